@@ -1,0 +1,71 @@
+#include "base/object.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+/* MPICH's handles leave 26 bits for the index, and one more is won from their kind field. */
+enum { FIRST_CAPACITY = 64, MAX_CAPACITY = (1 << 27) - OBJECT_FIRST_INDEX };
+
+struct object_table object_tables[OBJECT_KINDS];
+
+static const char *const plural_names[OBJECT_KINDS] = {
+    [OBJECT_COMM] = "communicators",
+    [OBJECT_GROUP] = "groups",
+    [OBJECT_DATATYPE] = "datatypes",
+    [OBJECT_OP] = "operations",
+    [OBJECT_INFO] = "info objects",
+    [OBJECT_ERRHANDLER] = "error handlers",
+    [OBJECT_KEYVAL] = "attribute keys",
+    [OBJECT_REQUEST] = "requests",
+    [OBJECT_MESSAGE] = "matched messages",
+    [OBJECT_WINDOW] = "windows",
+    [OBJECT_FILE] = "files",
+    [OBJECT_SESSION] = "sessions",
+};
+
+static bool grow(struct object_table *table) {
+    size_t capacity = min_size(max_size(FIRST_CAPACITY, 2 * (size_t)table->capacity), MAX_CAPACITY);
+    if (capacity == table->capacity) return false;
+    struct object **slots = reallocarray(table->slots, capacity, sizeof(struct object *));
+    if (!slots) return false;
+    table->slots = slots;
+    uint32_t *free_slots = reallocarray(table->free_slots, capacity, sizeof *free_slots);
+    if (!free_slots) return false;
+    table->free_slots = free_slots;
+    table->capacity = (uint32_t)capacity;
+    return true;
+}
+
+int object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *)) {
+    struct object_table *table = &object_tables[kind];
+    if (!table->free_count && table->used == table->capacity && !grow(table))
+        return FAIL(SL_ERR_NO_MEM, "out of memory with %u %s alive; free those no longer needed",
+                    table->used, plural_names[kind]);
+    uint32_t slot = table->free_count ? table->free_slots[--table->free_count] : table->used++;
+    table->slots[slot] = object;
+    *object = (struct object){.self = object,
+                              .index = slot + OBJECT_FIRST_INDEX,
+                              .kind = kind,
+                              .references = 1,
+                              .destroy = destroy};
+    return SL_SUCCESS;
+}
+
+void object_forget(struct object *object) {
+    struct object_table *table = &object_tables[object->kind];
+    uint32_t slot = object->index - OBJECT_FIRST_INDEX;
+    table->slots[slot] = NULL;
+    table->free_slots[table->free_count++] = slot;
+    object->self = NULL;
+}
+
+void object_tables_trim(void) {
+    for (struct object_table *table = object_tables; table < object_tables + OBJECT_KINDS;
+         table++) {
+        if (table->free_count != table->used) continue;
+        free(table->slots);
+        free(table->free_slots);
+        *table = (struct object_table){0};
+    }
+}

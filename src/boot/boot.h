@@ -1,0 +1,45 @@
+/* Finding the job that this process belongs to, whoever started it. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum { JOB_SECRET_BYTES = 32 };
+
+/* Fixed once boot_join has succeeded. A process started alone is a job of one. */
+struct job {
+    uint32_t id; /* Random, never 0, and the same on all ranks. */
+    int rank, size;
+    int host, host_count;       /* Hosts are numbered from 0 in order of their lowest rank. */
+    int local_rank, local_size; /* On this host, in rank order. */
+    int appnum, universe_size;
+    /* Processors that this host's ranks may use between them, after affinity and quota. The same
+     * on all of a host's ranks, so collectives may choose algorithms by it. */
+    int host_processors;
+    /* A memfd shared by this host's ranks, empty at first. Closed on exec. */
+    int segment_fd;
+    uint8_t secret[JOB_SECRET_BYTES];
+};
+
+extern INTERNAL struct job job;
+
+/* Fills `job`. Afterwards, programs that this process starts are separate jobs. */
+int boot_join(void);
+
+/* Tells the launcher that this rank has finalised. */
+void boot_leave(void);
+
+/* Ends the whole job with this code. Works before boot_join too. */
+_Noreturn void boot_abort(int code);
+
+/* Where any rank of the job runs, in constant time. */
+int boot_host_of(int rank);
+int boot_local_rank_of(int rank);
+const char *boot_host_name(int host);
+
+/* Every rank calls this once, or none does. Local rank 0 gives its host's record, the others give
+ * NULL. Returns when all hosts have given theirs. */
+int boot_exchange(const void *record, size_t bytes);
+
+/* A host's record, after boot_exchange and until boot_leave; NULL, with the cause recorded, if it
+ * cannot be had. Never waits for another rank. */
+const void *boot_host_record(int host, size_t *bytes);

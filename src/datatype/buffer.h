@@ -1,0 +1,51 @@
+/* A program's buffer seen as a run of packed bytes, which is all that the layers above need. */
+#pragma once
+
+#include "datatype/datatype.h"
+
+#include <string.h>
+
+struct buffer {
+    char *base;            /* With no type, the first byte. With one, the program's address. */
+    struct datatype *type; /* NULL when the bytes are contiguous. */
+    size_t bytes;
+};
+
+static inline struct buffer buffer_of_bytes(const void *base, size_t bytes) {
+    return (struct buffer){.base = (char *)base, .bytes = bytes};
+}
+
+static inline struct buffer buffer_of(const void *base, int64_t count, struct datatype *type) {
+    size_t bytes = (size_t)count * (size_t)type->size;
+    if (LIKELY(type->dense) || (count == 1 && type->one_block))
+        return buffer_of_bytes((const void *)((uintptr_t)base + (uintptr_t)type->true_lb), bytes);
+    return (struct buffer){.base = (char *)base, .type = type, .bytes = bytes};
+}
+
+/* Any range may be read or written, in any order, also one that splits an element. */
+static inline void buffer_read(const struct buffer *from, size_t offset, void *to, size_t bytes) {
+    if (from->type)
+        datatype_pack(from->type, from->base, offset, to, bytes);
+    else if (bytes)
+        memcpy(to, from->base + offset, bytes);
+}
+
+static inline void buffer_write(const struct buffer *to, size_t offset, const void *from,
+                                size_t bytes) {
+    if (to->type)
+        datatype_unpack(to->type, to->base, offset, from, bytes);
+    else if (bytes)
+        memcpy(to->base + offset, from, bytes);
+}
+
+/* Copies the first `bytes` packed bytes between two buffers that do not overlap. */
+void buffer_copy(const struct buffer *to, const struct buffer *from, size_t bytes);
+
+/* The program may free a datatype while an operation still uses it. */
+static inline void buffer_retain(const struct buffer *buffer) {
+    if (buffer->type) object_retain(&buffer->type->object);
+}
+
+static inline void buffer_release(const struct buffer *buffer) {
+    if (buffer->type) object_release(&buffer->type->object);
+}

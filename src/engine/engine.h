@@ -1,0 +1,41 @@
+/* The engine: opens the transports and polls them, with the tasks that ride on them. */
+#pragma once
+
+#include "base/list.h"
+
+/* Call after boot_join. */
+int engine_open(void);
+
+/* Waits until queued packets have left, then closes the transports. */
+void engine_close(void);
+
+/* Moves everything that can move without blocking. True if anything did. */
+bool engine_poll(void);
+
+enum task_state {
+    TASK_BLOCKED, /* Run again after task_wake. The answer of a finished task, too. */
+    TASK_POLLING, /* Run again at every poll: it watches memory that a peer will write. That peer
+                   * must call segment_wake, since this rank may fall asleep. */
+    TASK_MOVING,  /* The same, and it got somewhere, so this rank should stay awake. */
+};
+
+/* Work that advances inside engine_poll, such as a nonblocking collective. A step may send,
+ * receive, complete requests and, before it answers TASK_BLOCKED, free its task. It may not wait.
+ */
+struct task {
+    struct list queue;
+    enum task_state (*step)(struct task *task);
+};
+
+static inline void task_init(struct task *task, enum task_state (*step)(struct task *)) {
+    list_init(&task->queue);
+    task->step = step;
+}
+
+/* Has the task run at the next poll. A task that is woken during its own step runs again. */
+void task_wake(struct task *task);
+
+/* Takes back a wake-up, for a task that is about to be freed. */
+static inline void task_cancel(struct task *task) {
+    list_remove(&task->queue);
+}

@@ -1,0 +1,12 @@
+/* The helper thread, which polls the transports while the program computes. It is started on
+ * first need, and runs packet handlers and their callbacks but never tasks. */
+#pragma once
+
+/* Between these calls, which nest, peers are served whatever the program does. */
+void helper_duty_begin(void);
+void helper_duty_end(void);
+
+/* The same, until no transport has packets waiting to leave. */
+void helper_flush_later(void);
+
+void helper_stop(void);

@@ -1,0 +1,27 @@
+/* What this process knows of another. A peer exists from its first use until the engine closes. */
+#pragma once
+
+#include "transport/transport.h"
+
+struct peer {
+    struct link link;
+    /* Flow control's hot counters, in bytes; p2p/credit.h explains them. */
+    int64_t credit, owed, window;
+    struct flow *flow; /* The rest of flow control, made when credit first runs out. */
+};
+
+static inline struct peer *peer_of_link(struct link *link) {
+    return CONTAINER_OF(link, struct peer, link);
+}
+
+/* This process is its own peer too. */
+struct peer *peer_of(process_id process);
+
+/* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called. */
+static inline bool peer_post(struct peer *peer, struct packet *packet) {
+    packet->position = 0;
+    return peer->link.transport->post(&peer->link, packet);
+}
+
+/* Sends a packet that is only a header, copying it if it has to be queued. */
+void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes);

@@ -1,0 +1,89 @@
+/* An operation in progress. Each kind of operation embeds a request as its first member. */
+#pragma once
+
+#include "base/constants.h"
+#include "base/object.h"
+#include "engine/peer.h"
+
+/* In the standard ABI's constants. */
+struct status {
+    int source, tag, error;
+    bool cancelled;
+    size_t bytes;
+};
+
+#define STATUS_EMPTY ((struct status){.source = SL_ANY_SOURCE, .tag = SL_ANY_TAG})
+
+enum request_state { REQUEST_ACTIVE, REQUEST_COMPLETE, REQUEST_INACTIVE };
+
+struct request;
+
+/* Any of these may be NULL. */
+struct request_methods {
+    int (*start)(struct request *request); /* Having this makes the request persistent. */
+    int (*cancel)(struct request *request);
+    /* Called on a complete request before its status is read, in the program's thread. It may
+     * fill in the status, and records the text of `status.error` with error_record. */
+    void (*report)(struct request *request);
+};
+
+struct request {
+    struct object object; /* Its one reference is the handle's. */
+    enum request_state state;
+    struct status status;
+    const struct request_methods *methods; /* Never NULL. */
+    struct object *owner; /* Whose error handler applies, or NULL. The request holds a reference. */
+    struct peer *awaited; /* The one peer that can complete it, or NULL. */
+    /* If set, called once on completion, possibly from a packet handler. It may free the request.
+     */
+    void (*completed)(struct request *request);
+    void *listener; /* For `completed` to use. */
+};
+
+/* Stands for any operation that succeeded at once with an empty status. */
+enum { REQUEST_FINISHED_INDEX = 0x181 };
+extern INTERNAL struct request request_finished;
+
+/* Makes the request active, or inactive if it is persistent. `destroy` must call request_destroy
+ * before it frees the memory. Fails with SL_ERR_NO_MEM. */
+int request_init(struct request *request, const struct request_methods *methods,
+                 struct object *owner, void (*destroy)(struct object *));
+void request_destroy(struct request *request);
+
+/* For the operation, once it has filled in the status. The request may be gone afterwards. */
+void request_complete(struct request *request);
+
+static inline bool request_pending(const struct request *request) {
+    return request->state == REQUEST_ACTIVE;
+}
+
+void request_wait_pending(struct request *request);
+
+static inline void request_wait(struct request *request) {
+    if (request_pending(request)) request_wait_pending(request);
+}
+
+/* The status of a complete request, valid until it is retired. */
+static inline const struct status *request_status(struct request *request) {
+    if (request->methods->report) request->methods->report(request);
+    return &request->status;
+}
+
+/* Ends a complete request: a persistent one turns inactive, any other is freed. True if freed. */
+static inline bool request_retire(struct request *request) {
+    if (request->methods->start) {
+        request->state = REQUEST_INACTIVE;
+        return false;
+    }
+    object_release(&request->object);
+    return true;
+}
+
+/* Waits, retires, and returns the error class. `status` may be NULL. */
+int request_finish(struct request *request, struct status *status);
+
+int request_start(struct request *request);
+int request_cancel(struct request *request);
+
+/* Frees the request now, or when it completes. */
+void request_free(struct request *request);

@@ -1,0 +1,19 @@
+/* Buffers attached for buffered sends. A slot is `&bsend_process_buffer`, a context's `bsend`, or
+ * a session's. A send uses its context's buffer, else its session's, else the process's. */
+#pragma once
+
+#include "engine/request.h"
+
+/* What a message takes beyond its packed size: the least that any of the three ABIs allows. */
+enum { BSEND_OVERHEAD = 96 };
+
+extern struct bsend_buffer *bsend_process_buffer;
+
+/* With `automatic`, the library allocates for each message, and the base and size are ignored. */
+int bsend_attach(struct bsend_buffer **slot, void *base, int64_t size, bool automatic);
+
+/* Waits until the buffer's messages have left. With nothing attached, gives NULL and 0. */
+int bsend_detach(struct bsend_buffer **slot, void **base, int64_t *size, bool *automatic);
+
+int bsend_flush(struct bsend_buffer **slot);
+int bsend_iflush(struct bsend_buffer **slot, struct request **request);

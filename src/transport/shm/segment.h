@@ -1,0 +1,37 @@
+/* The memory that a host's ranks share. It starts as zeroes, which are a valid state for all of
+ * it, so nobody waits for anybody to set it up. Pages are touched only when used. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* Names a place in the segment for every rank on the host. Never 0 for an allocation. */
+typedef uint64_t segment_offset;
+
+extern INTERNAL char *segment_base;
+
+static inline void *segment_at(segment_offset offset) {
+    return segment_base + offset;
+}
+
+int segment_open(void);
+void segment_close(void);
+
+/* Zeroed memory, aligned to two cache lines, from this rank's own arena; 0 if that is full. The
+ * arena is small (SEGMENT_ARENA_BYTES), so a caller needs another way for when it is. */
+enum { SEGMENT_ARENA_BYTES = 16 << 20 };
+segment_offset segment_allocate(size_t bytes);
+
+/* Only the rank that allocated it frees it, once no other rank will touch it. */
+void segment_free(segment_offset offset, size_t bytes);
+
+/* Wakes a rank on this host if it sleeps. Call it after storing something that the rank may be
+ * waiting for. It needs no fence, and costs one load while the rank is awake. */
+void segment_wake(int local_rank);
+
+/* The same for every rank on the host that sleeps, at the cost of one load while none does. */
+void segment_wake_all(void);
+
+/* Copy between this process and another rank's private memory, through the kernel. They return
+ * false if the kernel refuses, which it may begin to do at any time. */
+bool segment_read_remote(int local_rank, void *to, uintptr_t from, size_t bytes);
+bool segment_write_remote(int local_rank, uintptr_t to, const void *from, size_t bytes);

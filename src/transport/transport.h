@@ -1,0 +1,103 @@
+/* What a transport does: move ordered, reliable packets to a peer. It knows nothing of tags.
+ *
+ * A packet is a kind, a short header, and a payload of any length, which the transport cuts up as
+ * it likes. A transport is always drained, so a full one is never a deadlock. */
+#pragma once
+
+#include "base/list.h"
+#include "datatype/buffer.h"
+
+/* A job's id above a rank in that job. It means the same in every process. */
+typedef uint64_t process_id;
+
+static inline process_id process_of(uint32_t job_id, int rank) {
+    return (uint64_t)job_id << 32 | (uint32_t)rank;
+}
+
+static inline uint32_t process_job(process_id process) {
+    return (uint32_t)(process >> 32);
+}
+
+static inline int process_rank(process_id process) {
+    return (int)(uint32_t)process;
+}
+
+enum { PACKET_HEADER_MAX = 48, PACKET_KINDS = 64 };
+
+/* Each layer numbers its own kinds from here. */
+enum { PACKET_FIRST_P2P = 0, PACKET_FIRST_RMA = 24, PACKET_FIRST_OTHER = 48 };
+
+/* A packet on its way out. It and its payload belong to the transport until it is sent. */
+struct packet {
+    struct list queue;
+    struct buffer payload;
+    size_t position;                     /* The transport's own; 0 when posted. */
+    void (*sent)(struct packet *packet); /* Called only if the post answered "queued". */
+    uint8_t kind;
+    uint8_t header_bytes; /* A multiple of 8. */
+    _Alignas(8) char header[PACKET_HEADER_MAX];
+};
+
+/* Where a payload goes. Bytes past the end of the buffer are dropped. */
+struct sink {
+    struct buffer buffer;
+    void (*filled)(struct sink *sink);
+};
+
+/* The way to one peer. */
+struct link {
+    struct ring_writer *ring; /* Shared memory's fast path; NULL where there is none. */
+    const struct transport *transport;
+    void *state; /* The transport's own. */
+    process_id process;
+    size_t eager_limit; /* The longest message worth sending before its receive is known. */
+};
+
+/* Takes a packet that has begun to arrive. `header` is aligned to 8. `payload` is all of its
+ * `bytes` if they are at hand, and otherwise NULL. Returns where the payload is to go, or NULL to
+ * have no more of it. The sink is filled, even with no bytes, before the link's next packet is
+ * handled. A handler may post packets. It may not wait or poll. */
+typedef struct sink *packet_handler(struct link *from, const void *header, const void *payload,
+                                    size_t bytes);
+
+extern INTERNAL packet_handler *packet_handlers[PACKET_KINDS];
+
+/* What a transport needs from the engine. */
+struct transport_host {
+    struct link *(*link_to)(process_id process); /* Makes the link on first use. */
+    void (*needs_polling)(
+        void); /* Packets are waiting to leave: poll even if the program computes. */
+};
+
+struct transport {
+    const char *name;
+    /* Sets `*used` if the job needs this transport. One that is not used gets no other call. */
+    int (*open)(const struct transport_host *host, bool *used);
+    /* Claims the link and fills it in, if this transport is the way to its process. */
+    bool (*attach)(struct link *link);
+    /* True: done, and the packet is the caller's again. False: queued behind any others. */
+    bool (*post)(struct link *link, struct packet *packet);
+    /* Moves what it can without blocking. True if anything moved. */
+    bool (*poll)(void);
+    /* True while packets are waiting to leave. */
+    bool (*busy)(void);
+    /* Optional: a descriptor that is readable whenever polling would move something. */
+    int (*descriptor)(void);
+    /* After every rank has stopped sending messages. Packets for a closed peer are dropped. */
+    void (*close)(void);
+};
+
+/* For transports: gives a sink the part of its payload that starts at `offset`. */
+static inline void sink_write(struct sink *sink, size_t offset, const void *data, size_t bytes) {
+    if (sink && offset < sink->buffer.bytes)
+        buffer_write(&sink->buffer, offset, data, min_size(bytes, sink->buffer.bytes - offset));
+}
+
+/* For transports: hands over a packet that has arrived whole. */
+static inline void packet_deliver(struct link *from, uint8_t kind, const void *header,
+                                  const void *payload, size_t bytes) {
+    struct sink *sink = packet_handlers[kind](from, header, payload, bytes);
+    if (!sink) return;
+    sink_write(sink, 0, payload, bytes);
+    sink->filled(sink);
+}
