@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
 project(sluice VERSION 0.1.0 LANGUAGES C)
 
+set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(SLUICE_WERROR "Treat warnings as errors" OFF)
+
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, or Debug for a quick build" FORCE)
 endif()
@@ -10,13 +13,38 @@ set(CMAKE_C_FLAGS_DEBUG "-Og -g")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The short paths cross several files, and count on being inlined across them.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    set(CMAKE_C_COMPILE_OPTIONS_IPO -flto=auto -fno-fat-lto-objects)
+endif()
 
-# The build tree is laid out like an install, so that its tools run in place.
+# The build tree is laid out like an install, so that its tools run in place. Both find their
+# parts relative to themselves, so an install can be moved.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE SLUICE_VERSION="${PROJECT_VERSION}")
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wall> $<$<COMPILE_LANGUAGE:C>:-Wextra>)
-include_directories(src)
+if(SLUICE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(SLUICE_SANITIZE)
+    add_compile_options(-fsanitize=${SLUICE_SANITIZE} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${SLUICE_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/settings.cmake)
+include_directories(src ${PROJECT_BINARY_DIR}/generated)
 
 add_subdirectory(src)
+
+enable_testing()
+file(GLOB parts CONFIGURE_DEPENDS src/abi/CMakeLists.txt tools/*/CMakeLists.txt)
+file(GLOB tests CONFIGURE_DEPENDS tests/CMakeLists.txt)
+foreach(part IN LISTS parts tests)
+    cmake_path(GET part PARENT_PATH directory)
+    add_subdirectory(${directory})
+endforeach()

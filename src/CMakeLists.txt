@@ -3,3 +3,8 @@ set(layers base os boot datatype transport engine p2p comm coll world rma io)
 list(TRANSFORM layers APPEND /*.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 add_library(sluice_core STATIC ${sources})
+
+# Linked in statically: every shared library adds to each rank's start-up time.
+find_library(INIH_LIBRARY NAMES libinih.a inih REQUIRED)
+target_link_libraries(sluice_core PUBLIC ${INIH_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a)
