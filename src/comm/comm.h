@@ -1,0 +1,89 @@
+/* The communicator object, and the calls on it that need no other process. world/create.h makes
+ * communicators. */
+#pragma once
+
+#include "comm/errhandler.h"
+#include "comm/group.h"
+#include "comm/info.h"
+#include "p2p/context.h"
+
+struct comm {
+    struct object object;
+    struct errhandler *errhandler;
+    struct attribute *attributes;
+    /* Ranks that a send or a root may name: the remote group's if there is one. 0 in
+     * MPI_COMM_WORLD and MPI_COMM_SELF outside MPI_Init and MPI_Finalize. */
+    int addressable;
+    int rank, size; /* In the local group. */
+    struct context user, collective;
+
+    struct group *group;
+    struct group *remote; /* NULL in an intracommunicator. */
+    struct comm *local;   /* An intercommunicator's private one over `group`; otherwise NULL. */
+    struct topology *topology;
+    /* The collectives' own. If set, `release_coll` runs as the communicator is destroyed, while
+     * its groups are still there. That can be inside a poll, so it may not wait. */
+    struct coll_state *coll;
+    void (*release_coll)(struct comm *comm);
+    struct info *hints;
+    char *name;
+};
+
+extern INTERNAL struct comm comm_world, comm_self;
+
+/* A communicator owns this many consecutive context ids, starting with its own. */
+enum {
+    CONTEXT_USER,
+    CONTEXT_COLLECTIVE,
+    CONTEXT_LEADERS, /* Between the leaders in MPI_Intercomm_create. */
+    CONTEXT_LOCAL,   /* The first of `local`'s. */
+    CONTEXT_IDS = 2 * CONTEXT_LOCAL
+};
+
+/* An id that no process has minted before or will again. */
+uint64_t comm_mint_id(void);
+
+/* Makes a communicator that holds references of its own to the groups and the handler. `remote`
+ * is NULL for an intracommunicator. */
+int comm_new(struct group *group, struct group *remote, struct errhandler *handler, uint64_t id,
+             struct comm **comm);
+
+/* For a communicator whose id was not known when it was made. */
+void comm_set_id(struct comm *comm, uint64_t id);
+
+/* Bring MPI_COMM_WORLD and MPI_COMM_SELF to life, after boot_join, and end them. */
+int comm_open_predefined(void);
+void comm_close_predefined(void);
+
+/* The id of the job's first communicator, the same in all its ranks. */
+uint64_t comm_job_id(void);
+
+static inline bool comm_is_inter(const struct comm *comm) {
+    return comm->remote != NULL;
+}
+
+/* Of an intercommunicator's two groups, exactly one is first. */
+static inline bool comm_is_first_group(const struct comm *comm) {
+    return roster_process(&comm->group->roster, 0) < roster_process(&comm->remote->roster, 0);
+}
+
+/* Fail with SL_ERR_COMM on the other kind. */
+int comm_require_intra(const struct comm *comm);
+int comm_require_inter(const struct comm *comm);
+
+/* Runs the delete callbacks, detaches any buffer, and drops the handle's reference. */
+int comm_free(struct comm *comm);
+
+int comm_size(const struct comm *comm, int *size);
+int comm_rank(const struct comm *comm, int *rank);
+int comm_group(struct comm *comm, struct group **group);
+int comm_test_inter(const struct comm *comm, int *inter);
+int comm_remote_size(const struct comm *comm, int *size);
+int comm_remote_group(struct comm *comm, struct group **group);
+int comm_compare(struct comm *first, struct comm *second, int *result);
+int comm_set_info(struct comm *comm, const struct info *info);
+int comm_get_info(const struct comm *comm, struct info **info);
+int comm_set_name(struct comm *comm, const char *name);
+
+/* The name stays the communicator's. */
+int comm_get_name(const struct comm *comm, const char **name);

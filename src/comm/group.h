@@ -1,0 +1,44 @@
+/* Groups: ordered sets of processes. They never change, so communicators share them. */
+#pragma once
+
+#include "base/object.h"
+#include "engine/roster.h"
+
+struct group {
+    struct object object;
+    int rank; /* This process's, or SL_UNDEFINED. */
+    struct roster roster;
+    struct session *session;   /* Whence it derives, or NULL. Holds a reference. */
+    struct group_index *index; /* From process to rank; made on first need. */
+};
+
+extern INTERNAL struct group group_empty;
+
+/* Each gives a new reference; a group with no members is `group_empty`. */
+int group_of_processes(const process_id *members, int size, struct session *session,
+                       struct group **group);
+int group_of_range(process_id first, int size, struct session *session, struct group **group);
+
+/* The process's rank, or SL_UNDEFINED, in constant time. */
+int group_rank_of(struct group *group, process_id process);
+
+static inline struct group *group_retain(struct group *group) {
+    object_retain(&group->object);
+    return group;
+}
+
+int group_free(struct group *group);
+int group_size(const struct group *group, int *size);
+int group_rank(const struct group *group, int *rank);
+
+/* These check their ranks. SL_PROC_NULL translates to itself. */
+int group_translate_ranks(struct group *from, int count, const int *ranks, struct group *to,
+                          int *translated);
+int group_compare(struct group *first, struct group *second, int *result);
+int group_union(struct group *first, struct group *second, struct group **result);
+int group_intersection(struct group *first, struct group *second, struct group **result);
+int group_difference(struct group *first, struct group *second, struct group **result);
+int group_incl(struct group *group, int count, const int *ranks, struct group **result);
+int group_excl(struct group *group, int count, const int *ranks, struct group **result);
+int group_range_incl(struct group *group, int count, int ranges[][3], struct group **result);
+int group_range_excl(struct group *group, int count, int ranges[][3], struct group **result);

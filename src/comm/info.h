@@ -1,0 +1,54 @@
+/* Info objects: ordered pairs of strings. They work before MPI_Init. Where an info is only read
+ * for hints, NULL stands for an empty one. */
+#pragma once
+
+#include "base/object.h"
+
+struct info {
+    struct object object;
+    int count, capacity;
+    struct info_entry {
+        char *key, *value;
+    } * entries;
+};
+
+/* MPI_INFO_ENV. Empty until the runtime starts. */
+extern INTERNAL struct info info_env;
+
+int info_create(struct info **info);
+int info_dup(const struct info *info, struct info **copy);
+int info_free(struct info *info);
+
+/* Keys and values are held to the standard ABI's limits; a front end may have lower ones. */
+int info_set(struct info *info, const char *key, const char *value);
+int info_delete(struct info *info, const char *key);
+int info_get(const struct info *info, const char *key, int length, char *value, int *found);
+int info_get_string(const struct info *info, const char *key, int *room, char *value, int *found);
+int info_get_valuelen(const struct info *info, const char *key, int *length, int *found);
+int info_get_nkeys(const struct info *info, int *count);
+
+/* The key stays the info's. */
+int info_get_nthkey(const struct info *info, int n, const char **key);
+
+/* The value, or NULL. */
+const char *info_lookup(const struct info *info, const char *key);
+
+/* A hint of "true" or "false", in any letter case; `otherwise` if it is absent or neither. */
+bool info_flag(const struct info *info, const char *key, bool otherwise);
+
+int info_set_number(struct info *info, const char *key, int64_t value);
+
+/* Removes every entry. */
+void info_clear(struct info *info);
+
+/* A hint that an object takes and reports back. A list of them ends with a NULL key. */
+struct hint {
+    const char *key;
+    const char *initial; /* NULL: not reported until given. */
+};
+
+/* Copies the known hints from `given` into `*kept`, which is made on first need. */
+int info_keep_hints(const struct hint *known, const struct info *given, struct info **kept);
+
+/* A new info with the value in force of each known hint. */
+int info_report_hints(const struct hint *known, const struct info *kept, struct info **report);

@@ -1,0 +1,16 @@
+/* Sessions and their process sets. */
+#pragma once
+
+#include "comm/comm.h"
+#include "comm/session.h"
+
+int session_init(const struct info *info, struct errhandler *handler, struct session **session);
+int session_finalize(struct session *session);
+int session_get_info(const struct session *session, struct info **info);
+int session_get_num_psets(const struct session *session, const struct info *info, int *count);
+
+/* As in the standard: `*room` is the buffer's size, and becomes the size that the name needs. */
+int session_get_nth_pset(const struct session *session, const struct info *info, int n, int *room,
+                         char *name);
+int session_get_pset_info(const struct session *session, const char *name, struct info **info);
+int group_from_session_pset(struct session *session, const char *name, struct group **group);

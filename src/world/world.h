@@ -1,0 +1,29 @@
+/* Starting and ending MPI in the world model, and what a process may ask of its surroundings. */
+#pragma once
+
+#include "comm/comm.h"
+
+/* MPI_Init is world_init_thread with SL_THREAD_SINGLE. Every level is provided as asked. */
+int world_init_thread(int required, int *provided);
+int world_finalize(void);
+int world_initialized(int *flag);
+int world_finalized(int *flag);
+int world_query_thread(int *provided);
+int world_is_thread_main(int *flag);
+
+/* Ends the whole job, whatever the communicator, which may be NULL. */
+_Noreturn void world_abort(struct comm *comm, int code);
+
+/* True between MPI_Init and MPI_Finalize, and while a session is open. */
+bool world_is_running(void);
+
+/* The name stays the library's. */
+int get_processor_name(const char **name);
+
+/* With no `argv`, the process's own command line is described. */
+int info_create_env(int argc, char **argv, struct info **info);
+
+int get_hw_resource_info(struct info **info);
+
+int alloc_mem(int64_t size, const struct info *info, void **base);
+int free_mem(void *base);
