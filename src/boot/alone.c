@@ -1,0 +1,67 @@
+/* A process with no launcher is a job of one. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "boot/way.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+
+static void *own_record;
+static size_t own_record_bytes;
+
+int boot_make_identity(uint32_t *id, uint8_t secret[JOB_SECRET_BYTES]) {
+    do {
+        if (getentropy(id, sizeof *id) || getentropy(secret, JOB_SECRET_BYTES))
+            return FAIL(SL_ERR_OTHER, "cannot make the job's secret: %s", strerror(errno));
+    } while (*id == 0);
+    return SL_SUCCESS;
+}
+
+int boot_make_segment(int *fd) {
+    *fd = memfd_create("sluice", MFD_CLOEXEC);
+    if (*fd < 0) return FAIL(SL_ERR_OTHER, "cannot make shared memory: %s", strerror(errno));
+    return SL_SUCCESS;
+}
+
+static int join(void) {
+    job = (struct job){.size = 1, .host_processors = boot_usable_processors()};
+    job.universe_size = job.host_processors;
+    struct utsname system;
+    uname(&system);
+    int error = boot_make_identity(&job.id, job.secret);
+    if (!error) error = boot_make_segment(&job.segment_fd);
+    return error ? error : boot_set_layout(1, &(const char *){system.nodename}, NULL);
+}
+
+static void leave(void) {
+    free(own_record);
+    own_record = NULL;
+}
+
+static void end_job(int code) {
+    (void)code;
+}
+
+static int exchange(const void *record, size_t bytes) {
+    own_record = allocate_bytes(bytes, "addresses");
+    if (!own_record) return SL_ERR_NO_MEM;
+    if (bytes) memcpy(own_record, record, bytes);
+    own_record_bytes = bytes;
+    return SL_SUCCESS;
+}
+
+static const void *host_record(int host, size_t *bytes) {
+    (void)host;
+    *bytes = own_record_bytes;
+    return own_record;
+}
+
+const struct boot_way boot_alone = {.join = join,
+                                    .leave = leave,
+                                    .end_job = end_job,
+                                    .exchange = exchange,
+                                    .host_record = host_record};

@@ -1,0 +1,140 @@
+/* Chooses the way of joining, and keeps the job's layout. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "boot/protocol.h"
+#include "boot/way.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct job job = {.segment_fd = -1};
+
+static const struct boot_way *const ways[] = {&boot_by_mpirun};
+static const struct boot_way *way; /* NULL outside a job. */
+
+static struct place { int host, local_rank; } * places; /* By rank; NULL when there is one host. */
+static char **names;
+
+/* A digest of the variables by which launchers address a rank. A process that has joined leaves
+ * it in the environment, so its children can tell inherited variables from a new launcher's. */
+static void digest_launcher_variables(char *text, size_t capacity) {
+    static const char *const variables[] = {LAUNCHER_VARIABLE, "PMIX_NAMESPACE", "PMIX_RANK",
+                                            "PMI_FD",          "PMI_PORT",       "PMI_RANK",
+                                            "PMI_SIZE",        "SLURM_STEP_ID"};
+    uint64_t digest = 0;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        for (const char *c = getenv(variables[i]); c && *c; c++)
+            digest = digest * 131 + (uint8_t)*c;
+        digest = digest * 131 + 1;
+    }
+    snprintf(text, capacity, "%" PRIx64, digest);
+}
+
+/* Running as rank 0 of 1 under a launcher that started several would silently be wrong. */
+static int refuse_unknown_launcher(void) {
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size && strtol(size, NULL, 10) > 1)
+            return FAIL(SL_ERR_OTHER,
+                        "this Sluice program is one of several (%s=%s), but its launcher offers no "
+                        "way to join them; use Sluice's mpirun, or srun with --mpi=pmix or "
+                        "--mpi=pmi2",
+                        sizes[i], size);
+    }
+    return SL_SUCCESS;
+}
+
+static int choose_way(const char *digest, const struct boot_way **chosen) {
+    *chosen = &boot_alone;
+    const char *taken = getenv(JOINED_VARIABLE);
+    if (taken && strcmp(taken, digest) == 0) return SL_SUCCESS;
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        if (!ways[i]->offered()) continue;
+        *chosen = ways[i];
+        return SL_SUCCESS;
+    }
+    return refuse_unknown_launcher();
+}
+
+int boot_join(void) {
+    char digest[32];
+    digest_launcher_variables(digest, sizeof digest);
+    const struct boot_way *chosen;
+    int error = choose_way(digest, &chosen);
+    if (!error) error = chosen->join();
+    if (error == JOIN_TAKEN) error = (chosen = &boot_alone)->join();
+    if (error) return error;
+    way = chosen;
+    setenv(JOINED_VARIABLE, digest, true);
+    error_join_job(job.rank, boot_abort);
+    return SL_SUCCESS;
+}
+
+void boot_leave(void) {
+    if (!way) return;
+    way->leave();
+    way = NULL;
+    for (int host = 0; host < job.host_count; host++) free(names[host]);
+    free(names);
+    free(places);
+    names = NULL;
+    places = NULL;
+    close(job.segment_fd);
+    job.segment_fd = -1;
+}
+
+void boot_abort(int code) {
+    fflush(NULL);
+    if (way) way->end_job(code);
+    _exit(boot_abort_status(code));
+}
+
+static int place_ranks(const int *host_of_rank) {
+    int *counts = allocate((size_t)job.host_count, sizeof *counts, "hosts");
+    places = allocate((size_t)job.size, sizeof *places, "ranks' places");
+    if (counts && places) {
+        for (int rank = 0; rank < job.size; rank++)
+            places[rank] = (struct place){host_of_rank[rank], counts[host_of_rank[rank]]++};
+        job.local_size = counts[host_of_rank[job.rank]];
+    }
+    int error = counts && places ? SL_SUCCESS : SL_ERR_NO_MEM;
+    free(counts);
+    return error;
+}
+
+int boot_set_layout(int host_count, const char *const *host_names, const int *host_of_rank) {
+    job.host_count = host_count;
+    job.local_size = job.size;
+    names = allocate((size_t)host_count, sizeof *names, "host names");
+    if (!names || (host_count > 1 && place_ranks(host_of_rank))) return SL_ERR_NO_MEM;
+    for (int host = 0; host < host_count; host++)
+        if (!(names[host] = strdup(host_names[host])))
+            return FAIL(SL_ERR_NO_MEM, "no memory for the names of %d hosts", host_count);
+    job.host = boot_host_of(job.rank);
+    job.local_rank = boot_local_rank_of(job.rank);
+    return SL_SUCCESS;
+}
+
+int boot_host_of(int rank) {
+    return places ? places[rank].host : 0;
+}
+
+int boot_local_rank_of(int rank) {
+    return places ? places[rank].local_rank : rank;
+}
+
+const char *boot_host_name(int host) {
+    return names[host];
+}
+
+int boot_exchange(const void *record, size_t bytes) {
+    return way->exchange(record, bytes);
+}
+
+const void *boot_host_record(int host, size_t *bytes) {
+    return way->host_record(host, bytes);
+}

@@ -1,0 +1,184 @@
+/* Joining a job that Sluice's mpirun started. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "boot/protocol.h"
+#include "boot/way.h"
+#include "boot/wire.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int launcher = -1;
+static struct bytes records_message;
+static struct record {
+    const void *data;
+    size_t bytes;
+} * records;
+
+socklen_t launcher_address(const char *name, struct sockaddr_un *address) {
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    size_t length = strnlen(name, sizeof address->sun_path - 1);
+    memcpy(address->sun_path + 1, name, length);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+static int lost_launcher(void) {
+    return FAIL(SL_ERR_OTHER, "lost the connection to mpirun: it has ended, or it belongs to "
+                              "another user");
+}
+
+static int tell(uint32_t kind, const void *data, size_t bytes) {
+    struct header header = {.bytes = (uint32_t)bytes, .kind = kind, .rank = job.rank};
+    struct bytes message = {0};
+    bytes_append(&message, &header, sizeof header);
+    bytes_append(&message, data, bytes);
+    size_t done = 0;
+    while (done < message.length) {
+        ssize_t sent = send(launcher, message.data + done, message.length - done, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR) break;
+        if (sent > 0) done += (size_t)sent;
+    }
+    int error = done < message.length ? lost_launcher() : SL_SUCCESS;
+    bytes_free(&message);
+    return error;
+}
+
+/* The only descriptor that mpirun ever sends is the segment's. */
+static bool receive(void *to, size_t bytes) {
+    for (struct iovec rest = {to, bytes}; rest.iov_len;) {
+        _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+        struct msghdr message = {.msg_iov = &rest,
+                                 .msg_iovlen = 1,
+                                 .msg_control = control,
+                                 .msg_controllen = sizeof control};
+        ssize_t got = recvmsg(launcher, &message, MSG_CMSG_CLOEXEC);
+        if (got < 0 && errno == EINTR) continue;
+        if (got <= 0) return false;
+        struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+        if (rights) memcpy(&job.segment_fd, CMSG_DATA(rights), sizeof(int));
+        rest = (struct iovec){(char *)rest.iov_base + got, rest.iov_len - (size_t)got};
+    }
+    return true;
+}
+
+/* Sends a request and waits for an answer of the kind expected. */
+static int ask(uint32_t kind, const void *data, size_t bytes, uint32_t expected,
+               struct bytes *answer) {
+    struct header header;
+    if (tell(kind, data, bytes) || !receive(&header, sizeof header) ||
+        header.bytes > MESSAGE_MAX_BYTES ||
+        !receive(bytes_reserve(answer, header.bytes), header.bytes))
+        return lost_launcher();
+    answer->length = header.bytes;
+    if (header.kind == expected) return SL_SUCCESS;
+    if (header.kind == RANK_TAKEN) return JOIN_TAKEN;
+    return FAIL(SL_ERR_OTHER, "mpirun refused: %.*s", (int)answer->length, answer->data);
+}
+
+static int read_welcome(struct reader *welcome) {
+    job.appnum = get_int(welcome);
+    job.id = (uint32_t)get_int(welcome);
+    get_exactly(welcome, job.secret, sizeof job.secret);
+    job.size = get_int_between(welcome, job.rank + 1, INT_MAX);
+    job.universe_size = get_int(welcome);
+    job.host_processors = get_int(welcome);
+    int host_count = get_count(welcome);
+    int listed = host_count > 1 ? job.size : 0;
+    const char **names = allocate((size_t)host_count, sizeof *names, "host names");
+    int *host_of_rank = allocate((size_t)listed, sizeof *host_of_rank, "ranks' places");
+    int error = SL_ERR_NO_MEM;
+    if (names && host_of_rank) {
+        for (int host = 0; host < host_count; host++) names[host] = get_text(welcome);
+        for (int rank = 0; rank < listed; rank++)
+            host_of_rank[rank] = get_int_between(welcome, 0, host_count - 1);
+        error = welcome->failed ? FAIL(SL_ERR_INTERN, "mpirun's description of the job is damaged")
+                                : boot_set_layout(host_count, names, host_of_rank);
+    }
+    free(names);
+    free(host_of_rank);
+    return error;
+}
+
+static int connect_to_launcher(void) {
+    const char *contact = getenv(LAUNCHER_VARIABLE);
+    char *name = NULL;
+    long rank = contact ? strtol(contact, &name, 10) : -1;
+    if (rank < 0 || rank >= INT_MAX || *name != ':')
+        return FAIL(SL_ERR_OTHER, LAUNCHER_VARIABLE " was changed; only mpirun should set it");
+    job.rank = (int)rank;
+    struct sockaddr_un address;
+    socklen_t length = launcher_address(name + 1, &address);
+    launcher = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (launcher < 0 || TEMP_FAILURE_RETRY(connect(launcher, (struct sockaddr *)&address, length)))
+        return FAIL(SL_ERR_OTHER,
+                    "cannot reach mpirun (%s): it has ended, or this process is in another network "
+                    "namespace",
+                    strerror(errno));
+    return SL_SUCCESS;
+}
+
+static void disconnect(void) {
+    if (launcher >= 0) close(launcher);
+    launcher = -1;
+}
+
+static bool offered(void) {
+    return getenv(LAUNCHER_VARIABLE);
+}
+
+static int join(void) {
+    struct bytes welcome = {0};
+    int error = connect_to_launcher();
+    if (!error)
+        error = ask(RANK_JOIN, &(int){PROTOCOL_VERSION}, sizeof(int), RANK_WELCOME, &welcome);
+    if (!error) error = read_welcome(&(struct reader){welcome.data, welcome.length, false});
+    if (!error && job.segment_fd < 0)
+        error = FAIL(SL_ERR_OTHER, "no descriptor is free for shared memory; raise `ulimit -n`");
+    bytes_free(&welcome);
+    if (error) {
+        disconnect();
+        return error;
+    }
+    /* Standard output is a pipe, so a crash would take a whole buffer of last words with it. A
+     * buffer of one byte means that the program has turned buffering off. */
+    if (__fbufsize(stdout) != 1) {
+        setvbuf(stdout, NULL, _IOLBF, 0);
+        fflush(stdout);
+    }
+    return SL_SUCCESS;
+}
+
+static void leave(void) {
+    tell(RANK_LEAVE, NULL, 0);
+    disconnect();
+    bytes_free(&records_message);
+    free(records);
+    records = NULL;
+}
+
+static void end_job(int code) {
+    tell(RANK_ABORT, &code, sizeof code);
+}
+
+static int exchange(const void *record, size_t bytes) {
+    int error = ask(RANK_EXCHANGE, record, record ? bytes : 0, RANK_RECORDS, &records_message);
+    if (error) return error;
+    records = allocate((size_t)job.host_count, sizeof *records, "hosts' addresses");
+    if (!records) return SL_ERR_NO_MEM;
+    struct reader reader = {records_message.data, records_message.length, false};
+    for (int host = 0; host < job.host_count; host++)
+        records[host].data = get_block(&reader, &records[host].bytes);
+    return reader.failed ? FAIL(SL_ERR_INTERN, "the hosts' addresses are damaged") : SL_SUCCESS;
+}
+
+static const void *host_record(int host, size_t *bytes) {
+    *bytes = records[host].bytes;
+    return records[host].data;
+}
+
+const struct boot_way boot_by_mpirun = {offered, join, leave, end_job, exchange, host_record};

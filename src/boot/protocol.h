@@ -1,0 +1,44 @@
+/* What a rank and mpirun say to each other.
+ *
+ * A rank connects to an abstract Unix socket on its own host: it leaves no file, survives wrappers
+ * that close descriptors, and tells mpirun which user is calling. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* "RANK:SOCKET". Not named SLUICE_*, since those are settings. */
+#define LAUNCHER_VARIABLE "MPI_SLUICE_LAUNCHER"
+#define JOINED_VARIABLE "MPI_SLUICE_JOINED"
+
+enum { PROTOCOL_VERSION = 1, MESSAGE_MAX_BYTES = 64 << 20 };
+
+/* Leads every message. Between a rank and mpirun, `node` and `job` are unused. */
+struct header {
+    uint32_t bytes, kind;
+    int32_t node;
+    uint32_t job;
+    int32_t rank;
+};
+
+enum {
+    /* From a rank. */
+    RANK_JOIN = 1, /* PROTOCOL_VERSION. */
+    RANK_EXCHANGE, /* The host's record from local rank 0, nothing from the others. */
+    RANK_LEAVE,
+    RANK_ABORT, /* The code. */
+    /* To a rank. */
+    RANK_WELCOME, /* See read_welcome. Carries the segment's descriptor. */
+    RANK_TAKEN,   /* The rank is running already, so the caller is a program that it started. */
+    RANK_REFUSED, /* The reason. */
+    RANK_RECORDS, /* A block for each host. */
+    RANK_KINDS
+};
+
+/* Returned in place of an error class by a join that was answered RANK_TAKEN. */
+enum { JOIN_TAKEN = -1 };
+
+/* Fills in the address of the abstract socket with this name, and returns its length. */
+socklen_t launcher_address(const char *name, struct sockaddr_un *address);

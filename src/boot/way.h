@@ -1,0 +1,39 @@
+/* What a way of joining a job supplies, and what it may use. boot.c lists the ways in the order
+ * in which they are tried. */
+#pragma once
+
+#include "boot/boot.h"
+
+struct boot_way {
+    /* Whether the environment says that this kind of launcher started the process. */
+    bool (*offered)(void);
+    /* Sets the id, rank, size, appnum, universe_size, host_processors, segment_fd and secret of
+     * `job`, and calls boot_set_layout for the rest. */
+    int (*join)(void);
+    /* As the boot_ functions of the same names. `end_job` returns once the launcher has been
+     * told; it is called only after `join` has succeeded. */
+    void (*leave)(void);
+    void (*end_job)(int code);
+    int (*exchange)(const void *record, size_t bytes);
+    const void *(*host_record)(int host, size_t *bytes);
+};
+
+extern const struct boot_way boot_by_mpirun, boot_alone;
+
+/* Copies the layout and derives job.host, host_count, local_rank and local_size from it. job.rank
+ * and job.size must be set. With one host, `host_of_rank` may be NULL. */
+int boot_set_layout(int host_count, const char *const *host_names, const int *host_of_rank);
+
+/* The processors that this process may use, after its affinity and its cgroup's quota. */
+int boot_usable_processors(void);
+
+/* Makes up a new job's id and secret. */
+int boot_make_identity(uint32_t *id, uint8_t secret[JOB_SECRET_BYTES]);
+
+/* Makes an empty memfd for a host's ranks to share. */
+int boot_make_segment(int *fd);
+
+/* The exit status that stands for MPI_Abort's code: never 0 unless the code is. */
+static inline int boot_abort_status(int code) {
+    return code != 0 && (code & 0xff) == 0 ? 1 : code & 0xff;
+}

@@ -1,0 +1,92 @@
+/* Fields are 32-bit ints, and blocks of bytes led by their length. */
+#include "boot/wire.h"
+
+#include "base/error.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *bytes_reserve(struct bytes *bytes, size_t more) {
+    if (!bytes->data || bytes->capacity - bytes->length < more) {
+        bytes->capacity = max_size(max_size(bytes->length + more, 2 * bytes->capacity), 64);
+        char *grown = realloc(bytes->data, bytes->capacity);
+        if (!grown) fatal("no memory for a message of %zu bytes", bytes->capacity);
+        bytes->data = grown;
+    }
+    return bytes->data + bytes->length;
+}
+
+void bytes_append(struct bytes *bytes, const void *data, size_t length) {
+    if (length) memcpy(bytes_reserve(bytes, length), data, length);
+    bytes->length += length;
+}
+
+void bytes_drop_front(struct bytes *bytes, size_t length) {
+    bytes->length -= length;
+    if (length && bytes->length) memmove(bytes->data, bytes->data + length, bytes->length);
+}
+
+void bytes_free(struct bytes *bytes) {
+    free(bytes->data);
+    *bytes = (struct bytes){0};
+}
+
+void put_int(struct bytes *bytes, int value) {
+    bytes_append(bytes, &value, sizeof value);
+}
+
+void put_block(struct bytes *bytes, const void *data, size_t length) {
+    put_int(bytes, (int)length);
+    bytes_append(bytes, data, length);
+}
+
+void put_text(struct bytes *bytes, const char *text) {
+    put_block(bytes, text, strlen(text) + 1);
+}
+
+static const char *take(struct reader *reader, size_t length) {
+    reader->failed |= length > reader->length;
+    if (reader->failed) return NULL;
+    reader->data += length;
+    reader->length -= length;
+    return reader->data - length;
+}
+
+int get_int(struct reader *reader) {
+    int value = 0;
+    const char *field = take(reader, sizeof value);
+    if (field) memcpy(&value, field, sizeof value);
+    return value;
+}
+
+int get_int_between(struct reader *reader, int least, int most) {
+    int value = get_int(reader);
+    reader->failed |= value < least || value > most;
+    return reader->failed ? least : value;
+}
+
+int get_count(struct reader *reader) {
+    return get_int_between(reader, 0, (int)min_size(reader->length / sizeof(int), INT_MAX));
+}
+
+const void *get_block(struct reader *reader, size_t *length) {
+    *length = (size_t)get_int_between(reader, 0, INT_MAX);
+    const char *block = take(reader, *length);
+    if (!block) *length = 0;
+    return block ? block : "";
+}
+
+void get_exactly(struct reader *reader, void *to, size_t length) {
+    size_t found;
+    const void *block = get_block(reader, &found);
+    reader->failed |= found != length;
+    if (!reader->failed) memcpy(to, block, length);
+}
+
+const char *get_text(struct reader *reader) {
+    size_t length;
+    const char *text = get_block(reader, &length);
+    reader->failed |= length == 0 || text[length - 1] != '\0';
+    return reader->failed ? "" : text;
+}
