@@ -1,0 +1,20 @@
+#include "base/prefix.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *install_prefix(void) {
+    static char path[PATH_MAX];
+    Dl_info symbol;
+    struct link_map *module;
+    if (!dladdr1(path, &symbol, (void **)&module, RTLD_DL_LINKMAP)) return NULL;
+    if (!realpath(*module->l_name ? module->l_name : "/proc/self/exe", path)) return NULL;
+    for (char *slash; (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        if (strcmp(slash + 1, "lib") == 0 || strcmp(slash + 1, "bin") == 0) return path;
+    }
+    return NULL;
+}

@@ -1,0 +1,38 @@
+/* What the files that implement settings share. */
+#pragma once
+
+#include "base/settings.h"
+
+/* A piece of a longer text, so not terminated. */
+struct word {
+    const char *start;
+    size_t length;
+};
+
+/* Takes the next word from `rest`, which may be left at the end; false if there is none. */
+bool word_next(struct word *rest, const char *separators, struct word *word);
+
+/* Which of the space-parted choices the word spells, in any letter case; -1 if none. */
+int word_choice(const char *choices, struct word word);
+
+struct word word_of(const char *text);
+
+/* Checks `text` and stores its value in `values`. A text value points into `text`. */
+int setting_parse(const struct setting *setting, const char *text, struct settings *values);
+
+/* Takes a name and value that the user wrote at `source`. Of two for one setting, the one with the
+ * lower precedence number wins, and then the later. */
+int settings_offer(const char *name, const char *text, const char *source, int precedence);
+
+/* Offers each `name = value` line of a file. */
+int settings_read_file(const char *path, int precedence);
+
+/* Remembers a name that matches no setting, unless it is one of Open MPI's. */
+void unknown_name_note(const char *name, const char *source);
+void unknown_names_report(void);
+/* Keeps the processes that this one starts from reporting the same names. */
+void unknown_names_mark_reported(void);
+void unknown_names_forget(void);
+
+/* An allocated, formatted text. Ends the process if memory has run out. */
+char *text_printf(const char *format, ...) PRINTF_LIKE(1, 2);

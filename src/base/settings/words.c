@@ -1,0 +1,41 @@
+/* Splitting and comparing the words in settings' names and values. */
+#include "base/error.h"
+#include "base/settings/internal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+struct word word_of(const char *text) {
+    return (struct word){text, strlen(text)};
+}
+
+bool word_next(struct word *rest, const char *separators, struct word *word) {
+    const char *next = rest->start, *end = next + rest->length;
+    while (next < end && strchr(separators, *next)) next++;
+    word->start = next;
+    while (next < end && !strchr(separators, *next)) next++;
+    word->length = next - word->start;
+    *rest = (struct word){next, end - next};
+    return word->length > 0;
+}
+
+int word_choice(const char *choices, struct word word) {
+    struct word rest = word_of(choices), choice, spelling;
+    for (int index = 0; word_next(&rest, " ", &choice); index++)
+        while (word_next(&choice, "/", &spelling))
+            if (spelling.length == word.length &&
+                strncasecmp(spelling.start, word.start, word.length) == 0)
+                return index;
+    return -1;
+}
+
+char *text_printf(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) fatal("out of memory for settings");
+    return text;
+}
