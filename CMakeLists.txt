@@ -41,10 +41,11 @@ include_directories(src ${PROJECT_BINARY_DIR}/generated)
 
 add_subdirectory(src)
 
-enable_testing()
 file(GLOB parts CONFIGURE_DEPENDS src/abi/CMakeLists.txt tools/*/CMakeLists.txt)
-file(GLOB tests CONFIGURE_DEPENDS tests/CMakeLists.txt)
-foreach(part IN LISTS parts tests)
+foreach(part IN LISTS parts)
     cmake_path(GET part PARENT_PATH directory)
     add_subdirectory(${directory})
 endforeach()
+
+enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)
