@@ -23,10 +23,13 @@ int type_create_struct(int64_t count, const int64_t *lengths, const int64_t *dis
 int type_create_subarray(int dimensions, const int64_t *sizes, const int64_t *subsizes,
                          const int64_t *starts, int order, struct datatype *old,
                          struct datatype **type, bool large);
-/* `distributions`, and SL_DISTRIBUTE_DFLT_DARG among `arguments`, are the standard ABI's values. */
+/* `distributions` are the standard ABI's values. `arguments` are untranslated, and
+ * `default_argument` is the caller's MPI_DISTRIBUTE_DFLT_DARG: the standard ABI's is a real block
+ * size in the others. */
 int type_create_darray(int size, int rank, int dimensions, const int64_t *sizes,
                        const int *distributions, const int *arguments, const int *processes,
-                       int order, struct datatype *old, struct datatype **type, bool large);
+                       int order, struct datatype *old, struct datatype **type, bool large,
+                       int default_argument);
 int type_create_resized(struct datatype *old, int64_t lb, int64_t extent, struct datatype **type,
                         bool large);
 

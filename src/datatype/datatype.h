@@ -19,6 +19,7 @@ enum number_format {
     FORMAT_UINT16,
     FORMAT_UINT32,
     FORMAT_UINT64,
+    FORMAT_UINT128,
     FORMAT_HALF,
     FORMAT_FLOAT,
     FORMAT_DOUBLE,

@@ -8,16 +8,13 @@ int type_size(const struct datatype *type, int64_t *size);
 int type_get_extent(const struct datatype *type, int64_t *lb, int64_t *extent);
 int type_get_true_extent(const struct datatype *type, int64_t *lb, int64_t *extent);
 
-/* Keeps up to SL_MAX_OBJECT_NAME - 1 characters. Read it with datatype_name. */
-int type_set_name(struct datatype *type, const char *name);
-
 /* For the int forms of these two, pass NULL for `large_counts` in the first and -1 for
  * `max_large_counts` in the second: they then refuse a type from a large-count constructor. */
 int type_get_envelope(const struct datatype *type, int64_t *integers, int64_t *addresses,
                       int64_t *large_counts, int64_t *datatypes, int *combiner);
 
-/* Orders and distributions among `integers` are the standard ABI's values. Each of `datatypes` is
- * permanent, or a new object for the program to free. */
+/* Orders and distributions among `integers` are the standard ABI's values, but block sizes are as
+ * given. Each of `datatypes` is permanent, or a new object for the program to free. */
 int type_get_contents(const struct datatype *type, int64_t max_integers, int64_t max_addresses,
                       int64_t max_large_counts, int64_t max_datatypes, int *integers,
                       int64_t *addresses, int64_t *large_counts, struct datatype **datatypes);

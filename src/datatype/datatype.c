@@ -1,0 +1,162 @@
+/* The life of a derived datatype, from its shape and recipe to its release. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "datatype/construct.h"
+#include "datatype/recipe.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct recipe *recipe_create(int combiner, bool large, size_t arguments,
+                             struct datatype *const *types, size_t type_count) {
+    struct recipe *recipe = allocate_bytes(sizeof *recipe + arguments * sizeof(int64_t) +
+                                               type_count * sizeof(struct datatype *),
+                                           "a datatype's arguments");
+    if (!recipe) return NULL;
+    int64_t *numbers = (int64_t *)(recipe + 1);
+    *recipe = (struct recipe){.references = 1,
+                              .combiner = combiner,
+                              .large = large,
+                              .arguments = numbers,
+                              .types = (struct datatype **)(numbers + arguments),
+                              .type_count = type_count};
+    for (size_t i = 0; i < type_count; i++) {
+        recipe->types[i] = types[i];
+        object_retain(&types[i]->object);
+    }
+    return recipe;
+}
+
+void recipe_add(struct recipe *recipe, const int64_t *values, size_t count, bool wide) {
+    if (!recipe) return;
+    if (wide && recipe->wide_begin == recipe->wide_end) recipe->wide_begin = recipe->argument_count;
+    for (size_t i = 0; i < count; i++) recipe->arguments[recipe->argument_count++] = values[i];
+    if (wide) recipe->wide_end = recipe->argument_count;
+}
+
+void recipe_add_ints(struct recipe *recipe, const int *values, size_t count) {
+    for (size_t i = 0; recipe && i < count; i++)
+        recipe->arguments[recipe->argument_count++] = values[i];
+}
+
+static void recipe_release(struct recipe *recipe) {
+    if (!recipe || --recipe->references) return;
+    for (size_t i = 0; i < recipe->type_count; i++) object_release(&recipe->types[i]->object);
+    free(recipe);
+}
+
+static void destroy(struct object *object) {
+    struct datatype *type = (struct datatype *)object;
+    object_forget(object);
+    layout_release(&type->layout);
+    recipe_release(type->recipe);
+    free(type->name);
+    free(type);
+}
+
+/* Moves the draft, with its layout and recipe, into a new object. */
+static int publish(struct datatype *draft, int error, struct datatype **type) {
+    struct datatype *created = error ? NULL : allocate_bytes(sizeof *created, "datatypes");
+    if (!error && !created) error = SL_ERR_NO_MEM;
+    if (!error) {
+        *created = *draft;
+        error = object_init(&created->object, OBJECT_DATATYPE, destroy);
+    }
+    if (error) {
+        layout_release(&draft->layout);
+        recipe_release(draft->recipe);
+        free(created);
+        return error;
+    }
+    *type = created;
+    return SL_SUCCESS;
+}
+
+static int publish_shape(struct datatype *draft, const struct shape *shape,
+                         struct datatype **type) {
+    if (!shape->error) {
+        draft->size = shape->size;
+        draft->lb = shape->lb;
+        draft->extent = shape->ub - shape->lb;
+        draft->true_lb = shape->true_lb;
+        draft->true_extent = shape->true_ub - shape->true_lb;
+        draft->explicit_lb = shape->explicit_lb;
+        draft->explicit_ub = shape->explicit_ub;
+        draft->layout = shape->layout;
+        draft->one_block = layout_is_block(&shape->layout);
+        draft->dense = draft->one_block && (draft->extent == draft->size || !draft->size);
+    }
+    return publish(draft, shape->error, type);
+}
+
+/* Extends the draft's signature by `count` elements of `member`. */
+static void add_member(struct datatype *draft, const struct datatype *member, int64_t count) {
+    if (!count || !member->size) return;
+    draft->basic = !draft->elements || draft->basic == member->basic ? member->basic : NULL;
+    draft->elements += count * member->elements;
+    draft->external_size += count * member->external_size;
+    if (member->alignment > draft->alignment) draft->alignment = member->alignment;
+}
+
+int datatype_create(struct shape shape, struct recipe *recipe, struct datatype **type) {
+    struct datatype draft = {.alignment = 1, .recipe = recipe};
+    if (!recipe) {
+        layout_release(&shape.layout);
+        return SL_ERR_NO_MEM;
+    }
+    if (!shape.error && recipe->combiner == SL_COMBINER_STRUCT) {
+        for (size_t i = 0; i < recipe->type_count; i++)
+            add_member(&draft, recipe->types[i], recipe->arguments[1 + i]);
+    } else if (!shape.error && shape.size) {
+        add_member(&draft, recipe->types[0], shape.size / recipe->types[0]->size);
+    }
+    shape_pad(&shape, draft.alignment);
+    return publish_shape(&draft, &shape, type);
+}
+
+int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct recipe *recipe,
+                             struct datatype **type) {
+    struct datatype draft = {.alignment = 1, .committed = true, .recipe = recipe};
+    const struct datatype *element = basic ? basic : DATATYPE(BYTE);
+    add_member(&draft, element, shape.size / element->size);
+    draft.basic = basic;
+    return publish_shape(&draft, &shape, type);
+}
+
+int datatype_clone(const struct datatype *original, struct datatype **type) {
+    struct datatype draft = *original;
+    draft.name = NULL;
+    draft.attributes = NULL;
+    draft.layout = layout_share(&original->layout);
+    draft.recipe->references++;
+    return publish(&draft, SL_SUCCESS, type);
+}
+
+int type_commit(struct datatype *type) {
+    if (!type->committed) type->committed = true;
+    return SL_SUCCESS;
+}
+
+int type_free(struct datatype *type) {
+    if (type->permanent)
+        return FAIL(SL_ERR_TYPE, "%s is predefined and cannot be freed",
+                    type->recipe ? "a type from MPI_Type_create_f90_*" : datatype_name(type));
+    object_release(&type->object);
+    return SL_SUCCESS;
+}
+
+int datatype_span(const struct datatype *type, int64_t count, struct span *span) {
+    *span = (struct span){0};
+    if (!count || !type->size) return SL_SUCCESS;
+    __int128_t reach = (__int128_t)(count - 1) * type->extent;
+    __int128_t offset = type->true_lb + (reach < 0 ? reach : 0);
+    __int128_t bytes = type->true_extent + (reach < 0 ? -reach : reach);
+    if (count < 0 || offset < INT64_MIN || bytes > INT64_MAX || offset + bytes > INT64_MAX ||
+        (__int128_t)count * type->size > INT64_MAX)
+        return FAIL(SL_ERR_COUNT,
+                    "%" PRId64 " elements of size %" PRId64 " and extent %" PRId64
+                    " do not fit in 0 to 2^63 - 1 bytes",
+                    count, type->size, type->extent);
+    *span = (struct span){(int64_t)offset, (int64_t)bytes};
+    return SL_SUCCESS;
+}

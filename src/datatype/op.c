@@ -1,0 +1,120 @@
+/* Operation objects, and which types each predefined one applies to. */
+#include "datatype/op.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "datatype/kernel.h"
+
+#include <stdlib.h>
+
+#define EACH_OP(ROW)                                                                               \
+    ROW(SUM, NUMBERS)                                                                              \
+    ROW(PROD, NUMBERS)                                                                             \
+    ROW(MIN, ORDERED) ROW(MAX, ORDERED) ROW(BAND, BITS) ROW(BOR, BITS) ROW(BXOR, BITS)             \
+        ROW(LAND, TRUTHS) ROW(LOR, TRUTHS) ROW(LXOR, TRUTHS) ROW(MINLOC, PAIRS) ROW(MAXLOC, PAIRS) \
+            ROW(REPLACE, ANYTHING) ROW(NO_OP, ANYTHING)
+
+#define OBJECT_ROW(name, domain)                                                                \
+    [OP_##name - OP_NULL] = {                                                                   \
+        .object = OBJECT_PREDEFINED(predefined_ops[OP_##name - OP_NULL], OBJECT_OP, OP_##name), \
+        .code = OP_##name,                                                                      \
+        .commutative = OP_##name < OP_REPLACE},
+
+struct op predefined_ops[OP_CODES_END - OP_NULL] = {EACH_OP(OBJECT_ROW)};
+
+enum domain { ANYTHING, NUMBERS, ORDERED, BITS, TRUTHS, PAIRS };
+
+/* The standard's table, and two things more that programs written for other libraries rely on:
+ * characters count as integers, and every integer has a truth value. */
+enum {
+    INTEGERS = 1 << FAMILY_C_INTEGER | 1 << FAMILY_FORTRAN_INTEGER | 1 << FAMILY_ADDRESS |
+               1 << FAMILY_CHARACTER
+};
+
+static const struct {
+    unsigned families;
+    char description[44];
+} domains[] = {
+    [NUMBERS] = {INTEGERS | 1 << FAMILY_REAL | 1 << FAMILY_COMPLEX,
+                 "integer, floating-point and complex types"},
+    [ORDERED] = {INTEGERS | 1 << FAMILY_REAL, "integer and floating-point types"},
+    [BITS] = {INTEGERS | 1 << FAMILY_BYTE, "integer types and MPI_BYTE"},
+    [TRUTHS] = {INTEGERS | 1 << FAMILY_LOGICAL, "integer and logical types"},
+    [PAIRS] = {1 << FAMILY_PAIR, "pair types such as MPI_DOUBLE_INT"},
+};
+
+#define RULE_ROW(name, domain) [OP_##name - OP_NULL] = {"MPI_" #name, (domain)},
+
+static const struct rule {
+    char name[12];
+    enum domain domain;
+} rules[OP_CODES_END - OP_NULL] = {EACH_OP(RULE_ROW)};
+
+const char *op_name(const struct op *op) {
+    return op->code == OP_USER ? "a user's operation" : rules[op->code - OP_NULL].name;
+}
+
+static void destroy(struct object *object) {
+    object_forget(object);
+    free(object);
+}
+
+int op_create(op_trampoline *trampoline, void (*function)(void), bool commutative, bool large,
+              struct op **op) {
+    struct op *created = allocate_bytes(sizeof *created, "operations");
+    if (!created) return SL_ERR_NO_MEM;
+    *created = (struct op){
+        .commutative = commutative, .large = large, .trampoline = trampoline, .function = function};
+    int error = object_init(&created->object, OBJECT_OP, destroy);
+    if (error)
+        free(created);
+    else
+        *op = created;
+    return error;
+}
+
+int op_free(struct op *op) {
+    if (op->code != OP_USER)
+        return FAIL(SL_ERR_OP, "%s is predefined and cannot be freed", op_name(op));
+    object_release(&op->object);
+    return SL_SUCCESS;
+}
+
+int op_commutative(const struct op *op, int *commutative) {
+    *commutative = op->commutative;
+    return SL_SUCCESS;
+}
+
+static int resolve_predefined(struct reducer *reducer, struct op *op, struct datatype *type) {
+    const struct datatype *basic = type->basic;
+    enum domain domain = rules[op->code - OP_NULL].domain;
+    *reducer = (struct reducer){.unit = basic ? (size_t)basic->size : 1, .op = op, .type = type};
+    if (domain == ANYTHING || !type->size) {
+        reducer->kernel = kernel_find(domain == ANYTHING ? op->code : OP_NO_OP, basic);
+        return SL_SUCCESS;
+    }
+    if (!basic)
+        return FAIL(SL_ERR_OP,
+                    "%s needs data of one predefined type, but the datatype mixes several; "
+                    "define an operation with MPI_Op_create",
+                    op_name(op));
+    if (domains[domain].families >> basic->family & 1)
+        reducer->kernel = kernel_find(op->code, basic);
+    if (reducer->kernel) return SL_SUCCESS;
+    return FAIL(SL_ERR_OP, "%s is not defined on %s; it applies to %s", op_name(op),
+                datatype_name(basic), domains[domain].description);
+}
+
+int reducer_init(struct reducer *reducer, struct op *op, struct datatype *type) {
+    if (op->code >= OP_REPLACE)
+        return FAIL(SL_ERR_OP, "%s is allowed only in one-sided accumulate calls", op_name(op));
+    if (op->code != OP_USER) return resolve_predefined(reducer, op, type);
+    *reducer = (struct reducer){.unit = max_size((size_t)type->size, 1), .op = op, .type = type};
+    return SL_SUCCESS;
+}
+
+int reducer_init_accumulate(struct reducer *reducer, struct op *op, struct datatype *type) {
+    if (op->code == OP_USER)
+        return FAIL(SL_ERR_OP, "one-sided calls take only predefined operations");
+    return resolve_predefined(reducer, op, type);
+}

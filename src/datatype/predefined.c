@@ -1,0 +1,101 @@
+/* The predefined datatypes, which are static so that loading the library does no work for them. */
+#include "datatype/datatype.h"
+
+#include <stdalign.h>
+
+_Static_assert(sizeof(long) == 8, "predefined.def gives long 64 bits");
+
+enum {
+#define BASIC(name, handle, type, format, family, external) EXTERNAL_##name = (external),
+#define PAIR(...)
+#define MARKER(...)
+#include "datatype/predefined.def"
+#undef BASIC
+#undef PAIR
+#undef MARKER
+};
+
+/* The one pair with a gap between its members. */
+static struct layout_body short_int_body = {
+    .references = SIZE_MAX / 2,
+    .count = 2,
+    .starts = (int64_t[]){0, sizeof(short), sizeof(short) + sizeof(int)},
+    .offsets = (int64_t[]){0, alignof(int)},
+};
+
+#define COMMON(slot, handle)                                                      \
+    .object = OBJECT_PREDEFINED(predefined_types[slot], OBJECT_DATATYPE, handle), \
+    .committed = true, .permanent = true
+#define ALIGNED(bytes, type) (((bytes) + alignof(type) - 1) / alignof(type) * alignof(type))
+#define PAIR_SIZE(first, second) (sizeof(first) + sizeof(second))
+#define PAIR_END(first, second) (ALIGNED(sizeof(first), second) + sizeof(second))
+#define PAIR_EXTENT(first, second) ALIGNED(PAIR_END(first, second), first)
+
+struct datatype predefined_types[PREDEFINED_SLOTS] = {
+#define BASIC(name, handle, type, number_format, type_family, external) \
+    [SLOT_##name] = {COMMON(SLOT_##name, handle),                       \
+                     .size = sizeof(type),                              \
+                     .extent = sizeof(type),                            \
+                     .true_extent = sizeof(type),                       \
+                     .one_block = true,                                 \
+                     .dense = true,                                     \
+                     .alignment = alignof(type),                        \
+                     .format = FORMAT_##number_format,                  \
+                     .family = FAMILY_##type_family,                    \
+                     .basic = &predefined_types[SLOT_##name],           \
+                     .elements = 1,                                     \
+                     .external_size = (external),                       \
+                     .layout = {.count = 1, .unit = sizeof(type)}},
+#define PAIR(name, handle, value, first, index, second, number_format)                 \
+    [SLOT_##name] = {COMMON(SLOT_##name, handle),                                      \
+                     .size = PAIR_SIZE(first, second),                                 \
+                     .extent = PAIR_EXTENT(first, second),                             \
+                     .true_extent = PAIR_END(first, second),                           \
+                     .one_block = PAIR_SIZE(first, second) == PAIR_END(first, second), \
+                     .dense = PAIR_SIZE(first, second) == PAIR_EXTENT(first, second),  \
+                     .alignment = alignof(struct {                                     \
+                         first a;                                                      \
+                         second b;                                                     \
+                     }),                                                               \
+                     .format = FORMAT_##number_format,                                 \
+                     .family = FAMILY_PAIR,                                            \
+                     .members = {SLOT_##value, SLOT_##index},                          \
+                     .basic = &predefined_types[SLOT_##name],                          \
+                     .elements = 2,                                                    \
+                     .external_size = EXTERNAL_##value + EXTERNAL_##index,             \
+                     .layout = {.count = 1,                                            \
+                                .unit = PAIR_SIZE(first, second),                      \
+                                .body = SLOT_##name == SLOT_SHORT_INT ? &short_int_body : NULL}},
+#define MARKER(name, handle)                                \
+    [SLOT_##name] = {COMMON(SLOT_##name, handle),           \
+                     .one_block = true,                     \
+                     .dense = true,                         \
+                     .alignment = 1,                        \
+                     .explicit_lb = SLOT_##name == SLOT_LB, \
+                     .explicit_ub = SLOT_##name == SLOT_UB},
+#include "datatype/predefined.def"
+#undef BASIC
+#undef PAIR
+#undef MARKER
+};
+
+#define BASIC(name, handle, ...) ROW(SLOT_##name, "MPI_" #name, handle)
+#define PAIR(name, handle, ...) ROW(SLOT_##name, "MPI_" #name, handle)
+#define MARKER(name, handle) ROW(SLOT_##name, "MPI_" #name, handle)
+
+const uint8_t predefined_slots[DATATYPE_HANDLES] = {
+#define ROW(slot, name, handle) [(handle)-DATATYPE_FIRST_HANDLE] = (slot),
+#include "datatype/predefined.def"
+#undef ROW
+};
+
+static const char standard_names[PREDEFINED_SLOTS][32] = {
+#define ROW(slot, name, handle) [slot] = {name},
+#include "datatype/predefined.def"
+#undef ROW
+};
+
+const char *datatype_name(const struct datatype *type) {
+    if (type->name) return type->name;
+    return object_is_predefined(&type->object) ? standard_names[type - predefined_types] : "";
+}

@@ -1,0 +1,37 @@
+/* How a derived datatype was made, and turning that and its shape into an object. */
+#pragma once
+
+#include "datatype/shape.h"
+
+struct recipe {
+    size_t references;
+    int combiner;
+    bool large;
+    /* The numeric arguments in the constructor's order. Those in the wide range are reported as
+     * large counts if `large`, else as addresses; the rest are integers. */
+    int64_t *arguments;
+    size_t argument_count, wide_begin, wide_end;
+    struct datatype **types; /* Each holds a reference. */
+    size_t type_count;
+};
+
+/* With room for `arguments` numbers, which the caller adds. NULL when out of memory. */
+struct recipe *recipe_create(int combiner, bool large, size_t arguments,
+                             struct datatype *const *types, size_t type_count);
+
+/* These two do nothing to a NULL recipe. `wide` is for addresses in an int constructor, and for
+ * all that a large-count one takes as MPI_Count; wide arguments must be adjacent. */
+void recipe_add(struct recipe *recipe, const int64_t *values, size_t count, bool wide);
+void recipe_add_ints(struct recipe *recipe, const int *values, size_t count);
+
+/* Makes the uncommitted type, taking over the shape and the recipe even when it fails. Passes on
+ * the shape's error, and SL_ERR_NO_MEM for a NULL recipe. */
+int datatype_create(struct shape shape, struct recipe *recipe, struct datatype **type);
+
+/* For a type that is not derived from others: it consists of `basic` alone. `recipe` may be NULL.
+ */
+int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct recipe *recipe,
+                             struct datatype **type);
+
+/* Another object for the same derived type, with no name or attributes. */
+int datatype_clone(const struct datatype *original, struct datatype **type);

@@ -1,0 +1,51 @@
+/* Reads signatures from the constructors' arguments. */
+#include "datatype/signature.h"
+
+#include "base/constants.h"
+#include "datatype/recipe.h"
+
+static bool is_mixed_struct(const struct datatype *type) {
+    return !type->basic && type->recipe && type->recipe->combiner == SL_COMBINER_STRUCT;
+}
+
+size_t signature_length(const struct datatype *type) {
+    if (!type->size) return 0;
+    if (type->basic == type) return type->family == FAMILY_PAIR ? 2 : 0;
+    return is_mixed_struct(type) ? type->recipe->type_count : 1;
+}
+
+struct member signature_member(const struct datatype *type, size_t index) {
+    if (type->basic == type) return (struct member){&predefined_types[type->members[index]], 1};
+    if (is_mixed_struct(type))
+        return (struct member){type->recipe->types[index], type->recipe->arguments[1 + index]};
+    struct datatype *only = type->basic    ? type->basic
+                            : type->recipe ? type->recipe->types[0]
+                                           : DATATYPE(BYTE);
+    return (struct member){only, type->size / only->size};
+}
+
+static int64_t measure_of(const struct datatype *type, enum measure measure) {
+    if (measure == MEASURE_BYTES) return type->size;
+    return measure == MEASURE_ELEMENTS ? type->elements : type->external_size;
+}
+
+int64_t signature_measure(const struct datatype *type, int64_t *amount, enum measure given,
+                          enum measure wanted) {
+    __int128_t result = 0;
+    while (type && type->size) {
+        result += (__int128_t)(*amount / measure_of(type, given)) * measure_of(type, wanted);
+        *amount %= measure_of(type, given);
+        const struct datatype *unfinished = NULL;
+        for (size_t i = 0; *amount && !unfinished && i < signature_length(type); i++) {
+            struct member member = signature_member(type, i);
+            if (*amount < member.count * measure_of(member.type, given)) {
+                unfinished = member.type;
+            } else {
+                *amount -= member.count * measure_of(member.type, given);
+                result += (__int128_t)member.count * measure_of(member.type, wanted);
+            }
+        }
+        type = unfinished;
+    }
+    return result > INT64_MAX ? -1 : (int64_t)result;
+}
