@@ -24,6 +24,8 @@ function(add_mpi_program source abi name)
     target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:--param=min-pagesize=0>)
     if(NOT abi STREQUAL "standard")
         add_dependencies(${target} peer_headers)
+        # Or clang-tidy would read the source once for each ABI.
+        set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     endif()
 endfunction()
 

@@ -1,0 +1,52 @@
+# Short cuts. The build itself is CMake's.
+#
+#   make            build, in build/
+#   make demo       build an example with mpicc and run it with mpirun
+#   make test       run the tests
+#   make install    install in PREFIX
+#   make lint       run the linters, on FILES if given
+#   make docs       bring the table in docs/settings.md up to date
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+BUILD_PACKAGES = gcc g++ libc6-dev cmake ninja-build pkgconf python3 libhwloc-dev libinih-dev \
+                 libpmix-dev
+TEST_PACKAGES = libcmocka-dev meson procps
+CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+.PHONY: all demo test install lint docs clean
+
+all:
+	@scripts/install-packages $(BUILD_PACKAGES)
+	cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+demo: all
+	$(BUILD)/bin/mpicc -O2 examples/heat.c -o $(BUILD)/heat -lm
+	$(BUILD)/bin/mpirun -n 4 $(BUILD)/heat
+
+test: all
+	@scripts/install-packages $(TEST_PACKAGES)
+	cmake --build $(BUILD) --parallel $(JOBS) --target tests
+	$(CTEST)
+ifeq ($(shell unshare --net --mount true 2>/dev/null && echo allowed),allowed)
+	tests/lab/hosts 3 $(CTEST) -C hosts -R '^hosts/'
+else
+	@echo 'Skipped the tests across hosts, which need the right to make namespaces (root).'
+endif
+
+install: all
+	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+lint: all
+	BUILD=$(BUILD) .ci/lint $(FILES)
+
+docs: all
+	scripts/settings-page $(BUILD) >$(BUILD)/settings.md
+	cp $(BUILD)/settings.md docs/settings.md
+
+clean:
+	cmake --build $(BUILD) --target clean
