@@ -55,8 +55,8 @@ void comm_set_id(struct comm *comm, uint64_t id);
 int comm_open_predefined(void);
 void comm_close_predefined(void);
 
-/* The id of the job's first communicator, the same in all its ranks. */
-uint64_t comm_job_id(void);
+/* An id that processes can compute alike without a message, from a seed and bytes they share. */
+uint64_t comm_derive_id(uint64_t seed, const void *data, size_t bytes);
 
 static inline bool comm_is_inter(const struct comm *comm) {
     return comm->remote != NULL;
@@ -70,6 +70,9 @@ static inline bool comm_is_first_group(const struct comm *comm) {
 /* Fail with SL_ERR_COMM on the other kind. */
 int comm_require_intra(const struct comm *comm);
 int comm_require_inter(const struct comm *comm);
+
+/* Detaches a buffer for buffered sends, if the slot has one. */
+int comm_detach_buffer(struct bsend_buffer **slot);
 
 /* Runs the delete callbacks, detaches any buffer, and drops the handle's reference. */
 int comm_free(struct comm *comm);
@@ -85,5 +88,5 @@ int comm_set_info(struct comm *comm, const struct info *info);
 int comm_get_info(const struct comm *comm, struct info **info);
 int comm_set_name(struct comm *comm, const char *name);
 
-/* The name stays the communicator's. */
+/* The name stays the communicator's, which may be NULL. */
 int comm_get_name(const struct comm *comm, const char **name);

@@ -22,6 +22,9 @@ int group_of_range(process_id first, int size, struct session *session, struct g
 /* The process's rank, or SL_UNDEFINED, in constant time. */
 int group_rank_of(struct group *group, process_id process);
 
+/* How many members of `first` are in `second`. */
+int group_count_shared(const struct group *first, struct group *second);
+
 static inline struct group *group_retain(struct group *group) {
     object_retain(&group->object);
     return group;

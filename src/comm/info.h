@@ -38,6 +38,12 @@ bool info_flag(const struct info *info, const char *key, bool otherwise);
 
 int info_set_number(struct info *info, const char *key, int64_t value);
 
+/* Ends the building of an info: stores it, or on an error frees it. Returns the error. */
+int info_hand_over(struct info *made, int error, struct info **info);
+
+/* Copies what fits in `*room` bytes, and sets `*room` to the size that the whole text needs. */
+int text_report(const char *text, int *room, char *to);
+
 /* Removes every entry. */
 void info_clear(struct info *info);
 
@@ -46,6 +52,9 @@ struct hint {
     const char *key;
     const char *initial; /* NULL: not reported until given. */
 };
+
+/* The value of the hint mpi_memory_alloc_kinds. */
+#define MEMORY_KINDS "mpi,system"
 
 /* Copies the known hints from `given` into `*kept`, which is made on first need. */
 int info_keep_hints(const struct hint *known, const struct info *given, struct info **kept);

@@ -1,0 +1,224 @@
+#include "comm/attribute.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "comm/new.h"
+#include "datatype/datatype.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+struct keyval {
+    struct object object; /* The program holds one reference, and each attribute another. */
+    enum object_kind target;
+    bool freed;
+    struct keyval_callbacks callbacks;
+};
+
+/* In a list, newest first. */
+struct attribute {
+    struct attribute *next;
+    int key;
+    struct keyval *keyval; /* NULL for a predefined key. */
+    enum attribute_language language;
+    intptr_t value;
+    int short_value; /* What C points at when Fortran set a plain INTEGER. */
+};
+
+struct predefined_attributes predefined_attributes = {
+    .tag_ub = INT_MAX,
+    .io = SL_ANY_SOURCE,
+    .host = SL_PROC_NULL,
+    .last_used_code = SL_ERR_LASTCODE,
+};
+
+static const char *const target_names[OBJECT_KINDS] = {
+    [OBJECT_COMM] = "communicators",
+    [OBJECT_DATATYPE] = "datatypes",
+    [OBJECT_WINDOW] = "windows",
+};
+
+static struct attribute **list_of(struct object *owner) {
+    return owner->kind == OBJECT_DATATYPE ? &((struct datatype *)owner)->attributes
+                                          : &((struct attribute_owner *)owner)->attributes;
+}
+
+/* The link that points at the key's attribute, or the NULL at the end of the list. */
+static struct attribute **find(struct object *owner, int key) {
+    struct attribute **link = list_of(owner);
+    while (*link && (*link)->key != key) link = &(*link)->next;
+    return link;
+}
+
+static int *predefined_of_comm(int key) {
+    switch (key) {
+    case SL_TAG_UB: return &predefined_attributes.tag_ub;
+    case SL_IO: return &predefined_attributes.io;
+    case SL_HOST: return &predefined_attributes.host;
+    case SL_WTIME_IS_GLOBAL: return &predefined_attributes.wtime_is_global;
+    case SL_APPNUM: return &predefined_attributes.appnum;
+    case SL_LASTUSEDCODE: return &predefined_attributes.last_used_code;
+    case SL_UNIVERSE_SIZE: return &predefined_attributes.universe_size;
+    default: return NULL;
+    }
+}
+
+static bool is_predefined_of_window(int key) {
+    return key >= SL_WIN_BASE && key <= SL_WIN_MODEL;
+}
+
+static int find_keyval(enum object_kind target, int key, struct keyval **keyval) {
+    if (predefined_of_comm(key) || is_predefined_of_window(key))
+        return FAIL(SL_ERR_KEYVAL, "the key is predefined: it can only be read, and only from %s",
+                    target_names[predefined_of_comm(key) ? OBJECT_COMM : OBJECT_WINDOW]);
+    *keyval = (struct keyval *)object_at(OBJECT_KEYVAL, (uint32_t)key);
+    if (!*keyval) return FAIL(SL_ERR_KEYVAL, "the attribute key was never created, or was freed");
+    if ((*keyval)->target != target)
+        return FAIL(SL_ERR_KEYVAL, "attribute key %d was made for %s, not for %s", key,
+                    target_names[(*keyval)->target], target_names[target]);
+    return SL_SUCCESS;
+}
+
+int keyval_copy_as_is(const struct keyval_callbacks *callbacks, struct object *owner, int key,
+                      intptr_t value, intptr_t *copy, bool *keep) {
+    (void)callbacks, (void)owner, (void)key;
+    *copy = value;
+    *keep = true;
+    return SL_SUCCESS;
+}
+
+int keyval_create(enum object_kind target, const struct keyval_callbacks *callbacks, int *key) {
+    struct keyval *keyval = object_new(sizeof *keyval, OBJECT_KEYVAL, object_delete);
+    if (!keyval) return SL_ERR_NO_MEM;
+    keyval->target = target;
+    keyval->callbacks = *callbacks;
+    *key = (int)keyval->object.index;
+    return SL_SUCCESS;
+}
+
+int keyval_free(enum object_kind target, int key) {
+    struct keyval *keyval;
+    int error = find_keyval(target, key, &keyval);
+    if (error) return error;
+    if (keyval->freed) return FAIL(SL_ERR_KEYVAL, "attribute key %d was freed already", key);
+    keyval->freed = true;
+    object_release(&keyval->object);
+    return SL_SUCCESS;
+}
+
+static intptr_t value_as(const struct attribute *attribute, enum attribute_language reader) {
+    if (reader != ATTRIBUTE_C || attribute->language == ATTRIBUTE_C) return attribute->value;
+    return attribute->language == ATTRIBUTE_FORTRAN_INTEGER ? (intptr_t)&attribute->short_value
+                                                            : (intptr_t)&attribute->value;
+}
+
+static int insert(struct attribute **link, int key, struct keyval *keyval, intptr_t value,
+                  enum attribute_language language) {
+    struct attribute *attribute = allocate_bytes(sizeof *attribute, "attributes");
+    if (!attribute) return SL_ERR_NO_MEM;
+    *attribute = (struct attribute){*link, key, keyval, language, value, (int)value};
+    if (keyval) object_retain(&keyval->object);
+    *link = attribute;
+    return SL_SUCCESS;
+}
+
+/* The callback may change the list, so it is searched afresh afterwards. */
+static int erase(struct object *owner, int key) {
+    struct attribute *attribute = *find(owner, key);
+    if (!attribute) return SL_SUCCESS;
+    if (attribute->keyval && attribute->keyval->callbacks.call_delete) {
+        struct keyval_callbacks callbacks = attribute->keyval->callbacks;
+        int error =
+            callbacks.call_delete(&callbacks, owner, key, value_as(attribute, callbacks.language));
+        if (error) return FAIL(error, "the delete callback of attribute key %d failed", key);
+    }
+    struct attribute **link = find(owner, key);
+    attribute = *link;
+    if (!attribute) return SL_SUCCESS;
+    *link = attribute->next;
+    if (attribute->keyval) object_release(&attribute->keyval->object);
+    free(attribute);
+    return SL_SUCCESS;
+}
+
+int attribute_set(struct object *owner, int key, intptr_t value, enum attribute_language language) {
+    struct keyval *keyval;
+    int error = find_keyval(owner->kind, key, &keyval);
+    if (error) return error;
+    object_retain(&keyval->object);
+    error = erase(owner, key);
+    if (!error) error = insert(list_of(owner), key, keyval, value, language);
+    object_release(&keyval->object);
+    return error;
+}
+
+int attribute_preset(struct object *owner, int key, intptr_t value,
+                     enum attribute_language language) {
+    return insert(list_of(owner), key, NULL, value, language);
+}
+
+int attribute_get(struct object *owner, int key, intptr_t *value, int *found,
+                  enum attribute_language language) {
+    int *predefined = owner->kind == OBJECT_COMM ? predefined_of_comm(key) : NULL;
+    if (predefined) {
+        *value = language == ATTRIBUTE_C ? (intptr_t)predefined : *predefined;
+        *found = true;
+        return SL_SUCCESS;
+    }
+    const struct attribute *attribute = *find(owner, key);
+    *found = attribute != NULL;
+    struct keyval *keyval;
+    if (!attribute) return find_keyval(owner->kind, key, &keyval);
+    *value = value_as(attribute, language);
+    return SL_SUCCESS;
+}
+
+int attribute_delete(struct object *owner, int key) {
+    struct keyval *keyval;
+    int error = find_keyval(owner->kind, key, &keyval);
+    return error ? error : erase(owner, key);
+}
+
+static int copy_one(struct object *from, int key, struct object *to) {
+    const struct attribute *attribute = *find(from, key);
+    if (!attribute || !attribute->keyval || !attribute->keyval->callbacks.call_copy)
+        return SL_SUCCESS;
+    struct keyval *keyval = attribute->keyval;
+    const struct keyval_callbacks *callbacks = &keyval->callbacks;
+    /* A plain copy keeps its language, so it never points into the original. */
+    enum attribute_language language =
+        callbacks->call_copy == keyval_copy_as_is ? attribute->language : callbacks->language;
+    intptr_t copy = 0;
+    bool keep = false;
+    object_retain(&keyval->object);
+    int error = callbacks->call_copy(callbacks, from, key, value_as(attribute, language), &copy, &keep);
+    if (error)
+        error_record("the copy callback of attribute key %d failed", key);
+    else if (keep)
+        error = insert(list_of(to), key, keyval, copy, language);
+    object_release(&keyval->object);
+    return error;
+}
+
+/* Callbacks may change the list, so this goes by a snapshot of its keys, oldest first. */
+int attribute_copy_all(struct object *from, struct object *to) {
+    size_t count = 0;
+    for (const struct attribute *each = *list_of(from); each; each = each->next) count++;
+    if (!count) return SL_SUCCESS;
+    int *keys = allocate(count, sizeof *keys, "attributes");
+    if (!keys) return SL_ERR_NO_MEM;
+    size_t place = count;
+    for (const struct attribute *each = *list_of(from); each; each = each->next)
+        keys[--place] = each->key;
+    int error = SL_SUCCESS;
+    for (size_t i = 0; i < count && !error; i++) error = copy_one(from, keys[i], to);
+    free(keys);
+    return error;
+}
+
+int attribute_delete_all(struct object *owner) {
+    struct attribute **list = list_of(owner);
+    int error = SL_SUCCESS;
+    while (*list && !error) error = erase(owner, (*list)->key);
+    return error;
+}

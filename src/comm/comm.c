@@ -1,0 +1,221 @@
+#include "comm/comm.h"
+
+#include "base/error.h"
+#include "boot/boot.h"
+#include "comm/attribute.h"
+#include "comm/name.h"
+#include "comm/new.h"
+#include "comm/session.h"
+#include "comm/topology.h"
+#include "p2p/bsend.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+static_assert(offsetof(struct comm, errhandler) == sizeof(struct object), "see errhandler_slot");
+static_assert(offsetof(struct comm, attributes) == offsetof(struct attribute_owner, attributes),
+              "see attribute_owner");
+
+struct comm comm_world = {.object = OBJECT_PREDEFINED(comm_world, OBJECT_COMM, 0x101),
+                          .errhandler = &errors_are_fatal};
+struct comm comm_self = {.object = OBJECT_PREDEFINED(comm_self, OBJECT_COMM, 0x102),
+                         .errhandler = &errors_are_fatal};
+
+static const struct hint known_hints[] = {
+    {"mpi_assert_no_any_tag", "false"},
+    {"mpi_assert_no_any_source", "false"},
+    {"mpi_assert_exact_length", "false"},
+    {"mpi_assert_allow_overtaking", "false"},
+    {"mpi_assert_strict_persistent_collective_ordering", "false"},
+    {"mpi_assert_memory_alloc_kinds", NULL},
+    {"mpi_memory_alloc_kinds", MEMORY_KINDS},
+    {NULL, NULL},
+};
+
+/* SplitMix64's finaliser. */
+static uint64_t mix(uint64_t value) {
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9U;
+    value = (value ^ value >> 27) * 0x94d049bb133111ebU;
+    return value ^ value >> 31;
+}
+
+/* A job's ids count up from a base of its own, and its ranks take turns. The base itself is
+ * MPI_COMM_WORLD's. Ids are distinct within a job; two jobs' bases are 64 random bits apart. */
+uint64_t comm_mint_id(void) {
+    static uint64_t minted;
+    return mix(job.id) + CONTEXT_IDS * (++minted * (uint64_t)job.size + (uint64_t)job.rank);
+}
+
+uint64_t comm_derive_id(uint64_t seed, const void *data, size_t bytes) {
+    uint64_t id = mix(seed + bytes);
+    for (size_t done = 0; done < bytes; done += sizeof id) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)data + done, min_size(sizeof word, bytes - done));
+        id = mix(id ^ word);
+    }
+    return id;
+}
+
+void comm_set_id(struct comm *comm, uint64_t id) {
+    comm->user.id = id + CONTEXT_USER;
+    comm->collective.id = id + CONTEXT_COLLECTIVE;
+    if (comm->local) comm_set_id(comm->local, id + CONTEXT_LOCAL);
+}
+
+static void set_groups(struct comm *comm, struct group *group, struct group *remote) {
+    comm->group = group_retain(group);
+    comm->remote = remote ? group_retain(remote) : NULL;
+    comm->rank = group->rank;
+    comm->size = group->roster.size;
+    const struct roster *roster = remote ? &remote->roster : &group->roster;
+    comm->addressable = roster->size;
+    comm->collective =
+        (struct context){.rank = group->rank, .roster = roster, .owner = &comm->object};
+    comm->user = comm->collective;
+    if (group->session) comm->user.session_bsend = &group->session->bsend;
+}
+
+static void release_parts(struct comm *comm) {
+    if (comm->release_coll) comm->release_coll(comm);
+    if (comm->local) object_release(&comm->local->object);
+    if (comm->topology) topology_release(comm->topology);
+    if (comm->hints) info_free(comm->hints);
+    if (comm->remote) group_free(comm->remote);
+    group_free(comm->group);
+    errhandler_free(comm->errhandler);
+    free(comm->name);
+}
+
+static void destroy(struct object *object) {
+    release_parts((struct comm *)object);
+    object_delete(object);
+}
+
+int comm_new(struct group *group, struct group *remote, struct errhandler *handler, uint64_t id,
+             struct comm **comm) {
+    struct comm *made = object_new(sizeof *made, OBJECT_COMM, destroy);
+    if (!made) return SL_ERR_NO_MEM;
+    made->errhandler = errhandler_retain(handler);
+    set_groups(made, group, remote);
+    if (remote && comm_new(group, NULL, &errors_return, id, &made->local)) {
+        destroy(&made->object);
+        return SL_ERR_NO_MEM;
+    }
+    comm_set_id(made, id);
+    *comm = made;
+    return SL_SUCCESS;
+}
+
+static int open_predefined(struct comm *comm, int first, int size, uint64_t id, const char *name) {
+    struct group *group;
+    int error = group_of_range(process_of(job.id, first), size, NULL, &group);
+    if (error) return error;
+    set_groups(comm, group, NULL);
+    group_free(group);
+    comm_set_id(comm, id);
+    return name_set(&comm->name, name);
+}
+
+int comm_open_predefined(void) {
+    int error = open_predefined(&comm_world, 0, job.size, mix(job.id), "MPI_COMM_WORLD");
+    return error ? error : open_predefined(&comm_self, job.rank, 1, comm_mint_id(), "MPI_COMM_SELF");
+}
+
+static void close_predefined(struct comm *comm) {
+    if (!comm->group) return;
+    release_parts(comm);
+    *comm = (struct comm){.object = comm->object, .errhandler = &errors_are_fatal};
+}
+
+void comm_close_predefined(void) {
+    close_predefined(&comm_self);
+    close_predefined(&comm_world);
+}
+
+int comm_require_intra(const struct comm *comm) {
+    if (!comm->remote) return SL_SUCCESS;
+    return FAIL(SL_ERR_COMM, "the communicator is an intercommunicator; this call needs an "
+                             "intracommunicator, such as MPI_Intercomm_merge makes");
+}
+
+int comm_require_inter(const struct comm *comm) {
+    if (comm->remote) return SL_SUCCESS;
+    return FAIL(SL_ERR_COMM, "the communicator has no remote group; this call needs an "
+                             "intercommunicator");
+}
+
+int comm_detach_buffer(struct bsend_buffer **slot) {
+    void *base;
+    int64_t size;
+    bool automatic;
+    return *slot ? bsend_detach(slot, &base, &size, &automatic) : SL_SUCCESS;
+}
+
+int comm_free(struct comm *comm) {
+    if (object_is_predefined(&comm->object))
+        return FAIL(SL_ERR_COMM, "%s cannot be freed",
+                    comm == &comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
+    int error = attribute_delete_all(&comm->object);
+    if (!error) error = comm_detach_buffer(&comm->user.bsend);
+    if (!error) object_release(&comm->object);
+    return error;
+}
+
+int comm_size(const struct comm *comm, int *size) {
+    *size = comm->size;
+    return SL_SUCCESS;
+}
+
+int comm_rank(const struct comm *comm, int *rank) {
+    *rank = comm->rank;
+    return SL_SUCCESS;
+}
+
+int comm_group(struct comm *comm, struct group **group) {
+    *group = group_retain(comm->group);
+    return SL_SUCCESS;
+}
+
+int comm_test_inter(const struct comm *comm, int *inter) {
+    *inter = comm_is_inter(comm);
+    return SL_SUCCESS;
+}
+
+int comm_remote_size(const struct comm *comm, int *size) {
+    int error = comm_require_inter(comm);
+    if (!error) *size = comm->addressable;
+    return error;
+}
+
+int comm_remote_group(struct comm *comm, struct group **group) {
+    int error = comm_require_inter(comm);
+    if (!error) *group = group_retain(comm->remote);
+    return error;
+}
+
+int comm_compare(struct comm *first, struct comm *second, int *result) {
+    int local, remote;
+    group_compare(first->group, second->group, &local);
+    group_compare(first->remote ? first->remote : &group_empty,
+                  second->remote ? second->remote : &group_empty, &remote);
+    *result = local > remote ? local : remote; /* The constants rise with the difference. */
+    if (*result == SL_IDENT && first != second) *result = SL_CONGRUENT;
+    return SL_SUCCESS;
+}
+
+int comm_set_info(struct comm *comm, const struct info *info) {
+    return info_keep_hints(known_hints, info, &comm->hints);
+}
+
+int comm_get_info(const struct comm *comm, struct info **info) {
+    return info_report_hints(known_hints, comm->hints, info);
+}
+
+int comm_set_name(struct comm *comm, const char *name) {
+    return name_set(&comm->name, name);
+}
+
+int comm_get_name(const struct comm *comm, const char **name) {
+    *name = !comm ? "MPI_COMM_NULL" : comm->name ? comm->name : "";
+    return SL_SUCCESS;
+}

@@ -1,0 +1,193 @@
+#include "comm/info.h"
+
+#include "base/error.h"
+#include "comm/new.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct info info_env = {.object = OBJECT_PREDEFINED(info_env, OBJECT_INFO, 0x131)};
+
+void info_clear(struct info *info) {
+    for (int i = 0; i < info->count; i++) {
+        free(info->entries[i].key);
+        free(info->entries[i].value);
+    }
+    free(info->entries);
+    info->entries = NULL;
+    info->count = info->capacity = 0;
+}
+
+static void destroy(struct object *object) {
+    info_clear((struct info *)object);
+    object_delete(object);
+}
+
+int info_create(struct info **info) {
+    *info = object_new(sizeof **info, OBJECT_INFO, destroy);
+    return *info ? SL_SUCCESS : SL_ERR_NO_MEM;
+}
+
+int info_free(struct info *info) {
+    if (info == &info_env) return FAIL(SL_ERR_INFO, "MPI_INFO_ENV cannot be freed");
+    object_release(&info->object);
+    return SL_SUCCESS;
+}
+
+int info_hand_over(struct info *made, int error, struct info **info) {
+    if (!error)
+        *info = made;
+    else if (made)
+        info_free(made);
+    return error;
+}
+
+int info_dup(const struct info *info, struct info **copy) {
+    struct info *made;
+    int error = info_create(&made);
+    for (int i = 0; i < info->count && !error; i++)
+        error = info_set(made, info->entries[i].key, info->entries[i].value);
+    return info_hand_over(made, error, copy);
+}
+
+static struct info_entry *find(const struct info *info, const char *key) {
+    for (int i = 0; info && i < info->count; i++)
+        if (!strcmp(info->entries[i].key, key)) return &info->entries[i];
+    return NULL;
+}
+
+const char *info_lookup(const struct info *info, const char *key) {
+    const struct info_entry *entry = find(info, key);
+    return entry ? entry->value : NULL;
+}
+
+bool info_flag(const struct info *info, const char *key, bool otherwise) {
+    const char *value = info_lookup(info, key);
+    if (value && !strcasecmp(value, "true")) return true;
+    if (value && !strcasecmp(value, "false")) return false;
+    return otherwise;
+}
+
+static int check_key(const char *key) {
+    size_t length = strlen(key);
+    if (length > 0 && length < SL_MAX_INFO_KEY) return SL_SUCCESS;
+    return FAIL(SL_ERR_INFO_KEY, "the key has %zu characters; it must have 1 to %d", length,
+                SL_MAX_INFO_KEY - 1);
+}
+
+static struct info_entry *append(struct info *info, const char *key) {
+    if (info->count == info->capacity) {
+        int capacity = info->capacity ? 2 * info->capacity : 8;
+        struct info_entry *entries = reallocarray(info->entries, capacity, sizeof *entries);
+        if (!entries) return NULL;
+        info->entries = entries;
+        info->capacity = capacity;
+    }
+    char *copy = strdup(key);
+    if (!copy) return NULL;
+    info->entries[info->count] = (struct info_entry){.key = copy};
+    return &info->entries[info->count++];
+}
+
+int info_set(struct info *info, const char *key, const char *value) {
+    int error = check_key(key);
+    if (error) return error;
+    if (strlen(value) > SL_MAX_INFO_VAL)
+        return FAIL(SL_ERR_INFO_VALUE, "the value of \"%s\" has %zu characters; the limit is %d",
+                    key, strlen(value), SL_MAX_INFO_VAL);
+    char *copy = strdup(value);
+    struct info_entry *entry = find(info, key);
+    if (copy && !entry) entry = append(info, key);
+    if (!copy || !entry) {
+        free(copy);
+        return FAIL(SL_ERR_NO_MEM, "out of memory for info key \"%s\"", key);
+    }
+    free(entry->value);
+    entry->value = copy;
+    return SL_SUCCESS;
+}
+
+int info_set_number(struct info *info, const char *key, int64_t value) {
+    char text[sizeof "-9223372036854775808"];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    return info_set(info, key, text);
+}
+
+int info_delete(struct info *info, const char *key) {
+    int error = check_key(key);
+    if (error) return error;
+    struct info_entry *entry = find(info, key);
+    if (!entry) return FAIL(SL_ERR_INFO_NOKEY, "the info has no key \"%s\"", key);
+    free(entry->key);
+    free(entry->value);
+    info->count--;
+    memmove(entry, entry + 1, (size_t)(info->entries + info->count - entry) * sizeof *entry);
+    return SL_SUCCESS;
+}
+
+int info_get_valuelen(const struct info *info, const char *key, int *length, int *found) {
+    int error = check_key(key);
+    if (error) return error;
+    const char *value = info_lookup(info, key);
+    *found = value != NULL;
+    if (value) *length = (int)strlen(value);
+    return SL_SUCCESS;
+}
+
+int info_get(const struct info *info, const char *key, int length, char *value, int *found) {
+    if (length < 0) return FAIL(SL_ERR_ARG, "valuelen is %d; it must not be negative", length);
+    int whole;
+    int error = info_get_valuelen(info, key, &whole, found);
+    if (!error && *found) snprintf(value, (size_t)length + 1, "%s", info_lookup(info, key));
+    return error;
+}
+
+int text_report(const char *text, int *room, char *to) {
+    if (*room < 0) return FAIL(SL_ERR_ARG, "the buffer's length is %d; it must not be negative", *room);
+    if (*room > 0 && !to) return FAIL(SL_ERR_ARG, "the buffer of %d bytes is a null pointer", *room);
+    *room = snprintf(to, (size_t)*room, "%s", text) + 1;
+    return SL_SUCCESS;
+}
+
+int info_get_string(const struct info *info, const char *key, int *room, char *value, int *found) {
+    int whole;
+    int error = info_get_valuelen(info, key, &whole, found);
+    return error || !*found ? error : text_report(info_lookup(info, key), room, value);
+}
+
+int info_get_nkeys(const struct info *info, int *count) {
+    *count = info->count;
+    return SL_SUCCESS;
+}
+
+int info_get_nthkey(const struct info *info, int n, const char **key) {
+    if (n < 0 || n >= info->count)
+        return FAIL(SL_ERR_ARG, "there is no key number %d; the info has %d, numbered from 0", n,
+                    info->count);
+    *key = info->entries[n].key;
+    return SL_SUCCESS;
+}
+
+int info_keep_hints(const struct hint *known, const struct info *given, struct info **kept) {
+    int error = SL_SUCCESS;
+    for (; given && known->key && !error; known++) {
+        const char *value = info_lookup(given, known->key);
+        if (!strcmp(known->key, "mpi_memory_alloc_kinds")) continue; /* It is only reported. */
+        if (value && !*kept) error = info_create(kept);
+        if (value && !error) error = info_set(*kept, known->key, value);
+    }
+    return error;
+}
+
+int info_report_hints(const struct hint *known, const struct info *kept, struct info **report) {
+    struct info *made;
+    int error = info_create(&made);
+    for (; known->key && !error; known++) {
+        const char *value = info_lookup(kept, known->key);
+        if (value || known->initial)
+            error = info_set(made, known->key, value ? value : known->initial);
+    }
+    return info_hand_over(made, error, report);
+}
