@@ -8,4 +8,5 @@ struct session {
     struct errhandler *errhandler;
     struct bsend_buffer *bsend;
     int thread_level;
+    bool finalized; /* Groups that derive from it can outlive the handle. */
 };

@@ -13,4 +13,8 @@ int session_get_num_psets(const struct session *session, const struct info *info
 int session_get_nth_pset(const struct session *session, const struct info *info, int n, int *room,
                          char *name);
 int session_get_pset_info(const struct session *session, const char *name, struct info **info);
+
+/* The ranks of this job that make up the named process set. False if there is no such set. */
+bool pset_find(const char *name, int *first, int *size);
+
 int group_from_session_pset(struct session *session, const char *name, struct group **group);

@@ -22,3 +22,6 @@ int dist_graph_create_adjacent(struct comm *comm, int in_count, const int *sourc
 int dist_graph_create(struct comm *comm, int count, const int *sources, const int *degrees,
                       const int *destinations, const int *weights, const struct info *info,
                       int reorder, struct comm **graph);
+
+/* Ends any of the above: gives a new communicator its topology, or frees it if that is NULL. */
+int comm_with_topology(struct comm *made, struct topology *topology, struct comm **comm);

@@ -22,6 +22,7 @@ int get_processor_name(const char **name);
 
 /* With no `argv`, the process's own command line is described. */
 int info_create_env(int argc, char **argv, struct info **info);
+int describe_process(int argc, char **argv, struct info *info);
 
 int get_hw_resource_info(struct info **info);
 

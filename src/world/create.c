@@ -1,0 +1,74 @@
+/* Making a communicator from a group. */
+#include "world/create.h"
+
+#include "base/error.h"
+
+static int check_subgroup(const struct group *group, struct comm *comm) {
+    int outside = group->roster.size - group_count_shared(group, comm->group);
+    if (!outside) return SL_SUCCESS;
+    return FAIL(SL_ERR_GROUP, "%d of the group's %d members are not in the communicator", outside,
+                group->roster.size);
+}
+
+int comm_create(struct comm *comm, struct group *group, struct comm **created) {
+    bool member = group->rank != SL_UNDEFINED;
+    *created = NULL;
+    int error = check_subgroup(group, comm);
+    if (error) return error;
+    if (comm_is_inter(comm)) return comm_split_wide(comm, member, 0, group->rank, created);
+    uint64_t id;
+    error = comm_agree_on_id(comm, &id);
+    return error || !member ? error : comm_new(group, NULL, comm->errhandler, id, created);
+}
+
+/* The members meet in a context that derives from the seed and from who they are. It carries only
+ * this broadcast, so using it again with the same seed is harmless. */
+int group_agree_on_id(struct group *group, uint64_t seed, uint64_t *id) {
+    for (int rank = 0; rank < group->roster.size; rank++) {
+        process_id member = roster_process(&group->roster, rank);
+        seed = comm_derive_id(seed, &member, sizeof member);
+    }
+    struct comm *meeting;
+    int error = comm_new(group, NULL, &errors_return, seed, &meeting);
+    if (error) return error;
+    error = comm_agree_on_id(meeting, id);
+    comm_free(meeting);
+    return error;
+}
+
+static int create_among_members(struct group *group, uint64_t seed, struct errhandler *handler,
+                                struct comm **created) {
+    *created = NULL;
+    if (group->rank == SL_UNDEFINED) return SL_SUCCESS;
+    uint64_t id;
+    int error = group_agree_on_id(group, seed, &id);
+    return error ? error : comm_new(group, NULL, handler, id, created);
+}
+
+int comm_create_group(struct comm *comm, struct group *group, int tag, struct comm **created) {
+    int error = comm_require_intra(comm);
+    if (!error) error = check_subgroup(group, comm);
+    if (error) return error;
+    uint64_t seed = comm_derive_id(comm->user.id, &tag, sizeof tag);
+    return create_among_members(group, seed, comm->errhandler, created);
+}
+
+int seed_of_string_tag(const char *tag, uint64_t *seed) {
+    size_t length = strlen(tag);
+    if (length > SL_MAX_STRINGTAG_LEN)
+        return FAIL(SL_ERR_ARG, "stringtag has %zu characters; the limit is %d", length,
+                    SL_MAX_STRINGTAG_LEN);
+    *seed = comm_derive_id(0, tag, length);
+    return SL_SUCCESS;
+}
+
+int comm_create_from_group(struct group *group, const char *tag, const struct info *info,
+                           struct errhandler *handler, struct comm **created) {
+    uint64_t seed;
+    struct comm *made = NULL;
+    int error = errhandler_check(handler, OBJECT_COMM);
+    if (!error) error = seed_of_string_tag(tag, &seed);
+    if (!error) error = create_among_members(group, seed, handler, &made);
+    if (made) error = comm_set_info(made, info);
+    return comm_hand_over(made, error, created);
+}

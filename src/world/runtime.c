@@ -1,0 +1,117 @@
+#include "world/runtime.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "coll/coll.h"
+#include "comm/attribute.h"
+#include "engine/engine.h"
+#include "engine/lock.h"
+#include "p2p/p2p.h"
+#include "world/shareable.h"
+#include "world/world.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static struct {
+    enum { NOT_STARTED, RUNNING, ENDED } state;
+    int users;
+    int thread_level;
+    pid_t closes_at_exit; /* The process that does; its forks must not. */
+} runtime;
+
+const char *thread_level_name(int level) {
+    switch (level) {
+    case SL_THREAD_SINGLE: return "MPI_THREAD_SINGLE";
+    case SL_THREAD_FUNNELED: return "MPI_THREAD_FUNNELED";
+    case SL_THREAD_SERIALIZED: return "MPI_THREAD_SERIALIZED";
+    case SL_THREAD_MULTIPLE: return "MPI_THREAD_MULTIPLE";
+    default: return NULL;
+    }
+}
+
+int runtime_thread_level(void) {
+    return runtime.thread_level;
+}
+
+bool world_is_running(void) {
+    return runtime.users > 0;
+}
+
+/* No rank waits for another here. */
+static int start(void) {
+    runtime.state = ENDED; /* A start that fails half-way cannot be tried again. */
+    int error = settings_load();
+    if (!error) error = boot_join();
+    if (!error && job.rank == 0) settings_warn();
+    if (!error) error = engine_open();
+    if (error) return error;
+    p2p_open();
+    predefined_attributes.appnum = job.appnum;
+    predefined_attributes.universe_size = job.universe_size;
+    predefined_attributes.wtime_is_global = job.host_count == 1;
+    runtime.state = RUNNING;
+    return SL_SUCCESS;
+}
+
+/* Some ranks may have no MPI_COMM_WORLD, so this makes a communicator of its own. */
+static int await_all_ranks(void) {
+    struct group *everyone;
+    int error = group_of_range(process_of(job.id, 0), job.size, NULL, &everyone);
+    if (error) return error;
+    struct comm *comm;
+    error = comm_new(everyone, NULL, &errors_return, comm_derive_id(job.id, "end", 3), &comm);
+    group_free(everyone);
+    if (error) return error;
+    error = coll_barrier(comm, COLL_NOW);
+    comm_free(comm);
+    return error;
+}
+
+static int end(void) {
+    p2p_drain();
+    int error = await_all_ranks();
+    p2p_close();
+    comm_close_predefined();
+    coll_close();
+    engine_close();
+    boot_leave();
+    datatypes_finalize();
+    shareable_trim();
+    info_clear(&info_env);
+    object_tables_trim();
+    settings_unload();
+    runtime.state = ENDED;
+    return error;
+}
+
+/* A process that exits with a session open has failed, and the launcher will say so. */
+static void end_at_exit(void) {
+    if (runtime.users || getpid() != runtime.closes_at_exit) return;
+    engine_enter();
+    end();
+    engine_leave();
+}
+
+int runtime_acquire(int thread_level, bool for_session) {
+    if (runtime.state == ENDED)
+        return FAIL(SL_ERR_OTHER, "this process has left its job; to use sessions after "
+                                  "MPI_Finalize, open one before it");
+    bool first = runtime.state == NOT_STARTED;
+    if (thread_level > runtime.thread_level) runtime.thread_level = thread_level;
+    int error = first ? start() : SL_SUCCESS;
+    if (!error) error = describe_process(0, NULL, &info_env);
+    if (error) return error;
+    if (thread_level == SL_THREAD_MULTIPLE && !engine_lock.threaded) lock_allow_threads();
+    if (for_session && !runtime.closes_at_exit) {
+        if (atexit(end_at_exit)) return FAIL(SL_ERR_NO_MEM, "out of memory for an exit handler");
+        runtime.closes_at_exit = getpid();
+    }
+    runtime.users++;
+    return SL_SUCCESS;
+}
+
+int runtime_release(void) {
+    return --runtime.users || runtime.closes_at_exit ? SL_SUCCESS : end();
+}

@@ -1,0 +1,175 @@
+#include "world/shareable.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "world/world.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+/* Below this, MPI_Alloc_mem uses the heap: a mapping costs some ten microseconds. */
+enum { SMALLEST_SHARED = 16 << 10 };
+
+struct allocation {
+    char *base;
+    size_t bytes;
+    bool shared;
+    uint64_t offset;
+};
+
+static void *allocations; /* A tsearch tree of everything that free_mem may be given. */
+
+/* Offsets are never used again: a freed range becomes a hole, which costs nothing. */
+static struct shareable_address file = {.descriptor = -1};
+
+static size_t page_bytes(void) {
+    return (size_t)getpagesize();
+}
+
+/* Ranges that overlap are equal. */
+static int compare(const void *left, const void *right) {
+    const struct allocation *a = left, *b = right;
+    uintptr_t first = (uintptr_t)a->base, second = (uintptr_t)b->base;
+    return first + a->bytes <= second ? -1 : second + b->bytes <= first;
+}
+
+static struct allocation *find(const void *address) {
+    struct allocation **node =
+        tfind(&(struct allocation){.base = (char *)address, .bytes = 1}, &allocations, compare);
+    return node ? *node : NULL;
+}
+
+static void give_back(const struct allocation *allocation) {
+    if (!allocation->shared) {
+        free(allocation->base);
+        return;
+    }
+    munmap(allocation->base, allocation->bytes);
+    fallocate(file.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              (off_t)allocation->offset, (off_t)allocation->bytes);
+}
+
+static int remember(struct allocation allocation, void **base) {
+    struct allocation *kept = allocate_bytes(sizeof *kept, "allocations");
+    if (kept) *kept = allocation;
+    if (!kept || !tsearch(kept, &allocations, compare)) {
+        free(kept);
+        give_back(&allocation);
+        return FAIL(SL_ERR_NO_MEM, "out of memory for the record of an allocation");
+    }
+    *base = allocation.base;
+    return SL_SUCCESS;
+}
+
+/* False with errno set. A memfd promises pages that the host may not have, and growing it past the
+ * file-size limit raises a signal, so both are checked first. */
+static bool extend_file(size_t bytes) {
+    struct sysinfo host;
+    struct rlimit limit;
+    struct stat status;
+    if (sysinfo(&host) || getrlimit(RLIMIT_FSIZE, &limit)) return false;
+    errno = ENOMEM;
+    if (bytes / host.mem_unit > host.totalram + host.totalswap) return false;
+    errno = EFBIG;
+    if (file.offset + bytes > limit.rlim_cur) return false;
+    if (file.descriptor < 0) file.descriptor = memfd_create("sluice-memory", MFD_CLOEXEC);
+    if (file.descriptor < 0 || fstat(file.descriptor, &status)) return false;
+    file.pid = getpid();
+    file.inode = status.st_ino;
+    return !ftruncate(file.descriptor, (off_t)(file.offset + bytes));
+}
+
+int shareable_allocate(size_t bytes, size_t alignment, void **base) {
+    bytes = round_up(max_size(bytes, 1), page_bytes());
+    size_t slack = alignment > page_bytes() ? alignment : 0;
+    char *start = MAP_FAILED;
+    if (extend_file(bytes + slack))
+        start = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor,
+                     (off_t)file.offset);
+    if (start == MAP_FAILED)
+        return FAIL(SL_ERR_NO_MEM, "cannot have %zu bytes of shared memory: %s", bytes, strerror(errno));
+    size_t skipped = round_up((uintptr_t)start, alignment) - (uintptr_t)start;
+    if (skipped) munmap(start, skipped);
+    if (slack) munmap(start + skipped + bytes, slack - skipped);
+    struct allocation allocation = {start + skipped, bytes, true, file.offset + skipped};
+    file.offset += bytes + slack;
+    return remember(allocation, base);
+}
+
+struct shareable_address shareable_locate(const void *base, size_t bytes) {
+    const struct allocation *allocation = find(base);
+    if (!allocation || !allocation->shared) return (struct shareable_address){0};
+    size_t skipped = (size_t)((const char *)base - allocation->base);
+    if (bytes > allocation->bytes - skipped) return (struct shareable_address){0};
+    struct shareable_address address = file;
+    address.offset = allocation->offset + skipped;
+    return address;
+}
+
+void *shareable_map(const struct shareable_address *address, size_t bytes) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", address->pid, address->descriptor);
+    struct stat status;
+    errno = ENOENT;
+    bool same = !stat(path, &status) && status.st_ino == address->inode && !status.st_nlink;
+    int descriptor = same ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    size_t skipped = address->offset % page_bytes();
+    char *start = descriptor < 0 ? MAP_FAILED
+                                 : mmap(NULL, skipped + max_size(bytes, 1), PROT_READ | PROT_WRITE,
+                                        MAP_SHARED, descriptor, (off_t)(address->offset - skipped));
+    if (start == MAP_FAILED) error_record("cannot map %zu bytes of %s: %s", bytes, path, strerror(errno));
+    if (descriptor >= 0) close(descriptor);
+    return start == MAP_FAILED ? NULL : start + skipped;
+}
+
+void shareable_unmap(void *base, size_t bytes) {
+    size_t skipped = (uintptr_t)base % page_bytes();
+    munmap((char *)base - skipped, skipped + max_size(bytes, 1));
+}
+
+void shareable_trim(void) {
+    if (allocations || file.descriptor < 0) return;
+    close(file.descriptor);
+    file = (struct shareable_address){.descriptor = -1};
+}
+
+int alignment_asked(const struct info *info, size_t *alignment) {
+    const char *text = info_lookup(info, "mpi_minimum_memory_alignment");
+    char *end = "";
+    long long asked = text ? strtoll(text, &end, 10) : 0;
+    if (*end || asked < 0 || (asked & (asked - 1)))
+        return FAIL(SL_ERR_INFO_VALUE, "mpi_minimum_memory_alignment is \"%s\"; it must be a power of two", text);
+    *alignment = max_size((size_t)asked, CACHE_LINE);
+    return SL_SUCCESS;
+}
+
+int alloc_mem(int64_t size, const struct info *info, void **base) {
+    if (size < 0) return FAIL(SL_ERR_ARG, "size is %lld; it must not be negative", (long long)size);
+    size_t alignment, bytes = max_size((size_t)size, 1);
+    int error = alignment_asked(info, &alignment);
+    if (error) return error;
+    if (bytes >= SMALLEST_SHARED && !shareable_allocate(bytes, alignment, base)) return SL_SUCCESS;
+    void *memory;
+    if (posix_memalign(&memory, alignment, bytes))
+        return FAIL(SL_ERR_NO_MEM, "out of memory for %zu bytes", bytes);
+    return remember((struct allocation){.base = memory, .bytes = bytes}, base);
+}
+
+int free_mem(void *base) {
+    if (!base) return SL_SUCCESS;
+    struct allocation *allocation = find(base);
+    if (!allocation || allocation->base != base)
+        return FAIL(SL_ERR_BASE, "%p did not come from MPI_Alloc_mem, or was freed already", base);
+    tdelete(allocation, &allocations, compare);
+    give_back(allocation);
+    free(allocation);
+    return SL_SUCCESS;
+}

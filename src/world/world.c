@@ -1,0 +1,76 @@
+/* The world model: MPI_Init to MPI_Finalize. */
+#include "world/world.h"
+
+#include "base/error.h"
+#include "boot/boot.h"
+#include "comm/attribute.h"
+#include "p2p/bsend.h"
+#include "world/runtime.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+/* Any thread may ask at any time. */
+static _Atomic enum { BEFORE_INIT, INITIALIZED, FINALIZED } state;
+static int thread_level;
+static pthread_t main_thread;
+
+int world_init_thread(int required, int *provided) {
+    if (state != BEFORE_INIT)
+        return FAIL(SL_ERR_OTHER, "MPI was %s already; a process can call MPI_Init only once",
+                    state == FINALIZED ? "finalized" : "initialized");
+    if (!thread_level_name(required))
+        return FAIL(SL_ERR_ARG, "the required thread level is none of the four MPI_THREAD_* values");
+    int error = runtime_acquire(required, false);
+    if (!error) error = comm_open_predefined();
+    if (error) return error;
+    thread_level = required;
+    main_thread = pthread_self();
+    if (provided) *provided = required;
+    state = INITIALIZED;
+    return SL_SUCCESS;
+}
+
+int world_finalize(void) {
+    if (state != INITIALIZED)
+        return FAIL(SL_ERR_OTHER, "%s",
+                    state == FINALIZED ? "MPI was finalized already" : "MPI_Init was never called");
+    /* Libraries clean up in these callbacks, so all of MPI still works here. */
+    int error = attribute_delete_all(&comm_self.object);
+    if (!error) error = attribute_delete_all(&comm_world.object);
+    if (!error) error = comm_detach_buffer(&comm_self.user.bsend);
+    if (!error) error = comm_detach_buffer(&comm_world.user.bsend);
+    if (!error) error = comm_detach_buffer(&bsend_process_buffer);
+    if (error) return error;
+    error = runtime_release();
+    comm_world.addressable = comm_self.addressable = 0;
+    state = FINALIZED;
+    return error;
+}
+
+int world_initialized(int *flag) {
+    *flag = state != BEFORE_INIT;
+    return SL_SUCCESS;
+}
+
+int world_finalized(int *flag) {
+    *flag = state == FINALIZED;
+    return SL_SUCCESS;
+}
+
+int world_query_thread(int *provided) {
+    *provided = state == INITIALIZED ? thread_level : runtime_thread_level();
+    return SL_SUCCESS;
+}
+
+int world_is_thread_main(int *flag) {
+    *flag = state != BEFORE_INIT && pthread_equal(main_thread, pthread_self());
+    return SL_SUCCESS;
+}
+
+void world_abort(struct comm *comm, int code) {
+    (void)comm;
+    fflush(NULL);
+    boot_abort(code);
+}
