@@ -191,7 +191,8 @@ static int copy_one(struct object *from, int key, struct object *to) {
     intptr_t copy = 0;
     bool keep = false;
     object_retain(&keyval->object);
-    int error = callbacks->call_copy(callbacks, from, key, value_as(attribute, language), &copy, &keep);
+    int error =
+        callbacks->call_copy(callbacks, from, key, value_as(attribute, language), &copy, &keep);
     if (error)
         error_record("the copy callback of attribute key %d failed", key);
     else if (keep)

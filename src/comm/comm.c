@@ -118,7 +118,8 @@ static int open_predefined(struct comm *comm, int first, int size, uint64_t id, 
 
 int comm_open_predefined(void) {
     int error = open_predefined(&comm_world, 0, job.size, mix(job.id), "MPI_COMM_WORLD");
-    return error ? error : open_predefined(&comm_self, job.rank, 1, comm_mint_id(), "MPI_COMM_SELF");
+    return error ? error
+                 : open_predefined(&comm_self, job.rank, 1, comm_mint_id(), "MPI_COMM_SELF");
 }
 
 static void close_predefined(struct comm *comm) {

@@ -145,8 +145,10 @@ int info_get(const struct info *info, const char *key, int length, char *value, 
 }
 
 int text_report(const char *text, int *room, char *to) {
-    if (*room < 0) return FAIL(SL_ERR_ARG, "the buffer's length is %d; it must not be negative", *room);
-    if (*room > 0 && !to) return FAIL(SL_ERR_ARG, "the buffer of %d bytes is a null pointer", *room);
+    if (*room < 0)
+        return FAIL(SL_ERR_ARG, "the buffer's length is %d; it must not be negative", *room);
+    if (*room > 0 && !to)
+        return FAIL(SL_ERR_ARG, "the buffer of %d bytes is a null pointer", *room);
     *room = snprintf(to, (size_t)*room, "%s", text) + 1;
     return SL_SUCCESS;
 }

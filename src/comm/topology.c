@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 static struct topology *topology_new(int kind, size_t integers) {
-    struct topology *topology = allocate(1, sizeof *topology + integers * sizeof(int), "topologies");
+    struct topology *topology =
+        allocate(1, sizeof *topology + integers * sizeof(int), "topologies");
     if (!topology) return NULL;
     topology->references = 1;
     topology->kind = kind;
@@ -94,7 +95,8 @@ struct topology *topology_of_graph(int nodes, const int *index, const int *edges
 }
 
 struct topology *topology_of_neighbors(int in_count, int out_count, bool weighted) {
-    struct topology *graph = topology_new(SL_DIST_GRAPH, 2 * ((size_t)in_count + (size_t)out_count));
+    struct topology *graph =
+        topology_new(SL_DIST_GRAPH, 2 * ((size_t)in_count + (size_t)out_count));
     if (!graph) return NULL;
     int *next = graph->storage;
     graph->in_count = in_count;
@@ -156,8 +158,10 @@ int cart_rank(const struct comm *comm, const int *coordinates, int *rank) {
     for (int i = 0; i < grid->cart.dimensions; i++) {
         int coordinate = wrap(grid, i, coordinates[i]);
         if (coordinate < 0)
-            return FAIL(SL_ERR_ARG, "coords[%d] is %d, outside 0 to %d in a dimension that is not "
-                        "periodic", i, coordinates[i], grid->cart.sizes[i] - 1);
+            return FAIL(SL_ERR_ARG,
+                        "coords[%d] is %d, outside 0 to %d in a dimension that is not "
+                        "periodic",
+                        i, coordinates[i], grid->cart.sizes[i] - 1);
         sum = sum * grid->cart.sizes[i] + coordinate;
     }
     *rank = sum;

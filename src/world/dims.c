@@ -55,23 +55,28 @@ static void extend(struct search *search, int place, int rest) {
 }
 
 int dims_create(int nodes, int dimensions, int *sizes) {
-    if (dimensions < 0) return FAIL(SL_ERR_DIMS, "ndims is %d; it must not be negative", dimensions);
+    if (dimensions < 0)
+        return FAIL(SL_ERR_DIMS, "ndims is %d; it must not be negative", dimensions);
     if (nodes < 1) return FAIL(SL_ERR_ARG, "nnodes is %d; it must be at least 1", nodes);
     int rest = nodes, open = 0;
     for (int i = 0; i < dimensions; i++) {
-        if (sizes[i] < 0) return FAIL(SL_ERR_DIMS, "dims[%d] is %d; it must not be negative", i, sizes[i]);
+        if (sizes[i] < 0)
+            return FAIL(SL_ERR_DIMS, "dims[%d] is %d; it must not be negative", i, sizes[i]);
         if (sizes[i] && rest % sizes[i])
-            return FAIL(SL_ERR_DIMS, "the product of the given dims does not divide nnodes, %d", nodes);
+            return FAIL(SL_ERR_DIMS, "the product of the given dims does not divide nnodes, %d",
+                        nodes);
         if (sizes[i])
             rest /= sizes[i];
         else
             open++;
     }
     if (!open && rest > 1)
-        return FAIL(SL_ERR_DIMS, "the dims are all given and make %d nodes, not %d", nodes / rest, nodes);
+        return FAIL(SL_ERR_DIMS, "the dims are all given and make %d nodes, not %d", nodes / rest,
+                    nodes);
     if (!open) return SL_SUCCESS;
 
-    struct search search = {.count = open < MAX_FACTORS ? open : MAX_FACTORS, .best_spread = INT_MAX};
+    struct search search = {.count = open < MAX_FACTORS ? open : MAX_FACTORS,
+                            .best_spread = INT_MAX};
     list_divisors(&search, rest);
     extend(&search, 0, rest);
     for (int i = 0, next = 0; i < dimensions; i++)

@@ -26,7 +26,8 @@ static int check_ends(const struct comm *comm, const char *name, int64_t count, 
     return comm_require_intra(comm);
 }
 
-static void copy_ends(int count, const int *ranks, const int *weights, int *to_ranks, int *to_weights) {
+static void copy_ends(int count, const int *ranks, const int *weights, int *to_ranks,
+                      int *to_weights) {
     for (int i = 0; i < count; i++) {
         to_ranks[i] = ranks[i];
         to_weights[i] = weights ? weights[i] : 1;
@@ -46,7 +47,8 @@ int dist_graph_create_adjacent(struct comm *comm, int in_count, const int *sourc
                                struct comm **graph) {
     (void)reorder;
     int error = check_ends(comm, "sources", in_count, sources, source_weights);
-    if (!error) error = check_ends(comm, "destinations", out_count, destinations, destination_weights);
+    if (!error)
+        error = check_ends(comm, "destinations", out_count, destinations, destination_weights);
     if (!error) error = begin_graph(comm, info, graph);
     if (error) return error;
     struct topology *made =
@@ -83,7 +85,8 @@ static int mailbag_lay_out(struct mailbag *bag, int ranks) {
 
 /* Before the bag is laid out, this only counts. */
 static void mailbag_add(struct mailbag *bag, int rank, struct notice notice) {
-    if (bag->notices) memcpy(bag->notices + bag->places[rank] + bag->counts[rank], &notice, sizeof notice);
+    if (bag->notices)
+        memcpy(bag->notices + bag->places[rank] + bag->counts[rank], &notice, sizeof notice);
     bag->counts[rank] += sizeof notice;
 }
 
@@ -155,6 +158,7 @@ int dist_graph_create(struct comm *comm, int count, const int *sources, const in
     if (!error) error = begin_graph(comm, info, graph);
     if (error) return error;
     struct topology *made = NULL;
-    error = exchange_edges(comm, &(struct edges){count, sources, degrees, destinations, weights}, &made);
+    error = exchange_edges(comm, &(struct edges){count, sources, degrees, destinations, weights},
+                           &made);
     return error ? comm_hand_over(*graph, error, graph) : comm_with_topology(*graph, made, graph);
 }

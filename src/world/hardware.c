@@ -13,10 +13,14 @@ static const struct {
     const char *name;
     hwloc_obj_type_t type;
 } levels[HARDWARE_LEVELS] = {
-    {PREFIX "Machine", HWLOC_OBJ_MACHINE}, {PREFIX "Package", HWLOC_OBJ_PACKAGE},
-    {PREFIX "NUMANode", HWLOC_OBJ_NUMANODE}, {PREFIX "Die", HWLOC_OBJ_DIE},
-    {PREFIX "L3Cache", HWLOC_OBJ_L3CACHE}, {PREFIX "L2Cache", HWLOC_OBJ_L2CACHE},
-    {PREFIX "L1Cache", HWLOC_OBJ_L1CACHE}, {PREFIX "Core", HWLOC_OBJ_CORE},
+    {PREFIX "Machine", HWLOC_OBJ_MACHINE},
+    {PREFIX "Package", HWLOC_OBJ_PACKAGE},
+    {PREFIX "NUMANode", HWLOC_OBJ_NUMANODE},
+    {PREFIX "Die", HWLOC_OBJ_DIE},
+    {PREFIX "L3Cache", HWLOC_OBJ_L3CACHE},
+    {PREFIX "L2Cache", HWLOC_OBJ_L2CACHE},
+    {PREFIX "L1Cache", HWLOC_OBJ_L1CACHE},
+    {PREFIX "Core", HWLOC_OBJ_CORE},
     {PREFIX "PU", HWLOC_OBJ_PU},
 };
 
@@ -40,7 +44,8 @@ static int place_at(void *library, hwloc_topology_t machine, hwloc_obj_type_t ty
     int depth = HWLOC(get_type_depth)(machine, type);
     unsigned count = HWLOC(get_nbobjs_by_depth)(machine, depth);
     for (unsigned part = 0; part < count; part++)
-        if (HWLOC(bitmap_isincluded)(binding, HWLOC(get_obj_by_depth)(machine, depth, part)->cpuset))
+        if (HWLOC(bitmap_isincluded)(binding,
+                                     HWLOC(get_obj_by_depth)(machine, depth, part)->cpuset))
             return (int)part;
     return count ? PLACE_SPANS_SEVERAL : PLACE_LEVEL_ABSENT;
 }

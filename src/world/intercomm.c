@@ -28,7 +28,8 @@ static int check_disjoint(const struct group *local, struct group *remote, int c
 
 static int swap(struct context *context, int other, int tag, const void *mine, size_t my_bytes,
                 void *theirs, size_t their_bytes) {
-    struct buffer data = buffer_of_bytes(mine, my_bytes), room = buffer_of_bytes(theirs, their_bytes);
+    struct buffer data = buffer_of_bytes(mine, my_bytes),
+                  room = buffer_of_bytes(theirs, their_bytes);
     return p2p_sendrecv(&data, other, tag, &room, other, tag, context, NULL);
 }
 
@@ -49,7 +50,8 @@ static int introduce(const struct group *group, struct comm *bridge, int other, 
     if (error) return error;
     if (mine.id < theirs->id) theirs->id = mine.id;
 
-    *members = allocate((size_t)theirs->size + (size_t)mine.size, sizeof **members, "group members");
+    *members =
+        allocate((size_t)theirs->size + (size_t)mine.size, sizeof **members, "group members");
     if (!*members) return SL_ERR_NO_MEM;
     process_id *ours = *members + theirs->size;
     for (int rank = 0; rank < mine.size; rank++) ours[rank] = roster_process(&group->roster, rank);
@@ -58,7 +60,8 @@ static int introduce(const struct group *group, struct comm *bridge, int other, 
 }
 
 /* Passes on what the leader learnt, to its group. */
-static int spread(struct comm *local, int leader, struct introduction *theirs, process_id **members) {
+static int spread(struct comm *local, int leader, struct introduction *theirs,
+                  process_id **members) {
     int error = coll_bcast_bytes(theirs, sizeof *theirs, leader, local, COLL_NOW);
     if (error) return error;
     if (local->rank != leader) {
@@ -67,7 +70,8 @@ static int spread(struct comm *local, int leader, struct introduction *theirs, p
         if (!*members) return SL_ERR_NO_MEM;
     }
     if (theirs->error) return theirs->error;
-    return coll_bcast_bytes(*members, (size_t)theirs->size * sizeof **members, leader, local, COLL_NOW);
+    return coll_bcast_bytes(*members, (size_t)theirs->size * sizeof **members, leader, local,
+                            COLL_NOW);
 }
 
 int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, int remote_leader,
@@ -95,7 +99,8 @@ int intercomm_create_from_groups(struct group *local, int local_leader, struct g
                                  struct errhandler *handler, struct comm **inter) {
     *inter = NULL;
     if (!local->roster.size || !remote->roster.size) return SL_SUCCESS;
-    if (local->rank == SL_UNDEFINED) return FAIL(SL_ERR_GROUP, "this process is not in local_group");
+    if (local->rank == SL_UNDEFINED)
+        return FAIL(SL_ERR_GROUP, "this process is not in local_group");
     uint64_t seed, id;
     int error = errhandler_check(handler, OBJECT_COMM);
     if (!error) error = seed_of_string_tag(tag, &seed);
@@ -127,7 +132,8 @@ int intercomm_merge(struct comm *inter, int high, struct comm **merged) {
     if (error) return error;
     bool first = ours == theirs ? comm_is_first_group(inter) : theirs;
     struct group *both;
-    error = group_union(first ? inter->group : inter->remote, first ? inter->remote : inter->group, &both);
+    error = group_union(first ? inter->group : inter->remote, first ? inter->remote : inter->group,
+                        &both);
     if (error) return error;
     error = comm_new(both, NULL, inter->errhandler, id, merged);
     group_free(both);

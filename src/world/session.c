@@ -21,8 +21,10 @@ static int read_thread_level(const struct info *info, int *level) {
         *level = levels[i];
         if (!name || !strcasecmp(name, thread_level_name(*level))) return SL_SUCCESS;
     }
-    return FAIL(SL_ERR_INFO_VALUE, "thread_level is \"%s\"; it must be MPI_THREAD_SINGLE, "
-                "_FUNNELED, _SERIALIZED or _MULTIPLE", name);
+    return FAIL(SL_ERR_INFO_VALUE,
+                "thread_level is \"%s\"; it must be MPI_THREAD_SINGLE, "
+                "_FUNNELED, _SERIALIZED or _MULTIPLE",
+                name);
 }
 
 static void destroy(struct object *object) {

@@ -95,7 +95,8 @@ int shareable_allocate(size_t bytes, size_t alignment, void **base) {
         start = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor,
                      (off_t)file.offset);
     if (start == MAP_FAILED)
-        return FAIL(SL_ERR_NO_MEM, "cannot have %zu bytes of shared memory: %s", bytes, strerror(errno));
+        return FAIL(SL_ERR_NO_MEM, "cannot have %zu bytes of shared memory: %s", bytes,
+                    strerror(errno));
     size_t skipped = round_up((uintptr_t)start, alignment) - (uintptr_t)start;
     if (skipped) munmap(start, skipped);
     if (slack) munmap(start + skipped + bytes, slack - skipped);
@@ -125,7 +126,8 @@ void *shareable_map(const struct shareable_address *address, size_t bytes) {
     char *start = descriptor < 0 ? MAP_FAILED
                                  : mmap(NULL, skipped + max_size(bytes, 1), PROT_READ | PROT_WRITE,
                                         MAP_SHARED, descriptor, (off_t)(address->offset - skipped));
-    if (start == MAP_FAILED) error_record("cannot map %zu bytes of %s: %s", bytes, path, strerror(errno));
+    if (start == MAP_FAILED)
+        error_record("cannot map %zu bytes of %s: %s", bytes, path, strerror(errno));
     if (descriptor >= 0) close(descriptor);
     return start == MAP_FAILED ? NULL : start + skipped;
 }
@@ -146,7 +148,8 @@ int alignment_asked(const struct info *info, size_t *alignment) {
     char *end = "";
     long long asked = text ? strtoll(text, &end, 10) : 0;
     if (*end || asked < 0 || (asked & (asked - 1)))
-        return FAIL(SL_ERR_INFO_VALUE, "mpi_minimum_memory_alignment is \"%s\"; it must be a power of two", text);
+        return FAIL(SL_ERR_INFO_VALUE,
+                    "mpi_minimum_memory_alignment is \"%s\"; it must be a power of two", text);
     *alignment = max_size((size_t)asked, CACHE_LINE);
     return SL_SUCCESS;
 }

@@ -50,7 +50,8 @@ static int split(struct comm *comm, const struct wish *mine, struct wish *wishes
                  process_id *members, struct comm **part) {
     bool inter = comm_is_inter(comm);
     struct wish *theirs = wishes + comm->size;
-    int error = coll_allgather_bytes(mine, wishes, sizeof *mine, inter ? comm->local : comm, COLL_NOW);
+    int error =
+        coll_allgather_bytes(mine, wishes, sizeof *mine, inter ? comm->local : comm, COLL_NOW);
     if (!error && inter) error = coll_allgather_bytes(mine, theirs, sizeof *mine, comm, COLL_NOW);
     if (error || mine->rank < 0) return error;
 

@@ -19,13 +19,15 @@ static int take_first(struct comm *comm, int count, struct comm **made) {
 }
 
 static int check_grid(const struct comm *comm, int dimensions, const int *sizes, int *nodes) {
-    if (dimensions < 0) return FAIL(SL_ERR_DIMS, "ndims is %d; it must not be negative", dimensions);
+    if (dimensions < 0)
+        return FAIL(SL_ERR_DIMS, "ndims is %d; it must not be negative", dimensions);
     *nodes = 1;
     for (int i = 0; i < dimensions; i++) {
         if (sizes[i] < 1)
             return FAIL(SL_ERR_DIMS, "dims[%d] is %d; it must be at least 1", i, sizes[i]);
         if (sizes[i] > comm->size / *nodes)
-            return FAIL(SL_ERR_ARG, "the grid has more nodes than the communicator's %d ranks", comm->size);
+            return FAIL(SL_ERR_ARG, "the grid has more nodes than the communicator's %d ranks",
+                        comm->size);
         *nodes *= sizes[i];
     }
     return comm_require_intra(comm);
@@ -38,7 +40,8 @@ int cart_create(struct comm *comm, int dimensions, const int *sizes, const int *
     int error = check_grid(comm, dimensions, sizes, &nodes);
     if (!error) error = take_first(comm, nodes, grid);
     if (error || !*grid) return error;
-    return comm_with_topology(*grid, topology_of_grid(dimensions, sizes, periodic, comm->rank), grid);
+    return comm_with_topology(*grid, topology_of_grid(dimensions, sizes, periodic, comm->rank),
+                              grid);
 }
 
 int cart_map(struct comm *comm, int dimensions, const int *sizes, const int *periodic, int *rank) {
@@ -68,7 +71,8 @@ int cart_sub(struct comm *comm, const int *remain, struct comm **slice) {
     }
     error = comm_split(comm, color, 0, slice);
     if (!error)
-        error = comm_with_topology(*slice, topology_of_grid(kept, sizes, periodic, (*slice)->rank), slice);
+        error = comm_with_topology(*slice, topology_of_grid(kept, sizes, periodic, (*slice)->rank),
+                                   slice);
     free(sizes);
     return error;
 }
@@ -79,12 +83,15 @@ static int check_graph(const struct comm *comm, int nodes, const int *index, con
     int total = 0;
     for (int i = 0; i < nodes; total = index[i++])
         if (index[i] < total)
-            return FAIL(SL_ERR_ARG, "index[%d] is %d; it counts the edges so far, so it must be at "
-                        "least %d", i, index[i], total);
+            return FAIL(SL_ERR_ARG,
+                        "index[%d] is %d; it counts the edges so far, so it must be at "
+                        "least %d",
+                        i, index[i], total);
     if (total && !edges) return FAIL(SL_ERR_ARG, "edges is a null pointer");
     for (int i = 0; i < total; i++)
         if (edges[i] < 0 || edges[i] >= nodes)
-            return FAIL(SL_ERR_ARG, "edges[%d] is %d; it must be from 0 to %d", i, edges[i], nodes - 1);
+            return FAIL(SL_ERR_ARG, "edges[%d] is %d; it must be from 0 to %d", i, edges[i],
+                        nodes - 1);
     return comm_require_intra(comm);
 }
 
