@@ -6,6 +6,10 @@
 /* Call after boot_join. */
 int engine_open(void);
 
+/* Adds a network to an open engine. A peer gets the first transport that attaches to it. */
+struct transport;
+int engine_open_network(const struct transport *network);
+
 /* Waits until queued packets have left, then closes the transports. */
 void engine_close(void);
 

@@ -7,12 +7,16 @@ struct peer {
     struct link link;
     /* Flow control's hot counters, in bytes; p2p/credit.h explains them. */
     int64_t credit, owed, window;
+    bool holding;      /* Sends to it are held, and no other may pass them. */
     struct flow *flow; /* The rest of flow control, made when credit first runs out. */
 };
 
 static inline struct peer *peer_of_link(struct link *link) {
     return CONTAINER_OF(link, struct peer, link);
 }
+
+/* The credit and window that a new peer in this job starts with. */
+extern int64_t peer_first_window;
 
 /* This process is its own peer too. */
 struct peer *peer_of(process_id process);
@@ -25,3 +29,7 @@ static inline bool peer_post(struct peer *peer, struct packet *packet) {
 
 /* Sends a packet that is only a header, copying it if it has to be queued. */
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes);
+
+/* Registers the handler for a kind of packet that is only a header. */
+typedef void signal_handler(struct peer *from, const void *header);
+void peer_on_signal(uint8_t kind, signal_handler *handler);

@@ -3,6 +3,7 @@
 
 #include "base/constants.h"
 #include "base/object.h"
+#include "engine/lock.h"
 #include "engine/peer.h"
 
 /* In the standard ABI's constants. */
@@ -37,7 +38,8 @@ struct request {
     /* If set, called once on completion, possibly from a packet handler. It may free the request.
      */
     void (*completed)(struct request *request);
-    void *listener; /* For `completed` to use. */
+    struct follower *follower; /* A thread that sleeps until it completes, while another polls. */
+    void *listener;            /* For `completed` to use. */
 };
 
 /* Stands for any operation that succeeded at once with an empty status. */
@@ -50,8 +52,13 @@ int request_init(struct request *request, const struct request_methods *methods,
                  struct object *owner, void (*destroy)(struct object *));
 void request_destroy(struct request *request);
 
+void request_announce(struct request *request);
+
 /* For the operation, once it has filled in the status. The request may be gone afterwards. */
-void request_complete(struct request *request);
+static inline void request_complete(struct request *request) {
+    request->state = REQUEST_COMPLETE;
+    if (UNLIKELY(request->completed || engine_lock.threaded)) request_announce(request);
+}
 
 static inline bool request_pending(const struct request *request) {
     return request->state == REQUEST_ACTIVE;

@@ -8,14 +8,33 @@
  * segment_wake. It is looked at again between announcing a sleep and taking it. */
 #pragma once
 
+#include "engine/lock.h"
 #include "engine/peer.h"
+#include "os/thread.h"
+#include "transport/shm/ring.h"
 
 struct wait {
     struct peer *awaited; /* The one peer that can end this wait, or NULL if others might. */
     uint32_t rounds;      /* Since anything last moved. */
     uint32_t phase;
+    uint32_t ticket; /* From the doorbell, while it is armed. */
     int64_t since;
 };
+
+/* What the program last waited or tested for, so that flow control can tell a standstill. */
+struct wait_state {
+    uint64_t achievements; /* Grows whenever a wait ends or a message is matched. */
+    uint64_t attempts;     /* Grows whenever it polls for something that has not happened. */
+    struct peer *awaited;
+    bool blocking; /* It cannot do anything else until the wait ends. */
+    /* If set, called when nothing moves. Returns the nanoseconds until it next needs calling. */
+    int64_t (*when_idle)(void);
+    bool may_spin; /* The rank seems to have a processor to itself. */
+};
+
+extern INTERNAL struct wait_state wait_state;
+
+void wait_open(void);
 
 static inline struct wait wait_begin(struct peer *awaited) {
     return (struct wait){.awaited = awaited};
@@ -29,3 +48,14 @@ void wait_end(struct wait *wait);
 /* A test or probe calls this when it has polled and found nothing. Its caller may be looping, so
  * this yields when processors are short. */
 void wait_tested_in_vain(struct peer *awaited);
+
+/* Watches one ring for about a microsecond, polling nothing else. NULL if no cell came. */
+static inline const struct cell *wait_briefly_for_cell(const struct ring_reader *reader,
+                                                       union label *label) {
+    enum { LOOKS = 64 };
+    for (int looks = 0;; looks++) {
+        const struct cell *cell = ring_peek(reader, label);
+        if (cell || looks == LOOKS || !wait_state.may_spin || engine_lock.threaded) return cell;
+        processor_relax();
+    }
+}

@@ -46,7 +46,9 @@ struct sink {
 
 /* The way to one peer. */
 struct link {
-    struct ring_writer *ring; /* Shared memory's fast path; NULL where there is none. */
+    /* Shared memory's short cuts, each NULL while there is none. */
+    struct ring_writer *ring;
+    struct ring_reader *return_ring;
     const struct transport *transport;
     void *state; /* The transport's own. */
     process_id process;
@@ -57,8 +59,8 @@ struct link {
  * `bytes` if they are at hand, and otherwise NULL. Returns where the payload is to go, or NULL to
  * have no more of it. The sink is filled, even with no bytes, before the link's next packet is
  * handled. A handler may post packets. It may not wait or poll. */
-typedef struct sink *packet_handler(struct link *from, const void *header, const void *payload,
-                                    size_t bytes);
+typedef struct sink *packet_handler(struct link *from, uint8_t kind, const void *header,
+                                    const void *payload, size_t bytes);
 
 extern INTERNAL packet_handler *packet_handlers[PACKET_KINDS];
 
@@ -96,7 +98,7 @@ static inline void sink_write(struct sink *sink, size_t offset, const void *data
 /* For transports: hands over a packet that has arrived whole. */
 static inline void packet_deliver(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
-    struct sink *sink = packet_handlers[kind](from, header, payload, bytes);
+    struct sink *sink = packet_handlers[kind](from, kind, header, payload, bytes);
     if (!sink) return;
     sink_write(sink, 0, payload, bytes);
     sink->filled(sink);

@@ -1,0 +1,92 @@
+#include "engine/engine.h"
+
+#include "base/constants.h"
+#include "engine/helper.h"
+#include "engine/state.h"
+#include "engine/wait.h"
+#include "transport/shm/shm.h"
+
+struct engine engine;
+
+static struct list runnable_tasks = LIST_INIT(runnable_tasks);
+
+static struct link *link_to(process_id process) {
+    return &peer_of(process)->link;
+}
+
+static const struct transport_host host = {.link_to = link_to, .needs_polling = helper_flush_later};
+
+int engine_open_network(const struct transport *network) {
+    bool used = false;
+    int error = network->open(&host, &used);
+    if (!error && used) engine.networks[engine.network_count++] = network;
+    return error;
+}
+
+int engine_open(void) {
+    bool used;
+    int error = shm_transport.open(&host, &used);
+    if (error) return error;
+    wait_open();
+    return SL_SUCCESS;
+}
+
+bool engine_transports_busy(void) {
+    for (int index = 0; index < engine.network_count; index++)
+        if (engine.networks[index]->busy()) return true;
+    return shm_transport.busy();
+}
+
+void engine_close(void) {
+    helper_stop();
+    struct wait wait = wait_begin(NULL);
+    while (engine_transports_busy()) wait_step(&wait);
+    wait_end(&wait);
+    watch_stop();
+    while (engine.network_count) engine.networks[--engine.network_count]->close();
+    shm_transport.close();
+    peers_close();
+    engine.stirred = false; /* There is no doorbell left to ring. */
+}
+
+bool engine_poll_transports(void) {
+    bool moved = shm_transport.poll();
+    for (int index = 0; index < engine.network_count; index++)
+        moved |= engine.networks[index]->poll();
+    return moved;
+}
+
+void task_wake(struct task *task) {
+    if (list_empty(&task->queue)) list_append(&runnable_tasks, &task->queue);
+    engine.stirred = true;
+}
+
+/* Runs each task once. Those that come back wait behind the marker for the next poll. */
+static NOINLINE bool run_tasks(void) {
+    static struct list marker;
+    static bool running; /* A user's operation may call MPI from inside a step. */
+    if (running) return false;
+    running = true;
+    bool moved = false;
+    list_append(&runnable_tasks, &marker);
+    while (runnable_tasks.next != &marker) {
+        struct task *task = CONTAINER_OF(runnable_tasks.next, struct task, queue);
+        list_remove(&task->queue);
+        enum task_state state = task->step(task);
+        moved |= state != TASK_POLLING;
+        if (state != TASK_BLOCKED && list_empty(&task->queue))
+            list_append(&runnable_tasks, &task->queue);
+    }
+    list_remove(&marker);
+    running = false;
+    return moved;
+}
+
+bool engine_poll(void) {
+    unsigned polls = atomic_load_explicit(&engine.polls, memory_order_relaxed);
+    atomic_store_explicit(&engine.polls, polls + 1, memory_order_relaxed);
+    bool moved = engine_poll_transports();
+    if (UNLIKELY(!list_empty(&runnable_tasks))) moved |= run_tasks();
+    engine.stirred |= moved;
+    return moved;
+}

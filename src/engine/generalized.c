@@ -1,0 +1,67 @@
+#include "engine/generalized.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+struct generalized {
+    struct request request;
+    struct generalized_callbacks callbacks;
+    bool disposed;
+};
+
+static int checked(int error, const char *function) {
+    return error ? FAIL(error, "the generalised request's %s function failed", function)
+                 : SL_SUCCESS;
+}
+
+static int cancel(struct request *request) {
+    const struct generalized_callbacks *callbacks = &((struct generalized *)request)->callbacks;
+    return checked(callbacks->cancel(callbacks, !request_pending(request)), "cancel");
+}
+
+static void report(struct request *request) {
+    const struct generalized_callbacks *callbacks = &((struct generalized *)request)->callbacks;
+    request->status = STATUS_EMPTY;
+    request->status.error = checked(callbacks->query(callbacks, &request->status), "query");
+}
+
+static const struct request_methods methods = {.cancel = cancel, .report = report};
+
+int grequest_dispose(struct request *request) {
+    struct generalized *generalized = (struct generalized *)request;
+    if (request->methods != &methods || generalized->disposed || request_pending(request))
+        return SL_SUCCESS;
+    generalized->disposed = true;
+    return checked(generalized->callbacks.free(&generalized->callbacks), "free");
+}
+
+static void destroy(struct object *object) {
+    grequest_dispose((struct request *)object);
+    request_destroy((struct request *)object);
+    free(object);
+}
+
+int grequest_start(const struct generalized_callbacks *callbacks, struct request **request) {
+    struct generalized *generalized = allocate(1, sizeof *generalized, "requests");
+    if (!generalized || request_init(&generalized->request, &methods, NULL, destroy)) {
+        free(generalized);
+        return SL_ERR_NO_MEM;
+    }
+    generalized->callbacks = *callbacks;
+    *request = &generalized->request;
+    return SL_SUCCESS;
+}
+
+int grequest_complete(struct request *request) {
+    if (request->methods != &methods)
+        return FAIL(SL_ERR_REQUEST, "the request was not made by MPI_Grequest_start");
+    if (!request_pending(request))
+        return FAIL(SL_ERR_REQUEST, "the generalised request is already complete");
+    object_retain(&request->object); /* The program may have freed it. */
+    request_complete(request);
+    int error = request->object.references == 1 ? grequest_dispose(request) : SL_SUCCESS;
+    object_release(&request->object);
+    return error;
+}

@@ -1,0 +1,87 @@
+#include "engine/peer.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "engine/state.h"
+#include "transport/shm/shm.h"
+
+#include <stdlib.h>
+
+int64_t peer_first_window;
+
+/* Open addressing, at most half full. Peers are never removed. */
+static struct peer **slots;
+static size_t slot_count, peer_count;
+
+static struct peer **slot_for(process_id process) {
+    size_t index = (size_t)((process * 0x9e3779b97f4a7c15U) >> 32);
+    while (slots[index &= slot_count - 1] && slots[index]->link.process != process) index++;
+    return &slots[index];
+}
+
+static void grow(void) {
+    struct peer **old = slots;
+    size_t old_count = slot_count;
+    slot_count = max_size(16, 2 * slot_count);
+    slots = must_have(allocate(slot_count, sizeof(struct peer *), "peers"));
+    for (size_t index = 0; index < old_count; index++)
+        if (old[index]) *slot_for(old[index]->link.process) = old[index];
+    free(old);
+}
+
+static const struct transport *attach(struct link *link) {
+    if (shm_transport.attach(link)) return &shm_transport;
+    for (int index = 0; index < engine.network_count; index++)
+        if (engine.networks[index]->attach(link)) return engine.networks[index];
+    fatal("no transport reaches rank %d; the setting `transports` (Open MPI's `btl`) leaves out "
+          "those that could",
+          process_rank(link->process));
+}
+
+struct peer *peer_of(process_id process) {
+    if (2 * peer_count >= slot_count) grow();
+    struct peer **slot = slot_for(process);
+    if (*slot) return *slot;
+    struct peer *peer = *slot = must_have(allocate(1, sizeof *peer, "peers"));
+    peer_count++;
+    peer->link.process = process;
+    peer->link.transport = attach(&peer->link);
+    if (process_job(process) == job.id) peer->credit = peer->window = peer_first_window;
+    return peer;
+}
+
+void peers_close(void) {
+    for (size_t index = 0; index < slot_count; index++) free(slots[index]);
+    free(slots);
+    slots = NULL;
+    slot_count = peer_count = 0;
+}
+
+static void free_packet(struct packet *packet) {
+    free(packet);
+}
+
+void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {
+    if (peer->link.ring && shm_send_short(peer->link.ring, kind, header, header_bytes, NULL, 0))
+        return;
+    struct packet *packet = must_have(allocate_bytes(sizeof *packet, "control packets"));
+    *packet = (struct packet){
+        .sent = free_packet, .kind = kind, .header_bytes = (uint8_t)round_up(header_bytes, 8)};
+    copy_short(packet->header, header, header_bytes);
+    if (peer_post(peer, packet)) free(packet);
+}
+
+static signal_handler *signal_handlers[PACKET_KINDS];
+
+static struct sink *signal_arrived(struct link *from, uint8_t kind, const void *header,
+                                   const void *payload, size_t bytes) {
+    (void)payload, (void)bytes;
+    signal_handlers[kind](peer_of_link(from), header);
+    return NULL;
+}
+
+void peer_on_signal(uint8_t kind, signal_handler *handler) {
+    signal_handlers[kind] = handler;
+    packet_handlers[kind] = signal_arrived;
+}

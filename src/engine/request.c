@@ -1,0 +1,81 @@
+#include "engine/request.h"
+
+#include "base/error.h"
+#include "engine/state.h"
+
+static const struct request_methods no_methods;
+
+struct request request_finished = {
+    .object = OBJECT_PREDEFINED(request_finished, OBJECT_REQUEST, REQUEST_FINISHED_INDEX),
+    .state = REQUEST_COMPLETE,
+    .status = {.source = SL_ANY_SOURCE, .tag = SL_ANY_TAG},
+    .methods = &no_methods,
+};
+
+int request_init(struct request *request, const struct request_methods *methods,
+                 struct object *owner, void (*destroy)(struct object *)) {
+    *request = (struct request){.state = methods->start ? REQUEST_INACTIVE : REQUEST_ACTIVE,
+                                .status = STATUS_EMPTY,
+                                .methods = methods,
+                                .owner = owner};
+    int error = object_init(&request->object, OBJECT_REQUEST, destroy);
+    if (!error && owner) object_retain(owner);
+    return error;
+}
+
+void request_destroy(struct request *request) {
+    if (request->owner) object_release(request->owner);
+    object_forget(&request->object);
+}
+
+void request_announce(struct request *request) {
+    void (*completed)(struct request *) = request->completed;
+    request->completed = NULL;
+    if (request->follower)
+        wait_rouse(request->follower);
+    else
+        engine.stirred = true;
+    if (completed) completed(request);
+}
+
+int request_finish(struct request *request, struct status *status) {
+    request_wait(request);
+    const struct status *result = request_status(request);
+    int error = result->error;
+    if (status) *status = *result;
+    request_retire(request);
+    return error;
+}
+
+int request_start(struct request *request) {
+    if (!request->methods->start)
+        return FAIL(
+            SL_ERR_REQUEST,
+            "the request is not persistent; only those made by an *_init call can be started");
+    if (request->state != REQUEST_INACTIVE)
+        return FAIL(SL_ERR_REQUEST,
+                    "the request is still active; wait for it before starting it again");
+    request->state = REQUEST_ACTIVE;
+    request->status = STATUS_EMPTY;
+    int error = request->methods->start(request);
+    if (error) request->state = REQUEST_INACTIVE;
+    return error;
+}
+
+int request_cancel(struct request *request) {
+    if (request->state == REQUEST_INACTIVE)
+        return FAIL(SL_ERR_REQUEST,
+                    "the persistent request is not active, so there is nothing to cancel");
+    return request->methods->cancel ? request->methods->cancel(request) : SL_SUCCESS;
+}
+
+static void release(struct request *request) {
+    object_release(&request->object);
+}
+
+void request_free(struct request *request) {
+    if (request_pending(request))
+        request->completed = release;
+    else
+        release(request);
+}

@@ -1,0 +1,42 @@
+/* What the engine's own files share. */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/peer.h"
+
+#include <stdatomic.h>
+
+struct engine {
+    const struct transport *networks[2]; /* Those in use, besides shared memory. */
+    int network_count;
+    atomic_uint polls; /* By the program's threads; the helper watches it stand still. */
+    bool stirred;      /* Something happened that a thread asleep in a wait may care about. */
+};
+
+extern INTERNAL struct engine engine;
+
+bool engine_poll_transports(void);
+bool engine_transports_busy(void);
+
+void peers_close(void);
+
+/* Lets go of the lock entirely under MPI_THREAD_MULTIPLE, and takes it back as deep as it was. */
+int lock_suspend(void);
+void lock_resume(int depth);
+
+/* The helper thread's way in, which fails if the program is inside. */
+void lock_prepare_for_helper(void);
+bool lock_enter_as_helper(void);
+void lock_leave_as_helper(void);
+bool lock_wanted_by_program(void);
+
+/* Around a sleep of the program's inside the library, when the helper has nothing to watch for. */
+void helper_program_sleeps(void);
+void helper_program_wakes(void);
+
+/* Arms the doorbell, and has it rung for traffic on the networks too. */
+uint32_t watch_arm(void);
+void watch_stop(void);
+
+struct follower;
+void wait_rouse(struct follower *follower);

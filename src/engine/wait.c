@@ -1,0 +1,193 @@
+/* The only file in which the program's threads spin, yield or sleep. */
+#include "engine/wait.h"
+
+#include "base/settings.h"
+#include "engine/request.h"
+#include "engine/state.h"
+#include "os/futex.h"
+#include "os/thread.h"
+#include "transport/shm/shm.h"
+
+#include <sched.h>
+
+enum phase { FRESH, SPINNING, YIELDING, ARMED, ASLEEP_ONCE };
+
+enum {
+    SPINS_PER_CLOCK = 64,
+    /* A wake-up takes 10 to 50 us, which is a few percent of a wait this long. */
+    YIELD_TIME = 2 * MILLISECOND,
+    /* A yield that takes this long has let another thread run. */
+    SLOW_YIELD = 3 * MICROSECOND,
+    /* After slow yields, this many quick ones in a row show that the rival has gone. */
+    QUICK_YIELDS = 64,
+    VAIN_TESTS_PER_YIELD = 1024,
+    /* A thread polls this often for its own request before it leaves that to another. */
+    ROUNDS_BEFORE_FOLLOWING = 16,
+};
+
+struct wait_state wait_state;
+
+static int suspicion; /* That some other thread wants this processor. */
+static int waiting_threads;
+
+void wait_open(void) {
+    wait_state.may_spin = !shm_crowded() && settings.spin_time;
+}
+
+/* Returns the time afterwards. */
+static int64_t yield(void) {
+    int depth = lock_suspend();
+    int64_t before = clock_nanoseconds();
+    sched_yield();
+    int64_t after = clock_nanoseconds();
+    lock_resume(depth);
+    if (after - before > SLOW_YIELD)
+        suspicion = (int)min_size((size_t)suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
+    else if (suspicion)
+        suspicion--;
+    wait_state.may_spin = suspicion <= QUICK_YIELDS / 2 && !shm_crowded() && settings.spin_time;
+    return after;
+}
+
+static void note_awaited(struct peer *awaited, bool blocking) {
+    wait_state.attempts++;
+    wait_state.awaited = engine_lock.threaded ? NULL : awaited;
+    wait_state.blocking = blocking && !engine_lock.threaded;
+}
+
+static int64_t run_idle_work(void) {
+    return UNLIKELY(wait_state.when_idle) ? wait_state.when_idle() : FOREVER;
+}
+
+static void stay_awake(struct wait *wait) {
+    if (wait->phase >= ARMED) doorbell_disarm();
+    wait->phase = wait_state.may_spin && waiting_threads == 1 ? SPINNING : YIELDING;
+    wait->rounds = 0;
+    wait->since = 0;
+}
+
+static int64_t time_idle(struct wait *wait, int64_t now) {
+    if (!wait->since) wait->since = now;
+    return now - wait->since;
+}
+
+static void spin(struct wait *wait) {
+    if (UNLIKELY(engine_lock.threaded)) {
+        int depth = lock_suspend();
+        processor_relax();
+        lock_resume(depth);
+    } else {
+        processor_relax();
+    }
+    if (++wait->rounds % SPINS_PER_CLOCK) return;
+    run_idle_work();
+    if (time_idle(wait, clock_nanoseconds()) >= (int64_t)settings.spin_time * MICROSECOND)
+        wait->phase = YIELDING;
+}
+
+static void arm(struct wait *wait) {
+    wait->ticket = watch_arm();
+    wait->phase = ARMED;
+}
+
+static void yield_or_arm(struct wait *wait) {
+    wait->rounds++;
+    run_idle_work();
+    if (time_idle(wait, yield()) >= YIELD_TIME) arm(wait);
+}
+
+static void sleep_on_doorbell(struct wait *wait) {
+    int64_t limit = run_idle_work();
+    if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
+    helper_program_sleeps();
+    int depth = lock_suspend();
+    bool rung = doorbell_sleep(wait->ticket, limit);
+    lock_resume(depth);
+    helper_program_wakes();
+    if (rung)
+        stay_awake(wait);
+    else if (limit >= DOORBELL_FIRST_SLEEP)
+        wait->phase = ASLEEP_ONCE;
+}
+
+void wait_step(struct wait *wait) {
+    if (wait->phase == FRESH) {
+        waiting_threads++;
+        shm_set_waiting(true);
+        stay_awake(wait);
+    }
+    note_awaited(wait->awaited, true);
+    if (engine_poll())
+        stay_awake(wait);
+    else if (wait->phase == SPINNING)
+        spin(wait);
+    else if (wait->phase == YIELDING)
+        yield_or_arm(wait);
+    else
+        sleep_on_doorbell(wait);
+}
+
+/* A thread asleep on a word of its own, until its request completes or it has to poll. */
+struct follower {
+    struct list queue;
+    _Atomic uint32_t roused;
+};
+
+static struct list followers = LIST_INIT(followers);
+
+void wait_rouse(struct follower *follower) {
+    list_remove(&follower->queue);
+    follower->roused = true;
+    futex_wake_all(&follower->roused);
+}
+
+static void leave_polling(struct wait *wait) {
+    if (wait->phase == FRESH) return;
+    if (wait->phase >= ARMED) doorbell_disarm();
+    wait->phase = FRESH;
+    if (--waiting_threads == 0) shm_set_waiting(false);
+}
+
+void wait_end(struct wait *wait) {
+    wait_state.achievements++;
+    wait_state.blocking = false;
+    leave_polling(wait);
+    if (UNLIKELY(!list_empty(&followers)) && !waiting_threads)
+        wait_rouse(CONTAINER_OF(followers.next, struct follower, queue));
+}
+
+static void follow(struct request *request) {
+    struct follower follower = {.roused = false};
+    list_append(&followers, &follower.queue);
+    request->follower = &follower;
+    int depth = lock_suspend();
+    while (!follower.roused) futex_wait(&follower.roused, false, FOREVER);
+    lock_resume(depth);
+    request->follower = NULL;
+}
+
+void request_wait_pending(struct request *request) {
+    struct wait wait = wait_begin(request->awaited);
+    while (request_pending(request)) {
+        if (UNLIKELY(waiting_threads > 1) && wait.rounds >= ROUNDS_BEFORE_FOLLOWING) {
+            leave_polling(&wait);
+            follow(request);
+            wait.rounds = 0;
+        } else {
+            wait_step(&wait);
+        }
+    }
+    wait_end(&wait);
+}
+
+void wait_tested_in_vain(struct peer *awaited) {
+    static uint64_t achievements;
+    static unsigned tests;
+    /* A loop that tests several things waits for no one peer. */
+    bool same_loop = achievements == wait_state.achievements;
+    note_awaited(same_loop && awaited != wait_state.awaited ? NULL : awaited, false);
+    if (!same_loop) tests = 0;
+    achievements = wait_state.achievements;
+    run_idle_work();
+    if (!wait_state.may_spin || ++tests % VAIN_TESTS_PER_YIELD == 0) yield();
+}

@@ -1,0 +1,16 @@
+/* The library's own threads. */
+#pragma once
+
+#include <pthread.h>
+
+/* The thread takes none of the program's signals. Ends the job if it cannot be started. */
+pthread_t thread_start(const char *name, void *(*run)(void *));
+
+/* Goes between two looks at a word that another processor will change. */
+static inline void processor_relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}

@@ -1,0 +1,58 @@
+/* Where things are in the host's segment:
+ *
+ *     sleepers' bits | a desk for each rank | their inboxes | their pair rings | their arenas
+ *
+ * Like things lie together, so that a rank that talks to all others needs few page tables. */
+#pragma once
+
+#include "transport/shm/doorbell.h"
+#include "transport/shm/ring.h"
+#include "transport/shm/segment.h"
+
+#include <sys/types.h>
+
+/* A cell names its sender in 16 bits. */
+enum { MAX_LOCAL_RANKS = 1 << 16, PAIR_RINGS = 16, PAIR_RING_DATA = 256 << 10 };
+
+/* What other ranks may know of a rank. */
+struct desk {
+    /* Read at every send, and seldom written. */
+    _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
+    atomic_bool closed;
+    _Atomic uint32_t rings_claimed; /* By senders. */
+    /* Written once, before the rank's first packet. */
+    int rank;
+    pid_t pid;
+    uintptr_t identity_address; /* Where the rank keeps its process_id, in its private memory. */
+
+    _Alignas(2 * CACHE_LINE) atomic_bool waiting; /* The rank is in a wait, so it will answer. */
+};
+
+struct segment_layout {
+    size_t inboxes, pair_rings, arenas, bytes;
+    uint32_t inbox_data;
+};
+
+extern INTERNAL struct segment_layout segment_layout;
+
+static inline _Atomic uint64_t *segment_sleepers(void) {
+    return segment_at(0);
+}
+
+static inline struct desk *segment_desk(int local_rank) {
+    return (struct desk *)segment_at(MAX_LOCAL_RANKS / 8) + local_rank;
+}
+
+static inline struct ring *segment_inbox(int local_rank) {
+    size_t bytes = sizeof(struct ring) + segment_layout.inbox_data;
+    return segment_at(segment_layout.inboxes + (size_t)local_rank * bytes);
+}
+
+static inline struct ring *segment_pair_ring(int reader, uint32_t number) {
+    size_t bytes = sizeof(struct ring) + PAIR_RING_DATA;
+    return segment_at(segment_layout.pair_rings + ((size_t)reader * PAIR_RINGS + number) * bytes);
+}
+
+void arena_open(segment_offset start);
+void arena_close(void);
+void remote_open(struct desk *own);

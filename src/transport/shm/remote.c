@@ -1,0 +1,66 @@
+/* The kernel's copy between two ranks' private memory. */
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "transport/shm/layout.h"
+#include "transport/transport.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+typedef ssize_t kernel_copy(pid_t, const struct iovec *, unsigned long, const struct iovec *,
+                            unsigned long, unsigned long);
+
+static process_id identity;
+static uint64_t verified[MAX_LOCAL_RANKS / 64], refused[MAX_LOCAL_RANKS / 64];
+
+void remote_open(struct desk *own) {
+    identity = process_of(job.id, job.rank);
+    own->pid = getpid();
+    own->identity_address = (uintptr_t)&identity;
+    /* Where Yama confines tracing to ancestors, let in the launcher's other children. */
+    if (job.local_size > 1 && settings.single_copy) prctl(PR_SET_PTRACER, getppid());
+}
+
+static bool copy_all(kernel_copy *copy, pid_t pid, char *local, uintptr_t remote, size_t bytes) {
+    for (size_t done = 0; done < bytes;) { /* One call moves at most 2 GiB. */
+        struct iovec here = {local + done, bytes - done},
+                     there = {(void *)(remote + done), bytes - done};
+        ssize_t moved = copy(pid, &here, 1, &there, 1, 0);
+        if (moved <= 0) return false;
+        done += (size_t)moved;
+    }
+    return true;
+}
+
+/* If the rank is in another pid namespace, its pid names some other process here. */
+static bool is_really(const struct desk *desk) {
+    process_id seen = 0;
+    return copy_all(process_vm_readv, desk->pid, (char *)&seen, desk->identity_address,
+                    sizeof seen) &&
+           seen == process_of(job.id, desk->rank);
+}
+
+static bool copy_remote(kernel_copy *copy, int local_rank, void *local, uintptr_t remote,
+                        size_t bytes) {
+    const struct desk *desk = segment_desk(local_rank);
+    uint64_t bit = (uint64_t)1 << local_rank % 64;
+    int word = local_rank / 64;
+    if (!settings.single_copy || refused[word] & bit) return false;
+    if (verified[word] & bit || is_really(desk)) {
+        verified[word] |= bit;
+        if (copy_all(copy, desk->pid, local, remote, bytes)) return true;
+        if (errno == EFAULT) return false; /* Only this memory is out of the kernel's reach. */
+    }
+    refused[word] |= bit;
+    return false;
+}
+
+bool segment_read_remote(int local_rank, void *to, uintptr_t from, size_t bytes) {
+    return copy_remote(process_vm_readv, local_rank, to, from, bytes);
+}
+
+bool segment_write_remote(int local_rank, uintptr_t to, const void *from, size_t bytes) {
+    return copy_remote(process_vm_writev, local_rank, (void *)from, to, bytes);
+}

@@ -1,0 +1,110 @@
+/* A queue in shared memory with one reader. A pair's ring has one writer; an inbox has many.
+ *
+ * Each entry is a cell of one cache line, holding its own "ready" mark, a packet's header and, if
+ * it fits, the payload. So a short message costs one line's journey. Longer payloads go in pieces
+ * through the data area, one cell for each, and both sides work out where by the same rule.
+ *
+ * The writer's release store of a cell's label publishes the cell and its data. The reader's
+ * release store of `consumed` hands them back. */
+#pragma once
+
+#include "base/copy.h"
+
+#include <stdatomic.h>
+
+enum { RING_CELLS = 512, CELL_BODY = 56, RING_WAITER_WORDS = 64 };
+
+enum cell_form {
+    CELL_WHOLE,  /* The body is the header and then the whole payload. */
+    CELL_FIRST,  /* The body is the header and, at its end, the payload's length. */
+    CELL_MORE,   /* A further piece of the sender's current payload. */
+    CELL_SWITCH, /* The sender's next cell is in the pair ring numbered `kind`. */
+};
+
+union label {
+    struct {
+        uint8_t lap; /* Differs from the cell's last use, which marks it ready. */
+        uint8_t form, kind, header_bytes;
+        uint16_t sender; /* Its local rank. */
+        uint16_t bytes;  /* Of payload in this cell or its piece. */
+    };
+    uint64_t word;
+};
+
+struct cell {
+    _Atomic uint64_t label;
+    char body[CELL_BODY];
+};
+
+/* How many cells and data bytes have ever gone through, modulo 2^32. */
+struct position {
+    _Alignas(8) uint32_t cells;
+    uint32_t data;
+};
+
+/* Lines with different writers are two apart, since processors fetch them in pairs. */
+struct ring {
+    _Alignas(2 * CACHE_LINE) _Atomic struct position consumed; /* By the reader. */
+    atomic_bool wanted; /* By writers who found no room; the reader clears it and wakes them. */
+    _Alignas(2 * CACHE_LINE) _Atomic struct position reserved; /* By an inbox's writers. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t waiters[RING_WAITER_WORDS]; /* Bits by local rank. */
+    _Alignas(4096) struct cell cells[RING_CELLS];
+    char data[];
+};
+
+struct ring_writer {
+    struct ring *ring;
+    struct position next;     /* In a pair's ring. */
+    struct position consumed; /* As last seen, so that the reader's line is seldom fetched. */
+    uint32_t data_bytes;      /* A power of two. */
+    bool shared;
+    struct doorbell *doorbell; /* The reader's. */
+};
+
+struct ring_reader {
+    struct ring *ring;
+    struct position next;
+    uint32_t data_bytes;
+};
+
+static inline uint8_t ring_lap(uint32_t cells) {
+    return (uint8_t)(cells / RING_CELLS + 1);
+}
+
+/* Where a piece starts. It is never split at the end of the data area. */
+static inline uint32_t ring_place_piece(uint32_t data, uint32_t bytes, uint32_t data_bytes) {
+    uint32_t left = data_bytes - (data & (data_bytes - 1));
+    return bytes <= left ? data : data + left;
+}
+
+static inline struct cell *ring_cell(struct ring *ring, uint32_t cells) {
+    return &ring->cells[cells % RING_CELLS];
+}
+
+static inline void ring_publish(struct ring *ring, uint32_t cells, union label label) {
+    label.lap = ring_lap(cells);
+    atomic_store_explicit(&ring_cell(ring, cells)->label, label.word, memory_order_release);
+}
+
+/* The next cell, or NULL if it is not ready. */
+static inline const struct cell *ring_peek(const struct ring_reader *reader, union label *label) {
+    struct cell *cell = ring_cell(reader->ring, reader->next.cells);
+    label->word = atomic_load_explicit(&cell->label, memory_order_acquire);
+    return label->lap == ring_lap(reader->next.cells) ? cell : NULL;
+}
+
+void ring_wake_writers(struct ring *ring);
+
+static inline void ring_consume(struct ring_reader *reader) {
+    reader->next.cells++;
+    atomic_store_explicit(&reader->ring->consumed, reader->next, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst); /* Enough for the reason given in doorbell.h. */
+    if (UNLIKELY(atomic_load_explicit(&reader->ring->wanted, memory_order_relaxed)))
+        ring_wake_writers(reader->ring);
+}
+
+/* Claims a cell and a piece of `bytes` (which may be 0), or returns false if there is no room. */
+bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place);
+
+/* Has the reader wake this rank when it next makes room. */
+void ring_ask_for_room(struct ring *ring, int local_rank);

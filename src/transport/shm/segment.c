@@ -1,0 +1,55 @@
+#include "transport/shm/segment.h"
+
+#include "base/error.h"
+#include "boot/boot.h"
+#include "transport/shm/layout.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, ROOMY_HOST_RANKS = 256, ROOMY_INBOX = 256 << 10, TIGHT_INBOX = 64 << 10 };
+
+char *segment_base;
+struct segment_layout segment_layout;
+
+static struct segment_layout lay_out(size_t ranks) {
+    struct segment_layout layout = {.inbox_data =
+                                        ranks <= ROOMY_HOST_RANKS ? ROOMY_INBOX : TIGHT_INBOX};
+    layout.inboxes = round_up(MAX_LOCAL_RANKS / 8 + ranks * sizeof(struct desk), PAGE);
+    layout.pair_rings = layout.inboxes + ranks * (sizeof(struct ring) + layout.inbox_data);
+    layout.arenas = layout.pair_rings + ranks * PAIR_RINGS * (sizeof(struct ring) + PAIR_RING_DATA);
+    layout.bytes = layout.arenas + ranks * SEGMENT_ARENA_BYTES;
+    return layout;
+}
+
+int segment_open(void) {
+    if (job.local_size > MAX_LOCAL_RANKS)
+        return FAIL(SL_ERR_OTHER, "%d ranks are on this host, and at most %d can be",
+                    job.local_size, MAX_LOCAL_RANKS);
+    segment_layout = lay_out((size_t)job.local_size);
+    size_t bytes = segment_layout.bytes;
+    /* Every rank sets the same size, so none has to wait for another. */
+    if (ftruncate(job.segment_fd, (off_t)bytes))
+        return FAIL(SL_ERR_NO_MEM, "cannot size shared memory to %zu MiB: %s; check `ulimit -f`",
+                    bytes >> 20, strerror(errno));
+    void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, job.segment_fd, 0);
+    if (base == MAP_FAILED)
+        return FAIL(SL_ERR_NO_MEM,
+                    "cannot map %zu MiB of address space for shared memory: %s; "
+                    "check `ulimit -v`",
+                    bytes >> 20, strerror(errno));
+    madvise(base, bytes, MADV_DONTDUMP); /* A core dump would touch every page of it. */
+    segment_base = base;
+    struct desk *own = segment_desk(job.local_rank);
+    own->rank = job.rank;
+    remote_open(own);
+    arena_open(segment_layout.arenas + (size_t)job.local_rank * SEGMENT_ARENA_BYTES);
+    return SL_SUCCESS;
+}
+
+void segment_close(void) {
+    arena_close();
+    munmap(segment_base, segment_layout.bytes);
+    segment_base = NULL;
+}

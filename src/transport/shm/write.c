@@ -1,0 +1,130 @@
+/* The sending half of the shared-memory transport. */
+#include "boot/boot.h"
+#include "transport/shm/channel.h"
+
+/* A pair ring costs its reader memory and a load at every poll, so a sender has to earn one. With
+ * few processors, those loads miss the cache after every switch, and an inbox is hardly contended.
+ */
+enum { PACKETS_BEFORE_OWN_RING = 16, CROWDED_PAIR_RINGS = 4 };
+
+/* The reader copies one piece out while the writer copies the next in. Small pieces start that
+ * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
+enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10, PIECES_PER_PAYLOAD = 8 };
+
+static struct list blocked_channels = LIST_INIT(blocked_channels);
+
+bool shm_busy(void) {
+    return !list_empty(&blocked_channels);
+}
+
+static size_t piece_limit(size_t payload) {
+    if (shm_crowded()) return LARGE_PIECE;
+    return max_size(SMALL_PIECE,
+                    min_size(LARGE_PIECE, round_up(payload / PIECES_PER_PAYLOAD, CACHE_LINE)));
+}
+
+static void publish(struct channel *channel, uint32_t cells, union label label) {
+    label.sender = (uint16_t)job.local_rank;
+    ring_publish(channel->writer.ring, cells, label);
+    doorbell_ring(channel->writer.doorbell);
+}
+
+static bool write_whole(struct channel *channel, const struct packet *packet) {
+    struct position place;
+    if (!ring_reserve(&channel->writer, 0, &place)) return false;
+    struct cell *cell = ring_cell(channel->writer.ring, place.cells);
+    copy_short(cell->body, packet->header, packet->header_bytes);
+    buffer_read(&packet->payload, 0, cell->body + packet->header_bytes, packet->payload.bytes);
+    publish(channel, place.cells,
+            (union label){.form = CELL_WHOLE,
+                          .kind = packet->kind,
+                          .header_bytes = packet->header_bytes,
+                          .bytes = (uint16_t)packet->payload.bytes});
+    return true;
+}
+
+static bool write_pieces(struct channel *channel, struct packet *packet) {
+    struct ring_writer *writer = &channel->writer;
+    size_t total = packet->payload.bytes, limit = piece_limit(total);
+    while (packet->position < total) {
+        uint32_t bytes = (uint32_t)min_size(total - packet->position, limit);
+        struct position place;
+        if (!ring_reserve(writer, bytes, &place)) return false;
+        char *piece = writer->ring->data + (place.data & (writer->data_bytes - 1));
+        buffer_read(&packet->payload, packet->position, piece, bytes);
+        union label label = {.form = CELL_MORE, .kind = packet->kind, .bytes = (uint16_t)bytes};
+        if (packet->position == 0) {
+            struct cell *cell = ring_cell(writer->ring, place.cells);
+            copy_short(cell->body, packet->header, packet->header_bytes);
+            memcpy(cell->body + PACKET_HEADER_MAX, &total, sizeof total);
+            label.form = CELL_FIRST;
+        }
+        publish(channel, place.cells, label);
+        packet->position += bytes;
+    }
+    return true;
+}
+
+static bool write_packet(struct channel *channel, struct packet *packet) {
+    if (packet->header_bytes + packet->payload.bytes <= CELL_BODY)
+        return write_whole(channel, packet);
+    return write_pieces(channel, packet);
+}
+
+/* The last cell in the inbox tells the reader where to go on, which keeps the order. */
+static void move_to_pair_ring(struct channel *channel) {
+    struct desk *desk = segment_desk(channel->local_rank);
+    uint32_t limit = shm_crowded() ? CROWDED_PAIR_RINGS : PAIR_RINGS;
+    struct position place;
+    channel->inbox_packets = 0;
+    if (atomic_load(&desk->rings_claimed) >= limit || !ring_reserve(&channel->writer, 0, &place))
+        return;
+    uint32_t number = atomic_fetch_add(&desk->rings_claimed, 1);
+    publish(channel, place.cells,
+            (union label){.form = CELL_SWITCH, .kind = (uint8_t)min_size(number, PAIR_RINGS)});
+    if (number >= PAIR_RINGS) return;
+    channel->writer = (struct ring_writer){.ring = segment_pair_ring(channel->local_rank, number),
+                                           .data_bytes = PAIR_RING_DATA,
+                                           .doorbell = &desk->doorbell};
+    channel->link->ring = &channel->writer;
+}
+
+bool shm_post(struct link *link, struct packet *packet) {
+    struct channel *channel = link->state;
+    if (LIKELY(list_empty(&channel->queue))) {
+        if (channel->writer.shared && ++channel->inbox_packets > PACKETS_BEFORE_OWN_RING)
+            move_to_pair_ring(channel);
+        if (LIKELY(write_packet(channel, packet))) return true;
+        link->ring = NULL; /* The short cut would overtake the queue. */
+        if (list_empty(&channel->blocked)) list_append(&blocked_channels, &channel->blocked);
+        shm_host->needs_polling();
+    }
+    list_append(&channel->queue, &packet->queue);
+    return false;
+}
+
+static bool push_queue(struct channel *channel) {
+    bool moved = false;
+    while (!list_empty(&channel->queue)) {
+        struct packet *packet = CONTAINER_OF(channel->queue.next, struct packet, queue);
+        size_t before = packet->position;
+        if (!write_packet(channel, packet)) {
+            if (packet->position != before) return true;
+            ring_ask_for_room(channel->writer.ring, job.local_rank);
+            if (!atomic_load(&segment_desk(channel->local_rank)->closed)) return moved;
+        }
+        list_remove(&packet->queue);
+        packet->sent(packet);
+        moved = true;
+    }
+    list_remove(&channel->blocked);
+    if (!channel->writer.shared) channel->link->ring = &channel->writer;
+    return moved;
+}
+
+bool shm_push_queues(void) {
+    bool moved = false;
+    LIST_FOR_EACH (node, &blocked_channels)
+        moved |= push_queue(CONTAINER_OF(node, struct channel, blocked));
+    return moved;
+}

@@ -1,0 +1,3 @@
+#include "transport/transport.h"
+
+packet_handler *packet_handlers[PACKET_KINDS];
