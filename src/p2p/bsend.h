@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/request.h"
+#include "p2p/context.h"
 
 /* What a message takes beyond its packed size: the least that any of the three ABIs allows. */
 enum { BSEND_OVERHEAD = 96 };
@@ -17,3 +18,6 @@ int bsend_detach(struct bsend_buffer **slot, void **base, int64_t *size, bool *a
 
 int bsend_flush(struct bsend_buffer **slot);
 int bsend_iflush(struct bsend_buffer **slot, struct request **request);
+
+/* Copies the data to the buffer that applies and starts sending it from there. */
+int bsend_start(const struct buffer *data, int dest, int tag, struct context *context);

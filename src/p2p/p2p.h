@@ -15,8 +15,8 @@ extern INTERNAL struct object message_no_proc;
 /* After engine_open. */
 void p2p_open(void);
 
-/* Waits until every message sent from here has left, dropping those that nobody here will
- * receive. Call it, then a barrier, then p2p_close, then engine_close. */
+/* Lifts flow control and waits until no send is held. Call it, then a barrier, then p2p_close,
+ * which closes the engine too. */
 void p2p_drain(void);
 void p2p_close(void);
 

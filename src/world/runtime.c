@@ -72,10 +72,9 @@ static int await_all_ranks(void) {
 static int end(void) {
     p2p_drain();
     int error = await_all_ranks();
-    p2p_close();
     comm_close_predefined();
     coll_close();
-    engine_close();
+    p2p_close();
     boot_leave();
     datatypes_finalize();
     shareable_trim();

@@ -1,0 +1,179 @@
+#include "p2p/arrival.h"
+
+#include "base/copy.h"
+#include "base/memory.h"
+#include "p2p/credit.h"
+#include "p2p/fetch.h"
+#include "p2p/rendezvous.h"
+
+#include <stdlib.h>
+
+/* Short messages come in floods, so their memory is kept for the next ones. Credit bounds it. */
+enum { RECYCLED_DATA = COPY_SHORT_MAX };
+
+static struct list recycled = LIST_INIT(recycled);
+
+static size_t stored_bytes(const struct arrival *arrival) {
+    return arrival->form == ARRIVAL_ANNOUNCED ? 0 : arrival->bytes;
+}
+
+static struct arrival *arrival_new(struct peer *peer, struct envelope envelope, size_t bytes,
+                                   enum arrival_form form) {
+    size_t stored = form == ARRIVAL_ANNOUNCED ? 0 : bytes;
+    struct arrival *arrival;
+    if (stored <= RECYCLED_DATA && !list_empty(&recycled)) {
+        arrival = CONTAINER_OF(recycled.previous, struct arrival, unexpected.order);
+        list_remove(&arrival->unexpected.order);
+    } else {
+        arrival = must_have(allocate_bytes(sizeof *arrival + max_size(stored, RECYCLED_DATA),
+                                           "unexpected messages"));
+    }
+    arrival->unexpected.envelope = envelope;
+    arrival->peer = peer;
+    arrival->bytes = bytes;
+    arrival->form = form;
+    return arrival;
+}
+
+static void arrival_free(struct arrival *arrival) {
+    if (stored_bytes(arrival) <= RECYCLED_DATA)
+        list_append(&recycled, &arrival->unexpected.order);
+    else
+        free(arrival);
+}
+
+void arrival_unqueue(struct arrival *arrival) {
+    unexpected_remove(&arrival->unexpected);
+    credit_matched(arrival->peer, stored_bytes(arrival));
+}
+
+static ALWAYS_INLINE void deliver_whole(struct receive *receive, const void *data) {
+    const struct buffer *room = &receive->sink.buffer;
+    size_t bytes = receive->request.status.bytes;
+    if (!room->type && bytes <= COPY_SHORT_MAX)
+        copy_short(room->base, data, bytes);
+    else
+        buffer_write(room, 0, data, bytes);
+    request_complete(&receive->request);
+}
+
+void arrival_deliver(struct arrival *arrival, struct receive *receive) {
+    receive_bind(receive, arrival->unexpected.envelope, arrival->bytes);
+    if (arrival->form == ARRIVAL_FILLING) {
+        arrival->filling.receive = receive;
+        return;
+    }
+    if (arrival->form == ARRIVAL_WHOLE)
+        deliver_whole(receive, arrival->data);
+    else
+        rendezvous_begin(receive, arrival->peer, &arrival->announcement);
+    arrival_free(arrival);
+}
+
+static void filled(struct sink *sink) {
+    struct arrival *arrival = CONTAINER_OF(sink, struct arrival, filling.sink);
+    arrival->form = ARRIVAL_WHOLE;
+    if (arrival->filling.receive) arrival_deliver(arrival, arrival->filling.receive);
+}
+
+static void complete_claim(struct receive *receive, struct arrival *arrival) {
+    receive->matched = true;
+    receive->claimed = arrival;
+    receive->request.status = STATUS_EMPTY;
+    request_complete(&receive->request);
+}
+
+static NOINLINE struct sink *store_eager(struct peer *peer, struct envelope envelope,
+                                         const void *payload, size_t bytes,
+                                         struct receive *claimant) {
+    struct arrival *arrival =
+        arrival_new(peer, envelope, bytes, payload ? ARRIVAL_WHOLE : ARRIVAL_FILLING);
+    if (claimant)
+        complete_claim(claimant, arrival);
+    else
+        unexpected_add(&arrival->unexpected);
+    if (payload) {
+        memcpy(arrival->data, payload, bytes);
+        return NULL;
+    }
+    arrival->filling.sink = (struct sink){buffer_of_bytes(arrival->data, bytes), filled};
+    arrival->filling.receive = NULL;
+    return &arrival->filling.sink;
+}
+
+static struct sink *eager_arrived(struct link *from, uint8_t kind, const void *header,
+                                  const void *payload, size_t bytes) {
+    (void)kind;
+    struct peer *peer = peer_of_link(from);
+    struct envelope envelope;
+    memcpy(&envelope, header, sizeof envelope);
+    if (UNLIKELY(fetch_needed())) fetch_message_left(peer, envelope);
+    struct posted *posted = posted_find(envelope);
+    if (!posted) return store_eager(peer, envelope, payload, bytes, NULL);
+    struct receive *receive = receive_of(posted);
+    posted_remove(posted);
+    credit_matched(peer, bytes);
+    if (UNLIKELY(receive->claiming)) return store_eager(peer, envelope, payload, bytes, receive);
+    receive_bind(receive, envelope, bytes);
+    if (!payload) return receive_sink(receive);
+    deliver_whole(receive, payload);
+    return NULL;
+}
+
+static struct arrival *store_announced(struct peer *peer, const struct announcement *announcement) {
+    struct arrival *arrival =
+        arrival_new(peer, announcement->envelope, announcement->bytes, ARRIVAL_ANNOUNCED);
+    arrival->announcement = *announcement;
+    return arrival;
+}
+
+void arrival_match_announced(struct receive *receive, struct peer *peer,
+                             const struct announcement *announcement) {
+    posted_remove(&receive->posted);
+    if (receive->claiming) {
+        complete_claim(receive, store_announced(peer, announcement));
+        return;
+    }
+    receive_bind(receive, announcement->envelope, announcement->bytes);
+    rendezvous_begin(receive, peer, announcement);
+}
+
+static void announcement_arrived(struct peer *peer, const void *header) {
+    const struct announcement *announcement = header;
+    if (UNLIKELY(fetch_needed())) fetch_message_left(peer, announcement->envelope);
+    struct posted *posted = posted_find(announcement->envelope);
+    if (!posted) {
+        unexpected_add(&store_announced(peer, announcement)->unexpected);
+        return;
+    }
+    arrival_match_announced(receive_of(posted), peer, announcement);
+    credit_matched(peer, 0);
+}
+
+bool arrival_withdraw(struct peer *peer, uint32_t send) {
+    LIST_FOR_EACH (node, &unexpected_queue.order) {
+        struct arrival *arrival = CONTAINER_OF(node, struct arrival, unexpected.order);
+        if (arrival->peer != peer || arrival->form != ARRIVAL_ANNOUNCED ||
+            arrival->announcement.send != send)
+            continue;
+        arrival_unqueue(arrival);
+        arrival_free(arrival);
+        return true;
+    }
+    return false;
+}
+
+void arrivals_open(void) {
+    packet_handlers[PACKET_EAGER] = eager_arrived;
+    peer_on_signal(PACKET_ANNOUNCE, announcement_arrived);
+}
+
+static void free_all(struct list *arrivals) {
+    LIST_FOR_EACH (node, arrivals) free(CONTAINER_OF(node, struct arrival, unexpected.order));
+    list_init(arrivals);
+}
+
+void arrivals_close(void) {
+    free_all(&unexpected_queue.order);
+    free_all(&recycled);
+}

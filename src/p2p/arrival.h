@@ -1,0 +1,48 @@
+/* Messages as they arrive: each goes to the oldest receive that it fits, or is stored. */
+#pragma once
+
+#include "p2p/receive.h"
+
+enum arrival_form { ARRIVAL_WHOLE, ARRIVAL_FILLING, ARRIVAL_ANNOUNCED };
+
+/* A stored message. */
+struct arrival {
+    struct unexpected unexpected;
+    struct peer *peer;
+    size_t bytes;
+    enum arrival_form form;
+    union {
+        struct announcement announcement;
+        struct {
+            struct sink sink;
+            struct receive *receive; /* That matched it before all its data had come. */
+        } filling;
+    };
+    char data[];
+};
+
+void arrivals_open(void);
+void arrivals_close(void);
+
+static inline struct arrival *arrival_find(struct envelope pattern) {
+    return (struct arrival *)unexpected_find(pattern);
+}
+
+/* Takes a message out of the queue, which frees its credit. */
+void arrival_unqueue(struct arrival *arrival);
+
+static inline struct arrival *arrival_take(struct envelope pattern) {
+    struct arrival *arrival = arrival_find(pattern);
+    if (arrival) arrival_unqueue(arrival);
+    return arrival;
+}
+
+/* Gives a message that is in no queue to a receive, and frees it. */
+void arrival_deliver(struct arrival *arrival, struct receive *receive);
+
+/* Takes a posted receive out of its queue and gives it an announced message. */
+void arrival_match_announced(struct receive *receive, struct peer *peer,
+                             const struct announcement *announcement);
+
+/* Drops the announcement of this send, if it is still stored. */
+bool arrival_withdraw(struct peer *peer, uint32_t send);

@@ -1,0 +1,180 @@
+#include "p2p/bsend.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "engine/engine.h"
+#include "p2p/p2p.h"
+
+#include <stdlib.h>
+
+/* Precedes a message's data in the buffer. */
+struct parcel {
+    struct list parcels; /* In address order, in a buffer of the program's. */
+    struct bsend_buffer *buffer;
+    uint64_t number;
+    size_t bytes; /* With this header. */
+};
+
+_Static_assert(sizeof(struct parcel) + 2 * _Alignof(struct parcel) <= BSEND_OVERHEAD,
+               "the header and its padding must fit");
+
+struct bsend_buffer {
+    char *base;
+    size_t size;
+    bool automatic;
+    struct list parcels;
+    struct list *newest; /* Space is sought from here on, as the standard's circular queue would. */
+    size_t messages;
+    uint64_t numbered;
+    struct list flushes;
+};
+
+/* Completes when the messages that were in the buffer at its start have left. */
+struct flush {
+    struct request request;
+    struct list flushes;
+    uint64_t through;
+    size_t left;
+};
+
+struct bsend_buffer *bsend_process_buffer;
+
+int bsend_attach(struct bsend_buffer **slot, void *base, int64_t size, bool automatic) {
+    if (*slot) return FAIL(SL_ERR_BUFFER, "a buffer is already attached; detach it first");
+    struct bsend_buffer *buffer = allocate(1, sizeof *buffer, "attached buffers");
+    if (!buffer) return SL_ERR_NO_MEM;
+    *buffer = (struct bsend_buffer){.base = automatic ? NULL : base,
+                                    .size = automatic ? 0 : (size_t)size,
+                                    .automatic = automatic,
+                                    .newest = &buffer->parcels};
+    list_init(&buffer->parcels);
+    list_init(&buffer->flushes);
+    *slot = buffer;
+    return SL_SUCCESS;
+}
+
+/* The start of the gap that follows `node`, if it has room. */
+static struct parcel *gap_after(const struct bsend_buffer *buffer, struct list *node,
+                                size_t bytes) {
+    uintptr_t base = (uintptr_t)buffer->base;
+    uintptr_t start =
+        node == &buffer->parcels ? base : (uintptr_t)node + ((struct parcel *)node)->bytes;
+    uintptr_t end = node->next == &buffer->parcels ? base + buffer->size : (uintptr_t)node->next;
+    start = round_up(start, _Alignof(struct parcel));
+    return start <= end && bytes <= end - start ? (struct parcel *)start : NULL;
+}
+
+static struct parcel *reserve(struct bsend_buffer *buffer, size_t bytes) {
+    struct list *node = buffer->newest;
+    struct parcel *parcel = buffer->automatic ? allocate_bytes(bytes, "buffered messages")
+                                              : gap_after(buffer, node, bytes);
+    while (!parcel && !buffer->automatic && (node = node->next) != buffer->newest)
+        parcel = gap_after(buffer, node, bytes);
+    if (!parcel) return NULL;
+    *parcel = (struct parcel){.buffer = buffer, .number = ++buffer->numbered, .bytes = bytes};
+    list_append(node->next, &parcel->parcels);
+    buffer->newest = &parcel->parcels;
+    buffer->messages++;
+    return parcel;
+}
+
+static void vacate(struct parcel *parcel) {
+    struct bsend_buffer *buffer = parcel->buffer;
+    uint64_t number = parcel->number;
+    if (buffer->newest == &parcel->parcels) buffer->newest = parcel->parcels.previous;
+    list_remove(&parcel->parcels);
+    buffer->messages--;
+    if (buffer->automatic) free(parcel);
+    LIST_FOR_EACH (node, &buffer->flushes) {
+        struct flush *flush = CONTAINER_OF(node, struct flush, flushes);
+        if (number > flush->through || --flush->left) continue;
+        list_remove(node);
+        request_complete(&flush->request);
+    }
+}
+
+static void parcel_sent(struct request *request) {
+    vacate(request->listener);
+    object_release(&request->object);
+}
+
+static struct bsend_buffer *buffer_for(const struct context *context) {
+    if (context->bsend) return context->bsend;
+    return context->session_bsend && *context->session_bsend ? *context->session_bsend
+                                                             : bsend_process_buffer;
+}
+
+int bsend_start(const struct buffer *data, int dest, int tag, struct context *context) {
+    struct bsend_buffer *buffer = buffer_for(context);
+    if (!buffer)
+        return FAIL(SL_ERR_BUFFER,
+                    "no buffer is attached; give MPI_Buffer_attach at least %zu bytes plus "
+                    "MPI_BSEND_OVERHEAD",
+                    data->bytes);
+    struct parcel *parcel;
+    do {
+        parcel = reserve(buffer, sizeof *parcel + data->bytes);
+    } while (!parcel && engine_poll());
+    if (!parcel && buffer->automatic) return SL_ERR_NO_MEM;
+    if (!parcel)
+        return FAIL(
+            SL_ERR_BUFFER,
+            "a message of %zu bytes does not fit in the attached buffer of %zu, which holds %zu "
+            "others; attach a larger one, or MPI_BUFFER_AUTOMATIC",
+            data->bytes, buffer->size, buffer->messages);
+    buffer_read(data, 0, parcel + 1, data->bytes);
+    struct buffer copy = buffer_of_bytes(parcel + 1, data->bytes);
+    struct request *request = &request_finished;
+    int error = p2p_isend(&copy, dest, tag, context, SEND_STANDARD, &request);
+    if (request_pending(request)) {
+        request->listener = parcel;
+        request->completed = parcel_sent;
+    } else {
+        vacate(parcel);
+        request_retire(request);
+    }
+    return error;
+}
+
+static void destroy_flush(struct object *object) {
+    request_destroy((struct request *)object);
+    free(object);
+}
+
+int bsend_iflush(struct bsend_buffer **slot, struct request **request) {
+    static const struct request_methods methods;
+    struct bsend_buffer *buffer = *slot;
+    *request = &request_finished;
+    if (!buffer || !buffer->messages) return SL_SUCCESS;
+    struct flush *flush = allocate(1, sizeof *flush, "requests");
+    if (!flush || request_init(&flush->request, &methods, NULL, destroy_flush)) {
+        free(flush);
+        return SL_ERR_NO_MEM;
+    }
+    flush->through = buffer->numbered;
+    flush->left = buffer->messages;
+    list_append(&buffer->flushes, &flush->flushes);
+    *request = &flush->request;
+    return SL_SUCCESS;
+}
+
+int bsend_flush(struct bsend_buffer **slot) {
+    struct request *request;
+    int error = bsend_iflush(slot, &request);
+    return error ? error : request_finish(request, NULL);
+}
+
+int bsend_detach(struct bsend_buffer **slot, void **base, int64_t *size, bool *automatic) {
+    struct bsend_buffer *buffer = *slot;
+    *slot = NULL; /* No other thread may add to it during the wait. */
+    int error = bsend_flush(&buffer);
+    if (error) {
+        *slot = buffer;
+        return error;
+    }
+    *base = buffer ? buffer->base : NULL;
+    *size = buffer ? (int64_t)buffer->size : 0;
+    *automatic = buffer && buffer->automatic;
+    free(buffer);
+    return SL_SUCCESS;
+}

@@ -1,0 +1,182 @@
+/* Operations that are made of ordinary sends and receives: persistent ones and send-receives. */
+#include "base/memory.h"
+#include "p2p/p2p.h"
+
+#include <stdlib.h>
+
+struct compound {
+    struct request request;
+    struct request *receive, *send; /* Kept until the next start, so that they can report. */
+    int pending;
+    void *copy; /* Of data that the receive overwrites. */
+
+    /* A persistent one's arguments. */
+    struct buffer buffer;
+    struct context *context;
+    int rank, tag;
+    enum send_mode mode;
+};
+
+static void drop_parts(struct compound *compound) {
+    if (compound->receive) object_release(&compound->receive->object);
+    if (compound->send) object_release(&compound->send->object);
+    compound->receive = compound->send = NULL;
+}
+
+static void destroy(struct object *object) {
+    struct compound *compound = (struct compound *)object;
+    drop_parts(compound);
+    buffer_release(&compound->buffer);
+    request_destroy(&compound->request);
+    free(compound->copy);
+    free(compound);
+}
+
+static struct request *main_part(const struct compound *compound) {
+    return compound->receive ? compound->receive : compound->send;
+}
+
+static void count_down(struct compound *compound) {
+    if (--compound->pending) return;
+    compound->request.status = main_part(compound)->status;
+    request_complete(&compound->request);
+}
+
+static void part_completed(struct request *part) {
+    count_down(part->listener);
+}
+
+static void follow(struct compound *compound, struct request *part) {
+    if (!part || !request_pending(part)) return;
+    compound->request.awaited =
+        compound->pending > 1 && compound->request.awaited != part->awaited ? NULL : part->awaited;
+    compound->pending++;
+    part->completed = part_completed;
+    part->listener = compound;
+}
+
+static void follow_parts(struct compound *compound) {
+    compound->pending = 1;
+    follow(compound, compound->receive);
+    follow(compound, compound->send);
+    count_down(compound);
+}
+
+static int cancel(struct request *request) {
+    return request_cancel(main_part((struct compound *)request));
+}
+
+static void report(struct request *request) {
+    if (request->status.error) request_status(main_part((struct compound *)request));
+}
+
+static int start_send(struct request *request) {
+    struct compound *compound = (struct compound *)request;
+    struct request *send;
+    drop_parts(compound);
+    int error = p2p_isend(&compound->buffer, compound->rank, compound->tag, compound->context,
+                          compound->mode, &send);
+    if (error) return error;
+    compound->send = send;
+    follow_parts(compound);
+    return SL_SUCCESS;
+}
+
+static int start_receive(struct request *request) {
+    struct compound *compound = (struct compound *)request;
+    drop_parts(compound);
+    int error = p2p_irecv(&compound->buffer, compound->rank, compound->tag, compound->context,
+                          &compound->receive);
+    if (!error) follow_parts(compound);
+    return error;
+}
+
+static const struct request_methods send_methods = {.start = start_send, .cancel = cancel};
+static const struct request_methods receive_methods = {
+    .start = start_receive, .cancel = cancel, .report = report};
+static const struct request_methods exchange_methods = {.cancel = cancel, .report = report};
+
+static struct compound *compound_new(const struct request_methods *methods,
+                                     struct context *context) {
+    struct compound *compound = allocate(1, sizeof *compound, "requests");
+    if (compound && !request_init(&compound->request, methods, context->owner, destroy))
+        return compound;
+    free(compound);
+    return NULL;
+}
+
+static int persist(const struct request_methods *methods, const struct buffer *buffer, int rank,
+                   int tag, struct context *context, enum send_mode mode,
+                   struct request **request) {
+    struct compound *compound = compound_new(methods, context);
+    if (!compound) return SL_ERR_NO_MEM;
+    buffer_retain(buffer);
+    compound->buffer = *buffer;
+    compound->context = context;
+    compound->rank = rank;
+    compound->tag = tag;
+    compound->mode = mode;
+    *request = &compound->request;
+    return SL_SUCCESS;
+}
+
+int p2p_send_init(const struct buffer *data, int dest, int tag, struct context *context,
+                  enum send_mode mode, struct request **request) {
+    return persist(&send_methods, data, dest, tag, context, mode, request);
+}
+
+int p2p_recv_init(const struct buffer *room, int source, int tag, struct context *context,
+                  struct request **request) {
+    return persist(&receive_methods, room, source, tag, context, SEND_STANDARD, request);
+}
+
+int p2p_sendrecv(const struct buffer *data, int dest, int send_tag, const struct buffer *room,
+                 int source, int recv_tag, struct context *context, struct status *status) {
+    struct request *send;
+    /* Nothing polls in between, so the receive is still in time for a message on its way. */
+    int error = p2p_isend(data, dest, send_tag, context, SEND_STANDARD, &send);
+    if (error) return error;
+    error = p2p_recv(room, source, recv_tag, context, status);
+    request_finish(send, NULL);
+    return error;
+}
+
+int p2p_isendrecv(const struct buffer *data, int dest, int send_tag, const struct buffer *room,
+                  int source, int recv_tag, struct context *context, struct request **request) {
+    struct compound *compound = compound_new(&exchange_methods, context);
+    if (!compound) return SL_ERR_NO_MEM;
+    int error = p2p_irecv(room, source, recv_tag, context, &compound->receive);
+    if (!error) error = p2p_isend(data, dest, send_tag, context, SEND_STANDARD, &compound->send);
+    if (!error) *request = &compound->request;
+    if (error && !compound->receive) {
+        destroy(&compound->request.object);
+        return error;
+    }
+    follow_parts(compound);
+    if (error) {
+        request_cancel(&compound->request);
+        request_finish(&compound->request, NULL);
+    }
+    return error;
+}
+
+int p2p_isendrecv_replace(const struct buffer *data, int dest, int send_tag, int source,
+                          int recv_tag, struct context *context, struct request **request) {
+    void *copy = allocate_bytes(data->bytes, "a copy of the data to send");
+    if (!copy) return SL_ERR_NO_MEM;
+    buffer_read(data, 0, copy, data->bytes);
+    struct buffer packed = buffer_of_bytes(copy, data->bytes);
+    int error = p2p_isendrecv(&packed, dest, send_tag, data, source, recv_tag, context, request);
+    if (error)
+        free(copy);
+    else
+        ((struct compound *)*request)->copy = copy;
+    return error;
+}
+
+int p2p_sendrecv_replace(const struct buffer *data, int dest, int send_tag, int source,
+                         int recv_tag, struct context *context, struct status *status) {
+    struct request *request;
+    int error = p2p_isendrecv_replace(data, dest, send_tag, source, recv_tag, context, &request);
+    return error ? error : request_finish(request, status);
+}

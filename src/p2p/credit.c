@@ -1,0 +1,98 @@
+#include "p2p/credit.h"
+
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "p2p/flow.h"
+#include "p2p/held.h"
+#include "p2p/protocol.h"
+
+#define ENDLESS_CREDIT ((int64_t)1 << 50)
+
+static int64_t pool, lent, largest_window;
+static bool unlimited;
+static struct list borrowers = LIST_INIT(borrowers); /* The longest unasked first. */
+
+static void send_amount(struct peer *peer, uint8_t kind, int64_t bytes) {
+    peer_signal(peer, kind, &bytes, sizeof bytes);
+}
+
+static int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+void credit_return(struct peer *peer) {
+    if (peer->owed) send_amount(peer, PACKET_GRANT, peer->owed);
+    peer->owed = 0;
+}
+
+static void recall_a_loan(void) {
+    if (list_empty(&borrowers)) return;
+    struct flow *flow = CONTAINER_OF(borrowers.next, struct flow, loan.borrowers);
+    list_remove(&flow->loan.borrowers);
+    flow->loan.recalled = true;
+    credit_return(flow->peer);
+    send_amount(flow->peer, PACKET_RECALL, flow->loan.bytes);
+}
+
+static void change_loan(struct flow *flow, int64_t bytes) {
+    lent += bytes;
+    flow->loan.bytes += bytes;
+    flow->peer->window += bytes;
+    list_remove(&flow->loan.borrowers);
+    if (flow->loan.bytes && !flow->loan.recalled) list_append(&borrowers, &flow->loan.borrowers);
+}
+
+/* Doubles the window. However small the budget, it admits one message. */
+static int64_t loan_for(const struct flow *flow) {
+    int64_t window = flow->peer->window, shortfall = flow->loan.needed - window;
+    if (unlimited) return window < ENDLESS_CREDIT ? ENDLESS_CREDIT : 0;
+    int64_t loan = least(least(window + flow->loan.needed, largest_window - window), pool - lent);
+    if (loan >= shortfall) return loan > 0 ? loan : 0;
+    return lent == flow->loan.bytes || shortfall <= pool - lent ? shortfall : 0;
+}
+
+void credit_top_up(struct peer *peer) {
+    struct flow *flow = flow_of(peer);
+    int64_t loan = loan_for(flow);
+    if (loan) {
+        change_loan(flow, loan);
+        peer->owed += loan;
+    } else if (!flow->loan.bytes || flow->loan.needed > peer->window) {
+        recall_a_loan();
+    }
+    /* Otherwise credit goes back in batches, which always leave room for a message this size. */
+    if (loan || 2 * flow->loan.needed > peer->window) credit_return(peer);
+}
+
+void credit_stop_limiting(void) {
+    unlimited = true;
+}
+
+static void grant_arrived(struct peer *peer, const void *header) {
+    peer->credit += *(const int64_t *)header;
+    if (peer->holding) held_credit_arrived(peer);
+}
+
+static void recall_arrived(struct peer *peer, const void *header) {
+    int64_t spare = least(peer->credit, *(const int64_t *)header);
+    peer->credit -= spare;
+    send_amount(peer, PACKET_RETURN, spare);
+}
+
+static void return_arrived(struct peer *peer, const void *header) {
+    struct flow *flow = flow_of(peer);
+    flow->loan.recalled = false;
+    change_loan(flow, -*(const int64_t *)header);
+    /* While finalising, this may have crossed the grant that was meant to end all holding. */
+    if (unlimited) credit_top_up(flow->peer);
+}
+
+void credit_open(void) {
+    int64_t budget = (int64_t)min_size(settings.flow_budget, ENDLESS_CREDIT / 2);
+    largest_window = budget / 2;
+    peer_first_window = budget / 2 / job.size;
+    pool = budget - peer_first_window * job.size;
+    peer_on_signal(PACKET_GRANT, grant_arrived);
+    peer_on_signal(PACKET_RECALL, recall_arrived);
+    peer_on_signal(PACKET_RETURN, return_arrived);
+}

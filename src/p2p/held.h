@@ -1,0 +1,22 @@
+/* Sends that wait for credit. They stay with their sender, in order, and leave either when credit
+ * comes or when the receiver asks for one of them (fetch.h). */
+#pragma once
+
+#include "p2p/flow.h"
+#include "p2p/send.h"
+
+/* Of struct flow, by `held.flows`. */
+extern INTERNAL struct list flows_with_held_sends;
+
+void held_open(void);
+void held_close(struct flow *flow);
+
+void held_add(struct send *send);
+void held_cancel(struct send *send);
+void held_credit_arrived(struct peer *peer);
+
+/* Lets more short sends complete by being copied aside. False if `flow_overflow_limit` forbids. */
+bool held_set_aside(struct flow *flow);
+
+/* Waits until none is held, and sets no more aside. */
+void held_drain(void);

@@ -1,0 +1,65 @@
+/* Opens and closes point-to-point. */
+#include "p2p/p2p.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "p2p/arrival.h"
+#include "p2p/credit.h"
+#include "p2p/fetch.h"
+#include "p2p/held.h"
+#include "p2p/rendezvous.h"
+#include "p2p/stall.h"
+
+#include <stdlib.h>
+
+static struct list flows = LIST_INIT(flows);
+
+void protocol_violated(const struct link *from, const char *what) {
+    fatal("rank %d sent %s; check that all ranks use the same version of Sluice",
+          process_rank(from->process), what);
+}
+
+struct flow *flow_of(struct peer *peer) {
+    if (peer->flow) return peer->flow;
+    struct flow *flow = peer->flow = must_have(allocate(1, sizeof *flow, "flow control"));
+    flow->peer = peer;
+    list_append(&flows, &flow->all);
+    list_init(&flow->loan.borrowers);
+    list_init(&flow->fetch.holders);
+    list_init(&flow->held.flows);
+    list_init(&flow->held.order);
+    list_init(&flow->held.promising);
+    list_init(&flow->held.bufferable);
+    return flow;
+}
+
+void p2p_open(void) {
+    arrivals_open();
+    rendezvous_open();
+    credit_open();
+    held_open();
+    fetch_open();
+    stall_open();
+}
+
+void p2p_drain(void) {
+    credit_stop_limiting();
+    LIST_FOR_EACH (node, &flows_holding_for_us)
+        credit_top_up(CONTAINER_OF(node, struct flow, fetch.holders)->peer);
+    held_drain();
+}
+
+void p2p_close(void) {
+    engine_close(); /* First, since it polls, and queued packets are parts of requests. */
+    LIST_FOR_EACH (node, &flows) {
+        struct flow *flow = CONTAINER_OF(node, struct flow, all);
+        held_close(flow);
+        fetch_close(flow);
+        free(flow);
+    }
+    list_init(&flows);
+    arrivals_close();
+    match_close();
+    pool_close(&send_pool);
+    pool_close(&receive_pool);
+}

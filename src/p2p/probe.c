@@ -1,0 +1,161 @@
+/* Probes, matched probes and the receives that follow those. */
+#include "base/memory.h"
+#include "engine/wait.h"
+#include "p2p/arrival.h"
+#include "p2p/fetch.h"
+#include "p2p/p2p.h"
+
+#include <stdlib.h>
+
+enum { MESSAGE_NO_PROC_HANDLE = 0x129 };
+
+struct message {
+    struct object object;
+    struct object *owner;
+    struct arrival *arrival;
+};
+
+struct object message_no_proc = {.self = &message_no_proc,
+                                 .index = MESSAGE_NO_PROC_HANDLE,
+                                 .kind = OBJECT_MESSAGE,
+                                 .references = SIZE_MAX / 2};
+
+static const struct buffer no_room;
+
+static void describe(struct status *status, struct envelope envelope, size_t bytes) {
+    if (status)
+        *status = (struct status){.source = envelope.source, .tag = envelope.tag, .bytes = bytes};
+}
+
+static bool look(struct envelope pattern, struct peer *source, struct status *status) {
+    const struct arrival *arrival = arrival_find(pattern);
+    if (arrival) {
+        describe(status, arrival->unexpected.envelope, arrival->bytes);
+        return true;
+    }
+    const struct sighting *sighting =
+        UNLIKELY(fetch_needed()) ? fetch_for_probe(pattern, source) : NULL;
+    if (sighting) describe(status, sighting->envelope, sighting->bytes);
+    return sighting;
+}
+
+static int probe_nobody(struct message **message, struct status *status) {
+    if (message) *message = (struct message *)&message_no_proc;
+    if (status) *status = STATUS_PROC_NULL;
+    return SL_SUCCESS;
+}
+
+int p2p_iprobe(int source, int tag, struct context *context, int *found, struct status *status) {
+    *found = true;
+    if (source == SL_PROC_NULL) return probe_nobody(NULL, status);
+    struct peer *peer = source_peer(context, source);
+    engine_poll();
+    *found = look((struct envelope){context->id, source, tag}, peer, status);
+    if (!*found) wait_tested_in_vain(peer);
+    return SL_SUCCESS;
+}
+
+int p2p_probe(int source, int tag, struct context *context, struct status *status) {
+    if (source == SL_PROC_NULL) return probe_nobody(NULL, status);
+    struct peer *peer = source_peer(context, source);
+    struct wait wait = wait_begin(peer);
+    while (!look((struct envelope){context->id, source, tag}, peer, status)) wait_step(&wait);
+    wait_end(&wait);
+    return SL_SUCCESS;
+}
+
+/* Takes the next message that fits, the way a receive would. With a sighting to go by, it gives up
+ * if that message is cancelled, and leaves `*arrival` NULL. */
+static int claim(struct envelope pattern, struct peer *source, bool sighted, struct object *owner,
+                 struct arrival **arrival) {
+    struct receive *receive = receive_new(&no_room, owner, source);
+    if (!receive) return SL_ERR_NO_MEM;
+    receive->claiming = true;
+    receive_post(receive, pattern);
+    if (sighted) {
+        struct wait wait = wait_begin(source);
+        while (request_pending(&receive->request) && fetch_still_sighted(source, pattern))
+            wait_step(&wait);
+        wait_end(&wait);
+        request_cancel(&receive->request);
+    }
+    request_wait(&receive->request);
+    *arrival = receive->request.status.cancelled ? NULL : receive->claimed;
+    request_retire(&receive->request);
+    return SL_SUCCESS;
+}
+
+static void destroy_message(struct object *object) {
+    object_release(((struct message *)object)->owner);
+    object_forget(object);
+    free(object);
+}
+
+static int hand_out(struct arrival *arrival, struct object *owner, struct message **result,
+                    struct status *status) {
+    struct message *message = allocate(1, sizeof *message, "matched messages");
+    if (!message || object_init(&message->object, OBJECT_MESSAGE, destroy_message)) {
+        free(message);
+        return SL_ERR_NO_MEM;
+    }
+    message->owner = owner;
+    message->arrival = arrival;
+    object_retain(owner);
+    describe(status, arrival->unexpected.envelope, arrival->bytes);
+    *result = message;
+    return SL_SUCCESS;
+}
+
+int p2p_mprobe(int source, int tag, struct context *context, struct message **message,
+               struct status *status) {
+    if (source == SL_PROC_NULL) return probe_nobody(message, status);
+    struct envelope pattern = {context->id, source, tag};
+    struct arrival *arrival = arrival_take(pattern);
+    int error = arrival
+                    ? SL_SUCCESS
+                    : claim(pattern, source_peer(context, source), false, context->owner, &arrival);
+    return arrival ? hand_out(arrival, context->owner, message, status) : error;
+}
+
+int p2p_improbe(int source, int tag, struct context *context, int *found, struct message **message,
+                struct status *status) {
+    *found = true;
+    if (source == SL_PROC_NULL) return probe_nobody(message, status);
+    struct envelope pattern = {context->id, source, tag};
+    struct peer *peer = source_peer(context, source);
+    engine_poll();
+    struct arrival *arrival = arrival_take(pattern);
+    const struct sighting *sighting =
+        !arrival && fetch_needed() ? fetch_for_probe(pattern, peer) : NULL;
+    int error = sighting ? claim(sighting->envelope, sighting->peer, true, context->owner, &arrival)
+                         : SL_SUCCESS;
+    if (arrival) return hand_out(arrival, context->owner, message, status);
+    *found = false;
+    wait_tested_in_vain(peer);
+    return error;
+}
+
+struct object *message_owner(const struct message *message) {
+    return (const struct object *)message == &message_no_proc ? NULL : message->owner;
+}
+
+int p2p_imrecv(const struct buffer *room, struct message *message, struct request **request) {
+    struct object *owner = message_owner(message);
+    struct receive *receive = owner ? receive_new(room, owner, message->arrival->peer)
+                                    : receive_new(&no_room, &request_finished.object, NULL);
+    if (!receive) return SL_ERR_NO_MEM;
+    *request = &receive->request;
+    if (!owner) {
+        receive_from_nobody(receive);
+        return SL_SUCCESS;
+    }
+    arrival_deliver(message->arrival, receive);
+    object_release(&message->object);
+    return SL_SUCCESS;
+}
+
+int p2p_mrecv(const struct buffer *room, struct message *message, struct status *status) {
+    struct request *request;
+    int error = p2p_imrecv(room, message, &request);
+    return error ? error : request_finish(request, status);
+}

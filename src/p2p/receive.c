@@ -1,0 +1,125 @@
+/* Starts receives. A blocking one with nothing queued reads a short message straight from its
+ * sender's ring and needs no request. */
+#include "p2p/receive.h"
+
+#include "base/error.h"
+#include "p2p/arrival.h"
+#include "p2p/credit.h"
+#include "p2p/fetch.h"
+#include "p2p/p2p.h"
+
+/* Reading one ring serves no other, so the short cut is passed over now and then. */
+enum { SHORT_CUTS_PER_POLL = 256 };
+
+static void destroy(struct object *object) {
+    struct receive *receive = (struct receive *)object;
+    buffer_release(&receive->sink.buffer);
+    pool_return(&receive_pool, &receive->request);
+}
+
+struct request_pool receive_pool = {.request_bytes = sizeof(struct receive), .destroy = destroy};
+
+static int cancel(struct request *request) {
+    struct receive *receive = (struct receive *)request;
+    if (receive->matched) return SL_SUCCESS;
+    posted_remove(&receive->posted);
+    receive->matched = true;
+    request->status = STATUS_EMPTY;
+    request->status.cancelled = true;
+    request_complete(request);
+    return SL_SUCCESS;
+}
+
+static void report_truncation(struct request *request) {
+    const struct receive *receive = (const struct receive *)request;
+    error_record("the message from rank %d with tag %d has %zu bytes, and the receive has room for "
+                 "only %zu; raise its count",
+                 request->status.source, request->status.tag, receive->message_bytes,
+                 receive->sink.buffer.bytes);
+}
+
+static const struct request_methods methods = {.cancel = cancel};
+const struct request_methods receive_truncated_methods = {.report = report_truncation};
+
+static void sink_filled(struct sink *sink) {
+    request_complete(&CONTAINER_OF(sink, struct receive, sink)->request);
+}
+
+struct sink *receive_sink(struct receive *receive) {
+    receive->sink.filled = sink_filled;
+    return &receive->sink;
+}
+
+struct receive *receive_new(const struct buffer *room, struct object *owner, struct peer *source) {
+    struct receive *receive = (struct receive *)pool_take(&receive_pool, &methods, owner, source);
+    if (!receive) return NULL;
+    receive->sink.buffer = *room;
+    buffer_retain(room);
+    receive->matched = receive->claiming = false;
+    return receive;
+}
+
+void receive_post(struct receive *receive, struct envelope pattern) {
+    receive->posted.pattern = pattern;
+    posted_add(&receive->posted);
+    if (UNLIKELY(fetch_needed())) fetch_for_receive(receive);
+}
+
+void receive_from_nobody(struct receive *receive) {
+    receive->matched = true;
+    receive->request.status = STATUS_PROC_NULL;
+    request_complete(&receive->request);
+}
+
+int p2p_irecv(const struct buffer *room, int source, int tag, struct context *context,
+              struct request **request) {
+    struct receive *receive = receive_new(room, context->owner, source_peer(context, source));
+    if (!receive) return SL_ERR_NO_MEM;
+    *request = &receive->request;
+    struct envelope pattern = {context->id, source, tag};
+    struct arrival *arrival;
+    if (UNLIKELY(source == SL_PROC_NULL))
+        receive_from_nobody(receive);
+    else if ((arrival = arrival_take(pattern)))
+        arrival_deliver(arrival, receive);
+    else
+        receive_post(receive, pattern);
+    return SL_SUCCESS;
+}
+
+static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, int tag,
+                                        const struct context *context, struct status *status) {
+    static unsigned short_cuts;
+    if (source < 0 || room->type || posted_queue.length || unexpected_queue.length ||
+        fetch_needed())
+        return false;
+    struct peer *peer = context->roster->peers[source];
+    if (!peer || !peer->link.return_ring || ++short_cuts % SHORT_CUTS_PER_POLL == 0) return false;
+    union label label;
+    const struct cell *cell = wait_briefly_for_cell(peer->link.return_ring, &label);
+    if (!cell || label.form != CELL_WHOLE || label.kind != PACKET_EAGER ||
+        label.bytes > room->bytes)
+        return false;
+    struct envelope envelope;
+    memcpy(&envelope, cell->body, sizeof envelope);
+    if (!pattern_fits((struct envelope){context->id, source, tag}, envelope)) return false;
+    copy_short(room->base, cell->body + sizeof envelope, label.bytes);
+    ring_consume(peer->link.return_ring);
+    credit_matched(peer, label.bytes);
+    if (status)
+        *status = (struct status){.source = source, .tag = envelope.tag, .bytes = label.bytes};
+    return true;
+}
+
+static NOINLINE int receive_and_wait(const struct buffer *room, int source, int tag,
+                                     struct context *context, struct status *status) {
+    struct request *request;
+    int error = p2p_irecv(room, source, tag, context, &request);
+    return error ? error : request_finish(request, status);
+}
+
+int p2p_recv(const struct buffer *room, int source, int tag, struct context *context,
+             struct status *status) {
+    if (receive_short(room, source, tag, context, status)) return SL_SUCCESS;
+    return receive_and_wait(room, source, tag, context, status);
+}

@@ -1,0 +1,128 @@
+/* Starts sends. A short one with credit goes straight into the peer's ring and needs no request. */
+#include "p2p/send.h"
+
+#include "p2p/bsend.h"
+#include "p2p/credit.h"
+#include "p2p/held.h"
+#include "p2p/p2p.h"
+#include "p2p/rendezvous.h"
+#include "transport/shm/shm.h"
+
+static void destroy(struct object *object) {
+    struct send *send = (struct send *)object;
+    buffer_release(&send->packet.payload);
+    pool_return(&send_pool, &send->request);
+}
+
+struct request_pool send_pool = {.request_bytes = sizeof(struct send), .destroy = destroy};
+
+static int cancel(struct request *request) {
+    struct send *send = (struct send *)request;
+    if (!request_pending(request) || send->cancelling) return SL_SUCCESS;
+    send->cancelling = true;
+    if (send->stage == SEND_HELD)
+        held_cancel(send);
+    else if (send->stage == SEND_ANNOUNCED)
+        rendezvous_cancel(send);
+    return SL_SUCCESS;
+}
+
+static const struct request_methods methods = {.cancel = cancel};
+
+void send_complete_cancelled(struct send *send) {
+    send->request.status.cancelled = true;
+    request_complete(&send->request);
+}
+
+struct send *send_new(struct peer *peer, struct envelope envelope, const struct buffer *data,
+                      struct object *owner) {
+    struct send *send = (struct send *)pool_take(&send_pool, &methods, owner, peer);
+    if (!send) return NULL;
+    send->request.status = STATUS_EMPTY;
+    send->packet.payload = *data;
+    buffer_retain(data);
+    send->envelope = envelope;
+    send->eager = data->bytes <= peer->link.eager_limit;
+    send->blocking = send->cancelling = false;
+    return send;
+}
+
+int64_t send_cost(const struct send *send) {
+    return credit_cost(send->eager ? send->packet.payload.bytes : 0);
+}
+
+static void packet_sent(struct packet *packet) {
+    request_complete(&CONTAINER_OF(packet, struct send, packet)->request);
+}
+
+void send_post(struct send *send, uint8_t kind, const void *header, size_t header_bytes) {
+    send->stage = SEND_MOVING;
+    send->packet.kind = kind;
+    send->packet.header_bytes = (uint8_t)header_bytes;
+    send->packet.sent = packet_sent;
+    copy_short(send->packet.header, header, header_bytes);
+    if (peer_post(send->request.awaited, &send->packet)) request_complete(&send->request);
+}
+
+void send_launch(struct send *send) {
+    send->request.awaited->credit -= send_cost(send);
+    if (send->eager)
+        send_post(send, PACKET_EAGER, &send->envelope, sizeof send->envelope);
+    else
+        rendezvous_announce(send);
+}
+
+static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int tag,
+                                     const struct context *context) {
+    if (data->type || data->bytes > CELL_BODY - sizeof(struct envelope) || dest < 0) return false;
+    struct peer *peer = context->roster->peers[dest];
+    if (!peer || !peer->link.ring || peer->holding || data->bytes > peer->link.eager_limit)
+        return false;
+    int64_t credit = peer->credit - credit_cost(data->bytes);
+    struct envelope envelope = {context->id, context->rank, tag};
+    if (credit < 0 || !shm_send_short(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
+                                      data->base, data->bytes))
+        return false;
+    peer->credit = credit;
+    return true;
+}
+
+static NOINLINE int start(const struct buffer *data, int dest, int tag, struct context *context,
+                          enum send_mode mode, bool blocking, struct request **request) {
+    *request = &request_finished;
+    if (dest == SL_PROC_NULL) return SL_SUCCESS;
+    if (mode == SEND_BUFFERED) return bsend_start(data, dest, tag, context);
+    struct peer *peer = roster_peer(context->roster, dest);
+    struct send *send =
+        send_new(peer, (struct envelope){context->id, context->rank, tag}, data, context->owner);
+    if (!send) return SL_ERR_NO_MEM;
+    send->eager &= mode != SEND_SYNCHRONOUS;
+    send->blocking = blocking;
+    *request = &send->request;
+    if (LIKELY(!peer->holding && peer->credit >= send_cost(send)))
+        send_launch(send);
+    else
+        held_add(send);
+    return SL_SUCCESS;
+}
+
+int p2p_isend(const struct buffer *data, int dest, int tag, struct context *context,
+              enum send_mode mode, struct request **request) {
+    if (UNLIKELY(mode != SEND_STANDARD || !send_short(data, dest, tag, context)))
+        return start(data, dest, tag, context, mode, false, request);
+    *request = &request_finished;
+    return SL_SUCCESS;
+}
+
+static NOINLINE int send_and_wait(const struct buffer *data, int dest, int tag,
+                                  struct context *context, enum send_mode mode) {
+    struct request *request;
+    int error = start(data, dest, tag, context, mode, true, &request);
+    return error ? error : request_finish(request, NULL);
+}
+
+int p2p_send(const struct buffer *data, int dest, int tag, struct context *context,
+             enum send_mode mode) {
+    if (LIKELY(mode == SEND_STANDARD && send_short(data, dest, tag, context))) return SL_SUCCESS;
+    return send_and_wait(data, dest, tag, context, mode);
+}
