@@ -1,0 +1,104 @@
+/* A buffered send needs no receive, and no more room than the standard says. */
+/* test: ranks=1,2 */
+#include "messages.h"
+
+enum { MESSAGES = 5, LARGE = 200001 };
+
+static void send_buffered(int bytes, int seed) {
+    unsigned char *data = make_message(bytes, seed);
+    CHECK_CLASS(MPI_Bsend(data, bytes, MPI_BYTE, next_rank(), seed, WORLD), MPI_SUCCESS);
+    explicit_bzero(data, bytes);
+    free(data);
+}
+
+static void send_all_then_receive_backwards(int bytes) {
+    for (int i = 0; i < MESSAGES; i++) send_buffered(bytes, i);
+    MPI_Barrier(WORLD);
+    for (int i = MESSAGES - 1; i >= 0; i--) receive_message(bytes, i, previous_rank(), i);
+}
+
+static void the_stated_overhead_is_enough(void) {
+    for (int i = 0; i < LENGTH(SOME_SIZES); i++) {
+        attach_buffer(MESSAGES, SOME_SIZES[i] + 1);
+        send_all_then_receive_backwards(SOME_SIZES[i] + 1);
+        detach_buffer();
+    }
+}
+
+static void room_is_used_again(void) {
+    attach_buffer(2, LARGE);
+    for (int i = 0; i < 30; i++) {
+        send_buffered(LARGE - i * 1000, i);
+        receive_message(LARGE - i * 1000, i, previous_rank(), i);
+        MPI_Barrier(WORLD);
+    }
+    detach_buffer();
+}
+
+static void detaching_waits_for_delivery(void) {
+    MPI_Request request;
+    unsigned char *room = make_room(LARGE);
+    MPI_Irecv(room, LARGE, MPI_BYTE, previous_rank(), 1, WORLD, &request);
+    attach_buffer(1, LARGE);
+    send_buffered(LARGE, 1);
+    detach_buffer();
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check_message(room, LARGE, 1);
+    free(room);
+}
+
+static void detaching_returns_what_was_attached(void) {
+    static char buffer[2000];
+    void *address;
+    int bytes;
+    MPI_Buffer_attach(buffer + 3, 1001);
+    MPI_Buffer_detach(&address, &bytes);
+    CHECK(address == buffer + 3 && bytes == 1001);
+}
+
+static void too_little_room_is_an_error(void) {
+    static char data[LARGE];
+    CHECK_CLASS(MPI_Bsend(data, LARGE, MPI_BYTE, next_rank(), 0, WORLD), MPI_ERR_BUFFER);
+    attach_buffer(1, LARGE / 2);
+    CHECK_CLASS(MPI_Bsend(data, LARGE, MPI_BYTE, next_rank(), 0, WORLD), MPI_ERR_BUFFER);
+    detach_buffer();
+}
+
+#if MPI_VERSION >= 5
+static void an_automatic_buffer_grows(void) {
+    void *address;
+    int bytes;
+    MPI_Comm_attach_buffer(WORLD, MPI_BUFFER_AUTOMATIC, 0);
+    send_all_then_receive_backwards(LARGE);
+    MPI_Comm_flush_buffer(WORLD);
+    MPI_Comm_detach_buffer(WORLD, &address, &bytes);
+    CHECK(address == MPI_BUFFER_AUTOMATIC);
+}
+
+static void flushing_empties_the_buffer(void) {
+    attach_buffer(1, LARGE);
+    for (int i = 0; i < 3; i++) {
+        MPI_Request flushed;
+        send_buffered(LARGE, i);
+        MPI_Buffer_iflush(&flushed);
+        receive_message(LARGE, i, previous_rank(), i);
+        MPI_Wait(&flushed, MPI_STATUS_IGNORE);
+    }
+    detach_buffer();
+}
+#endif
+
+int main(void) {
+    test_start();
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    RUN(the_stated_overhead_is_enough);
+    RUN(room_is_used_again);
+    RUN(detaching_waits_for_delivery);
+    RUN(detaching_returns_what_was_attached);
+    RUN(too_little_room_is_an_error);
+#if MPI_VERSION >= 5
+    RUN(an_automatic_buffer_grows);
+    RUN(flushing_empties_the_buffer);
+#endif
+    return test_finish();
+}

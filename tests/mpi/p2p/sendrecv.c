@@ -1,0 +1,77 @@
+/* Combined sends and receives shift data round a ring, also a ring of one, without deadlock. */
+/* test: ranks=1,2,5 */
+#include "messages.h"
+
+static void shift_each_size(bool replace, bool blocking) {
+    int to = next_rank(), from = previous_rank();
+    for (int i = 0; i < LENGTH(SOME_SIZES); i++) {
+        int bytes = SOME_SIZES[i];
+        unsigned char *data = make_message(bytes, rank), *room = make_room(bytes);
+        MPI_Status status;
+        if (blocking && replace)
+            MPI_Sendrecv_replace(data, bytes, MPI_BYTE, to, rank, from, from, WORLD, &status);
+        else if (blocking)
+            MPI_Sendrecv(data, bytes, MPI_BYTE, to, rank, room, bytes, MPI_BYTE, from, MPI_ANY_TAG,
+                         WORLD, &status);
+#if MPI_VERSION >= 4
+        MPI_Request request;
+        if (!blocking && replace)
+            MPI_Isendrecv_replace(data, bytes, MPI_BYTE, to, rank, from, from, WORLD, &request);
+        else if (!blocking)
+            MPI_Isendrecv(data, bytes, MPI_BYTE, to, rank, room, bytes, MPI_BYTE, from, from, WORLD,
+                          &request);
+        if (!blocking) MPI_Wait(&request, &status);
+#endif
+        check_status(&status, from, from, bytes);
+        check_message(replace ? data : room, bytes, from);
+        free(data);
+        free(room);
+    }
+}
+
+static void every_form_shifts_every_size(void) {
+    for (int blocking = MPI_VERSION < 4; blocking <= 1; blocking++) {
+        shift_each_size(false, blocking);
+        shift_each_size(true, blocking);
+    }
+}
+
+static void the_ends_of_a_line_talk_to_the_null_process(void) {
+    int value = rank;
+    MPI_Status status;
+    MPI_Sendrecv_replace(&value, 1, MPI_INT, rank + 1 < size ? rank + 1 : MPI_PROC_NULL, 0,
+                         rank > 0 ? rank - 1 : MPI_PROC_NULL, 0, WORLD, &status);
+    CHECK_EQUAL(value, rank > 0 ? rank - 1 : 0);
+    CHECK_EQUAL(status.MPI_SOURCE, rank > 0 ? rank - 1 : MPI_PROC_NULL);
+}
+
+static void replacing_leaves_the_gaps_alone(void) {
+    enum { COUNT = 40000 };
+    static int values[COUNT];
+    MPI_Datatype evens;
+    MPI_Type_vector(COUNT / 2, 1, 2, MPI_INT, &evens);
+    MPI_Type_commit(&evens);
+    for (int i = 0; i < COUNT; i++) values[i] = i + rank;
+    MPI_Sendrecv_replace(values, 1, evens, next_rank(), 0, previous_rank(), 0, WORLD,
+                         MPI_STATUS_IGNORE);
+    for (int i = 0; i < COUNT; i++) CHECK_EQUAL(values[i], i + (i % 2 ? rank : previous_rank()));
+    MPI_Type_free(&evens);
+}
+
+static void each_rank_is_rank_0_of_its_own_communicator(void) {
+    int value = -1;
+    MPI_Status status;
+    MPI_Sendrecv(&rank, 1, MPI_INT, 0, 6, &value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG,
+                 MPI_COMM_SELF, &status);
+    check_status(&status, 0, 6, sizeof value);
+    CHECK_EQUAL(value, rank);
+}
+
+int main(void) {
+    test_start();
+    RUN(every_form_shifts_every_size);
+    RUN(the_ends_of_a_line_talk_to_the_null_process);
+    RUN(replacing_leaves_the_gaps_alone);
+    RUN(each_rank_is_rank_0_of_its_own_communicator);
+    return test_finish();
+}
