@@ -81,7 +81,7 @@ int layout_repeat(struct layout *layout, int64_t count, int64_t stride) {
     struct layout_list list = {0};
     *layout = (struct layout){0};
     int error = layout_list_add(&list, inner);
-    if (!error) error = enclose(list.items, list.count, layout);
+    if (list.count) error = enclose(list.items, list.count, layout);
     if (error) {
         layout_list_discard(&list);
         return error;

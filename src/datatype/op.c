@@ -7,12 +7,13 @@
 
 #include <stdlib.h>
 
-#define EACH_OP(ROW)                                                                               \
-    ROW(SUM, NUMBERS)                                                                              \
-    ROW(PROD, NUMBERS)                                                                             \
-    ROW(MIN, ORDERED) ROW(MAX, ORDERED) ROW(BAND, BITS) ROW(BOR, BITS) ROW(BXOR, BITS)             \
-        ROW(LAND, TRUTHS) ROW(LOR, TRUTHS) ROW(LXOR, TRUTHS) ROW(MINLOC, PAIRS) ROW(MAXLOC, PAIRS) \
-            ROW(REPLACE, ANYTHING) ROW(NO_OP, ANYTHING)
+// clang-format off
+#define EACH_OP(ROW) \
+    ROW(SUM, NUMBERS) ROW(PROD, NUMBERS) ROW(MIN, ORDERED) ROW(MAX, ORDERED) \
+    ROW(BAND, BITS) ROW(BOR, BITS) ROW(BXOR, BITS) \
+    ROW(LAND, TRUTHS) ROW(LOR, TRUTHS) ROW(LXOR, TRUTHS) \
+    ROW(MINLOC, PAIRS) ROW(MAXLOC, PAIRS) ROW(REPLACE, ANYTHING) ROW(NO_OP, ANYTHING)
+// clang-format on
 
 #define OBJECT_ROW(name, domain)                                                                \
     [OP_##name - OP_NULL] = {                                                                   \
