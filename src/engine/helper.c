@@ -77,10 +77,12 @@ static void *run(void *unused) {
         uint32_t alarm = helper.alarm;
         unsigned polls = program_polls();
         idle_ticks = needed() ? 0 : idle_ticks + 1;
-        if (idle_ticks > TICKS_BEFORE_PARKING) helper.parked = true;
+        /* Announcing it a tick ahead makes up for callers' lack of a fence, as with a doorbell. */
+        bool parking = helper.parked && idle_ticks;
+        if (!parking) helper.parked = idle_ticks > TICKS_BEFORE_PARKING;
         if (helper.stopping) return unused;
-        futex_wait(&helper.alarm, alarm, helper.parked && !needed() ? FOREVER : tick);
-        helper.parked = false;
+        futex_wait(&helper.alarm, alarm, parking ? FOREVER : tick);
+        if (parking) idle_ticks = 0;
         if (needed() && program_polls() == polls) serve(polls);
     }
 }
@@ -102,13 +104,20 @@ static void call_helper(void) {
     }
 }
 
+/* The lock guards it, so it needs no atomic addition. */
+static void add_duties(int change) {
+    int duties = atomic_load_explicit(&helper.duties, memory_order_relaxed);
+    atomic_store_explicit(&helper.duties, duties + change, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 void helper_duty_begin(void) {
-    helper.duties++;
+    add_duties(1);
     call_helper();
 }
 
 void helper_duty_end(void) {
-    helper.duties--;
+    add_duties(-1);
 }
 
 void helper_flush_later(void) {

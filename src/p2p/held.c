@@ -259,7 +259,7 @@ static void verdict_arrived(struct peer *peer, const void *header) {
     if (verdict == VERDICT_DECLINED) drop_interest(flow, flow->held.offered_for);
     if (verdict == VERDICT_NOT_FIRST) add_interest(flow, context_key(held->envelope));
     if (verdict == VERDICT_TAKEN)
-        unhold(flow, held)->stage = SEND_ANNOUNCED;
+        rendezvous_await_answer(unhold(flow, held));
     else if (held->send->cancelling)
         withdraw(flow, held);
     advance(flow);

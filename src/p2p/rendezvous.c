@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "boot/boot.h"
+#include "engine/helper.h"
 #include "p2p/arrival.h"
 #include "transport/shm/segment.h"
 #include "transport/shm/shm.h"
@@ -19,9 +20,14 @@ struct announcement rendezvous_describe(const struct send *send) {
                                  .sender_blocks = send->blocking};
 }
 
+void rendezvous_await_answer(struct send *send) {
+    send->stage = SEND_ANNOUNCED;
+    if (!send->blocking) helper_duty_begin();
+}
+
 void rendezvous_announce(struct send *send) {
     struct announcement announcement = rendezvous_describe(send);
-    send->stage = SEND_ANNOUNCED;
+    rendezvous_await_answer(send);
     peer_signal(send->request.awaited, PACKET_ANNOUNCE, &announcement, sizeof announcement);
 }
 
@@ -94,6 +100,7 @@ static struct send *announced_send(struct peer *peer, const struct handshake *ha
         handshake->bytes > send->packet.payload.bytes)
         protocol_violated(&peer->link, "an answer to a message that was not announced");
     send->stage = SEND_MOVING;
+    if (!send->blocking) helper_duty_end();
     return send;
 }
 

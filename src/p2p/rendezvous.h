@@ -10,6 +10,9 @@ void rendezvous_open(void);
 struct announcement rendezvous_describe(const struct send *send);
 void rendezvous_announce(struct send *send);
 
+/* For a send whose announcement has gone by another way. */
+void rendezvous_await_answer(struct send *send);
+
 /* Asks the receiver to drop an announced send. It completes as usual if that is too late. */
 void rendezvous_cancel(struct send *send);
 

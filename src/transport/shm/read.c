@@ -30,9 +30,7 @@ static void follow_to_pair_ring(struct channel *channel, uint32_t number) {
 
 static void read_piece(struct ring_reader *reader, struct channel *channel, const struct cell *cell,
                        union label label) {
-    uint32_t start = ring_place_piece(reader->next.data, label.bytes, reader->data_bytes);
-    const char *piece = reader->ring->data + (start & (reader->data_bytes - 1));
-    reader->next.data = start + (uint32_t)round_up(label.bytes, CACHE_LINE);
+    const char *piece = ring_take_piece(reader, label.bytes);
     if (label.form == CELL_FIRST) {
         __builtin_prefetch(piece);
         memcpy(&channel->expected, cell->body + PACKET_HEADER_MAX, sizeof channel->expected);

@@ -93,6 +93,13 @@ static inline const struct cell *ring_peek(const struct ring_reader *reader, uni
     return label->lap == ring_lap(reader->next.cells) ? cell : NULL;
 }
 
+/* The piece that belongs to the next cell. It stays valid until that cell is consumed. */
+static inline const char *ring_take_piece(struct ring_reader *reader, uint32_t bytes) {
+    uint32_t start = ring_place_piece(reader->next.data, bytes, reader->data_bytes);
+    reader->next.data = start + (uint32_t)round_up(bytes, CACHE_LINE);
+    return reader->ring->data + (start & (reader->data_bytes - 1));
+}
+
 void ring_wake_writers(struct ring *ring);
 
 static inline void ring_consume(struct ring_reader *reader) {
