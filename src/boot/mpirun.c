@@ -161,8 +161,9 @@ static void leave(void) {
     records = NULL;
 }
 
+/* Stays until mpirun hangs up, so that no other rank can see this one go and be blamed first. */
 static void end_job(int code) {
-    tell(RANK_ABORT, &code, sizeof code);
+    if (!tell(RANK_ABORT, &code, sizeof code)) receive(&code, sizeof code);
 }
 
 static int exchange(const void *record, size_t bytes) {

@@ -9,9 +9,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* "RANK:SOCKET". Not named SLUICE_*, since those are settings. */
-#define LAUNCHER_VARIABLE "MPI_SLUICE_LAUNCHER"
-#define JOINED_VARIABLE "MPI_SLUICE_JOINED"
+/* The first holds "RANK:SOCKET". boot.c explains the second. */
+#define LAUNCHER_VARIABLE "SLUICE_JOB_LAUNCHER"
+#define JOINED_VARIABLE "SLUICE_JOB_JOINED"
 
 enum { PROTOCOL_VERSION = 1, MESSAGE_MAX_BYTES = 64 << 20 };
 

@@ -1,0 +1,66 @@
+/* Sets the variables that steer the dynamic loader. */
+#include "loader/redirect.h"
+
+#include "base/error.h"
+#include "base/prefix.h"
+#include "boot/wire.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void append_text(struct bytes *bytes, const char *text) {
+    bytes_append(bytes, text, strlen(text));
+}
+
+static void set_and_free(const char *variable, struct bytes *value) {
+    bytes_append(value, "", 1);
+    setenv(variable, value->data, true);
+    bytes_free(value);
+}
+
+/* Puts PREFIX/`tail` at the head of a colon list. */
+static void put_first(const char *variable, const char *tail) {
+    struct bytes list = {0};
+    append_text(&list, install_prefix());
+    append_text(&list, tail);
+    const char *old = getenv(variable);
+    if (old && *old) {
+        bool is_first = strcspn(old, ":") == list.length && !memcmp(old, list.data, list.length);
+        if (is_first)
+            list.length = 0;
+        else
+            append_text(&list, ":");
+        append_text(&list, old);
+    }
+    set_and_free(variable, &list);
+}
+
+int redirect_to_sluice(void) {
+    char folder[PATH_MAX + sizeof "/lib/"];
+    snprintf(folder, sizeof folder, "%s/lib/", install_prefix());
+    if (strpbrk(folder, ":;"))
+        return FAIL(SL_ERR_OTHER,
+                    "the loader cannot search %s, which has a colon or semicolon in "
+                    "its name; move the installation",
+                    folder);
+    DIR *listing = opendir(folder);
+    if (!listing) return FAIL(SL_ERR_OTHER, "cannot read %s: %s", folder, strerror(errno));
+    struct bytes libraries = {0};
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        /* A name with no version, such as libmpi.so, does not say which interface is wanted. */
+        if (fnmatch("libmpi*.so.*", entry->d_name, 0)) continue;
+        append_text(&libraries, folder);
+        append_text(&libraries, entry->d_name);
+        append_text(&libraries, ":");
+    }
+    closedir(listing);
+    set_and_free(LIBRARIES_VARIABLE, &libraries);
+    put_first("LD_LIBRARY_PATH", "/lib");
+    put_first("LD_AUDIT", "/lib/sluice/audit.so");
+    return SL_SUCCESS;
+}

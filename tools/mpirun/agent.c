@@ -1,0 +1,113 @@
+/* Passes messages between the parent and this host's branches, and ends when the parent is lost. */
+#include "agent.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "modules/seal.h"
+#include "plumbing/module.h"
+#include "tree.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The parent answers the greeting at once. */
+enum { SETUP_SECONDS = 60 };
+
+static struct channel parent;
+static struct route route;
+static uint8_t secret[JOB_SECRET_BYTES];
+static const struct seal_module *sealer;
+static struct timer heart;
+static bool is_set_up, is_suspended;
+static int exit_status;
+
+static void leave(void) {
+    _exit(exit_status);
+}
+
+static void parent_gone(struct channel *channel, bool damaged) {
+    channel_close(channel);
+    if (damaged) warn_user("the agent's messages from mpirun are damaged");
+    exit_status = damaged;
+    tree_close(leave);
+}
+
+static bool pass_up(const struct header *header, struct reader *body) {
+    channel_send(&parent, *header, body->data, body->length);
+    return true;
+}
+
+static void beat(struct timer *timer) {
+    static int silent_beats;
+    silent_beats = parent.heard || is_suspended ? 0 : silent_beats + 1;
+    parent.heard = false;
+    if (!is_set_up || silent_beats >= BEATS_PER_TIMEOUT) {
+        parent_gone(&parent, false);
+        return;
+    }
+    channel_send(&parent, (struct header){.kind = LINK_ALIVE}, NULL, 0);
+    timer_start(timer, (int64_t)route.host_timeout * SECOND / BEATS_PER_TIMEOUT, beat);
+}
+
+static bool set_up(struct reader *setup) {
+    uint8_t sealed[SEALED_BYTES];
+    get_exactly(setup, sealed, sizeof sealed);
+    route = get_route(setup);
+    if (setup->failed || !sealer->unseal(secret, sealed)) return false;
+    is_set_up = true;
+    channel_send(&parent, (struct header){.kind = REPORT_READY, .node = route.first_node}, NULL, 0);
+    tree_open(&route, secret, pass_up);
+    beat(&heart);
+    return true;
+}
+
+static bool hear_parent(struct channel *channel, const struct header *header, struct reader *body) {
+    (void)channel;
+    if (!is_set_up) return header->kind == LINK_SETUP && set_up(body);
+    if (header->kind == LINK_ALIVE) return true;
+    if (header->kind <= KEEPER_SECRET || header->kind >= REPORT_READY) return false;
+    /* mpirun stops itself after stopping the job, and its silence is then no fault. */
+    struct reader signal = *body;
+    if (header->kind == KEEPER_SIGNAL) is_suspended = get_int(&signal) == SIGSTOP;
+    tree_send(*header, body->data, body->length);
+    return true;
+}
+
+static void signalled(int signal) {
+    if (signal != SIGTERM && signal != SIGINT && signal != SIGHUP) return;
+    if (!is_set_up) {
+        parent_gone(&parent, false);
+        return;
+    }
+    char *text = text_format("the agent on %s received signal %d (%s)", route.names.items[0],
+                             signal, strsignal(signal));
+    struct bytes report = {0};
+    put_failure(&report, 128 + signal, true, text);
+    struct header header = {.kind = REPORT_FAILURE, .node = route.first_node, .rank = NO_RANK};
+    channel_send(&parent, header, report.data, report.length);
+    bytes_free(&report);
+    free(text);
+}
+
+void agent_run(void) {
+    tree_fork_keeper();
+    loop_open(signalled);
+    sealer = module_load("seal");
+    uint8_t key[SEAL_KEY_BYTES];
+    if (!sealer->make_key(key)) fatal("cannot make a key");
+    if (write(STDOUT_FILENO, AGENT_MARKER, strlen(AGENT_MARKER)) < 0) _exit(EXIT_FAILURE);
+    parent = (struct channel){.received = hear_parent, .ended = parent_gone};
+    fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK);
+    fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
+    channel_open(&parent, STDIN_FILENO, STDOUT_FILENO);
+    struct bytes hello = {0};
+    put_text(&hello, SLUICE_VERSION);
+    put_block(&hello, key, sizeof key);
+    channel_send(&parent, (struct header){.kind = LINK_HELLO}, hello.data, hello.length);
+    bytes_free(&hello);
+    timer_start(&heart, (int64_t)SETUP_SECONDS * SECOND, beat);
+    loop_run();
+}

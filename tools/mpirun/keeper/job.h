@@ -1,0 +1,90 @@
+/* What the keeper's files share: one host's part of a job. */
+#pragma once
+
+#include "boot/boot.h"
+#include "launch.h"
+#include "messages.h"
+#include "modules/hardware.h"
+#include "plumbing/channel.h"
+#include "plumbing/process.h"
+
+/* A rank's standard output or standard error. */
+struct stream {
+    struct watch pipe;
+    struct rank *rank;
+    uint32_t kind;
+    struct bytes line;  /* Unfinished. */
+    struct list paused; /* While it waits for credit. */
+    struct timer prompt;
+    bool last_reading; /* Its writers have gone, so an empty pipe is the end. */
+};
+
+struct rank {
+    struct local_job *job;
+    int number;
+    struct child process;
+    struct stream streams[2];
+    enum { BEFORE_INIT, IN_MPI, FINALISED, ABORTED } stage;
+    struct channel *connection; /* While it is in MPI. */
+    bool wants_records;
+    struct timer vanished;
+};
+
+struct local_job {
+    struct list link;
+    struct launch launch;
+    const char *host_name;
+    int rank_count, started, open_streams;
+    struct rank *ranks;
+    struct processor_set *bindings; /* By local rank, or NULL. */
+    int host_processors, segment_fd;
+    char socket_name[32];
+    struct watch listener;
+    struct bytes welcome, records; /* The same for every rank. */
+    bool any_joined, any_never_joined;
+    struct timer starter;
+    int prepared_program; /* The one that `path` and `environment` are for. */
+    char *path;
+    struct words environment;
+};
+
+/* keeper.c */
+
+extern uint8_t keeper_secret[JOB_SECRET_BYTES];
+
+void keeper_report(const struct local_job *job, uint32_t kind, int rank, const void *body,
+                   size_t bytes);
+
+/* Reports "rank N on HOST ..." and returns true, unless the job is being ended already. */
+bool keeper_blame(const struct rank *rank, int status, bool ends_job, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* Sees whether there is anything left to wait for, on the loop's next turn. */
+void keeper_check_done(void);
+
+/* start.c: both return 0, or record the cause and return an exit status. */
+
+int start_prepare(struct local_job *job);
+int start_rank(struct rank *rank);
+int start_count_hardware(const char *object);
+
+/* streams.c */
+
+void stream_open(struct stream *stream, struct rank *rank, uint32_t kind, int fd);
+void stream_finish(struct stream *stream);
+void streams_add_credit(int bytes);
+/* Sends a line of the keeper's own to standard error. */
+void streams_note(const struct local_job *job, const char *line);
+
+/* Returns the descriptor for the rank to read and the caller to close, or -1. */
+int input_open(void);
+void input_give(const char *data, size_t bytes);
+
+/* reception.c */
+
+int reception_open(struct local_job *job);
+void reception_close(struct local_job *job);
+void reception_give_records(struct local_job *job, const struct reader *records);
+void reception_hang_up(struct rank *rank);
+/* Judges how a rank's process ended. */
+void reception_rank_ended(struct rank *rank, int wait_status);

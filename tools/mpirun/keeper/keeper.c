@@ -1,0 +1,239 @@
+/* The life of a host's ranks: starting, signalling and removing them. */
+#include "keeper/keeper.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "keeper/job.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    STARTS_PER_TURN = 16,
+    /* What ranks leave behind, such as the `tee` of a pipeline, has this long to finish. */
+    STRAGGLER_TIME = 500 * MILLISECOND,
+    STRAGGLER_POLL = 5 * MILLISECOND,
+};
+
+uint8_t keeper_secret[JOB_SECRET_BYTES];
+static struct channel parent;
+static struct list jobs = LIST_INIT(jobs);
+static int unfinished_ranks; /* Running, or still to be started. */
+static int64_t straggler_deadline;
+static struct {
+    bool begun;
+    int signal, kill_delay;
+    struct timer timer;
+} ending;
+
+static struct local_job *job_at(struct list *link) {
+    return CONTAINER_OF(link, struct local_job, link);
+}
+
+void keeper_report(const struct local_job *job, uint32_t kind, int rank, const void *body,
+                   size_t bytes) {
+    struct header header = {.kind = kind, .job = job ? job->launch.id : 0, .rank = rank};
+    channel_send(&parent, header, body, bytes);
+}
+
+bool keeper_blame(const struct rank *rank, int status, bool ends_job, const char *format, ...) {
+    if (ending.begun) return false;
+    char what[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    char *text = text_format("rank %d on %s %s", rank->number, rank->job->host_name, what);
+    struct bytes report = {0};
+    put_failure(&report, status, ends_job, text);
+    keeper_report(rank->job, REPORT_FAILURE, rank->number, report.data, report.length);
+    bytes_free(&report);
+    free(text);
+    return true;
+}
+
+static void for_each_rank(void (*visit)(struct rank *rank, int value), int value) {
+    LIST_FOR_EACH (link, &jobs)
+        for (int i = 0; i < job_at(link)->started; i++) visit(&job_at(link)->ranks[i], value);
+}
+
+/* A rank's process group holds what its wrapper has started. */
+static void signal_rank(struct rank *rank, int signal) {
+    if (rank->process.pid && kill(-rank->process.pid, signal)) kill(rank->process.pid, signal);
+}
+
+static void retire(struct local_job *job) {
+    keeper_report(job, REPORT_DONE, NO_RANK, NULL, 0);
+    list_remove(&job->link);
+    reception_close(job);
+    launch_free(&job->launch);
+    words_free(&job->environment);
+    free(job->path);
+    free(job->bindings);
+    free(job->ranks);
+    free(job);
+}
+
+static void check_done(struct timer *timer) {
+    if (unfinished_ranks) return;
+    if (process_reap()) {
+        if (clock_nanoseconds() < straggler_deadline) {
+            timer_start(timer, STRAGGLER_POLL, check_done);
+            return;
+        }
+        process_kill_descendants();
+    }
+    LIST_FOR_EACH (link, &jobs) {
+        struct local_job *job = job_at(link);
+        for (int i = 0; i < job->started; i++)
+            for (int stream = 0; stream < 2; stream++)
+                stream_finish(&job->ranks[i].streams[stream]);
+        if (!job->open_streams) retire(job);
+    }
+}
+
+void keeper_check_done(void) {
+    static struct timer timer;
+    if (!unfinished_ranks) timer_start(&timer, -1, check_done);
+}
+
+static void count_finished(int ranks) {
+    unfinished_ranks -= ranks;
+    if (ranks) straggler_deadline = clock_nanoseconds() + STRAGGLER_TIME;
+    keeper_check_done();
+}
+
+static void rank_ended(struct child *process, int wait_status) {
+    reception_rank_ended(CONTAINER_OF(process, struct rank, process), wait_status);
+    count_finished(1);
+}
+
+static void stop_starting(struct local_job *job) {
+    timer_stop(&job->starter);
+    count_finished(job->rank_count - job->started);
+    job->rank_count = job->started;
+}
+
+static void fail_to_start(struct local_job *job, int status) {
+    keeper_blame(&job->ranks[job->started], status, true, "cannot start: %s", error_detail());
+    stop_starting(job);
+}
+
+/* A few at a time, so that ranks that have started are served, and a signal is felt at once. */
+static void start_some(struct timer *timer) {
+    struct local_job *job = CONTAINER_OF(timer, struct local_job, starter);
+    for (int i = 0; i < STARTS_PER_TURN && job->started < job->rank_count; i++) {
+        int status = start_rank(&job->ranks[job->started]);
+        if (status)
+            fail_to_start(job, status);
+        else
+            job->started++;
+    }
+    if (job->started < job->rank_count) timer_start(timer, 0, start_some);
+}
+
+static void launch_job(int node, struct reader *body) {
+    struct launch launch = get_launch(body);
+    int host = body->failed ? -1 : launch_host_at(&launch, node), count = 0;
+    for (int rank = 0; host >= 0 && rank < launch.size; rank++)
+        count += launch.host_of_rank[rank] == host;
+    if (!count) {
+        launch_free(&launch);
+        return;
+    }
+    struct local_job *job = array_new(1, sizeof *job);
+    *job = (struct local_job){.launch = launch,
+                              .host_name = launch.host_names.items[host],
+                              .ranks = array_new(count, sizeof *job->ranks),
+                              .segment_fd = -1,
+                              .listener.fd = -1,
+                              .prepared_program = -1};
+    for (int rank = 0; rank < launch.size; rank++)
+        if (launch.host_of_rank[rank] == host)
+            job->ranks[job->rank_count++] =
+                (struct rank){.job = job, .number = rank, .process.ended = rank_ended};
+    list_append(&jobs, &job->link);
+    unfinished_ranks += count;
+    int status = start_prepare(job);
+    if (status)
+        fail_to_start(job, status);
+    else
+        start_some(&job->starter);
+}
+
+static void kill_ranks(struct timer *timer) {
+    (void)timer;
+    for_each_rank(signal_rank, SIGKILL);
+    process_kill_descendants();
+}
+
+static void ask_ranks_to_end(struct timer *timer) {
+    for_each_rank(signal_rank, ending.signal);
+    for_each_rank(signal_rank, SIGCONT);
+    timer_start(timer, (int64_t)ending.kill_delay * MILLISECOND, kill_ranks);
+}
+
+static void release_if(struct rank *rank, int stage) {
+    if ((int)rank->stage == stage) reception_hang_up(rank);
+}
+
+static void begin_ending(struct reader *body) {
+    ending.begun = true;
+    ending.signal = get_int_between(body, 1, SIGRTMAX);
+    int delay = get_int(body);
+    ending.kill_delay = get_int(body);
+    LIST_FOR_EACH (link, &jobs) stop_starting(job_at(link));
+    for_each_rank(release_if, ABORTED);
+    timer_start(&ending.timer, (int64_t)delay * MILLISECOND, ask_ranks_to_end);
+}
+
+static bool obey(struct channel *channel, const struct header *header, struct reader *body) {
+    (void)channel;
+    switch (header->kind) {
+    case KEEPER_SECRET: get_exactly(body, keeper_secret, sizeof keeper_secret); return true;
+    case KEEPER_SURVEY:
+        keeper_report(NULL, REPORT_COUNT, NO_RANK, &(int){start_count_hardware(get_text(body))},
+                      sizeof(int));
+        return true;
+    case KEEPER_LAUNCH: launch_job(header->node, body); return true;
+    case KEEPER_INPUT: input_give(body->data, body->length); return true;
+    case KEEPER_CREDIT: streams_add_credit(get_int_between(body, 0, INT_MAX)); return true;
+    case KEEPER_RECORDS:
+        LIST_FOR_EACH (link, &jobs)
+            if (job_at(link)->launch.id == header->job) reception_give_records(job_at(link), body);
+        return true;
+    case KEEPER_SIGNAL: for_each_rank(signal_rank, get_int_between(body, 0, SIGRTMAX)); return true;
+    case KEEPER_END: begin_ending(body); return true;
+    default: return false;
+    }
+}
+
+static void parent_gone(struct channel *channel, bool damaged) {
+    (void)channel;
+    ending.begun = true;
+    kill_ranks(NULL);
+    _exit(damaged);
+}
+
+/* Signals come by message. A batch system that signals every process must not cut short the time
+ * that ranks have to end. */
+static void ignore_signal(int signal) {
+    (void)signal;
+}
+
+void keeper_run(int parent_fd) {
+    /* With a group and a name of its own, it outlives a SIGKILL that is aimed at mpirun by either.
+     */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "sluice-keeper");
+    process_adopt_orphans();
+    loop_open(ignore_signal);
+    parent = (struct channel){.received = obey, .ended = parent_gone};
+    channel_open(&parent, parent_fd, parent_fd);
+    loop_run();
+}

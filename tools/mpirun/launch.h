@@ -1,0 +1,47 @@
+/* The description of a job that keepers work from. */
+#pragma once
+
+#include "plumbing/words.h"
+
+struct program {
+    int ranks;
+    char *directory;
+    struct words arguments;
+    struct words variables; /* NAME=VALUE */
+};
+
+/* Hardware objects have hwloc's names, and "" stands for none. */
+struct binding {
+    char *unit;   /* What a rank is bound to. */
+    char *domain; /* What ranks are dealt over. */
+    int units_per_rank, ranks_per_domain;
+    struct words lists; /* A rank file's processors by rank, or empty. */
+    bool report;
+};
+
+struct launch {
+    uint32_t id;
+    int size, universe_size;
+    int program_count;
+    struct program *programs; /* In rank order. */
+    char *directory;          /* mpirun's own. */
+    struct words variables;   /* For every program; its own take precedence. */
+    struct words host_names;  /* In order of their lowest rank. */
+    int *node_of_host, *host_of_rank;
+    struct binding binding;
+    int input_rank;       /* Who gets standard input, or NO_RANK. */
+    bool input_inherited; /* It reads mpirun's own descriptor. */
+    int prompt_delay;     /* Milliseconds before its unfinished line is shown. */
+    bool redirect_libraries;
+};
+
+void put_launch(struct bytes *bytes, const struct launch *launch);
+/* Free the result even if the reader has failed. */
+struct launch get_launch(struct reader *reader);
+void launch_free(struct launch *launch);
+
+/* The index of a rank's program. */
+int launch_program_of(const struct launch *launch, int rank);
+
+/* The host that a node is in this job, or -1. */
+int launch_host_at(const struct launch *launch, int node);

@@ -1,0 +1,21 @@
+/* mpirun and mpiexec. messages.h shows how the parts fit together. */
+#include "agent.h"
+#include "base/error.h"
+#include "base/settings.h"
+#include "plumbing/process.h"
+#include "supervisor.h"
+
+#include <string.h>
+
+int main(int count, char **arguments) {
+    if (count == 2 && !strcmp(arguments[1], "--agent")) {
+        process_prepare();
+        agent_run();
+    }
+    static struct plan plan;
+    if (options_parse(arguments + 1, &plan.options) || settings_load_for_launcher() ||
+        plan_choose_nodes(&plan))
+        fatal("%s", error_detail());
+    process_prepare();
+    supervisor_run(&plan);
+}

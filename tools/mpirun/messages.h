@@ -1,0 +1,56 @@
+/* What the launcher's processes say to each other.
+ *
+ *   mpirun (supervisor.c) --- keeper --- ranks
+ *      |-- ssh or srun -- agent --- keeper --- ranks
+ *      |                    |-- ssh -- agent ...
+ *
+ * Each host that takes part is a node. Its keeper starts and watches its ranks; tree.c carries
+ * messages between the keepers and the supervisor, which makes every decision. When either of a
+ * host's two processes dies, the other removes the ranks. */
+#pragma once
+
+#include "boot/protocol.h"
+#include "boot/wire.h"
+
+enum { EVERY_NODE = -1, NO_RANK = -1 };
+
+enum {
+    /* Over one link of the tree. */
+    LINK_HELLO = RANK_KINDS, /* The agent's version and public key. */
+    LINK_SETUP,              /* The agent's part of the tree, and the sealed secret. */
+    LINK_ALIVE,
+
+    /* To a keeper. */
+    KEEPER_SECRET, /* From its own host only. */
+    KEEPER_SURVEY, /* The kind of hardware object to count. */
+    KEEPER_LAUNCH, /* A struct launch. */
+    KEEPER_INPUT,  /* Bytes for standard input; none at its end. */
+    KEEPER_CREDIT, /* How many bytes of output have been written. */
+    KEEPER_RECORDS,
+    KEEPER_SIGNAL, /* A signal to pass on. */
+    KEEPER_END,    /* A signal, and the milliseconds before it and from it to SIGKILL. */
+
+    /* To the supervisor. */
+    REPORT_READY, /* An agent has started. */
+    REPORT_COUNT, /* Answers KEEPER_SURVEY. */
+    REPORT_OUTPUT,
+    REPORT_ERRORS,
+    REPORT_INPUT_TAKEN,
+    REPORT_JOINED,       /* The host's first rank to start MPI. */
+    REPORT_NEVER_JOINED, /* The host's first rank to end well without doing so. */
+    REPORT_RECORD,
+    REPORT_FAILURE, /* See put_failure. */
+    REPORT_DONE,    /* The job's ranks on this host have gone, and their output has been sent. */
+    REPORT_LOST,    /* How many nodes, from this one on, are out of reach, and why. */
+    MESSAGE_KINDS
+};
+
+/* A keeper stops reading its ranks' output once this much is on its way, so a slow reader holds the
+ * ranks back and never delays another message. */
+enum { OUTPUT_WINDOW_BYTES = 256 << 10 };
+
+static inline void put_failure(struct bytes *bytes, int status, bool ends_job, const char *text) {
+    put_int(bytes, status);
+    put_int(bytes, ends_job);
+    put_text(bytes, text);
+}

@@ -1,0 +1,132 @@
+/* Chooses ranks' processors with hwloc. */
+#include "modules/hardware.h"
+
+#include <hwloc.h>
+#include <hwloc/glibc-sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static hwloc_topology_t topology;
+static char problem[256];
+
+static bool load(void) {
+    if (topology) return true;
+    /* The plug-ins find devices, and take far longer to load than everything else here. */
+    bool hides_plugins = !getenv("HWLOC_PLUGINS_PATH");
+    if (hides_plugins) setenv("HWLOC_PLUGINS_PATH", "", false);
+    bool failed = hwloc_topology_init(&topology);
+    if (hides_plugins) unsetenv("HWLOC_PLUGINS_PATH");
+    if (failed || hwloc_topology_load(topology)) {
+        topology = NULL;
+        return false;
+    }
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    if (!hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS))
+        hwloc_topology_restrict(topology, allowed, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS);
+    hwloc_bitmap_free(allowed);
+    return true;
+}
+
+/* The type named, or the whole machine if there is no such thing here. */
+static hwloc_obj_type_t type_of(const char *object) {
+    hwloc_obj_type_t type;
+    if (hwloc_type_sscanf(object, &type, NULL, 0)) return HWLOC_OBJ_MACHINE;
+    if (hwloc_get_nbobjs_by_type(topology, type) > 0) return type;
+    return type == HWLOC_OBJ_CORE ? HWLOC_OBJ_PU : HWLOC_OBJ_MACHINE;
+}
+
+static int count(const char *object) {
+    return load() ? hwloc_get_nbobjs_by_type(topology, type_of(object)) : 1;
+}
+
+/* The object after `previous` that shares a processor with `within`, or NULL. */
+static hwloc_obj_t next_within(hwloc_const_cpuset_t within, hwloc_obj_type_t type,
+                               hwloc_obj_t previous) {
+    return hwloc_get_next_obj_covering_cpuset_by_type(topology, within, type, previous);
+}
+
+/* Deals ranks over the domains, and within each over its units, going round when they run out. */
+static void deal(const struct binding *binding, int local_rank, hwloc_cpuset_t chosen) {
+    int domains = count(binding->domain), group = local_rank / binding->ranks_per_domain;
+    hwloc_const_cpuset_t domain =
+        hwloc_get_obj_by_type(topology, type_of(binding->domain), (unsigned)(group % domains))
+            ->cpuset;
+    int64_t place =
+        group / domains * binding->ranks_per_domain + local_rank % binding->ranks_per_domain;
+    hwloc_obj_type_t type = type_of(binding->unit);
+    int units = 0;
+    for (hwloc_obj_t unit = NULL; (unit = next_within(domain, type, unit));) units++;
+    hwloc_obj_t unit = NULL;
+    for (int index = 0; index < units; index++) {
+        unit = next_within(domain, type, unit);
+        int64_t first = place * binding->units_per_rank % units;
+        if ((index - first + units) % units < binding->units_per_rank)
+            hwloc_bitmap_or(chosen, chosen, unit->cpuset);
+    }
+}
+
+/* Adds the objects that a list such as "0,2-3" or "*" names, counting from 0 inside `within`. */
+static bool add_listed(const char *list, hwloc_obj_type_t type, hwloc_const_cpuset_t within,
+                       hwloc_cpuset_t chosen) {
+    hwloc_bitmap_t indexes = hwloc_bitmap_alloc_full();
+    bool everything = !strcmp(list, "*");
+    bool valid = everything || !hwloc_bitmap_list_sscanf(indexes, list);
+    int found = 0;
+    for (hwloc_obj_t object = NULL; (object = next_within(within, type, object)); found++)
+        if (hwloc_bitmap_isset(indexes, (unsigned)found))
+            hwloc_bitmap_or(chosen, chosen, object->cpuset);
+    valid = valid &&
+            (everything || (!hwloc_bitmap_iszero(indexes) && hwloc_bitmap_last(indexes) < found));
+    if (!valid)
+        snprintf(problem, sizeof problem,
+                 "the rank file asks for %s %s, and those here are 0 to %d",
+                 type == HWLOC_OBJ_PACKAGE ? "package" : "core", list, found - 1);
+    hwloc_bitmap_free(indexes);
+    return valid;
+}
+
+/* CORES or PACKAGES:CORES, with semicolons between several. */
+static bool add_slots(char *slots, const char *unit, hwloc_cpuset_t chosen) {
+    hwloc_const_cpuset_t machine = hwloc_topology_get_topology_cpuset(topology);
+    hwloc_obj_type_t core = type_of(strcmp(unit, "pu") ? "core" : "pu"),
+                     package = type_of("package");
+    hwloc_cpuset_t packages = hwloc_bitmap_alloc();
+    bool valid = true;
+    for (char *cores; valid && (cores = strsep(&slots, ";"));) {
+        if (!strchr(cores, ':')) {
+            valid = add_listed(cores, core, machine, chosen);
+            continue;
+        }
+        hwloc_bitmap_zero(packages);
+        valid = add_listed(strsep(&cores, ":"), package, machine, packages);
+        for (hwloc_obj_t each = NULL; valid && (each = next_within(packages, package, each));)
+            valid = add_listed(cores, core, each->cpuset, chosen);
+    }
+    hwloc_bitmap_free(packages);
+    return valid;
+}
+
+static const char *choose(const struct binding *binding, int local_rank, const char *list,
+                          struct processor_set *chosen) {
+    char *slots = load() ? strdup(list) : NULL;
+    if (!slots) return "hwloc cannot read this host's hardware";
+    hwloc_cpuset_t set = hwloc_bitmap_alloc();
+    if (!*list) deal(binding, local_rank, set);
+    bool valid = !*list || add_slots(slots, binding->unit, set);
+    hwloc_cpuset_to_glibc_sched_affinity(topology, set, chosen->words, sizeof *chosen);
+    hwloc_bitmap_free(set);
+    free(slots);
+    return valid ? NULL : problem;
+}
+
+static void describe(const struct processor_set *set, char *text, size_t room) {
+    hwloc_cpuset_t processors = hwloc_bitmap_alloc();
+    hwloc_cpuset_from_glibc_sched_affinity(topology, processors, set->words, sizeof *set);
+    size_t used = (size_t)snprintf(text, room, "is bound to processors ");
+    hwloc_bitmap_list_snprintf(text + used, room - used, processors);
+    hwloc_bitmap_free(processors);
+}
+
+__attribute__((visibility("default")))
+const struct hardware_module module = {count, choose, describe};

@@ -1,0 +1,20 @@
+/* This host's cores, caches and packages, as far as this process may use them. */
+#pragma once
+
+#include "boot/processors.h"
+#include "launch.h"
+
+#include <sched.h>
+
+struct processor_set {
+    cpu_set_t words[PROCESSOR_SETS];
+};
+
+struct hardware_module {
+    /* At least 1. */
+    int (*count)(const char *object);
+    /* `list` is the rank's entry from a rank file, or "". Returns NULL, or what is wrong. */
+    const char *(*choose)(const struct binding *binding, int local_rank, const char *list,
+                          struct processor_set *chosen);
+    void (*describe)(const struct processor_set *set, char *text, size_t room);
+};

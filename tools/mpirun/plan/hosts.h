@@ -1,0 +1,72 @@
+/* Hosts, and the lists of them that users and Slurm give. Functions return SL_ERR_* classes. */
+#pragma once
+
+#include "plumbing/words.h"
+
+enum { HOSTS_MAX = 1 << 17 };
+
+/* There is one for each name, in any letter case, and one for all the names of this host. */
+struct host {
+    char *name, *user, *port; /* The last two may be NULL. */
+    bool is_local, is_excluded;
+    int max_slots; /* 0 for no limit. */
+    int objects;   /* Its cores, or whatever else was surveyed. */
+    int ranks;     /* Placed on it so far. */
+    int node;      /* -1 if it takes no part. */
+    /* The list that it was last added to, and where. */
+    const struct host_list *list;
+    int index;
+    int allocated_slots; /* 0 if it is not allocated, -1 for as many as it has cores. */
+};
+
+struct share {
+    struct host *host;
+    int slots;
+    bool is_bare; /* Named once, with no count. */
+    int used;
+};
+
+struct host_list {
+    struct share *shares;
+    int count;
+    /* MPICH's way: repeats stay apart, and ranks past the last slot start again at the first. */
+    bool is_mpich;
+    bool bare_means_cores;
+};
+
+struct host *host_local(void);
+
+/* Reads [USER@]HOST[:SLOTS], where HOST may be +nK, the K-th of the allocation. The slots are 0 if
+ * not given. */
+int host_parse(const char *text, const struct host_list *allocation, struct host **host,
+               int *slots);
+int host_set_user(struct host *host, const char *user);
+
+/* With 0 slots, the host is bare. */
+int host_list_add(struct host_list *list, struct host *host, int slots);
+
+/* A comma list, as --host takes. */
+int host_list_parse(struct host_list *list, const char *text, const struct host_list *allocation);
+
+/* files.c */
+
+int host_file_read(struct host_list *list, const char *path, const struct host_list *allocation);
+
+struct rank_file {
+    struct placement {
+        struct host *host;
+        char *slots; /* "" if not given. */
+        int line;
+    } * ranks;
+    int count;
+};
+
+int rank_file_read(struct rank_file *file, const char *path, const struct host_list *allocation);
+
+/* slurm.c */
+
+/* Leaves the list empty outside a Slurm job. */
+int slurm_read_allocation(struct host_list *list);
+
+/* Expands a list such as "a[01-03,7],b". Returns false if it is malformed or too long. */
+bool slurm_expand_hosts(const char *text, struct words *names);

@@ -1,0 +1,127 @@
+/* Places ranks on hosts. */
+#include "base/error.h"
+#include "plan/plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static int slots_of(const struct plan *plan, const struct host_list *list,
+                    const struct share *share) {
+    const struct options *options = &plan->options;
+    int objects = share->host->objects;
+    int64_t slots = share->slots;
+    if (options->ranks_per_host)
+        slots = options->ranks_per_host;
+    else if (options->ranks_per_object && objects)
+        slots = (int64_t)options->ranks_per_object * objects;
+    else if (share->is_bare && list->bare_means_cores && objects)
+        slots = objects / options->binding.units_per_rank;
+    int most = share->host->max_slots ? share->host->max_slots : RANKS_MAX;
+    return slots < 1 ? 1 : slots > most ? most : (int)slots;
+}
+
+static bool is_full(const struct host *host) {
+    return host->max_slots && host->ranks >= host->max_slots;
+}
+
+/* Goes once through the list, giving each share up to `turn` ranks (its slots if 0), and notes the
+ * share of each. Returns how many it placed. */
+static int deal_round(struct host_list *list, int turn, bool past_slots, int wanted, int *order) {
+    int placed = 0;
+    for (int i = 0; i < list->count; i++) {
+        struct share *share = &list->shares[i];
+        for (int given = 0; given < (turn ? turn : share->slots) && placed < wanted; given++) {
+            if (is_full(share->host) || (!past_slots && share->used >= share->slots)) break;
+            share->used++;
+            share->host->ranks++;
+            order[placed++] = i;
+        }
+    }
+    return placed;
+}
+
+static int compare_ints(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+/* Free slots are filled first. Open MPI then spreads the rest evenly and keeps each host's ranks
+ * together; MPICH goes through the slots again. */
+static int place_program(struct plan *plan, struct host_list *list, int ranks) {
+    const struct options *options = &plan->options;
+    int *order = array_new(ranks, sizeof *order), placed = 0;
+    bool wraps = (list->is_mpich || options->ranks_per_host) && !options->map_by_host;
+    for (int past_slots = false; past_slots <= !options->forbids_oversubscription; past_slots++) {
+        int turn = options->map_by_host || (past_slots && !wraps), more;
+        while ((more = deal_round(list, turn, past_slots, ranks - placed, order + placed)))
+            placed += more;
+    }
+    if (!wraps && !options->map_by_host) qsort(order, (size_t)placed, sizeof *order, compare_ints);
+    for (int i = 0; i < placed; i++) {
+        plan->host_of_rank = array_grow(plan->host_of_rank, plan->size, sizeof(struct host *));
+        plan->host_of_rank[plan->size++] = list->shares[order[i]].host;
+    }
+    free(order);
+    if (placed == ranks) return SL_SUCCESS;
+    return FAIL(SL_ERR_ARG, "the hosts have room for %d of the %d ranks, given %s", placed, ranks,
+                options->forbids_oversubscription ? "--nooversubscribe" : "their max_slots");
+}
+
+static int place_by_file(struct plan *plan) {
+    struct options *options = &plan->options;
+    for (int i = 0; i < options->program_count; i++) {
+        int *ranks = &options->programs[i].ranks, left = plan->rank_file.count - plan->size;
+        if (!*ranks) *ranks = left > 0 ? left : 1;
+        for (int end = plan->size + *ranks; plan->size < end; plan->size++) {
+            if (plan->size >= plan->rank_file.count || !plan->rank_file.ranks[plan->size].host)
+                return FAIL(SL_ERR_ARG, "%s does not place rank %d", options->rank_file,
+                            plan->size);
+            const struct placement *placement = &plan->rank_file.ranks[plan->size];
+            plan->host_of_rank = array_grow(plan->host_of_rank, plan->size, sizeof(struct host *));
+            plan->host_of_rank[plan->size] = placement->host;
+            placement->host->ranks++;
+            if (*options->binding.unit) words_add(&options->binding.lists, placement->slots);
+        }
+    }
+    return SL_SUCCESS;
+}
+
+int plan_place_ranks(struct plan *plan) {
+    if (plan->options.rank_file) return place_by_file(plan);
+    for (int i = 0; i < plan->options.program_count; i++) {
+        struct host_list *list = plan->lists[i];
+        int64_t slots = 0, free_slots = 0;
+        for (struct share *share = list->shares; share < list->shares + list->count; share++) {
+            slots += share->slots = slots_of(plan, list, share);
+            if (share->slots > share->used) free_slots += share->slots - share->used;
+        }
+        if (slots > plan->slots && slots <= RANKS_MAX) plan->slots = (int)slots;
+        int *ranks = &plan->options.programs[i].ranks;
+        int64_t wanted = *ranks ? *ranks : free_slots ? free_slots : 1;
+        if (plan->size + wanted > RANKS_MAX)
+            return FAIL(SL_ERR_ARG, "a job can have at most %d ranks", RANKS_MAX);
+        int error = place_program(plan, list, *ranks = (int)wanted);
+        if (error) return error;
+    }
+    return SL_SUCCESS;
+}
+
+void plan_describe_map(const struct launch *launch, struct bytes *text) {
+    FILE *map = open_memstream(&text->data, &text->length);
+    if (!map) fatal("no memory for the map");
+    const int *host_of = launch->host_of_rank;
+    for (int host = 0; host < launch->host_names.count; host++) {
+        fprintf(map, "%s: ranks", launch->host_names.items[host]);
+        char separator = ' ';
+        for (int rank = 0; rank < launch->size; rank++) {
+            if (host_of[rank] != host) continue;
+            int first = rank;
+            while (rank + 1 < launch->size && host_of[rank + 1] == host) rank++;
+            fprintf(map, "%c%d", separator, first);
+            if (rank > first) fprintf(map, "-%d", rank);
+            separator = ',';
+        }
+        fputc('\n', map);
+    }
+    fclose(map);
+    text->capacity = text->length;
+}

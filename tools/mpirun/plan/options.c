@@ -1,0 +1,246 @@
+/* Reads the flags. Every flag may have one dash or two. */
+#include "plan/options.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "messages.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum action {
+    RANKS,
+    DIRECTORY,
+    EXPORT,
+    GLOBAL_VARIABLE,
+    PROGRAM_VARIABLE,
+    EXPORT_LIST,
+    SETTING,
+    HOSTS,
+    MPICH_HOSTS,
+    HOST_FILE,
+    MPICH_HOST_FILE,
+    RANK_FILE,
+    PER_HOST,
+    ONE_PER_HOST,
+    MAP_BY,
+    BY_HOST,
+    BIND_TO,
+    THREADS,
+    NO_OVERSUBSCRIPTION,
+    NO_LOCAL,
+    DISPLAY_MAP,
+    REPORT_BINDINGS,
+    TAG,
+    MPICH_TAG,
+    INPUT,
+    TIMEOUT,
+    REMOTE_SHELL,
+    LAUNCHER,
+    VERSION,
+    HELP,
+    NO_EFFECT,
+};
+
+static const struct flag {
+    enum action action;
+    const char *names;  /* The help shows the first. */
+    const char *values; /* One word for each that it takes. */
+    const char *help;
+} flags[] = {
+    {RANKS, "n np c", "N", "start N ranks (default: one for each slot)"},
+    {DIRECTORY, "wdir wd", "FOLDER", "the ranks' working directory"},
+    {EXPORT, "x", "NAME[=VALUE]", "set a variable for all ranks"},
+    {GLOBAL_VARIABLE, "genv", "NAME VALUE", "the same"},
+    {PROGRAM_VARIABLE, "env", "NAME VALUE", "set a variable for one program"},
+    {EXPORT_LIST, "genvlist envlist", "NAMES", NULL},
+    {SETTING, "mca gmca omca prtemca pmixmca", "NAME VALUE", "change a setting"},
+    {HOSTS, "host H", "HOST[:SLOTS],...", "the hosts to run on"},
+    {MPICH_HOSTS, "hosts", "HOSTS", NULL},
+    {HOST_FILE, "hostfile machinefile default-hostfile", "FILE", "read the hosts from a file"},
+    {MPICH_HOST_FILE, "f", "FILE", "the same, with one slot for a bare name"},
+    {RANK_FILE, "rankfile rf", "FILE", "read each rank's host and cores from a file"},
+    {PER_HOST, "N ppn npernode perhost", "N", "place N ranks on each host"},
+    {ONE_PER_HOST, "pernode", "", NULL},
+    {MAP_BY, "map-by", "POLICY", "slot, node, core, socket, ... or ppr:N:OBJECT; then :PE=N"},
+    {BY_HOST, "bynode rr", "", NULL},
+    {BIND_TO, "bind-to", "OBJECT", "none (default), hwthread, core, l3cache, numa or socket"},
+    {THREADS, "use-hwthread-cpus", "", "count hardware threads, not cores"},
+    {NO_OVERSUBSCRIPTION, "nooversubscribe", "", "refuse more ranks than slots"},
+    {NO_LOCAL, "nolocal", "", "place no rank on this host"},
+    {DISPLAY_MAP, "display-map", "", "print which ranks go to which host"},
+    {REPORT_BINDINGS, "report-bindings", "", "print each rank's processors"},
+    {TAG, "tag-output", "", "start each line with [1,RANK]<stdout>:"},
+    {MPICH_TAG, "l prepend-rank", "", "start each line with [RANK]"},
+    {INPUT, "stdin", "RANK|none", "who gets standard input (default: 0)"},
+    {TIMEOUT, "timeout", "SECONDS", "end the job after this long"},
+    {REMOTE_SHELL, "launcher-exec bootstrap-exec", "COMMAND", "reach hosts with this, not ssh"},
+    {LAUNCHER, "launcher bootstrap", "NAME", NULL},
+    {VERSION, "version V", "", "print the version"},
+    {HELP, "help h", "", "print this"},
+    {NO_EFFECT, "oversubscribe allow-run-as-root genvall envall byslot quiet q", "", NULL},
+    {NO_EFFECT, "prefix", "FOLDER", NULL},
+};
+
+static const struct flag *find_flag(const char *name, size_t length) {
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        for (const char *word = flags[i].names; *word; word += strspn(word, " ")) {
+            size_t word_length = strcspn(word, " ");
+            if (word_length == length && !strncmp(word, name, length)) return &flags[i];
+            word += word_length;
+        }
+    return NULL;
+}
+
+static _Noreturn void print_help(void) {
+    puts("usage: mpirun [FLAG...] PROGRAM [ARGUMENT...] [: [FLAG...] PROGRAM [ARGUMENT...]]...\n");
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        if (!flag->help) continue;
+        int length = (int)strcspn(flag->names, " ");
+        int used =
+            printf("  %s%.*s %s", length > 4 ? "--" : "-", length, flag->names, flag->values);
+        printf("%*s%s\n", 28 - used, "", flag->help);
+    }
+    puts("\nAny flag may have one dash or two. More ranks than cores, and root, need no flag.");
+    exit(EXIT_SUCCESS);
+}
+
+static int read_number(const char *flag, const char *text, int least, int most, int *value) {
+    if (text_to_int(text, least, value) && *value <= most) return SL_SUCCESS;
+    return FAIL(SL_ERR_ARG, "%s needs a whole number from %d to %d, not \"%s\"", flag, least, most,
+                text);
+}
+
+/* Settings must also reach mpirun's own environment, where they are checked. */
+static int add_variable(struct words *variables, bool is_global, const char *name, size_t length,
+                        const char *value) {
+    if (!length) return FAIL(SL_ERR_ARG, "a variable needs a name before \"=\"");
+    char *own_name = text_format("%.*s", (int)length, name);
+    if (!value) value = getenv(own_name);
+    bool is_setting = !strncmp(name, "SLUICE_", 7) || !strncmp(name, "OMPI_MCA_", 9);
+    if (value) words_add_format(variables, "%s=%s", own_name, value);
+    if (value && is_global && is_setting) setenv(own_name, value, true);
+    if (!value) warn_user("%s is not set, so it is not passed on", own_name);
+    free(own_name);
+    return SL_SUCCESS;
+}
+
+/* NAME, NAME=VALUE, or NAME with a separate value. */
+static int export(struct words *variables, bool is_global, const char *text, const char *value) {
+    size_t length = strcspn(text, "=");
+    return add_variable(variables, is_global, text, length,
+                        text[length] ? text + length + 1 : value);
+}
+
+static int export_list(struct words *variables, const char *names) {
+    int error = SL_SUCCESS;
+    for (; *names && !error; names += strspn(names, ",")) {
+        error = add_variable(variables, true, names, strcspn(names, ","), NULL);
+        names += strcspn(names, ",");
+    }
+    return error;
+}
+
+static int choose_launcher(const char *name) {
+    if (strcmp(name, "ssh") && strcmp(name, "rsh") && strcmp(name, "slurm") && strcmp(name, "fork"))
+        return FAIL(SL_ERR_ARG, "the launcher may be ssh, rsh, slurm or fork, not \"%s\"", name);
+    if (!strcmp(name, "fork")) return SL_SUCCESS;
+    return settings_give_option("remote_shell", strcmp(name, "slurm") ? name : "srun");
+}
+
+static int apply(struct options *options, enum action action, const char *flag, char **values) {
+    struct program_options *program = &options->programs[options->program_count - 1];
+    switch (action) {
+    case RANKS: return read_number(flag, values[0], 1, RANKS_MAX, &program->ranks);
+    case DIRECTORY: program->directory = values[0]; break;
+    case EXPORT: return export(&options->variables, true, values[0], NULL);
+    case GLOBAL_VARIABLE: return export(&options->variables, true, values[0], values[1]);
+    case PROGRAM_VARIABLE: return export(&program->variables, false, values[0], values[1]);
+    case EXPORT_LIST: return export_list(&options->variables, values[0]);
+    case SETTING: return settings_give_option(values[0], values[1]);
+    case HOSTS:
+    case MPICH_HOSTS:
+        program->hosts_are_mpich = action == MPICH_HOSTS;
+        words_add(&program->hosts, values[0]);
+        break;
+    case HOST_FILE:
+    case MPICH_HOST_FILE:
+        if (program->host_file) return FAIL(SL_ERR_ARG, "a program can have only one host file");
+        program->file_is_mpich = action == MPICH_HOST_FILE;
+        program->host_file = values[0];
+        break;
+    case RANK_FILE: options->rank_file = values[0]; break;
+    case PER_HOST: return read_number(flag, values[0], 1, RANKS_MAX, &options->ranks_per_host);
+    case ONE_PER_HOST: options->ranks_per_host = 1; break;
+    case MAP_BY: return options_map_by(options, values[0]);
+    case BY_HOST: options->map_by_host = true; break;
+    case BIND_TO: return options_bind_to(options, values[0]);
+    case THREADS: options->counts_threads = true; break;
+    case NO_OVERSUBSCRIPTION: options->forbids_oversubscription = true; break;
+    case NO_LOCAL: options->skips_local_host = true; break;
+    case DISPLAY_MAP: options->display_map = true; break;
+    case REPORT_BINDINGS: options->binding.report = true; break;
+    case TAG: options->tag_style = TAG_OPEN_MPI; break;
+    case MPICH_TAG: options->tag_style = TAG_MPICH; break;
+    case INPUT:
+        options->input_rank = NO_RANK;
+        if (!strcmp(values[0], "none")) break;
+        return read_number(flag, values[0], 0, RANKS_MAX, &options->input_rank);
+    case TIMEOUT: return read_number(flag, values[0], 0, INT_MAX, &options->timeout);
+    case REMOTE_SHELL: return settings_give_option("remote_shell", values[0]);
+    case LAUNCHER: return choose_launcher(values[0]);
+    case VERSION: puts("mpirun (Sluice) " SLUICE_VERSION); exit(EXIT_SUCCESS);
+    case HELP: print_help();
+    case NO_EFFECT: break;
+    }
+    return SL_SUCCESS;
+}
+
+/* Takes one flag and its values. The first value may be joined to it by "=". */
+static int take_flag(struct options *options, char ***next) {
+    char *text = *(*next)++, *name = text + (text[1] == '-' ? 2 : 1), *joined = strchr(name, '=');
+    const struct flag *flag = find_flag(name, strcspn(name, "="));
+    if (!flag) return FAIL(SL_ERR_ARG, "unknown flag %s; --help lists the flags", text);
+    int wanted = !*flag->values ? 0 : strchr(flag->values, ' ') ? 2 : 1;
+    if (joined && !wanted) return FAIL(SL_ERR_ARG, "%s: this flag takes no value", text);
+    char *values[2] = {"", ""};
+    for (int i = 0; i < wanted; i++) {
+        bool holds_both = i == 1 && flag->action != SETTING && strchr(values[0], '=');
+        if (holds_both) break;
+        values[i] = i == 0 && joined ? joined + 1 : **next ? *(*next)++ : NULL;
+        if (!values[i]) return FAIL(SL_ERR_ARG, "%s must be followed by %s", text, flag->values);
+    }
+    return apply(options, flag->action, text, values);
+}
+
+static int take_program(struct options *options, char ***next) {
+    options->programs =
+        array_grow(options->programs, options->program_count++, sizeof *options->programs);
+    while (**next && ***next == '-') {
+        if (!strcmp(**next, "--")) {
+            ++*next;
+            break;
+        }
+        int error = take_flag(options, next);
+        if (error) return error;
+    }
+    struct words *arguments = &options->programs[options->program_count - 1].arguments;
+    for (; **next && strcmp(**next, ":") != 0; ++*next) words_add(arguments, **next);
+    return arguments->count ? SL_SUCCESS
+                            : FAIL(SL_ERR_ARG, "no program to run; --help shows the usage");
+}
+
+int options_parse(char **arguments, struct options *options) {
+    *options = (struct options){
+        .binding = {.unit = "", .domain = "", .units_per_rank = 1, .ranks_per_domain = 1}};
+    const char *timeout = getenv("MPIEXEC_TIMEOUT");
+    int error = timeout && *timeout
+                    ? read_number("MPIEXEC_TIMEOUT", timeout, 0, INT_MAX, &options->timeout)
+                    : SL_SUCCESS;
+    do {
+        if (!error) error = take_program(options, &arguments);
+    } while (!error && *arguments++);
+    return error ? error : options_settle_binding(options);
+}

@@ -1,0 +1,248 @@
+/* Gathers the hosts from flags, files and Slurm, and describes the job for the keepers. */
+#include "plan/plan.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "boot/way.h"
+#include "messages.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Milliseconds before an unfinished line from the rank that reads input is taken for a prompt. */
+enum { TERMINAL_PROMPT_DELAY = 100, PIPED_PROMPT_DELAY = 3000 };
+
+static void set_allocation(struct plan *plan, const struct host_list *list) {
+    plan->allocation = *list;
+    for (const struct share *share = list->shares; share < list->shares + list->count; share++)
+        share->host->allocated_slots +=
+            share->is_bare && list->bare_means_cores ? -1 : share->slots;
+}
+
+static int check_allocated(const struct plan *plan, const struct host *host) {
+    if (!plan->allocation.count || host->allocated_slots || (host->is_local && plan->in_slurm_job))
+        return SL_SUCCESS;
+    return FAIL(SL_ERR_ARG, "the host %s is not in %s", host->name,
+                plan->in_slurm_job ? "this Slurm job's allocation" : "the host file");
+}
+
+/* A list chooses among the allocated hosts, and a bare name keeps its allocated slots. */
+static int narrow_allocation(const struct plan *plan, struct host_list *list) {
+    if (!plan->allocation.count) return SL_SUCCESS;
+    list->bare_means_cores = plan->allocation.bare_means_cores;
+    for (struct share *share = list->shares; share < list->shares + list->count; share++) {
+        int error = share->host->is_excluded ? SL_SUCCESS : check_allocated(plan, share->host);
+        if (error) return error;
+        if (share->is_bare && share->host->allocated_slots > 0)
+            *share = (struct share){.host = share->host, .slots = share->host->allocated_slots};
+    }
+    return SL_SUCCESS;
+}
+
+static int read_program_hosts(struct plan *plan, const struct program_options *program,
+                              struct host_list *list) {
+    int error = SL_SUCCESS;
+    if (program->host_file) {
+        struct host_list *file = program->hosts.count ? array_new(1, sizeof *file) : list;
+        *file = (struct host_list){.is_mpich = program->file_is_mpich};
+        error = host_file_read(file, program->host_file, &plan->allocation);
+        if (!error && plan->in_slurm_job) error = narrow_allocation(plan, file);
+        if (!error && !plan->allocation.count) set_allocation(plan, file);
+    }
+    if (error || !program->hosts.count) return error;
+    list->is_mpich = program->hosts_are_mpich;
+    for (int i = 0; i < program->hosts.count && !error; i++)
+        error = host_list_parse(list, program->hosts.items[i], &plan->allocation);
+    return error ? error : narrow_allocation(plan, list);
+}
+
+static int drop_excluded(const struct plan *plan, struct host_list *list) {
+    int kept = 0;
+    for (int i = 0; i < list->count; i++) {
+        const struct host *host = list->shares[i].host;
+        if (!host->is_excluded && !(host->is_local && plan->options.skips_local_host))
+            list->shares[kept++] = list->shares[i];
+    }
+    list->count = kept;
+    return kept ? SL_SUCCESS : FAIL(SL_ERR_ARG, "no host is left to run on");
+}
+
+/* A program that names no hosts uses those of the one before it. */
+static int read_lists(struct plan *plan) {
+    const struct options *options = &plan->options;
+    plan->lists = array_new(options->program_count, sizeof(struct host_list *));
+    int error = SL_SUCCESS;
+    for (int i = 0; i < options->program_count && !error; i++) {
+        const struct program_options *program = &options->programs[i];
+        bool names_hosts = program->host_file || program->hosts.count;
+        struct host_list *list = plan->lists[i] =
+            names_hosts || i == 0 ? array_new(1, sizeof *list) : plan->lists[i - 1];
+        if (names_hosts) {
+            error = read_program_hosts(plan, program, list);
+        } else if (i == 0 && plan->in_slurm_job) {
+            *list = plan->allocation;
+        } else if (i == 0) {
+            list->bare_means_cores = true;
+            error = host_list_add(list, host_local(), 0);
+        }
+    }
+    return error;
+}
+
+/* Whether the placement depends on the hosts' hardware. With one host and a count it cannot. */
+static bool needs_survey(const struct plan *plan) {
+    const struct options *options = &plan->options;
+    if (options->rank_file || options->ranks_per_host) return false;
+    for (int i = 0; i < options->program_count; i++) {
+        const struct host_list *list = plan->lists[i];
+        if (list->count == 1 && options->programs[i].ranks && !options->forbids_oversubscription)
+            continue;
+        for (int share = 0; share < list->count; share++)
+            if (options->ranks_per_object ||
+                (list->shares[share].is_bare && list->bare_means_cores))
+                return true;
+    }
+    return false;
+}
+
+static void add_node(struct plan *plan, struct host *host) {
+    if (host->node >= 0) return;
+    plan->nodes = array_grow(plan->nodes, plan->node_count, sizeof(struct host *));
+    plan->nodes[host->node = plan->node_count++] = host;
+    if (!host->is_local) return;
+    struct host *first = plan->nodes[0];
+    plan->nodes[first->node = host->node] = first;
+    plan->nodes[host->node = 0] = host;
+}
+
+static int read_rank_file(struct plan *plan) {
+    if (!plan->allocation.count && plan->options.programs[0].hosts.count)
+        plan->allocation = *plan->lists[0];
+    int error = rank_file_read(&plan->rank_file, plan->options.rank_file, &plan->allocation);
+    for (int rank = 0; plan->in_slurm_job && rank < plan->rank_file.count && !error; rank++)
+        if (plan->rank_file.ranks[rank].host)
+            error = check_allocated(plan, plan->rank_file.ranks[rank].host);
+    return error;
+}
+
+int plan_choose_nodes(struct plan *plan) {
+    struct options *options = &plan->options;
+    static struct host_list slurm;
+    int error = slurm_read_allocation(&slurm);
+    if (error) return error;
+    plan->in_slurm_job = slurm.count;
+    set_allocation(plan, &slurm);
+    struct program_options *first = &options->programs[0];
+    const char *usual_file = getenv("HYDRA_HOST_FILE");
+    if (usual_file && *usual_file && !first->host_file && !first->hosts.count) {
+        first->host_file = usual_file;
+        first->file_is_mpich = true;
+    }
+    error = read_lists(plan);
+    if (!error && options->rank_file) error = read_rank_file(plan);
+    for (int i = 0; i < options->program_count && !error; i++)
+        error = drop_excluded(plan, plan->lists[i]);
+    if (error) return error;
+
+    if (!needs_survey(plan)) {
+        error = plan_place_ranks(plan);
+        for (int rank = 0; rank < plan->size; rank++) add_node(plan, plan->host_of_rank[rank]);
+        return error;
+    }
+    plan->survey = options->ranks_per_object ? options->binding.domain
+                   : options->counts_threads ? "pu"
+                                             : "core";
+    for (int i = 0; i < options->program_count; i++)
+        for (int share = 0; share < plan->lists[i]->count; share++)
+            add_node(plan, plan->lists[i]->shares[share].host);
+    return SL_SUCCESS;
+}
+
+/* Another host has its own values for these. In a Slurm job, srun also assigns its devices. */
+static bool belongs_to_host(const struct plan *plan, const char *variable) {
+    static const char *const patterns[] = {
+        "HOSTNAME=*",        "HOST=*",          "DISPLAY=*",
+        "XAUTHORITY=*",      "SSH_*",           "XDG_RUNTIME_DIR=*",
+        "XDG_SESSION_*",     "DBUS_*",          "KRB5CCNAME=*",
+        "SLURMD_NODENAME=*", "SLURM_NODEID=*",  "SLURM_PROCID=*",
+        "SLURM_LOCALID=*",   "SLURM_GTIDS=*",   "SLURM_TASK_PID=*",
+        "SLURM_TOPOLOGY_*",  "SLURM_CPU_BIND*", "SLURM_CPUS_ON_NODE=*"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (!fnmatch(patterns[i], variable, 0)) return true;
+    return plan->in_slurm_job && !fnmatch("*_VISIBLE_DEVICES=*", variable, 0);
+}
+
+/* The local keeper has inherited the environment, so only other hosts need it sent. */
+static void describe_variables(const struct plan *plan, struct launch *launch) {
+    bool has_remote = plan->node_count > plan->nodes[0]->is_local;
+    for (char **variable = environ; has_remote && *variable; variable++)
+        if (strchr(*variable, '=') && !belongs_to_host(plan, *variable))
+            words_add(&launch->variables, *variable);
+    words_add_all(&launch->variables, plan->options.variables.items);
+}
+
+static int describe_programs(const struct options *options, struct launch *launch) {
+    /* This keeps symbolic links, which is how other hosts may know the place. */
+    launch->directory = get_current_dir_name();
+    if (!launch->directory)
+        return FAIL(SL_ERR_OTHER, "cannot find the working directory: %s", strerror(errno));
+    launch->program_count = options->program_count;
+    launch->programs = array_new(options->program_count, sizeof *launch->programs);
+    for (int i = 0; i < options->program_count; i++) {
+        const struct program_options *program = &options->programs[i];
+        const char *given = program->directory;
+        char *directory = !given          ? launch->directory
+                          : *given == '/' ? text_copy(given)
+                                          : text_format("%s/%s", launch->directory, given);
+        launch->programs[i] =
+            (struct program){program->ranks, directory, program->arguments, program->variables};
+    }
+    return SL_SUCCESS;
+}
+
+static void describe_hosts(const struct plan *plan, struct launch *launch) {
+    int *number_of_node = array_new(plan->node_count, sizeof(int)); /* From 1. */
+    launch->node_of_host = array_new(plan->node_count, sizeof(int));
+    launch->host_of_rank = array_new(plan->size, sizeof(int));
+    for (int rank = 0; rank < plan->size; rank++) {
+        const struct host *host = plan->host_of_rank[rank];
+        if (!number_of_node[host->node]) {
+            launch->node_of_host[launch->host_names.count] = host->node;
+            words_add(&launch->host_names, host->name);
+            number_of_node[host->node] = launch->host_names.count;
+        }
+        launch->host_of_rank[rank] = number_of_node[host->node] - 1;
+    }
+    free(number_of_node);
+}
+
+int plan_make_launch(struct plan *plan, struct launch *launch) {
+    const struct options *options = &plan->options;
+    int error = plan->survey ? plan_place_ranks(plan) : SL_SUCCESS;
+    if (!error) error = describe_programs(options, launch);
+    if (error) return error;
+    if (options->input_rank >= plan->size)
+        return FAIL(SL_ERR_ARG, "--stdin needs a rank from 0 to %d, not %d", plan->size - 1,
+                    options->input_rank);
+    describe_variables(plan, launch);
+    describe_hosts(plan, launch);
+    launch->size = plan->size;
+    launch->universe_size = plan->slots > plan->size ? plan->slots : plan->size;
+    if (!plan->allocation.count && !plan->survey && plan->lists[0]->bare_means_cores) {
+        int processors = boot_usable_processors();
+        if (processors > launch->universe_size) launch->universe_size = processors;
+    }
+    launch->binding = options->binding;
+    launch->redirect_libraries = settings.redirect_libraries;
+    /* Ranks are in the background, where a terminal cannot be read. Anything else is best read by
+     * the rank itself, which then takes no more than it needs. */
+    bool is_terminal = isatty(STDIN_FILENO);
+    launch->input_rank = options->input_rank;
+    launch->input_inherited = options->input_rank != NO_RANK && !is_terminal &&
+                              plan->host_of_rank[options->input_rank]->is_local;
+    launch->prompt_delay = is_terminal ? TERMINAL_PROMPT_DELAY : PIPED_PROMPT_DELAY;
+    return SL_SUCCESS;
+}

@@ -1,0 +1,111 @@
+/* The values of --map-by and --bind-to. */
+#include "base/error.h"
+#include "plan/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define OBJECTS "hwthread, core, l1cache, l2cache, l3cache, numa, socket or package"
+
+/* hwloc's name for what the user calls an object, or NULL. */
+static char *object_named(const char *word) {
+    static char *const names[][2] = {{"hwthread", "pu"},     {"core", "core"},
+                                     {"l1cache", "l1cache"}, {"l2cache", "l2cache"},
+                                     {"l3cache", "l3cache"}, {"numa", "numanode"},
+                                     {"socket", "package"},  {"package", "package"}};
+    for (size_t i = 0; word && i < COUNT_OF(names); i++)
+        if (!strcasecmp(word, names[i][0])) return names[i][1];
+    return NULL;
+}
+
+static bool is(const char *word, const char *wanted) {
+    return word && !strcasecmp(word, wanted);
+}
+
+static bool take_pattern(struct options *options, char **rest) {
+    const char *count = strsep(rest, ":"), *object = strsep(rest, ":,");
+    int ranks;
+    if (!count || !text_to_int(count, 1, &ranks) || ranks > RANKS_MAX) return false;
+    if (is(object, "node")) {
+        options->ranks_per_host = ranks;
+        return true;
+    }
+    options->ranks_per_object = options->binding.ranks_per_domain = ranks;
+    return (options->binding.domain = object_named(object));
+}
+
+static bool take_modifier(struct options *options, const char *word) {
+    if (!strncasecmp(word, "pe=", 3)) {
+        options->has_units_per_rank = true;
+        return text_to_int(word + 3, 1, &options->binding.units_per_rank);
+    }
+    if (!strncasecmp(word, "file=", 5))
+        options->rank_file = word + 5;
+    else if (is(word, "nooversubscribe"))
+        options->forbids_oversubscription = true;
+    else if (is(word, "hwtcpus"))
+        options->counts_threads = true;
+    else if (is(word, "nolocal"))
+        options->skips_local_host = true;
+    else if (is(word, "display"))
+        options->display_map = true;
+    else
+        return is(word, "oversubscribe") || is(word, "corecpus");
+    return true;
+}
+
+int options_map_by(struct options *options, const char *policy) {
+    char *rest = options->mapping = text_copy(policy);
+    const char *first = strsep(&rest, ":");
+    bool valid = true;
+    if (is(first, "ppr"))
+        valid = take_pattern(options, &rest);
+    else if (is(first, "node"))
+        options->map_by_host = true;
+    else if (object_named(first))
+        options->binding.domain = object_named(first);
+    else
+        valid = !*first || is(first, "slot") || is(first, "rankfile");
+    for (const char *word; valid && (word = strsep(&rest, ":,"));)
+        valid = take_modifier(options, word);
+    if (valid && (options->rank_file || !is(first, "rankfile"))) return SL_SUCCESS;
+    return FAIL(SL_ERR_ARG,
+                "cannot map by \"%s\"; give slot, node, an object (" OBJECTS "), ppr:N:OBJECT or "
+                "rankfile:file=FILE, and then any of :PE=N, :OVERSUBSCRIBE, :NOOVERSUBSCRIBE, "
+                ":HWTCPUS and :NOLOCAL",
+                policy);
+}
+
+int options_bind_to(struct options *options, const char *policy) {
+    char *copy = text_copy(policy), *rest = copy;
+    const char *first = strsep(&rest, ":");
+    options->binding_was_chosen = true;
+    options->binding.unit = is(first, "none") ? "" : object_named(first);
+    bool valid = options->binding.unit;
+    /* MPICH writes core:2 for two cores a rank. */
+    for (const char *word; valid && (word = strsep(&rest, ":,"));) {
+        options->binding.report |= is(word, "report");
+        valid = is(word, "report") || is(word, "overload-allowed") || is(word, "if-supported") ||
+                text_to_int(word, 1, &options->binding.units_per_rank);
+    }
+    free(copy);
+    return valid ? SL_SUCCESS
+                 : FAIL(SL_ERR_ARG, "cannot bind to \"%s\"; give none, " OBJECTS, policy);
+}
+
+/* Ranks are bound only on request, which a mapping that means nothing otherwise also is. */
+int options_settle_binding(struct options *options) {
+    struct binding *binding = &options->binding;
+    bool by_processor = !strcmp(binding->domain, "core") || !strcmp(binding->domain, "pu");
+    options->counts_threads |= !strcmp(binding->domain, "pu") && !options->ranks_per_object;
+    if (!options->binding_was_chosen && (options->has_units_per_rank || options->rank_file))
+        binding->unit = options->counts_threads ? "pu" : "core";
+    else if (!options->binding_was_chosen && !by_processor)
+        binding->unit = binding->domain;
+    if (by_processor && binding->units_per_rank > 1) binding->domain = "";
+    if (options->rank_file &&
+        (options->ranks_per_host || options->ranks_per_object || options->map_by_host))
+        return FAIL(SL_ERR_ARG,
+                    "a rank file places every rank, so it cannot go with -N or --map-by");
+    return SL_SUCCESS;
+}

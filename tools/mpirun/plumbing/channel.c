@@ -1,0 +1,126 @@
+/* Framing and buffering for a channel. */
+#include "plumbing/channel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 << 10 };
+
+static ssize_t write_some(struct channel *channel) {
+    struct iovec rest = {channel->outgoing.data + channel->sent,
+                         channel->outgoing.length - channel->sent};
+    int fd = channel->output.fd >= 0 ? channel->output.fd : channel->input.fd;
+    if (channel->passed_fd < 0) return write(fd, rest.iov_base, rest.iov_len);
+
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
+    struct msghdr message = {.msg_iov = &rest,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    struct cmsghdr *rights = (struct cmsghdr *)control;
+    rights->cmsg_len = CMSG_LEN(sizeof(int));
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(rights), &channel->passed_fd, sizeof(int));
+    ssize_t written = sendmsg(fd, &message, 0);
+    if (written > 0) channel->passed_fd = -1;
+    return written;
+}
+
+static void flush(struct channel *channel) {
+    ssize_t written = write_some(channel);
+    if (written >= 0) channel->sent += (size_t)written;
+    /* Linux also refuses, for the moment, when too many descriptors are on their way. After any
+     * other failure the reading side will see the end, once it has read the peer's last words. */
+    if (written < 0 && errno != EAGAIN && errno != ETOOMANYREFS)
+        channel->sent = channel->outgoing.length;
+    if (channel->sent >= channel->outgoing.length - channel->sent) {
+        bytes_drop_front(&channel->outgoing, channel->sent);
+        channel->sent = 0;
+    }
+    uint32_t wanted = channel->outgoing.length ? EPOLLOUT : 0;
+    if (!wanted) bytes_free(&channel->outgoing);
+    if (channel->output.fd >= 0)
+        loop_watch(&channel->output, wanted);
+    else
+        loop_watch(&channel->input, EPOLLIN | wanted);
+}
+
+void channel_send(struct channel *channel, struct header header, const void *body, size_t bytes) {
+    if (channel->input.fd < 0) return;
+    bool was_idle = !channel->outgoing.length;
+    header.bytes = (uint32_t)bytes;
+    bytes_append(&channel->outgoing, &header, sizeof header);
+    bytes_append(&channel->outgoing, body, bytes);
+    if (was_idle) flush(channel);
+}
+
+void channel_pass_descriptor(struct channel *channel, int fd) {
+    channel->passed_fd = fd;
+}
+
+static bool skip_to_marker(struct channel *channel) {
+    struct bytes *incoming = &channel->incoming;
+    size_t length = strlen(channel->marker);
+    const char *found = memmem(incoming->data, incoming->length, channel->marker, length);
+    bytes_drop_front(incoming, found ? (size_t)(found - incoming->data) + length
+                                     : incoming->length - min_size(incoming->length, length));
+    if (found) channel->marker = NULL;
+    return found;
+}
+
+static bool deliver(struct channel *channel) {
+    struct bytes *incoming = &channel->incoming;
+    size_t done = 0;
+    for (struct header header; incoming->length - done >= sizeof header;) {
+        memcpy(&header, incoming->data + done, sizeof header);
+        if (header.bytes > MESSAGE_MAX_BYTES) return false;
+        if (incoming->length - done - sizeof header < header.bytes) break;
+        struct reader body = {incoming->data + done + sizeof header, header.bytes, false};
+        done += sizeof header + header.bytes;
+        if (!channel->received(channel, &header, &body) || body.failed) return false;
+        if (channel->input.fd < 0) return true;
+    }
+    bytes_drop_front(incoming, done);
+    if (!incoming->length) bytes_free(incoming);
+    return true;
+}
+
+void channel_poll(struct channel *channel) {
+    static char block[READ_BYTES];
+    ssize_t got = read(channel->input.fd, block, sizeof block);
+    if (got < 0 && errno == EAGAIN) return;
+    if (got > 0) {
+        bytes_append(&channel->incoming, block, (size_t)got);
+        if (channel->marker && !skip_to_marker(channel)) return;
+        channel->heard = true;
+        if (deliver(channel)) return;
+    }
+    channel_close(channel);
+    channel->ended(channel, got > 0);
+}
+
+static void input_ready(struct watch *watch) {
+    struct channel *channel = CONTAINER_OF(watch, struct channel, input);
+    if (watch->events & EPOLLOUT) flush(channel);
+    channel_poll(channel);
+}
+
+static void output_ready(struct watch *watch) {
+    flush(CONTAINER_OF(watch, struct channel, output));
+}
+
+void channel_open(struct channel *channel, int input, int output) {
+    channel->input = (struct watch){.fd = input, .ready = input_ready};
+    channel->output = (struct watch){.fd = output == input ? -1 : output, .ready = output_ready};
+    channel->passed_fd = -1;
+    loop_watch(&channel->input, EPOLLIN);
+}
+
+void channel_close(struct channel *channel) {
+    loop_close(&channel->input);
+    loop_close(&channel->output);
+    bytes_free(&channel->incoming);
+    bytes_free(&channel->outgoing);
+}

@@ -1,0 +1,34 @@
+/* Messages over a stream of bytes. Nothing here blocks. */
+#pragma once
+
+#include "boot/protocol.h"
+#include "boot/wire.h"
+#include "plumbing/loop.h"
+
+struct channel {
+    /* Returning false, or leaving `body` failed, ends the channel as damaged. */
+    bool (*received)(struct channel *channel, const struct header *header, struct reader *body);
+    /* Called once the channel has closed itself. It may free the channel; `received` may not. */
+    void (*ended)(struct channel *channel, bool damaged);
+    /* If set, bytes are skipped until this text has passed, such as what a login script prints. */
+    const char *marker;
+    bool heard; /* Set whenever bytes arrive after the marker. */
+
+    struct watch input, output; /* `output` is unused on a socket. */
+    struct bytes incoming, outgoing;
+    size_t sent; /* Of `outgoing`. */
+    int passed_fd;
+};
+
+/* The descriptors are non-blocking, and may be the same socket. Set the callbacks first. */
+void channel_open(struct channel *channel, int input, int output);
+void channel_close(struct channel *channel);
+
+/* Fills in header.bytes. A message to a closed or broken channel is dropped. */
+void channel_send(struct channel *channel, struct header header, const void *body, size_t bytes);
+
+/* Sends a descriptor, which the caller keeps open, with the next message. */
+void channel_pass_descriptor(struct channel *channel, int fd);
+
+/* Handles what has arrived, without waiting for the loop. */
+void channel_poll(struct channel *channel);

@@ -1,0 +1,31 @@
+/* Texts and lists of texts. The launcher has no caller to return to, so lack of memory is fatal. */
+#pragma once
+
+#include "boot/wire.h"
+
+/* Empty when zeroed. Otherwise `items` ends in NULL, as exec wants, and the list owns them. */
+struct words {
+    char **items;
+    int count;
+};
+
+void words_add(struct words *words, const char *text);
+void words_add_format(struct words *words, const char *format, ...) PRINTF_LIKE(2, 3);
+void words_add_all(struct words *words, char *const *texts);
+void words_free(struct words *words);
+
+void put_words(struct bytes *bytes, const struct words *words);
+struct words get_words(struct reader *reader);
+
+/* Both return memory to free. */
+char *text_copy(const char *text);
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Whether the whole text is a decimal number from `least` to INT_MAX. */
+bool text_to_int(const char *text, int least, int *value);
+
+/* A zeroed array. */
+void *array_new(int count, size_t size);
+
+/* An array that has only ever grown by this call, with one more zeroed item after `count`. */
+void *array_grow(void *array, int count, size_t size);

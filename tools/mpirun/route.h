@@ -1,0 +1,24 @@
+/* The hosts that a process of the launcher is responsible for, and how to reach them. */
+#pragma once
+
+#include "plumbing/words.h"
+
+struct route {
+    int first_node;
+    /* By node, from the first. A user or a port is "" for the default. */
+    struct words names, users, ports;
+    struct words shell; /* The command that reaches a host. */
+    bool by_srun;
+    char *agent; /* The path of mpirun, which must be the same on all hosts. */
+    int fanout, launch_timeout, host_timeout;
+};
+
+/* Fills in all but the hosts, from the settings. */
+void route_choose(struct route *route, bool in_slurm_job);
+
+/* Writes the part of the route from node `first` up to, but not including, `end`. */
+void put_route(struct bytes *bytes, const struct route *route, int first, int end);
+struct route get_route(struct reader *reader);
+
+/* The command that starts an agent on a node and connects to its standard input and output. */
+struct words route_command(const struct route *route, int node);

@@ -1,0 +1,262 @@
+/* Waits for the hosts, launches the job, and decides when it ends and who is to blame. */
+#include "supervisor.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/settings.h"
+#include "boot/way.h"
+#include "tree.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    /* After a failure, other ranks that are about to explain it get this long before SIGTERM. */
+    LAST_WORDS_MILLISECONDS = 100,
+    /* After SIGKILL is due, how long an interrupted mpirun waits for output to be read. */
+    OUTPUT_PATIENCE = 500 * MILLISECOND,
+    TIMEOUT_STATUS = ETIMEDOUT, /* As Open MPI's. */
+};
+
+struct node {
+    bool busy; /* It has ranks, or their output. */
+    bool has_record;
+    struct bytes record;
+};
+
+static struct plan *plan;
+static struct route route;
+static struct launch launch;
+static struct node *nodes;
+static uint8_t secret[JOB_SECRET_BYTES];
+
+static enum { REACHING_HOSTS, SURVEYING, RUNNING, CLOSING, CLOSED } phase;
+static int awaited; /* Nodes that have yet to finish this phase. */
+static int records_given;
+static bool any_joined, is_ending, is_interrupted, abandons_output;
+static int never_joined = NO_RANK;
+static int exit_status;
+
+static void exit_when_written(void) {
+    if (phase == CLOSED && (console_is_idle() || abandons_output)) _exit(exit_status);
+}
+
+static void tree_closed(void) {
+    phase = CLOSED;
+    exit_when_written();
+}
+
+static void close_down(void) {
+    if (phase < CLOSING) phase = CLOSING;
+    tree_close(tree_closed);
+}
+
+static void broadcast(uint32_t kind, const void *body, size_t bytes) {
+    tree_send((struct header){.kind = kind, .node = EVERY_NODE, .job = launch.id}, body, bytes);
+}
+
+static void end_job(int signal, int delay_milliseconds) {
+    is_ending = true;
+    int ending[] = {signal, delay_milliseconds, (int)settings.kill_delay * 1000};
+    if (phase == RUNNING)
+        broadcast(KEEPER_END, ending, sizeof ending);
+    else
+        close_down();
+}
+
+/* The first failure sets the status. Those that follow from ending the job are not shown. */
+static void fail(int status, bool ends_job, const char *text) {
+    if (is_ending) return;
+    if (ends_job || !exit_status) console_say("%s", text);
+    if (!exit_status) exit_status = status;
+    if (ends_job) end_job(SIGTERM, LAST_WORDS_MILLISECONDS);
+}
+
+static void run_out_of_patience(struct timer *timer) {
+    (void)timer;
+    abandons_output = true;
+    close_down();
+    exit_when_written();
+}
+
+static void interrupt(int status, int signal) {
+    static struct timer patience;
+    if (!exit_status) exit_status = status;
+    end_job(is_interrupted ? SIGKILL : signal, 0);
+    int64_t delay = is_interrupted ? 0 : settings.kill_delay * SECOND;
+    timer_start(&patience, delay + OUTPUT_PATIENCE, run_out_of_patience);
+    is_interrupted = true;
+}
+
+static void signalled(int signal) {
+    switch (signal) {
+    case SIGINT:
+    case SIGTERM:
+    case SIGHUP:
+    case SIGQUIT: {
+        /* `timeout` and its like send one signal twice: to the process, and to its group. */
+        static int64_t first_time;
+        if (first_time && clock_nanoseconds() - first_time < OUTPUT_PATIENCE / 2) break;
+        first_time = clock_nanoseconds();
+        if (!is_ending) console_say("ending the job on signal %d (%s)", signal, strsignal(signal));
+        interrupt(128 + signal, signal);
+        break;
+    }
+    case SIGTSTP:
+        broadcast(KEEPER_SIGNAL, &(int){SIGSTOP}, sizeof(int));
+        raise(SIGSTOP);
+        break;
+    case SIGTTIN: break;
+    default: broadcast(KEEPER_SIGNAL, &signal, sizeof signal);
+    }
+}
+
+static void time_is_up(struct timer *timer) {
+    (void)timer;
+    console_say("ending the job at its time limit of %d s", plan->options.timeout);
+    interrupt(TIMEOUT_STATUS, SIGTERM);
+}
+
+static void output_written(int error) {
+    static bool has_failed;
+    if (error && !has_failed) {
+        has_failed = true;
+        if (error != EPIPE) console_say("cannot write the job's output: %s", strerror(error));
+        if (!exit_status) exit_status = error == EPIPE ? 128 + SIGPIPE : EXIT_FAILURE;
+        if (!is_ending) end_job(SIGTERM, 0);
+    }
+    exit_when_written();
+}
+
+static void start_job(void) {
+    if (plan_make_launch(plan, &launch)) {
+        fail(EXIT_FAILURE, true, error_detail());
+        return;
+    }
+    struct bytes message = {0};
+    if (plan->options.display_map) plan_describe_map(&launch, &message);
+    console_write(STDOUT_FILENO, EVERY_NODE, NO_RANK, message.data, message.length);
+    message.length = 0;
+    put_launch(&message, &launch);
+    broadcast(KEEPER_LAUNCH, message.data, message.length);
+    bytes_free(&message);
+    phase = RUNNING;
+    awaited = launch.host_names.count;
+    for (int host = 0; host < awaited; host++) nodes[launch.node_of_host[host]].busy = true;
+}
+
+static void start_survey(void) {
+    struct bytes message = {0};
+    put_text(&message, plan->survey);
+    broadcast(KEEPER_SURVEY, message.data, message.length);
+    bytes_free(&message);
+    phase = SURVEYING;
+    awaited = plan->node_count;
+}
+
+static void count_arrival(void) {
+    if (--awaited > 0) return;
+    if (phase == REACHING_HOSTS && plan->survey)
+        start_survey();
+    else if (phase < RUNNING)
+        start_job();
+    else
+        close_down();
+}
+
+static void release_node(struct node *node) {
+    if (!node->busy) return;
+    node->busy = false;
+    count_arrival();
+}
+
+static void take_record(struct node *node, const struct reader *record) {
+    if (!node->busy || node->has_record) return;
+    node->has_record = true;
+    bytes_append(&node->record, record->data, record->length);
+    if (++records_given < launch.host_names.count) return;
+    struct bytes all = {0};
+    for (int host = 0; host < launch.host_names.count; host++) {
+        struct bytes *each = &nodes[launch.node_of_host[host]].record;
+        put_block(&all, each->data, each->length);
+        bytes_free(each);
+    }
+    broadcast(KEEPER_RECORDS, all.data, all.length);
+    bytes_free(&all);
+}
+
+static void check_all_take_part(void) {
+    if (!any_joined || never_joined == NO_RANK) return;
+    char *text =
+        text_format("rank %d on %s exited without calling MPI_Init, which other ranks did",
+                    never_joined, launch.host_names.items[launch.host_of_rank[never_joined]]);
+    fail(EXIT_FAILURE, true, text);
+    free(text);
+}
+
+static bool hear_running_job(const struct header *header, struct reader *body) {
+    if (header->rank < NO_RANK || header->rank >= launch.size) return false;
+    switch (header->kind) {
+    case REPORT_OUTPUT:
+    case REPORT_ERRORS:
+        console_write(header->kind == REPORT_OUTPUT ? STDOUT_FILENO : STDERR_FILENO, header->node,
+                      header->rank, body->data, body->length);
+        return true;
+    case REPORT_INPUT_TAKEN: console_forward_input(header->node); return true;
+    case REPORT_JOINED: any_joined = true; break;
+    case REPORT_NEVER_JOINED: never_joined = header->rank; break;
+    case REPORT_RECORD: take_record(&nodes[header->node], body); return true;
+    case REPORT_DONE: release_node(&nodes[header->node]); return true;
+    default: return false;
+    }
+    check_all_take_part();
+    return true;
+}
+
+static bool hear(const struct header *header, struct reader *body) {
+    if (header->kind == REPORT_FAILURE) {
+        int status = get_int_between(body, 0, 255);
+        bool ends_job = get_int(body);
+        const char *text = get_text(body);
+        if (!body->failed) fail(status, ends_job, text);
+    } else if (header->kind == REPORT_LOST) {
+        int count = get_int_between(body, 1, plan->node_count - header->node);
+        fail(EXIT_FAILURE, true, get_text(body));
+        for (int i = 0; i < count; i++) release_node(&nodes[header->node + i]);
+    } else if (header->kind == REPORT_READY && phase == REACHING_HOSTS) {
+        count_arrival();
+    } else if (header->kind == REPORT_COUNT && phase == SURVEYING) {
+        plan->nodes[header->node]->objects = get_int_between(body, 1, RANKS_MAX);
+        count_arrival();
+    } else {
+        return phase == RUNNING && hear_running_job(header, body);
+    }
+    return true;
+}
+
+void supervisor_run(struct plan *given) {
+    plan = given;
+    bool has_keeper = plan->nodes[0]->is_local;
+    if (has_keeper) tree_fork_keeper();
+    loop_open(signalled);
+    console_open(plan->options.tag_style, plan->node_count, output_written);
+    if (boot_make_identity(&launch.id, secret)) fatal("%s", error_detail());
+    static struct timer time_limit;
+    if (plan->options.timeout)
+        timer_start(&time_limit, (int64_t)plan->options.timeout * SECOND, time_is_up);
+
+    nodes = array_new(plan->node_count, sizeof *nodes);
+    for (int i = 0; i < plan->node_count; i++) {
+        words_add(&route.names, plan->nodes[i]->name);
+        words_add(&route.users, plan->nodes[i]->user ? plan->nodes[i]->user : "");
+        words_add(&route.ports, plan->nodes[i]->port ? plan->nodes[i]->port : "");
+    }
+    if (plan->node_count > has_keeper) route_choose(&route, plan->in_slurm_job);
+    awaited = plan->node_count;
+    tree_open(&route, secret, hear);
+    if (has_keeper && phase == REACHING_HOSTS) count_arrival();
+    loop_run();
+}

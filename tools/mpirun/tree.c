@@ -1,0 +1,254 @@
+/* Starts branches, routes messages through them, and notices when one is lost. */
+#include "tree.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "keeper/keeper.h"
+#include "modules/seal.h"
+#include "plumbing/module.h"
+#include "plumbing/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How long a branch has to go, once we have hung up or it has. */
+enum { CLOSING_TIME = 1500 * MILLISECOND };
+
+struct branch {
+    struct channel channel;
+    struct child process;
+    int first, end; /* Its nodes. */
+    bool is_keeper, greeted, lost;
+    int silent_beats;
+    int wait_status;
+    struct timer timer;
+};
+
+static const struct route *route;
+static const uint8_t *secret;
+static tree_listener *listener;
+static struct branch *branches;
+static int branch_count;
+static pid_t keeper_pid;
+static int keeper_fd;
+static void (*when_closed)(void);
+
+static const char *name_of(const struct branch *branch) {
+    return route->names.items[branch->first - route->first_node];
+}
+
+/* Frees the reason. */
+static void lose(struct branch *branch, char *reason) {
+    timer_stop(&branch->timer);
+    channel_close(&branch->channel);
+    if (branch->process.pid) kill(branch->process.pid, SIGKILL);
+    bool is_news = !branch->lost && !when_closed;
+    branch->lost = true;
+    char *text = text_format("%s %s: %s", branch->greeted ? "lost the host" : "cannot start on",
+                             name_of(branch), reason);
+    struct bytes report = {0};
+    put_int(&report, branch->end - branch->first);
+    put_text(&report, text);
+    if (is_news)
+        listener(&(struct header){(uint32_t)report.length, REPORT_LOST, branch->first, 0, NO_RANK},
+                 &(struct reader){report.data, report.length, false});
+    bytes_free(&report);
+    free(text);
+    free(reason);
+}
+
+static void lose_after_end(struct branch *branch) {
+    char how[128];
+    process_describe_end(branch->wait_status, how, sizeof how);
+    if (branch->is_keeper)
+        lose(branch, text_format("the keeper of its ranks %s", how));
+    else if (branch->greeted)
+        lose(branch, text_format("its agent died or the connection broke (%s %s)",
+                                 route->shell.items[0], how));
+    else
+        lose(branch, text_format("%s %s; it must be able to run %s there without a password",
+                                 route->shell.items[0], how, route->agent));
+}
+
+static void give_up(struct timer *timer) {
+    struct branch *branch = CONTAINER_OF(timer, struct branch, timer);
+    lose(branch, branch->channel.input.fd < 0
+                     ? text_copy("the connection closed")
+                     : text_format("no answer in %d s (launch_timeout)", route->launch_timeout));
+}
+
+static void check_closed(void) {
+    for (int i = 0; i < branch_count; i++)
+        if (branches[i].process.pid) return;
+    when_closed();
+}
+
+/* The process and the channel end in either order. The first brings the status, and the second
+ * the last messages. */
+static void process_ended(struct child *process, int wait_status) {
+    struct branch *branch = CONTAINER_OF(process, struct branch, process);
+    branch->wait_status = wait_status;
+    if (branch->is_keeper && wait_status) process_kill_descendants();
+    if (when_closed)
+        check_closed();
+    else if (branch->channel.input.fd < 0)
+        lose_after_end(branch);
+}
+
+static void channel_ended(struct channel *channel, bool damaged) {
+    struct branch *branch = CONTAINER_OF(channel, struct branch, channel);
+    if (when_closed) return;
+    if (damaged)
+        lose(branch, text_copy("its messages are damaged, or it has another version of Sluice"));
+    else if (branch->process.pid)
+        timer_start(&branch->timer, CLOSING_TIME, give_up);
+    else
+        lose_after_end(branch);
+}
+
+static bool greet(struct branch *branch, struct reader *hello) {
+    bool same_version = !strcmp(get_text(hello), SLUICE_VERSION);
+    uint8_t key[SEAL_KEY_BYTES], sealed[SEALED_BYTES];
+    get_exactly(hello, key, sizeof key);
+    const struct seal_module *sealer = module_load("seal");
+    if (hello->failed || !same_version || !sealer->seal(sealed, secret, key)) return false;
+    struct bytes setup = {0};
+    put_block(&setup, sealed, sizeof sealed);
+    put_route(&setup, route, branch->first, branch->end);
+    channel_send(&branch->channel, (struct header){.kind = LINK_SETUP}, setup.data, setup.length);
+    bytes_free(&setup);
+    timer_stop(&branch->timer);
+    return branch->greeted = true;
+}
+
+static bool hear_branch(struct channel *channel, const struct header *header, struct reader *body) {
+    struct branch *branch = CONTAINER_OF(channel, struct branch, channel);
+    if (when_closed) return true;
+    if (!branch->greeted) return header->kind == LINK_HELLO && greet(branch, body);
+    if (header->kind == LINK_ALIVE) return true;
+    struct header report = *header;
+    if (branch->is_keeper) report.node = branch->first;
+    return report.kind >= REPORT_READY && report.node >= branch->first &&
+           report.node < branch->end && listener(&report, body);
+}
+
+static void beat(struct timer *timer) {
+    timer_start(timer, (int64_t)route->host_timeout * SECOND / BEATS_PER_TIMEOUT, beat);
+    for (struct branch *branch = branches; branch < branches + branch_count; branch++) {
+        if (branch->is_keeper || !branch->greeted || branch->lost || when_closed) continue;
+        branch->silent_beats = branch->channel.heard ? 0 : branch->silent_beats + 1;
+        branch->channel.heard = false;
+        if (branch->silent_beats >= BEATS_PER_TIMEOUT)
+            lose(branch, text_format("it has been silent for %d s (host_timeout); it is down, or "
+                                     "the link is cut",
+                                     route->host_timeout));
+        else
+            channel_send(&branch->channel, (struct header){.kind = LINK_ALIVE}, NULL, 0);
+    }
+}
+
+static void make_socket_pair(int flags, int ends[2]) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0, ends))
+        fatal("cannot make a socket pair: %s", strerror(errno));
+}
+
+void tree_fork_keeper(void) {
+    int ends[2];
+    make_socket_pair(SOCK_NONBLOCK, ends);
+    process_adopt_orphans();
+    keeper_pid = fork();
+    if (keeper_pid < 0) fatal("cannot start a process: %s", strerror(errno));
+    close(ends[keeper_pid != 0]);
+    if (keeper_pid == 0) keeper_run(ends[1]);
+    keeper_fd = ends[0];
+}
+
+static struct branch *add_branch(int first, int end, int fd) {
+    struct branch *branch = &branches[branch_count++];
+    *branch = (struct branch){.channel = {.received = hear_branch, .ended = channel_ended},
+                              .process.ended = process_ended,
+                              .first = first,
+                              .end = end};
+    channel_open(&branch->channel, fd, fd);
+    return branch;
+}
+
+static void add_keeper(void) {
+    struct branch *branch = add_branch(route->first_node, route->first_node + 1, keeper_fd);
+    branch->is_keeper = branch->greeted = true;
+    process_follow(&branch->process, keeper_pid);
+    struct bytes message = {0};
+    put_block(&message, secret, JOB_SECRET_BYTES);
+    channel_send(&branch->channel, (struct header){.kind = KEEPER_SECRET}, message.data,
+                 message.length);
+    bytes_free(&message);
+}
+
+static void add_agent(int first, int end) {
+    int ends[2];
+    make_socket_pair(0, ends);
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    struct branch *branch = add_branch(first, end, ends[0]);
+    branch->channel.marker = AGENT_MARKER;
+    timer_start(&branch->timer, (int64_t)route->launch_timeout * SECOND, give_up);
+    struct words words = route_command(route, first);
+    /* srun acts on the terminal's signals even if it was told to ignore them. */
+    struct command command = {.path = words.items[0],
+                              .arguments = words.items,
+                              .environment = environ,
+                              .streams = {ends[1], ends[1], STDERR_FILENO},
+                              .own_group = route->by_srun};
+    int failure = process_start(&branch->process, &command);
+    close(ends[1]);
+    if (failure) lose(branch, text_format("cannot run %s: %s", command.path, strerror(failure)));
+    words_free(&words);
+}
+
+void tree_open(const struct route *given_route, const uint8_t *given_secret, tree_listener *given) {
+    route = given_route;
+    secret = given_secret;
+    listener = given;
+    branches = array_new(route->names.count, sizeof *branches);
+    if (keeper_pid) add_keeper();
+    int first = route->first_node + branch_count;
+    int64_t remote = route->names.count - branch_count;
+    int64_t parts = remote < route->fanout ? remote : route->fanout;
+    for (int part = 0; part < parts && !when_closed; part++)
+        add_agent(first + (int)(remote * part / parts), first + (int)(remote * (part + 1) / parts));
+    static struct timer heart;
+    if (parts) beat(&heart);
+}
+
+void tree_send(struct header header, const void *body, size_t bytes) {
+    for (struct branch *branch = branches; branch < branches + branch_count; branch++) {
+        if (header.node != EVERY_NODE &&
+            (header.node < branch->first || header.node >= branch->end))
+            continue;
+        struct header addressed = header;
+        if (branch->is_keeper) addressed.node = branch->first;
+        if (branch->greeted && !when_closed) channel_send(&branch->channel, addressed, body, bytes);
+    }
+}
+
+static void finish_closing(struct timer *timer) {
+    (void)timer;
+    check_closed();
+}
+
+void tree_close(void (*closed)(void)) {
+    if (when_closed) return;
+    when_closed = closed;
+    for (struct branch *branch = branches; branch < branches + branch_count; branch++) {
+        if (branch->channel.input.fd >= 0) shutdown(branch->channel.input.fd, SHUT_WR);
+        /* The keeper alone is never hurried: it may have thousands of ranks to remove. */
+        if (!branch->is_keeper)
+            timer_start(&branch->timer, branch->greeted ? CLOSING_TIME : 0, give_up);
+        else if (branch->process.pid)
+            kill(branch->process.pid, SIGCONT);
+    }
+    static struct timer timer;
+    timer_start(&timer, 0, finish_closing);
+}
