@@ -41,6 +41,7 @@ static void put_first(const char *variable, const char *tail) {
 }
 
 int redirect_to_sluice(void) {
+    if (!install_prefix()) return FAIL(SL_ERR_OTHER, "cannot find where Sluice is installed");
     char folder[PATH_MAX + sizeof "/lib/"];
     snprintf(folder, sizeof folder, "%s/lib/", install_prefix());
     if (strpbrk(folder, ":;"))

@@ -1,6 +1,7 @@
 /* mpirun and mpiexec. messages.h shows how the parts fit together. */
 #include "agent.h"
 #include "base/error.h"
+#include "base/prefix.h"
 #include "base/settings.h"
 #include "plumbing/process.h"
 #include "supervisor.h"
@@ -8,6 +9,7 @@
 #include <string.h>
 
 int main(int count, char **arguments) {
+    if (!install_prefix()) fatal("this program must stay in the bin folder of its installation");
     if (count == 2 && !strcmp(arguments[1], "--agent")) {
         process_prepare();
         agent_run();
