@@ -1,0 +1,26 @@
+/* The types and special addresses of Open MPI's interface. */
+typedef struct {
+    int MPI_SOURCE;
+    int MPI_TAG;
+    int MPI_ERROR;
+    int cancelled;
+    uint64_t bytes;
+} MPI_Status;
+
+typedef int MPI_Fint;
+typedef struct {
+    MPI_Fint words[MPI_F_STATUS_SIZE];
+} MPI_F08_status;
+
+#define MPI_IN_PLACE ((void *)1)
+#define MPI_STATUS_IGNORE ((MPI_Status *)0)
+#define MPI_STATUSES_IGNORE ((MPI_Status *)0)
+#define MPI_UNWEIGHTED ((int *)2)
+#define MPI_WEIGHTS_EMPTY ((int *)3)
+#define MPI_T_PVAR_ALL_HANDLES ((MPI_T_pvar_handle)-1)
+
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+
+int OMPI_C_MPI_COMM_DUP_FN(MPI_Comm, int, void *, void *, void *, int *);
+#define MPI_COMM_DUP_FN OMPI_C_MPI_COMM_DUP_FN

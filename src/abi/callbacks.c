@@ -1,0 +1,73 @@
+#include "abi/callbacks.h"
+
+#include "abi/error_codes.h"
+#include "abi/status.h"
+#include "engine/generalized.h"
+
+static void call_operation(const struct op *op, const void *in, void *inout, int64_t count,
+                           struct datatype *type) {
+    MPI_Datatype handle = datatype_out(type);
+    if (op->large) {
+        ((MPI_User_function_c *)op->function)((void *)in, inout, &count, &handle);
+    } else {
+        int length = (int)count;
+        ((MPI_User_function *)op->function)((void *)in, inout, &length, &handle);
+    }
+}
+
+int abi_op_create(callback *function, int commutative, struct op **op, bool large) {
+    return op_create(call_operation, function, commutative, large, op);
+}
+
+/* In each interface, windows and sessions have handles of the same form as communicators. */
+static void call_handler(const struct errhandler *handler, struct object *owner, int code) {
+    if (owner->kind == OBJECT_FILE) {
+        MPI_File file = (MPI_File)handle_of_object(owner);
+        ((MPI_File_errhandler_function *)handler->function)(&file, &code, NULL);
+    } else {
+        MPI_Comm comm = (MPI_Comm)handle_of_object(owner);
+        ((MPI_Comm_errhandler_function *)handler->function)(&comm, &code, NULL);
+    }
+}
+
+int abi_create_errhandler(enum object_kind target, callback *function,
+                          struct errhandler **handler) {
+    return errhandler_create(target, function, call_handler, handler);
+}
+
+static int call_query(const struct generalized_callbacks *callbacks, struct status *result) {
+    MPI_Grequest_query_function *query = (MPI_Grequest_query_function *)callbacks->query_function;
+    MPI_Status status = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
+    int code = query ? query(callbacks->extra_state, &status) : MPI_SUCCESS;
+    result->source = rank_in(status.MPI_SOURCE);
+    result->tag = tag_in(status.MPI_TAG);
+    result->bytes = status_bytes(&status);
+    result->cancelled = status_cancelled(&status);
+    return error_of_callback("query", code);
+}
+
+static int call_free(const struct generalized_callbacks *callbacks) {
+    MPI_Grequest_free_function *release = (MPI_Grequest_free_function *)callbacks->free_function;
+    return release ? error_of_callback("free", release(callbacks->extra_state)) : SL_SUCCESS;
+}
+
+static int call_cancel(const struct generalized_callbacks *callbacks, bool complete) {
+    MPI_Grequest_cancel_function *cancel =
+        (MPI_Grequest_cancel_function *)callbacks->cancel_function;
+    return cancel ? error_of_callback("cancel", cancel(callbacks->extra_state, complete))
+                  : SL_SUCCESS;
+}
+
+int abi_grequest_start(callback *query, callback *release, callback *cancel, void *extra_state,
+                       struct request **request) {
+    struct generalized_callbacks callbacks = {
+        .query_function = query,
+        .free_function = release,
+        .cancel_function = cancel,
+        .extra_state = extra_state,
+        .query = call_query,
+        .free = call_free,
+        .cancel = call_cancel,
+    };
+    return grequest_start(&callbacks, request);
+}

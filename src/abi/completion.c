@@ -1,0 +1,283 @@
+#include "abi/completion.h"
+
+#include "abi/checks.h"
+#include "abi/error_codes.h"
+#include "abi/raise.h"
+#include "abi/status.h"
+#include "engine/engine.h"
+#include "engine/generalized.h"
+#include "engine/wait.h"
+
+/* The requests of one call. */
+struct batch {
+    int count;
+    const MPI_Request *handles;
+    MPI_Request *retired; /* The same array, or NULL if the requests are only looked at. */
+};
+
+/* What a pass over a batch looks for: the first request that is complete, or the first pending. */
+struct search {
+    enum request_state wanted;
+    int found;            /* Its position, or MPI_UNDEFINED. */
+    int passed;           /* Active requests before it. */
+    struct peer *awaited; /* The one peer that all the pending ones seen depend on, or NULL. */
+};
+
+static struct batch to_retire(int count, MPI_Request *handles) {
+    return (struct batch){count, handles, handles};
+}
+
+static struct batch to_keep(int count, const MPI_Request *handles) {
+    return (struct batch){count, handles, NULL};
+}
+
+/* Gives NULL for a request that is null or inactive. */
+static ALWAYS_INLINE int look_up(struct batch batch, int position, struct request **active) {
+    MPI_Request handle = batch.handles[position];
+    struct request *request = request_in(handle);
+    *active = request && request->state != REQUEST_INACTIVE ? request : NULL;
+    int error = check_optional_request("requests", handle, request);
+    if (UNLIKELY(error)) report_index(position);
+    return error;
+}
+
+static void store_empty(MPI_Status *status) {
+    if (status == MPI_STATUS_IGNORE) return;
+    status_store(status, &STATUS_EMPTY);
+    status->MPI_ERROR = MPI_SUCCESS;
+}
+
+/* Hands a complete request over to the program, and returns its error. */
+static ALWAYS_INLINE int finish(struct batch batch, int position, struct request *request,
+                                MPI_Status *status) {
+    const struct status *result = request_status(request);
+    int error = result->error;
+    if (status != MPI_STATUS_IGNORE) status_store(status, result);
+    /* It may be a generalised request. */
+    if (batch.retired && !request->owner && request != &request_finished) {
+        int free_error = grequest_dispose(request);
+        if (free_error) error = free_error;
+    }
+    if (UNLIKELY(error)) blame(request->owner);
+    if (batch.retired && request_retire(request)) batch.retired[position] = MPI_REQUEST_NULL;
+    return error;
+}
+
+static MPI_Status *status_at(MPI_Status *statuses, int position) {
+    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[position];
+}
+
+/* Once one request of a batch has failed, every status tells how its own request ended. */
+COLD static int note_outcome(MPI_Status *statuses, int slot, int position, int error, int so_far) {
+    if (statuses != MPI_STATUSES_IGNORE) {
+        for (int i = 0; i < slot && !so_far; i++) statuses[i].MPI_ERROR = MPI_SUCCESS;
+        statuses[slot].MPI_ERROR = error_out(error);
+    }
+    if (error) {
+        const char *name = error_class_name(error);
+        error_record("request %d failed with %s: %s", position, name ? name : "the program's code",
+                     error_detail());
+    }
+    return SL_ERR_IN_STATUS;
+}
+
+static ALWAYS_INLINE int scan(struct batch batch, struct search *search) {
+    search->found = MPI_UNDEFINED;
+    search->passed = 0;
+    for (int i = 0; i < batch.count; i++) {
+        struct request *request;
+        int error = look_up(batch, i, &request);
+        if (UNLIKELY(error)) return error;
+        if (!request) continue;
+        if (request->state == search->wanted) {
+            search->found = i;
+            search->awaited = request->awaited;
+            break;
+        }
+        bool agrees = !search->passed++ || search->awaited == request->awaited;
+        search->awaited = agrees ? request->awaited : NULL;
+    }
+    return SL_SUCCESS;
+}
+
+/* Whether the call that made this search has nothing to report yet. */
+static bool in_vain(const struct search *search) {
+    if (search->wanted == REQUEST_ACTIVE) return search->found != MPI_UNDEFINED;
+    return search->found == MPI_UNDEFINED && search->passed;
+}
+
+static ALWAYS_INLINE int test(struct batch batch, struct search *search) {
+    int error = scan(batch, search);
+    if (error || !in_vain(search)) return error;
+    if (engine_poll()) error = scan(batch, search);
+    if (!error && in_vain(search)) wait_tested_in_vain(search->awaited);
+    return error;
+}
+
+static int wait_for_any(struct batch batch, struct search *search) {
+    int error = scan(batch, search);
+    if (error || !in_vain(search)) return error;
+    struct wait wait = wait_begin(search->awaited);
+    do {
+        wait_step(&wait);
+        error = scan(batch, search);
+    } while (!error && in_vain(search));
+    wait_end(&wait);
+    return error;
+}
+
+static ALWAYS_INLINE int finish_any(struct batch batch, const struct search *search,
+                                    MPI_Status *status) {
+    if (search->found != MPI_UNDEFINED)
+        return finish(batch, search->found, request_in(batch.handles[search->found]), status);
+    if (!search->passed) store_empty(status);
+    return SL_SUCCESS;
+}
+
+/* Waits for each in turn, so the time is linear. */
+static ALWAYS_INLINE int finish_all(struct batch batch, MPI_Status *statuses) {
+    int outcome = SL_SUCCESS;
+    for (int i = 0; i < batch.count; i++) {
+        struct request *request;
+        int error = look_up(batch, i, &request);
+        if (UNLIKELY(error)) return error;
+        if (!request) {
+            store_empty(status_at(statuses, i));
+            continue;
+        }
+        request_wait(request);
+        /* The other requests may never complete, and the job is about to end anyway. */
+        bool last = UNLIKELY(request->status.error) && errors_are_fatal_for(request->owner);
+        error = finish(batch, i, request, status_at(statuses, i));
+        if (UNLIKELY(error || outcome)) outcome = note_outcome(statuses, i, i, error, outcome);
+        if (last && error) break;
+    }
+    return outcome;
+}
+
+static int finish_some(struct batch batch, const struct search *search, int *done, int *indexes,
+                       MPI_Status *statuses) {
+    int outcome = SL_SUCCESS;
+    *done = search->found == MPI_UNDEFINED && !search->passed ? MPI_UNDEFINED : 0;
+    if (search->found == MPI_UNDEFINED) return SL_SUCCESS;
+    for (int i = search->found; i < batch.count; i++) {
+        struct request *request;
+        int error = look_up(batch, i, &request);
+        if (error) return error;
+        if (!request || request_pending(request)) continue;
+        error = finish(batch, i, request, status_at(statuses, *done));
+        if (error || outcome) outcome = note_outcome(statuses, *done, i, error, outcome);
+        indexes[(*done)++] = i;
+    }
+    return outcome;
+}
+
+static ALWAYS_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *status) {
+    struct search search = {.wanted = REQUEST_COMPLETE};
+    int error = test(batch, &search);
+    if (error) return error;
+    *index = search.found;
+    *flag = !in_vain(&search);
+    return finish_any(batch, &search, status);
+}
+
+static int test_all(struct batch batch, int *flag, MPI_Status *statuses) {
+    struct search search = {.wanted = REQUEST_ACTIVE};
+    int error = test(batch, &search);
+    if (error) return error;
+    *flag = !in_vain(&search);
+    return *flag ? finish_all(batch, statuses) : SL_SUCCESS;
+}
+
+static int test_some(struct batch batch, int *done, int *indexes, MPI_Status *statuses) {
+    struct search search = {.wanted = REQUEST_COMPLETE};
+    int error = test(batch, &search);
+    return error ? error : finish_some(batch, &search, done, indexes, statuses);
+}
+
+int abi_wait(MPI_Request *handle, MPI_Status *status) {
+    struct request *request = request_in(*handle);
+    if (UNLIKELY(!request || request->state == REQUEST_INACTIVE)) {
+        store_empty(status);
+        return check_optional_request("request", *handle, request);
+    }
+    request_wait(request);
+    return finish(to_retire(1, handle), 0, request, status);
+}
+
+int abi_waitall(int count, MPI_Request *handles, MPI_Status *statuses) {
+    return finish_all(to_retire(count, handles), statuses);
+}
+
+int abi_waitany(int count, MPI_Request *handles, int *index, MPI_Status *status) {
+    struct search search = {.wanted = REQUEST_COMPLETE};
+    int error = wait_for_any(to_retire(count, handles), &search);
+    if (error) return error;
+    *index = search.found;
+    return finish_any(to_retire(count, handles), &search, status);
+}
+
+int abi_waitsome(int count, MPI_Request *handles, int *done, int *indexes, MPI_Status *statuses) {
+    struct search search = {.wanted = REQUEST_COMPLETE};
+    int error = wait_for_any(to_retire(count, handles), &search);
+    return error ? error : finish_some(to_retire(count, handles), &search, done, indexes, statuses);
+}
+
+int abi_test(MPI_Request *handle, int *flag, MPI_Status *status) {
+    int index;
+    return test_any(to_retire(1, handle), &index, flag, status);
+}
+
+int abi_testall(int count, MPI_Request *handles, int *flag, MPI_Status *statuses) {
+    return test_all(to_retire(count, handles), flag, statuses);
+}
+
+int abi_testany(int count, MPI_Request *handles, int *index, int *flag, MPI_Status *status) {
+    return test_any(to_retire(count, handles), index, flag, status);
+}
+
+int abi_testsome(int count, MPI_Request *handles, int *done, int *indexes, MPI_Status *statuses) {
+    return test_some(to_retire(count, handles), done, indexes, statuses);
+}
+
+int abi_get_status(MPI_Request handle, int *flag, MPI_Status *status) {
+    int index;
+    return abi_get_status_any(1, &handle, &index, flag, status);
+}
+
+int abi_get_status_all(int count, const MPI_Request *handles, int *flag, MPI_Status *statuses) {
+    return test_all(to_keep(count, handles), flag, statuses);
+}
+
+int abi_get_status_any(int count, const MPI_Request *handles, int *index, int *flag,
+                       MPI_Status *status) {
+    return test_any(to_keep(count, handles), index, flag, status);
+}
+
+int abi_get_status_some(int count, const MPI_Request *handles, int *done, int *indexes,
+                        MPI_Status *statuses) {
+    return test_some(to_keep(count, handles), done, indexes, statuses);
+}
+
+int abi_startall(int count, const MPI_Request *handles) {
+    for (int i = 0; i < count; i++) {
+        struct request *request = request_in(handles[i]);
+        int error = check_request("requests", handles[i], request);
+        if (error) {
+            report_index(i);
+            return error;
+        }
+        error = request_start(request);
+        if (error) {
+            blame(request->owner);
+            return FAIL(error, "request %d: %s", i, error_detail());
+        }
+    }
+    return SL_SUCCESS;
+}
+
+int abi_request_free(struct request *request) {
+    int error = request_pending(request) ? SL_SUCCESS : grequest_dispose(request);
+    request_free(request);
+    return error;
+}

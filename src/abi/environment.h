@@ -1,0 +1,32 @@
+/* Starting and ending, and what the library says about itself. */
+#pragma once
+
+#include "abi/handles.h"
+
+int abi_init(void);
+int abi_finalize(void);
+_Noreturn int abi_abort(int code);
+
+int abi_get_version(int *version, int *subversion);
+int abi_get_library_version(const char **text);
+double abi_wtime(void);
+double abi_wtick(void);
+
+int abi_get_abi_version(int *major, int *minor);
+int abi_get_info(struct info **info);
+int abi_get_fortran_info(struct info **info);
+int abi_get_fortran_booleans(int size, void *true_value, void *false_value, int *is_set);
+
+/* Fortran's types are fixed, as gfortran's, when the library is built. */
+int abi_refuse_fortran_change(void);
+
+/* For calls that the standard lets a library ignore, such as MPI_Pcontrol. */
+int abi_ignore_hints(void);
+
+/* Buffers must be in the host's memory. */
+int abi_supports_devices(void);
+int abi_query_device(int *supported);
+
+/* No process is spawned, and no communicator revoked. */
+int abi_comm_get_parent(struct comm **parent);
+int abi_comm_is_revoked(int *revoked);

@@ -1,0 +1,71 @@
+#include "abi/messages.h"
+
+#include "abi/checks.h"
+#include "abi/raise.h"
+#include "p2p/bsend.h"
+#include "p2p/partitioned.h"
+
+/* Receiving uses the message up, and it may hold the last reference to its communicator. */
+static struct object *hold_owner(const struct message *message) {
+    struct object *owner = message_owner(message);
+    if (owner) object_retain(owner);
+    return owner;
+}
+
+static int release_owner(struct object *owner, int error) {
+    if (error) blame(owner);
+    if (owner) object_release(owner);
+    return error;
+}
+
+int abi_mrecv(const struct buffer *room, struct message *message, struct status *status) {
+    struct object *owner = hold_owner(message);
+    return release_owner(owner, p2p_mrecv(room, message, status));
+}
+
+int abi_imrecv(const struct buffer *room, struct message *message, struct request **request) {
+    struct object *owner = hold_owner(message);
+    return release_owner(owner, p2p_imrecv(room, message, request));
+}
+
+static int join_partitions(const void *base, int partitions, int64_t count, struct datatype *type,
+                           struct buffer *whole) {
+    int64_t total;
+    if (__builtin_mul_overflow(count, partitions, &total))
+        return FAIL(SL_ERR_COUNT, "%d partitions of %" PRId64 " are 2^63 elements or more",
+                    partitions, count);
+    *whole = buffer_of(base, total, type);
+    return check_buffer("buf", base, total, type);
+}
+
+int abi_psend_init(const void *data, int partitions, int64_t count, struct datatype *type, int dest,
+                   int tag, struct context *context, struct request **request) {
+    struct buffer whole;
+    int error = join_partitions(data, partitions, count, type, &whole);
+    return error ? error : psend_init(&whole, partitions, dest, tag, context, request);
+}
+
+int abi_precv_init(void *room, int partitions, int64_t count, struct datatype *type, int source,
+                   int tag, struct context *context, struct request **request) {
+    struct buffer whole;
+    int error = join_partitions(room, partitions, count, type, &whole);
+    return error ? error : precv_init(&whole, partitions, source, tag, context, request);
+}
+
+int abi_attach_buffer(struct bsend_buffer **slot, void *base, int64_t size) {
+#ifdef MPI_BUFFER_AUTOMATIC
+    if (base == MPI_BUFFER_AUTOMATIC) return bsend_attach(slot, NULL, 0, true);
+#endif
+    int error = check_length("size", size);
+    if (!error) error = check_buffer("buffer", base, size, DATATYPE(BYTE));
+    return error ? error : bsend_attach(slot, base, size, false);
+}
+
+int abi_detach_buffer(struct bsend_buffer **slot, void **base, int64_t *size) {
+    bool automatic = false;
+    int error = bsend_detach(slot, base, size, &automatic);
+#ifdef MPI_BUFFER_AUTOMATIC
+    if (automatic) *base = MPI_BUFFER_AUTOMATIC;
+#endif
+    return error;
+}

@@ -1,0 +1,68 @@
+#include "abi/raise.h"
+
+#include "abi/environment.h"
+#include "abi/error_codes.h"
+#include "base/error.h"
+
+struct handler_holder default_file = {
+    .object = OBJECT_PREDEFINED(default_file, OBJECT_FILE, FILE_NULL_INDEX),
+    .errhandler = &errors_return,
+};
+
+static _Thread_local struct object *blamed;
+
+void blame(struct object *owner) {
+    if (owner) object_retain(owner);
+    if (blamed) object_release(blamed);
+    blamed = owner;
+}
+
+/* An error with no object of its own goes to MPI_COMM_SELF. Before MPI 4.0 it went to
+ * MPI_COMM_WORLD, which is still asked if the program has left MPI_COMM_SELF's handler fatal. */
+static struct object *responsible(struct object *owner) {
+    if (errhandler_of(owner)) return owner;
+    if (!comm_self.addressable) return NULL;
+    return comm_self.errhandler != &errors_are_fatal ? &comm_self.object : &comm_world.object;
+}
+
+bool errors_are_fatal_for(struct object *owner) {
+    const struct errhandler *handler = errhandler_of(responsible(owner));
+    return !handler || handler == &errors_are_fatal || handler == &errors_abort;
+}
+
+static void invoke_handler(struct object *owner, int code) {
+    if (errors_are_fatal_for(owner)) {
+        const char *text = "unknown error code";
+        abi_error_string(code, &text);
+        warn_user("%s", text);
+        abi_abort(code);
+    }
+    owner = responsible(owner);
+    struct errhandler *handler = errhandler_of(owner);
+    if (handler->function) handler->trampoline(handler, owner, code);
+}
+
+int call_fail(int error, const char *call, struct object *owner) {
+    struct object *kept = blamed;
+    blamed = NULL;
+    int code = error_out(error);
+    error_remember(code, call, error_detail());
+    invoke_handler(kept ? kept : owner, code);
+    if (kept) object_release(kept);
+    engine_leave();
+    return code;
+}
+
+int call_end_quietly(int error) {
+    engine_leave();
+    return error_out(error);
+}
+
+int report_unbuilt(void) {
+    return FAIL(SL_ERR_UNSUPPORTED_OPERATION, "Sluice " SLUICE_VERSION " does not have this call");
+}
+
+int abi_call_errhandler(struct object *owner, int code) {
+    invoke_handler(owner, code);
+    return SL_SUCCESS;
+}

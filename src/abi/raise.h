@@ -1,0 +1,47 @@
+/* Ending a call: letting go of the lock, and giving an error to the right handler. */
+#pragma once
+
+#include "abi/handles.h"
+
+/* An object with nothing but an error handler. */
+struct handler_holder {
+    struct object object;
+    struct errhandler *errhandler;
+};
+
+/* Holds the handler of MPI_FILE_NULL, which new files inherit. */
+extern INTERNAL struct handler_holder default_file;
+
+/* For a call that is given the handler of an object that it has yet to make. */
+#define STAND_IN(name, handler) \
+    (&(struct handler_holder){{.index = name##_NULL_INDEX, .kind = OBJECT_##name}, handler}.object)
+
+/* Invokes the owner's handler, lets go of the lock, and returns the program's error code. */
+COLD int call_fail(int error, const char *call, struct object *owner);
+
+static inline int call_end(int error, const char *call, struct object *owner) {
+    if (UNLIKELY(error)) return call_fail(error, call, owner);
+    engine_leave();
+    return MPI_SUCCESS;
+}
+
+static inline int call_end_unlocked(int error, const char *call, struct object *owner) {
+    if (LIKELY(!error)) return MPI_SUCCESS;
+    engine_enter();
+    return call_fail(error, call, owner);
+}
+
+/* The tool interface has no error handlers. */
+int call_end_quietly(int error);
+
+/* For a backing function that is about to fail: this object's handler applies, and the object is
+ * kept alive until it has run. */
+COLD void blame(struct object *owner);
+
+/* Whether an error raised on this object, which may be NULL, ends the job. */
+bool errors_are_fatal_for(struct object *owner);
+
+/* Records that the call is not built, and returns the class. */
+COLD int report_unbuilt(void);
+
+int abi_call_errhandler(struct object *owner, int code);

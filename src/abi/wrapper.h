@@ -1,0 +1,70 @@
+/* All that a generated call uses besides its backing function: the translations that are not
+ * generated, and the views (`comm.context` in a table is as_context). */
+#pragma once
+
+#include "abi/checks.h"
+#include "abi/raise.h"
+#include "abi/scratch.h"
+#include "abi/significance.h"
+#include "abi/status.h"
+#include "coll/coll.h"
+#include "comm/session.h"
+#include "p2p/bsend.h"
+
+/* A size or count that an int cannot hold is reported as MPI_UNDEFINED. */
+static inline int narrow_out(int64_t value) {
+    return value == (int)value ? (int)value : MPI_UNDEFINED;
+}
+
+/* `limit` counts the terminator. */
+static inline void string_out(char *to, const char *from, size_t limit) {
+    size_t length = strnlen(from, limit - 1);
+    memcpy(to, from, length);
+    to[length] = '\0';
+}
+
+static inline void *in_place_in(const void *buffer) {
+    return buffer == MPI_IN_PLACE ? COLL_IN_PLACE : (void *)buffer;
+}
+
+/* To the core only NULL means unweighted, and no other pointer is followed unless there are edges.
+ */
+static inline int *weights_in(const int *weights) {
+    if (weights == MPI_UNWEIGHTED) return NULL;
+    return weights ? (int *)weights : MPI_WEIGHTS_EMPTY;
+}
+
+#define PACKED(base, count, type) ((const struct buffer[]){buffer_of(base, count, type)})
+#define PROCESS_BUFFER (&bsend_process_buffer)
+
+static inline struct object *as_object(void *object) {
+    return object;
+}
+
+static inline struct object *as_file_or_default(struct file *file) {
+    return file ? as_object(file) : &default_file.object;
+}
+
+static inline struct context *as_context(struct comm *comm) {
+    return &comm->user;
+}
+
+static inline struct bsend_buffer **as_comm_buffer(struct comm *comm) {
+    return &comm->user.bsend;
+}
+
+static inline struct bsend_buffer **as_session_buffer(struct session *session) {
+    return &session->bsend;
+}
+
+static inline struct coll_form as_nonblocking(struct request **request) {
+    return (struct coll_form){COLL_NONBLOCKING, request};
+}
+
+static inline struct coll_form as_persistent(struct request **request) {
+    return (struct coll_form){COLL_PERSISTENT, request};
+}
+
+static inline struct object *owner_of_request(const struct request *request) {
+    return request ? request->owner : NULL;
+}
