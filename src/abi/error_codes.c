@@ -66,13 +66,20 @@ int abi_error_class(int code, int *class) {
     return SL_SUCCESS;
 }
 
+#define TEXT(name, text) {SL_##name, text},
+
+/* Arrays, not pointers, so that loading the library has nothing to relocate. */
+static const struct {
+    int error;
+    char text[44];
+} meanings[] = {
+#include "abi/error_texts.def"
+};
+
 static const char *meaning(int error) {
-    switch (error) {
-#define TEXT(name, text)         \
-    case SL_##name: return text; \
-        #include "abi/error_texts.def"
-    default: return "error in the tool interface";
-    }
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (meanings[i].error == error) return meanings[i].text;
+    return "error in the tool interface";
 }
 
 int abi_error_string(int code, const char **text) {
