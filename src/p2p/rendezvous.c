@@ -80,7 +80,9 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
     receive->request.awaited = peer;
     receive->rendezvous.send = announcement->send;
     receive->rendezvous.address = announcement->address;
-    if (!bytes || local_rank == job.local_rank) {
+    if (!bytes) {
+        finish(receive);
+    } else if (local_rank >= 0 && local_rank == job.local_rank) {
         buffer_write(&receive->sink.buffer, 0, (const void *)announcement->address, bytes);
         finish(receive);
     } else if (readable && shm_crowded()) {
