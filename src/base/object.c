@@ -44,11 +44,8 @@ int object_init(struct object *object, enum object_kind kind, void (*destroy)(st
                     table->used, plural_names[kind]);
     uint32_t slot = table->free_count ? table->free_slots[--table->free_count] : table->used++;
     table->slots[slot] = object;
-    *object = (struct object){.self = object,
-                              .index = slot + OBJECT_FIRST_INDEX,
-                              .kind = kind,
-                              .references = 1,
-                              .destroy = destroy};
+    *object = (struct object){
+        .index = slot + OBJECT_FIRST_INDEX, .kind = kind, .references = 1, .destroy = destroy};
     return SL_SUCCESS;
 }
 
@@ -57,7 +54,6 @@ void object_forget(struct object *object) {
     uint32_t slot = object->index - OBJECT_FIRST_INDEX;
     table->slots[slot] = NULL;
     table->free_slots[table->free_count++] = slot;
-    object->self = NULL;
 }
 
 void object_tables_trim(void) {

@@ -24,9 +24,6 @@ enum { OBJECT_FIRST_INDEX = 4096 };
 
 /* The first member of its object, so a pointer to one is a pointer to the other. */
 struct object {
-    /* Open MPI's predefined handles are addresses of symbols that hold a pointer to our object.
-     * With this member, one load turns any handle of that interface into its object. */
-    struct object *self;
     uint32_t index; /* Unique within the kind. MPICH's handles and Fortran's are made from it. */
     enum object_kind kind;
     size_t references;
@@ -35,11 +32,8 @@ struct object {
 
 /* For a static object. Its index is the value of its handle in the standard ABI (0x101 for
  * MPI_COMM_WORLD), and it is never destroyed. */
-#define OBJECT_PREDEFINED(variable, object_kind, handle)                      \
-    {                                                                         \
-        .self = &(variable).object, .index = (handle), .kind = (object_kind), \
-        .references = SIZE_MAX / 2                                            \
-    }
+#define OBJECT_PREDEFINED(variable, object_kind, handle) \
+    { .index = (handle), .kind = (object_kind), .references = SIZE_MAX / 2 }
 
 struct object_table {
     struct object **slots; /* By index less OBJECT_FIRST_INDEX; NULL where free. */

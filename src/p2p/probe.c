@@ -15,10 +15,8 @@ struct message {
     struct arrival *arrival;
 };
 
-struct object message_no_proc = {.self = &message_no_proc,
-                                 .index = MESSAGE_NO_PROC_HANDLE,
-                                 .kind = OBJECT_MESSAGE,
-                                 .references = SIZE_MAX / 2};
+struct object message_no_proc = {
+    .index = MESSAGE_NO_PROC_HANDLE, .kind = OBJECT_MESSAGE, .references = SIZE_MAX / 2};
 
 static const struct buffer no_room;
 
