@@ -1,0 +1,126 @@
+/* MPI_Alltoall, MPI_Alltoallv and MPI_Alltoallw. */
+#include "coll/plan.h"
+#include "coll/select.h"
+
+/* Copies the blocks whose index has this bit into a run, or back out of it. Returns its length. */
+static size_t shuffle(char *blocks, char *run, int count, size_t bytes, int bit, bool into_run) {
+    size_t length = 0;
+    for (int index = bit; index < count; index = (index + 1) | bit) {
+        char *block = blocks + (size_t)index * bytes;
+        memcpy(into_run ? run + length : block, into_run ? block : run + length, bytes);
+        length += bytes;
+    }
+    return length;
+}
+
+/* Block i of the workspace has i places to go, and covers one binary digit of that per round. */
+static enum step alltoall_bruck(struct collective *collective, const struct stage *stage) {
+    int size = stage->team->size, me = stage->team->me;
+    size_t bytes = stage->to.first.bytes, total = bytes * (size_t)size;
+    char *blocks = stage_workspace(collective, 2 * total);
+    if (!blocks) return STEP_DONE;
+    char *leaving = blocks + total, *arriving = leaving + total / 2;
+
+    int bit = 1 << collective->at.round++;
+    if (bit > 1) shuffle(blocks, arriving, size, bytes, bit / 2, false);
+    for (int index = 0; bit == 1 && index < size; index++)
+        block_copy(collective, buffer_of_bytes(blocks + (size_t)index * bytes, bytes),
+                   block_at(&stage->from, (me + index) % size));
+    if (bit < size) {
+        size_t length = shuffle(blocks, leaving, size, bytes, bit, true);
+        stage_receive(collective, stage, buffer_of_bytes(arriving, length),
+                      (me + size - bit) % size);
+        stage_send(collective, stage, buffer_of_bytes(leaving, length), (me + bit) % size);
+        return STEP_AGAIN;
+    }
+    for (int index = 0; index < size; index++)
+        block_copy(collective, block_at(&stage->to, (me + size - index) % size),
+                   buffer_of_bytes(blocks + (size_t)index * bytes, bytes));
+    return STEP_DONE;
+}
+
+/* In place, with room for one block: in round r, members whose numbers add up to r swap. */
+static enum step alltoall_swapping(struct collective *collective, const struct stage *stage) {
+    int size = stage->team->size, me = stage->team->me, round = collective->at.round++;
+    if (round == size) return STEP_DONE;
+    for (int member = 0; round == 0 && member < size; member++)
+        collective->at.total = max_size(collective->at.total, block_at(&stage->to, member).bytes);
+    int partner = (round + size - me) % size;
+    if (partner == me) return STEP_AGAIN;
+    struct buffer block = block_at(&stage->to, partner);
+    struct buffer copy =
+        buffer_of_bytes(stage_workspace(collective, collective->at.total), block.bytes);
+    if (!copy.base) return STEP_DONE;
+    block_copy(collective, copy, block);
+    stage_receive(collective, stage, block, partner);
+    stage_send(collective, stage, copy, partner);
+    return STEP_AGAIN;
+}
+
+static void plan_alltoall(struct collective *collective, bool in_place, struct blocks from,
+                          struct blocks to) {
+    const struct team *team = &collective->state->all;
+    algorithm *way = in_place ? alltoall_swapping : exchange_with_all;
+    if (!to.each && !team->remote && coll_prefers(ALLTOALL_BRUCK, team->size, from.first.bytes))
+        way = alltoall_bruck;
+    struct stage *stage = stage_add(collective, way, team, EVERY_MEMBER, from, to);
+    if (!to.each) stage_offer_node(stage, node_alltoall);
+}
+
+int coll_alltoall(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
+                  int64_t recv_count, struct datatype *recv_type, struct comm *comm,
+                  struct coll_form form) {
+    struct collective_frame frame;
+    struct collective *collective = collective_begin(&frame, comm, form);
+    if (plan_check_buffers(collective, send, recv)) {
+        bool in_place = send == COLL_IN_PLACE;
+        struct blocks to = blocks_of(recv, recv_count, recv_type);
+        plan_alltoall(collective, in_place, in_place ? to : blocks_of(send, send_count, send_type),
+                      to);
+    }
+    return collective_run(collective);
+}
+
+int coll_alltoallv(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
+                   struct datatype *send_type, void *recv, const int64_t *recv_counts,
+                   const int64_t *recv_displacements, struct datatype *recv_type, struct comm *comm,
+                   struct coll_form form) {
+    struct collective_frame frame;
+    struct collective *collective = collective_begin(&frame, comm, form);
+    if (plan_check_buffers(collective, send, recv)) {
+        int size = collective->state->all.size;
+        struct blocks to =
+            blocks_of_counts(collective, size, recv, recv_counts, recv_displacements, recv_type);
+        struct blocks from = send == COLL_IN_PLACE
+                                 ? to
+                                 : blocks_of_counts(collective, size, send, send_counts,
+                                                    send_displacements, send_type);
+        plan_alltoall(collective, send == COLL_IN_PLACE, from, to);
+    }
+    return collective_run(collective);
+}
+
+int coll_alltoallw(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
+                   struct datatype *const *send_types, void *recv, const int64_t *recv_counts,
+                   const int64_t *recv_displacements, struct datatype *const *recv_types,
+                   struct comm *comm, struct coll_form form) {
+    struct collective_frame frame;
+    struct collective *collective = collective_begin(&frame, comm, form);
+    if (plan_check_buffers(collective, send, recv)) {
+        int size = collective->state->all.size;
+        struct blocks to =
+            blocks_of_types(collective, size, recv, recv_counts, recv_displacements, recv_types);
+        struct blocks from = send == COLL_IN_PLACE
+                                 ? to
+                                 : blocks_of_types(collective, size, send, send_counts,
+                                                   send_displacements, send_types);
+        plan_alltoall(collective, send == COLL_IN_PLACE, from, to);
+    }
+    return collective_run(collective);
+}
+
+int coll_alltoall_bytes(const void *send, void *recv, size_t bytes_each, struct comm *comm,
+                        struct coll_form form) {
+    int64_t count = (int64_t)bytes_each;
+    return coll_alltoall(send, count, DATATYPE(BYTE), recv, count, DATATYPE(BYTE), comm, form);
+}

@@ -1,0 +1,59 @@
+/* A program's buffer seen as one block for each rank, whichever way the call described it. */
+#pragma once
+
+#include "datatype/buffer.h"
+
+struct collective;
+
+struct blocks {
+    struct buffer first; /* Without `each`, block i is this one moved on by i * stride bytes. */
+    int64_t stride;
+    const struct buffer *each;
+    int count; /* Of `each`. */
+};
+
+#define NO_BLOCKS ((struct blocks){0})
+
+static inline struct buffer buffer_moved(struct buffer buffer, int64_t distance) {
+    buffer.base = (char *)((uintptr_t)buffer.base + (uintptr_t)distance);
+    return buffer;
+}
+
+static inline struct buffer block_at(const struct blocks *blocks, int index) {
+    return blocks->each ? blocks->each[index] : buffer_moved(blocks->first, index * blocks->stride);
+}
+
+/* The same block for every rank. */
+static inline struct blocks one_block(struct buffer buffer) {
+    return (struct blocks){.first = buffer};
+}
+
+static inline struct blocks blocks_of(const void *base, int64_t count, struct datatype *type) {
+    return (struct blocks){.first = buffer_of(base, count, type), .stride = count * type->extent};
+}
+
+static inline struct blocks blocks_of_bytes(const void *base, size_t bytes_each) {
+    return (struct blocks){.first = buffer_of_bytes(base, bytes_each),
+                           .stride = (int64_t)bytes_each};
+}
+
+/* These keep their lists in the collective's memory. If there is none, the collective has failed
+ * and the blocks are empty. */
+
+/* Displacements count elements. Without them, the blocks follow one another. */
+struct blocks blocks_of_counts(struct collective *collective, int count, const void *base,
+                               const int64_t *counts, const int64_t *displacements,
+                               struct datatype *type);
+
+/* Displacements count bytes. */
+struct blocks blocks_of_types(struct collective *collective, int count, const void *base,
+                              const int64_t *counts, const int64_t *displacements,
+                              struct datatype *const *types);
+
+/* Packed bytes in the first `count` blocks. */
+size_t blocks_bytes(const struct blocks *blocks, int count);
+
+/* The share of `total` things that comes before the part with this index, in an even split. */
+static inline size_t share_before(size_t total, int parts, int index) {
+    return total / (size_t)parts * (size_t)index + min_size(total % (size_t)parts, (size_t)index);
+}

@@ -1,0 +1,303 @@
+/* Runs a collective's stages, in the caller's wait or as a task, and keeps its memory. */
+#include "coll/collective.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "coll/node/channel.h"
+#include "engine/wait.h"
+#include "p2p/p2p.h"
+
+#include <stdlib.h>
+
+/* Persistent collectives keep their tags for long, so they count apart from the others. An
+ * intercommunicator's collectives also use the context of its `local`, beside that one's own. */
+enum { TAG_PERSISTENT = 1 << 29, TAG_INTER = 1 << 30, TAG_COUNT_MASK = TAG_PERSISTENT - 1 };
+
+enum { ALIGNMENT = _Alignof(max_align_t) };
+
+struct extra_memory {
+    struct extra_memory *next;
+    _Alignas(ALIGNMENT) char bytes[];
+};
+
+/* Where a collective with a request lives. */
+struct detached {
+    struct collective collective;
+    _Alignas(ALIGNMENT) char spare[256];
+};
+
+static struct detached *kept; /* The one freed last, for the next to use. */
+
+/* Memory. */
+
+void *collective_memory(struct collective *collective, size_t bytes) {
+    bytes = round_up(bytes, ALIGNMENT);
+    if (bytes <= collective->spare_bytes) {
+        collective->spare += bytes;
+        collective->spare_bytes -= bytes;
+        return collective->spare - bytes;
+    }
+    struct extra_memory *extra = allocate_bytes(sizeof *extra + bytes, "a collective's data");
+    if (!extra) {
+        collective_fail(collective, SL_ERR_NO_MEM);
+        return NULL;
+    }
+    extra->next = collective->extra;
+    collective->extra = extra;
+    return extra->bytes;
+}
+
+char *stage_workspace(struct collective *collective, size_t bytes) {
+    if (!collective->workspace || bytes > collective->workspace_bytes) {
+        collective->workspace = collective_memory(collective, bytes);
+        collective->workspace_bytes = bytes;
+    }
+    return collective->workspace;
+}
+
+static void free_memory(struct collective *collective) {
+    while (collective->extra) {
+        struct extra_memory *extra = collective->extra;
+        collective->extra = extra->next;
+        free(extra);
+    }
+}
+
+static void free_detached(struct collective *collective) {
+    free_memory(collective);
+    if (kept) free(kept);
+    kept = CONTAINER_OF(collective, struct detached, collective);
+}
+
+void coll_close(void) {
+    free(kept);
+    kept = NULL;
+    channels_close();
+}
+
+/* Messages. */
+
+static void end_message(struct collective *collective, struct request *request) {
+    collective_fail(collective, request->status.error);
+    request_retire(request);
+}
+
+static void message_completed(struct request *request) {
+    struct collective *collective = request->listener;
+    end_message(collective, request);
+    if (--collective->messages == 0) collective_wake(collective);
+}
+
+static void follow_message(struct collective *collective, int error, struct request *request) {
+    if (error) {
+        collective_fail(collective, error);
+    } else if (request_pending(request)) {
+        collective->messages++;
+        request->listener = collective;
+        request->completed = message_completed;
+    } else {
+        end_message(collective, request);
+    }
+}
+
+void stage_send(struct collective *collective, const struct stage *stage, struct buffer data,
+                int member) {
+    struct request *request = NULL;
+    int error = p2p_isend(&data, team_rank(stage->team, member), collective->tag,
+                          stage->team->context, SEND_STANDARD, &request);
+    follow_message(collective, error, request);
+}
+
+void stage_receive(struct collective *collective, const struct stage *stage, struct buffer room,
+                   int member) {
+    struct request *request = NULL;
+    int error = p2p_irecv(&room, team_rank(stage->team, member), collective->tag,
+                          stage->team->context, &request);
+    follow_message(collective, error, request);
+}
+
+void block_copy(struct collective *collective, struct buffer to, struct buffer from) {
+    if (to.base == from.base && to.type == from.type) return;
+    buffer_copy(&to, &from, bytes_that_fit(collective, from.bytes, to.bytes));
+}
+
+/* Running. */
+
+static void start(struct collective *collective) {
+    collective->current = 0;
+    collective->running = NULL;
+    for (int index = 0; index < collective->stage_count; index++) {
+        struct stage *stage = &collective->stages[index];
+        stage->collective = collective;
+        list_init(&stage->turn);
+        if (stage->on_node) channel_enqueue(collective->channel, stage);
+    }
+}
+
+static enum step advance(struct collective *collective) {
+    while (!collective->messages) {
+        if (collective->current == collective->stage_count) return STEP_DONE;
+        struct stage *stage = &collective->stages[collective->current];
+        if (!collective->running) {
+            collective->at = (struct cursor){0};
+            collective->running = list_empty(&stage->turn)
+                                      ? stage->by_messages
+                                      : channel_way(collective->channel, stage);
+        }
+        enum step step = collective->running(collective, stage);
+        if (step == STEP_AGAIN) continue;
+        if (step != STEP_DONE) return step;
+        if (!list_empty(&stage->turn)) channel_dequeue(collective->channel, stage);
+        collective->running = NULL;
+        collective->current++;
+    }
+    return STEP_QUEUED;
+}
+
+static COLD int describe(int error) {
+    if (error == SL_ERR_TRUNCATE)
+        return FAIL(error, "the ranks disagree on how much data this collective moves; give them "
+                           "counts and datatypes that match");
+    if (error == SL_ERR_NO_MEM) return FAIL(error, "out of memory for a collective's data");
+    return FAIL(error, "a message of this collective failed");
+}
+
+static int run_blocking(struct collective *collective) {
+    start(collective);
+    struct wait wait = wait_begin(NULL);
+    while (advance(collective) != STEP_DONE) {
+        if (collective->moved) {
+            collective->moved = false;
+            wait_end(&wait);
+            wait = wait_begin(NULL);
+        }
+        wait_step(&wait);
+    }
+    wait_end(&wait);
+    free_memory(collective);
+    return collective->error ? describe(collective->error) : SL_SUCCESS;
+}
+
+static enum task_state step_task(struct task *task) {
+    struct collective *collective = CONTAINER_OF(task, struct collective, task);
+    collective->moved = false;
+    enum step step = advance(collective);
+    if (step == STEP_WATCHING) return collective->moved ? TASK_MOVING : TASK_POLLING;
+    if (step == STEP_DONE) {
+        task_cancel(task);
+        collective->request.status.error = collective->error;
+        request_complete(&collective->request);
+    }
+    return TASK_BLOCKED;
+}
+
+static int start_request(struct request *request) {
+    struct collective *collective = CONTAINER_OF(request, struct collective, request);
+    collective->error = SL_SUCCESS;
+    start(collective);
+    if (step_task(&collective->task) != TASK_BLOCKED) task_wake(&collective->task);
+    return SL_SUCCESS;
+}
+
+static void report(struct request *request) {
+    if (request->status.error) describe(request->status.error);
+}
+
+static int refuse_cancel(struct request *request) {
+    (void)request;
+    return FAIL(SL_ERR_REQUEST, "a collective cannot be cancelled; wait for it");
+}
+
+static void visit_types(const struct blocks *blocks, void (*visit)(const struct buffer *)) {
+    visit(&blocks->first);
+    for (int index = 0; index < blocks->count; index++) visit(&blocks->each[index]);
+}
+
+/* The program may free its datatypes and its operation while a request still needs them. */
+static ALWAYS_INLINE void visit_borrowed(struct collective *collective,
+                                         void (*visit_buffer)(const struct buffer *),
+                                         void (*visit_object)(struct object *)) {
+    for (int index = 0; index < collective->stage_count; index++) {
+        visit_types(&collective->stages[index].from, visit_buffer);
+        visit_types(&collective->stages[index].to, visit_buffer);
+    }
+    if (!collective->reducer.op) return;
+    visit_object(&collective->reducer.op->object);
+    visit_object(&collective->reducer.type->object);
+}
+
+static void discard(struct collective *collective) {
+    if (collective->form.kind == COLL_PERSISTENT && collective->channel)
+        channel_free(collective->channel);
+    if (collective->form.kind == COLL_BLOCKING)
+        free_memory(collective);
+    else
+        free_detached(collective);
+}
+
+static void destroy_request(struct object *object) {
+    struct collective *collective = CONTAINER_OF(object, struct collective, request.object);
+    visit_borrowed(collective, buffer_release, object_release);
+    request_destroy(&collective->request);
+    discard(collective);
+}
+
+static int make_request(struct collective *collective) {
+    static const struct request_methods methods[] = {
+        [COLL_NONBLOCKING] = {.cancel = refuse_cancel, .report = report},
+        [COLL_PERSISTENT] = {.start = start_request, .cancel = refuse_cancel, .report = report},
+    };
+    int error = request_init(&collective->request, &methods[collective->form.kind],
+                             &collective->comm->object, destroy_request);
+    if (error) return error;
+    visit_borrowed(collective, buffer_retain, object_retain);
+    task_init(&collective->task, step_task);
+    *collective->form.request = &collective->request;
+    return collective->form.kind == COLL_NONBLOCKING ? start_request(&collective->request)
+                                                     : SL_SUCCESS;
+}
+
+int collective_run(struct collective *collective) {
+    int error = collective->error;
+    if (!error && collective->form.kind == COLL_BLOCKING) return run_blocking(collective);
+    if (!error) error = make_request(collective);
+    if (error) discard(collective);
+    return error;
+}
+
+/* Persistent collectives may start in a different order on each rank, so each has a channel and a
+ * tag of its own. */
+static void join_communicator(struct collective *collective, struct coll_state *state) {
+    bool persistent = collective->form.kind == COLL_PERSISTENT;
+    uint32_t number = persistent ? state->persistent++ : state->started++;
+    collective->tag = (int)(number & TAG_COUNT_MASK) | (persistent ? TAG_PERSISTENT : 0) |
+                      (state->local ? TAG_INTER : 0);
+    collective->channel = state->local ? state->local->channel : state->channel;
+    if (!persistent || !collective->channel) return;
+    collective->channel = channel_new(collective->channel->team);
+    if (!collective->channel) collective_fail(collective, SL_ERR_NO_MEM);
+}
+
+struct collective *collective_begin(struct collective_frame *frame, struct comm *comm,
+                                    struct coll_form form) {
+    struct detached *detached = NULL;
+    if (form.kind != COLL_BLOCKING) {
+        detached = kept ? kept : allocate_bytes(sizeof *detached, "collective requests");
+        kept = NULL;
+    }
+    struct collective *collective = detached ? &detached->collective : &frame->collective;
+    collective->spare = detached ? detached->spare : frame->spare;
+    collective->spare_bytes = detached ? sizeof detached->spare : sizeof frame->spare;
+    collective->form = detached ? form : COLL_NOW;
+    collective->comm = comm;
+    collective->state = collective->form.kind == form.kind ? coll_state_of(comm) : NULL;
+    collective->error = collective->state ? SL_SUCCESS : SL_ERR_NO_MEM;
+    collective->channel = NULL;
+    collective->reducer.op = NULL;
+    collective->messages = collective->stage_count = 0;
+    collective->moved = false;
+    collective->extra = NULL;
+    collective->workspace = NULL;
+    if (collective->state) join_communicator(collective, collective->state);
+    return collective;
+}

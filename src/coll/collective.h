@@ -1,0 +1,138 @@
+/* One collective in progress: a short plan of stages, each an algorithm run by a team.
+ *
+ * An operation begins a collective, adds stages to it, and runs it. The same plan serves all three
+ * forms. A failure while planning is remembered, and returned instead of running. */
+#pragma once
+
+#include "coll/blocks.h"
+#include "coll/coll.h"
+#include "coll/team.h"
+#include "datatype/op.h"
+#include "engine/engine.h"
+#include "engine/request.h"
+
+struct stage;
+
+enum step {
+    STEP_DONE,     /* The stage ends once its messages have. */
+    STEP_AGAIN,    /* Call again once its messages have ended, or at once if there are none. */
+    STEP_WATCHING, /* Call again soon: it waits for a peer to write to shared memory. */
+    STEP_QUEUED,   /* Call again after collective_wake. */
+};
+
+/* Does what can be done now. It keeps its place in `collective->at`. */
+typedef enum step algorithm(struct collective *collective, const struct stage *stage);
+
+/* For `root`, where every member gets the result. */
+enum { EVERY_MEMBER = -1 };
+
+struct stage {
+    algorithm *by_messages;
+    algorithm *on_node; /* Used in its place when the team's channel is open. May be NULL. */
+    const struct team *team;
+    int root;
+    struct blocks from, to;
+    struct list turn; /* In the channel's queue, from the collective's start to this stage's end. */
+    struct collective *collective;
+};
+
+/* An algorithm's place. All zero when a stage begins. */
+struct cursor {
+    int phase, round, arrived;
+    bool mismatched; /* Another member gave a different size. */
+    size_t offset, total;
+};
+
+enum { STAGES_MAX = 8 };
+
+struct collective {
+    struct request request; /* Not used by the blocking form. */
+    struct task task;
+    struct coll_form form;
+    struct comm *comm;
+    struct coll_state *state; /* NULL if planning failed at once. */
+    struct channel *channel;
+    int tag;
+    int error;
+    struct reducer reducer; /* `op` is NULL in a collective that does not reduce. */
+
+    algorithm *running; /* NULL between stages. */
+    struct cursor at;
+    int messages; /* Sends and receives that have not ended. */
+    bool moved;   /* In shared memory, since this was last cleared. */
+
+    char *spare; /* The rest of the memory that came with the collective. */
+    size_t spare_bytes;
+    struct extra_memory *extra;
+    char *workspace;
+    size_t workspace_bytes;
+
+    int current, stage_count;
+    struct stage stages[STAGES_MAX];
+};
+
+/* Where a blocking collective lives, on its caller's stack. */
+struct collective_frame {
+    struct collective collective;
+    _Alignas(CACHE_LINE) char spare[4096];
+};
+
+/* Never NULL, but the caller must go straight to collective_run if `state` is. */
+struct collective *collective_begin(struct collective_frame *frame, struct comm *comm,
+                                    struct coll_form form);
+
+/* Returns the error class for the caller. The collective may be gone afterwards. */
+int collective_run(struct collective *collective);
+
+/* Keeps the first error. A running collective carries on if it can, so that its peers finish. */
+static inline void collective_fail(struct collective *collective, int error) {
+    if (!collective->error) collective->error = error;
+}
+
+/* Memory that lasts as long as the collective. NULL, and the collective fails, if there is none. */
+void *collective_memory(struct collective *collective, size_t bytes);
+
+/* Planning. */
+
+static inline struct stage *stage_add(struct collective *collective, algorithm *by_messages,
+                                      const struct team *team, int root, struct blocks from,
+                                      struct blocks to) {
+    struct stage *stage = &collective->stages[collective->stage_count++];
+    stage->by_messages = by_messages;
+    stage->on_node = NULL;
+    stage->team = team;
+    stage->root = root;
+    stage->from = from;
+    stage->to = to;
+    return stage;
+}
+
+static inline void stage_offer_node(struct stage *stage, algorithm *on_node) {
+    if (stage->team->shares_memory) stage->on_node = on_node;
+}
+
+/* For algorithms. */
+
+/* The same memory at each call of a stage that asks for the same size. If there is none, the
+ * collective fails and the algorithm should answer STEP_DONE. */
+char *stage_workspace(struct collective *collective, size_t bytes);
+
+/* Start a message to or from a member of the stage's team. */
+void stage_send(struct collective *collective, const struct stage *stage, struct buffer data,
+                int member);
+void stage_receive(struct collective *collective, const struct stage *stage, struct buffer room,
+                   int member);
+
+/* How many of `bytes` fit in `room`. The collective fails unless all do. */
+static inline size_t bytes_that_fit(struct collective *collective, size_t bytes, size_t room) {
+    if (LIKELY(bytes <= room)) return bytes;
+    collective_fail(collective, SL_ERR_TRUNCATE);
+    return room;
+}
+
+/* Does nothing if the two are the same. */
+void block_copy(struct collective *collective, struct buffer to, struct buffer from);
+
+static inline void collective_wake(struct collective *collective) {
+    if (collective->form.kind != COLL_BLOCKING) task_wake(&collective->task);
+}

@@ -1,0 +1,36 @@
+/* Broadcast in shared memory: the root posts piece after piece, and the others copy behind it. */
+#include "coll/node/channel.h"
+#include "coll/plan.h"
+
+static bool post_piece(struct collective *collective, const struct buffer *data) {
+    struct cursor *at = &collective->at;
+    size_t bytes = min_size(data->bytes - at->offset, collective->channel->piece_bytes);
+    char *room = channel_reserve(collective->channel, THIS_ROUND, bytes);
+    if (!room) return false;
+    buffer_read(data, at->offset, room, bytes);
+    channel_publish(collective, THIS_ROUND, data->bytes);
+    at->total = data->bytes;
+    return true;
+}
+
+/* The root's size decides the number of rounds, so a rank that disagrees stays in step. */
+static bool copy_piece(struct collective *collective, const struct buffer *room, int root) {
+    const struct post *post = channel_post(collective->channel, root);
+    if (!post) return false;
+    collective->at.total = post_total(post);
+    channel_take(collective, room, post_data(collective->channel, root, post), post_total(post),
+                 collective->channel->piece_bytes);
+    return true;
+}
+
+enum step node_bcast(struct collective *collective, const struct stage *stage) {
+    do {
+        bool moved = stage->root == collective->channel->me
+                         ? post_piece(collective, &stage->to.first)
+                         : copy_piece(collective, &stage->to.first, stage->root);
+        if (!moved) return STEP_WATCHING;
+        channel_finish(collective);
+        collective->at.offset += collective->channel->piece_bytes;
+    } while (collective->at.offset < collective->at.total);
+    return STEP_DONE;
+}

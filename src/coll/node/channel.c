@@ -1,0 +1,155 @@
+/* Opening a channel, taking turns in it, and giving its memory back. */
+#include "coll/node/channel.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "coll/fold.h"
+#include "coll/plan.h"
+#include "transport/shm/segment.h"
+#include "transport/shm/shm.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Leaves the rest of the arena to its other users. */
+    BOARDS_MAX = SEGMENT_ARENA_BYTES / 4 * 3 / sizeof(struct board),
+    TURNS_BETWEEN_ATTEMPTS = 256,
+    ROOMY_FAN_IN = 8,
+    /* Short enough for a reader to work close behind the writer (shm/bcast-256K). */
+    ROOMY_PIECE_BYTES = 32 << 10,
+    PIECE_BYTES_PER_MEMBER = 4 << 10,
+};
+
+/* An allgather of the members' boards. One that has none offers 0, and then all give up. */
+struct opening {
+    struct stage stage;
+    segment_offset offers[];
+};
+
+static struct list retired = LIST_INIT(retired); /* Freed here, but not yet by every member. */
+static size_t boards_held;
+
+struct channel *channel_new(const struct team *team) {
+    struct channel *channel = allocate(1, sizeof *channel, "a communicator's collectives");
+    if (!channel) return NULL;
+    channel->team = team;
+    channel->size = team->size;
+    channel->me = team->me;
+    channel->round = 1;
+    list_init(&channel->turns);
+
+    /* When ranks share processors, every round costs each of them a context switch. */
+    channel->crowded = shm_crowded();
+    channel->fan_in = channel->crowded ? CHANNEL_MEMBERS_MAX : ROOMY_FAN_IN;
+    if (settings.coll_fan_in > 1) channel->fan_in = seating_of((int)settings.coll_fan_in).seats;
+    size_t piece = max_size(ROOMY_PIECE_BYTES, (size_t)team->size * PIECE_BYTES_PER_MEMBER);
+    channel->piece_bytes = channel->crowded ? POST_BYTES_MAX : min_size(piece, POST_BYTES_MAX);
+    return channel;
+}
+
+static void free_board(struct channel *channel) {
+    if (!channel->own) return;
+    segment_free((segment_offset)((char *)channel->own - segment_base), sizeof(struct board));
+    channel->own = NULL;
+    boards_held--;
+}
+
+static void free_deserted(void) {
+    LIST_FOR_EACH (node, &retired) {
+        struct channel *channel = CONTAINER_OF(node, struct channel, retired);
+        if (!atomic_load_explicit(&channel->own->deserted, memory_order_acquire)) continue;
+        list_remove(node);
+        free_board(channel);
+        free(channel);
+    }
+}
+
+/* Members free a communicator at different times, and slower ones may still read this board. The
+ * last to leave tells the others. */
+void channel_free(struct channel *channel) {
+    if (!channel->boards) {
+        free(channel);
+        return;
+    }
+    if (atomic_fetch_add(&channel->boards[0]->departed, 1) == channel->size - 1)
+        for (int member = 0; member < channel->size; member++)
+            atomic_store_explicit(&channel->boards[member]->deserted, true, memory_order_release);
+    free((void *)channel->boards);
+    list_append(&retired, &channel->retired);
+    free_deserted();
+}
+
+/* Boards that are left go with the segment. */
+void channels_close(void) {
+    LIST_FOR_EACH (node, &retired) free(CONTAINER_OF(node, struct channel, retired));
+    list_init(&retired);
+    boards_held = 0;
+}
+
+void channel_enqueue(struct channel *channel, struct stage *stage) {
+    if (channel->uses++ >= settings.coll_shared_after) list_append(&channel->turns, &stage->turn);
+}
+
+void channel_dequeue(struct channel *channel, struct stage *stage) {
+    list_remove(&stage->turn);
+    if (!list_empty(&channel->turns))
+        collective_wake(CONTAINER_OF(channel->turns.next, struct stage, turn)->collective);
+}
+
+/* A rank that failed here could not tell the others, so these few bytes have to be had. */
+static void offer_board(struct channel *channel) {
+    struct opening *opening = channel->opening = must_have(allocate(
+        1, sizeof *opening + (size_t)channel->size * sizeof(segment_offset), "boards' places"));
+    free_deserted();
+    segment_offset offset = boards_held < BOARDS_MAX ? segment_allocate(sizeof(struct board)) : 0;
+    if (offset) {
+        channel->own = segment_at(offset);
+        boards_held++;
+    }
+    opening->offers[channel->me] = offset;
+    opening->stage.team = channel->team;
+    opening->stage.to = blocks_of_bytes(opening->offers, sizeof offset);
+    opening->stage.from = one_block(block_at(&opening->stage.to, channel->me));
+}
+
+static void accept_offers(struct channel *channel, const segment_offset *offers) {
+    size_t size = (size_t)channel->size;
+    for (size_t member = 0; member < size; member++) {
+        if (offers[member]) continue;
+        free_board(channel);
+        return;
+    }
+    channel->boards = (struct board **)must_have(
+        allocate(size, 2 * sizeof(void *) + sizeof(int), "boards' places"));
+    channel->operands = (const char **)(channel->boards + size);
+    for (size_t member = 0; member < size; member++)
+        channel->boards[member] = segment_at(offers[member]);
+    if (channel->size == job.local_size) return;
+    channel->local_ranks = (int *)(channel->operands + size);
+    for (int member = 0; member < channel->size; member++) {
+        process_id process =
+            roster_process(channel->team->context->roster, team_rank(channel->team, member));
+        channel->local_ranks[member] = boot_local_rank_of(process_rank(process));
+    }
+}
+
+enum step channel_enter(struct collective *collective, const struct stage *stage) {
+    struct channel *channel = collective->channel;
+    if (channel->turns.next != &stage->turn) return STEP_QUEUED;
+    if (!channel->boards && channel->turns_refused % TURNS_BETWEEN_ATTEMPTS == 0) {
+        if (!channel->opening) offer_board(channel);
+        if (allgather_doubling(collective, &channel->opening->stage) == STEP_AGAIN)
+            return STEP_AGAIN;
+        accept_offers(channel, channel->opening->offers);
+        free(channel->opening);
+        channel->opening = NULL;
+        collective->at = (struct cursor){0};
+    }
+    collective->running = channel->boards ? stage->on_node : stage->by_messages;
+    if (!channel->boards) {
+        channel->turns_refused++;
+        channel_dequeue(channel, &collective->stages[collective->current]);
+    }
+    return STEP_AGAIN;
+}

@@ -1,0 +1,211 @@
+/* Reductions in shared memory, in the order of fold.h. Operands are read where they were posted. */
+#include "coll/fold.h"
+#include "coll/node/channel.h"
+#include "coll/plan.h"
+
+enum { POST, FOLD, POST_AHEAD, COPY_SLICES };
+
+/* The bytes of the vector that one round carries, from `offset`. */
+static size_t piece_from(const struct collective *collective, const struct stage *stage,
+                         size_t offset) {
+    size_t left = stage->from.first.bytes - offset, most = collective->channel->piece_bytes;
+    return left <= most ? left : most - most % collective->reducer.unit;
+}
+
+static bool gets_result(const struct stage *stage) {
+    return stage->root == EVERY_MEMBER || stage->root == stage->team->me;
+}
+
+/* The members whose posts are combined in one round: `count` of them, from seats `stride` apart.
+ * The first round takes every member of some neighbouring seats, and later ones one per seat. */
+struct circle {
+    struct seating seating;
+    int first_seat, stride, count;
+    bool is_last;
+};
+
+static struct circle circle_of_all(const struct channel *channel) {
+    return (struct circle){.stride = 1, .count = channel->size, .is_last = true};
+}
+
+static struct circle circle_of(const struct channel *channel, int level) {
+    if (channel->size < 2 * channel->fan_in) return circle_of_all(channel);
+    struct circle circle = {.seating = seating_of(channel->size), .stride = 1};
+    for (int below = 0; below < level; below++) circle.stride *= channel->fan_in;
+    int span = circle.stride * channel->fan_in;
+    circle.is_last = span >= circle.seating.seats;
+    if (circle.is_last) span = circle.seating.seats;
+    circle.first_seat = seat_of(circle.seating, channel->me) & ~(span - circle.stride);
+    circle.count = level ? span / circle.stride
+                         : first_in_seat(circle.seating, circle.first_seat + span) -
+                               first_in_seat(circle.seating, circle.first_seat);
+    return circle;
+}
+
+static int member_of(const struct circle *circle, int index) {
+    if (circle->stride == 1) return first_in_seat(circle->seating, circle->first_seat) + index;
+    return first_in_seat(circle->seating, circle->first_seat + index * circle->stride);
+}
+
+/* Fills the channel's `operands` with the circle's data, from `skip` bytes in. `own`, if given,
+ * stands for this member's post. False until all are there. */
+static ALWAYS_INLINE bool collect(struct collective *collective, const struct stage *stage,
+                                  const struct circle *circle, const char *own, size_t skip) {
+    struct channel *channel = collective->channel;
+    for (int index = collective->at.arrived; index < circle->count; index++) {
+        int member = member_of(circle, index);
+        if (own && member == channel->me) {
+            channel->operands[index] = own;
+            continue;
+        }
+        const struct post *post = channel_post(channel, member);
+        if (!post) {
+            collective->at.arrived = index;
+            return false;
+        }
+        if (UNLIKELY(post_total(post) != stage->from.first.bytes)) {
+            collective_fail(collective, SL_ERR_TRUNCATE);
+            collective->at.mismatched = true;
+        }
+        channel->operands[index] = post_data(channel, member, post) + skip;
+    }
+    collective->at.arrived = circle->count;
+    if (circle->count == channel->size) channel_saw_all(channel);
+    return true;
+}
+
+static bool post_whole(struct collective *collective, const struct stage *stage, size_t bytes) {
+    char *room = channel_reserve(collective->channel, THIS_ROUND, bytes);
+    if (!room) return false;
+    buffer_read(&stage->from.first, collective->at.offset, room, bytes);
+    channel_publish(collective, THIS_ROUND, stage->from.first.bytes);
+    return true;
+}
+
+/* Combines a piece with the circle's, into the next round's post or at last into the result. */
+static bool fold_circle(struct collective *collective, const struct stage *stage,
+                        const struct circle *circle, size_t bytes) {
+    struct channel *channel = collective->channel;
+    struct cursor *at = &collective->at;
+    if (circle->is_last && !gets_result(stage)) return true;
+    struct buffer own = buffer_moved(stage->from.first, (int64_t)at->offset);
+    static const char nothing;
+    if (!collect(collective, stage, circle, !bytes ? &nothing : at->round ? NULL : own.base, 0))
+        return false;
+    char *out = circle->is_last ? buffer_moved(stage->to.first, (int64_t)at->offset).base
+                                : channel_reserve(channel, NEXT_ROUND, bytes);
+    if (!circle->is_last && !out) return false;
+    if (!at->mismatched) fold(collective, channel->operands, circle->count, out, bytes);
+    if (!circle->is_last) channel_publish(collective, NEXT_ROUND, stage->from.first.bytes);
+    return true;
+}
+
+/* Every member combines all the data itself: in one round, or in a large team circle by circle. */
+enum step node_reduce_whole(struct collective *collective, const struct stage *stage) {
+    struct cursor *at = &collective->at;
+    for (;;) {
+        size_t bytes = piece_from(collective, stage, at->offset);
+        if (at->phase == POST && !post_whole(collective, stage, bytes)) return STEP_WATCHING;
+        at->phase = FOLD;
+        struct circle circle = circle_of(collective->channel, at->round);
+        if (!fold_circle(collective, stage, &circle, bytes)) return STEP_WATCHING;
+        channel_finish(collective);
+        at->round++;
+        if (!circle.is_last) continue;
+        size_t next = at->offset + bytes;
+        if (next == stage->from.first.bytes || at->mismatched) return STEP_DONE;
+        *at = (struct cursor){.offset = next};
+    }
+}
+
+/* A piece of the vector, cut into one slice for each member. */
+struct slicing {
+    size_t offset, bytes, slice_bytes;
+};
+
+static struct slicing slicing_from(const struct collective *collective, const struct stage *stage,
+                                   size_t offset) {
+    size_t bytes = piece_from(collective, stage, offset), unit = collective->reducer.unit;
+    if (CACHE_LINE % unit == 0) unit = CACHE_LINE;
+    size_t row = unit * (size_t)collective->channel->size;
+    return (struct slicing){offset, bytes, (bytes + row - 1) / row * unit};
+}
+
+static size_t slice_start(const struct slicing *slicing, int member) {
+    return min_size(slicing->slice_bytes * (size_t)member, slicing->bytes);
+}
+
+/* Posts all of a piece but this member's own slice, which nobody else reads. */
+static bool post_slices(struct collective *collective, const struct stage *stage, enum when when,
+                        size_t offset) {
+    struct channel *channel = collective->channel;
+    struct slicing slicing = slicing_from(collective, stage, offset);
+    char *room = channel_reserve(channel, when, slicing.bytes);
+    if (!room) return false;
+    size_t start = slice_start(&slicing, channel->me), end = slice_start(&slicing, channel->me + 1);
+    buffer_read(&stage->from.first, offset, room, start);
+    buffer_read(&stage->from.first, offset + end, room + end, slicing.bytes - end);
+    channel_publish(collective, when, stage->from.first.bytes);
+    return true;
+}
+
+/* Combines this member's slice of every post, into its post of the next round. */
+static bool fold_slice(struct collective *collective, const struct stage *stage,
+                       const struct slicing *slicing) {
+    struct channel *channel = collective->channel;
+    struct circle all = circle_of_all(channel);
+    size_t start = slice_start(slicing, channel->me);
+    size_t bytes = slice_start(slicing, channel->me + 1) - start;
+    if (!collect(collective, stage, &all, stage->from.first.base + slicing->offset + start, start))
+        return false;
+    if (collective->at.mismatched) return true;
+    char *out = channel_reserve(channel, NEXT_ROUND, bytes);
+    if (!out) return false;
+    fold(collective, channel->operands, channel->size, out, bytes);
+    channel_publish(collective, NEXT_ROUND, stage->from.first.bytes);
+    return true;
+}
+
+static bool copy_slices(struct collective *collective, const struct stage *stage,
+                        const struct slicing *slicing) {
+    struct channel *channel = collective->channel;
+    for (struct cursor *at = &collective->at; at->arrived < channel->size; at->arrived++) {
+        int member = (channel->me + at->arrived) % channel->size;
+        const struct post *post = channel_post(channel, member);
+        if (!post) return false;
+        size_t start = slice_start(slicing, member);
+        buffer_write(&stage->to.first, slicing->offset + start, post_data(channel, member, post),
+                     slice_start(slicing, member + 1) - start);
+    }
+    channel_saw_all(channel);
+    return true;
+}
+
+/* Each member combines one slice of a piece, and in a second round all copy the slices. The next
+ * piece is posted between the two, so that each piece costs one wait and not two. */
+enum step node_reduce_slices(struct collective *collective, const struct stage *stage) {
+    struct cursor *at = &collective->at;
+    if (at->phase == POST) {
+        if (!post_slices(collective, stage, THIS_ROUND, 0)) return STEP_WATCHING;
+        at->phase = FOLD;
+    }
+    while (at->offset < stage->from.first.bytes) {
+        struct slicing slicing = slicing_from(collective, stage, at->offset);
+        size_t next = at->offset + slicing.bytes;
+        if (at->phase == FOLD) {
+            if (!fold_slice(collective, stage, &slicing)) return STEP_WATCHING;
+            channel_finish(collective);
+            if (at->mismatched) return STEP_DONE;
+            at->phase = POST_AHEAD;
+        }
+        if (at->phase == POST_AHEAD && next < stage->from.first.bytes &&
+            !post_slices(collective, stage, NEXT_ROUND, next))
+            return STEP_WATCHING;
+        at->phase = COPY_SLICES;
+        if (gets_result(stage) && !copy_slices(collective, stage, &slicing)) return STEP_WATCHING;
+        channel_finish(collective);
+        at->phase = FOLD;
+        at->offset = next;
+    }
+    return STEP_DONE;
+}

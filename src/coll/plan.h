@@ -1,0 +1,115 @@
+/* The parts that operations build their plans from. */
+#pragma once
+
+#include "base/error.h"
+#include "coll/collective.h"
+
+/* Moving blocks directly (direct.c). `from` and `to` have a block for each member, or one. */
+algorithm copy_one, copy_each;
+algorithm send_to_root, receive_from_root, swap_with_root;
+algorithm send_to_all, receive_from_all, exchange_with_all;
+
+/* Both put `from` in this member's block of `to`, and fill the other blocks. */
+algorithm allgather_doubling, allgather_ring;
+
+/* Both reduce contiguous bytes, for the root or EVERY_MEMBER (butterfly.c). */
+algorithm reduce_doubling, reduce_halving;
+
+/* The same work through the team's channel (node/). */
+algorithm node_bcast, node_allgather, node_alltoall, node_reduce_whole, node_reduce_slices;
+
+/* The largest element that reductions in a channel take. */
+enum { NODE_UNIT_MAX = 4096 };
+
+static inline void plan_copy(struct collective *collective, struct buffer to, struct buffer from) {
+    stage_add(collective, copy_one, NULL, 0, one_block(from), one_block(to));
+}
+
+/* These add the stages of a whole operation on an intracommunicator's state. */
+void plan_bcast(struct collective *collective, const struct coll_state *state, struct buffer data,
+                int root);
+void plan_scatter(struct collective *collective, const struct coll_state *state,
+                  struct blocks blocks, struct buffer mine, int root);
+/* On contiguous bytes. `result` is used only where it is due, and may be `mine`. */
+void plan_reduce(struct collective *collective, const struct coll_state *state, struct buffer mine,
+                 struct buffer result, int root);
+
+/* The same within one team. */
+void plan_team_bcast(struct collective *collective, const struct team *team, struct buffer data,
+                     int root);
+
+/* In an intercommunicator: reduces the other group's data into `result` on this group's rank 0. */
+void plan_remote_reduce(struct collective *collective, struct buffer mine, struct buffer result);
+
+/* Contiguous bytes in the collective's memory. */
+static inline struct buffer plan_temporary(struct collective *collective, size_t bytes) {
+    return buffer_of_bytes(collective_memory(collective, bytes), bytes);
+}
+
+/* The data itself if it is contiguous, and otherwise a packed copy, made by a new stage. */
+static inline struct buffer plan_packed(struct collective *collective, struct buffer data) {
+    if (LIKELY(!data.type)) return data;
+    struct buffer packed = plan_temporary(collective, data.bytes);
+    plan_copy(collective, packed, data);
+    return packed;
+}
+
+/* Contiguous room for a result, and the stage that takes it from there to where it belongs. */
+static inline struct buffer plan_packed_room(struct collective *collective, struct buffer room) {
+    return LIKELY(!room.type) ? room : plan_temporary(collective, room.bytes);
+}
+
+static inline void plan_unpack(struct collective *collective, struct buffer room,
+                               struct buffer packed) {
+    if (UNLIKELY(room.type)) plan_copy(collective, room, packed);
+}
+
+/* Room for every rank's block, packed host after host, and ways to divide it (by_host.c). */
+struct host_packing {
+    struct buffer all;
+    struct blocks by_rank, by_host, this_host;
+};
+
+struct host_packing plan_host_packing(struct collective *collective, const struct coll_state *state,
+                                      const struct blocks *blocks);
+
+/* Checks. Each answers whether planning may go on. */
+
+static inline bool plan_refuse(struct collective *collective, int error) {
+    collective_fail(collective, error);
+    return false;
+}
+
+static inline bool plan_check_not_in_place(struct collective *collective, const void *buffer,
+                                           const char *which) {
+    return buffer != COLL_IN_PLACE ||
+           plan_refuse(collective, FAIL(SL_ERR_BUFFER, "MPI_IN_PLACE is not allowed as %s", which));
+}
+
+/* For operations in which every rank sends and receives. */
+static inline bool plan_check_buffers(struct collective *collective, const void *send,
+                                      const void *recv) {
+    return collective->state && plan_check_not_in_place(collective, recv, "the receive buffer") &&
+           (!collective->state->local ||
+            plan_check_not_in_place(collective, send, "a buffer on an intercommunicator"));
+}
+
+static inline bool plan_check_op(struct collective *collective, struct op *op,
+                                 struct datatype *type) {
+    int error = reducer_init(&collective->reducer, op, type);
+    return !error || plan_refuse(collective, error);
+}
+
+static inline bool plan_is_root(const struct collective *collective, int root) {
+    return root == (collective->state->local ? SL_ROOT : collective->comm->rank);
+}
+
+/* For rooted operations: `whole` is the root's buffer, and `own` each contributor's. It also
+ * answers no on a rank with no part to play. */
+static inline bool plan_check_rooted(struct collective *collective, const void *own,
+                                     const void *whole, int root) {
+    if (!collective->state || root == SL_PROC_NULL) return false;
+    return plan_is_root(collective, root)
+               ? plan_check_not_in_place(collective, whole, "this buffer of the root")
+               : plan_check_not_in_place(collective, own, "a buffer of any rank but the root");
+}

@@ -1,0 +1,109 @@
+/* MPI_Reduce_scatter and MPI_Reduce_scatter_block. */
+#include "coll/fold.h"
+#include "coll/plan.h"
+#include "coll/select.h"
+
+/* Combines the blocks of `from`, one from each member. */
+static enum step fold_blocks(struct collective *collective, const struct stage *stage) {
+    int size = stage->team->size;
+    const char **operands =
+        (const char **)stage_workspace(collective, (size_t)size * sizeof(char *));
+    if (!operands) return STEP_DONE;
+    for (int member = 0; member < size; member++)
+        operands[member] = block_at(&stage->from, member).base;
+    fold(collective, operands, size, stage->to.first.base, stage->to.first.bytes);
+    return STEP_DONE;
+}
+
+/* How a vector is shared out: by `counts`, or if that is NULL, `count` elements to each rank. */
+struct division {
+    const int64_t *counts;
+    int64_t count;
+    struct datatype *type;
+};
+
+static struct blocks divide(struct collective *collective, struct buffer packed,
+                            const struct division *division) {
+    int size = collective->comm->size;
+    size_t element = (size_t)division->type->size;
+    if (!division->counts) return blocks_of_bytes(packed.base, (size_t)division->count * element);
+    struct buffer *each = collective_memory(collective, (size_t)size * sizeof *each);
+    if (!each) return NO_BLOCKS;
+    for (int rank = 0; rank < size; rank++) {
+        each[rank] = buffer_of_bytes(packed.base, (size_t)division->counts[rank] * element);
+        packed = buffer_moved(packed, (int64_t)each[rank].bytes);
+    }
+    return (struct blocks){.each = each, .count = size};
+}
+
+/* Each rank collects its own part of every vector. That takes as much memory as a vector when the
+ * parts are even. */
+static void plan_direct(struct collective *collective, struct blocks parts, struct buffer room) {
+    const struct team *team = &collective->state->all;
+    struct blocks operands =
+        blocks_of_bytes(collective_memory(collective, room.bytes * (size_t)team->size), room.bytes);
+    struct stage *stage =
+        stage_add(collective, exchange_with_all, team, EVERY_MEMBER, parts, operands);
+    if (!parts.each) stage_offer_node(stage, node_alltoall);
+    struct buffer result = plan_packed_room(collective, room);
+    stage_add(collective, fold_blocks, team, EVERY_MEMBER, operands, one_block(result));
+    plan_unpack(collective, room, result);
+}
+
+static void plan_reduce_scatter(struct collective *collective, const void *send, void *recv,
+                                const struct division *division) {
+    const struct coll_state *state = collective->state;
+    int size = collective->comm->size, rank = collective->comm->rank;
+    int64_t total = 0, largest = 0;
+    for (int index = 0; index < size; index++) {
+        int64_t count = division->counts ? division->counts[index] : division->count;
+        total += count;
+        if (count > largest) largest = count;
+    }
+    struct buffer mine = plan_packed(
+        collective, buffer_of(send == COLL_IN_PLACE ? recv : send, total, division->type));
+    struct buffer room = buffer_of(
+        recv, division->counts ? division->counts[rank] : division->count, division->type);
+
+    /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
+    bool even = largest <= 2 * (total / size + 1);
+    if (!state->local && !state->layered && even &&
+        coll_prefers(REDUCE_SCATTER_DIRECT, size, mine.bytes)) {
+        plan_direct(collective, divide(collective, mine, division), room);
+        return;
+    }
+    bool needs_whole = rank == 0 || state->all.shares_memory;
+    struct buffer result = plan_temporary(collective, needs_whole ? mine.bytes : 0);
+    struct blocks parts = needs_whole ? divide(collective, result, division) : NO_BLOCKS;
+    if (state->local) {
+        plan_remote_reduce(collective, mine, result);
+        plan_scatter(collective, state->local, parts, room, 0);
+    } else if (state->all.shares_memory) {
+        plan_reduce(collective, state, mine, result, EVERY_MEMBER);
+        plan_copy(collective, room, block_at(&parts, rank));
+    } else {
+        plan_reduce(collective, state, mine, result, 0);
+        plan_scatter(collective, state, parts, room, 0);
+    }
+}
+
+static int run(const void *send, void *recv, struct division division, struct op *op,
+               struct comm *comm, struct coll_form form) {
+    struct collective_frame frame;
+    struct collective *collective = collective_begin(&frame, comm, form);
+    if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, division.type))
+        plan_reduce_scatter(collective, send, recv, &division);
+    return collective_run(collective);
+}
+
+int coll_reduce_scatter(const void *send, void *recv, const int64_t *recv_counts,
+                        struct datatype *type, struct op *op, struct comm *comm,
+                        struct coll_form form) {
+    return run(send, recv, (struct division){.counts = recv_counts, .type = type}, op, comm, form);
+}
+
+int coll_reduce_scatter_block(const void *send, void *recv, int64_t recv_count,
+                              struct datatype *type, struct op *op, struct comm *comm,
+                              struct coll_form form) {
+    return run(send, recv, (struct division){.count = recv_count, .type = type}, op, comm, form);
+}

@@ -1,0 +1,56 @@
+/* Who takes part in a stage of a collective: a communicator's ranks, seen by host. */
+#pragma once
+
+#include "comm/comm.h"
+
+/* Algorithms number a team's members from 0. */
+struct team {
+    struct context *context;
+    const int *ranks; /* Each member's rank in the context, or NULL if that is its number. */
+    int size;
+    int me;
+    /* With `ranks`: one member's place is taken by another rank. */
+    int replaced, replacement;
+    bool remote;        /* The members are the other group, and `me` counts in this one. */
+    bool shares_memory; /* There are several members, and they can use a channel. */
+};
+
+static inline int team_rank(const struct team *team, int member) {
+    if (!team->ranks) return member;
+    return member == team->replaced ? team->replacement : team->ranks[member];
+}
+
+/* What a communicator keeps for its collectives, from the first one on. */
+struct coll_state {
+    struct team all;              /* In an intercommunicator, the remote group. */
+    struct coll_state *local;     /* An intercommunicator's own group. */
+    uint32_t started, persistent; /* How many have been made, which gives each its tag. */
+    struct channel *channel;      /* Of the one team that shares memory, or NULL. */
+
+    /* The rest is set if there are several hosts and some host has several ranks. Hosts are
+     * numbered in order of their lowest rank, which is their leader. */
+    bool layered;
+    bool hosts_in_order; /* Each host has consecutive ranks. */
+    struct team host, leaders;
+    int *host_of, *member_of; /* By rank: its host, and its number in that host's team. */
+    int *by_host;             /* The ranks, host after host. */
+    int *host_starts;         /* Where each host begins in `by_host`, and where the last ends. */
+};
+
+/* NULL when out of memory. */
+struct coll_state *coll_state_make(struct comm *comm);
+
+static inline struct coll_state *coll_state_of(struct comm *comm) {
+    return LIKELY(comm->coll) ? comm->coll : coll_state_make(comm);
+}
+
+/* A layered collective with a root. The root stands in for its host's leader, to save a hop. */
+struct layers {
+    const struct team *leaders; /* NULL unless this rank speaks for its host. */
+    int root_host;
+    int speaker; /* The member of this host's team that speaks for it. */
+};
+
+struct collective;
+struct layers layers_around(struct collective *collective, const struct coll_state *state,
+                            int root);
