@@ -6,5 +6,7 @@ add_library(sluice_core STATIC ${sources})
 
 # Linked in statically: every shared library adds to each rank's start-up time.
 find_library(INIH_LIBRARY NAMES libinih.a inih REQUIRED)
-target_link_libraries(sluice_core PUBLIC ${INIH_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
-target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a)
+find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
+target_link_libraries(sluice_core PUBLIC ${INIH_LIBRARY} ${SODIUM_LIBRARY} Threads::Threads m
+                      ${CMAKE_DL_LIBS})
+target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a:libsodium.a)

@@ -5,6 +5,7 @@
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "transport/shm/shm.h"
+#include "transport/tcp/tcp.h"
 
 struct engine engine;
 
@@ -28,7 +29,7 @@ int engine_open(void) {
     int error = shm_transport.open(&host, &used);
     if (error) return error;
     wait_open();
-    return SL_SUCCESS;
+    return engine_open_network(&tcp_transport);
 }
 
 bool engine_transports_busy(void) {

@@ -24,6 +24,7 @@ struct desk {
     int rank;
     pid_t pid;
     uintptr_t identity_address; /* Where the rank keeps its process_id, in its private memory. */
+    _Atomic uint32_t tcp_port;  /* 0 until the rank listens. */
 
     _Alignas(2 * CACHE_LINE) atomic_bool waiting; /* The rank is in a wait, so it will answer. */
 };

@@ -1,0 +1,169 @@
+/* Listens, and makes cards. A host's record is its addresses and then its ranks' ports. */
+#include "transport/tcp/card.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "boot/wire.h"
+#include "os/futex.h"
+#include "transport/shm/layout.h"
+#include "transport/tcp/greeter.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static struct {
+    bool addresses_known;
+    struct addresses addresses;
+    uint16_t loopback_port, open_port; /* 0 until it is listened on. */
+} own;
+
+/* Returns the descriptor, or -1 and sets errno. */
+static int listen_at(const struct in6_addr *address, uint16_t port) {
+    union socket_address place;
+    socklen_t length = address_for_socket(address, port, &place);
+    int listener = socket(place.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (listener < 0) return -1;
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){port != 0}, sizeof(int));
+    if (place.any.sa_family == AF_INET6)
+        setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){false}, sizeof(int));
+    if (!bind(listener, &place.any, length) && !listen(listener, INT32_MAX)) return listener;
+    int cause = errno;
+    close(listener);
+    errno = cause;
+    return -1;
+}
+
+static int listen_in_range(const struct in6_addr *address, uint16_t *port) {
+    int first = (int)settings.tcp_first_port;
+    int count = first ? (int)min_size((size_t)settings.tcp_port_count, 65536 - (size_t)first) : 1;
+    int listener = -1;
+    /* A host's ranks start at different ports, so that they seldom collide. */
+    for (int tried = 0; tried < count && listener < 0; tried++) {
+        listener = listen_at(address, (uint16_t)(first + (job.local_rank + tried) % count));
+        if (listener < 0 && errno != EADDRINUSE && errno != EACCES) break;
+    }
+    if (listener < 0 && first)
+        return FAIL(SL_ERR_OTHER,
+                    "cannot listen on any port from %d to %d (%s); each rank on a host needs one, "
+                    "so check the settings tcp_first_port and tcp_port_count",
+                    first, first + count - 1, strerror(errno));
+    if (listener < 0) return FAIL(SL_ERR_OTHER, "cannot listen for TCP: %s", strerror(errno));
+    union socket_address bound = {0};
+    getsockname(listener, &bound.any, &(socklen_t){sizeof bound});
+    *port = ntohs(bound.any.sa_family == AF_INET ? bound.v4.sin_port : bound.v6.sin6_port);
+    greeter_listen(listener);
+    return SL_SUCCESS;
+}
+
+static int learn_addresses(void) {
+    int error = own.addresses_known ? SL_SUCCESS : addresses_of_this_host(&own.addresses);
+    own.addresses_known = !error;
+    return error;
+}
+
+/* An IPv6 socket takes IPv4 too, but a host without such addresses may have no IPv6 at all. */
+static struct in6_addr wildcard(void) {
+    for (uint32_t index = 0; index < own.addresses.count; index++)
+        if (!IN6_IS_ADDR_V4MAPPED(&own.addresses.at[index])) return in6addr_any;
+    return (struct in6_addr){.s6_addr = {[10] = 0xff, 0xff}};
+}
+
+static int start_listening(bool from_afar, uint16_t *port) {
+    int error = learn_addresses();
+    if (error) return error;
+    if (from_afar && own.addresses.count && !own.open_port) {
+        struct in6_addr any = wildcard();
+        error = listen_in_range(&any, &own.open_port);
+    } else if (!own.open_port && !own.loopback_port) {
+        error = listen_in_range(&address_loopback, &own.loopback_port);
+    }
+    *port = own.open_port ? own.open_port : own.loopback_port;
+    return error;
+}
+
+static int publish_for_host(void) {
+    struct bytes record = {0};
+    put_block(&record, own.addresses.at, own.addresses.count * sizeof *own.addresses.at);
+    for (int local_rank = 0; local_rank < job.local_size; local_rank++) {
+        _Atomic uint32_t *port = &segment_desk(local_rank)->tcp_port;
+        while (!*port) futex_wait(port, 0, FOREVER);
+        bytes_append(&record, &(uint16_t){(uint16_t)*port}, sizeof(uint16_t));
+    }
+    int error = boot_exchange(record.data, record.length);
+    bytes_free(&record);
+    return error;
+}
+
+int cards_publish(void) {
+    uint16_t port;
+    int error = start_listening(job.host_count > 1, &port);
+    if (error) return error;
+    if (job.host_count > 1 && !own.addresses.count)
+        return FAIL(SL_ERR_OTHER,
+                    "%s has no network interface that other hosts could reach and that the "
+                    "settings allow (tcp_include is \"%s\", tcp_exclude is \"%s\")",
+                    boot_host_name(job.host), settings.tcp_include, settings.tcp_exclude);
+    _Atomic uint32_t *posted = &segment_desk(job.local_rank)->tcp_port;
+    *posted = port;
+    futex_wake_all(posted);
+    return job.local_rank == 0 ? publish_for_host() : boot_exchange(NULL, 0);
+}
+
+static void start_card(struct card *card, int rank) {
+    memset(card, 0, sizeof *card);
+    card->process = process_of(job.id, rank);
+    snprintf(card->host, sizeof card->host, "%s", boot_host_name(boot_host_of(rank)));
+}
+
+void card_of_rank(int rank, struct card *card) {
+    start_card(card, rank);
+    memcpy(card->key, job.secret, sizeof card->key);
+    struct reader record = {0};
+    record.data = boot_host_record(boot_host_of(rank), &record.length);
+    if (!record.data) fatal("cannot learn the address of %s: %s", card->host, error_detail());
+    size_t bytes, port_offset = (size_t)boot_local_rank_of(rank) * sizeof card->port;
+    const void *addresses = get_block(&record, &bytes);
+    if (record.failed || bytes > sizeof card->addresses.at ||
+        record.length < port_offset + sizeof card->port)
+        fatal("the addresses that %s published are damaged", card->host);
+    memcpy(&card->port, record.data + port_offset, sizeof card->port);
+    if (boot_host_of(rank) == job.host) return;
+    memcpy(card->addresses.at, addresses, bytes);
+    card->addresses.count = (uint32_t)(bytes / sizeof *card->addresses.at);
+}
+
+int card_for_guests(bool from_afar, struct card *card) {
+    start_card(card, job.rank);
+    int error = start_listening(from_afar, &card->port);
+    if (error) return error;
+    if (own.open_port) card->addresses = own.addresses;
+    greeter_admit_guests(card->key);
+    return SL_SUCCESS;
+}
+
+/* An address that this host has too, as container bridges do, could only lead back here. If all
+ * are such, then the process is here. */
+void card_choose_addresses(struct card *card) {
+    struct addresses chosen = {0};
+    for (uint32_t index = 0; index < card->addresses.count; index++)
+        if (!addresses_contain(&own.addresses, &card->addresses.at[index]))
+            chosen.at[chosen.count++] = card->addresses.at[index];
+    if (!chosen.count) chosen.at[chosen.count++] = address_loopback;
+    card->addresses = chosen;
+}
+
+void cards_close(void) {
+    memset(&own, 0, sizeof own);
+}
+
+const char *process_describe(process_id process, const char *host, char text[PROCESS_TEXT]) {
+    int rank = process_rank(process);
+    if (process_job(process) == job.id)
+        snprintf(text, PROCESS_TEXT, "rank %d on %s", rank, boot_host_name(boot_host_of(rank)));
+    else
+        snprintf(text, PROCESS_TEXT, "rank %d of another job%s%s", rank, *host ? " on " : "", host);
+    return text;
+}

@@ -1,0 +1,35 @@
+/* A card says how to reach one process. */
+#pragma once
+
+#include "boot/boot.h"
+#include "transport/tcp/address.h"
+#include "transport/transport.h"
+
+enum { CARD_KEY_BYTES = JOB_SECRET_BYTES, CARD_HOST_TEXT = 72, PROCESS_TEXT = 128 };
+
+struct card {
+    process_id process;
+    uint8_t key[CARD_KEY_BYTES]; /* What a caller has to prove that it knows. */
+    char host[CARD_HOST_TEXT];
+    uint16_t port;
+    struct addresses addresses; /* Its host's own, without loopback. */
+};
+
+/* Listens, and tells the other ranks where. Every rank of the job calls this, or none does. */
+int cards_publish(void);
+
+/* The card of a rank of this job, after cards_publish. It holds the job's secret, so it must never
+ * be sent anywhere. */
+void card_of_rank(int rank, struct card *card);
+
+/* This process's card for other jobs, which are let in from now on. Unless it is to be used
+ * `from_afar`, it may be good on this host only. */
+int card_for_guests(bool from_afar, struct card *card);
+
+/* Leaves on the card the addresses that are worth trying from this host. */
+void card_choose_addresses(struct card *card);
+
+void cards_close(void);
+
+/* As in "rank 3 on node2". `host` is used only for another job's process, and may be empty. */
+const char *process_describe(process_id process, const char *host, char text[PROCESS_TEXT]);

@@ -1,0 +1,62 @@
+/* What the TCP transport keeps for a peer, and how packets lie in its stream. */
+#pragma once
+
+#include "transport/tcp/card.h"
+
+/* A packet is this word, its header and its payload, with no padding. */
+union frame {
+    struct {
+        uint64_t kind : 8, header_bytes : 8, payload_bytes : 48;
+    };
+    uint64_t word;
+};
+
+/* The last frame from a process that closes. Without it, the end of the stream is a failure. */
+enum { FRAME_GOODBYE = PACKET_KINDS, FRAME_HEAD_MAX = sizeof(union frame) + PACKET_HEADER_MAX };
+
+struct connection {
+    struct link *link;
+    enum { UNUSED, DIALLING, OPEN, CLOSED } state;
+    int socket;
+    uint32_t events; /* What epoll watches it for. */
+    struct list all;
+
+    /* Writing. */
+    struct list queue;
+    struct list unflushed; /* Among those to write to at the next poll. */
+    bool full;             /* The socket took less than it was given. */
+    uint32_t burst;        /* Packets posted in close succession, with none coming back. */
+    uint32_t copies;       /* Of packets, made since the queue was last empty. */
+    int64_t last_post;
+
+    /* Reading. */
+    struct sink *sink;
+    size_t received, expected; /* Of the payload that is arriving. */
+    size_t head_bytes;
+    char head[FRAME_HEAD_MAX]; /* A frame's start that came without the rest of its header. */
+};
+
+extern INTERNAL const struct transport_host *tcp_host;
+
+void connection_dial(struct connection *connection);
+
+/* Brings epoll into line with the connection's state. */
+void connection_watch(struct connection *connection);
+
+/* After the peer's goodbye. */
+void connection_close(struct connection *connection);
+
+COLD _Noreturn void connection_lost(const struct connection *connection, const char *cause);
+
+bool tcp_post(struct link *link, struct packet *packet);
+bool tcp_busy(void);
+
+/* Between these, posts are gathered. The second writes them, and is true if anything moved. */
+void tcp_gather_posts(void);
+bool tcp_flush(void);
+
+/* Has the next tcp_flush write the queue, or drop it if the connection is closed. */
+void tcp_flush_later(struct connection *connection);
+
+/* True if anything arrived. */
+bool tcp_read(struct connection *connection);

@@ -1,0 +1,42 @@
+/* The greeter is a thread that makes and accepts connections, and watches that their hosts still
+ * answer. So none of that waits for a program that computes, and strangers never reach a poll.
+ * It hands each proven connection to the engine's side, which calls these under its lock. */
+#pragma once
+
+#include "base/clock.h"
+#include "transport/tcp/card.h"
+
+#include <stdatomic.h>
+
+/* The launcher names the first failure that it hears of. That should be the rank that died, and
+ * not one that lost its connection to it. */
+enum { LAUNCHER_GRACE_SECONDS = 2 };
+
+/* Gives a descriptor that is readable while there is news. */
+int greeter_start(int *news_descriptor);
+
+/* Closes every socket, also those handed over. */
+void greeter_stop(void);
+
+/* The greeter owns the socket from now on. */
+void greeter_listen(int listener);
+
+/* Lets in other jobs' processes that know this key, which is the same at every call. */
+void greeter_admit_guests(uint8_t key[CARD_KEY_BYTES]);
+
+/* News of the process will follow, unless it has come already. */
+void greeter_dial(const struct card *card);
+
+/* Closes the connection to a process, or stops dialling it. */
+void greeter_hang_up(process_id process);
+
+struct news {
+    process_id process;
+    int socket;    /* Or -1, if the process cannot be reached. */
+    char *failure; /* In that case, what was tried. The taker frees it. */
+};
+
+extern INTERNAL atomic_bool greeter_has_news;
+
+/* False if there is none. */
+bool greeter_take_news(struct news *news);

@@ -1,0 +1,241 @@
+/* Opens, polls and closes the TCP transport. */
+#include "transport/tcp/tcp.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "transport/tcp/connection.h"
+#include "transport/tcp/greeter.h"
+
+#include <errno.h>
+#include <linux/sockios.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    EVENTS_PER_POLL = 32,
+    /* A connection becomes the favourite by being the only one to bring data this many times. */
+    READS_TO_BE_FAVOURITE = 8,
+    /* How often the others are looked at while there is a favourite. */
+    OTHERS_INTERVAL = MICROSECOND,
+    SPARE_DESCRIPTORS = 256,
+};
+
+const struct transport_host *tcp_host;
+
+static struct list connections = LIST_INIT(connections);
+static struct {
+    int epoll;
+    size_t watched; /* Connections that are in epoll. */
+    /* The favourite is read at every poll and kept out of epoll, which saves a system call on the
+     * way in and a wake-up on the way out (pingpong-8B). */
+    struct connection *favourite, *last_read;
+    int streak;
+    int64_t next_look;
+} tcp;
+
+static const char *describe(const struct connection *connection, char text[PROCESS_TEXT]) {
+    return process_describe(connection->link->process, "", text);
+}
+
+void connection_lost(const struct connection *connection, const char *cause) {
+    struct timespec grace = {.tv_sec = LAUNCHER_GRACE_SECONDS};
+    while (nanosleep(&grace, &grace)) {
+    }
+    char name[PROCESS_TEXT];
+    fatal("lost the connection to %s: %s", describe(connection, name), cause);
+}
+
+void connection_watch(struct connection *connection) {
+    uint32_t events = 0;
+    if (connection->state == OPEN)
+        events = (connection == tcp.favourite ? 0 : EPOLLIN) | (connection->full ? EPOLLOUT : 0);
+    if (events == connection->events) return;
+    int change = !events ? EPOLL_CTL_DEL : connection->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+    struct epoll_event event = {.events = events, .data.ptr = connection};
+    if (epoll_ctl(tcp.epoll, change, connection->socket, &event))
+        fatal("cannot watch a connection: %s", strerror(errno));
+    tcp.watched += (size_t)(change == EPOLL_CTL_ADD) - (change == EPOLL_CTL_DEL);
+    connection->events = events;
+}
+
+static void set_favourite(struct connection *connection) {
+    struct connection *old = tcp.favourite;
+    tcp.favourite = connection;
+    tcp.streak = 0;
+    if (old) connection_watch(old);
+    if (connection) connection_watch(connection);
+}
+
+void connection_dial(struct connection *connection) {
+    struct card card;
+    card_of_rank(process_rank(connection->link->process), &card);
+    card_choose_addresses(&card);
+    connection->state = DIALLING;
+    greeter_dial(&card);
+}
+
+void connection_close(struct connection *connection) {
+    connection->state = CLOSED;
+    if (connection == tcp.favourite) set_favourite(NULL);
+    connection_watch(connection);
+    greeter_hang_up(connection->link->process);
+    tcp_flush_later(connection);
+}
+
+static NOINLINE bool take_news(void) {
+    bool any = false;
+    for (struct news news; greeter_take_news(&news); any = true) {
+        struct connection *connection = tcp_host->link_to(news.process)->state;
+        char name[PROCESS_TEXT];
+        if (news.socket < 0)
+            fatal("cannot reach %s; tried %s. Check for a firewall, or choose a network with the "
+                  "setting tcp_include",
+                  describe(connection, name), news.failure);
+        connection->state = OPEN;
+        connection->socket = news.socket;
+        connection_watch(connection);
+        tcp_flush_later(connection);
+    }
+    return any;
+}
+
+static bool read_and_rank(struct connection *connection) {
+    if (!tcp_read(connection)) return false;
+    tcp.streak = connection == tcp.last_read ? tcp.streak + (tcp.streak < INT32_MAX) : 1;
+    tcp.last_read = connection;
+    if (tcp.streak >= READS_TO_BE_FAVOURITE && connection != tcp.favourite &&
+        connection->state == OPEN)
+        set_favourite(connection);
+    return true;
+}
+
+static bool poll_others(void) {
+    if (tcp.favourite) {
+        int64_t now = clock_nanoseconds();
+        if (now < tcp.next_look) return false;
+        tcp.next_look = now + OTHERS_INTERVAL;
+    }
+    struct epoll_event events[EVENTS_PER_POLL];
+    int count = epoll_wait(tcp.epoll, events, EVENTS_PER_POLL, 0);
+    bool moved = false;
+    for (int index = 0; index < count; index++) {
+        struct connection *connection = events[index].data.ptr;
+        if (!connection) continue; /* The greeter's news. */
+        if (events[index].events & ~(uint32_t)EPOLLOUT) moved |= read_and_rank(connection);
+        if (events[index].events & EPOLLOUT) {
+            connection->full = false;
+            connection_watch(connection);
+            tcp_flush_later(connection);
+        }
+    }
+    return moved;
+}
+
+static bool poll_transport(void) {
+    tcp_gather_posts();
+    bool moved =
+        UNLIKELY(atomic_load_explicit(&greeter_has_news, memory_order_relaxed)) && take_news();
+    if (tcp.favourite) moved |= read_and_rank(tcp.favourite);
+    if (tcp.watched) moved |= poll_others();
+    return tcp_flush() || moved;
+}
+
+/* The engine asks before each sleep, and then epoll has to cover every connection. */
+static int descriptor(void) {
+    set_favourite(NULL);
+    return tcp.epoll;
+}
+
+static bool attach(struct link *link) {
+    struct connection *connection = must_have(allocate(1, sizeof *connection, "connections"));
+    connection->link = link;
+    list_init(&connection->queue);
+    list_init(&connection->unflushed);
+    list_append(&connections, &connection->all);
+    link->state = connection;
+    link->eager_limit = settings.tcp_eager_limit;
+    return true;
+}
+
+/* Connections should not use up the descriptors that the program counts on. */
+static void allow_descriptors(rlim_t more) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit)) return;
+    limit.rlim_cur += min_size(more, limit.rlim_max - limit.rlim_cur);
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int open_transport(const struct transport_host *host, bool *used) {
+    *used = settings_allow_transport("tcp") &&
+            (job.host_count > 1 || (job.size > 1 && !settings_allow_transport("shm")));
+    if (!*used) return SL_SUCCESS;
+    tcp_host = host;
+    allow_descriptors((rlim_t)job.size + SPARE_DESCRIPTORS);
+    int news, error = greeter_start(&news);
+    if (error) return error;
+    tcp.epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, news, &(struct epoll_event){.events = EPOLLIN}))
+        return FAIL(SL_ERR_OTHER, "cannot start TCP; check `ulimit -n`");
+    return cards_publish();
+}
+
+/* Throws away what has arrived, and waits a little for more. False once the peer has closed. */
+static bool discard_input(int socket) {
+    enum { PATIENCE_MILLISECONDS = 2 };
+    poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, PATIENCE_MILLISECONDS);
+    char scrap[4096];
+    ssize_t got = recv(socket, scrap, sizeof scrap, 0);
+    return got > 0 || (got < 0 && errno == EAGAIN);
+}
+
+static void say_goodbye(int socket) {
+    union frame goodbye = {.kind = FRAME_GOODBYE};
+    for (size_t done = 0; done < sizeof goodbye;) {
+        ssize_t sent = send(socket, (char *)&goodbye + done, sizeof goodbye - done, MSG_NOSIGNAL);
+        if (sent > 0)
+            done += (size_t)sent;
+        else if (errno != EAGAIN || !discard_input(socket))
+            return;
+    }
+    shutdown(socket, SHUT_WR);
+}
+
+/* Bytes that reach a closed socket make the kernel drop what it has yet to deliver. */
+static void await_delivery(int socket) {
+    int unacknowledged;
+    while (!ioctl(socket, SIOCOUTQ, &unacknowledged) && unacknowledged && discard_input(socket)) {
+    }
+}
+
+static void close_transport(void) {
+    take_news();
+    LIST_FOR_EACH (node, &connections) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+        if (connection->state == OPEN) say_goodbye(connection->socket);
+    }
+    LIST_FOR_EACH (node, &connections) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+        if (connection->state == OPEN) await_delivery(connection->socket);
+        free(connection);
+    }
+    list_init(&connections);
+    greeter_stop();
+    cards_close();
+    close(tcp.epoll);
+    memset(&tcp, 0, sizeof tcp);
+}
+
+const struct transport tcp_transport = {.name = "tcp",
+                                        .open = open_transport,
+                                        .attach = attach,
+                                        .post = tcp_post,
+                                        .poll = poll_transport,
+                                        .busy = tcp_busy,
+                                        .descriptor = descriptor,
+                                        .close = close_transport};

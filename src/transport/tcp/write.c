@@ -1,0 +1,224 @@
+/* The sending half of the TCP transport. A system call costs as much as hundreds of short packets'
+ * bytes, so a lone packet leaves at once and those that follow hard on it leave together. */
+#include "base/clock.h"
+#include "base/memory.h"
+#include "transport/tcp/connection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+enum {
+    /* Payloads up to this are gathered by copying, and longer ones by the kernel. */
+    SHORT_PAYLOAD = 2 << 10,
+    STAGE_BYTES = 128 << 10,
+    PIECES_MAX = 64,
+    /* Posts that are further apart than this are no burst. */
+    BURST_GAP = 3 * MICROSECOND,
+    /* Later packets of a burst stay queued until the next poll. Waiting for one polls, so this
+     * delays no blocking send (stream-64x8B). */
+    BURST_SENT_AT_ONCE = 2,
+    /* Still later ones are copied and called done, so that blocking sends are gathered too. */
+    BURST_BEFORE_COPYING = 64,
+    COPIES_MAX = 128,
+};
+
+static struct list unflushed = LIST_INIT(unflushed);
+static size_t queued_packets;
+static bool gathering;
+
+/* What one system call will write. */
+struct batch {
+    struct iovec pieces[PIECES_MAX];
+    size_t count, staged, bytes;
+};
+
+static char stage[STAGE_BYTES];
+
+bool tcp_busy(void) {
+    return queued_packets;
+}
+
+static size_t frame_bytes(const struct packet *packet) {
+    return sizeof(union frame) + packet->header_bytes + packet->payload.bytes;
+}
+
+static void add_piece(struct batch *batch, char *data, size_t bytes) {
+    struct iovec *last = batch->count ? &batch->pieces[batch->count - 1] : NULL;
+    if (last && (char *)last->iov_base + last->iov_len == data)
+        last->iov_len += bytes;
+    else
+        batch->pieces[batch->count++] = (struct iovec){data, bytes};
+    batch->bytes += bytes;
+}
+
+static char *add_staged(struct batch *batch, size_t bytes) {
+    char *place = stage + batch->staged;
+    add_piece(batch, place, bytes);
+    batch->staged += bytes;
+    return place;
+}
+
+/* Adds what remains of a packet, or as much as fits. True if there is room for another. */
+static bool add_packet(struct batch *batch, const struct packet *packet) {
+    const struct buffer *payload = &packet->payload;
+    size_t head_bytes = sizeof(union frame) + packet->header_bytes, done = packet->position;
+    if (done < head_bytes) {
+        char head[FRAME_HEAD_MAX];
+        union frame frame = {.kind = packet->kind,
+                             .header_bytes = packet->header_bytes,
+                             .payload_bytes = payload->bytes};
+        memcpy(head, &frame, sizeof frame);
+        memcpy(head + sizeof frame, packet->header, PACKET_HEADER_MAX);
+        memcpy(add_staged(batch, head_bytes - done), head + done, head_bytes - done);
+        done = head_bytes;
+    }
+    size_t offset = done - head_bytes, left = payload->bytes - offset;
+    if (!payload->type && left > SHORT_PAYLOAD) {
+        add_piece(batch, payload->base + offset, left);
+    } else if (left) {
+        size_t bytes = min_size(left, STAGE_BYTES - batch->staged);
+        buffer_read(payload, offset, add_staged(batch, bytes), bytes);
+    }
+    return batch->count + 2 <= PIECES_MAX && batch->staged + FRAME_HEAD_MAX < STAGE_BYTES;
+}
+
+/* Returns the bytes written. On a broken connection that is all of them: only the reader can tell
+ * whether the peer said goodbye first. */
+static size_t write_batch(struct connection *connection, struct batch *batch) {
+    struct msghdr message = {.msg_iov = batch->pieces, .msg_iovlen = batch->count};
+    ssize_t sent = batch->count == 1 ? send(connection->socket, batch->pieces[0].iov_base,
+                                            batch->bytes, MSG_NOSIGNAL)
+                                     : sendmsg(connection->socket, &message, MSG_NOSIGNAL);
+    if (LIKELY(sent == (ssize_t)batch->bytes)) return batch->bytes;
+    if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) return batch->bytes;
+    if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM)
+        connection_lost(connection, strerror(errno));
+    connection->full = true;
+    connection_watch(connection);
+    return sent < 0 ? 0 : (size_t)sent;
+}
+
+static struct packet *packet_at(struct list *node) {
+    return CONTAINER_OF(node, struct packet, queue);
+}
+
+/* Counts bytes as sent. The callbacks may add to the queue. */
+static void advance_queue(struct connection *connection, size_t bytes) {
+    while (bytes && !list_empty(&connection->queue)) {
+        struct packet *packet = packet_at(connection->queue.next);
+        size_t part = min_size(bytes, frame_bytes(packet) - packet->position);
+        bytes -= part;
+        packet->position += part;
+        if (packet->position < frame_bytes(packet)) return;
+        list_remove(&packet->queue);
+        queued_packets--;
+        packet->sent(packet);
+    }
+}
+
+static bool write_queue(struct connection *connection) {
+    size_t written = SIZE_MAX;
+    if (connection->state != CLOSED) {
+        struct batch batch;
+        batch.count = batch.staged = batch.bytes = 0;
+        LIST_FOR_EACH (node, &connection->queue)
+            if (!add_packet(&batch, packet_at(node))) break;
+        written = write_batch(connection, &batch);
+    }
+    advance_queue(connection, written);
+    if (list_empty(&connection->queue)) connection->copies = 0;
+    return written;
+}
+
+static bool can_write(const struct connection *connection) {
+    return !list_empty(&connection->queue) &&
+           (connection->state == CLOSED || (connection->state == OPEN && !connection->full));
+}
+
+void tcp_flush_later(struct connection *connection) {
+    if (can_write(connection) && list_empty(&connection->unflushed))
+        list_append(&unflushed, &connection->unflushed);
+}
+
+void tcp_gather_posts(void) {
+    gathering = true;
+}
+
+bool tcp_flush(void) {
+    bool moved = false;
+    while (!list_empty(&unflushed)) {
+        struct connection *connection = CONTAINER_OF(unflushed.next, struct connection, unflushed);
+        list_remove(&connection->unflushed);
+        if (!can_write(connection)) continue;
+        moved |= write_queue(connection);
+        tcp_flush_later(connection);
+        connection->last_post = connection->burst ? clock_nanoseconds() : 0;
+    }
+    /* The helper is called only now, since most posts that a poll gathers leave with it. */
+    if (moved && queued_packets) tcp_host->needs_polling();
+    gathering = false;
+    return moved;
+}
+
+static void enqueue(struct connection *connection, struct packet *packet) {
+    list_append(&connection->queue, &packet->queue);
+    queued_packets++;
+    tcp_flush_later(connection);
+    if (!gathering || !can_write(connection)) tcp_host->needs_polling();
+}
+
+static void free_copy(struct packet *packet) {
+    free(packet);
+}
+
+static struct packet *copy_of(const struct packet *packet) {
+    size_t bytes = packet->payload.bytes;
+    struct packet *copy = must_have(allocate_bytes(sizeof *copy + bytes, "gathered messages"));
+    *copy = *packet;
+    copy->payload = buffer_of_bytes(copy + 1, bytes);
+    copy->sent = free_copy;
+    buffer_read(&packet->payload, 0, copy + 1, bytes);
+    return copy;
+}
+
+static bool write_now(struct connection *connection, struct packet *packet) {
+    while (!connection->full) {
+        struct batch batch;
+        batch.count = batch.staged = batch.bytes = 0;
+        add_packet(&batch, packet);
+        packet->position += write_batch(connection, &batch);
+        if (packet->position == frame_bytes(packet)) return true;
+    }
+    return false;
+}
+
+static bool post_short(struct connection *connection, struct packet *packet) {
+    int64_t now = clock_nanoseconds();
+    connection->burst = now - connection->last_post < BURST_GAP ? connection->burst + 1 : 1;
+    connection->last_post = now;
+    if (connection->burst <= BURST_SENT_AT_ONCE && list_empty(&connection->queue)) {
+        bool done = write_now(connection, packet);
+        connection->last_post = clock_nanoseconds();
+        return done;
+    }
+    if (connection->burst <= BURST_BEFORE_COPYING || connection->copies == COPIES_MAX) return false;
+    connection->copies++;
+    enqueue(connection, copy_of(packet));
+    return true;
+}
+
+bool tcp_post(struct link *link, struct packet *packet) {
+    struct connection *connection = link->state;
+    if (UNLIKELY(connection->state != OPEN)) {
+        if (connection->state == CLOSED) return true;
+        if (connection->state == UNUSED) connection_dial(connection);
+    } else if (!gathering) {
+        if (packet->payload.bytes <= SHORT_PAYLOAD
+                ? post_short(connection, packet)
+                : list_empty(&connection->queue) && write_now(connection, packet))
+            return true;
+    }
+    enqueue(connection, packet);
+    return false;
+}
