@@ -9,3 +9,6 @@ void *object_new(size_t bytes, enum object_kind kind, void (*destroy)(struct obj
 
 /* The last step of its destroy function, or all of it. */
 void object_delete(struct object *object);
+
+/* The same for something that starts with an active request, which has no methods. */
+void *request_new(size_t bytes, struct object *owner);

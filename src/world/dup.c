@@ -3,13 +3,11 @@
  * Rank 0 mints the id and broadcasts it. In an intercommunicator the first group's rank 0 does,
  * with one broadcast to each group. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
+#include "comm/new.h"
 #include "comm/topology.h"
 #include "world/create.h"
-
-#include <stdlib.h>
 
 /* The broadcast to the minter's own group, and the one across. */
 enum { BROADCASTS = 2 };
@@ -67,11 +65,6 @@ struct duplication {
     int unfinished;
 };
 
-static void destroy_duplication(struct object *object) {
-    request_destroy((struct request *)object);
-    free(object);
-}
-
 static void finish_part(struct duplication *duplication) {
     if (--duplication->unfinished) return;
     comm_set_id(duplication->copy, duplication->id);
@@ -87,19 +80,12 @@ static void broadcast_completed(struct request *broadcast) {
 }
 
 static int start_duplication(struct comm *comm, struct comm *copy, struct request **request) {
-    static const struct request_methods methods;
-    struct duplication *duplication = allocate(1, sizeof *duplication, "requests");
+    struct duplication *duplication = request_new(sizeof *duplication, &comm->object);
     if (!duplication) return SL_ERR_NO_MEM;
-    int error = request_init(&duplication->request, &methods, &comm->object, destroy_duplication);
-    if (error) {
-        free(duplication);
-        return error;
-    }
     duplication->copy = copy;
     object_retain(&copy->object);
     duplication->unfinished = 1;
     struct request *broadcasts[BROADCASTS] = {NULL, NULL};
-    duplication->request.status = STATUS_EMPTY;
     duplication->request.status.error =
         broadcast_id(comm, &duplication->id, COLL_NONBLOCKING, broadcasts);
     for (int i = 0; i < BROADCASTS; i++) {

@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/ranges.h"
 #include "world/world.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -19,13 +19,12 @@
 enum { SMALLEST_SHARED = 16 << 10 };
 
 struct allocation {
-    char *base;
-    size_t bytes;
+    struct range range;
     bool shared;
     uint64_t offset;
 };
 
-static void *allocations; /* A tsearch tree of everything that free_mem may be given. */
+static struct range_set allocations; /* Everything that free_mem may be given. */
 
 /* Offsets are never used again: a freed range becomes a hole, which costs nothing. */
 static struct shareable_address file = {.descriptor = -1};
@@ -34,38 +33,29 @@ static size_t page_bytes(void) {
     return (size_t)getpagesize();
 }
 
-/* Ranges that overlap are equal. */
-static int compare(const void *left, const void *right) {
-    const struct allocation *a = left, *b = right;
-    uintptr_t first = (uintptr_t)a->base, second = (uintptr_t)b->base;
-    return first + a->bytes <= second ? -1 : second + b->bytes <= first;
-}
-
 static struct allocation *find(const void *address) {
-    struct allocation **node =
-        tfind(&(struct allocation){.base = (char *)address, .bytes = 1}, &allocations, compare);
-    return node ? *node : NULL;
+    return (struct allocation *)ranges_find(&allocations, (uintptr_t)address, 1);
 }
 
 static void give_back(const struct allocation *allocation) {
     if (!allocation->shared) {
-        free(allocation->base);
+        free((void *)allocation->range.start);
         return;
     }
-    munmap(allocation->base, allocation->bytes);
+    munmap((void *)allocation->range.start, allocation->range.bytes);
     fallocate(file.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-              (off_t)allocation->offset, (off_t)allocation->bytes);
+              (off_t)allocation->offset, (off_t)allocation->range.bytes);
 }
 
 static int remember(struct allocation allocation, void **base) {
     struct allocation *kept = allocate_bytes(sizeof *kept, "allocations");
     if (kept) *kept = allocation;
-    if (!kept || !tsearch(kept, &allocations, compare)) {
+    if (!kept || ranges_add(&allocations, &kept->range)) {
         free(kept);
         give_back(&allocation);
-        return FAIL(SL_ERR_NO_MEM, "out of memory for the record of an allocation");
+        return SL_ERR_NO_MEM;
     }
-    *base = allocation.base;
+    *base = (void *)allocation.range.start;
     return SL_SUCCESS;
 }
 
@@ -100,7 +90,7 @@ int shareable_allocate(size_t bytes, size_t alignment, void **base) {
     size_t skipped = round_up((uintptr_t)start, alignment) - (uintptr_t)start;
     if (skipped) munmap(start, skipped);
     if (slack) munmap(start + skipped + bytes, slack - skipped);
-    struct allocation allocation = {start + skipped, bytes, true, file.offset + skipped};
+    struct allocation allocation = {{(uintptr_t)start + skipped, bytes}, true, file.offset + skipped};
     file.offset += bytes + slack;
     return remember(allocation, base);
 }
@@ -108,8 +98,8 @@ int shareable_allocate(size_t bytes, size_t alignment, void **base) {
 struct shareable_address shareable_locate(const void *base, size_t bytes) {
     const struct allocation *allocation = find(base);
     if (!allocation || !allocation->shared) return (struct shareable_address){0};
-    size_t skipped = (size_t)((const char *)base - allocation->base);
-    if (bytes > allocation->bytes - skipped) return (struct shareable_address){0};
+    size_t skipped = (uintptr_t)base - allocation->range.start;
+    if (bytes > allocation->range.bytes - skipped) return (struct shareable_address){0};
     struct shareable_address address = file;
     address.offset = allocation->offset + skipped;
     return address;
@@ -138,7 +128,7 @@ void shareable_unmap(void *base, size_t bytes) {
 }
 
 void shareable_trim(void) {
-    if (allocations || file.descriptor < 0) return;
+    if (allocations.root || file.descriptor < 0) return;
     close(file.descriptor);
     file = (struct shareable_address){.descriptor = -1};
 }
@@ -163,15 +153,15 @@ int alloc_mem(int64_t size, const struct info *info, void **base) {
     void *memory;
     if (posix_memalign(&memory, alignment, bytes))
         return FAIL(SL_ERR_NO_MEM, "out of memory for %zu bytes", bytes);
-    return remember((struct allocation){.base = memory, .bytes = bytes}, base);
+    return remember((struct allocation){.range = {(uintptr_t)memory, bytes}}, base);
 }
 
 int free_mem(void *base) {
     if (!base) return SL_SUCCESS;
     struct allocation *allocation = find(base);
-    if (!allocation || allocation->base != base)
+    if (!allocation || allocation->range.start != (uintptr_t)base)
         return FAIL(SL_ERR_BASE, "%p did not come from MPI_Alloc_mem, or was freed already", base);
-    tdelete(allocation, &allocations, compare);
+    ranges_remove(&allocations, &allocation->range);
     give_back(allocation);
     free(allocation);
     return SL_SUCCESS;

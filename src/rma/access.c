@@ -1,0 +1,205 @@
+/* Put, get and the atomic operations: checks them, and picks the way to the target. */
+#include "base/copy.h"
+#include "rma/origin.h"
+
+#include <inttypes.h>
+
+/* Where an operation goes, as the program said it. */
+struct aim {
+    int rank;
+    int64_t displacement, count;
+    struct datatype *type;
+};
+
+#define AIM_TEXT "%zu bytes at displacement %" PRId64 " of target rank %d"
+#define AIM_VALUES(aim) (size_t)(aim).count *(size_t)(aim).type->size, (aim).displacement, (aim).rank
+
+/* For a member that has no epoch of its own. */
+static NOINLINE int enter_common_epoch(struct member *member, struct aim aim) {
+    struct window *window = member->window;
+    if (window->locked_all)
+        passive_lock_late(member);
+    else if (window->fenced && !window->locks && !window->started)
+        window->fence_used = true;
+    else
+        return FAIL(SL_ERR_RMA_SYNC, "no epoch is open for the access to " AIM_TEXT "; begin one with "
+                    "MPI_Win_fence, MPI_Win_start or MPI_Win_lock", AIM_VALUES(aim));
+    return SL_SUCCESS;
+}
+
+static COLD int report_range(const struct member *member, struct aim aim) {
+    return FAIL(aim.displacement < 0 ? SL_ERR_DISP : SL_ERR_RMA_RANGE,
+                "the access to " AIM_TEXT " reaches outside its window, which has %" PRId64
+                " bytes and a displacement unit of %" PRId64,
+                AIM_VALUES(aim), member->exposure->size, member->exposure->unit);
+}
+
+/* Checks the range and the epoch, and gives the target's buffer. */
+static ALWAYS_INLINE int take_aim(struct window *window, struct aim aim, struct member **found,
+                                  struct buffer *target) {
+    int error = window_check_rank(window, aim.rank);
+    if (error) return error;
+    struct member *member = *found = member_of(window, aim.rank);
+    struct span span = {aim.type->true_lb, aim.type->true_extent};
+    if (aim.count != 1 && (error = datatype_span(aim.type, aim.count, &span))) return error;
+    int64_t start = aim.displacement, first;
+    if (window->flavor != SL_WIN_FLAVOR_DYNAMIC && aim.count && aim.type->size &&
+        UNLIKELY(__builtin_mul_overflow(aim.displacement, member->exposure->unit, &start) ||
+                 __builtin_add_overflow(start, span.offset, &first) || first < 0 ||
+                 first > member->exposure->size - span.bytes))
+        return report_range(member, aim);
+    *target = buffer_of((void *)(uintptr_t)start, aim.count, aim.type);
+    return LIKELY(member->access) ? SL_SUCCESS : enter_common_epoch(member, aim);
+}
+
+static NOINLINE int check_own_attachments(struct member *member, const struct access *access) {
+    struct window *window = member->window;
+    struct block outside;
+    if (dynamic_holds(window, &access->target, 0, access->target.bytes, &outside)) return SL_SUCCESS;
+    window->fault = (struct fault){.rank = member->rank, .address = outside.displacement, .bytes = outside.bytes};
+    return epoch_report_fault(window);
+}
+
+static ALWAYS_INLINE int perform(struct member *member, const struct access *access, struct request **request) {
+    struct window *window = member->window;
+    if (request) *request = &request_finished;
+    if (UNLIKELY(!access->target.bytes)) return SL_SUCCESS;
+    if (UNLIKELY(!member->tried_mapping)) member_map(member);
+    if (!member->direct) {
+        if (UNLIKELY(window->all_direct))
+            return FAIL(SL_ERR_NO_MEM, "cannot map the window of target rank %d; check "
+                        "vm.max_map_count and `ulimit -v`", member->rank);
+        return kernel_access(member, access) ? SL_SUCCESS : origin_access(member, access, request);
+    }
+    if (UNLIKELY(!epoch_reached(member))) epoch_await(member);
+    int error = UNLIKELY(window->flavor == SL_WIN_FLAVOR_DYNAMIC) ? check_own_attachments(member, access) : SL_SUCCESS;
+    if (!error) direct_access(member, access);
+    return error;
+}
+
+/* As with a message, the receiving side may have room to spare. */
+static int check_fit(const char *from, size_t bytes, const char *to, size_t room) {
+    if (LIKELY(bytes <= room)) return SL_SUCCESS;
+    return FAIL(SL_ERR_TRUNCATE, "the %s count and datatype make %zu bytes, but the %s make only %zu",
+                from, bytes, to, room);
+}
+
+static int finish_at_once(struct request **request) {
+    if (request) *request = &request_finished;
+    return SL_SUCCESS;
+}
+
+int win_put(const void *origin, int64_t count, struct datatype *type, int rank, int64_t displacement,
+            int64_t target_count, struct datatype *target_type, struct window *window,
+            struct request **request) {
+    if (rank == SL_PROC_NULL) return finish_at_once(request);
+    struct member *member;
+    struct access access = {.action = ACTION_PUT, .data = buffer_of(origin, count, type)};
+    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member, &access.target);
+    if (!error) error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
+    access.target.bytes = access.data.bytes;
+    return error ? error : perform(member, &access, request);
+}
+
+int win_get(void *origin, int64_t count, struct datatype *type, int rank, int64_t displacement,
+            int64_t target_count, struct datatype *target_type, struct window *window,
+            struct request **request) {
+    if (rank == SL_PROC_NULL) return finish_at_once(request);
+    struct member *member;
+    struct access access = {.action = ACTION_GET, .result = buffer_of(origin, count, type)};
+    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member, &access.target);
+    if (!error) error = check_fit("target's", access.target.bytes, "origin's", access.result.bytes);
+    access.result.bytes = access.target.bytes;
+    return error ? error : perform(member, &access, request);
+}
+
+/* Different names for one representation, such as MPI_LONG and MPI_INT64_T, are let through. */
+static int check_same_elements(const char *side, const struct datatype *type, const struct datatype *target) {
+    const struct datatype *ours = type->basic, *theirs = target->basic;
+    if (LIKELY(ours == theirs) || !type->size || !target->size ||
+        (ours && theirs && ours->format == theirs->format && ours->size == theirs->size))
+        return SL_SUCCESS;
+    return FAIL(SL_ERR_TYPE, "the %s datatype is made of %s, but the target's of %s", side,
+                ours ? datatype_name(ours) : "several types", theirs ? datatype_name(theirs) : "several types");
+}
+
+int win_get_accumulate(const void *origin, int64_t count, struct datatype *type, void *result,
+                       int64_t result_count, struct datatype *result_type, int rank,
+                       int64_t displacement, int64_t target_count, struct datatype *target_type,
+                       struct op *op, struct window *window, struct request **request) {
+    struct member *member;
+    struct access access = {.action = ACTION_ACCUMULATE};
+    int error = reducer_init_accumulate(&access.reducer, op, target_type);
+    if (error || rank == SL_PROC_NULL) return error ? error : finish_at_once(request);
+    error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member, &access.target);
+    if (!error && op != OP(NO_OP)) {
+        access.data = buffer_of(origin, count, type);
+        error = check_same_elements("origin's", type, target_type);
+        if (!error) error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
+    }
+    if (!error && result_type) {
+        access.result = buffer_of(result, result_count, result_type);
+        error = check_same_elements("result's", result_type, target_type);
+        if (!error) error = check_fit("target's", access.target.bytes, "result's", access.result.bytes);
+        access.result.bytes = access.target.bytes;
+    }
+    access.target.bytes = max_size(access.data.bytes, access.result.bytes);
+    return error ? error : perform(member, &access, request);
+}
+
+int win_accumulate(const void *origin, int64_t count, struct datatype *type, int rank,
+                   int64_t displacement, int64_t target_count, struct datatype *target_type,
+                   struct op *op, struct window *window, struct request **request) {
+    if (op == OP(NO_OP)) return FAIL(SL_ERR_OP, "MPI_NO_OP is allowed only in calls that fetch");
+    return win_get_accumulate(origin, count, type, NULL, 0, NULL, rank, displacement, target_count,
+                              target_type, op, window, request);
+}
+
+static int check_element(const char *name, const void *address, const struct datatype *type) {
+    if (UNLIKELY(!type->permanent || !type->size))
+        return FAIL(SL_ERR_TYPE, "the datatype must be a predefined one");
+    return LIKELY(address) ? SL_SUCCESS : FAIL(SL_ERR_BUFFER, "%s is a null pointer", name);
+}
+
+int win_fetch_and_op(const void *origin, void *result, struct datatype *type, int rank,
+                     int64_t displacement, struct op *op, struct window *window) {
+    bool reads_only = op == OP(NO_OP);
+    struct reducer reducer;
+    int error = reducer_init_accumulate(&reducer, op, type);
+    if (error || rank == SL_PROC_NULL) return error;
+    error = check_element("result_addr", result, type);
+    if (!error && !reads_only) error = check_element("origin_addr", origin, type);
+    struct member *member;
+    struct buffer target;
+    if (!error) error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &target);
+    if (error) return error;
+    if (UNLIKELY(!member->mapped || target.type || !epoch_reached(member)))
+        return win_get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op, window, NULL);
+
+    /* Counters and locks are built on this call, so it has a short way (lock-fetch-add). */
+    char old[LARGEST_ELEMENT], *place = member->mapped + (uintptr_t)target.base;
+    control_begin_update(member->control);
+    copy_short(old, place, target.bytes);
+    if (!reads_only) reducer.kernel(origin, place, place, target.bytes);
+    control_end_update(member->control);
+    copy_short(result, old, target.bytes);
+    return SL_SUCCESS;
+}
+
+int win_compare_and_swap(const void *origin, const void *compare, void *result,
+                         struct datatype *type, int rank, int64_t displacement,
+                         struct window *window) {
+    if (rank == SL_PROC_NULL) return SL_SUCCESS;
+    int error = check_element("origin_addr", origin, type);
+    if (!error) error = check_element("compare_addr", compare, type);
+    if (!error) error = check_element("result_addr", result, type);
+    if (error) return error;
+    enum type_family family = type->basic->family;
+    if (family == FAMILY_REAL || family == FAMILY_COMPLEX || family == FAMILY_PAIR)
+        return FAIL(SL_ERR_TYPE, "the datatype is %s; it must be an integer, logical or byte type", datatype_name(type));
+    struct member *member;
+    struct access access = {.action = ACTION_SWAP, .data = buffer_of(origin, 1, type), .result = buffer_of(result, 1, type),
+                            .reducer.unit = (size_t)type->size, .compare = compare};
+    error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &access.target);
+    return error ? error : perform(member, &access, NULL);
+}

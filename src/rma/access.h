@@ -1,0 +1,57 @@
+/* One operation on a target, and carrying it out on memory that is at hand. */
+#pragma once
+
+#include "rma/protocol.h"
+#include "rma/window.h"
+
+/* Any of the buffers may be empty. */
+struct access {
+    enum action action;   /* Put, get, accumulate or swap. */
+    struct buffer target; /* Its base counts from the window's. */
+    struct buffer data;   /* What goes there; no longer than the target. */
+    struct buffer result; /* What comes back; likewise. */
+    struct reducer reducer;
+    const void *compare;
+};
+
+/* The most that is updated under one hold of `control->updating`. */
+enum { UPDATE_STEP = 16 << 10, LARGEST_ELEMENT = 32 };
+
+static inline struct buffer buffer_moved(struct buffer buffer, uintptr_t distance) {
+    buffer.base = (char *)((uintptr_t)buffer.base + distance);
+    return buffer;
+}
+
+/* How much of a buffer lies in the `step` bytes from `offset`. */
+static inline size_t buffer_share(const struct buffer *buffer, size_t offset, size_t step) {
+    return offset < buffer->bytes ? min_size(step, buffer->bytes - offset) : 0;
+}
+
+/* Part of an accumulate or a swap, on packed data. The caller holds `control->updating`. */
+struct update {
+    const struct reducer *reducer; /* NULL for a swap. */
+    const void *operand, *compare;
+    size_t operand_bytes;
+    void *old;
+    size_t old_bytes;
+};
+
+static inline void update_apply(const struct update *update, const struct buffer *target, size_t offset) {
+    if (update->old_bytes) buffer_read(target, offset, update->old, update->old_bytes);
+    if (!update->operand_bytes) return;
+    if (!update->reducer) {
+        if (!memcmp(target->base, update->compare, update->operand_bytes))
+            memcpy(target->base, update->operand, update->operand_bytes);
+    } else if (target->type) {
+        reducer_accumulate(update->reducer, update->operand, target->base, offset, update->operand_bytes);
+    } else {
+        char *place = target->base + offset;
+        update->reducer->kernel(update->operand, place, place, update->operand_bytes);
+    }
+}
+
+/* direct.c: by loads and stores, where `member->direct`. */
+void direct_access(struct member *member, const struct access *access);
+
+/* direct.c: by the kernel's copy, if that is possible and the better way. False otherwise. */
+bool kernel_access(struct member *member, const struct access *access);

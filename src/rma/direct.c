@@ -1,0 +1,90 @@
+/* Operations that need nothing of the target: loads and stores, and the kernel's copy. */
+#include "rma/access.h"
+#include "transport/shm/shm.h"
+
+#include <stdalign.h>
+
+enum {
+    /* In an active epoch the target will come to take packets, so only long copies gain. */
+    SMALLEST_ACTIVE_KERNEL_COPY = 64 << 10,
+    LARGEST_KERNEL_UPDATE = 8 << 10,
+};
+
+/* The part of the access that starts at `offset`, with the origin's side packed where need be. */
+static void update_part(const struct access *access, const struct buffer *target, size_t offset,
+                        size_t step, struct control *control) {
+    alignas(CACHE_LINE) char operand[UPDATE_STEP], old[UPDATE_STEP];
+    struct update update = {
+        .reducer = access->action == ACTION_SWAP ? NULL : &access->reducer,
+        .operand = access->data.type ? operand : buffer_moved(access->data, offset).base,
+        .compare = access->compare,
+        .operand_bytes = buffer_share(&access->data, offset, step),
+        .old = old,
+        .old_bytes = buffer_share(&access->result, offset, step),
+    };
+    if (access->data.type) buffer_read(&access->data, offset, operand, update.operand_bytes);
+    if (control) control_begin_update(control);
+    update_apply(&update, target, offset);
+    if (control) control_end_update(control);
+    if (update.old_bytes) buffer_write(&access->result, offset, old, update.old_bytes);
+}
+
+/* A rank may put to its own window from within it. */
+static void copy(const struct buffer *to, const struct buffer *from, size_t bytes) {
+    if (to->type || from->type)
+        buffer_copy(to, from, bytes);
+    else
+        memmove(to->base, from->base, bytes);
+}
+
+void direct_access(struct member *member, const struct access *access) {
+    struct buffer target = buffer_moved(access->target, (uintptr_t)member->mapped);
+    if (access->action == ACTION_PUT) {
+        copy(&target, &access->data, access->data.bytes);
+    } else if (access->action == ACTION_GET) {
+        copy(&access->result, &target, access->result.bytes);
+    } else {
+        size_t step = UPDATE_STEP - UPDATE_STEP % access->reducer.unit;
+        for (size_t offset = 0; offset < target.bytes; offset += step)
+            update_part(access, &target, offset, step, member->control);
+    }
+}
+
+/* The result is written last, so that a refusal leaves everything as it was. */
+static bool kernel_update(struct member *member, const struct access *access, int local_rank,
+                          uintptr_t address) {
+    alignas(CACHE_LINE) char old[LARGEST_KERNEL_UPDATE], updated[LARGEST_KERNEL_UPDATE];
+    size_t bytes = access->target.bytes;
+    struct buffer staged = buffer_of_bytes(updated, bytes);
+    struct access blind = *access;
+    blind.result.bytes = 0;
+    control_begin_update(member->control);
+    bool done = segment_read_remote(local_rank, old, address, bytes);
+    if (done) {
+        memcpy(updated, old, bytes);
+        update_part(&blind, &staged, 0, bytes, NULL);
+        if (memcmp(updated, old, bytes))
+            done = segment_write_remote(local_rank, address, updated, access->data.bytes);
+    }
+    control_end_update(member->control);
+    if (done) buffer_write(&access->result, 0, old, access->result.bytes);
+    return done;
+}
+
+bool kernel_access(struct member *member, const struct access *access) {
+    const struct window *window = member->window;
+    bool passive = member->access >= ACCESS_UNCHECKED;
+    if (!member->control || access->target.type || window->flavor == SL_WIN_FLAVOR_DYNAMIC ||
+        (!passive && access->target.bytes < SMALLEST_ACTIVE_KERNEL_COPY))
+        return false;
+    int local_rank = shm_local_rank(&member->peer->link);
+    if ((!shm_crowded() && shm_is_waiting(local_rank)) || !epoch_reached(member)) return false;
+    uintptr_t address = member->exposure->base + (uintptr_t)access->target.base;
+    if (access->action == ACTION_PUT)
+        return !access->data.type && segment_write_remote(local_rank, address, access->data.base, access->data.bytes);
+    if (access->action == ACTION_GET)
+        return !access->result.type && segment_read_remote(local_rank, access->result.base, address, access->result.bytes);
+    /* An update must not overtake earlier ones that went by packet. */
+    return access->target.bytes <= LARGEST_KERNEL_UPDATE && member->done == member->sent &&
+           kernel_update(member, access, local_rank, address);
+}

@@ -1,0 +1,36 @@
+/* What the three kinds of synchronisation share. */
+#include "engine/wait.h"
+#include "rma/target.h"
+
+#include <inttypes.h>
+
+int epoch_report_open(unsigned kinds) {
+    return FAIL(SL_ERR_RMA_SYNC, "an epoch is still open on the window; end it with %s first",
+                kinds & EPOCH_FENCE   ? "MPI_Win_fence"
+                : kinds & EPOCH_START ? "MPI_Win_complete"
+                : kinds & EPOCH_POST  ? "MPI_Win_wait"
+                : kinds & EPOCH_LOCK  ? "MPI_Win_unlock"
+                                      : "MPI_Win_unlock_all");
+}
+
+int epoch_report_fault(struct window *window) {
+    struct fault fault = window->fault;
+    window->fault.bytes = 0;
+    return FAIL(SL_ERR_RMA_RANGE, "an access to %" PRIu64 " bytes at displacement %#" PRIx64
+                " of target rank %d is outside the memory attached there",
+                fault.bytes, fault.address, fault.rank);
+}
+
+void epoch_advance(struct window *window) {
+    atomic_store_explicit(&window->control->epoch, ++window->epoch, memory_order_release);
+    control_wake_waiters(window->control);
+    target_resume(window);
+}
+
+void epoch_await(struct member *member) {
+    atomic_fetch_add(&member->control->waiters, 1);
+    struct wait wait = wait_begin(member->peer);
+    while (!epoch_reached(member)) wait_step(&wait);
+    wait_end(&wait);
+    atomic_fetch_sub(&member->control->waiters, 1);
+}

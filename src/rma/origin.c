@@ -1,0 +1,285 @@
+#include "rma/origin.h"
+
+#include "comm/new.h"
+#include "engine/wait.h"
+#include "rma/parcel.h"
+
+enum {
+    /* Shorter data is copied, so that the program's buffer is free at once. */
+    LONGEST_COPIED = 64,
+    /* An operation is cut into orders of a quarter of the credit, so that several are under way. */
+    ORDERS_IN_FLIGHT = 4,
+    SHORTEST_STEP = 4 << 10,
+    /* An update is staged at the target, and this much stays in its cache. */
+    LONGEST_UPDATE_STEP = 64 << 10,
+    MOST_DEFERRED = 1024,
+};
+
+/* The request of an MPI_Rput or its kin. */
+struct transfer {
+    struct request request;
+    size_t unfinished;
+};
+
+/* Data that a target is to send back. */
+struct fetch {
+    struct list queue;
+    struct sink sink;
+    struct member *member;
+    struct transfer *transfer;
+    struct buffer result;
+    size_t offset;
+    uint64_t done;
+    char room[]; /* A sink cannot start in the middle of a datatype, so such a part lands here. */
+};
+
+struct deferred {
+    struct list queue;
+    struct member *member;
+    struct access access;
+};
+
+static void begin_part(struct member *member, struct transfer *transfer) {
+    member->unfinished++;
+    member->window->unfinished++;
+    if (transfer) transfer->unfinished++;
+}
+
+static void release_transfer(struct transfer *transfer) {
+    if (transfer && --transfer->unfinished == 0) request_complete(&transfer->request);
+}
+
+static void end_part(struct member *member, struct transfer *transfer) {
+    member->unfinished--;
+    member->window->unfinished--;
+    release_transfer(transfer);
+}
+
+static void order_sent(struct packet *packet) {
+    struct parcel *parcel = CONTAINER_OF(packet, struct parcel, packet);
+    end_part(parcel->member, parcel->transfer);
+    parcel_free(parcel);
+}
+
+static void send_order(struct order order, struct parcel *parcel) {
+    struct member *member = parcel->member;
+    const struct window *window = member->window;
+    order.window = member->exposure->index;
+    order.rank = window->rank;
+    order.epoch = window->epoch;
+    member->sent += order_cost(&order, parcel->packet.payload.bytes);
+    if (order.bytes || member->sent - member->asked > window->credit / 2) order.flags |= ORDER_ANSWER;
+    if (order.flags & ORDER_ANSWER) member->asked = member->sent;
+    member->counted += (order.flags & ORDER_COUNTED) != 0;
+    begin_part(member, parcel->transfer);
+    parcel_post(parcel, PACKET_RMA_ORDER, &order, sizeof order, order_sent);
+}
+
+void origin_signal(struct member *member, enum action action, unsigned flags) {
+    send_order((struct order){.action = (uint8_t)action, .flags = (uint8_t)flags}, parcel_new(member, 0));
+}
+
+static void await_done(struct member *member, uint64_t cost) {
+    struct wait wait = wait_begin(member->peer);
+    while (member->done < cost) wait_step(&wait);
+    wait_end(&wait);
+}
+
+void await_zero(const size_t *count, struct peer *awaited) {
+    if (!*count) return;
+    struct wait wait = wait_begin(awaited);
+    while (*count) wait_step(&wait);
+    wait_end(&wait);
+}
+
+/* At most half the credit is ever sent without asking, so the answer that this needs will come. */
+static void await_credit(struct member *member) {
+    size_t credit = member->window->credit;
+    while (member->sent - member->done > credit) await_done(member, member->sent - credit);
+}
+
+void origin_await_answer(struct member *member) {
+    if (member->done < member->asked) await_done(member, member->asked);
+}
+
+void origin_await_answers(struct window *window) {
+    for (struct member *member = window->first_member; member; member = member->next)
+        origin_await_answer(member);
+    await_zero(&window->unfinished, NULL);
+}
+
+void origin_flush_all(struct window *window) {
+    for (struct member *member = window->first_member; member; member = member->next) origin_ask(member);
+    for (struct member *member = window->first_member; member; member = member->next)
+        origin_await_answer(member);
+}
+
+/* The target keeps the last datatype from each origin, and the origin a reference to know it by. */
+static int define_type(struct member *member, struct datatype *type) {
+    void *description;
+    size_t bytes;
+    int error = datatype_serialize(type, &description, &bytes);
+    if (error) return error;
+    struct parcel *parcel = parcel_new(member, bytes);
+    memcpy(parcel->room, description, bytes);
+    free(description);
+    send_order((struct order){.action = ACTION_DEFINE}, parcel);
+    object_retain(&type->object);
+    if (member->type_sent) object_release(&member->type_sent->object);
+    member->type_sent = type;
+    return SL_SUCCESS;
+}
+
+/* A part of a buffer as a buffer of its own, which a typed one allows only at offset 0. */
+static struct buffer part_of(const struct buffer *buffer, size_t offset, size_t bytes) {
+    struct buffer part = buffer_moved(*buffer, offset);
+    part.bytes = bytes;
+    return part;
+}
+
+static struct parcel *wrap_data(struct member *member, const struct access *access, size_t offset, size_t bytes) {
+    bool swap = access->action == ACTION_SWAP;
+    bool copied = bytes <= LONGEST_COPIED || (access->data.type && offset);
+    struct parcel *parcel = parcel_new(member, swap ? 2 * bytes : copied ? bytes : 0);
+    if (!copied)
+        parcel->packet.payload = part_of(&access->data, offset, bytes);
+    else if (bytes)
+        buffer_read(&access->data, offset, parcel->room, bytes);
+    if (swap) memcpy(parcel->room + bytes, access->compare, bytes);
+    return parcel;
+}
+
+static void fetch_filled(struct sink *sink) {
+    struct fetch *fetch = CONTAINER_OF(sink, struct fetch, sink);
+    if (sink->buffer.base == fetch->room)
+        buffer_write(&fetch->result, fetch->offset, fetch->room, sink->buffer.bytes);
+    fetch->member->done = fetch->done;
+    buffer_release(&fetch->result);
+    end_part(fetch->member, fetch->transfer);
+    free(fetch);
+}
+
+static void expect_fetch(struct member *member, const struct buffer *result, size_t offset,
+                         size_t bytes, struct transfer *transfer) {
+    bool staged = result->type && offset;
+    struct fetch *fetch = must_have(allocate_bytes(sizeof *fetch + (staged ? bytes : 0), "one-sided fetches"));
+    *fetch = (struct fetch){.sink.filled = fetch_filled, .member = member, .transfer = transfer, .result = *result, .offset = offset};
+    fetch->sink.buffer = staged ? buffer_of_bytes(fetch->room, bytes) : part_of(result, offset, bytes);
+    buffer_retain(result);
+    list_append(&member->fetches, &fetch->queue);
+    begin_part(member, transfer);
+}
+
+static size_t step_for(const struct window *window, const struct access *access) {
+    if (access->action == ACTION_GET) return access->target.bytes;
+    size_t step = max_size(window->credit / ORDERS_IN_FLIGHT, SHORTEST_STEP);
+    if (access->action == ACTION_PUT) return step;
+    step = min_size(step, LONGEST_UPDATE_STEP);
+    return step - step % access->reducer.unit;
+}
+
+static int send_access(struct member *member, const struct access *access, struct transfer *transfer) {
+    struct datatype *type = access->target.type;
+    struct order order = {.action = (uint8_t)access->action,
+                          .flags = (type ? ORDER_TYPED : 0) | (member->access ? 0 : ORDER_COUNTED)};
+    if (access->action == ACTION_ACCUMULATE) {
+        const struct datatype *basic = access->reducer.type->basic;
+        order.op = (uint8_t)access->reducer.op->code;
+        order.basic = (uint8_t)(basic ? basic - predefined_types : SLOT_BYTE);
+    }
+    size_t step = step_for(member->window, access);
+    for (size_t offset = 0; offset < access->target.bytes; offset += step) {
+        await_credit(member); /* Other threads may send here, but not from here on. */
+        int error = type && type != member->type_sent ? define_type(member, type) : SL_SUCCESS;
+        if (error) return error;
+        order.offset = type ? offset : 0;
+        order.address = (int64_t)((uintptr_t)access->target.base + offset - order.offset);
+        order.bytes = buffer_share(&access->result, offset, step);
+        if (order.bytes) expect_fetch(member, &access->result, offset, order.bytes, transfer);
+        struct parcel *parcel = wrap_data(member, access, offset, buffer_share(&access->data, offset, step));
+        parcel->transfer = transfer;
+        send_order(order, parcel);
+    }
+    return SL_SUCCESS;
+}
+
+/* The program may free its datatypes before the operation has been sent. */
+static void for_each_type(const struct access *access, void (*visit)(struct object *)) {
+    struct datatype *types[] = {access->target.type, access->data.type, access->result.type, access->reducer.type};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (types[i]) visit(&types[i]->object);
+}
+
+int origin_send_deferred(struct window *window) {
+    int error = SL_SUCCESS;
+    while (window->deferred_count) {
+        struct deferred *deferred = CONTAINER_OF(window->deferred.next, struct deferred, queue);
+        list_remove(&deferred->queue);
+        window->deferred_count--;
+        if (!error) error = send_access(deferred->member, &deferred->access, NULL);
+        for_each_type(&deferred->access, object_release);
+        free(deferred);
+    }
+    return error;
+}
+
+static int defer(struct member *member, const struct access *access) {
+    struct window *window = member->window;
+    struct deferred *deferred = allocate_bytes(sizeof *deferred, "operations that wait for a fence");
+    if (!deferred) return SL_ERR_NO_MEM;
+    *deferred = (struct deferred){.member = member, .access = *access};
+    for_each_type(access, object_retain);
+    list_append(&window->deferred, &deferred->queue);
+    return ++window->deferred_count < MOST_DEFERRED ? SL_SUCCESS : origin_send_deferred(window);
+}
+
+static int send_with_request(struct member *member, const struct access *access, struct request **request) {
+    struct transfer *transfer = request_new(sizeof *transfer, &member->window->object);
+    if (!transfer) return SL_ERR_NO_MEM;
+    transfer->unfinished = 1;
+    int error = send_access(member, access, transfer);
+    release_transfer(transfer);
+    if (error)
+        request_free(&transfer->request);
+    else
+        *request = &transfer->request;
+    return error;
+}
+
+int origin_access(struct member *member, const struct access *access, struct request **request) {
+    struct window *window = member->window;
+    if (!window->eager && !member->access && !request) return defer(member, access);
+    int error = origin_send_deferred(window); /* Updates keep their order. */
+    if (error) return error;
+    return request ? send_with_request(member, access, request) : send_access(member, access, NULL);
+}
+
+static struct sink *take_answer(struct link *from, const void *header, const void *payload, size_t bytes) {
+    (void)from, (void)payload;
+    const struct answer *answer = header;
+    struct window *window = window_addressed(answer->window, answer->rank);
+    if (!window) return NULL;
+    struct member *member = member_of(window, answer->rank);
+    if (!answer->fetched) {
+        member->done = answer->done;
+        return NULL;
+    }
+    struct fetch *fetch = CONTAINER_OF(member->fetches.next, struct fetch, queue);
+    list_remove(&fetch->queue);
+    fetch->done = answer->done;
+    fetch->sink.buffer.bytes = min_size(fetch->sink.buffer.bytes, bytes); /* None after a fault. */
+    return &fetch->sink;
+}
+
+static struct sink *take_fault(struct link *from, const void *header, const void *payload, size_t bytes) {
+    (void)from, (void)payload, (void)bytes;
+    const struct fault *fault = header;
+    struct window *window = window_addressed(fault->window, fault->rank);
+    if (window && !window->fault.bytes) window->fault = *fault;
+    return NULL;
+}
+
+void origin_open(void) {
+    packet_handlers[PACKET_RMA_ANSWER] = take_answer;
+    packet_handlers[PACKET_RMA_FAULT] = take_fault;
+}

@@ -1,0 +1,30 @@
+/* The origin's half of the packet protocol. */
+#pragma once
+
+#include "rma/access.h"
+
+void origin_open(void);
+
+/* Sends the operation, or keeps it for the fence. May wait for credit. */
+int origin_access(struct member *member, const struct access *access, struct request **request);
+
+/* Sends what was kept for the fence. */
+int origin_send_deferred(struct window *window);
+
+/* Sends an order that has no data. */
+void origin_signal(struct member *member, enum action action, unsigned flags);
+
+/* Sees to it that every order sent so far will be answered. */
+static inline void origin_ask(struct member *member) {
+    if (member->asked != member->sent) origin_signal(member, ACTION_NOTHING, ORDER_ANSWER);
+}
+
+/* Waits for the answers that have been asked for: of one member, or of all. */
+void origin_await_answer(struct member *member);
+void origin_await_answers(struct window *window);
+
+/* Waits until every operation is complete at its target. */
+void origin_flush_all(struct window *window);
+
+/* Waits until a count that polling lowers is 0. */
+void await_zero(const size_t *count, struct peer *awaited);

@@ -1,0 +1,209 @@
+/* Locks and flushes. Within a host, the origin takes the target's lock itself. Elsewhere the lock
+ * is an order that the operations follow without waiting, so an epoch costs one round trip. */
+#include "base/clock.h"
+#include "engine/engine.h"
+#include "engine/wait.h"
+#include "rma/origin.h"
+#include "rma/target.h"
+
+enum {
+    /* New sharers stand back for a rank that wants the lock to itself, but not for ever: those
+     * who hold it may be waiting for them. Shorter than a wait stays awake. */
+    COURTESY = MILLISECOND,
+    CALLS_PER_POLL = 64,
+};
+
+/* A loop of these calls may be waiting for another rank, which needs a processor and may need this
+ * one to poll. */
+static void let_others_on(struct window *window) {
+    bool due = ++window->direct_calls % CALLS_PER_POLL == 0;
+    if (LIKELY(window->all_direct && !due)) return;
+    if (!engine_poll() && due) wait_tested_in_vain(NULL);
+}
+
+static bool try_lock(struct member *member, bool exclusive, bool courteous) {
+    if (!epoch_reached(member)) return false;
+    if (courteous && !exclusive && atomic_load(&member->control->exclusives)) return false;
+    return control_try_lock(member->control, exclusive);
+}
+
+/* Under MPI_Win_lock_all, another thread may take it first. */
+static NOINLINE void await_lock(struct member *member, bool exclusive) {
+    struct control *control = member->control;
+    int64_t since = clock_nanoseconds();
+    atomic_fetch_add(&control->waiters, 1);
+    atomic_fetch_add(&control->exclusives, exclusive);
+    struct wait wait = wait_begin(NULL);
+    while (!member->access && !try_lock(member, exclusive, clock_nanoseconds() - since < COURTESY))
+        wait_step(&wait);
+    wait_end(&wait);
+    atomic_fetch_sub(&control->exclusives, exclusive);
+    atomic_fetch_sub(&control->waiters, 1);
+}
+
+static ALWAYS_INLINE void acquire(struct member *member, enum access_state access) {
+    bool exclusive = access == ACCESS_EXCLUSIVE;
+    if (access != ACCESS_UNCHECKED && !member->control) {
+        /* The program may load and store as soon as it has locked a shared window. */
+        bool at_once = member->window->flavor == SL_WIN_FLAVOR_SHARED;
+        origin_signal(member, ACTION_LOCK, (exclusive ? ORDER_EXCLUSIVE : 0) | (at_once ? ORDER_ANSWER : 0));
+        member->access = access;
+        if (at_once) origin_await_answer(member);
+    } else {
+        if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, exclusive, true))) await_lock(member, exclusive);
+        member->access = access;
+    }
+}
+
+void passive_lock_late(struct member *member) {
+    acquire(member, member->window->locked_all);
+}
+
+static void flush(struct member *member) {
+    if (LIKELY(member->done == member->sent)) return;
+    origin_ask(member);
+    origin_await_answer(member);
+}
+
+static NOINLINE void tell_of_release(struct member *member) {
+    if (member->rank == member->window->rank)
+        target_resume(member->window);
+    else
+        origin_signal(member, ACTION_RETRY, ORDER_ANSWER);
+}
+
+/* Starts the release of a lock by packet, or asks for the answer that any other release needs. */
+static void begin_release(struct member *member) {
+    if (!member->control && member->access != ACCESS_UNCHECKED)
+        origin_signal(member, ACTION_UNLOCK, ORDER_ANSWER | (member->access == ACCESS_EXCLUSIVE ? ORDER_EXCLUSIVE : 0));
+    else
+        origin_ask(member);
+}
+
+static ALWAYS_INLINE void end_release(struct member *member) {
+    if (member->access == ACCESS_UNCHECKED) {
+        atomic_thread_fence(memory_order_seq_cst);
+    } else if (member->control) {
+        control_unlock(member->control, member->access == ACCESS_EXCLUSIVE);
+        if (UNLIKELY(atomic_load(&member->control->queued))) tell_of_release(member);
+    }
+    member->access = ACCESS_NONE;
+}
+
+int win_lock(int type, int rank, int assertion, struct window *window) {
+    int error = check_assertion(assertion, SL_MODE_NOCHECK, "MPI_MODE_NOCHECK");
+    if (!error) error = epoch_require_closed(window, EPOCH_ACCESS & ~EPOCH_LOCK);
+    if (error || rank == SL_PROC_NULL) return error;
+    error = window_check_rank(window, rank);
+    if (error) return error;
+    struct member *member = member_of(window, rank);
+    if (member->access) return FAIL(SL_ERR_RMA_SYNC, "rank %d is locked already; unlock it first", rank);
+    window->locks++;
+    acquire(member, assertion ? ACCESS_UNCHECKED : type == SL_LOCK_SHARED ? ACCESS_SHARED : ACCESS_EXCLUSIVE);
+    return SL_SUCCESS;
+}
+
+static int find_locked(struct window *window, int rank, struct member **member) {
+    int error = window_check_rank(window, rank);
+    if (error) return error;
+    *member = member_of(window, rank);
+    if (LIKELY((*member)->access >= ACCESS_UNCHECKED || window->locked_all)) return SL_SUCCESS;
+    return FAIL(SL_ERR_RMA_SYNC, "rank %d is not locked; MPI_Win_lock begins an epoch", rank);
+}
+
+int win_unlock(int rank, struct window *window) {
+    if (rank == SL_PROC_NULL) return SL_SUCCESS;
+    struct member *member;
+    int error = epoch_require_closed(window, EPOCH_LOCK_ALL);
+    if (!error) error = find_locked(window, rank, &member);
+    if (error) return error;
+    if (!member->direct) {
+        begin_release(member);
+        origin_await_answer(member);
+    }
+    end_release(member);
+    window->locks--;
+    let_others_on(window);
+    return epoch_outcome(window);
+}
+
+/* Each target is locked when first used, except where the program can load and store. */
+int win_lock_all(int assertion, struct window *window) {
+    int error = check_assertion(assertion, SL_MODE_NOCHECK, "MPI_MODE_NOCHECK");
+    if (!error) error = epoch_require_closed(window, EPOCH_ACCESS);
+    if (error) return error;
+    window->locked_all = assertion ? ACCESS_UNCHECKED : ACCESS_SHARED;
+    if (window->flavor != SL_WIN_FLAVOR_SHARED || assertion)
+        passive_lock_late(member_of(window, window->rank));
+    else
+        for (int rank = 0; rank < window->size; rank++) passive_lock_late(member_of(window, rank));
+    return SL_SUCCESS;
+}
+
+int win_unlock_all(struct window *window) {
+    if (!window->locked_all)
+        return FAIL(SL_ERR_RMA_SYNC, "there is no epoch to end; MPI_Win_lock_all begins one");
+    for (struct member *member = window->first_member; member; member = member->next)
+        if (member->access && !member->direct) begin_release(member);
+    for (struct member *member = window->first_member; member; member = member->next) {
+        if (!member->access) continue;
+        if (!member->direct) origin_await_answer(member);
+        end_release(member);
+    }
+    window->locked_all = ACCESS_NONE;
+    let_others_on(window);
+    return epoch_outcome(window);
+}
+
+/* The fence completes stores to memory that is mapped. */
+static int end_flush(struct window *window) {
+    atomic_thread_fence(memory_order_seq_cst);
+    let_others_on(window);
+    return epoch_outcome(window);
+}
+
+static int require_passive(const struct window *window) {
+    if (window->locks || window->locked_all) return SL_SUCCESS;
+    return FAIL(SL_ERR_RMA_SYNC, "no rank is locked; MPI_Win_lock or MPI_Win_lock_all begins an epoch");
+}
+
+int win_flush(int rank, struct window *window) {
+    if (rank == SL_PROC_NULL) return SL_SUCCESS;
+    struct member *member;
+    int error = find_locked(window, rank, &member);
+    if (error) return error;
+    if (!member->direct) flush(member);
+    return end_flush(window);
+}
+
+int win_flush_all(struct window *window) {
+    int error = require_passive(window);
+    if (error) return error;
+    if (!window->all_direct) origin_flush_all(window);
+    return end_flush(window);
+}
+
+int win_flush_local(int rank, struct window *window) {
+    if (rank == SL_PROC_NULL) return SL_SUCCESS;
+    struct member *member;
+    int error = find_locked(window, rank, &member);
+    if (error) return error;
+    await_zero(&member->unfinished, member->peer);
+    let_others_on(window);
+    return epoch_outcome(window);
+}
+
+int win_flush_local_all(struct window *window) {
+    int error = require_passive(window);
+    if (error) return error;
+    await_zero(&window->unfinished, NULL);
+    let_others_on(window);
+    return epoch_outcome(window);
+}
+
+/* Programs call it in any epoch and in none, and all that it asks for is harmless. */
+int win_sync(struct window *window) {
+    let_others_on(window);
+    atomic_thread_fence(memory_order_seq_cst);
+    return SL_SUCCESS;
+}

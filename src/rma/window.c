@@ -1,0 +1,150 @@
+/* A window's members, its end, and the calls that only describe it. */
+#include "rma/window.h"
+
+#include "base/memory.h"
+#include "comm/name.h"
+#include "engine/helper.h"
+#include "transport/shm/shm.h"
+#include "world/world.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+static_assert(offsetof(struct window, errhandler) == sizeof(struct object), "see errhandler_slot");
+static_assert(offsetof(struct window, attributes) == offsetof(struct attribute_owner, attributes),
+              "see attribute_owner");
+
+static const struct hint known_hints[] = {
+    {"no_locks", "false"},
+    {"accumulate_ordering", "rar,raw,war,waw"},
+    {"accumulate_ops", "same_op_no_op"},
+    {"mpi_accumulate_granularity", "0"},
+    {"same_size", "false"},
+    {"same_disp_unit", "false"},
+    {"alloc_shared_noncontig", "false"},
+    {"mpi_minimum_memory_alignment", NULL},
+    {"mpi_assert_memory_alloc_kinds", NULL},
+    {"mpi_memory_alloc_kinds", MEMORY_KINDS},
+    {"eager_send", NULL},
+    {NULL, NULL},
+};
+
+/* A packet can make one while the window is still being made, so this reads no exposure. */
+struct member *member_make(struct window *window, int rank) {
+    struct member *member = must_have(allocate(1, sizeof *member, "members of a window"));
+    member->window = window;
+    member->next = window->first_member;
+    member->exposure = &window->exposures[rank];
+    member->rank = rank;
+    member->peer = roster_peer(window->comm->user.roster, rank);
+    list_init(&member->fetches);
+    list_init(&member->kept);
+    list_init(&member->blocked);
+    if (window->epoch) member_find_control(member);
+    return window->first_member = window->members[rank] = member;
+}
+
+void member_find_control(struct member *member) {
+    if (member->rank == member->window->rank)
+        member->control = member->window->control;
+    else if (member->exposure->control && shm_reaches(member->peer->link.process))
+        member->control = segment_at(member->exposure->control);
+}
+
+void member_map(struct member *member) {
+    const struct window *window = member->window;
+    const struct exposure *exposure = member->exposure;
+    if (member->tried_mapping || !member->control) return;
+    member->tried_mapping = true;
+    if (member->rank == window->rank)
+        member->mapped = window->base;
+    else if (window->block)
+        member->mapped = window->block + exposure->shared.offset;
+    else if (exposure->shared.pid)
+        member->mapped = shareable_map(&exposure->shared, (size_t)exposure->size);
+    member->direct = member->mapped || member->rank == window->rank ||
+                     (!exposure->size && window->flavor != SL_WIN_FLAVOR_DYNAMIC);
+}
+
+struct window *window_addressed(uint32_t index, int rank) {
+    struct window *window = (struct window *)object_at(OBJECT_WINDOW, index);
+    return window && window->members && rank >= 0 && rank < window->size ? window : NULL;
+}
+
+static void member_destroy(struct member *member) {
+    const struct window *window = member->window;
+    if (member->mapped && !window->block && member->rank != window->rank)
+        shareable_unmap(member->mapped, (size_t)member->exposure->size);
+    if (member->type_sent) object_release(&member->type_sent->object);
+    if (member->type_received) object_release(&member->type_received->object);
+    free(member);
+}
+
+void window_release_parts(struct window *window) {
+    while (window->first_member) {
+        struct member *member = window->first_member;
+        window->first_member = member->next;
+        member_destroy(member);
+    }
+    if (window->on_duty) helper_duty_end();
+    if (window->control_is_private)
+        free(window->control);
+    else if (window->control)
+        segment_free((segment_offset)((char *)window->control - segment_base), sizeof(struct control));
+    if (window->block && !window->allocation) shareable_unmap(window->block, window->block_bytes);
+    free_mem(window->allocation);
+    ranges_free(&window->attached);
+    if (window->comm) comm_free(window->comm);
+    if (window->hints) info_free(window->hints);
+    free(window->members);
+    free(window->exposures);
+    free(window->name);
+    *window = (struct window){.object = window->object, .errhandler = window->errhandler};
+}
+
+int win_shared_query(struct window *window, int rank, int64_t *size, int64_t *unit, void *base) {
+    if (window->flavor == SL_WIN_FLAVOR_DYNAMIC)
+        return FAIL(SL_ERR_RMA_FLAVOR, "a dynamic window has no memory of its own to share");
+    if (rank == SL_PROC_NULL) /* The lowest rank that has any. */
+        for (rank = 0; rank < window->size - 1 && !window->exposures[rank].size;) rank++;
+    int error = window_check_rank(window, rank);
+    if (error) return error;
+    const struct exposure *exposure = &window->exposures[rank];
+    char *address;
+    if (window->block) {
+        address = window->block + exposure->shared.offset;
+    } else {
+        member_map(member_of(window, rank));
+        address = member_of(window, rank)->mapped;
+    }
+    *size = address ? exposure->size : 0;
+    *unit = exposure->unit;
+    memcpy(base, &address, sizeof address);
+    return SL_SUCCESS;
+}
+
+int win_get_group(struct window *window, struct group **group) {
+    return comm_group(window->comm, group);
+}
+
+int win_set_info(struct window *window, const struct info *info) {
+    int error = info_keep_hints(known_hints, info, &window->hints);
+    /* Only a lock lets an origin count on a target that is outside MPI. */
+    bool serve = !window->all_direct && window->size > 1 && !info_flag(window->hints, "no_locks", false);
+    if (serve && !window->on_duty) helper_duty_begin();
+    window->on_duty |= serve;
+    return error;
+}
+
+int win_get_info(struct window *window, struct info **info) {
+    return info_report_hints(known_hints, window->hints, info);
+}
+
+int win_set_name(struct window *window, const char *name) {
+    return name_set(&window->name, name);
+}
+
+int win_get_name(const struct window *window, const char **name) {
+    *name = !window ? "MPI_WIN_NULL" : window->name ? window->name : "";
+    return SL_SUCCESS;
+}

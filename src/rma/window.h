@@ -1,0 +1,195 @@
+/* The window object, and what the files of this layer share. */
+#pragma once
+
+#include "base/error.h"
+#include "comm/attribute.h"
+#include "rma/control.h"
+#include "rma/protocol.h"
+#include "rma/rma.h"
+#include "world/ranges.h"
+#include "world/shareable.h"
+
+/* What each rank tells the others when a window is made. */
+struct exposure {
+    uintptr_t base;
+    int64_t size, unit;
+    struct shareable_address shared; /* In a shared window, only `offset`: into the block. */
+    segment_offset control; /* 0 if its arena was full. */
+    uint32_t index;
+    int error;
+};
+
+enum access_state {
+    ACCESS_NONE,     /* Or by fence, or by a MPI_Win_lock_all that has not come to this rank yet. */
+    ACCESS_STARTED,  /* By MPI_Win_start. */
+    ACCESS_UNCHECKED, /* Locked with MPI_MODE_NOCHECK. */
+    ACCESS_SHARED,
+    ACCESS_EXCLUSIVE,
+};
+
+/* Another rank of the window, or this one. Made on first contact. */
+struct member {
+    struct window *window;
+    struct member *next;
+    const struct exposure *exposure;
+    int rank;
+    struct peer *peer;
+
+    /* As this rank's target. */
+    struct control *control; /* NULL unless shared memory reaches it. */
+    bool direct;             /* Its memory is at `mapped`. */
+    bool tried_mapping;
+    char *mapped;
+    enum access_state access;
+    uint32_t epoch;               /* That it is known to have reached. */
+    uint64_t sent, asked, done;   /* Costs: of all orders; up to the last to be answered; answered. */
+    uint64_t counted;             /* Orders since the last fence. */
+    size_t unfinished;            /* Orders still in the transport, and fetches not back. */
+    struct list fetches;
+    struct datatype *type_sent;
+    uint32_t posts; /* That no MPI_Win_start has used yet. */
+
+    /* As an origin. */
+    uint64_t carried_out; /* Cost. */
+    size_t answers_leaving;
+    bool awaits_answers; /* Its unlock is kept until they have left. */
+    struct list kept;    /* Orders that must wait. */
+    struct list blocked; /* In the window's list, while there are any. */
+    struct datatype *type_received;
+};
+
+struct window {
+    struct object object;
+    struct errhandler *errhandler;
+    struct attribute *attributes;
+
+    int rank, size;
+    struct member **members; /* By rank; NULL until first contact. */
+    struct member *first_member;
+    struct exposure *exposures;
+    struct comm *comm; /* Private. */
+    int flavor;
+    char *base;
+    struct control *control;
+    bool control_is_private; /* The arena was full. */
+
+    /* The same in all ranks. */
+    bool all_local;  /* Every rank reaches every other's control words. */
+    bool all_direct; /* And its memory, so no data goes by packet. */
+
+    /* Epochs that this rank has open. */
+    uint32_t epoch; /* As in struct control. */
+    uint32_t common_epoch; /* One that every rank is known to be ready for. */
+    bool fenced;    /* The last fence may have begun one. */
+    bool fence_used;
+    int locks;
+    enum access_state locked_all;
+    struct group *started;
+    bool posted;
+    int completions_due;
+    uint32_t barriers;
+    unsigned direct_calls;
+
+    /* Packets. */
+    size_t credit; /* Cost that may be unanswered, for each target. */
+    bool eager;
+    struct list deferred;
+    size_t deferred_count;
+    size_t unfinished, answers_leaving; /* Over all members. */
+    uint64_t counted;                   /* Orders carried out since the last fence. */
+    struct list blocked;
+    bool resuming, resume_again;
+    bool on_duty; /* The helper thread serves it. */
+    struct fault fault; /* The first not yet reported; none while its `bytes` is 0. */
+
+    struct range_set attached;
+    size_t empty_attachments;
+    void *allocation; /* To free with the window. */
+    char *block;      /* All ranks' memory, in a shared window. */
+    size_t block_bytes;
+    struct info *hints;
+    char *name;
+};
+
+/* window.c */
+
+struct member *member_make(struct window *window, int rank);
+
+static inline struct member *member_of(struct window *window, int rank) {
+    struct member *member = window->members[rank];
+    return LIKELY(member) ? member : member_make(window, rank);
+}
+
+/* Once the exposures are known. */
+void member_find_control(struct member *member);
+
+/* Maps the member's memory if that is possible and allowed. Tries only once. */
+void member_map(struct member *member);
+
+/* The window that a packet names, or NULL. */
+struct window *window_addressed(uint32_t index, int rank);
+
+/* Frees all but the object itself, which a request may outlive. Says nothing to other ranks. */
+void window_release_parts(struct window *window);
+
+static inline int window_check_rank(const struct window *window, int rank) {
+    if (LIKELY(rank >= 0 && rank < window->size)) return SL_SUCCESS;
+    return FAIL(SL_ERR_RANK, "the target rank is %d; it must be from 0 to %d, or MPI_PROC_NULL",
+                rank, window->size - 1);
+}
+
+/* epoch.c */
+
+/* Fails with SL_ERR_ASSERT on any other bit. */
+static inline int check_assertion(int assertion, int allowed, const char *names) {
+    if (LIKELY(!(assertion & ~allowed))) return SL_SUCCESS;
+    return FAIL(SL_ERR_ASSERT, "the assertion must be 0 or made of %s", names);
+}
+
+enum epoch_kind {
+    EPOCH_FENCE = 1,
+    EPOCH_START = 2,
+    EPOCH_POST = 4,
+    EPOCH_LOCK = 8,
+    EPOCH_LOCK_ALL = 16,
+    EPOCH_ACCESS = EPOCH_FENCE | EPOCH_START | EPOCH_LOCK | EPOCH_LOCK_ALL,
+    EPOCH_ANY = EPOCH_ACCESS | EPOCH_POST,
+};
+
+COLD int epoch_report_open(unsigned kinds);
+
+/* Fails with SL_ERR_RMA_SYNC if an epoch of one of these kinds is open. */
+static inline int epoch_require_closed(const struct window *window, unsigned kinds) {
+    unsigned open = (window->fence_used ? EPOCH_FENCE : 0) | (window->started ? EPOCH_START : 0) |
+                    (window->posted ? EPOCH_POST : 0) | (window->locks ? EPOCH_LOCK : 0) |
+                    (window->locked_all ? EPOCH_LOCK_ALL : 0);
+    return UNLIKELY(open & kinds) ? epoch_report_open(open & kinds) : SL_SUCCESS;
+}
+
+/* Enters the next epoch, and lets in what was waiting for it. */
+void epoch_advance(struct window *window);
+
+/* Whether a member with control words has left the fence that this rank last left. */
+static inline bool epoch_reached(struct member *member) {
+    uint32_t epoch = member->window->epoch;
+    if (LIKELY(member->epoch == epoch) || member->window->common_epoch == epoch) return true;
+    if ((int32_t)(atomic_load(&member->control->epoch) - epoch) < 0) return false;
+    member->epoch = epoch;
+    return true;
+}
+
+void epoch_await(struct member *member);
+
+COLD int epoch_report_fault(struct window *window);
+
+/* Ends a call that completes operations: fails if a target has refused one. */
+static inline int epoch_outcome(struct window *window) {
+    return UNLIKELY(window->fault.bytes) ? epoch_report_fault(window) : SL_SUCCESS;
+}
+
+/* passive.c: takes the lock that MPI_Win_lock_all put off. */
+void passive_lock_late(struct member *member);
+
+/* dynamic.c: whether attached memory holds this part of the buffer. If not, says what is outside. */
+bool dynamic_holds(const struct window *window, const struct buffer *buffer, size_t offset,
+                   size_t bytes, struct block *outside);
