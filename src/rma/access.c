@@ -12,7 +12,8 @@ struct aim {
 };
 
 #define AIM_TEXT "%zu bytes at displacement %" PRId64 " of target rank %d"
-#define AIM_VALUES(aim) (size_t)(aim).count *(size_t)(aim).type->size, (aim).displacement, (aim).rank
+#define AIM_VALUES(aim) \
+    (size_t)(aim).count *(size_t)(aim).type->size, (aim).displacement, (aim).rank
 
 /* For a member that has no epoch of its own. */
 static NOINLINE int enter_common_epoch(struct member *member, struct aim aim) {
@@ -22,8 +23,10 @@ static NOINLINE int enter_common_epoch(struct member *member, struct aim aim) {
     else if (window->fenced && !window->locks && !window->started)
         window->fence_used = true;
     else
-        return FAIL(SL_ERR_RMA_SYNC, "no epoch is open for the access to " AIM_TEXT "; begin one with "
-                    "MPI_Win_fence, MPI_Win_start or MPI_Win_lock", AIM_VALUES(aim));
+        return FAIL(SL_ERR_RMA_SYNC,
+                    "no epoch is open for the access to " AIM_TEXT "; begin one with "
+                    "MPI_Win_fence, MPI_Win_start or MPI_Win_lock",
+                    AIM_VALUES(aim));
     return SL_SUCCESS;
 }
 
@@ -55,24 +58,31 @@ static ALWAYS_INLINE int take_aim(struct window *window, struct aim aim, struct 
 static NOINLINE int check_own_attachments(struct member *member, const struct access *access) {
     struct window *window = member->window;
     struct block outside;
-    if (dynamic_holds(window, &access->target, 0, access->target.bytes, &outside)) return SL_SUCCESS;
-    window->fault = (struct fault){.rank = member->rank, .address = outside.displacement, .bytes = outside.bytes};
+    if (dynamic_holds(window, &access->target, 0, access->target.bytes, &outside))
+        return SL_SUCCESS;
+    window->fault = (struct fault){
+        .rank = member->rank, .address = outside.displacement, .bytes = outside.bytes};
     return epoch_report_fault(window);
 }
 
-static ALWAYS_INLINE int perform(struct member *member, const struct access *access, struct request **request) {
+static ALWAYS_INLINE int perform(struct member *member, const struct access *access,
+                                 struct request **request) {
     struct window *window = member->window;
     if (request) *request = &request_finished;
     if (UNLIKELY(!access->target.bytes)) return SL_SUCCESS;
     if (UNLIKELY(!member->tried_mapping)) member_map(member);
     if (!member->direct) {
         if (UNLIKELY(window->all_direct))
-            return FAIL(SL_ERR_NO_MEM, "cannot map the window of target rank %d; check "
-                        "vm.max_map_count and `ulimit -v`", member->rank);
+            return FAIL(SL_ERR_NO_MEM,
+                        "cannot map the window of target rank %d; check "
+                        "vm.max_map_count and `ulimit -v`",
+                        member->rank);
         return kernel_access(member, access) ? SL_SUCCESS : origin_access(member, access, request);
     }
     if (UNLIKELY(!epoch_reached(member))) epoch_await(member);
-    int error = UNLIKELY(window->flavor == SL_WIN_FLAVOR_DYNAMIC) ? check_own_attachments(member, access) : SL_SUCCESS;
+    int error = UNLIKELY(window->flavor == SL_WIN_FLAVOR_DYNAMIC)
+                    ? check_own_attachments(member, access)
+                    : SL_SUCCESS;
     if (!error) direct_access(member, access);
     return error;
 }
@@ -80,8 +90,9 @@ static ALWAYS_INLINE int perform(struct member *member, const struct access *acc
 /* As with a message, the receiving side may have room to spare. */
 static int check_fit(const char *from, size_t bytes, const char *to, size_t room) {
     if (LIKELY(bytes <= room)) return SL_SUCCESS;
-    return FAIL(SL_ERR_TRUNCATE, "the %s count and datatype make %zu bytes, but the %s make only %zu",
-                from, bytes, to, room);
+    return FAIL(SL_ERR_TRUNCATE,
+                "the %s count and datatype make %zu bytes, but the %s make only %zu", from, bytes,
+                to, room);
 }
 
 static int finish_at_once(struct request **request) {
@@ -89,13 +100,14 @@ static int finish_at_once(struct request **request) {
     return SL_SUCCESS;
 }
 
-int win_put(const void *origin, int64_t count, struct datatype *type, int rank, int64_t displacement,
-            int64_t target_count, struct datatype *target_type, struct window *window,
-            struct request **request) {
+int win_put(const void *origin, int64_t count, struct datatype *type, int rank,
+            int64_t displacement, int64_t target_count, struct datatype *target_type,
+            struct window *window, struct request **request) {
     if (rank == SL_PROC_NULL) return finish_at_once(request);
-    struct member *member;
+    struct member *member = NULL;
     struct access access = {.action = ACTION_PUT, .data = buffer_of(origin, count, type)};
-    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member, &access.target);
+    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type},
+                         &member, &access.target);
     if (!error) error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
     access.target.bytes = access.data.bytes;
     return error ? error : perform(member, &access, request);
@@ -105,42 +117,48 @@ int win_get(void *origin, int64_t count, struct datatype *type, int rank, int64_
             int64_t target_count, struct datatype *target_type, struct window *window,
             struct request **request) {
     if (rank == SL_PROC_NULL) return finish_at_once(request);
-    struct member *member;
+    struct member *member = NULL;
     struct access access = {.action = ACTION_GET, .result = buffer_of(origin, count, type)};
-    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member, &access.target);
+    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type},
+                         &member, &access.target);
     if (!error) error = check_fit("target's", access.target.bytes, "origin's", access.result.bytes);
     access.result.bytes = access.target.bytes;
     return error ? error : perform(member, &access, request);
 }
 
 /* Different names for one representation, such as MPI_LONG and MPI_INT64_T, are let through. */
-static int check_same_elements(const char *side, const struct datatype *type, const struct datatype *target) {
+static int check_same_elements(const char *side, const struct datatype *type,
+                               const struct datatype *target) {
     const struct datatype *ours = type->basic, *theirs = target->basic;
     if (LIKELY(ours == theirs) || !type->size || !target->size ||
         (ours && theirs && ours->format == theirs->format && ours->size == theirs->size))
         return SL_SUCCESS;
     return FAIL(SL_ERR_TYPE, "the %s datatype is made of %s, but the target's of %s", side,
-                ours ? datatype_name(ours) : "several types", theirs ? datatype_name(theirs) : "several types");
+                ours ? datatype_name(ours) : "several types",
+                theirs ? datatype_name(theirs) : "several types");
 }
 
 int win_get_accumulate(const void *origin, int64_t count, struct datatype *type, void *result,
                        int64_t result_count, struct datatype *result_type, int rank,
                        int64_t displacement, int64_t target_count, struct datatype *target_type,
                        struct op *op, struct window *window, struct request **request) {
-    struct member *member;
+    struct member *member = NULL;
     struct access access = {.action = ACTION_ACCUMULATE};
     int error = reducer_init_accumulate(&access.reducer, op, target_type);
     if (error || rank == SL_PROC_NULL) return error ? error : finish_at_once(request);
-    error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member, &access.target);
+    error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member,
+                     &access.target);
     if (!error && op != OP(NO_OP)) {
         access.data = buffer_of(origin, count, type);
         error = check_same_elements("origin's", type, target_type);
-        if (!error) error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
+        if (!error)
+            error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
     }
     if (!error && result_type) {
         access.result = buffer_of(result, result_count, result_type);
         error = check_same_elements("result's", result_type, target_type);
-        if (!error) error = check_fit("target's", access.target.bytes, "result's", access.result.bytes);
+        if (!error)
+            error = check_fit("target's", access.target.bytes, "result's", access.result.bytes);
         access.result.bytes = access.target.bytes;
     }
     access.target.bytes = max_size(access.data.bytes, access.result.bytes);
@@ -169,12 +187,14 @@ int win_fetch_and_op(const void *origin, void *result, struct datatype *type, in
     if (error || rank == SL_PROC_NULL) return error;
     error = check_element("result_addr", result, type);
     if (!error && !reads_only) error = check_element("origin_addr", origin, type);
-    struct member *member;
+    struct member *member = NULL;
     struct buffer target;
-    if (!error) error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &target);
+    if (!error)
+        error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &target);
     if (error) return error;
     if (UNLIKELY(!member->mapped || target.type || !epoch_reached(member)))
-        return win_get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op, window, NULL);
+        return win_get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op,
+                                  window, NULL);
 
     /* Counters and locks are built on this call, so it has a short way (lock-fetch-add). */
     char old[LARGEST_ELEMENT], *place = member->mapped + (uintptr_t)target.base;
@@ -196,10 +216,14 @@ int win_compare_and_swap(const void *origin, const void *compare, void *result,
     if (error) return error;
     enum type_family family = type->basic->family;
     if (family == FAMILY_REAL || family == FAMILY_COMPLEX || family == FAMILY_PAIR)
-        return FAIL(SL_ERR_TYPE, "the datatype is %s; it must be an integer, logical or byte type", datatype_name(type));
-    struct member *member;
-    struct access access = {.action = ACTION_SWAP, .data = buffer_of(origin, 1, type), .result = buffer_of(result, 1, type),
-                            .reducer.unit = (size_t)type->size, .compare = compare};
+        return FAIL(SL_ERR_TYPE, "the datatype is %s; it must be an integer, logical or byte type",
+                    datatype_name(type));
+    struct member *member = NULL;
+    struct access access = {.action = ACTION_SWAP,
+                            .data = buffer_of(origin, 1, type),
+                            .result = buffer_of(result, 1, type),
+                            .reducer.unit = (size_t)type->size,
+                            .compare = compare};
     error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &access.target);
     return error ? error : perform(member, &access, NULL);
 }

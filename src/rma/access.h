@@ -36,14 +36,16 @@ struct update {
     size_t old_bytes;
 };
 
-static inline void update_apply(const struct update *update, const struct buffer *target, size_t offset) {
+static inline void update_apply(const struct update *update, const struct buffer *target,
+                                size_t offset) {
     if (update->old_bytes) buffer_read(target, offset, update->old, update->old_bytes);
     if (!update->operand_bytes) return;
     if (!update->reducer) {
         if (!memcmp(target->base, update->compare, update->operand_bytes))
             memcpy(target->base, update->operand, update->operand_bytes);
     } else if (target->type) {
-        reducer_accumulate(update->reducer, update->operand, target->base, offset, update->operand_bytes);
+        reducer_accumulate(update->reducer, update->operand, target->base, offset,
+                           update->operand_bytes);
     } else {
         char *place = target->base + offset;
         update->reducer->kernel(update->operand, place, place, update->operand_bytes);

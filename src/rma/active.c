@@ -6,11 +6,13 @@
 static int check_group(const struct window *window, const struct group *group) {
     int outside = group->roster.size - group_count_shared(group, window->comm->group);
     if (!outside) return SL_SUCCESS;
-    return FAIL(SL_ERR_GROUP, "%d of the group's %d members do not share the window", outside, group->roster.size);
+    return FAIL(SL_ERR_GROUP, "%d of the group's %d members do not share the window", outside,
+                group->roster.size);
 }
 
 static struct member *member_at(struct window *window, const struct group *group, int place) {
-    return member_of(window, group_rank_of(window->comm->group, roster_process(&group->roster, place)));
+    return member_of(window,
+                     group_rank_of(window->comm->group, roster_process(&group->roster, place)));
 }
 
 int win_post(struct group *group, int assertion, struct window *window) {
@@ -50,7 +52,8 @@ int win_start(struct group *group, int assertion, struct window *window) {
 
 int win_complete(struct window *window) {
     struct group *group = window->started;
-    if (!group) return FAIL(SL_ERR_RMA_SYNC, "there is no epoch to complete; MPI_Win_start begins one");
+    if (!group)
+        return FAIL(SL_ERR_RMA_SYNC, "there is no epoch to complete; MPI_Win_start begins one");
     bool to_hear_of_faults = window->flavor == SL_WIN_FLAVOR_DYNAMIC;
     for (int place = 0; place < group->roster.size; place++) {
         struct member *member = member_at(window, group, place);

@@ -1,5 +1,6 @@
 /* Making and freeing windows. Each rank's memory is mapped by another only when first used, so the
  * cost does not grow with the square of the ranks. A failure on one rank is a failure on all. */
+#include "world/create.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
@@ -8,7 +9,6 @@
 #include "rma/origin.h"
 #include "rma/target.h"
 #include "transport/shm/shm.h"
-#include "world/create.h"
 #include "world/world.h"
 
 #include <stdlib.h>
@@ -41,7 +41,8 @@ static int make_control(struct window *window, struct exposure *mine) {
     return SL_SUCCESS;
 }
 
-static int window_new(int flavor, const struct info *info, struct comm *comm, struct window **made) {
+static int window_new(int flavor, const struct info *info, struct comm *comm,
+                      struct window **made) {
     struct window *window = *made = object_new(sizeof *window, OBJECT_WINDOW, destroy);
     if (!window) return SL_ERR_NO_MEM;
     window->errhandler = errhandler_retain(&errors_are_fatal);
@@ -52,7 +53,8 @@ static int window_new(int flavor, const struct info *info, struct comm *comm, st
     window->eager = info_flag(info, "eager_send", settings.rma_eager_send);
     list_init(&window->deferred);
     list_init(&window->blocked);
-    window->exposures = allocate((size_t)comm->size, sizeof(struct exposure), "members of a window");
+    window->exposures =
+        allocate((size_t)comm->size, sizeof(struct exposure), "members of a window");
     window->members = allocate((size_t)comm->size, sizeof(struct member *), "members of a window");
     if (!window->exposures || !window->members) return SL_ERR_NO_MEM;
     origin_open();
@@ -88,15 +90,18 @@ static int exchange(struct window *window, const struct exposure *mine) {
     for (int rank = 0; rank < window->size; rank++) {
         const struct exposure *exposure = &window->exposures[rank];
         if (exposure->error) return FAIL(exposure->error, "the call failed on rank %d", rank);
-        window->all_local &= exposure->control && shm_reaches(roster_process(window->comm->user.roster, rank));
-        window->all_direct &= exposure->shared.pid || !exposure->size || window->flavor == SL_WIN_FLAVOR_SHARED;
+        window->all_local &=
+            exposure->control && shm_reaches(roster_process(window->comm->user.roster, rank));
+        window->all_direct &=
+            exposure->shared.pid || !exposure->size || window->flavor == SL_WIN_FLAVOR_SHARED;
     }
     window->all_direct &= window->all_local && window->flavor != SL_WIN_FLAVOR_DYNAMIC;
     return SL_SUCCESS;
 }
 
 static int agree(struct window *window, bool *holds) {
-    return coll_allreduce(COLL_IN_PLACE, holds, 1, DATATYPE(C_BOOL), OP(LAND), window->comm, COLL_NOW);
+    return coll_allreduce(COLL_IN_PLACE, holds, 1, DATATYPE(C_BOOL), OP(LAND), window->comm,
+                          COLL_NOW);
 }
 
 /* Places every rank in one block, which rank 0 allocates and the others map. */
@@ -112,14 +117,16 @@ static int share_block(struct window *window, const struct info *info) {
         window->block_bytes = min_size(window->block_bytes + round_up(size, step), INT64_MAX / 2);
     }
     struct shareable_address address = {0};
-    if (window->rank == 0 && !shareable_allocate(window->block_bytes, alignment, &window->allocation)) {
+    if (window->rank == 0 &&
+        !shareable_allocate(window->block_bytes, alignment, &window->allocation)) {
         window->block = window->allocation;
         address = shareable_locate(window->block, window->block_bytes);
     }
     if (!error) error = coll_bcast_bytes(&address, sizeof address, 0, window->comm, COLL_NOW);
     if (error) return error;
     if (!address.pid)
-        return FAIL(SL_ERR_NO_MEM, "rank 0 cannot have %zu bytes of shared memory", window->block_bytes);
+        return FAIL(SL_ERR_NO_MEM, "rank 0 cannot have %zu bytes of shared memory",
+                    window->block_bytes);
     process_id first = roster_process(window->comm->user.roster, 0);
     if (process_job(first) == job.id && boot_host_of(process_rank(first)) != job.host)
         error_record("this rank is on another host than rank 0; see MPI_COMM_TYPE_SHARED");
@@ -161,7 +168,8 @@ static int set_attributes(struct window *window) {
     };
     int error = SL_SUCCESS;
     for (size_t i = 0; i < COUNT_OF(attributes) && !error; i++)
-        error = attribute_preset(&window->object, attributes[i].key, attributes[i].value, attributes[i].language);
+        error = attribute_preset(&window->object, attributes[i].key, attributes[i].value,
+                                 attributes[i].language);
     return error;
 }
 

@@ -81,10 +81,12 @@ bool kernel_access(struct member *member, const struct access *access) {
     if ((!shm_crowded() && shm_is_waiting(local_rank)) || !epoch_reached(member)) return false;
     uintptr_t address = member->exposure->base + (uintptr_t)access->target.base;
     if (access->action == ACTION_PUT)
-        return !access->data.type && segment_write_remote(local_rank, address, access->data.base, access->data.bytes);
+        return !access->data.type &&
+               segment_write_remote(local_rank, address, access->data.base, access->data.bytes);
     if (access->action == ACTION_GET)
-        return !access->result.type && segment_read_remote(local_rank, access->result.base, address, access->result.bytes);
+        return !access->result.type &&
+               segment_read_remote(local_rank, access->result.base, address, access->result.bytes);
     /* An update must not overtake earlier ones that went by packet. */
-    return access->target.bytes <= LARGEST_KERNEL_UPDATE && member->done == member->sent &&
+    return access->target.bytes <= LARGEST_KERNEL_UPDATE && member->done >= member->needed &&
            kernel_update(member, access, local_rank, address);
 }

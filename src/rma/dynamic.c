@@ -69,7 +69,8 @@ bool dynamic_holds(const struct window *window, const struct buffer *buffer, siz
             offset = end;
         for (size_t i = 0; i < count; i++) {
             *outside = blocks[i];
-            outside->displacement = (int64_t)((uintptr_t)buffer->base + (uintptr_t)blocks[i].displacement);
+            outside->displacement =
+                (int64_t)((uintptr_t)buffer->base + (uintptr_t)blocks[i].displacement);
             if (!holds_block(window, *outside)) return false;
         }
     }

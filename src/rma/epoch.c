@@ -16,7 +16,8 @@ int epoch_report_open(unsigned kinds) {
 int epoch_report_fault(struct window *window) {
     struct fault fault = window->fault;
     window->fault.bytes = 0;
-    return FAIL(SL_ERR_RMA_RANGE, "an access to %" PRIu64 " bytes at displacement %#" PRIx64
+    return FAIL(SL_ERR_RMA_RANGE,
+                "an access to %" PRIu64 " bytes at displacement %#" PRIx64
                 " of target rank %d is outside the memory attached there",
                 fault.bytes, fault.address, fault.rank);
 }

@@ -40,9 +40,11 @@ static int count_by_collective(struct window *window, enum method method, uint64
     }
     int error;
     if (method == REDUCE_SCATTER) {
-        error = coll_reduce_scatter_block(sent, expected, 1, DATATYPE(UINT64_T), OP(SUM), window->comm, COLL_NOW);
+        error = coll_reduce_scatter_block(sent, expected, 1, DATATYPE(UINT64_T), OP(SUM),
+                                          window->comm, COLL_NOW);
     } else if (method == ALLREDUCE) {
-        error = coll_allreduce(sent, received, window->size, DATATYPE(UINT64_T), OP(SUM), window->comm, COLL_NOW);
+        error = coll_allreduce(sent, received, window->size, DATATYPE(UINT64_T), OP(SUM),
+                               window->comm, COLL_NOW);
         *expected = received[window->rank];
     } else {
         error = coll_alltoall_bytes(sent, received, sizeof *sent, window->comm, COLL_NOW);
@@ -67,7 +69,8 @@ static int close_epoch(struct window *window) {
     if (!error) error = count_orders(window, &expected);
     if (error) return error;
     struct wait wait = wait_begin(NULL);
-    while (window->counted < expected || window->unfinished || window->answers_leaving) wait_step(&wait);
+    while (window->counted < expected || window->unfinished || window->answers_leaving)
+        wait_step(&wait);
     wait_end(&wait);
     window->counted = 0;
     return SL_SUCCESS;
@@ -75,11 +78,14 @@ static int close_epoch(struct window *window) {
 
 int win_fence(int assertion, struct window *window) {
     bool closes = !(assertion & SL_MODE_NOPRECEDE);
-    int error = check_assertion(assertion, SL_MODE_NOSTORE | SL_MODE_NOPUT | SL_MODE_NOPRECEDE | SL_MODE_NOSUCCEED,
-                                "MPI_MODE_NOSTORE, _NOPUT, _NOPRECEDE and _NOSUCCEED");
+    int error = check_assertion(
+        assertion, SL_MODE_NOSTORE | SL_MODE_NOPUT | SL_MODE_NOPRECEDE | SL_MODE_NOSUCCEED,
+        "MPI_MODE_NOSTORE, _NOPUT, _NOPRECEDE and _NOSUCCEED");
     if (!error) error = epoch_require_closed(window, EPOCH_ANY & ~EPOCH_FENCE);
     if (!error && !closes && window->fence_used)
-        error = FAIL(SL_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but operations were issued since the last fence");
+        error =
+            FAIL(SL_ERR_RMA_SYNC,
+                 "MPI_MODE_NOPRECEDE is asserted, but operations were issued since the last fence");
     /* A program's own loads and stores in a shared window cannot be made to wait. */
     if (!error && (closes || window->flavor == SL_WIN_FLAVOR_SHARED)) error = close_epoch(window);
     if (error) return error;

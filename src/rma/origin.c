@@ -68,7 +68,10 @@ static void send_order(struct order order, struct parcel *parcel) {
     order.rank = window->rank;
     order.epoch = window->epoch;
     member->sent += order_cost(&order, parcel->packet.payload.bytes);
-    if (order.bytes || member->sent - member->asked > window->credit / 2) order.flags |= ORDER_ANSWER;
+    bool notice = order.action == ACTION_POST || order.action == ACTION_COMPLETE;
+    if (!notice || order.flags & ORDER_ANSWER) member->needed = member->sent;
+    if (order.bytes || member->sent - member->asked > window->credit / 2)
+        order.flags |= ORDER_ANSWER;
     if (order.flags & ORDER_ANSWER) member->asked = member->sent;
     member->counted += (order.flags & ORDER_COUNTED) != 0;
     begin_part(member, parcel->transfer);
@@ -76,7 +79,8 @@ static void send_order(struct order order, struct parcel *parcel) {
 }
 
 void origin_signal(struct member *member, enum action action, unsigned flags) {
-    send_order((struct order){.action = (uint8_t)action, .flags = (uint8_t)flags}, parcel_new(member, 0));
+    send_order((struct order){.action = (uint8_t)action, .flags = (uint8_t)flags},
+               parcel_new(member, 0));
 }
 
 static void await_done(struct member *member, uint64_t cost) {
@@ -99,17 +103,18 @@ static void await_credit(struct member *member) {
 }
 
 void origin_await_answer(struct member *member) {
-    if (member->done < member->asked) await_done(member, member->asked);
+    if (member->done < member->needed) await_done(member, min_size(member->needed, member->asked));
 }
 
 void origin_await_answers(struct window *window) {
     for (struct member *member = window->first_member; member; member = member->next)
-        origin_await_answer(member);
+        await_done(member, member->asked);
     await_zero(&window->unfinished, NULL);
 }
 
 void origin_flush_all(struct window *window) {
-    for (struct member *member = window->first_member; member; member = member->next) origin_ask(member);
+    for (struct member *member = window->first_member; member; member = member->next)
+        origin_ask(member);
     for (struct member *member = window->first_member; member; member = member->next)
         origin_await_answer(member);
 }
@@ -137,7 +142,8 @@ static struct buffer part_of(const struct buffer *buffer, size_t offset, size_t 
     return part;
 }
 
-static struct parcel *wrap_data(struct member *member, const struct access *access, size_t offset, size_t bytes) {
+static struct parcel *wrap_data(struct member *member, const struct access *access, size_t offset,
+                                size_t bytes) {
     bool swap = access->action == ACTION_SWAP;
     bool copied = bytes <= LONGEST_COPIED || (access->data.type && offset);
     struct parcel *parcel = parcel_new(member, swap ? 2 * bytes : copied ? bytes : 0);
@@ -162,9 +168,15 @@ static void fetch_filled(struct sink *sink) {
 static void expect_fetch(struct member *member, const struct buffer *result, size_t offset,
                          size_t bytes, struct transfer *transfer) {
     bool staged = result->type && offset;
-    struct fetch *fetch = must_have(allocate_bytes(sizeof *fetch + (staged ? bytes : 0), "one-sided fetches"));
-    *fetch = (struct fetch){.sink.filled = fetch_filled, .member = member, .transfer = transfer, .result = *result, .offset = offset};
-    fetch->sink.buffer = staged ? buffer_of_bytes(fetch->room, bytes) : part_of(result, offset, bytes);
+    struct fetch *fetch =
+        must_have(allocate_bytes(sizeof *fetch + (staged ? bytes : 0), "one-sided fetches"));
+    *fetch = (struct fetch){.sink.filled = fetch_filled,
+                            .member = member,
+                            .transfer = transfer,
+                            .result = *result,
+                            .offset = offset};
+    fetch->sink.buffer =
+        staged ? buffer_of_bytes(fetch->room, bytes) : part_of(result, offset, bytes);
     buffer_retain(result);
     list_append(&member->fetches, &fetch->queue);
     begin_part(member, transfer);
@@ -178,7 +190,8 @@ static size_t step_for(const struct window *window, const struct access *access)
     return step - step % access->reducer.unit;
 }
 
-static int send_access(struct member *member, const struct access *access, struct transfer *transfer) {
+static int send_access(struct member *member, const struct access *access,
+                       struct transfer *transfer) {
     struct datatype *type = access->target.type;
     struct order order = {.action = (uint8_t)access->action,
                           .flags = (type ? ORDER_TYPED : 0) | (member->access ? 0 : ORDER_COUNTED)};
@@ -196,7 +209,8 @@ static int send_access(struct member *member, const struct access *access, struc
         order.address = (int64_t)((uintptr_t)access->target.base + offset - order.offset);
         order.bytes = buffer_share(&access->result, offset, step);
         if (order.bytes) expect_fetch(member, &access->result, offset, order.bytes, transfer);
-        struct parcel *parcel = wrap_data(member, access, offset, buffer_share(&access->data, offset, step));
+        struct parcel *parcel =
+            wrap_data(member, access, offset, buffer_share(&access->data, offset, step));
         parcel->transfer = transfer;
         send_order(order, parcel);
     }
@@ -205,7 +219,8 @@ static int send_access(struct member *member, const struct access *access, struc
 
 /* The program may free its datatypes before the operation has been sent. */
 static void for_each_type(const struct access *access, void (*visit)(struct object *)) {
-    struct datatype *types[] = {access->target.type, access->data.type, access->result.type, access->reducer.type};
+    struct datatype *types[] = {access->target.type, access->data.type, access->result.type,
+                                access->reducer.type};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (types[i]) visit(&types[i]->object);
 }
@@ -225,7 +240,8 @@ int origin_send_deferred(struct window *window) {
 
 static int defer(struct member *member, const struct access *access) {
     struct window *window = member->window;
-    struct deferred *deferred = allocate_bytes(sizeof *deferred, "operations that wait for a fence");
+    struct deferred *deferred =
+        allocate_bytes(sizeof *deferred, "operations that wait for a fence");
     if (!deferred) return SL_ERR_NO_MEM;
     *deferred = (struct deferred){.member = member, .access = *access};
     for_each_type(access, object_retain);
@@ -233,7 +249,8 @@ static int defer(struct member *member, const struct access *access) {
     return ++window->deferred_count < MOST_DEFERRED ? SL_SUCCESS : origin_send_deferred(window);
 }
 
-static int send_with_request(struct member *member, const struct access *access, struct request **request) {
+static int send_with_request(struct member *member, const struct access *access,
+                             struct request **request) {
     struct transfer *transfer = request_new(sizeof *transfer, &member->window->object);
     if (!transfer) return SL_ERR_NO_MEM;
     transfer->unfinished = 1;
@@ -254,8 +271,9 @@ int origin_access(struct member *member, const struct access *access, struct req
     return request ? send_with_request(member, access, request) : send_access(member, access, NULL);
 }
 
-static struct sink *take_answer(struct link *from, const void *header, const void *payload, size_t bytes) {
-    (void)from, (void)payload;
+static struct sink *take_answer(struct link *from, uint8_t kind, const void *header,
+                                const void *payload, size_t bytes) {
+    (void)from, (void)kind, (void)payload;
     const struct answer *answer = header;
     struct window *window = window_addressed(answer->window, answer->rank);
     if (!window) return NULL;
@@ -271,15 +289,14 @@ static struct sink *take_answer(struct link *from, const void *header, const voi
     return &fetch->sink;
 }
 
-static struct sink *take_fault(struct link *from, const void *header, const void *payload, size_t bytes) {
-    (void)from, (void)payload, (void)bytes;
+static void take_fault(struct peer *from, const void *header) {
+    (void)from;
     const struct fault *fault = header;
     struct window *window = window_addressed(fault->window, fault->rank);
     if (window && !window->fault.bytes) window->fault = *fault;
-    return NULL;
 }
 
 void origin_open(void) {
     packet_handlers[PACKET_RMA_ANSWER] = take_answer;
-    packet_handlers[PACKET_RMA_FAULT] = take_fault;
+    peer_on_signal(PACKET_RMA_FAULT, take_fault);
 }

@@ -14,9 +14,9 @@ int origin_send_deferred(struct window *window);
 /* Sends an order that has no data. */
 void origin_signal(struct member *member, enum action action, unsigned flags);
 
-/* Sees to it that every order sent so far will be answered. */
+/* Sees to it that every order that a flush covers will be answered. */
 static inline void origin_ask(struct member *member) {
-    if (member->asked != member->sent) origin_signal(member, ACTION_NOTHING, ORDER_ANSWER);
+    if (member->asked < member->needed) origin_signal(member, ACTION_NOTHING, ORDER_ANSWER);
 }
 
 /* Waits for the answers that have been asked for: of one member, or of all. */

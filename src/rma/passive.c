@@ -46,11 +46,13 @@ static ALWAYS_INLINE void acquire(struct member *member, enum access_state acces
     if (access != ACCESS_UNCHECKED && !member->control) {
         /* The program may load and store as soon as it has locked a shared window. */
         bool at_once = member->window->flavor == SL_WIN_FLAVOR_SHARED;
-        origin_signal(member, ACTION_LOCK, (exclusive ? ORDER_EXCLUSIVE : 0) | (at_once ? ORDER_ANSWER : 0));
+        origin_signal(member, ACTION_LOCK,
+                      (exclusive ? ORDER_EXCLUSIVE : 0) | (at_once ? ORDER_ANSWER : 0));
         member->access = access;
         if (at_once) origin_await_answer(member);
     } else {
-        if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, exclusive, true))) await_lock(member, exclusive);
+        if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, exclusive, true)))
+            await_lock(member, exclusive);
         member->access = access;
     }
 }
@@ -60,7 +62,7 @@ void passive_lock_late(struct member *member) {
 }
 
 static void flush(struct member *member) {
-    if (LIKELY(member->done == member->sent)) return;
+    if (LIKELY(member->done >= member->needed)) return;
     origin_ask(member);
     origin_await_answer(member);
 }
@@ -75,7 +77,8 @@ static NOINLINE void tell_of_release(struct member *member) {
 /* Starts the release of a lock by packet, or asks for the answer that any other release needs. */
 static void begin_release(struct member *member) {
     if (!member->control && member->access != ACCESS_UNCHECKED)
-        origin_signal(member, ACTION_UNLOCK, ORDER_ANSWER | (member->access == ACCESS_EXCLUSIVE ? ORDER_EXCLUSIVE : 0));
+        origin_signal(member, ACTION_UNLOCK,
+                      ORDER_ANSWER | (member->access == ACCESS_EXCLUSIVE ? ORDER_EXCLUSIVE : 0));
     else
         origin_ask(member);
 }
@@ -97,9 +100,15 @@ int win_lock(int type, int rank, int assertion, struct window *window) {
     error = window_check_rank(window, rank);
     if (error) return error;
     struct member *member = member_of(window, rank);
-    if (member->access) return FAIL(SL_ERR_RMA_SYNC, "rank %d is locked already; unlock it first", rank);
-    window->locks++;
-    acquire(member, assertion ? ACCESS_UNCHECKED : type == SL_LOCK_SHARED ? ACCESS_SHARED : ACCESS_EXCLUSIVE);
+    if (member->access)
+        return FAIL(SL_ERR_RMA_SYNC, "rank %d is locked already; unlock it first", rank);
+    /* Programs avoid deadlock by taking locks in order, so the last must be held by now. */
+    if (window->locks++ && window->last_locked->access && !window->last_locked->control)
+        flush(window->last_locked);
+    window->last_locked = member;
+    acquire(member, assertion                ? ACCESS_UNCHECKED
+                    : type == SL_LOCK_SHARED ? ACCESS_SHARED
+                                             : ACCESS_EXCLUSIVE);
     return SL_SUCCESS;
 }
 
@@ -164,7 +173,8 @@ static int end_flush(struct window *window) {
 
 static int require_passive(const struct window *window) {
     if (window->locks || window->locked_all) return SL_SUCCESS;
-    return FAIL(SL_ERR_RMA_SYNC, "no rank is locked; MPI_Win_lock or MPI_Win_lock_all begins an epoch");
+    return FAIL(SL_ERR_RMA_SYNC,
+                "no rank is locked; MPI_Win_lock or MPI_Win_lock_all begins an epoch");
 }
 
 int win_flush(int rank, struct window *window) {

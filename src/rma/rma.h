@@ -28,9 +28,9 @@ int win_set_name(struct window *window, const char *name);
 int win_get_name(const struct window *window, const char **name);
 
 /* `request` is NULL in the plain forms, and set in those that start with MPI_R. */
-int win_put(const void *origin, int64_t count, struct datatype *type, int rank, int64_t displacement,
-            int64_t target_count, struct datatype *target_type, struct window *window,
-            struct request **request);
+int win_put(const void *origin, int64_t count, struct datatype *type, int rank,
+            int64_t displacement, int64_t target_count, struct datatype *target_type,
+            struct window *window, struct request **request);
 int win_get(void *origin, int64_t count, struct datatype *type, int rank, int64_t displacement,
             int64_t target_count, struct datatype *target_type, struct window *window,
             struct request **request);

@@ -24,25 +24,31 @@ static void answer_sent(struct packet *packet) {
 }
 
 /* `fetched` is NULL unless the order fetches. */
-static void conclude(struct member *member, const struct order *order, size_t bytes, struct parcel *fetched) {
+static void conclude(struct member *member, const struct order *order, size_t bytes,
+                     struct parcel *fetched) {
     struct window *window = member->window;
     member->carried_out += order_cost(order, bytes);
     window->counted += (order->flags & ORDER_COUNTED) != 0;
     if (!(order->flags & ORDER_ANSWER)) return;
-    struct answer answer = {member->exposure->index, window->rank, member->carried_out, fetched != NULL};
+    struct answer answer = {member->exposure->index, window->rank, member->carried_out,
+                            fetched != NULL};
     member->answers_leaving++;
     window->answers_leaving++;
-    parcel_post(fetched ? fetched : parcel_new(member, 0), PACKET_RMA_ANSWER, &answer, sizeof answer, answer_sent);
+    parcel_post(fetched ? fetched : parcel_new(member, 0), PACKET_RMA_ANSWER, &answer,
+                sizeof answer, answer_sent);
 }
 
-static struct buffer place_of(const struct member *member, const struct order *order, size_t bytes) {
-    return (struct buffer){.base = (char *)((uintptr_t)member->window->base + (uintptr_t)order->address),
-                           .type = order->flags & ORDER_TYPED ? member->type_received : NULL,
-                           .bytes = bytes};
+static struct buffer place_of(const struct member *member, const struct order *order,
+                              size_t bytes) {
+    return (struct buffer){
+        .base = (char *)((uintptr_t)member->window->base + (uintptr_t)order->address),
+        .type = order->flags & ORDER_TYPED ? member->type_received : NULL,
+        .bytes = bytes};
 }
 
 /* The origin has checked the range, unless the window is dynamic. */
-static bool is_inside(const struct member *member, const struct order *order, size_t bytes, struct block *outside) {
+static bool is_inside(const struct member *member, const struct order *order, size_t bytes,
+                      struct block *outside) {
     struct buffer place = place_of(member, order, bytes);
     return member->window->flavor != SL_WIN_FLAVOR_DYNAMIC ||
            dynamic_holds(member->window, &place, order->offset, bytes, outside);
@@ -51,8 +57,10 @@ static bool is_inside(const struct member *member, const struct order *order, si
 static void update(struct member *member, const struct order *order, const char *payload,
                    size_t bytes, struct parcel *fetched) {
     struct buffer place = place_of(member, order, max_size(bytes, order->bytes));
-    struct update update = {.operand = payload, .operand_bytes = bytes,
-                            .old = fetched ? fetched->room : NULL, .old_bytes = order->bytes};
+    struct update update = {.operand = payload,
+                            .operand_bytes = bytes,
+                            .old = fetched ? fetched->room : NULL,
+                            .old_bytes = order->bytes};
     struct reducer reducer;
     if (order->action == ACTION_SWAP) {
         update.compare = payload + bytes;
@@ -68,14 +76,16 @@ static void update(struct member *member, const struct order *order, const char 
 }
 
 /* Returns what is to go back, if the order fetches. */
-static struct parcel *move_data(struct member *member, const struct order *order, const char *payload, size_t bytes) {
+static struct parcel *move_data(struct member *member, const struct order *order,
+                                const char *payload, size_t bytes) {
     if (order->action == ACTION_SWAP) bytes /= 2;
     struct block outside;
     bool inside = is_inside(member, order, max_size(bytes, order->bytes), &outside);
     bool staged = inside && order->action != ACTION_GET;
     struct parcel *fetched = order->bytes ? parcel_new(member, staged ? order->bytes : 0) : NULL;
     if (!inside) {
-        struct fault fault = {member->exposure->index, member->window->rank, outside.displacement, outside.bytes};
+        struct fault fault = {member->exposure->index, member->window->rank, outside.displacement,
+                              outside.bytes};
         peer_signal(member->peer, PACKET_RMA_FAULT, &fault, sizeof fault);
     } else if (order->action == ACTION_PUT) {
         struct buffer place = place_of(member, order, bytes);
@@ -107,7 +117,8 @@ static bool is_early(const struct window *window, const struct order *order) {
 }
 
 /* False, with nothing done, if the order has to wait. */
-static bool carry_out(struct member *member, const struct order *order, const char *payload, size_t bytes) {
+static bool carry_out(struct member *member, const struct order *order, const char *payload,
+                      size_t bytes) {
     struct window *window = member->window;
     if (is_early(window, order)) return false;
     bool exclusive = order->flags & ORDER_EXCLUSIVE;
@@ -135,9 +146,10 @@ static bool carry_out(struct member *member, const struct order *order, const ch
 }
 
 static void resume_member(struct member *member) {
-    LIST_FOR_EACH(node, &member->kept) {
+    LIST_FOR_EACH (node, &member->kept) {
         struct arrival *arrival = CONTAINER_OF(node, struct arrival, queue);
-        if (!carry_out(member, &arrival->order, arrival->payload, arrival->sink.buffer.bytes)) return;
+        if (!carry_out(member, &arrival->order, arrival->payload, arrival->sink.buffer.bytes))
+            return;
         list_remove(node);
         free(arrival);
     }
@@ -151,7 +163,8 @@ void target_resume_blocked(struct window *window) {
     while (window->resume_again) {
         window->resume_again = false;
         if (atomic_load(&window->control->queued)) atomic_store(&window->control->queued, false);
-        LIST_FOR_EACH(node, &window->blocked) resume_member(CONTAINER_OF(node, struct member, blocked));
+        LIST_FOR_EACH (node, &window->blocked)
+            resume_member(CONTAINER_OF(node, struct member, blocked));
     }
     window->resuming = false;
 }
@@ -165,7 +178,8 @@ static void keep(struct arrival *arrival) {
 static void arrival_filled(struct sink *sink) {
     struct arrival *arrival = CONTAINER_OF(sink, struct arrival, sink);
     struct member *member = arrival->member;
-    if (list_empty(&member->kept) && carry_out(member, &arrival->order, arrival->payload, sink->buffer.bytes))
+    if (list_empty(&member->kept) &&
+        carry_out(member, &arrival->order, arrival->payload, sink->buffer.bytes))
         free(arrival);
     else
         keep(arrival);
@@ -177,8 +191,9 @@ static void put_landed(struct sink *sink) {
     free(arrival);
 }
 
-static struct sink *take_order(struct link *from, const void *header, const void *payload, size_t bytes) {
-    (void)from;
+static struct sink *take_order(struct link *from, uint8_t kind, const void *header,
+                               const void *payload, size_t bytes) {
+    (void)from, (void)kind;
     const struct order *order = header;
     struct window *window = window_addressed(order->window, order->rank);
     if (!window) return NULL;
@@ -187,12 +202,15 @@ static struct sink *take_order(struct link *from, const void *header, const void
     if (next && (payload || !bytes) && carry_out(member, order, payload, bytes)) return NULL;
 
     struct block outside;
-    bool in_place = next && order->action == ACTION_PUT && !order->offset && is_inside(member, order, bytes, &outside);
-    struct arrival *arrival = must_have(allocate_bytes(sizeof *arrival + (in_place ? 0 : bytes), "one-sided packets"));
+    bool in_place = next && order->action == ACTION_PUT && !order->offset &&
+                    is_inside(member, order, bytes, &outside);
+    struct arrival *arrival =
+        must_have(allocate_bytes(sizeof *arrival + (in_place ? 0 : bytes), "one-sided packets"));
     arrival->member = member;
     arrival->order = *order;
-    arrival->sink = in_place ? (struct sink){place_of(member, order, bytes), put_landed}
-                             : (struct sink){buffer_of_bytes(arrival->payload, bytes), arrival_filled};
+    arrival->sink = in_place
+                        ? (struct sink){place_of(member, order, bytes), put_landed}
+                        : (struct sink){buffer_of_bytes(arrival->payload, bytes), arrival_filled};
     return &arrival->sink;
 }
 

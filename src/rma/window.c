@@ -90,7 +90,8 @@ void window_release_parts(struct window *window) {
     if (window->control_is_private)
         free(window->control);
     else if (window->control)
-        segment_free((segment_offset)((char *)window->control - segment_base), sizeof(struct control));
+        segment_free((segment_offset)((char *)window->control - segment_base),
+                     sizeof(struct control));
     if (window->block && !window->allocation) shareable_unmap(window->block, window->block_bytes);
     free_mem(window->allocation);
     ranges_free(&window->attached);
@@ -130,7 +131,8 @@ int win_get_group(struct window *window, struct group **group) {
 int win_set_info(struct window *window, const struct info *info) {
     int error = info_keep_hints(known_hints, info, &window->hints);
     /* Only a lock lets an origin count on a target that is outside MPI. */
-    bool serve = !window->all_direct && window->size > 1 && !info_flag(window->hints, "no_locks", false);
+    bool serve =
+        !window->all_direct && window->size > 1 && !info_flag(window->hints, "no_locks", false);
     if (serve && !window->on_duty) helper_duty_begin();
     window->on_duty |= serve;
     return error;

@@ -14,14 +14,14 @@ struct exposure {
     uintptr_t base;
     int64_t size, unit;
     struct shareable_address shared; /* In a shared window, only `offset`: into the block. */
-    segment_offset control; /* 0 if its arena was full. */
+    segment_offset control;          /* 0 if its arena was full. */
     uint32_t index;
     int error;
 };
 
 enum access_state {
-    ACCESS_NONE,     /* Or by fence, or by a MPI_Win_lock_all that has not come to this rank yet. */
-    ACCESS_STARTED,  /* By MPI_Win_start. */
+    ACCESS_NONE,    /* Or by fence, or by a MPI_Win_lock_all that has not come to this rank yet. */
+    ACCESS_STARTED, /* By MPI_Win_start. */
     ACCESS_UNCHECKED, /* Locked with MPI_MODE_NOCHECK. */
     ACCESS_SHARED,
     ACCESS_EXCLUSIVE,
@@ -41,10 +41,12 @@ struct member {
     bool tried_mapping;
     char *mapped;
     enum access_state access;
-    uint32_t epoch;               /* That it is known to have reached. */
-    uint64_t sent, asked, done;   /* Costs: of all orders; up to the last to be answered; answered. */
-    uint64_t counted;             /* Orders since the last fence. */
-    size_t unfinished;            /* Orders still in the transport, and fetches not back. */
+    uint32_t epoch; /* That it is known to have reached. */
+    /* The cost of orders: all; up to the last that a flush covers; up to the last that will be
+     * answered; and answered. */
+    uint64_t sent, needed, asked, done;
+    uint64_t counted;  /* Orders since the last fence. */
+    size_t unfinished; /* Orders still in the transport, and fetches not back. */
     struct list fetches;
     struct datatype *type_sent;
     uint32_t posts; /* That no MPI_Win_start has used yet. */
@@ -78,11 +80,12 @@ struct window {
     bool all_direct; /* And its memory, so no data goes by packet. */
 
     /* Epochs that this rank has open. */
-    uint32_t epoch; /* As in struct control. */
+    uint32_t epoch;        /* As in struct control. */
     uint32_t common_epoch; /* One that every rank is known to be ready for. */
-    bool fenced;    /* The last fence may have begun one. */
+    bool fenced;           /* The last fence may have begun one. */
     bool fence_used;
     int locks;
+    struct member *last_locked;
     enum access_state locked_all;
     struct group *started;
     bool posted;
@@ -99,7 +102,7 @@ struct window {
     uint64_t counted;                   /* Orders carried out since the last fence. */
     struct list blocked;
     bool resuming, resume_again;
-    bool on_duty; /* The helper thread serves it. */
+    bool on_duty;       /* The helper thread serves it. */
     struct fault fault; /* The first not yet reported; none while its `bytes` is 0. */
 
     struct range_set attached;
@@ -190,6 +193,7 @@ static inline int epoch_outcome(struct window *window) {
 /* passive.c: takes the lock that MPI_Win_lock_all put off. */
 void passive_lock_late(struct member *member);
 
-/* dynamic.c: whether attached memory holds this part of the buffer. If not, says what is outside. */
+/* dynamic.c: whether attached memory holds this part of the buffer. If not, says what is outside.
+ */
 bool dynamic_holds(const struct window *window, const struct buffer *buffer, size_t offset,
                    size_t bytes, struct block *outside);

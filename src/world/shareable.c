@@ -90,7 +90,8 @@ int shareable_allocate(size_t bytes, size_t alignment, void **base) {
     size_t skipped = round_up((uintptr_t)start, alignment) - (uintptr_t)start;
     if (skipped) munmap(start, skipped);
     if (slack) munmap(start + skipped + bytes, slack - skipped);
-    struct allocation allocation = {{(uintptr_t)start + skipped, bytes}, true, file.offset + skipped};
+    struct allocation allocation = {
+        {(uintptr_t)start + skipped, bytes}, true, file.offset + skipped};
     file.offset += bytes + slack;
     return remember(allocation, base);
 }

@@ -1,0 +1,49 @@
+/* Sessions work without MPI_Init, one after another, and on both sides of the world model. */
+/* test: ranks=1,4 needs=4.0 */
+#include "mpi/comm/communicators.h"
+
+static void join_halves(MPI_Group world) {
+    MPI_Group halves[2];
+    MPI_Comm inter;
+    for (int parity = 0; parity < 2; parity++)
+        MPI_Group_range_incl(world, 1, (int[][3]){{parity, size - 1, 2}}, &halves[parity]);
+    int other = !(rank % 2);
+    MPI_Intercomm_create_from_groups(halves[!other], 0, halves[other], 0, "halves", MPI_INFO_NULL,
+                                     MPI_ERRORS_ARE_FATAL, &inter);
+    check_members_and_free(inter, other, 2, count_with_parity(other));
+    MPI_Group_free(&halves[0]);
+    MPI_Group_free(&halves[1]);
+}
+
+static void use_a_session(void) {
+    MPI_Session session;
+    MPI_Group world;
+    MPI_Comm comm;
+    char name[4];
+    int room = sizeof name;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+    MPI_Session_get_nth_pset(session, MPI_INFO_NULL, 0, &room, name);
+    CHECK(room == sizeof "mpi://WORLD" && !strcmp(name, "mpi"));
+    CHECK_CLASS(MPI_Group_from_session_pset(session, "mpi://MOON", &world), MPI_ERR_ARG);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &world);
+    MPI_Group_rank(world, &rank);
+    MPI_Group_size(world, &size);
+    MPI_Comm_create_from_group(world, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    check_members_and_free(comm, 0, 1, size);
+    if (size > 1) join_halves(world);
+    MPI_Group_free(&world);
+    CHECK_EQUAL(MPI_Session_finalize(&session), MPI_SUCCESS);
+}
+
+int main(void) {
+    use_a_session();
+    use_a_session();
+    int initialized;
+    MPI_Initialized(&initialized);
+    CHECK(!initialized);
+    test_start();
+    RUN(use_a_session);
+    int status = test_finish();
+    use_a_session();
+    return status;
+}
