@@ -1,0 +1,11 @@
+#!/bin/bash
+# With the default handler, a mistake ends the job and says what was wrong.
+source "$SOURCE/tests/tools/lib.bash"
+
+for program in "$PROGRAMS"/*/programs/misuse; do
+    expect_status 6 mpirun -n 2 "$program" rank
+    expect_contains "$output" "rank 1: MPI_ERR_RANK: invalid rank in MPI_Send: dest is 7; it must be from 0 to 1"
+    expect_failure "MPI_Comm_rank: called before MPI_Init" mpirun -n 1 "$program" early
+    expect_failure "MPI_Barrier: called after MPI_Finalize" mpirun -n 1 "$program" late
+    expect_failure "MPI_Waitall: request 0 failed with MPI_ERR_TRUNCATE" mpirun -n 1 "$program" stuck
+done

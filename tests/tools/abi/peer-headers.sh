@@ -1,0 +1,63 @@
+#!/bin/bash
+# Our constants, handles and prototypes are those of the peers' real headers, and all that those
+# declare is exported.
+source "$SOURCE/tests/tools/lib.bash"
+export LC_ALL=C
+
+peers=$(sed -n 's/^SLUICE_PEER_HEADERS:[A-Z]*=//p' "$PREFIX/CMakeCache.txt")
+[[ -e $peers/openmpi/mpi.h && -e $peers/mpich/mpi.h ]] || skip "the peers' headers are not unpacked"
+flags=(-w -fPIC -D_GNU_SOURCE -DOMPI_OMIT_MPI1_COMPAT_DECLS=0 ${SANITIZE:+"-fsanitize=$SANITIZE"})
+
+expand() {
+    cc "${flags[@]}" -E -P "${@:2}" -I "$1" -xc - <<<'#include <mpi.h>'
+}
+
+# run HEADERS LIBRARY: runs the statements on standard input.
+run() {
+    {
+        printf '#include <%s.h>\n' dlfcn mpi stdio
+        echo 'static void show(const char *name, long value) { Dl_info at;'
+        echo '    if (dladdr((void *)value, &at)) printf("%s at %ld\n", name, value - (long)at.dli_fbase);'
+        echo '    else printf("%s %ld\n", name, value); }'
+        echo 'int main(void) {' && cat && echo '}'
+    } | cc "${flags[@]}" -I "$1" -xc - -xnone "$PREFIX/lib/$2" -o program
+    LD_LIBRARY_PATH=$PREFIX/lib ./program
+}
+
+compare() {
+    local ours=$PREFIX/generated/$1 theirs=$peers/$1 library=$2
+    # Debian's MPICH is older than the one whose version we report, and lacks 16-byte integers.
+    comm -12 <(expand "$ours" -dD | grep -oP '(^#define |^ +)\KMPIX?_[A-Z0-9_]+\b(?= )' | sort -u) \
+        <(expand "$theirs" -dD | grep -oP '\bMPIX?_\w+' | sort -u) |
+        grep -vxE 'MPI_(VERSION|INTEGER16)' | sed 's/.*/show("&", (long)&);/' >statements
+    for type in MPI_{Status,Aint,Count,Offset,Comm,File,Fint}; do
+        echo "show(\"$type\", sizeof($type));"
+    done >>statements
+    printf 'show("field", (long)&((MPI_Status *)0)->%s);\n' MPI_{SOURCE,TAG,ERROR} >>statements
+    (($(wc -l <statements) > 280)) || fail "few constants in common with $1"
+    run "$ours" "$library" <statements >our-values
+    run "$theirs" "$library" <statements | diff our-values - || fail "constants differ from $1's"
+
+    expand "$theirs" | grep -oP '\bP?MPI_[A-Z]_?[a-z]\w*(?= *\([^*])|\b(ompi_(mpi|request|message)_\w+|OMPI_C_\w+)(?= *[;(])' |
+        grep -vE '_(function|fn)(_c)?$' | sort -u >their-names
+    nm -D --defined-only "$PREFIX/lib/$library" | awk '{ print $3 }' | sort >our-names
+    expect_equal "$(comm -23 their-names our-names)" ""
+
+    # A prototype that differs is a conflict. The removed constructors differ in const alone.
+    grep -E '^\w+ MPI_\w+\(' "$ours/mpi.h" | grep -Fwf their-names |
+        grep -vE 'MPI_(Type_(hindexed|struct)|.*_(c2f|f2c|.*f08.*))\(' |
+        cc "${flags[@]}" -fsyntax-only -include "$theirs/mpi.h" -I "$theirs" -xc -
+}
+
+compare openmpi libmpi.so.40
+compare mpich libmpi.so.12
+
+# Fortran programs have Open MPI's numbers compiled in.
+sed -nE 's/.*parameter \((MPI_\w+)=([0-9]+)\).*/\1 \2/p' "$peers"/openmpi/mpif-{,io-}handles.h |
+    sort >their-numbers
+sed -nE 's/^#define (MPI_\w+) \(\(MPI_(\w+)\)ompi_.*/show("\1", MPI_\2_c2f(\1));/p' \
+    "$PREFIX/generated/openmpi/mpi.h" | sed s/MPI_Datatype_/MPI_Type_/ |
+    run "$PREFIX/generated/openmpi" libmpi.so.40 | sort >our-numbers
+join our-numbers their-numbers >both
+(($(wc -l <both) > 90)) || fail "few Fortran handles in common"
+expect_equal "$(awk '$2 != $3' both)" ""
