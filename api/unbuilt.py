@@ -7,7 +7,9 @@ import tables
 INTRODUCTION = """# Calls that are not built
 
 These calls are declared and exported, and raise `MPI_ERR_UNSUPPORTED_OPERATION`. So do their
-large-count and profiling forms. `python3 api/unbuilt.py` prints this page from the table of calls."""
+large-count and profiling forms.
+
+`python3 api/unbuilt.py` prints this page from the table of calls."""
 
 if __name__ == "__main__":
     print(INTRODUCTION)

@@ -19,7 +19,8 @@ function(add_front_end target abi name version)
     target_include_directories(${target} PRIVATE ${abi} ${generated}/${abi})
     target_link_libraries(${target} PRIVATE sluice_core)
     # Functions only: programs hold their own copies of the exported data.
-    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions,--as-needed)
+    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions,--as-needed
+                        $<$<NOT:$<BOOL:${SLUICE_SANITIZE}>>:LINKER:--no-undefined>)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${version})
     install(TARGETS ${target} LIBRARY DESTINATION lib)
 endfunction()

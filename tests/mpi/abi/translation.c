@@ -132,6 +132,11 @@ static void removed_calls_and_versions(void) {
     MPI_Info_free(&info);
 #else
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#ifndef MPI_LB /* Open MPI 4's header has lost them, but older programs have not. */
+    extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
+#define MPI_LB ((MPI_Datatype)&ompi_mpi_lb)
+#define MPI_UB ((MPI_Datatype)&ompi_mpi_ub)
+#endif
     int lengths[] = {1, 1, 1};
     MPI_Aint offsets[] = {-4, 0, 20}, lb, ub, extent;
     MPI_Datatype members[] = {MPI_LB, MPI_INT, MPI_UB}, type;

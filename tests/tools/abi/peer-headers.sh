@@ -15,11 +15,18 @@ expand() {
 # run HEADERS LIBRARY: runs the statements on standard input.
 run() {
     {
-        printf '#include <%s.h>\n' dlfcn mpi stdio
-        echo 'static void show(const char *name, long value) { Dl_info at;'
-        echo '    if (dladdr((void *)value, &at)) printf("%s at %ld\n", name, value - (long)at.dli_fbase);'
-        echo '    else printf("%s %ld\n", name, value); }'
-        echo 'int main(void) {' && cat && echo '}'
+        cat <<'END'
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+static void show(const char *name, long value) {
+    Dl_info place;
+    if (dladdr((void *)value, &place)) value -= (long)place.dli_fbase;
+    printf("%s %ld\n", name, value);
+}
+int main(void) {
+END
+        cat && echo '}'
     } | cc "${flags[@]}" -I "$1" -xc - -xnone "$PREFIX/lib/$2" -o program
     LD_LIBRARY_PATH=$PREFIX/lib ./program
 }
@@ -38,14 +45,15 @@ compare() {
     run "$ours" "$library" <statements >our-values
     run "$theirs" "$library" <statements | diff our-values - || fail "constants differ from $1's"
 
-    expand "$theirs" | grep -oP '\bP?MPI_[A-Z]_?[a-z]\w*(?= *\([^*])|\b(ompi_(mpi|request|message)_\w+|OMPI_C_\w+)(?= *[;(])' |
+    expand "$theirs" | grep -oP '\bP?MPI_[A-Z]_?[a-z]\w*(?=\()|\b(ompi_(mpi|request|message)_\w+|OMPI_C_\w+)(?= *[;(])' |
         grep -vE '_(function|fn)(_c)?$' | sort -u >their-names
     nm -D --defined-only "$PREFIX/lib/$library" | awk '{ print $3 }' | sort >our-names
     expect_equal "$(comm -23 their-names our-names)" ""
 
-    # A prototype that differs is a conflict. The removed constructors differ in const alone.
+    # A prototype that differs is a conflict. Those left out differ in const alone, or are
+    # macros there.
     grep -E '^\w+ MPI_\w+\(' "$ours/mpi.h" | grep -Fwf their-names |
-        grep -vE 'MPI_(Type_(hindexed|struct)|.*_(c2f|f2c|.*f08.*))\(' |
+        grep -vE 'MPI_(Type_(hindexed|struct)|Pready_list|.*_(c2f|f2c|.*f08.*))\(' |
         cc "${flags[@]}" -fsyntax-only -include "$theirs/mpi.h" -I "$theirs" -xc -
 }
 
