@@ -2,8 +2,8 @@
  * RPATH. It watches no symbols, so calls are bound as usual. It runs without the C library. */
 #include "redirect.h"
 
-#include <limits.h>
 #include <link.h>
+#include <linux/limits.h>
 #include <stddef.h>
 
 #define EXPORT __attribute__((visibility("default")))

@@ -3,4 +3,4 @@
 
 #include "plan/plan.h"
 
-_Noreturn void supervisor_run(struct plan *plan);
+_Noreturn void supervisor_run(struct plan *given);

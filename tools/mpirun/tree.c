@@ -207,10 +207,10 @@ static void add_agent(int first, int end) {
     words_free(&words);
 }
 
-void tree_open(const struct route *given_route, const uint8_t *given_secret, tree_listener *given) {
+void tree_open(const struct route *given_route, const uint8_t *given_secret, tree_listener *hear) {
     route = given_route;
     secret = given_secret;
-    listener = given;
+    listener = hear;
     branches = array_new(route->names.count, sizeof *branches);
     if (keeper_pid) add_keeper();
     int first = route->first_node + branch_count;

@@ -20,7 +20,7 @@ typedef bool tree_listener(const struct header *header, struct reader *body);
 void tree_fork_keeper(void);
 
 /* The route and the secret must outlive the tree. */
-void tree_open(const struct route *route, const uint8_t *secret, tree_listener *listener);
+void tree_open(const struct route *given_route, const uint8_t *given_secret, tree_listener *hear);
 
 /* To the keeper of header.node, or of EVERY_NODE. */
 void tree_send(struct header header, const void *body, size_t bytes);

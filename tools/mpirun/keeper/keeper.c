@@ -26,7 +26,7 @@ static struct list jobs = LIST_INIT(jobs);
 static int unfinished_ranks; /* Running, or still to be started. */
 static int64_t straggler_deadline;
 static struct {
-    bool begun;
+    bool begun, killed;
     int signal, kill_delay;
     struct timer timer;
 } ending;
@@ -82,7 +82,8 @@ static void retire(struct local_job *job) {
 static void check_done(struct timer *timer) {
     if (unfinished_ranks) return;
     if (process_reap()) {
-        if (clock_nanoseconds() < straggler_deadline) {
+        /* A program may outlive its wrapper while it acts on a signal, until kill_ranks. */
+        if (ending.begun ? !ending.killed : clock_nanoseconds() < straggler_deadline) {
             timer_start(timer, STRAGGLER_POLL, check_done);
             return;
         }
@@ -168,6 +169,7 @@ static void launch_job(int node, struct reader *body) {
 
 static void kill_ranks(struct timer *timer) {
     (void)timer;
+    ending.killed = true;
     for_each_rank(signal_rank, SIGKILL);
     process_kill_descendants();
 }

@@ -32,7 +32,7 @@ int start_count_hardware(const char *object) {
 static void report_bindings(const struct local_job *job, const struct hardware_module *hardware) {
     for (int i = 0; i < job->rank_count; i++) {
         char where[512] = "is not bound";
-        if (job->bindings) hardware->describe(&job->bindings[i], where, sizeof where);
+        if (hardware) hardware->describe(&job->bindings[i], where, sizeof where);
         char *line = text_format("rank %d on %s %s\n", job->ranks[i].number, job->host_name, where);
         streams_note(job, line);
         free(line);

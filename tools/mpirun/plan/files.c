@@ -20,12 +20,17 @@ struct reading {
 static int read_file(const char *path, struct bytes *text) {
     FILE *file = fopen(path, "re");
     if (!file) return FAIL(SL_ERR_ARG, "cannot read %s: %s", path, strerror(errno));
-    while (!feof(file) && !ferror(file) && text->length <= FILE_MAX_BYTES)
-        text->length += fread(bytes_reserve(text, READ_BYTES), 1, READ_BYTES, file);
+    size_t got;
+    bool has_zero;
+    do {
+        char *block = bytes_reserve(text, READ_BYTES);
+        text->length += got = fread(block, 1, READ_BYTES, file);
+        has_zero = memchr(block, '\0', got);
+    } while (got == READ_BYTES && !has_zero && text->length <= FILE_MAX_BYTES);
     int failure = ferror(file) ? errno : 0;
     fclose(file);
     if (failure) return FAIL(SL_ERR_ARG, "cannot read %s: %s", path, strerror(failure));
-    if (memchr(text->data, '\0', text->length))
+    if (has_zero)
         return FAIL(SL_ERR_ARG, "%s is not plain text; if it is UTF-16, save it as UTF-8", path);
     if (text->length > FILE_MAX_BYTES)
         return FAIL(SL_ERR_ARG, "%s is larger than %d MiB", path, FILE_MAX_BYTES >> 20);

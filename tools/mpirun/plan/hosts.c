@@ -127,7 +127,8 @@ int host_parse(const char *text, const struct host_list *allocation, struct host
 
 int host_list_add(struct host_list *list, struct host *host, int slots) {
     bool is_bare = !slots;
-    bool repeats = host->list == list && (!list->is_mpich || host->index == list->count - 1);
+    bool repeats =
+        list->count && host->list == list && (!list->is_mpich || host->index == list->count - 1);
     if (!repeats) {
         if (list->count == HOSTS_MAX) return FAIL(SL_ERR_ARG, "more than %d hosts", HOSTS_MAX);
         list->shares = array_grow(list->shares, list->count, sizeof *list->shares);

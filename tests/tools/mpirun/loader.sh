@@ -1,0 +1,32 @@
+# Prebuilt programs load Sluice, whatever their RPATH, from an install that has moved.
+# shellcheck disable=SC2016  # the ranks expand their own variables
+source "$SOURCE/tests/tools/mpirun/lib.bash"
+[[ -z $SANITIZE ]] || skip "a plain program cannot load a library that has sanitizers"
+
+mkdir other 'moved to' && cp -a "$PREFIX/bin" "$PREFIX/lib" 'moved to'
+cat >program.c <<'END'
+#include <dlfcn.h>
+#include <stdio.h>
+int MPI_Get_library_version(char *text, int *length);
+int main(int count, char **arguments) {
+    static char text[8192];
+    Dl_info library;
+    MPI_Get_library_version(text, &count);
+    dladdr(dlsym(dlopen(arguments[1], RTLD_NOW), "MPI_Get_library_version"), &library);
+    printf("%s %s\n", text[0] ? "ours" : "other", library.dli_fname);
+}
+END
+for name in libmpi.so.40 libmpi.so.12 libmpich.so.12; do
+    cc -shared -Wl,-soname,$name -o other/$name -x c - <<<'void MPI_Get_library_version(void) {}'
+    cc -D_GNU_SOURCE -o program program.c other/$name -Wl,--disable-new-dtags,-rpath,"$PWD/other"
+    expect_equal "$(./program $name)" "other $PWD/other/$name"
+    expect_equal "$(mpirun --mca redirect_libraries 0 -n 1 ./program $name)" "other $PWD/other/$name"
+    for asked in $name "$PWD/other/$name"; do
+        expect_equal "$('moved to/bin/mpirun' -n 1 -x LD_LIBRARY_PATH="$PWD/other" ./program "$asked")" \
+            "ours $PWD/moved to/lib/$name"
+    done
+done
+for abi in openmpi mpich; do
+    [[ -e $PROGRAMS/$abi/programs/act ]] || continue
+    expect_equal "$(mpirun -n 2 "$PROGRAMS/$abi/programs/act")" '2 ranks, sum 1'
+done
