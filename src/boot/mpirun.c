@@ -22,7 +22,7 @@ static struct record {
 
 socklen_t launcher_address(const char *name, struct sockaddr_un *address) {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    size_t length = strnlen(name, sizeof address->sun_path - 1);
+    size_t length = min_size(strlen(name), sizeof address->sun_path - 1);
     memcpy(address->sun_path + 1, name, length);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
