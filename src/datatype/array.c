@@ -132,6 +132,7 @@ int type_create_darray(int size, int rank, int dimensions, const int64_t *sizes,
 
     size_t count = (size_t)dimensions;
     struct recipe *recipe = recipe_create(SL_COMBINER_DARRAY, large, 4 * count + 4, &old, 1);
+    if (recipe) recipe->default_argument = default_argument;
     recipe_add_ints(recipe, (int[]){size, rank, dimensions}, 3);
     recipe_add(recipe, sizes, count, large);
     recipe_add_ints(recipe, distributions, count);

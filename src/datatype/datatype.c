@@ -123,13 +123,25 @@ int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct 
     return publish_shape(&draft, &shape, type);
 }
 
-int datatype_clone(const struct datatype *original, struct datatype **type) {
+static int clone_type(const struct datatype *original, struct datatype **type) {
     struct datatype draft = *original;
     draft.name = NULL;
     draft.attributes = NULL;
     draft.layout = layout_share(&original->layout);
     draft.recipe->references++;
     return publish(&draft, SL_SUCCESS, type);
+}
+
+int datatypes_hand_out(struct datatype *const *types, size_t count, struct datatype **copies) {
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = types[i];
+        int error = types[i]->permanent ? SL_SUCCESS : clone_type(types[i], &copies[i]);
+        if (!error) continue;
+        while (i--)
+            if (!copies[i]->permanent) object_release(&copies[i]->object);
+        return error;
+    }
+    return SL_SUCCESS;
 }
 
 int type_commit(struct datatype *type) {

@@ -46,18 +46,6 @@ static int check_room(const char *what, int64_t room, int64_t needed) {
                 what, needed);
 }
 
-static int copy_types(const struct recipe *recipe, struct datatype **copies) {
-    for (size_t i = 0; i < recipe->type_count; i++) {
-        copies[i] = recipe->types[i];
-        int error = copies[i]->permanent ? SL_SUCCESS : datatype_clone(copies[i], &copies[i]);
-        if (!error) continue;
-        while (i--)
-            if (!copies[i]->permanent) object_release(&copies[i]->object);
-        return error;
-    }
-    return SL_SUCCESS;
-}
-
 int type_get_contents(const struct datatype *type, int64_t max_integers, int64_t max_addresses,
                       int64_t max_large_counts, int64_t max_datatypes, int *integers,
                       int64_t *addresses, int64_t *large_counts, struct datatype **datatypes) {
@@ -82,7 +70,7 @@ int type_get_contents(const struct datatype *type, int64_t max_integers, int64_t
         else
             *integers++ = (int)recipe->arguments[i];
     }
-    return copy_types(recipe, datatypes);
+    return datatypes_hand_out(recipe->types, recipe->type_count, datatypes);
 }
 
 int64_t datatype_count_in(const struct datatype *type, size_t bytes) {

@@ -7,6 +7,7 @@ struct recipe {
     size_t references;
     int combiner;
     bool large;
+    int default_argument; /* A darray's MPI_DISTRIBUTE_DFLT_DARG. */
     /* The numeric arguments in the constructor's order. Those in the wide range are reported as
      * large counts if `large`, else as addresses; the rest are integers. */
     int64_t *arguments;
@@ -33,5 +34,6 @@ int datatype_create(struct shape shape, struct recipe *recipe, struct datatype *
 int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct recipe *recipe,
                              struct datatype **type);
 
-/* Another object for the same derived type, with no name or attributes. */
-int datatype_clone(const struct datatype *original, struct datatype **type);
+/* Copies for the program to free: a permanent type itself, and for any other a new object with no
+ * name or attributes. */
+int datatypes_hand_out(struct datatype *const *types, size_t count, struct datatype **copies);

@@ -1,0 +1,185 @@
+/* Every access is a request: check it, convert its data, find its place, move it, and report. */
+#include "io/access.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "engine/state.h"
+#include "io/collective.h"
+#include "io/failure.h"
+#include "io/shared.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct access {
+    struct request request;
+    struct transfer transfer;
+    struct converted_array array; /* Has `stored` only if the view converts. */
+    char *reason;                 /* For the status's error. */
+};
+
+static void destroy(struct object *object) {
+    struct access *access = (struct access *)object;
+    object_release(&access->array.type->object);
+    if (access->array.stored_type) object_release(&access->array.stored_type->object);
+    free(access->array.stored);
+    free(access->reason);
+    request_destroy(&access->request);
+    free(access);
+}
+
+static void report(struct request *request) {
+    const char *reason = ((struct access *)request)->reason;
+    if (reason) error_record("%s", reason);
+}
+
+/* Keeps the first error, with the text just recorded, until the program asks. */
+static void note_error(struct access *access, int error) {
+    if (!error || access->request.status.error) return;
+    access->request.status.error = error;
+    access->reason = strdup(error_detail());
+}
+
+static int check_form(const struct file *file, enum access_form form) {
+    int error = form & ACCESS_SHARES_POINTER ? SL_SUCCESS : file_check_seekable(file);
+    if (error) return error;
+    if (form & ACCESS_WRITES) return file_check_writable(file);
+    if (!(file->mode & SL_MODE_WRONLY)) return SL_SUCCESS;
+    return FAIL(SL_ERR_ACCESS, "\"%.200s\" was opened with MPI_MODE_WRONLY", file->name);
+}
+
+/* Sets the transfer's data, in the file's representation. */
+static int prepare_data(struct access *access, int64_t count) {
+    struct converted_array *array = &access->array;
+    int64_t etype_bytes = access->transfer.file->view.etype_bytes, bytes;
+    int error = representation_of_type(array->representation, array->type, &array->stored_type);
+    if (error) return error;
+    if (__builtin_mul_overflow(count, array->stored_type->size, &bytes))
+        return FAIL(SL_ERR_COUNT, "%" PRId64 " elements take more than 2^63 - 1 bytes", count);
+    if (bytes % etype_bytes)
+        return FAIL(SL_ERR_TYPE,
+                    "the data's %" PRId64
+                    " bytes are no whole number of the view's etypes of %" PRId64,
+                    bytes, etype_bytes);
+    struct buffer data = buffer_of(array->memory, count, array->type);
+    if (representation_converts(array->representation)) {
+        array->stored = allocate_bytes((size_t)bytes, "converted file data");
+        if (!array->stored) return SL_ERR_NO_MEM;
+        data = buffer_of_bytes(array->stored, (size_t)bytes);
+        if (access->transfer.writing) error = representation_convert(array, data.bytes, true);
+    }
+    if (!error) access->transfer.data = data;
+    return error;
+}
+
+/* Sets the transfer's stretch. A pointer moves by what was asked for, as the standard says. */
+static int find_place(struct transfer *transfer, enum access_form form, int64_t offset) {
+    struct file *file = transfer->file;
+    int64_t etypes = (int64_t)transfer->data.bytes / file->view.etype_bytes;
+    bool individual = !(form & (ACCESS_AT_OFFSET | ACCESS_SHARES_POINTER));
+    int error = SL_SUCCESS;
+    if (individual)
+        offset = file->position;
+    else if (form & ACCESS_SHARES_POINTER && form & ACCESS_IS_COLLECTIVE)
+        error = shared_pointer_divide(file, etypes, &offset);
+    else if (form & ACCESS_SHARES_POINTER && etypes)
+        offset = shared_pointer_advance(file, etypes);
+    if (!error) error = view_locate(&file->view, offset, transfer->data.bytes, &transfer->stretch);
+    if (!error && individual) file->position += etypes;
+    return error;
+}
+
+static void complete(struct transfer *transfer, int number) {
+    struct access *access = CONTAINER_OF(transfer, struct access, transfer);
+    size_t bytes = transfer->done;
+    if (number) {
+        const char *action = transfer->writing ? "write to" : "read from";
+        note_error(access, fail_on_file(number, action, transfer->file->name));
+    }
+    if (access->array.stored) {
+        if (!transfer->writing)
+            note_error(access, representation_convert(&access->array, bytes, false));
+        bytes = representation_native_bytes(&access->array, bytes);
+    }
+    access->request.status.bytes = bytes;
+    request_complete(&access->request);
+}
+
+/* Other threads may use the library meanwhile, except in atomic mode: they would share the locks.
+ */
+static int transfer_now(struct transfer *transfer) {
+    if (transfer->file->atomic) return transfer_alone(transfer);
+    int depth = lock_suspend();
+    int number = transfer_alone(transfer);
+    lock_resume(depth);
+    return number;
+}
+
+/* Fails only for lack of memory. Other errors go to the status, and a rank that has one still takes
+ * part in a collective access, with no data, so that the others do not wait for ever. */
+static int launch(struct file *file, enum access_form form, int64_t offset, const void *memory,
+                  int64_t count, struct datatype *type, struct request **request, bool *refused) {
+    static const struct request_methods methods = {.report = report};
+    struct access *access = allocate(1, sizeof *access, "requests");
+    int error =
+        access ? request_init(&access->request, &methods, &file->object, destroy) : SL_ERR_NO_MEM;
+    if (error) {
+        free(access);
+        return error;
+    }
+    object_retain(&type->object);
+    access->array = (struct converted_array){
+        .representation = file->view.representation, .memory = (void *)memory, .type = type};
+    struct transfer *transfer = &access->transfer;
+    *transfer = (struct transfer){.file = file, .writing = form & ACCESS_WRITES};
+    error = check_form(file, form);
+    note_error(access, error ? error : prepare_data(access, count));
+    note_error(access, find_place(transfer, form, offset));
+    *refused = access->request.status.error;
+    *request = &access->request;
+    if (form & ACCESS_IS_COLLECTIVE && file->comm->size > 1 && !file->atomic)
+        collective_start(transfer, complete);
+    else
+        complete(transfer, transfer_now(transfer));
+    return SL_SUCCESS;
+}
+
+int file_access(struct file *file, enum access_form form, int64_t offset, const void *memory,
+                int64_t count, struct datatype *type, struct status *status) {
+    struct request *request;
+    bool refused;
+    int error = launch(file, form, offset, memory, count, type, &request, &refused);
+    return error ? error : request_finish(request, status);
+}
+
+int file_start(struct file *file, enum access_form form, int64_t offset, const void *memory,
+               int64_t count, struct datatype *type, struct request **request) {
+    struct request *started;
+    bool refused;
+    int error = launch(file, form, offset, memory, count, type, &started, &refused);
+    if (error) return error;
+    if (!refused) {
+        *request = started;
+        return SL_SUCCESS;
+    }
+    error = request_status(started)->error;
+    request_free(started);
+    return error;
+}
+
+int file_begin(struct file *file, enum access_form form, int64_t offset, const void *memory,
+               int64_t count, struct datatype *type) {
+    int error = file_check_idle(file);
+    if (error) return error;
+    file->split_form = form;
+    return file_start(file, form, offset, memory, count, type, &file->split);
+}
+
+int file_end(struct file *file, enum access_form form, struct status *status) {
+    struct request *request = file->split;
+    if (!request || file->split_form != (int)form)
+        return FAIL(SL_ERR_IO, "no split collective of this kind has begun on \"%.200s\"",
+                    file->name);
+    file->split = NULL;
+    return request_finish(request, status);
+}

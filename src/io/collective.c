@@ -1,0 +1,337 @@
+/* A collective access as a task. Each stage starts one collective and names the stage after it.
+ *
+ * The ranks swap summaries, and all draw the same plan from them. Then, in rounds, each aggregator
+ * takes the next window; ranks tell it how much they have there, where it lies, and then send or
+ * receive it. A round starts at the lowest byte that any rank has left, which skips empty regions.
+ *
+ * A rank cannot drop out half-way, so running out of memory for the exchange ends the job. */
+#include "io/collective.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "coll/coll.h"
+#include "engine/engine.h"
+#include "engine/request.h"
+#include "io/window.h"
+
+#include <stdlib.h>
+
+enum {
+    SAMPLE_BLOCKS = 64,
+    SMALL_PIECE = 64 << 10, /* Larger ones gain too little to pay for a second copy. */
+    PAGE = 4096,
+};
+
+struct summary {
+    int64_t first, end; /* In the file. */
+    int64_t bytes, file_size;
+    int64_t window_bytes, aggregators; /* Rank 0's hints are the ones that count. */
+    enum aggregation aggregation;
+    bool ascends, has_small_pieces;
+};
+
+/* From each rank to each other, once a round. */
+struct notice {
+    int64_t series, bytes; /* What the sender has in the receiver's window. */
+    int64_t next;          /* The sender's lowest byte past this round, or INT64_MAX. */
+};
+
+/* One side of an exchange in which each rank has a share of bytes, the shares lying in order. */
+struct shares {
+    int64_t *bytes, *starts, total;
+};
+
+struct collective {
+    struct task task;
+    struct list queue;
+    struct transfer *transfer;
+    void (*finished)(struct transfer *, int number);
+    struct comm *comm;
+    struct request *pending;
+    bool (*stage)(struct collective *); /* Returns false after the last. */
+    int number;
+
+    int64_t round_start, window_bytes, aggregators;
+    struct stretch round; /* What this rank moves in this round. */
+    struct series_list my_series;
+    struct series *window_series;
+    char *my_data, *window_data; /* The first only if the program's data has gaps. */
+    size_t window_series_count;
+
+    /* By rank. */
+    struct summary *summaries;
+    struct notice *sent, *received;
+    struct shares mine, window;
+    int *blame, *blamed; /* Errno values: for the ranks whose data this one lost, and from them. */
+};
+
+static void *must_allocate(size_t bytes) {
+    return must_have(allocate_bytes(bytes, "a collective file access"));
+}
+
+static struct coll_form nonblocking(struct collective *access) {
+    return (struct coll_form){COLL_NONBLOCKING, &access->pending};
+}
+
+/* Ends a stage that has started a collective. */
+static bool then(struct collective *access, int error, bool (*stage)(struct collective *)) {
+    if (error) fatal("a collective file access cannot go on: %s", error_detail());
+    access->stage = stage;
+    return true;
+}
+
+static void lay_out(struct shares *shares, const struct notice *notices, int ranks,
+                    bool of_series) {
+    shares->total = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        shares->starts[rank] = shares->total;
+        shares->bytes[rank] =
+            of_series ? notices[rank].series * (int64_t)sizeof(struct series) : notices[rank].bytes;
+        shares->total += shares->bytes[rank];
+    }
+}
+
+static void lay_out_both(struct collective *access, bool of_series) {
+    lay_out(&access->mine, access->sent, access->comm->size, of_series);
+    lay_out(&access->window, access->received, access->comm->size, of_series);
+}
+
+static int exchange(struct collective *access, const void *from, const struct shares *given,
+                    void *to, const struct shares *taken) {
+    return coll_alltoallv(from, given->bytes, given->starts, DATATYPE(BYTE), to, taken->bytes,
+                          taken->starts, DATATYPE(BYTE), access->comm, nonblocking(access));
+}
+
+/* Aggregators are spread evenly over the ranks, and so over the hosts. */
+static int rank_of_aggregator(const struct collective *access, int64_t index) {
+    return (int)(index * access->comm->size / access->aggregators);
+}
+
+static int64_t window_place(const struct collective *access, int64_t index) {
+    int64_t offset = index * access->window_bytes;
+    return offset > INT64_MAX - access->round_start ? INT64_MAX : access->round_start + offset;
+}
+
+static void serve_window(struct collective *access) {
+    const struct comm *comm = access->comm;
+    if (!access->window_series_count) return;
+    int64_t index = (comm->rank * access->aggregators + comm->size - 1) / comm->size;
+    int number = window_transfer(access->transfer->file, access->transfer->writing,
+                                 window_place(access, index), access->window_series,
+                                 access->window_series_count, access->window_data);
+    if (!number) return;
+    memset(access->window_data, 0, (size_t)access->window.total);
+    for (int rank = 0; rank < comm->size; rank++)
+        if (access->received[rank].bytes) access->blame[rank] = number;
+}
+
+static bool conclude(struct collective *access) {
+    struct transfer *transfer = access->transfer;
+    for (int rank = 0; rank < access->comm->size && !access->number; rank++)
+        access->number = access->blamed[rank];
+    transfer->done = access->number ? 0 : transfer->stretch.end - transfer->stretch.begin;
+    return false;
+}
+
+static bool send_notices(struct collective *access);
+
+static bool end_round(struct collective *access) {
+    struct transfer *transfer = access->transfer;
+    if (transfer->writing)
+        serve_window(access);
+    else if (access->my_data)
+        buffer_write(&transfer->data, access->round.begin - transfer->stretch.begin,
+                     access->my_data, (size_t)access->mine.total);
+    free(access->my_data);
+    free(access->window_data);
+    free(access->window_series);
+    int64_t next = INT64_MAX;
+    for (int rank = 0; rank < access->comm->size; rank++)
+        if (access->received[rank].next < next) next = access->received[rank].next;
+    if (next == INT64_MAX)
+        return then(access,
+                    coll_alltoall_bytes(access->blame, access->blamed, sizeof(int), access->comm,
+                                        nonblocking(access)),
+                    conclude);
+    access->round_start = next - next % access->window_bytes;
+    return send_notices(access);
+}
+
+static bool exchange_data(struct collective *access) {
+    struct transfer *transfer = access->transfer;
+    lay_out_both(access, false);
+    size_t offset = access->round.begin - transfer->stretch.begin,
+           bytes = (size_t)access->mine.total;
+    access->window_data = must_allocate((size_t)access->window.total);
+    access->my_data = transfer->data.type || !bytes ? must_allocate(bytes) : NULL;
+    char *mine = access->my_data ? access->my_data : transfer->data.base + offset;
+    if (!transfer->writing) {
+        serve_window(access);
+        return then(access,
+                    exchange(access, access->window_data, &access->window, mine, &access->mine),
+                    end_round);
+    }
+    if (access->my_data) buffer_read(&transfer->data, offset, mine, bytes);
+    return then(access, exchange(access, mine, &access->mine, access->window_data, &access->window),
+                end_round);
+}
+
+static bool exchange_series(struct collective *access) {
+    lay_out_both(access, true);
+    access->window_series = must_allocate((size_t)access->window.total);
+    access->window_series_count = (size_t)access->window.total / sizeof(struct series);
+    return then(access,
+                exchange(access, access->my_series.items, &access->mine, access->window_series,
+                         &access->window),
+                exchange_data);
+}
+
+static bool send_notices(struct collective *access) {
+    const struct view *view = &access->transfer->file->view;
+    struct stretch left = {access->round.end, access->transfer->stretch.end};
+    access->my_series.count = 0;
+    for (int64_t index = 0; index < access->aggregators; index++) {
+        struct stretch part = {left.begin,
+                               view_search(view, left, window_place(access, index + 1))};
+        size_t before = access->my_series.count;
+        series_describe(&access->my_series, view, part, window_place(access, index));
+        access->sent[rank_of_aggregator(access, index)] =
+            (struct notice){.series = (int64_t)(access->my_series.count - before),
+                            .bytes = (int64_t)(part.end - part.begin)};
+        left.begin = part.end;
+    }
+    access->round = (struct stretch){access->round.end, left.begin};
+    int64_t next = left.begin < left.end ? view_place(view, left.begin) : INT64_MAX;
+    for (int rank = 0; rank < access->comm->size; rank++) access->sent[rank].next = next;
+    return then(access,
+                coll_alltoall_bytes(access->sent, access->received, sizeof *access->sent,
+                                    access->comm, nonblocking(access)),
+                exchange_series);
+}
+
+/* Merges the summaries into rank 0's, and says whether to aggregate. */
+static bool merge_summaries(const struct summary *summaries, int ranks, struct summary *all) {
+    __int128_t spans = 0, bytes = 0;
+    *all = summaries[0];
+    for (const struct summary *each = summaries; each < summaries + ranks; each++) {
+        if (each->file_size > all->file_size) all->file_size = each->file_size;
+        all->ascends &= each->ascends;
+        if (!each->bytes) continue;
+        if (each->first < all->first) all->first = each->first;
+        if (each->end > all->end) all->end = each->end;
+        all->has_small_pieces |= each->has_small_pieces;
+        spans += each->end - each->first;
+        bytes += each->bytes;
+    }
+    if (!bytes || !all->ascends || all->aggregation == AGGREGATE_NEVER) return false;
+    __int128_t range = all->end - all->first;
+    /* If many ranks want the same bytes, an aggregator would hold a copy for each. */
+    return all->aggregation == AGGREGATE_ALWAYS ||
+           (all->has_small_pieces && spans > range && bytes <= 2 * range);
+}
+
+static bool plan(struct collective *access) {
+    struct transfer *transfer = access->transfer;
+    struct summary all;
+    if (!merge_summaries(access->summaries, access->comm->size, &all)) {
+        access->number = transfer_alone(transfer);
+        return false;
+    }
+    if (!transfer->writing)
+        transfer->stretch.end =
+            view_search(&transfer->file->view, transfer->stretch, all.file_size);
+    access->aggregators = all.aggregators;
+    access->round_start = all.window_bytes < PAGE ? all.first : all.first - all.first % PAGE;
+    size_t even_share = (size_t)((all.end - access->round_start - 1) / all.aggregators + 1);
+    access->window_bytes = (int64_t)min_size(round_up(even_share, PAGE), (size_t)all.window_bytes);
+    access->round.end = transfer->stretch.begin;
+    return send_notices(access);
+}
+
+static bool summarize(struct collective *access) {
+    const struct transfer *transfer = access->transfer;
+    const struct file *file = transfer->file;
+    struct stretch stretch = transfer->stretch;
+    struct summary *mine = &access->summaries[access->comm->rank];
+    *mine =
+        (struct summary){.first = INT64_MAX,
+                         .bytes = (int64_t)(stretch.end - stretch.begin),
+                         .window_bytes = file->hints.window_bytes,
+                         .aggregators = file->hints.aggregators,
+                         .aggregation = transfer->writing ? file->hints.writes : file->hints.reads,
+                         .ascends = view_ascends(&file->view, stretch)};
+    /* Without the size, nobody could tell where a read has to stop. */
+    if (!transfer->writing && file_get_size(file, &mine->file_size)) mine->ascends = false;
+    if (mine->bytes) {
+        struct block sample[SAMPLE_BLOCKS];
+        size_t sampled = stretch.begin;
+        size_t count =
+            datatype_blocks(file->view.tile, &sampled, stretch.end, sample, SAMPLE_BLOCKS);
+        mine->has_small_pieces = count > 1 && (sampled - stretch.begin) / count < SMALL_PIECE;
+        mine->first = view_place(&file->view, stretch.begin);
+        mine->end = view_place(&file->view, stretch.end - 1) + 1;
+    }
+    return then(access,
+                coll_allgather_bytes(COLL_IN_PLACE, access->summaries, sizeof *mine, access->comm,
+                                     nonblocking(access)),
+                plan);
+}
+
+static void wake(struct request *request) {
+    task_wake(request->listener);
+}
+
+static void finish(struct collective *access) {
+    struct list *queue = &access->transfer->file->collectives;
+    task_cancel(&access->task);
+    list_remove(&access->queue);
+    if (!list_empty(queue)) task_wake(&CONTAINER_OF(queue->next, struct collective, queue)->task);
+    access->finished(access->transfer, access->number);
+    free(access->my_series.items);
+    free(access);
+}
+
+static enum task_state step(struct task *task) {
+    struct collective *access = CONTAINER_OF(task, struct collective, task);
+    do {
+        struct request *pending = access->pending;
+        if (pending && request_pending(pending)) {
+            pending->listener = task;
+            pending->completed = wake;
+            return TASK_BLOCKED;
+        }
+        if (pending) then(access, request_finish(pending, NULL), access->stage);
+    } while (access->stage(access));
+    finish(access);
+    return TASK_BLOCKED;
+}
+
+/* The arrays by rank follow the struct, in one zeroed allocation. */
+static struct collective *create(size_t ranks) {
+    size_t per_rank =
+        sizeof(struct summary) + 2 * sizeof(struct notice) + 4 * sizeof(int64_t) + 2 * sizeof(int);
+    struct collective *access =
+        must_have(allocate(1, sizeof *access + ranks * per_rank, "a collective file access"));
+    access->summaries = (struct summary *)(access + 1);
+    access->sent = (struct notice *)(access->summaries + ranks);
+    access->received = access->sent + ranks;
+    int64_t *words = (int64_t *)(access->received + ranks);
+    access->mine = (struct shares){.bytes = words, .starts = words + ranks};
+    access->window = (struct shares){.bytes = words + 2 * ranks, .starts = words + 3 * ranks};
+    access->blame = (int *)(words + 4 * ranks);
+    access->blamed = access->blame + ranks;
+    return access;
+}
+
+void collective_start(struct transfer *transfer, void (*finished)(struct transfer *, int number)) {
+    struct file *file = transfer->file;
+    struct collective *access = create((size_t)file->comm->size);
+    access->transfer = transfer;
+    access->finished = finished;
+    access->comm = file->comm;
+    access->stage = summarize;
+    task_init(&access->task, step);
+    bool first = list_empty(&file->collectives);
+    list_append(&file->collectives, &access->queue);
+    if (first) step(&access->task);
+}

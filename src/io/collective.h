@@ -1,0 +1,10 @@
+/* Collective accesses. When ranks have small pieces that interleave, a few of them, the
+ * aggregators, each take a window of the file and exchange its pieces with the rest, so that the
+ * file system sees large contiguous calls. Otherwise each rank moves its own data. */
+#pragma once
+
+#include "io/transfer.h"
+
+/* Starts the transfer behind the file's other collective ones. `finished` gets 0 or an errno value,
+ * perhaps before this returns. Every rank of the file must call it, if only with no bytes. */
+void collective_start(struct transfer *transfer, void (*finished)(struct transfer *, int number));

@@ -1,0 +1,127 @@
+/* The size and modes of an open file, and how its ranks agree on an outcome. */
+#include "io/file.h"
+
+#include "base/error.h"
+#include "coll/coll.h"
+#include "datatype/op.h"
+#include "engine/wait.h"
+#include "io/failure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { REASON_BYTES = 320 };
+
+void file_await_collectives(struct file *file) {
+    struct wait wait = wait_begin(NULL);
+    while (!list_empty(&file->collectives)) wait_step(&wait);
+    wait_end(&wait);
+}
+
+int file_agree(struct file *file, int error, int64_t value, const char *what) {
+    struct comm *comm = file->comm;
+    char own_reason[REASON_BYTES], reason[REASON_BYTES];
+    snprintf(own_reason, sizeof own_reason, "%s", error ? error_detail() : "");
+    file_await_collectives(file);
+    /* One maximum finds the lowest rank that failed, with its class, and both extreme values. */
+    int64_t most[] = {error ? (int64_t)(comm->size - comm->rank) << 32 | error : 0, value, ~value};
+    int failure = coll_allreduce(COLL_IN_PLACE, most, COUNT_OF(most), DATATYPE(INT64_T), OP(MAX),
+                                 comm, COLL_NOW);
+    if (failure) return failure;
+    if (most[0]) {
+        int culprit = comm->size - (int)(most[0] >> 32);
+        failure = coll_bcast_bytes(comm->rank == culprit ? own_reason : reason, REASON_BYTES,
+                                   culprit, comm, COLL_NOW);
+        if (error) return FAIL(error, "%s", own_reason);
+        return failure ? failure
+                       : FAIL((int)(uint32_t)most[0], "on rank %d of the file's group: %s", culprit,
+                              reason);
+    }
+    if (most[1] == ~most[2]) return SL_SUCCESS;
+    return FAIL(SL_ERR_NOT_SAME,
+                "all ranks must give the same %s, but they give from %" PRId64 " to %" PRId64, what,
+                ~most[2], most[1]);
+}
+
+int file_check_idle(const struct file *file) {
+    if (!file->split) return SL_SUCCESS;
+    return FAIL(SL_ERR_IO, "a split collective on \"%.200s\" has begun; make its _end call first",
+                file->name);
+}
+
+int file_check_writable(const struct file *file) {
+    if (!(file->mode & SL_MODE_RDONLY)) return SL_SUCCESS;
+    return FAIL(SL_ERR_READ_ONLY, "\"%.200s\" was opened with MPI_MODE_RDONLY", file->name);
+}
+
+int file_check_seekable(const struct file *file) {
+    if (!(file->mode & SL_MODE_SEQUENTIAL)) return SL_SUCCESS;
+    return FAIL(SL_ERR_UNSUPPORTED_OPERATION,
+                "\"%.200s\" was opened with MPI_MODE_SEQUENTIAL, which allows access only through "
+                "the shared pointer",
+                file->name);
+}
+
+static int resize(struct file *file, int64_t size, bool reserve) {
+    int error = file_check_writable(file);
+    if (!error) error = file_check_seekable(file);
+    if (!error && size < 0)
+        error = FAIL(SL_ERR_ARG, "the size is %" PRId64 ", but must be at least 0", size);
+    error = file_agree(file, error, size, "size");
+    if (error) return error;
+    int number = 0;
+    if (file->comm->rank == 0 && reserve && size)
+        number = posix_fallocate(file->descriptor, 0, size);
+    if (file->comm->rank == 0 && !reserve && ftruncate(file->descriptor, size)) number = errno;
+    return file_share_error(file, number ? fail_on_file(number, "resize", file->name) : SL_SUCCESS);
+}
+
+int file_set_size(struct file *file, int64_t size) {
+    return resize(file, size, false);
+}
+
+int file_preallocate(struct file *file, int64_t size) {
+    return resize(file, size, true);
+}
+
+int file_get_size(const struct file *file, int64_t *size) {
+    struct stat status;
+    if (fstat(file->descriptor, &status))
+        return fail_on_file(errno, "find the size of", file->name);
+    *size = status.st_size;
+    return SL_SUCCESS;
+}
+
+int file_sync(struct file *file) {
+    file_await_collectives(file);
+    int error = SL_SUCCESS;
+    /* A device that has nothing to flush answers EINVAL. */
+    if (!(file->mode & SL_MODE_RDONLY) && fsync(file->descriptor) && errno != EINVAL)
+        error = fail_on_file(errno, "flush", file->name);
+    /* Another rank may have written this one's data. */
+    return file_share_error(file, error);
+}
+
+int file_get_group(struct file *file, struct group **group) {
+    return comm_group(file->comm, group);
+}
+
+int file_get_amode(const struct file *file, int *mode) {
+    *mode = file->mode;
+    return SL_SUCCESS;
+}
+
+int file_set_atomicity(struct file *file, int atomic) {
+    int error = file_agree(file, SL_SUCCESS, atomic != 0, "atomicity");
+    if (!error) file->atomic = atomic;
+    return error;
+}
+
+int file_get_atomicity(const struct file *file, int *atomic) {
+    *atomic = file->atomic;
+    return SL_SUCCESS;
+}

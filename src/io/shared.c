@@ -1,0 +1,99 @@
+/* Asks rank 0 for the shared pointer, and answers there. */
+#include "io/shared.h"
+
+#include "base/error.h"
+#include "coll/coll.h"
+#include "datatype/op.h"
+#include "engine/helper.h"
+#include "engine/wait.h"
+
+enum { PACKET_ADVANCE = PACKET_FIRST_OTHER + 14, PACKET_ADVANCED };
+
+struct answer {
+    bool arrived;
+    int64_t position;
+};
+
+/* The question, and the answer with the former position in `etypes`. */
+struct advance {
+    uint64_t file_id;
+    int64_t etypes;
+    struct answer *answer; /* An address in the asker. */
+};
+
+static struct list served_files = LIST_INIT(served_files);
+
+/* A pointer that would overflow stays at the top, where every access is refused. */
+static int64_t add_saturating(int64_t position, int64_t etypes) {
+    return etypes > INT64_MAX - position ? INT64_MAX : position + etypes;
+}
+
+static int64_t advance_here(struct file *file, int64_t etypes) {
+    int64_t former = file->shared_position;
+    file->shared_position = add_saturating(former, etypes);
+    return former;
+}
+
+static void question_arrived(struct peer *peer, const void *header) {
+    struct advance advance = *(const struct advance *)header;
+    LIST_FOR_EACH (node, &served_files) {
+        struct file *file = CONTAINER_OF(node, struct file, served);
+        if (file->comm->user.id != advance.file_id) continue;
+        advance.etypes = advance_here(file, advance.etypes);
+        peer_signal(peer, PACKET_ADVANCED, &advance, sizeof advance);
+        return;
+    }
+    fatal("rank %d used the shared pointer of a file that is closed",
+          process_rank(peer->link.process));
+}
+
+static void answer_arrived(struct peer *peer, const void *header) {
+    (void)peer;
+    const struct advance *advance = header;
+    *advance->answer = (struct answer){true, advance->etypes};
+}
+
+void shared_pointer_serve(struct file *file) {
+    if (file->comm->size == 1) return;
+    peer_on_signal(PACKET_ADVANCE, question_arrived);
+    list_append(&served_files, &file->served);
+    helper_duty_begin();
+}
+
+void shared_pointer_withdraw(struct file *file) {
+    if (list_empty(&file->served)) return;
+    list_remove(&file->served);
+    helper_duty_end();
+}
+
+int64_t shared_pointer_advance(struct file *file, int64_t etypes) {
+    if (file->comm->rank == 0) return advance_here(file, etypes);
+    struct answer answer = {0};
+    struct advance advance = {file->comm->user.id, etypes, &answer};
+    peer_on_signal(PACKET_ADVANCED, answer_arrived);
+    peer_signal(roster_peer(&file->comm->group->roster, 0), PACKET_ADVANCE, &advance,
+                sizeof advance);
+    struct wait wait = wait_begin(NULL); /* Rank 0 answers whatever it is waiting for. */
+    while (!answer.arrived) wait_step(&wait);
+    wait_end(&wait);
+    return answer.position;
+}
+
+int shared_pointer_replace(struct file *file, int64_t position, int64_t *former) {
+    *former = file->shared_position;
+    file->shared_position = position;
+    return coll_bcast_bytes(former, sizeof *former, 0, file->comm, COLL_NOW);
+}
+
+int shared_pointer_divide(struct file *file, int64_t etypes, int64_t *offset) {
+    struct comm *comm = file->comm;
+    int64_t through_me, start = 0;
+    file_await_collectives(file);
+    int error = coll_scan(&etypes, &through_me, 1, DATATYPE(INT64_T), OP(SUM), comm, COLL_NOW);
+    if (error) return error;
+    /* The last rank has the total, and so knows that all have finished their earlier accesses. */
+    if (comm->rank == comm->size - 1) start = shared_pointer_advance(file, through_me);
+    error = coll_bcast_bytes(&start, sizeof start, comm->size - 1, comm, COLL_NOW);
+    *offset = add_saturating(start, through_me - etypes);
+    return error;
+}

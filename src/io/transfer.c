@@ -1,0 +1,132 @@
+/* The system calls behind an independent access. */
+#include "io/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    BATCH_BLOCKS = 1024,
+    STAGE_BYTES = 1 << 20,
+    /* A system call costs about as much as copying this much, so nearby pieces are read together
+     * with their gaps. Writes never do that: it would undo what others write in the gaps. */
+    SIEVE_STEP = 4096,
+    SIEVE_BYTES = 256 << 10,
+};
+
+int transfer_block(int descriptor, bool writing, char *memory, size_t bytes, int64_t place,
+                   size_t *done) {
+    while (bytes) {
+        ssize_t moved = writing ? pwrite(descriptor, memory, bytes, place)
+                                : pread(descriptor, memory, bytes, place);
+        if (moved < 0 && errno == EINTR) continue;
+        if (moved < 0) return errno;
+        if (moved == 0) return writing ? EIO : 0;
+        memory += moved;
+        place += moved;
+        bytes -= (size_t)moved;
+        *done += (size_t)moved;
+    }
+    return 0;
+}
+
+static int64_t end_of(const struct block *block) {
+    return block->displacement + (int64_t)block->bytes;
+}
+
+/* How many blocks, from the first, to read at once. */
+static size_t count_nearby(const struct block *blocks, size_t count) {
+    size_t taken = 1;
+    for (; taken < count; taken++) {
+        const struct block *next = &blocks[taken];
+        if (next->displacement < end_of(next - 1) || end_of(next) - end_of(next - 1) > SIEVE_STEP ||
+            end_of(next) - blocks->displacement > SIEVE_BYTES)
+            break;
+    }
+    return taken;
+}
+
+static int read_sieving(const struct file *file, const struct block *blocks, size_t count,
+                        char *memory, size_t *done) {
+    size_t span = (size_t)(end_of(&blocks[count - 1]) - blocks->displacement), got = 0;
+    char *sieve = malloc(span);
+    if (!sieve) return ENOMEM;
+    int number = transfer_block(file->descriptor, false, sieve, span,
+                                file->view.displacement + blocks->displacement, &got);
+    for (size_t i = 0; i < count; i++) {
+        size_t start = (size_t)(blocks[i].displacement - blocks->displacement);
+        if (start >= got) break;
+        size_t bytes = min_size(blocks[i].bytes, got - start);
+        memcpy(memory, sieve + start, bytes);
+        memory += bytes;
+        *done += bytes;
+    }
+    free(sieve);
+    return number;
+}
+
+/* Moves the next `bytes` of the transfer to or from contiguous memory. */
+static int move_contiguous(struct transfer *transfer, char *memory, size_t bytes) {
+    const struct file *file = transfer->file;
+    size_t position = transfer->stretch.begin + transfer->done, end = position + bytes;
+    while (position < end) {
+        struct block blocks[BATCH_BLOCKS];
+        size_t count = datatype_blocks(file->view.tile, &position, end, blocks, BATCH_BLOCKS);
+        for (size_t i = 0; i < count;) {
+            size_t taken = transfer->writing ? 1 : count_nearby(blocks + i, count - i), moved = 0;
+            int number =
+                taken > 1
+                    ? read_sieving(file, blocks + i, taken, memory, &moved)
+                    : transfer_block(file->descriptor, transfer->writing, memory, blocks[i].bytes,
+                                     file->view.displacement + blocks[i].displacement, &moved);
+            size_t wanted = 0;
+            while (taken--) wanted += blocks[i++].bytes;
+            transfer->done += moved;
+            memory += moved;
+            if (number || moved < wanted) return number;
+        }
+    }
+    return 0;
+}
+
+static int move(struct transfer *transfer, size_t bytes) {
+    if (!transfer->data.type) return move_contiguous(transfer, transfer->data.base, bytes);
+    char *stage = malloc(min_size(bytes, STAGE_BYTES));
+    int number = stage ? 0 : ENOMEM;
+    for (size_t offset = 0; !number && offset < bytes && transfer->done == offset;
+         offset += STAGE_BYTES) {
+        size_t step = min_size(bytes - offset, STAGE_BYTES);
+        if (transfer->writing) buffer_read(&transfer->data, offset, stage, step);
+        number = move_contiguous(transfer, stage, step);
+        if (!transfer->writing)
+            buffer_write(&transfer->data, offset, stage, transfer->done - offset);
+    }
+    free(stage);
+    return number;
+}
+
+/* These locks belong to the open file and not to the process, so closing the file under another
+ * handle does not drop them. */
+static int lock_stretch(const struct transfer *transfer, short kind) {
+    const struct view *view = &transfer->file->view;
+    struct flock range = {.l_type = kind, .l_whence = SEEK_SET}; /* So far, the whole file. */
+    if (view_ascends(view, transfer->stretch)) {
+        range.l_start = view_place(view, transfer->stretch.begin);
+        range.l_len = view_place(view, transfer->stretch.end - 1) + 1 - range.l_start;
+    }
+    while (fcntl(transfer->file->descriptor, F_OFD_SETLKW, &range))
+        if (errno != EINTR) return errno;
+    return 0;
+}
+
+int transfer_alone(struct transfer *transfer) {
+    size_t bytes = transfer->stretch.end - transfer->stretch.begin;
+    if (!bytes) return 0;
+    if (!transfer->file->atomic) return move(transfer, bytes);
+    int number = lock_stretch(transfer, transfer->writing ? F_WRLCK : F_RDLCK);
+    if (number) return number;
+    number = move(transfer, bytes);
+    int unlocking = lock_stretch(transfer, F_UNLCK);
+    return number ? number : unlocking;
+}

@@ -1,0 +1,24 @@
+/* An aggregator's part in a collective access: one window of the file, held in memory while the
+ * ranks' pieces are put into it or taken from it. */
+#pragma once
+
+#include "io/file.h"
+
+/* `count` pieces of `bytes` each, `stride` apart, from `start` in a window. */
+struct series {
+    uint32_t start, bytes, stride, count;
+};
+
+struct series_list {
+    struct series *items;
+    size_t count, capacity;
+};
+
+/* Appends the pieces of a stretch that ascends and lies in the window at `place`. */
+void series_describe(struct series_list *list, const struct view *view, struct stretch stretch,
+                     int64_t place);
+
+/* Moves all the pieces between the window at `place` and `packed`, where they lie in order. Bytes
+ * that no piece covers are not written. Returns 0 or an errno value. */
+int window_transfer(const struct file *file, bool writing, int64_t place,
+                    const struct series *series, size_t count, char *packed);
