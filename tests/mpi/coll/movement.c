@@ -1,0 +1,121 @@
+/* Collectives that move data deliver it exactly, at sizes on both sides of every threshold, with
+ * types that differ between ranks, in place and not. */
+/* test: ranks=1,2,3,9,5 */
+#include "mpi/coll/ways.h"
+
+static MPI_Datatype type;
+static int turn; /* Picks the root, and whether to work in place. */
+
+static void check_bcast(MPI_Comm comm, int count) {
+    int root = turn++ % size, *data = untouched_ints(count);
+    if (rank == root) fill_block(data, 0, count, root, 0);
+    CALL(Bcast, Ibcast, data, count, type, root, comm);
+    check_block(data, 0, count, root, 0);
+    free(data);
+}
+
+/* Lays out equal blocks or uneven ones. */
+static int blocks_for(bool varying, int *counts, int *starts, int count, int salt) {
+    if (varying) return lay_out(counts, starts, size, count, salt);
+    for (int peer = 0; peer < size; peer++) {
+        counts[peer] = count;
+        starts[peer] = peer * count;
+    }
+    return size * count;
+}
+
+static void gather_and_scatter(MPI_Comm comm, int count, bool varying, bool in_place) {
+    int root = turn++ % size, counts[RANKS_MAX], starts[RANKS_MAX];
+    int *all = untouched_ints(blocks_for(varying, counts, starts, count, 1));
+    int own = counts[rank], *mine = untouched_ints(own), *back = untouched_ints(own);
+    in_place = in_place && rank == root;
+    fill_block(in_place ? all : mine, in_place ? starts[rank] : 0, own, rank, root);
+    void *send = in_place ? MPI_IN_PLACE : mine, *recv = in_place ? MPI_IN_PLACE : back;
+    int *whole = rank == root ? all : NULL;
+    if (varying) {
+        CALL(Gatherv, Igatherv, send, own, type, whole, counts, starts, type, root, comm);
+        CALL(Scatterv, Iscatterv, whole, counts, starts, type, recv, own, type, root, comm);
+    } else {
+        CALL(Gather, Igather, send, own, type, whole, count, type, root, comm);
+        CALL(Scatter, Iscatter, whole, count, type, recv, own, type, root, comm);
+    }
+    for (int peer = 0; rank == root && peer < size; peer++)
+        check_block(all, starts[peer], counts[peer], peer, root);
+    if (!in_place) check_block(back, 0, own, rank, root);
+    free(all);
+    free(mine);
+    free(back);
+}
+
+static void allgather(MPI_Comm comm, int count, bool varying, bool in_place) {
+    int counts[RANKS_MAX], starts[RANKS_MAX];
+    int *all = untouched_ints(blocks_for(varying, counts, starts, count, 1));
+    int own = counts[rank], *mine = untouched_ints(own);
+    fill_block(in_place ? all : mine, in_place ? starts[rank] : 0, own, rank, 0);
+    void *send = in_place ? MPI_IN_PLACE : mine;
+    if (varying)
+        CALL(Allgatherv, Iallgatherv, send, own, type, all, counts, starts, type, comm);
+    else
+        CALL(Allgather, Iallgather, send, own, type, all, count, type, comm);
+    for (int peer = 0; peer < size; peer++) check_block(all, starts[peer], counts[peer], peer, 0);
+    free(all);
+    free(mine);
+}
+
+static void alltoall(MPI_Comm comm, int count, bool varying, bool in_place) {
+    int counts[RANKS_MAX], starts[RANKS_MAX], offsets[RANKS_MAX];
+    MPI_Datatype types[RANKS_MAX];
+    int total = blocks_for(varying, counts, starts, count, rank);
+    int *out = untouched_ints(total), *in = untouched_ints(total);
+    for (int peer = 0; peer < size; peer++) {
+        fill_block(in_place ? in : out, starts[peer], counts[peer], rank, peer);
+        offsets[peer] = starts[peer] * spacing() * (int)sizeof(int);
+        types[peer] = type;
+    }
+    void *send = in_place ? MPI_IN_PLACE : out;
+    if (!varying)
+        CALL(Alltoall, Ialltoall, send, count, type, in, count, type, comm);
+    else if (turn++ % 3)
+        CALL(Alltoallv, Ialltoallv, send, counts, starts, type, in, counts, starts, type, comm);
+    else
+        CALL(Alltoallw, Ialltoallw, send, counts, offsets, types, in, counts, offsets, types, comm);
+    for (int peer = 0; peer < size; peer++) check_block(in, starts[peer], counts[peer], peer, rank);
+    free(out);
+    free(in);
+}
+
+static void (*operation)(MPI_Comm comm, int count, bool varying, bool in_place);
+
+static void check_variants(MPI_Comm comm, int count) {
+    for (int variant = 0; variant < 4; variant++) operation(comm, count, variant & 1, variant & 2);
+}
+
+static void broadcasts(void) {
+    IN_EVERY_WAY(MPI_COMM_WORLD, check_bcast, 0, 1, 28, 29, 8192, 8193, 65535, 65536, 150001);
+}
+
+static void gathers_and_scatters(void) {
+    operation = gather_and_scatter;
+    IN_EVERY_WAY(MPI_COMM_WORLD, check_variants, 0, 1, 512, 513, 9001);
+}
+
+static void gathers_to_all(void) {
+    operation = allgather;
+    IN_EVERY_WAY(MPI_COMM_WORLD, check_variants, 0, 1, 29, 1000, 8193, 60001 / (size / 8 + 1));
+}
+
+static void exchanges_with_all(void) {
+    operation = alltoall;
+    IN_EVERY_WAY(MPI_COMM_WORLD, check_variants, 0, 1, 64, 65, 40001 / size);
+}
+
+int main(void) {
+    test_start();
+    type = spaced_int();
+    RUN(broadcasts);
+    RUN(gathers_and_scatters);
+    RUN(gathers_to_all);
+    RUN(exchanges_with_all);
+    MPI_Type_free(&type);
+    return test_finish();
+}
