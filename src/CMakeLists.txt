@@ -10,3 +10,7 @@ find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
 target_link_libraries(sluice_core PUBLIC ${INIH_LIBRARY} ${SODIUM_LIBRARY} Threads::Threads m
                       ${CMAKE_DL_LIBS})
 target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a:libsodium.a)
+
+# Only PMIx's headers: the library is loaded when a launcher asks for it.
+pkg_check_modules(PMIX REQUIRED pmix)
+target_include_directories(sluice_core SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})

@@ -1,6 +1,7 @@
 /* Chooses the way of joining, and keeps the job's layout. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "boot/pmi/pmi.h"
 #include "boot/protocol.h"
 #include "boot/way.h"
 
@@ -12,7 +13,7 @@
 
 struct job job = {.segment_fd = -1};
 
-static const struct boot_way *const ways[] = {&boot_by_mpirun};
+static const struct boot_way *const ways[] = {&boot_by_mpirun, &boot_by_pmi};
 static const struct boot_way *way; /* NULL outside a job. */
 
 static struct place { int host, local_rank; } * places; /* By rank; NULL when there is one host. */
@@ -117,6 +118,25 @@ int boot_set_layout(int host_count, const char *const *host_names, const int *ho
     job.host = boot_host_of(job.rank);
     job.local_rank = boot_local_rank_of(job.rank);
     return SL_SUCCESS;
+}
+
+int boot_read_layout(struct reader *reader) {
+    int host_count = get_count(reader);
+    int listed = host_count > 1 ? job.size : 0;
+    const char **names = allocate((size_t)host_count, sizeof *names, "host names");
+    int *host_of_rank = allocate((size_t)listed, sizeof *host_of_rank, "ranks' places");
+    int error = SL_ERR_NO_MEM;
+    if (names && host_of_rank) {
+        for (int host = 0; host < host_count; host++) names[host] = get_text(reader);
+        for (int rank = 0; rank < listed; rank++)
+            host_of_rank[rank] = get_int_between(reader, 0, host_count - 1);
+        error = reader->failed
+                    ? FAIL(SL_ERR_INTERN, "the launcher's description of the job is damaged")
+                    : boot_set_layout(host_count, names, host_of_rank);
+    }
+    free(names);
+    free(host_of_rank);
+    return error;
 }
 
 int boot_host_of(int rank) {

@@ -87,21 +87,7 @@ static int read_welcome(struct reader *welcome) {
     job.size = get_int_between(welcome, job.rank + 1, INT_MAX);
     job.universe_size = get_int(welcome);
     job.host_processors = get_int(welcome);
-    int host_count = get_count(welcome);
-    int listed = host_count > 1 ? job.size : 0;
-    const char **names = allocate((size_t)host_count, sizeof *names, "host names");
-    int *host_of_rank = allocate((size_t)listed, sizeof *host_of_rank, "ranks' places");
-    int error = SL_ERR_NO_MEM;
-    if (names && host_of_rank) {
-        for (int host = 0; host < host_count; host++) names[host] = get_text(welcome);
-        for (int rank = 0; rank < listed; rank++)
-            host_of_rank[rank] = get_int_between(welcome, 0, host_count - 1);
-        error = welcome->failed ? FAIL(SL_ERR_INTERN, "mpirun's description of the job is damaged")
-                                : boot_set_layout(host_count, names, host_of_rank);
-    }
-    free(names);
-    free(host_of_rank);
-    return error;
+    return boot_read_layout(welcome);
 }
 
 static int connect_to_launcher(void) {

@@ -56,12 +56,15 @@ int cgroup_quota(const char *mount_point, char *memberships) {
     return (int)least;
 }
 
-int boot_usable_processors(void) {
-    cpu_set_t allowed[PROCESSOR_SETS];
-    int count =
-        sched_getaffinity(0, sizeof allowed, allowed) ? 1 : CPU_COUNT_S(sizeof allowed, allowed);
+int boot_processors_within_quota(int count) {
     char memberships[4096];
     if (!read_text("/proc/self", "cgroup", memberships, sizeof memberships)) return count;
     int quota = cgroup_quota("/sys/fs/cgroup", memberships);
     return quota < count ? quota : count;
+}
+
+int boot_usable_processors(void) {
+    cpu_set_t allowed[PROCESSOR_SETS];
+    if (sched_getaffinity(0, sizeof allowed, allowed)) return 1;
+    return boot_processors_within_quota(CPU_COUNT_S(sizeof allowed, allowed));
 }

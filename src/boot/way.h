@@ -3,6 +3,7 @@
 #pragma once
 
 #include "boot/boot.h"
+#include "boot/wire.h"
 
 struct boot_way {
     /* Whether the environment says that this kind of launcher started the process. */
@@ -23,6 +24,12 @@ extern const struct boot_way boot_by_mpirun, boot_alone;
 /* Copies the layout and derives job.host, host_count, local_rank and local_size from it. job.rank
  * and job.size must be set. With one host, `host_of_rank` may be NULL. */
 int boot_set_layout(int host_count, const char *const *host_names, const int *host_of_rank);
+
+/* The same from a message: the host count, each name, and with several hosts each rank's host. */
+int boot_read_layout(struct reader *reader);
+
+/* The smaller of `count` and this process's CPU quota. */
+int boot_processors_within_quota(int count);
 
 /* The processors that this process may use, after its affinity and its cgroup's quota. */
 int boot_usable_processors(void);

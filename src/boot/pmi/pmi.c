@@ -1,0 +1,179 @@
+/* Joining takes two fences. Each rank puts a card with its host's name; rank 0 alone reads them all
+ * and puts the job's description. So no rank depends on how a launcher describes its hosts, and the
+ * store's work grows only in step with the ranks. */
+#include "boot/pmi/pmi.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "boot/pmi/meeting.h"
+#include "boot/pmi/store.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static const struct store *store;
+
+static struct host {
+    int first_rank;
+    struct bytes record; /* Empty until it is asked for. */
+} * hosts;
+
+/* A socket is only ever inherited from the nearest launcher, so it goes first. */
+static bool offered(void) {
+    store = socket_store.offered() ? &socket_store : pmix_store.offered() ? &pmix_store : NULL;
+    return store;
+}
+
+static struct reader reader_of(const struct bytes *bytes) {
+    return (struct reader){bytes->data, bytes->length, false};
+}
+
+static int damaged(const char *what) {
+    return FAIL(SL_ERR_OTHER, "the launcher delivered a damaged %s: do all ranks use one Sluice?",
+                what);
+}
+
+static int put_and_free(const char *key, struct bytes *value) {
+    int error = store->put(key, value->data, value->length);
+    bytes_free(value);
+    return error;
+}
+
+static int put_card(const struct meeting_place *place) {
+    struct utsname system;
+    struct bytes card = {0};
+    uname(&system);
+    put_text(&card, system.nodename);
+    put_block(&card, place, sizeof *place);
+    return put_and_free("card", &card);
+}
+
+struct host_name {
+    char text[sizeof((struct utsname){0}.nodename)];
+};
+
+static int get_card(int rank, struct host_name *name, struct meeting_place *place) {
+    struct bytes card = {0};
+    int error = store->get(rank, "card", &card);
+    struct reader reader = reader_of(&card);
+    snprintf(name->text, sizeof name->text, "%s", get_text(&reader));
+    get_exactly(&reader, place, sizeof *place);
+    bytes_free(&card);
+    return error || !reader.failed ? error : damaged("host name");
+}
+
+/* Numbers the hosts in order of their lowest rank. A rank is most often on the latest one. */
+static int find_hosts(struct host_name *names, int *host_count, struct bytes *host_of_rank) {
+    for (int rank = 0; rank < job.size; rank++) {
+        struct meeting_place unused;
+        int error = get_card(rank, &names[*host_count], &unused), host = *host_count - 1;
+        if (error) return error;
+        while (host >= 0 && strcmp(names[host].text, names[*host_count].text) != 0) host--;
+        put_int(host_of_rank, host >= 0 ? host : (*host_count)++);
+    }
+    return SL_SUCCESS;
+}
+
+static int describe_job(void) {
+    struct host_name *names = allocate(job.size, sizeof *names, "host names");
+    struct bytes description = {0}, host_of_rank = {0};
+    int host_count = 0;
+    int error = names ? boot_make_identity(&job.id, job.secret) : SL_ERR_NO_MEM;
+    if (!error) error = find_hosts(names, &host_count, &host_of_rank);
+    if (!error) {
+        put_int(&description, (int)job.id);
+        put_block(&description, job.secret, sizeof job.secret);
+        put_int(&description, host_count);
+        for (int host = 0; host < host_count; host++) put_text(&description, names[host].text);
+        if (host_count > 1) bytes_append(&description, host_of_rank.data, host_of_rank.length);
+        error = put_and_free("job", &description);
+    }
+    bytes_free(&host_of_rank);
+    free(names);
+    return error;
+}
+
+static int learn_job(void) {
+    struct bytes description = {0};
+    int error = store->get(0, "job", &description);
+    if (!error) {
+        struct reader reader = reader_of(&description);
+        job.id = (uint32_t)get_int(&reader);
+        get_exactly(&reader, job.secret, sizeof job.secret);
+        error = boot_read_layout(&reader);
+    }
+    bytes_free(&description);
+    if (error) return error;
+    if (!(hosts = allocate(job.host_count, sizeof *hosts, "hosts"))) return SL_ERR_NO_MEM;
+    for (int rank = job.size - 1; rank >= 0; rank--) hosts[boot_host_of(rank)].first_rank = rank;
+    return SL_SUCCESS;
+}
+
+static int meet_local_ranks(int listener) {
+    if (job.local_rank == 0) return meeting_host(listener);
+    struct host_name name;
+    struct meeting_place place;
+    int error = get_card(hosts[job.host].first_rank, &name, &place);
+    return error ? error : meeting_attend(&place);
+}
+
+static int join(void) {
+    int error = store->open(), listener = -1;
+    if (error) return error;
+    if (job.appnum < 0) job.appnum = 0;
+    if (job.universe_size < job.size) job.universe_size = job.size;
+    /* Every rank listens, since none knows yet whether it is its host's first. */
+    struct meeting_place place;
+    error = meeting_open(&listener, &place);
+    if (!error) error = put_card(&place);
+    if (!error) error = store->fence();
+    if (!error && job.rank == 0) error = describe_job();
+    if (!error) error = store->fence();
+    if (!error) error = learn_job();
+    if (!error) error = meet_local_ranks(listener);
+    if (listener >= 0) close(listener);
+    if (!error) return SL_SUCCESS;
+    /* The others would wait for this rank for ever. */
+    warn_user("cannot join the job: %s", error_detail());
+    store->end_job(EXIT_FAILURE);
+    return error;
+}
+
+static void leave(void) {
+    store->close();
+    for (int host = 0; host < job.host_count; host++) bytes_free(&hosts[host].record);
+    free(hosts);
+    hosts = NULL;
+}
+
+static void end_job(int code) {
+    store->end_job(boot_abort_status(code));
+}
+
+/* As a block, so that even an empty record makes a value. */
+static int exchange(const void *record, size_t bytes) {
+    int error = SL_SUCCESS;
+    if (job.local_rank == 0) {
+        struct bytes value = {0};
+        put_block(&value, record, bytes);
+        error = put_and_free("record", &value);
+    }
+    return error ? error : store->fence();
+}
+
+static const void *host_record(int host, size_t *bytes) {
+    struct bytes *record = &hosts[host].record;
+    if (!record->length && store->get(hosts[host].first_rank, "record", record)) {
+        bytes_free(record);
+        return NULL;
+    }
+    struct reader reader = reader_of(record);
+    const void *block = get_block(&reader, bytes);
+    if (reader.failed) damaged("address");
+    return reader.failed ? NULL : block;
+}
+
+const struct boot_way boot_by_pmi = {offered, join, leave, end_job, exchange, host_record};
