@@ -13,6 +13,10 @@
 #define LAUNCHER_VARIABLE "SLUICE_JOB_LAUNCHER"
 #define JOINED_VARIABLE "SLUICE_JOB_JOINED"
 
+/* The slots that the job left unused, as --host takes them. Set only if some are on a host other
+ * than mpirun's. */
+#define FREE_SLOTS_VARIABLE "SLUICE_JOB_FREE_SLOTS"
+
 enum { PROTOCOL_VERSION = 1, MESSAGE_MAX_BYTES = 64 << 20 };
 
 /* Leads every message. Between a rank and mpirun, `node` and `job` are unused. */

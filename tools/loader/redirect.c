@@ -23,10 +23,10 @@ static void set_and_free(const char *variable, struct bytes *value) {
     bytes_free(value);
 }
 
-/* Puts PREFIX/`tail` at the head of a colon list. */
-static void put_first(const char *variable, const char *tail) {
+/* Puts a path, given in two parts, at the head of a colon list. */
+static void put_first(const char *variable, const char *prefix, const char *tail) {
     struct bytes list = {0};
-    append_text(&list, install_prefix());
+    append_text(&list, prefix);
     append_text(&list, tail);
     const char *old = getenv(variable);
     if (old && *old) {
@@ -41,9 +41,10 @@ static void put_first(const char *variable, const char *tail) {
 }
 
 int redirect_to_sluice(void) {
-    if (!install_prefix()) return FAIL(SL_ERR_OTHER, "cannot find where Sluice is installed");
+    const char *prefix = install_prefix();
+    if (!prefix) return FAIL(SL_ERR_OTHER, "cannot find where Sluice is installed");
     char folder[PATH_MAX + sizeof "/lib/"];
-    snprintf(folder, sizeof folder, "%s/lib/", install_prefix());
+    snprintf(folder, sizeof folder, "%s/lib/", prefix);
     if (strpbrk(folder, ":;"))
         return FAIL(SL_ERR_OTHER,
                     "the loader cannot search %s, which has a colon or semicolon in "
@@ -61,7 +62,7 @@ int redirect_to_sluice(void) {
     }
     closedir(listing);
     set_and_free(LIBRARIES_VARIABLE, &libraries);
-    put_first("LD_LIBRARY_PATH", "/lib");
-    put_first("LD_AUDIT", "/lib/sluice/audit.so");
+    put_first("LD_LIBRARY_PATH", prefix, "/lib");
+    put_first("LD_AUDIT", prefix, "/lib/sluice/audit.so");
     return SL_SUCCESS;
 }

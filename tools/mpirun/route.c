@@ -52,7 +52,7 @@ struct route get_route(struct reader *reader) {
     route.shell = get_words(reader);
     route.agent = text_copy(get_text(reader));
     route.fanout = get_int_between(reader, 1, INT_MAX);
-    route.launch_timeout = get_int_between(reader, 1, INT_MAX);
+    route.launch_timeout = get_int_between(reader, 0, INT_MAX);
     route.host_timeout = get_int_between(reader, 1, INT_MAX);
     int count = route.names.count;
     reader->failed |=

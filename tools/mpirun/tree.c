@@ -113,7 +113,8 @@ static bool greet(struct branch *branch, struct reader *hello) {
     bool same_version = !strcmp(get_text(hello), SLUICE_VERSION);
     uint8_t key[SEAL_KEY_BYTES], sealed[SEALED_BYTES];
     get_exactly(hello, key, sizeof key);
-    const struct seal_module *sealer = module_load("seal");
+    static const struct seal_module *sealer;
+    if (!sealer) sealer = module_load("seal");
     if (hello->failed || !same_version || !sealer->seal(sealed, secret, key)) return false;
     struct bytes setup = {0};
     put_block(&setup, sealed, sizeof sealed);
@@ -193,7 +194,8 @@ static void add_agent(int first, int end) {
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     struct branch *branch = add_branch(first, end, ends[0]);
     branch->channel.marker = AGENT_MARKER;
-    timer_start(&branch->timer, (int64_t)route->launch_timeout * SECOND, give_up);
+    if (route->launch_timeout)
+        timer_start(&branch->timer, (int64_t)route->launch_timeout * SECOND, give_up);
     struct words words = route_command(route, first);
     /* srun acts on the terminal's signals even if it was told to ignore them. */
     struct command command = {.path = words.items[0],

@@ -15,6 +15,7 @@ expect_equal "$(taskset -c 0 mpirun echo | wc -l)" 1
 expect_equal "$(B=b mpirun -x A='1 = 2' -x B -genv C c -n 1 -env D d sh -c 'echo $A$B$C$D' : \
     -n 1 -env C=own sh -c 'echo $A$B$C${D-}' | sort)" $'1 = 2bcd\n1 = 2bown'
 expect_equal "$(mpirun -n 1 printf '<%s>' '' ' ' -n '$x' '"')" '<>< ><-n><$x><">'
+expect_equal "$(mpirun -n 1 --words 3 echo : -x : -n 1 true)" ': -x'
 
 # A program is found in PATH, in the ranks' directory and in mpirun's, and needs no #! line.
 mkdir folder

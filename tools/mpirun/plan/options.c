@@ -12,6 +12,7 @@
 
 enum action {
     RANKS,
+    WORDS,
     DIRECTORY,
     EXPORT,
     GLOBAL_VARIABLE,
@@ -51,6 +52,7 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {RANKS, "n np c", "N", "start N ranks (default: one for each slot)"},
+    {WORDS, "words", "N", "take the next N words as the command, even \":\" or a flag"},
     {DIRECTORY, "wdir wd", "FOLDER", "the ranks' working directory"},
     {EXPORT, "x", "NAME[=VALUE]", "set a variable for all ranks"},
     {GLOBAL_VARIABLE, "genv", "NAME VALUE", "the same"},
@@ -154,6 +156,7 @@ static int apply(struct options *options, enum action action, const char *flag, 
     struct program_options *program = &options->programs[options->program_count - 1];
     switch (action) {
     case RANKS: return read_number(flag, values[0], 1, RANKS_MAX, &program->ranks);
+    case WORDS: return read_number(flag, values[0], 1, INT_MAX, &program->words);
     case DIRECTORY: program->directory = values[0]; break;
     case EXPORT: return export(&options->variables, true, values[0], NULL);
     case GLOBAL_VARIABLE: return export(&options->variables, true, values[0], values[1]);
@@ -218,7 +221,8 @@ static int take_flag(struct options *options, char ***next) {
 static int take_program(struct options *options, char ***next) {
     options->programs =
         array_grow(options->programs, options->program_count++, sizeof *options->programs);
-    while (**next && ***next == '-') {
+    struct program_options *program = &options->programs[options->program_count - 1];
+    while (!program->words && **next && ***next == '-') {
         if (!strcmp(**next, "--")) {
             ++*next;
             break;
@@ -226,8 +230,11 @@ static int take_program(struct options *options, char ***next) {
         int error = take_flag(options, next);
         if (error) return error;
     }
-    struct words *arguments = &options->programs[options->program_count - 1].arguments;
-    for (; **next && strcmp(**next, ":") != 0; ++*next) words_add(arguments, **next);
+    struct words *arguments = &program->arguments;
+    for (; **next && (arguments->count < program->words || strcmp(**next, ":") != 0); ++*next)
+        words_add(arguments, **next);
+    if (program->words && arguments->count != program->words)
+        return FAIL(SL_ERR_ARG, "--words %d is followed by %d", program->words, arguments->count);
     return arguments->count ? SL_SUCCESS
                             : FAIL(SL_ERR_ARG, "no program to run; --help shows the usage");
 }

@@ -8,7 +8,7 @@ enum { RANKS_MAX = 1 << 22 };
 
 /* What was said about one of the programs between the colons, or about all of them. */
 struct program_options {
-    int ranks; /* 0 if not given. */
+    int ranks, words; /* 0 if not given. */
     const char *directory;
     struct words variables;
     struct words hosts; /* Comma lists. */

@@ -130,6 +130,7 @@ static int read_rank_file(struct plan *plan) {
 
 int plan_choose_nodes(struct plan *plan) {
     struct options *options = &plan->options;
+    unsetenv(FREE_SLOTS_VARIABLE); /* An outer job's. */
     static struct host_list slurm;
     int error = slurm_read_allocation(&slurm);
     if (error) return error;
@@ -184,6 +185,27 @@ static void describe_variables(const struct plan *plan, struct launch *launch) {
     words_add_all(&launch->variables, plan->options.variables.items);
 }
 
+static void describe_free_slots(const struct host_list *list, struct launch *launch) {
+    enum { TEXT_MAX = 64 << 10 }; /* Well under what Linux allows for one variable. */
+    struct bytes text = {0};
+    bool any_remote = false;
+    for (int i = 0; i < list->count && text.length < TEXT_MAX; i++) {
+        const struct host *host = list->shares[i].host;
+        int unused = list->shares[i].slots - list->shares[i].used;
+        if (unused <= 0) continue;
+        any_remote |= !host->is_local;
+        char *entry =
+            text_format(strchr(host->name, ':') ? ",%s%s[%s]:%d" : ",%s%s%s:%d",
+                        host->user ? host->user : "", host->user ? "@" : "", host->name, unused);
+        bytes_append(&text, entry, strlen(entry));
+        free(entry);
+    }
+    if (any_remote)
+        words_add_format(&launch->variables, FREE_SLOTS_VARIABLE "=%.*s", (int)text.length - 1,
+                         text.data + 1);
+    bytes_free(&text);
+}
+
 static int describe_programs(const struct options *options, struct launch *launch) {
     /* This keeps symbolic links, which is how other hosts may know the place. */
     launch->directory = get_current_dir_name();
@@ -228,6 +250,7 @@ int plan_make_launch(struct plan *plan, struct launch *launch) {
         return FAIL(SL_ERR_ARG, "--stdin needs a rank from 0 to %d, not %d", plan->size - 1,
                     options->input_rank);
     describe_variables(plan, launch);
+    if (!options->rank_file) describe_free_slots(plan->lists[0], launch);
     describe_hosts(plan, launch);
     launch->size = plan->size;
     launch->universe_size = plan->slots > plan->size ? plan->slots : plan->size;
