@@ -1,7 +1,7 @@
 # Finds the tests by their place in this directory; README.md says how to write and run them.
 # The target `tests` builds them.
 set(SLUICE_TEST_ABIS standard openmpi mpich CACHE STRING "The ABIs to build MPI tests for")
-set(SLUICE_PEER_HEADERS ${PROJECT_BINARY_DIR}/peers CACHE PATH "Where to unpack the peers' mpi.h")
+set(SLUICE_PEER_HEADERS ${PROJECT_BINARY_DIR}/peers CACHE PATH "Where to unpack the peers' files")
 
 set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
@@ -72,7 +72,7 @@ function(add_script_test script name)
     read_test_options(${script})
     add_limited_test(tools/${name} COMMAND bash ${script})
     set(environment PREFIX=${PROJECT_BINARY_DIR} SOURCE=${PROJECT_SOURCE_DIR}
-        PROGRAMS=${CMAKE_CURRENT_BINARY_DIR} SANITIZE=${SLUICE_SANITIZE})
+        PROGRAMS=${CMAKE_CURRENT_BINARY_DIR} PEERS=${SLUICE_PEER_HEADERS} SANITIZE=${SLUICE_SANITIZE})
     set_tests_properties(tools/${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 

@@ -1,18 +1,20 @@
 # Builds the MPI programs for each ABI, and adds their runs as tests.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
 
+set(architecture ${CMAKE_LIBRARY_ARCHITECTURE})
 set(library_standard mpi_abi)
 set(library_openmpi mpi_openmpi)
 set(library_mpich mpi_mpich)
 set(headers_standard ${PROJECT_BINARY_DIR}/include)
-set(headers_openmpi ${SLUICE_PEER_HEADERS}/openmpi)
-set(headers_mpich ${SLUICE_PEER_HEADERS}/mpich)
+set(headers_openmpi ${SLUICE_PEER_HEADERS}/libopenmpi-dev/usr/lib/${architecture}/openmpi/include)
+set(headers_mpich ${SLUICE_PEER_HEADERS}/libmpich-dev/usr/include/${architecture}/mpich)
 set(version_standard 5.0)
 set(version_openmpi 3.1)
 set(version_mpich 4.0)
 
 add_custom_command(OUTPUT ${headers_openmpi}/mpi.h ${headers_mpich}/mpi.h
-                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lab/peer-headers ${SLUICE_PEER_HEADERS})
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lab/unpack libopenmpi-dev ${SLUICE_PEER_HEADERS}
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lab/unpack libmpich-dev ${SLUICE_PEER_HEADERS})
 add_custom_target(peer_headers DEPENDS ${headers_openmpi}/mpi.h ${headers_mpich}/mpi.h)
 
 function(add_mpi_program source abi name)

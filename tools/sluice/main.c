@@ -12,6 +12,8 @@ static const struct command {
 } commands[] = {
     {"info", "[--mca NAME VALUE]... [--markdown] [SETTING]...",
      "Shows settings, their values and where each value came from.", command_info},
+    {"run", "PROGRAM [ARGUMENT]...",
+     "Runs a program built for Open MPI or MPICH on Sluice, as under srun.", command_run},
 };
 
 static void describe(const struct command *command, FILE *stream) {
