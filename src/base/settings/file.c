@@ -33,6 +33,11 @@ static char *read_line(char *line, int room, void *context) {
             if (byte != '\n') ungetc(byte, reading->file);
             break;
         }
+        /* A no-break space, as pasted from a web page. */
+        if (byte == 0xa0 && !in_comment && length > 0 && line[length - 1] == '\xc2') {
+            length--;
+            byte = ' ';
+        }
         bool after_blank = length == 0 || isspace((unsigned char)line[length - 1]);
         in_comment |= byte == '#' && after_blank;
         if (in_comment || (isspace(byte) && length == 0)) continue;

@@ -109,6 +109,7 @@ TEST(files_read_alike_however_they_were_saved) {
         "\xef\xbb\xbfspin_time=7\r\neager_limit=4k\r\n",
         "\xef\xbb\xbf# notes\rspin_time = 7\reager_limit = 4k",
         "\n\n  SPIN_TIME = 7  \n\t  Eager_Limit\t=\t4K # indented\n\n",
+        "\xc2\xa0spin_time\xc2\xa0= 7\xc2\xa0\neager_limit = 4k\n",
         "[tuning]\nspin_time = '7'\nbtl_sm_eager_limit = \"4k\"\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
