@@ -12,16 +12,14 @@ set(version_standard 5.0)
 set(version_openmpi 3.1)
 set(version_mpich 4.0)
 
-add_custom_command(OUTPUT ${headers_openmpi}/mpi.h ${headers_mpich}/mpi.h
-                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lab/unpack libopenmpi-dev ${SLUICE_PEER_HEADERS}
-                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lab/unpack libmpich-dev ${SLUICE_PEER_HEADERS})
-add_custom_target(peer_headers DEPENDS ${headers_openmpi}/mpi.h ${headers_mpich}/mpi.h)
+add_custom_target(peer_headers
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lab/unpack libopenmpi-dev ${SLUICE_PEER_HEADERS}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lab/unpack libmpich-dev ${SLUICE_PEER_HEADERS})
 
 function(add_mpi_program source abi name)
     add_test_program(${source} ${abi}/${name})
     target_include_directories(${target} SYSTEM PRIVATE ${headers_${abi}})
     target_link_libraries(${target} PRIVATE $<LINK_ONLY:${library_${abi}}>)
-    add_dependencies(${target} ${library_${abi}})
     # GCC takes MPICH's MPI_STATUSES_IGNORE, the address 1, for an array with no room.
     target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:--param=min-pagesize=0>)
     if(NOT abi STREQUAL "standard")

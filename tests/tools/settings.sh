@@ -25,3 +25,10 @@ expect_contains "$output" "did you mean 'flow_budget'?"
 for name in pml mtl orte_tmpdir_base btl_base_warn_component_unused oob_tcp_if_include; do
     expect_equal "$(sluice info --mca "$name" 1 2>&1 >/dev/null)" ''
 done
+
+# In a job, one process speaks for all.
+program=$PROGRAMS/standard/programs/whereabouts
+expect_status 0 mpirun -n 3 --mca spin_tiem 1 --mca mpi_show_mca_params enviro,file "$program"
+expect_equal "$(grep -c "did you mean 'spin_time'" <<<"$output")" 1
+expect_equal "$(grep -c "eager_limit = 4 ($PWD/.sluice/settings.conf:2)" <<<"$output")" 1
+expect_failure "bad value '12x' for flow_budget" env SLUICE_FLOW_BUDGET=12x "$program"

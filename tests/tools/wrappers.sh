@@ -22,7 +22,7 @@ END
 cp size.c size.cpp
 
 expect_built() {
-    expect_contains "$(ldd "$1")" "$home/lib/"
+    expect_contains "$(ldd "$1")" '/moved here/lib/'
     expect_equal "$("$1")" 'MPI 5 of 1'
 }
 

@@ -20,6 +20,9 @@ struct word word_of(const char *text);
 /* Checks `text` and stores its value in `values`. A text value points into `text`. */
 int setting_parse(const struct setting *setting, const char *text, struct settings *values);
 
+/* Whether a SUBSET's present value takes in this choice. */
+bool subset_has(const struct setting *setting, const char *name);
+
 /* Takes a name and value that the user wrote at `source`. Of two for one setting, the one with the
  * lower precedence number wins, and then the later. */
 int settings_offer(const char *name, const char *text, const char *source, int precedence);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 enum { VALUE_TEXT_MAX = 1024 };
-enum { SHOW_NONE, SHOW_CHANGED, SHOW_ALL };
 enum precedence { OVERRIDE_FILE, OPTION, OWN_VARIABLE, OPEN_MPI_VARIABLE, FIRST_FILE };
 
 #define OPTION_PREFIX "SLUICE_JOB_MCA_"
@@ -92,10 +91,13 @@ int settings_load(void) {
 
 void settings_warn(void) {
     unknown_names_report();
-    for (int i = 0; i < settings_count() && settings.show_settings != SHOW_NONE; i++) {
+    if (!*settings.show_settings) return;
+    const struct setting *show = settings_find("show_settings");
+    for (int i = 0; i < settings_count(); i++) {
         const struct setting *setting = settings_at(i);
         const char *source = setting_source(setting);
-        if (settings.show_settings == SHOW_CHANGED && strcmp(source, "default") == 0) continue;
+        bool changed = strcmp(source, "default") != 0;
+        if (!subset_has(show, "all") && !(changed && subset_has(show, "changed"))) continue;
         char value[VALUE_TEXT_MAX];
         setting_format(setting, &settings, value, sizeof value);
         warn_user("%s = %s (%s)", setting->name, value, source);

@@ -51,13 +51,18 @@ static bool subset_is_valid(const struct setting *setting, const char *text) {
     return true;
 }
 
-bool settings_allow_transport(const char *name) {
-    const char *choices = settings_find("transports")->choices;
+bool subset_has(const struct setting *setting, const char *name) {
+    const char *choices = setting->choices;
+    const char *text = *(const char **)((char *)&settings + setting->offset);
     struct word list, word;
-    bool excludes = subset_split(settings.transports, &list), empty = true;
+    bool excludes = subset_split(text, &list), empty = true;
     for (; word_next(&list, LIST_SEPARATORS, &word); empty = false)
         if (word_choice(choices, word) == word_choice(choices, word_of(name))) return !excludes;
     return excludes || empty;
+}
+
+bool settings_allow_transport(const char *name) {
+    return subset_has(settings_find("transports"), name);
 }
 
 static bool parse(const struct setting *setting, const char *text, void *field) {
