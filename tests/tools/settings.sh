@@ -31,4 +31,4 @@ program=$PROGRAMS/standard/programs/whereabouts
 expect_status 0 mpirun -n 3 --mca spin_tiem 1 --mca mpi_show_mca_params enviro,file "$program"
 expect_equal "$(grep -c "did you mean 'spin_time'" <<<"$output")" 1
 expect_equal "$(grep -c "eager_limit = 4 ($PWD/.sluice/settings.conf:2)" <<<"$output")" 1
-expect_failure "bad value '12x' for flow_budget" env SLUICE_FLOW_BUDGET=12x "$program"
+expect_failure "bad value '12x' for FLOW_BUDGET" env SLUICE_FLOW_BUDGET=12x "$program"
