@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *install_prefix(void) {
+static const char *find_prefix(void) {
     static char path[PATH_MAX];
     Dl_info symbol;
     struct link_map *module;
@@ -17,4 +17,10 @@ const char *install_prefix(void) {
         if (strcmp(slash + 1, "lib") == 0 || strcmp(slash + 1, "bin") == 0) return path;
     }
     return NULL;
+}
+
+const char *install_prefix(void) {
+    static const char *prefix;
+    if (!prefix) prefix = find_prefix();
+    return prefix;
 }
