@@ -172,6 +172,8 @@ class Wrapper:
         if p.direction in ("freed", "spent"):
             lines = self.results if p.direction == "freed" else self.endings
             lines.append(f"*{p.name} = {self.outward(p, 'NULL')};")
+        elif p.direction == "out" and p.kind.fortran == "handle" and not optional:
+            self.endings.append(f"*{p.name} = {self.outward(p, f'error ? NULL : {p.name}_')};")
         elif p.direction == "out" or p.kind.fortran != "handle":
             guard = f"if ({p.name}) " if optional else ""
             self.results.append(f"{guard}*{p.name} = {self.outward(p, p.name + '_')};")
@@ -187,7 +189,7 @@ class Wrapper:
         """A parameter is checked after those that say whether it matters and how long it is."""
         if p.name + "_" == self.comm or p.kind.name == "root":
             return int(p.kind.name == "root")
-        return 2 + bool(p.length) + 2 * bool(p.related) + (p.kind.check == "buffer")
+        return 2 + bool(p.length) + 2 * bool(p.related) + 2 * (p.kind.check == "buffer")
 
     def argument(self, text: str) -> str:
         name, _, view = text.partition(".")
@@ -226,13 +228,27 @@ class Wrapper:
         p = self.owning_parameter()
         return OWNERS[p.kind.c_type].format(p.name + "_") if p else "NULL"
 
+    def own_block(self, p: Parameter, other: Parameter) -> list[str]:
+        """The address, count and type of this process's part of a buffer."""
+        rank = f"{self.comm}->rank"
+        related = [
+            self.element(name).replace("[i]", f"[{rank}]") for name in p.related or other.related
+        ]
+        count, datatype = related[0], related[-1]
+        offset = f"{rank} * {count}" if p.kind.name.endswith("_blocks") else "0"
+        if len(related) == 3:
+            offset = related[1]
+        unit = "1" if "[" in datatype else f"{datatype}->extent"
+        return [f"block_at({p.name}, {offset}, {unit})", count, datatype]
+
     def check_apart(self) -> None:
         first, second = (p for p in self.parameters if p.kind.check == "buffer")
-        sides = [", ".join([p.name, *map(self.element, p.related)]) for p in (first, second)]
         conditions = self.own_condition(first) + self.own_condition(second)
-        self.step(
-            [f"{first.name} == {second.name}", *conditions], f"check_apart({', '.join(sides)})"
-        )
+        conditions += [f"{p.name} != MPI_IN_PLACE" for p in (first, second)]
+        if self.comm != "NULL":
+            conditions.append(f"!comm_is_inter({self.comm})")
+        blocks = self.own_block(first, second) + self.own_block(second, first)
+        self.step(conditions, f"check_apart({', '.join(blocks)})")
 
     def body(self) -> Iterator[str]:
         call, flags = self.call, self.call.flags

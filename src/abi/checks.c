@@ -53,15 +53,6 @@ int check_odd_buffer(const char *name, const void *buffer, int64_t count,
     return SL_SUCCESS;
 }
 
-int check_apart(const void *send, int64_t send_count, const struct datatype *send_type,
-                const void *recv, int64_t recv_count, const struct datatype *recv_type) {
-    if (INTERFACE_ALLOWS_ALIASING || !send || !send_count || !recv_count ||
-        send_type != recv_type || !send_type->size)
-        return SL_SUCCESS;
-    return FAIL(SL_ERR_BUFFER,
-                "the input and output buffers are both %p; use MPI_IN_PLACE, or two buffers", recv);
-}
-
 int check_weights(const char *name, const int *weights, int count) {
     if (count <= 0 || (weights && weights != MPI_WEIGHTS_EMPTY)) return SL_SUCCESS;
     return FAIL(SL_ERR_ARG, "%s is %s, yet there are edges; for no weights pass MPI_UNWEIGHTED",

@@ -133,9 +133,24 @@ static inline int check_in_place(const char *name, const struct comm *comm, bool
                                     : "only the root may pass");
 }
 
-/* For a send and a receive buffer at one address. Different types may still keep them apart. */
-COLD int check_apart(const void *send, int64_t send_count, const struct datatype *send_type,
-                     const void *recv, int64_t recv_count, const struct datatype *recv_type);
+/* 0 within MPI_BOTTOM, where the types hold the addresses. */
+static inline uintptr_t block_at(const void *buffer, int64_t offset, int64_t unit) {
+    return buffer ? (uintptr_t)buffer + (uintptr_t)offset * (uintptr_t)unit : 0;
+}
+
+/* That what this process sends is not where it receives the same. Different types may interleave.
+ */
+static inline int check_apart(uintptr_t send, int64_t send_count, const struct datatype *send_type,
+                              uintptr_t recv, int64_t recv_count,
+                              const struct datatype *recv_type) {
+    if (INTERFACE_ALLOWS_ALIASING || LIKELY(send != recv)) return SL_SUCCESS;
+    if (!send || !send_count || !recv_count || send_type != recv_type || !send_type->size)
+        return SL_SUCCESS;
+    return FAIL(SL_ERR_BUFFER,
+                "the input and the output are both at 0x%" PRIxPTR
+                "; use MPI_IN_PLACE, or two buffers",
+                send);
+}
 
 /* Where MPI_STATUS_IGNORE is not the null pointer, that is an error. */
 static inline int check_status(const char *name, const MPI_Status *status) {

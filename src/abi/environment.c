@@ -3,6 +3,7 @@
 #include "abi/error_codes.h"
 #include "abi/raise.h"
 #include "base/clock.h"
+#include "io/representation.h"
 #include "world/world.h"
 
 #include <stdio.h>
@@ -17,6 +18,7 @@ int abi_finalize(void) {
     if (error || world_is_running()) return error;
     errhandler_set(&default_file.object, &errors_return);
     error_codes_clear();
+    representations_finalize();
     object_tables_trim();
     return SL_SUCCESS;
 }

@@ -38,7 +38,10 @@ static ALWAYS_INLINE struct object *predefined_object(enum object_kind kind, uin
 /* NULL for a handle that is null, freed or of another kind. */
 static ALWAYS_INLINE struct object *object_of_handle(enum object_kind kind, any_handle handle) {
     uint32_t index = index_of_handle(kind, handle);
-    return index < OBJECT_FIRST_INDEX ? predefined_object(kind, index) : object_at(kind, index);
+    bool predefined = index < OBJECT_FIRST_INDEX;
+    if (kind == OBJECT_REQUEST ? UNLIKELY(predefined) : LIKELY(predefined))
+        return predefined_object(kind, index);
+    return object_at(kind, index);
 }
 
 static inline any_handle handle_of_object(const struct object *object) {

@@ -10,7 +10,7 @@ enum { INTERFACE_ALLOWS_ALIASING = false };
 
 static inline uint32_t index_of_handle(enum object_kind kind, any_handle handle) {
     (void)kind;
-    return handle <= UINT32_MAX ? (uint32_t)handle : 0;
+    return (uint32_t)handle;
 }
 
 static inline any_handle handle_of_index(enum object_kind kind, uint32_t index) {

@@ -91,7 +91,30 @@ static void collective_arguments(void) {
                     MPI_ERR_BUFFER);
 #ifndef OPEN_MPI
     CHECK_CLASS(MPI_Allreduce(&value, &value, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER);
+    int all[3] = {0}, counts[] = {1, 1, 1}, offsets[] = {2, 1, 0};
+    CHECK_CLASS(MPI_Allgather(&all[rank], 1, MPI_INT, all, 1, MPI_INT, WORLD), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Allgatherv(&all[2 - rank], 1, MPI_INT, all, counts, offsets, MPI_INT, WORLD),
+                MPI_ERR_BUFFER);
 #endif
+}
+
+static void an_empty_block_needs_no_type(void) {
+    int counts[3] = {0}, offsets[3] = {0};
+    MPI_Datatype types[] = {MPI_DATATYPE_NULL, MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
+    counts[rank] = 1;
+    CHECK(says(MPI_Alltoallw(&rank, counts, offsets, types, &other, counts, offsets, types, WORLD),
+               "of sendtypes is MPI_DATATYPE_NULL"));
+    types[rank] = MPI_INT;
+    CHECK_CLASS(MPI_Alltoallw(&rank, counts, offsets, types, &other, counts, offsets, types, WORLD),
+                MPI_SUCCESS);
+    CHECK_EQUAL(other, rank);
+}
+
+static void a_failed_call_gives_null_handles(void) {
+    int too_many = size + 1, periodic = 0;
+    MPI_Comm grid = WORLD;
+    CHECK(MPI_Cart_create(WORLD, 1, &too_many, &periodic, 0, &grid) != MPI_SUCCESS);
+    CHECK(grid == MPI_COMM_NULL);
 }
 
 static void insignificant_arguments_are_not_looked_at(void) {
@@ -126,6 +149,8 @@ int main(void) {
     RUN(messages_give_value_and_range);
     RUN(null_and_freed_handles);
     RUN(collective_arguments);
+    RUN(an_empty_block_needs_no_type);
+    RUN(a_failed_call_gives_null_handles);
     RUN(insignificant_arguments_are_not_looked_at);
     return test_finish();
 }
