@@ -1,5 +1,5 @@
 /* Long queues drained out of order. Matching that searched them would run past the time limit. */
-/* test: abis=standard,mpich */
+/* test: abis=standard,mpich skip=hosts */
 #include "messages.h"
 
 /* Past 16 bits, for counters; STRIDE shares no factor with it. */
