@@ -20,6 +20,11 @@ enum {
     SLOW_YIELD = 3 * MICROSECOND,
     /* After slow yields, this many quick ones in a row show that the rival has gone. */
     QUICK_YIELDS = 64,
+    /* A yield this long has cost a whole time slice, to a thread that computes. A sleeper gets
+     * its processor back as soon as it is woken, so yielding is then given up for a while. */
+    RUINOUS_YIELD = 700 * MICROSECOND,
+    LONGEST_ABSTENTION = 256 * MILLISECOND,
+    YIELDS_TO_FORGET = 32,
     VAIN_TESTS_PER_YIELD = 1024,
     /* A thread polls this often for its own request before it leaves that to another. */
     ROUNDS_BEFORE_FOLLOWING = 16,
@@ -30,23 +35,39 @@ struct wait_state wait_state;
 static int suspicion; /* That some other thread wants this processor. */
 static int waiting_threads;
 
+static struct {
+    int64_t until, length;
+    int harmless_yields;
+} abstention;
+
 void wait_open(void) {
     wait_state.may_spin = !shm_crowded() && settings.spin_time;
 }
 
-/* Returns the time afterwards. */
-static int64_t yield(void) {
+/* One ruinous yield may be chance, so the abstention starts short. */
+static void abstain_if_ruinous(int64_t before, int64_t after) {
+    if (after - before < RUINOUS_YIELD) {
+        if (++abstention.harmless_yields == YIELDS_TO_FORGET) abstention.length = 0;
+        abstention.harmless_yields %= YIELDS_TO_FORGET;
+        return;
+    }
+    abstention.harmless_yields = 0;
+    abstention.until = after + abstention.length;
+    abstention.length = (int64_t)min_size(
+        max_size(4 * (size_t)abstention.length, 4 * (size_t)MILLISECOND), LONGEST_ABSTENTION);
+}
+
+static void yield(int64_t before) {
     int depth = lock_suspend();
-    int64_t before = clock_nanoseconds();
     sched_yield();
     int64_t after = clock_nanoseconds();
     lock_resume(depth);
-    if (after - before > SLOW_YIELD)
+    abstain_if_ruinous(before, after);
+    if (after - before > SLOW_YIELD && after - before < RUINOUS_YIELD)
         suspicion = (int)min_size((size_t)suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
     else if (suspicion)
         suspicion--;
     wait_state.may_spin = suspicion <= QUICK_YIELDS / 2 && !shm_crowded() && settings.spin_time;
-    return after;
 }
 
 static void note_awaited(struct peer *awaited, bool blocking) {
@@ -81,7 +102,9 @@ static void spin(struct wait *wait) {
     }
     if (++wait->rounds % SPINS_PER_CLOCK) return;
     run_idle_work();
-    if (time_idle(wait, clock_nanoseconds()) >= (int64_t)settings.spin_time * MICROSECOND)
+    int64_t now = clock_nanoseconds(), limit = settings.spin_time * MICROSECOND;
+    /* The peer may be the one that shares this processor. */
+    if (time_idle(wait, now) >= (now < abstention.until ? limit / 16 : limit))
         wait->phase = YIELDING;
 }
 
@@ -93,7 +116,11 @@ static void arm(struct wait *wait) {
 static void yield_or_arm(struct wait *wait) {
     wait->rounds++;
     run_idle_work();
-    if (time_idle(wait, yield()) >= YIELD_TIME) arm(wait);
+    int64_t now = clock_nanoseconds();
+    if (now < abstention.until || time_idle(wait, now) >= YIELD_TIME)
+        arm(wait);
+    else
+        yield(now);
 }
 
 static void sleep_on_doorbell(struct wait *wait) {
@@ -189,5 +216,5 @@ void wait_tested_in_vain(struct peer *awaited) {
     if (!same_loop) tests = 0;
     achievements = wait_state.achievements;
     run_idle_work();
-    if (!wait_state.may_spin || ++tests % VAIN_TESTS_PER_YIELD == 0) yield();
+    if (!wait_state.may_spin || ++tests % VAIN_TESTS_PER_YIELD == 0) yield(clock_nanoseconds());
 }
