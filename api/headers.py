@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from string import Template
 
+from fortran.constants import c_conversions
 from tables import HERE, Call, HandleKind, Parameter, Section
 
 
@@ -63,7 +64,8 @@ def mpi_header(
     return Template((HERE / "header/mpi.h.in").read_text()).substitute(
         constants="\n\n".join("\n".join(constant_lines(section, abi)) for section in sections),
         handles="\n\n".join("\n".join(handle_lines(kind, abi)) for kind in handles),
-        particulars=(HERE / f"header/{abi}.h").read_text(),
+        particulars=(HERE / f"header/{abi}.h").read_text()
+        + (c_conversions(handles) if abi == "standard" else ""),
         prototypes="\n".join(
             prototype(call, prefix + name) + ";"
             for prefix in ("", "P")

@@ -46,3 +46,5 @@ target_link_libraries(mpi_cxx PRIVATE mpi_openmpi)
 set_target_properties(mpi_cxx PROPERTIES SUFFIX .so.40 INSTALL_RPATH $ORIGIN
                       BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS mpi_cxx LIBRARY DESTINATION lib)
+
+add_subdirectory(fortran)

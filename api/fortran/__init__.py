@@ -1,0 +1,1 @@
+"""Generates the Fortran bindings from the tables in the directory above."""

@@ -1,0 +1,52 @@
+# The Fortran libraries, which are C functions around a front end's calls. Only our own modules need
+# a Fortran compiler.
+execute_process(COMMAND ${Python3_EXECUTABLE} -B -m fortran ${generated}/fortran
+                        ${PROJECT_BINARY_DIR}/include
+                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/api COMMAND_ERROR_IS_FATAL ANY)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+foreach(front_end mpi_abi mpi_openmpi mpi_mpich)
+    target_sources(${front_end} PRIVATE ${support})
+endforeach()
+
+# The arguments after `version` are further sources.
+function(add_fortran_library target abi front_end name version)
+    set(made ${generated}/fortran/${abi})
+    add_library(${target} SHARED attributes.c datarep.c irregular.c removed.c ${ARGN}
+                ${made}/calls.c ${made}/profiled_calls.c ${made}/data.c)
+    target_include_directories(${target} PRIVATE ${abi} ${generated}/${abi})
+    # There are thousands of functions, with little in them to optimise.
+    target_compile_options(${target} PRIVATE -Wno-unused-parameter -O1 -g0 -fno-plt)
+    target_link_libraries(${target} PRIVATE ${made}/names.ld ${front_end})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${version}
+                          C_VISIBILITY_PRESET default INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF
+                          INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+    install(TARGETS ${target} LIBRARY DESTINATION lib)
+endfunction()
+
+add_fortran_library(fortran_openmpi openmpi mpi_openmpi mpi_mpifh 40 common_blocks.c)
+add_library_name(fortran_openmpi libmpi_usempi_ignore_tkr.so.40)
+add_library_name(fortran_openmpi libmpi_usempif08.so.40)
+add_fortran_library(fortran_mpich mpich mpi_mpich mpifort 12 mpich/sentinels.c)
+add_library_name(fortran_mpich libmpichfort.so.12)
+
+find_program(SLUICE_GFORTRAN gfortran DOC "The compiler of the Fortran modules, or OFF for none")
+if(NOT SLUICE_GFORTRAN)
+    message(STATUS "No gfortran, so mpifort, mpif.h and the modules mpi and mpi_f08 are left out. "
+                   "Fortran programs built for Open MPI or MPICH will still run.")
+    return()
+endif()
+
+set(include ${PROJECT_BINARY_DIR}/include)
+foreach(module sluice_mpi_types mpi mpi_f08)
+    set(source ${generated}/fortran/${module}.f90)
+    add_custom_command(OUTPUT ${module}.o BYPRODUCTS ${include}/${module}.mod
+                       COMMAND ${SLUICE_GFORTRAN} -O2 -fPIC -J${include} -c ${source} -o ${module}.o
+                       DEPENDS ${source} ${shared_module} VERBATIM)
+    set(shared_module sluice_mpi_types.o)
+    list(APPEND modules ${module}.o)
+endforeach()
+
+add_fortran_library(fortran_standard standard mpi_abi mpi_fortran 1 common_blocks.c ${modules})
+add_library_name(fortran_standard libmpi_fortran.so)
+install(FILES ${include}/mpif.h ${include}/mpi.mod ${include}/mpi_f08.mod DESTINATION include)
