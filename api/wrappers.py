@@ -243,7 +243,9 @@ class Wrapper:
 
     def check_apart(self) -> None:
         first, second = (p for p in self.parameters if p.kind.check == "buffer")
-        conditions = self.own_condition(first) + self.own_condition(second)
+        # With no root every process checks, or one that passed would wait for those that failed.
+        rooted = (first, second) if "root" in self.by_name else ()
+        conditions = [term for p in rooted for term in self.own_condition(p)]
         conditions += [f"{p.name} != MPI_IN_PLACE" for p in (first, second)]
         if self.comm != "NULL":
             conditions.append(f"!comm_is_inter({self.comm})")

@@ -91,6 +91,7 @@ static void collective_arguments(void) {
                     MPI_ERR_BUFFER);
 #ifndef OPEN_MPI
     CHECK_CLASS(MPI_Allreduce(&value, &value, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Exscan(&value, &value, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER);
     int all[3] = {0}, counts[] = {1, 1, 1}, offsets[] = {2, 1, 0};
     CHECK_CLASS(MPI_Allgather(&all[rank], 1, MPI_INT, all, 1, MPI_INT, WORLD), MPI_ERR_BUFFER);
     CHECK_CLASS(MPI_Allgatherv(&all[2 - rank], 1, MPI_INT, all, counts, offsets, MPI_INT, WORLD),

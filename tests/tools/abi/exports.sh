@@ -3,8 +3,9 @@
 source "$SOURCE/tests/tools/lib.bash"
 export LC_ALL=C
 
+# Names that start with sluice_ are for our own Fortran libraries.
 exported() {
-    nm -D --defined-only "$PREFIX/lib/$1" | awk '$3 !~ /asan/ { print $3 }' | sort
+    nm -D --defined-only "$PREFIX/lib/$1" | awk '$3 !~ /asan|^sluice_/ { print $3 }' | sort
 }
 
 declared() {
@@ -12,8 +13,8 @@ declared() {
         grep -oP '\w+(?=\()|\w+(?=\[\d+\];)|(?<=\*|const )MPI_\w+(?=[,;])' | sort -u
 }
 
-expect_equal "$(exported libmpi_abi.so.1)" "$(declared standard)"
-expect_equal "$(exported libmpi_abi.so.1 | grep -c ^MPI_)" 664
+expect_equal "$(exported libmpi_abi.so.1 | grep -v _IGNORE)" "$(declared standard | grep -v _IGNORE)"
+expect_equal "$(exported libmpi_abi.so.1 | grep -v _IGNORE | grep -c ^MPI_)" 664
 expect_equal "$(exported libmpi_abi.so.1 | grep -c '^PMPI_.*_c$')" 161
 expect_equal "$(exported libmpi.so.12)" "$(declared mpich)"
 extras=$(comm -3 <(exported libmpi.so.40) <(declared openmpi))
