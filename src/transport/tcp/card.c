@@ -144,15 +144,14 @@ int card_for_guests(bool from_afar, struct card *card) {
     return SL_SUCCESS;
 }
 
-/* An address that this host has too, as container bridges do, could only lead back here. If all
- * are such, then the process is here. */
+/* An address that this host has too, as container bridges do, can only lead back here. */
 void card_choose_addresses(struct card *card) {
-    struct addresses chosen = {0};
+    struct addresses elsewhere = {0};
     for (uint32_t index = 0; index < card->addresses.count; index++)
         if (!addresses_contain(&own.addresses, &card->addresses.at[index]))
-            chosen.at[chosen.count++] = card->addresses.at[index];
-    if (!chosen.count) chosen.at[chosen.count++] = address_loopback;
-    card->addresses = chosen;
+            elsewhere.at[elsewhere.count++] = card->addresses.at[index];
+    if (elsewhere.count) card->addresses = elsewhere;
+    if (!card->addresses.count) card->addresses = (struct addresses){1, {address_loopback}};
 }
 
 void cards_close(void) {

@@ -12,7 +12,7 @@ struct card {
     uint8_t key[CARD_KEY_BYTES]; /* What a caller has to prove that it knows. */
     char host[CARD_HOST_TEXT];
     uint16_t port;
-    struct addresses addresses; /* Its host's own, without loopback. */
+    struct addresses addresses; /* With none, it is reached by loopback. */
 };
 
 /* Listens, and tells the other ranks where. Every rank of the job calls this, or none does. */

@@ -28,6 +28,7 @@ void socket_prepare(int socket) {
 bool socket_is_cut_off(int socket) {
     struct tcp_info info;
     if (getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info})) return false;
+    if (info.tcpi_state == TCP_CLOSE_WAIT) return false; /* All that it sent has arrived. */
     size_t silence = min_size(info.tcpi_last_ack_recv, info.tcpi_last_data_recv);
     return (info.tcpi_probes >= UNANSWERED || info.tcpi_retransmits >= UNANSWERED) &&
            silence >= (size_t)settings.tcp_timeout * 1000;
