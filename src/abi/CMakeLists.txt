@@ -19,8 +19,10 @@ function(add_front_end target abi name version)
     target_include_directories(${target} PRIVATE ${abi} ${generated}/${abi})
     target_link_libraries(${target} PRIVATE sluice_core)
     # Functions only: programs hold their own copies of the exported data.
-    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions,--as-needed
-                        $<$<NOT:$<BOOL:${SLUICE_SANITIZE}>>:LINKER:--no-undefined>)
+    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions,--as-needed)
+    if(NOT SLUICE_SANITIZE)
+        target_link_options(${target} PRIVATE LINKER:--no-undefined)
+    endif()
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${version})
     install(TARGETS ${target} LIBRARY DESTINATION lib)
 endfunction()
