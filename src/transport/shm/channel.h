@@ -8,14 +8,20 @@ struct channel {
     struct ring_writer writer; /* The peer's inbox, until this rank has a pair ring there. */
     struct link *link;
     int local_rank;
-    uint32_t inbox_packets;
+    uint32_t inbox_packets, long_pieces;
     struct list queue;   /* Packets that found no room. */
     struct list blocked; /* In the list of channels with a queue. */
 
     /* The payload that is arriving in pieces. */
     struct sink *sink;
     size_t received, expected;
+    size_t cached_cost, streamed_cost; /* Of the trials: nanoseconds for a MiB. */
 };
+
+/* Ranks that share processors share caches too, and gain more from a short ring's staying there. */
+static inline uint32_t pair_ring_data(uint32_t number) {
+    return shm_crowded() ? PAIR_RING_DATA : pair_ring_room(number);
+}
 
 extern const struct transport_host *shm_host;
 

@@ -12,7 +12,22 @@
 #include <sys/types.h>
 
 /* A cell names its sender in 16 bits. */
-enum { MAX_LOCAL_RANKS = 1 << 16, PAIR_RINGS = 16, PAIR_RING_DATA = 256 << 10 };
+enum { MAX_LOCAL_RANKS = 1 << 16, PAIR_RINGS = 16 };
+
+/* Rewriting lines that are still in the reader's own cache is 2.5 times slower than writing others
+ * (pingpong-32K), so a rank with few partners needs long rings. Later partners get shorter ones. */
+enum { LONGEST_RING_DATA = 2 << 20, PAIR_RING_DATA = 256 << 10 };
+
+static inline uint32_t pair_ring_room(uint32_t number) {
+    return (uint32_t)max_size(LONGEST_RING_DATA >> number, PAIR_RING_DATA);
+}
+
+/* From the first of a rank's pair rings. */
+static inline size_t pair_ring_offset(uint32_t number) {
+    size_t offset = 0;
+    while (number--) offset += sizeof(struct ring) + pair_ring_room(number);
+    return offset;
+}
 
 /* What other ranks may know of a rank. */
 struct desk {
@@ -50,8 +65,8 @@ static inline struct ring *segment_inbox(int local_rank) {
 }
 
 static inline struct ring *segment_pair_ring(int reader, uint32_t number) {
-    size_t bytes = sizeof(struct ring) + PAIR_RING_DATA;
-    return segment_at(segment_layout.pair_rings + ((size_t)reader * PAIR_RINGS + number) * bytes);
+    return segment_at(segment_layout.pair_rings + (size_t)reader * pair_ring_offset(PAIR_RINGS) +
+                      pair_ring_offset(number));
 }
 
 void arena_open(segment_offset start);

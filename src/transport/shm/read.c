@@ -1,9 +1,13 @@
 /* The receiving half of the shared-memory transport. */
 #include "boot/boot.h"
 #include "transport/shm/channel.h"
+#include "transport/shm/copy.h"
 
 /* So that one busy sender cannot keep a poll from returning. */
 enum { CELLS_PER_POLL = 64 };
+
+/* From here on, a piece is worth copying with copy_from_peer. */
+enum { LONG_PIECE = 1024 };
 
 struct source {
     struct ring_reader reader;
@@ -22,10 +26,38 @@ void shm_open_readers(void) {
 static void follow_to_pair_ring(struct channel *channel, uint32_t number) {
     if (number >= PAIR_RINGS) return; /* Another sender took the last one. */
     struct source *source = &sources[source_count++];
-    *source = (struct source){
-        .reader = {.ring = segment_pair_ring(job.local_rank, number), .data_bytes = PAIR_RING_DATA},
-        .channel = channel};
+    *source = (struct source){.reader = {.ring = segment_pair_ring(job.local_rank, number),
+                                         .data_bytes = pair_ring_data(number)},
+                              .channel = channel};
     channel->link->return_ring = &source->reader;
+}
+
+static void judge_trial(struct ring *ring, struct channel *channel, union label label,
+                        int64_t nanoseconds) {
+    size_t *cost = label.trial == TRIAL_CACHED ? &channel->cached_cost : &channel->streamed_cost;
+    size_t sample = ((size_t)nanoseconds << 20) / label.bytes;
+    /* An interruption or a page fault only ever adds time, so a rise is believed slowly. */
+    *cost = *cost ? min_size(sample, *cost + *cost / 2) : sample;
+    /* Streaming has to win clearly, since it takes memory bandwidth that other ranks could use. */
+    bool stream = channel->streamed_cost && 4 * channel->cached_cost > 5 * channel->streamed_cost;
+    if (stream != atomic_load_explicit(&ring->wants_streaming, memory_order_relaxed))
+        atomic_store_explicit(&ring->wants_streaming, stream, memory_order_relaxed);
+}
+
+static void empty_piece(struct ring *ring, struct channel *channel, const struct cell *cell,
+                        const char *piece, union label label) {
+    struct sink *sink = channel->sink;
+    if (!sink || sink->buffer.type || label.bytes < LONG_PIECE ||
+        channel->received + label.bytes > sink->buffer.bytes) {
+        sink_write(sink, channel->received, piece, label.bytes);
+        return;
+    }
+    int64_t start = label.trial ? clock_nanoseconds() : 0;
+    copy_from_peer(sink->buffer.base + channel->received, piece, label.bytes);
+    if (!label.trial) return;
+    int64_t writing;
+    memcpy(&writing, cell->body, sizeof writing);
+    judge_trial(ring, channel, label, writing + clock_nanoseconds() - start);
 }
 
 static void read_piece(struct ring_reader *reader, struct channel *channel, const struct cell *cell,
@@ -35,11 +67,12 @@ static void read_piece(struct ring_reader *reader, struct channel *channel, cons
         __builtin_prefetch(piece);
         memcpy(&channel->expected, cell->body + PACKET_HEADER_MAX, sizeof channel->expected);
         channel->received = 0;
-        channel->sink = packet_handlers[label.kind](channel->link, label.kind, cell->body,
-                                                    channel->expected == label.bytes ? piece : NULL,
-                                                    channel->expected);
+        channel->sink = packet_handlers[label.kind](
+            channel->link, label.kind, cell->body,
+            label.bytes == channel->expected && label.bytes < LONG_PIECE ? piece : NULL,
+            channel->expected);
     }
-    sink_write(channel->sink, channel->received, piece, label.bytes);
+    empty_piece(reader->ring, channel, cell, piece, label);
     channel->received += label.bytes;
     if (channel->received == channel->expected && channel->sink)
         channel->sink->filled(channel->sink);

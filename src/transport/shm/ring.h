@@ -21,10 +21,20 @@ enum cell_form {
     CELL_SWITCH, /* The sender's next cell is in the pair ring numbered `kind`. */
 };
 
+/* A piece reaches a nearby processor soonest through the caches, and a distant one (on another
+ * chiplet or socket) up to five times sooner by being streamed past them. A virtual machine hides
+ * which it is, and changes it. So the writer tries each way now and then, and puts the time that it
+ * took in the cell. The reader adds its own, and says which way it wants. */
+enum trial { TRIAL_NONE, TRIAL_CACHED, TRIAL_STREAMED };
+
 union label {
     struct {
         uint8_t lap; /* Differs from the cell's last use, which marks it ready. */
-        uint8_t form, kind, header_bytes;
+        uint8_t form, kind;
+        union {
+            uint8_t header_bytes; /* With CELL_WHOLE. */
+            uint8_t trial;        /* With a piece. */
+        };
         uint16_t sender; /* Its local rank. */
         uint16_t bytes;  /* Of payload in this cell or its piece. */
     };
@@ -48,6 +58,7 @@ struct ring {
     atomic_bool wanted; /* By writers who found no room; the reader clears it and wakes them. */
     _Alignas(2 * CACHE_LINE) _Atomic struct position reserved; /* By an inbox's writers. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t waiters[RING_WAITER_WORDS]; /* Bits by local rank. */
+    _Alignas(2 * CACHE_LINE) atomic_bool wants_streaming; /* By the reader, seldom. */
     _Alignas(4096) struct cell cells[RING_CELLS];
     char data[];
 };

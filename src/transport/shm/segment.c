@@ -18,7 +18,7 @@ static struct segment_layout lay_out(size_t ranks) {
                                         ranks <= ROOMY_HOST_RANKS ? ROOMY_INBOX : TIGHT_INBOX};
     layout.inboxes = round_up(MAX_LOCAL_RANKS / 8 + ranks * sizeof(struct desk), PAGE);
     layout.pair_rings = layout.inboxes + ranks * (sizeof(struct ring) + layout.inbox_data);
-    layout.arenas = layout.pair_rings + ranks * PAIR_RINGS * (sizeof(struct ring) + PAIR_RING_DATA);
+    layout.arenas = layout.pair_rings + ranks * pair_ring_offset(PAIR_RINGS);
     layout.bytes = layout.arenas + ranks * SEGMENT_ARENA_BYTES;
     return layout;
 }

@@ -1,6 +1,7 @@
 /* The sending half of the shared-memory transport. */
 #include "boot/boot.h"
 #include "transport/shm/channel.h"
+#include "transport/shm/copy.h"
 
 /* A pair ring costs its reader memory and a load at every poll, so a sender has to earn one. With
  * few processors, those loads miss the cache after every switch, and an inbox is hardly contended.
@@ -10,6 +11,9 @@ enum { PACKETS_BEFORE_OWN_RING = 16, CROWDED_PAIR_RINGS = 4 };
 /* The reader copies one piece out while the writer copies the next in. Small pieces start that
  * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
 enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10, PIECES_PER_PAYLOAD = 8 };
+
+/* Odd, so that the trials fall on every place in a run of equal messages. */
+enum { PIECES_PER_TRIAL = 127 };
 
 static struct list blocked_channels = LIST_INIT(blocked_channels);
 
@@ -43,6 +47,34 @@ static bool write_whole(struct channel *channel, const struct packet *packet) {
     return true;
 }
 
+static void fill(char *piece, const struct packet *packet, uint32_t bytes, bool streaming) {
+    if (streaming)
+        copy_streaming(piece, packet->payload.base + packet->position, bytes);
+    else
+        buffer_read(&packet->payload, packet->position, piece, bytes);
+}
+
+static enum trial fill_piece(struct channel *channel, struct cell *cell, char *piece,
+                             const struct packet *packet, uint32_t bytes) {
+    const struct ring_writer *writer = &channel->writer;
+    bool streamable =
+        bytes >= SMALL_PIECE && !packet->payload.type && !writer->shared && !shm_crowded();
+    /* A first piece's cell has no room for a time. */
+    uint32_t turn = streamable && packet->position ? ++channel->long_pieces % PIECES_PER_TRIAL : 1;
+    if (turn != 0 && turn != PIECES_PER_TRIAL / 2) {
+        fill(piece, packet, bytes,
+             streamable &&
+                 atomic_load_explicit(&writer->ring->wants_streaming, memory_order_relaxed));
+        return TRIAL_NONE;
+    }
+    int64_t start = clock_nanoseconds();
+    fill(piece, packet, bytes, turn);
+    atomic_thread_fence(memory_order_seq_cst); /* Counts the stores that are still on their way. */
+    int64_t nanoseconds = clock_nanoseconds() - start;
+    memcpy(cell->body, &nanoseconds, sizeof nanoseconds);
+    return turn ? TRIAL_STREAMED : TRIAL_CACHED;
+}
+
 static bool write_pieces(struct channel *channel, struct packet *packet) {
     struct ring_writer *writer = &channel->writer;
     size_t total = packet->payload.bytes, limit = piece_limit(total);
@@ -51,10 +83,12 @@ static bool write_pieces(struct channel *channel, struct packet *packet) {
         struct position place;
         if (!ring_reserve(writer, bytes, &place)) return false;
         char *piece = writer->ring->data + (place.data & (writer->data_bytes - 1));
-        buffer_read(&packet->payload, packet->position, piece, bytes);
-        union label label = {.form = CELL_MORE, .kind = packet->kind, .bytes = (uint16_t)bytes};
+        struct cell *cell = ring_cell(writer->ring, place.cells);
+        union label label = {.trial = fill_piece(channel, cell, piece, packet, bytes),
+                             .form = CELL_MORE,
+                             .kind = packet->kind,
+                             .bytes = (uint16_t)bytes};
         if (packet->position == 0) {
-            struct cell *cell = ring_cell(writer->ring, place.cells);
             copy_short(cell->body, packet->header, packet->header_bytes);
             memcpy(cell->body + PACKET_HEADER_MAX, &total, sizeof total);
             label.form = CELL_FIRST;
@@ -84,7 +118,7 @@ static void move_to_pair_ring(struct channel *channel) {
             (union label){.form = CELL_SWITCH, .kind = (uint8_t)min_size(number, PAIR_RINGS)});
     if (number >= PAIR_RINGS) return;
     channel->writer = (struct ring_writer){.ring = segment_pair_ring(channel->local_rank, number),
-                                           .data_bytes = PAIR_RING_DATA,
+                                           .data_bytes = pair_ring_data(number),
                                            .doorbell = &desk->doorbell};
     channel->link->ring = &channel->writer;
 }

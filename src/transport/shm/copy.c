@@ -1,0 +1,46 @@
+#include "transport/shm/copy.h"
+
+#include "base/compiler.h"
+
+#include <string.h>
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
+#else
+#define FOR_EACH_PROCESSOR
+#endif
+
+/* The hardware's own prefetcher keeps too few of these slow lines in flight (pingpong-32K). */
+enum { PREFETCH_DISTANCE = 2048 };
+
+typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
+
+FOR_EACH_PROCESSOR
+static void copy_lines(char *restrict to, const char *restrict from, size_t bytes) {
+    for (size_t at = 0; at < min_size(bytes, PREFETCH_DISTANCE); at += CACHE_LINE)
+        __builtin_prefetch(from + at);
+    for (size_t at = 0; at < bytes; at += CACHE_LINE) {
+        if (at + PREFETCH_DISTANCE < bytes) __builtin_prefetch(from + at + PREFETCH_DISTANCE);
+        const half_line *line = (const half_line *)(from + at);
+        ((half_line *)(to + at))[0] = line[0];
+        ((half_line *)(to + at))[1] = line[1];
+    }
+}
+
+void copy_from_peer(void *restrict to, const void *restrict from, size_t bytes) {
+    size_t whole = bytes - bytes % CACHE_LINE;
+    copy_lines(to, from, whole);
+    if (whole < bytes) memcpy((char *)to + whole, (const char *)from + whole, bytes - whole);
+}
+
+void copy_streaming(void *restrict to, const void *restrict from, size_t bytes) {
+    size_t at = 0;
+#ifdef __x86_64__
+    for (; at + sizeof(__m128i) <= bytes; at += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)((char *)to + at),
+                         _mm_loadu_si128((const __m128i *)((const char *)from + at)));
+    _mm_sfence();
+#endif
+    memcpy((char *)to + at, (const char *)from + at, bytes - at);
+}
