@@ -51,7 +51,7 @@ void wait_tested_in_vain(struct peer *awaited);
 
 /* Watches one ring for about a microsecond, polling nothing else. NULL if no cell came. */
 static inline const struct cell *wait_briefly_for_cell(const struct ring_reader *reader,
-                                                       union label *label) {
+                                                       struct label *label) {
     enum { LOOKS = 64 };
     for (int looks = 0;; looks++) {
         const struct cell *cell = ring_peek(reader, label);

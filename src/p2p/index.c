@@ -19,7 +19,7 @@ static size_t home(const struct index *index, struct envelope key) {
     return (mixed * golden) >> (64 - __builtin_ctzll(index->slot_count));
 }
 
-static struct index_slot *slot_for(const struct index *index, struct envelope key) {
+static ALWAYS_INLINE struct index_slot *slot_for(const struct index *index, struct envelope key) {
     for (size_t at = home(index, key);; at = (at + 1) & (index->slot_count - 1)) {
         struct index_slot *slot = &index->slots[at];
         if (!slot->oldest || (slot->key.tag == key.tag && slot->key.source == key.source &&

@@ -38,7 +38,7 @@ static void report_truncation(struct request *request) {
                  receive->sink.buffer.bytes);
 }
 
-static const struct request_methods methods = {.cancel = cancel};
+const struct request_methods receive_methods = {.cancel = cancel};
 const struct request_methods receive_truncated_methods = {.report = report_truncation};
 
 static void sink_filled(struct sink *sink) {
@@ -50,16 +50,7 @@ struct sink *receive_sink(struct receive *receive) {
     return &receive->sink;
 }
 
-struct receive *receive_new(const struct buffer *room, struct object *owner, struct peer *source) {
-    struct receive *receive = (struct receive *)pool_take(&receive_pool, &methods, owner, source);
-    if (!receive) return NULL;
-    receive->sink.buffer = *room;
-    buffer_retain(room);
-    receive->matched = receive->claiming = false;
-    return receive;
-}
-
-void receive_post(struct receive *receive, struct envelope pattern) {
+ALWAYS_INLINE void receive_post(struct receive *receive, struct envelope pattern) {
     receive->posted.pattern = pattern;
     posted_add(&receive->posted);
     if (UNLIKELY(fetch_needed())) fetch_for_receive(receive);
@@ -95,7 +86,7 @@ static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, i
         return false;
     struct peer *peer = context->roster->peers[source];
     if (!peer || !peer->link.return_ring || ++short_cuts % SHORT_CUTS_PER_POLL == 0) return false;
-    union label label;
+    struct label label;
     const struct cell *cell = wait_briefly_for_cell(peer->link.return_ring, &label);
     if (!cell || label.form != CELL_WHOLE || label.kind != PACKET_EAGER ||
         label.bytes > room->bytes)

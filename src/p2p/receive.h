@@ -26,7 +26,7 @@ struct receive {
 };
 
 extern INTERNAL struct request_pool receive_pool;
-extern INTERNAL const struct request_methods receive_truncated_methods;
+extern INTERNAL const struct request_methods receive_methods, receive_truncated_methods;
 
 static inline struct receive *receive_of(struct posted *posted) {
     return CONTAINER_OF(posted, struct receive, posted);
@@ -40,7 +40,16 @@ static inline struct peer *source_peer(const struct context *context, int source
 }
 
 /* A receive that is in no queue, or NULL if memory has run out. */
-struct receive *receive_new(const struct buffer *room, struct object *owner, struct peer *source);
+static ALWAYS_INLINE struct receive *receive_new(const struct buffer *room, struct object *owner,
+                                                 struct peer *source) {
+    struct receive *receive =
+        (struct receive *)pool_take(&receive_pool, &receive_methods, owner, source);
+    if (!receive) return NULL;
+    buffer_assign(&receive->sink.buffer, room);
+    buffer_retain(room);
+    receive->matched = receive->claiming = false;
+    return receive;
+}
 
 /* Queues a receive that no stored message fits. */
 void receive_post(struct receive *receive, struct envelope pattern);

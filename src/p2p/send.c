@@ -39,7 +39,7 @@ struct send *send_new(struct peer *peer, struct envelope envelope, const struct 
     struct send *send = (struct send *)pool_take(&send_pool, &methods, owner, peer);
     if (!send) return NULL;
     send->request.status = STATUS_EMPTY;
-    send->packet.payload = *data;
+    buffer_assign(&send->packet.payload, data);
     buffer_retain(data);
     send->envelope = envelope;
     send->eager = data->bytes <= peer->link.eager_limit;

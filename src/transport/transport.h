@@ -27,6 +27,13 @@ enum { PACKET_HEADER_MAX = 48, PACKET_KINDS = 64 };
 /* Each layer numbers its own kinds from here. */
 enum { PACKET_FIRST_P2P = 0, PACKET_FIRST_RMA = 24, PACKET_FIRST_OTHER = 48 };
 
+/* Field by field: a wider load of fields that were just stored would stall. */
+static inline void buffer_assign(struct buffer *to, const struct buffer *from) {
+    to->base = from->base;
+    to->type = from->type;
+    to->bytes = from->bytes;
+}
+
 /* A packet on its way out. It and its payload belong to the transport until it is sent. */
 struct packet {
     struct list queue;

@@ -6,6 +6,9 @@
 /* So that one busy sender cannot keep a poll from returning. */
 enum { CELLS_PER_POLL = 64 };
 
+/* Where two cells were ready, more probably are (stream-64x8B). */
+enum { CELLS_AHEAD = 6 };
+
 /* From here on, a piece is worth copying with copy_from_peer. */
 enum { LONG_PIECE = 1024 };
 
@@ -32,9 +35,9 @@ static void follow_to_pair_ring(struct channel *channel, uint32_t number) {
     channel->link->return_ring = &source->reader;
 }
 
-static void judge_trial(struct ring *ring, struct channel *channel, union label label,
+static void judge_trial(struct ring *ring, struct channel *channel, struct label label,
                         int64_t nanoseconds) {
-    size_t *cost = label.trial == TRIAL_CACHED ? &channel->cached_cost : &channel->streamed_cost;
+    size_t *cost = label.detail == TRIAL_CACHED ? &channel->cached_cost : &channel->streamed_cost;
     size_t sample = ((size_t)nanoseconds << 20) / label.bytes;
     /* An interruption or a page fault only ever adds time, so a rise is believed slowly. */
     *cost = *cost ? min_size(sample, *cost + *cost / 2) : sample;
@@ -45,23 +48,23 @@ static void judge_trial(struct ring *ring, struct channel *channel, union label 
 }
 
 static void empty_piece(struct ring *ring, struct channel *channel, const struct cell *cell,
-                        const char *piece, union label label) {
+                        const char *piece, struct label label) {
     struct sink *sink = channel->sink;
     if (!sink || sink->buffer.type || label.bytes < LONG_PIECE ||
         channel->received + label.bytes > sink->buffer.bytes) {
         sink_write(sink, channel->received, piece, label.bytes);
         return;
     }
-    int64_t start = label.trial ? clock_nanoseconds() : 0;
+    int64_t start = label.detail ? clock_nanoseconds() : 0;
     copy_from_peer(sink->buffer.base + channel->received, piece, label.bytes);
-    if (!label.trial) return;
+    if (!label.detail) return;
     int64_t writing;
     memcpy(&writing, cell->body, sizeof writing);
     judge_trial(ring, channel, label, writing + clock_nanoseconds() - start);
 }
 
 static void read_piece(struct ring_reader *reader, struct channel *channel, const struct cell *cell,
-                       union label label) {
+                       struct label label) {
     const char *piece = ring_take_piece(reader, label.bytes);
     if (label.form == CELL_FIRST) {
         __builtin_prefetch(piece);
@@ -79,13 +82,16 @@ static void read_piece(struct ring_reader *reader, struct channel *channel, cons
 }
 
 static NOINLINE void drain(struct source *source) {
-    union label label;
+    struct label label;
     const struct cell *cell;
     for (int count = 0; count < CELLS_PER_POLL && (cell = ring_peek(&source->reader, &label));
          count++) {
+        if (count)
+            __builtin_prefetch(
+                ring_cell(source->reader.ring, source->reader.next.cells + CELLS_AHEAD));
         struct channel *channel = source->channel ? source->channel : shm_channel(label.sender);
         if (LIKELY(label.form == CELL_WHOLE))
-            packet_deliver(channel->link, label.kind, cell->body, cell->body + label.header_bytes,
+            packet_deliver(channel->link, label.kind, cell->body, cell->body + label.detail,
                            label.bytes);
         else if (label.form == CELL_SWITCH)
             follow_to_pair_ring(channel, label.kind);
@@ -98,7 +104,7 @@ static NOINLINE void drain(struct source *source) {
 bool shm_read(void) {
     bool moved = false;
     for (int index = 0; index < source_count; index++) {
-        union label label;
+        struct label label;
         if (!ring_peek(&sources[index].reader, &label)) continue;
         drain(&sources[index]);
         moved = true;

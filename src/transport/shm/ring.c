@@ -10,24 +10,38 @@ static bool fits(const struct ring_writer *writer, struct position end) {
            end.data - writer->consumed.data <= writer->data_bytes;
 }
 
-bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place) {
-    struct ring *ring = writer->ring;
-    struct position start = writer->next, end;
-    if (writer->shared) start = atomic_load_explicit(&ring->reserved, memory_order_relaxed);
+/* The piece's place, and through `end` the position after it. */
+static struct position place_from(struct position start, uint32_t bytes, uint32_t data_bytes,
+                                  struct position *end) {
+    uint32_t data = ring_place_piece(start.data, bytes, data_bytes);
+    *end = (struct position){start.cells + 1, data + (uint32_t)round_up(bytes, CACHE_LINE)};
+    return (struct position){start.cells, data};
+}
+
+static void look_at_reader(struct ring_writer *writer) {
+    writer->consumed =
+        position_of(atomic_load_explicit(&writer->ring->consumed, memory_order_acquire));
+}
+
+static bool reserve_in_inbox(struct ring_writer *writer, uint32_t bytes, struct position *place) {
+    _Atomic uint64_t *reserved = &writer->ring->reserved;
     for (;;) {
-        *place =
-            (struct position){start.cells, ring_place_piece(start.data, bytes, writer->data_bytes)};
-        end = (struct position){place->cells + 1,
-                                place->data + (uint32_t)round_up(bytes, CACHE_LINE)};
-        /* Others move an inbox on, so an old view of it could have wrapped into looking new. */
-        if (writer->shared || !fits(writer, end))
-            writer->consumed = atomic_load_explicit(&ring->consumed, memory_order_acquire);
-        /* A stale `start` can lie behind `consumed`; then the exchange below fails and renews it.
-         */
-        bool stale = (int32_t)(start.cells - writer->consumed.cells) < 0;
-        if (!stale && !fits(writer, end)) return false;
-        if (!writer->shared || atomic_compare_exchange_weak(&ring->reserved, &start, end)) break;
+        /* Every time: others move an inbox on, so an old view could have wrapped to look new. */
+        look_at_reader(writer);
+        uint64_t start = atomic_load(reserved);
+        struct position end;
+        *place = place_from(position_of(start), bytes, writer->data_bytes, &end);
+        if (!fits(writer, end)) return false;
+        if (atomic_compare_exchange_strong(reserved, &start, position_word(end))) return true;
     }
+}
+
+bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place) {
+    if (writer->shared) return reserve_in_inbox(writer, bytes, place);
+    struct position end;
+    *place = place_from(writer->next, bytes, writer->data_bytes, &end);
+    if (!fits(writer, end)) look_at_reader(writer);
+    if (!fits(writer, end)) return false;
     writer->next = end;
     return true;
 }

@@ -27,18 +27,12 @@ enum cell_form {
  * took in the cell. The reader adds its own, and says which way it wants. */
 enum trial { TRIAL_NONE, TRIAL_CACHED, TRIAL_STREAMED };
 
-union label {
-    struct {
-        uint8_t lap; /* Differs from the cell's last use, which marks it ready. */
-        uint8_t form, kind;
-        union {
-            uint8_t header_bytes; /* With CELL_WHOLE. */
-            uint8_t trial;        /* With a piece. */
-        };
-        uint16_t sender; /* Its local rank. */
-        uint16_t bytes;  /* Of payload in this cell or its piece. */
-    };
-    uint64_t word;
+/* A cell's first word holds this, above a byte that differs from the cell's last use. */
+struct label {
+    uint8_t form, kind;
+    uint8_t detail;  /* With CELL_WHOLE, the header's length. With a piece, its enum trial. */
+    uint16_t sender; /* Its local rank. */
+    uint16_t bytes;  /* Of payload in this cell or its piece. */
 };
 
 struct cell {
@@ -48,15 +42,14 @@ struct cell {
 
 /* How many cells and data bytes have ever gone through, modulo 2^32. */
 struct position {
-    _Alignas(8) uint32_t cells;
-    uint32_t data;
+    uint32_t cells, data;
 };
 
 /* Lines with different writers are two apart, since processors fetch them in pairs. */
 struct ring {
-    _Alignas(2 * CACHE_LINE) _Atomic struct position consumed; /* By the reader. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed; /* A position, by the reader. */
     atomic_bool wanted; /* By writers who found no room; the reader clears it and wakes them. */
-    _Alignas(2 * CACHE_LINE) _Atomic struct position reserved; /* By an inbox's writers. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved; /* One by an inbox's writers. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t waiters[RING_WAITER_WORDS]; /* Bits by local rank. */
     _Alignas(2 * CACHE_LINE) atomic_bool wants_streaming; /* By the reader, seldom. */
     _Alignas(4096) struct cell cells[RING_CELLS];
@@ -92,16 +85,31 @@ static inline struct cell *ring_cell(struct ring *ring, uint32_t cells) {
     return &ring->cells[cells % RING_CELLS];
 }
 
-static inline void ring_publish(struct ring *ring, uint32_t cells, union label label) {
-    label.lap = ring_lap(cells);
-    atomic_store_explicit(&ring_cell(ring, cells)->label, label.word, memory_order_release);
+/* Words are put together by shifts. Loading one from smaller stores would have to wait until those,
+ * and the slow store to the cell before them, had left the processor (stream-64x8B). */
+static ALWAYS_INLINE void ring_publish(struct ring *ring, uint32_t cells, struct label label) {
+    uint64_t word = ring_lap(cells) | (uint64_t)label.form << 8 | (uint64_t)label.kind << 16 |
+                    (uint64_t)label.detail << 24 | (uint64_t)label.sender << 32 |
+                    (uint64_t)label.bytes << 48;
+    atomic_store_explicit(&ring_cell(ring, cells)->label, word, memory_order_release);
+}
+
+static inline uint64_t position_word(struct position position) {
+    return position.cells | (uint64_t)position.data << 32;
+}
+
+static inline struct position position_of(uint64_t word) {
+    return (struct position){(uint32_t)word, (uint32_t)(word >> 32)};
 }
 
 /* The next cell, or NULL if it is not ready. */
-static inline const struct cell *ring_peek(const struct ring_reader *reader, union label *label) {
+static ALWAYS_INLINE const struct cell *ring_peek(const struct ring_reader *reader,
+                                                  struct label *label) {
     struct cell *cell = ring_cell(reader->ring, reader->next.cells);
-    label->word = atomic_load_explicit(&cell->label, memory_order_acquire);
-    return label->lap == ring_lap(reader->next.cells) ? cell : NULL;
+    uint64_t word = atomic_load_explicit(&cell->label, memory_order_acquire);
+    *label = (struct label){(uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24),
+                            (uint16_t)(word >> 32), (uint16_t)(word >> 48)};
+    return (uint8_t)word == ring_lap(reader->next.cells) ? cell : NULL;
 }
 
 /* The piece that belongs to the next cell. It stays valid until that cell is consumed. */
@@ -115,7 +123,8 @@ void ring_wake_writers(struct ring *ring);
 
 static inline void ring_consume(struct ring_reader *reader) {
     reader->next.cells++;
-    atomic_store_explicit(&reader->ring->consumed, reader->next, memory_order_release);
+    atomic_store_explicit(&reader->ring->consumed, position_word(reader->next),
+                          memory_order_release);
     atomic_signal_fence(memory_order_seq_cst); /* Enough for the reason given in doorbell.h. */
     if (UNLIKELY(atomic_load_explicit(&reader->ring->wanted, memory_order_relaxed)))
         ring_wake_writers(reader->ring);

@@ -39,10 +39,10 @@ static ALWAYS_INLINE bool shm_send_short(struct ring_writer *writer, uint8_t kin
     memcpy(cell->body, header, header_bytes);
     copy_short(cell->body + header_bytes, payload, bytes);
     ring_publish(ring, cells,
-                 (union label){.form = CELL_WHOLE,
-                               .kind = kind,
-                               .header_bytes = (uint8_t)header_bytes,
-                               .bytes = (uint16_t)bytes});
+                 (struct label){.form = CELL_WHOLE,
+                                .kind = kind,
+                                .detail = (uint8_t)header_bytes,
+                                .bytes = (uint16_t)bytes});
     doorbell_ring(writer->doorbell);
     return true;
 }

@@ -27,7 +27,7 @@ static size_t piece_limit(size_t payload) {
                     min_size(LARGE_PIECE, round_up(payload / PIECES_PER_PAYLOAD, CACHE_LINE)));
 }
 
-static void publish(struct channel *channel, uint32_t cells, union label label) {
+static void publish(struct channel *channel, uint32_t cells, struct label label) {
     label.sender = (uint16_t)job.local_rank;
     ring_publish(channel->writer.ring, cells, label);
     doorbell_ring(channel->writer.doorbell);
@@ -40,10 +40,10 @@ static bool write_whole(struct channel *channel, const struct packet *packet) {
     copy_short(cell->body, packet->header, packet->header_bytes);
     buffer_read(&packet->payload, 0, cell->body + packet->header_bytes, packet->payload.bytes);
     publish(channel, place.cells,
-            (union label){.form = CELL_WHOLE,
-                          .kind = packet->kind,
-                          .header_bytes = packet->header_bytes,
-                          .bytes = (uint16_t)packet->payload.bytes});
+            (struct label){.form = CELL_WHOLE,
+                           .kind = packet->kind,
+                           .detail = packet->header_bytes,
+                           .bytes = (uint16_t)packet->payload.bytes});
     return true;
 }
 
@@ -84,10 +84,10 @@ static bool write_pieces(struct channel *channel, struct packet *packet) {
         if (!ring_reserve(writer, bytes, &place)) return false;
         char *piece = writer->ring->data + (place.data & (writer->data_bytes - 1));
         struct cell *cell = ring_cell(writer->ring, place.cells);
-        union label label = {.trial = fill_piece(channel, cell, piece, packet, bytes),
-                             .form = CELL_MORE,
-                             .kind = packet->kind,
-                             .bytes = (uint16_t)bytes};
+        struct label label = {.detail = fill_piece(channel, cell, piece, packet, bytes),
+                              .form = CELL_MORE,
+                              .kind = packet->kind,
+                              .bytes = (uint16_t)bytes};
         if (packet->position == 0) {
             copy_short(cell->body, packet->header, packet->header_bytes);
             memcpy(cell->body + PACKET_HEADER_MAX, &total, sizeof total);
@@ -115,7 +115,7 @@ static void move_to_pair_ring(struct channel *channel) {
         return;
     uint32_t number = atomic_fetch_add(&desk->rings_claimed, 1);
     publish(channel, place.cells,
-            (union label){.form = CELL_SWITCH, .kind = (uint8_t)min_size(number, PAIR_RINGS)});
+            (struct label){.form = CELL_SWITCH, .kind = (uint8_t)min_size(number, PAIR_RINGS)});
     if (number >= PAIR_RINGS) return;
     channel->writer = (struct ring_writer){.ring = segment_pair_ring(channel->local_rank, number),
                                            .data_bytes = pair_ring_data(number),

@@ -46,8 +46,8 @@ static void pass_pieces(struct ring *ring, bool shared) {
                                  .data_bytes = PAIR_RING_DATA,
                                  .shared = shared};
     struct ring_reader reader = {.ring = ring, .next = start, .data_bytes = PAIR_RING_DATA};
-    atomic_store(&ring->consumed, start);
-    atomic_store(&ring->reserved, start);
+    atomic_store(&ring->consumed, position_word(start));
+    atomic_store(&ring->reserved, position_word(start));
     uint8_t written = 0, read = 0;
     for (int round = 0; round < 400; round++) {
         int largest = round % 2 ? 64 : 16384, pieces = 0;
@@ -56,10 +56,10 @@ static void pass_pieces(struct ring *ring, bool shared) {
             if (!ring_reserve(&writer, bytes, &place)) break;
             assert_true(place.data % PAIR_RING_DATA + bytes <= PAIR_RING_DATA);
             memset(ring->data + place.data % PAIR_RING_DATA, ++written, bytes);
-            ring_publish(ring, place.cells, (union label){.bytes = bytes});
+            ring_publish(ring, place.cells, (struct label){.bytes = bytes});
         }
         assert_in_range(pieces, PAIR_RING_DATA / 16384 - 2, RING_CELLS);
-        for (union label label; ring_peek(&reader, &label); ring_consume(&reader), pieces--) {
+        for (struct label label; ring_peek(&reader, &label); ring_consume(&reader), pieces--) {
             const uint8_t *piece = (const uint8_t *)ring_take_piece(&reader, label.bytes);
             assert_true(piece[0] == ++read && !memcmp(piece, piece + 1, label.bytes - 1U));
         }
