@@ -20,8 +20,9 @@ static const struct transport_host host = {.link_to = link_to, .needs_polling = 
 int engine_open_network(const struct transport *network) {
     bool used = false;
     int error = network->open(&host, &used);
-    if (!error && used) engine.networks[engine.network_count++] = network;
-    return error;
+    if (error || !used) return error;
+    engine.networks[engine.network_count++] = network;
+    return watch_open();
 }
 
 int engine_open(void) {
@@ -43,7 +44,7 @@ void engine_close(void) {
     struct wait wait = wait_begin(NULL);
     while (engine_transports_busy()) wait_step(&wait);
     wait_end(&wait);
-    watch_stop();
+    watch_close();
     while (engine.network_count) engine.networks[--engine.network_count]->close();
     shm_transport.close();
     peers_close();

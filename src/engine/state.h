@@ -36,7 +36,8 @@ void helper_program_wakes(void);
 
 /* Arms the doorbell, and has it rung for traffic on the networks too. */
 uint32_t watch_arm(void);
-void watch_stop(void);
+int watch_open(void);
+void watch_close(void);
 
 struct follower;
 void wait_rouse(struct follower *follower);

@@ -7,42 +7,56 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 static pthread_t watcher;
-static int watched = -1;
+static bool started;
+static int watched = -1, stop = -1;
 
 static void *watch(void *unused) {
-    for (struct epoll_event event;;)
-        if (epoll_wait(watched, &event, 1, -1) > 0) doorbell_ring_own();
-    return unused;
+    for (struct epoll_event event;;) {
+        if (epoll_wait(watched, &event, 1, -1) <= 0) continue;
+        if (event.data.fd == stop) return unused;
+        doorbell_ring_own();
+    }
 }
 
-/* One-shot, so that the thread sleeps through traffic that the program is polling for itself. */
-static void watch_once(int descriptor) {
-    if (watched < 0) {
-        watched = epoll_create1(EPOLL_CLOEXEC);
-        if (watched < 0)
-            fatal("cannot wait for the network: %s; check `ulimit -n`", strerror(errno));
-        watcher = thread_start("sluice-watch", watch);
-    }
-    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT};
-    if (epoll_ctl(watched, EPOLL_CTL_MOD, descriptor, &event) &&
-        epoll_ctl(watched, EPOLL_CTL_ADD, descriptor, &event))
-        fatal("cannot wait for the network: %s", strerror(errno));
+static int control(int operation, int descriptor, uint32_t events) {
+    /* One-shot, so that the thread sleeps through traffic that the program is polling for itself.
+     */
+    return epoll_ctl(watched, operation, descriptor,
+                     &(struct epoll_event){.events = events | EPOLLONESHOT, .data.fd = descriptor});
+}
+
+int watch_open(void) {
+    if (watched >= 0) return SL_SUCCESS;
+    watched = epoll_create1(EPOLL_CLOEXEC);
+    stop = eventfd(0, EFD_CLOEXEC);
+    if (!control(EPOLL_CTL_ADD, stop, EPOLLIN)) return SL_SUCCESS;
+    return FAIL(SL_ERR_OTHER,
+                "no descriptors are left to wait for the network with; check `ulimit -n`");
 }
 
 uint32_t watch_arm(void) {
     uint32_t ticket = doorbell_arm();
-    for (int index = 0; index < engine.network_count; index++)
-        watch_once(engine.networks[index]->descriptor());
+    for (int index = 0; index < engine.network_count; index++) {
+        int descriptor = engine.networks[index]->descriptor();
+        if (control(EPOLL_CTL_MOD, descriptor, EPOLLIN) &&
+            control(EPOLL_CTL_ADD, descriptor, EPOLLIN))
+            fatal("cannot wait for the network: %s", strerror(errno));
+        if (!started) watcher = thread_start("sluice-watch", watch);
+        started = true;
+    }
     return ticket;
 }
 
-void watch_stop(void) {
+void watch_close(void) {
     if (watched < 0) return;
-    pthread_cancel(watcher);
-    pthread_join(watcher, NULL);
+    eventfd_write(stop, 1);
+    if (started) pthread_join(watcher, NULL);
     close(watched);
-    watched = -1;
+    close(stop);
+    watched = stop = -1;
+    started = false;
 }

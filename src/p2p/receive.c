@@ -7,6 +7,7 @@
 #include "p2p/credit.h"
 #include "p2p/fetch.h"
 #include "p2p/p2p.h"
+#include "transport/shm/copy.h"
 
 /* Reading one ring serves no other, so the short cut is passed over now and then. */
 enum { SHORT_CUTS_PER_POLL = 256 };
@@ -88,13 +89,17 @@ static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, i
     if (!peer || !peer->link.return_ring || ++short_cuts % SHORT_CUTS_PER_POLL == 0) return false;
     struct label label;
     const struct cell *cell = wait_briefly_for_cell(peer->link.return_ring, &label);
-    if (!cell || label.form != CELL_WHOLE || label.kind != PACKET_EAGER ||
-        label.bytes > room->bytes)
+    if (!cell || label.kind != PACKET_EAGER || label.bytes > room->bytes) return false;
+    if (label.form != CELL_WHOLE && (label.form != CELL_FIRST || cell_total(cell) != label.bytes))
         return false;
     struct envelope envelope;
     memcpy(&envelope, cell->body, sizeof envelope);
     if (!pattern_fits((struct envelope){context->id, source, tag}, envelope)) return false;
-    copy_short(room->base, cell->body + sizeof envelope, label.bytes);
+    if (label.form == CELL_WHOLE)
+        copy_short(room->base, cell->body + sizeof envelope, label.bytes);
+    else
+        copy_from_peer(room->base, ring_take_piece(peer->link.return_ring, label.bytes),
+                       label.bytes);
     ring_consume(peer->link.return_ring);
     credit_matched(peer, label.bytes);
     if (status)

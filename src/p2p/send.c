@@ -73,24 +73,30 @@ void send_launch(struct send *send) {
 }
 
 static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int tag,
-                                     const struct context *context) {
-    if (data->type || data->bytes > CELL_BODY - sizeof(struct envelope) || dest < 0) return false;
+                                     const struct context *context, bool in_cell) {
+    size_t bytes = data->bytes;
+    if (data->type || dest < 0 || bytes > SMALL_PIECE ||
+        in_cell != (bytes <= CELL_BODY - sizeof(struct envelope)))
+        return false;
     struct peer *peer = context->roster->peers[dest];
-    if (!peer || !peer->link.ring || peer->holding || data->bytes > peer->link.eager_limit)
+    if (!peer || !peer->link.ring || peer->holding || bytes > peer->link.eager_limit ||
+        peer->credit < credit_cost(bytes))
         return false;
-    int64_t credit = peer->credit - credit_cost(data->bytes);
     struct envelope envelope = {context->id, context->rank, tag};
-    if (credit < 0 || !shm_send_short(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
-                                      data->base, data->bytes))
-        return false;
-    peer->credit = credit;
-    return true;
+    bool sent = in_cell ? shm_send_short(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
+                                         data->base, bytes)
+                        : shm_send_piece(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
+                                         data->base, bytes);
+    if (sent) peer->credit -= credit_cost(bytes);
+    return sent;
 }
 
 static NOINLINE int start(const struct buffer *data, int dest, int tag, struct context *context,
                           enum send_mode mode, bool blocking, struct request **request) {
     *request = &request_finished;
-    if (dest == SL_PROC_NULL) return SL_SUCCESS;
+    if (dest == SL_PROC_NULL ||
+        (mode == SEND_STANDARD && send_short(data, dest, tag, context, false)))
+        return SL_SUCCESS;
     if (mode == SEND_BUFFERED) return bsend_start(data, dest, tag, context);
     struct peer *peer = roster_peer(context->roster, dest);
     struct send *send =
@@ -108,7 +114,7 @@ static NOINLINE int start(const struct buffer *data, int dest, int tag, struct c
 
 int p2p_isend(const struct buffer *data, int dest, int tag, struct context *context,
               enum send_mode mode, struct request **request) {
-    if (UNLIKELY(mode != SEND_STANDARD || !send_short(data, dest, tag, context)))
+    if (UNLIKELY(mode != SEND_STANDARD || !send_short(data, dest, tag, context, true)))
         return start(data, dest, tag, context, mode, false, request);
     *request = &request_finished;
     return SL_SUCCESS;
@@ -123,6 +129,7 @@ static NOINLINE int send_and_wait(const struct buffer *data, int dest, int tag,
 
 int p2p_send(const struct buffer *data, int dest, int tag, struct context *context,
              enum send_mode mode) {
-    if (LIKELY(mode == SEND_STANDARD && send_short(data, dest, tag, context))) return SL_SUCCESS;
+    if (LIKELY(mode == SEND_STANDARD && send_short(data, dest, tag, context, true)))
+        return SL_SUCCESS;
     return send_and_wait(data, dest, tag, context, mode);
 }

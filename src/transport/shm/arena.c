@@ -3,18 +3,21 @@
 #include "transport/shm/layout.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { SMALLEST = 2 * CACHE_LINE, LEAVES = SEGMENT_ARENA_BYTES / SMALLEST };
 
 static struct {
     segment_offset start;
-    size_t touched; /* Beyond this the arena is still zero. */
     /* A binary tree in an array, from 1. Each entry says by how many halvings the largest free
      * block beneath it falls short of the whole, so zeroes mean that all is free. */
     uint8_t *shortfall;
 } arena;
 
 enum { NOTHING_FREE = 64 };
+
+/* From this size on, the pages of a freed block go back to the kernel. */
+enum { GIVEN_BACK = 64 << 10 };
 
 void arena_open(segment_offset start) {
     arena.start = start;
@@ -23,7 +26,6 @@ void arena_open(segment_offset start) {
 void arena_close(void) {
     free(arena.shortfall);
     arena.shortfall = NULL;
-    arena.touched = 0;
 }
 
 static int depth_for(size_t bytes) {
@@ -50,13 +52,13 @@ segment_offset segment_allocate(size_t bytes) {
         node = 2 * node + (arena.shortfall[2 * node] > below);
     set_shortfall(node, NOTHING_FREE);
     size_t offset = (node - ((size_t)1 << depth)) * (SEGMENT_ARENA_BYTES >> depth);
-    if (offset < arena.touched)
-        memset(segment_at(arena.start + offset), 0, min_size(bytes, arena.touched - offset));
-    arena.touched = max_size(arena.touched, offset + bytes);
     return arena.start + offset;
 }
 
+/* Free memory is kept zeroed. */
 void segment_free(segment_offset offset, size_t bytes) {
+    if (bytes < GIVEN_BACK || madvise(segment_at(offset), bytes, MADV_REMOVE))
+        memset(segment_at(offset), 0, bytes);
     int depth = depth_for(bytes);
     set_shortfall(((size_t)1 << depth) + (offset - arena.start) / (SEGMENT_ARENA_BYTES >> depth),
                   0);

@@ -68,7 +68,7 @@ static void read_piece(struct ring_reader *reader, struct channel *channel, cons
     const char *piece = ring_take_piece(reader, label.bytes);
     if (label.form == CELL_FIRST) {
         __builtin_prefetch(piece);
-        memcpy(&channel->expected, cell->body + PACKET_HEADER_MAX, sizeof channel->expected);
+        channel->expected = cell_total(cell);
         channel->received = 0;
         channel->sink = packet_handlers[label.kind](
             channel->link, label.kind, cell->body,

@@ -112,6 +112,13 @@ static ALWAYS_INLINE const struct cell *ring_peek(const struct ring_reader *read
     return (uint8_t)word == ring_lap(reader->next.cells) ? cell : NULL;
 }
 
+/* The length of the whole payload that a CELL_FIRST opens. */
+static inline size_t cell_total(const struct cell *cell) {
+    size_t total;
+    memcpy(&total, cell->body + CELL_BODY - sizeof total, sizeof total);
+    return total;
+}
+
 /* The piece that belongs to the next cell. It stays valid until that cell is consumed. */
 static inline const char *ring_take_piece(struct ring_reader *reader, uint32_t bytes) {
     uint32_t start = ring_place_piece(reader->next.data, bytes, reader->data_bytes);

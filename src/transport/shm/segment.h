@@ -18,7 +18,7 @@ void segment_close(void);
 
 /* Zeroed memory, aligned to two cache lines, from this rank's own arena; 0 if that is full. The
  * arena is small (SEGMENT_ARENA_BYTES), so a caller needs another way for when it is. */
-enum { SEGMENT_ARENA_BYTES = 16 << 20 };
+enum { SEGMENT_ARENA_BYTES = 32 << 20 };
 segment_offset segment_allocate(size_t bytes);
 
 /* Only the rank that allocated it frees it, once no other rank will touch it. */

@@ -26,6 +26,14 @@ static inline void shm_set_waiting(bool waiting) {
     atomic_store_explicit(shm_own_waiting, waiting, memory_order_relaxed);
 }
 
+/* The reader copies one piece out while the writer copies the next in. Small pieces start that
+ * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
+enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10 };
+
+/* Sends a packet whose payload is one small piece, if there is room. */
+bool shm_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
+                    size_t header_bytes, const void *payload, size_t bytes);
+
 /* Sends a packet that fits in one cell, if there is known to be room. `writer` is a link's `ring`.
  */
 static ALWAYS_INLINE bool shm_send_short(struct ring_writer *writer, uint8_t kind,
@@ -36,7 +44,7 @@ static ALWAYS_INLINE bool shm_send_short(struct ring_writer *writer, uint8_t kin
     if (UNLIKELY(cells - writer->consumed.cells >= RING_CELLS)) return false;
     struct cell *cell = ring_cell(ring, cells);
     writer->next.cells = cells + 1;
-    memcpy(cell->body, header, header_bytes);
+    copy_short(cell->body, header, header_bytes);
     copy_short(cell->body + header_bytes, payload, bytes);
     ring_publish(ring, cells,
                  (struct label){.form = CELL_WHOLE,

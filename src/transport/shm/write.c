@@ -8,9 +8,7 @@
  */
 enum { PACKETS_BEFORE_OWN_RING = 16, CROWDED_PAIR_RINGS = 4 };
 
-/* The reader copies one piece out while the writer copies the next in. Small pieces start that
- * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
-enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10, PIECES_PER_PAYLOAD = 8 };
+enum { PIECES_PER_PAYLOAD = 8 };
 
 /* Odd, so that the trials fall on every place in a run of equal messages. */
 enum { PIECES_PER_TRIAL = 127 };
@@ -75,6 +73,27 @@ static enum trial fill_piece(struct channel *channel, struct cell *cell, char *p
     return turn ? TRIAL_STREAMED : TRIAL_CACHED;
 }
 
+static char *piece_at(const struct ring_writer *writer, struct position place) {
+    return writer->ring->data + (place.data & (writer->data_bytes - 1));
+}
+
+static void open_payload(struct cell *cell, const void *header, size_t header_bytes, size_t total) {
+    copy_short(cell->body, header, header_bytes);
+    memcpy(cell->body + CELL_BODY - sizeof total, &total, sizeof total);
+}
+
+bool shm_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
+                    size_t header_bytes, const void *payload, size_t bytes) {
+    struct position place;
+    if (!ring_reserve(writer, (uint32_t)bytes, &place)) return false;
+    memcpy(piece_at(writer, place), payload, bytes);
+    open_payload(ring_cell(writer->ring, place.cells), header, header_bytes, bytes);
+    ring_publish(writer->ring, place.cells,
+                 (struct label){.form = CELL_FIRST, .kind = kind, .bytes = (uint16_t)bytes});
+    doorbell_ring(writer->doorbell);
+    return true;
+}
+
 static bool write_pieces(struct channel *channel, struct packet *packet) {
     struct ring_writer *writer = &channel->writer;
     size_t total = packet->payload.bytes, limit = piece_limit(total);
@@ -82,15 +101,14 @@ static bool write_pieces(struct channel *channel, struct packet *packet) {
         uint32_t bytes = (uint32_t)min_size(total - packet->position, limit);
         struct position place;
         if (!ring_reserve(writer, bytes, &place)) return false;
-        char *piece = writer->ring->data + (place.data & (writer->data_bytes - 1));
+        char *piece = piece_at(writer, place);
         struct cell *cell = ring_cell(writer->ring, place.cells);
         struct label label = {.detail = fill_piece(channel, cell, piece, packet, bytes),
                               .form = CELL_MORE,
                               .kind = packet->kind,
                               .bytes = (uint16_t)bytes};
         if (packet->position == 0) {
-            copy_short(cell->body, packet->header, packet->header_bytes);
-            memcpy(cell->body + PACKET_HEADER_MAX, &total, sizeof total);
+            open_payload(cell, packet->header, packet->header_bytes, total);
             label.form = CELL_FIRST;
         }
         publish(channel, place.cells, label);

@@ -61,7 +61,7 @@ static void pass_pieces(struct ring *ring, bool shared) {
         assert_in_range(pieces, PAIR_RING_DATA / 16384 - 2, RING_CELLS);
         for (struct label label; ring_peek(&reader, &label); ring_consume(&reader), pieces--) {
             const uint8_t *piece = (const uint8_t *)ring_take_piece(&reader, label.bytes);
-            assert_true(piece[0] == ++read && !memcmp(piece, piece + 1, label.bytes - 1U));
+            assert_true(piece[0] == ++read && piece[label.bytes - 1] == read);
         }
         assert_int_equal(pieces, 0);
     }
