@@ -10,7 +10,7 @@ set -e
 mpirun sh -c 'echo $PMI_RANK $SLURMD_NODENAME $(hostname) $SLURM_NTASKS' | sort
 mpirun -N 1 "$act"
 mpirun -H node3 cat <data | cmp - data
-mpirun -H node2,node3 "$act" exit 1 7 2>&1 | grep -o 'rank 1 on node3'
+mpirun -N 1 "$act" exit 1 7 2>&1 | grep -o 'rank 1 on node3'
 END
 head -c 500000 /dev/urandom >data
 sbatch --quiet --nodes 2 --ntasks-per-node 2 --nodelist 'node[2-3]' --output out --error errors job
