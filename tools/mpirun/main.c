@@ -16,7 +16,7 @@ int main(int count, char **arguments) {
     }
     static struct plan plan;
     if (options_parse(arguments + 1, &plan.options) || settings_load_for_launcher() ||
-        plan_choose_nodes(&plan))
+        options_settle(&plan.options) || plan_choose_nodes(&plan))
         fatal("%s", error_detail());
     process_prepare();
     supervisor_run(&plan);

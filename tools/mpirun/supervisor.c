@@ -77,6 +77,7 @@ static void fail(int status, bool ends_job, const char *text) {
 
 static void run_out_of_patience(struct timer *timer) {
     (void)timer;
+    if (abandons_output) _exit(exit_status); /* Asked again, with a keeper that is stuck. */
     abandons_output = true;
     close_down();
     exit_when_written();

@@ -37,6 +37,8 @@ for text in 'a slots=2\nb\n' 'a:2\nb' 'a\r\na\r\n\r\nb\r\n' 'a cpu=2\rb' 'a\nb\n
 done
 printf 'a\nb\na\n' >hosts
 expect_equal "$(map -f hosts)" 'a=0,2 b=1'
+expect_equal "$(HYDRA_HOST_FILE=hosts map)" 'a=0,2 b=1'
+expect_equal "$(map --mca orte_default_hostfile hosts)" 'a=0-1 b=2'
 printf 'a slots=1 max_slots=1\nb slots=2\n' >hosts
 expect_equal "$(map --hostfile hosts -n 5)" 'a=0 b=1-4'
 expect_equal "$(map --hostfile hosts -H b)" 'b=0-1'

@@ -83,6 +83,7 @@ void input_give(const char *data, size_t bytes);
 /* reception.c */
 
 int reception_open(struct local_job *job);
+void reception_admit(struct local_job *job);
 void reception_close(struct local_job *job);
 void reception_give_records(struct local_job *job, const struct reader *records);
 void reception_hang_up(struct rank *rank);

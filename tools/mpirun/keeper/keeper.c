@@ -125,7 +125,8 @@ static void fail_to_start(struct local_job *job, int status) {
     stop_starting(job);
 }
 
-/* A few at a time, so that ranks that have started are served, and a signal is felt at once. */
+/* A few at a time, so that a signal is felt at once. Ranks sleep in MPI_Init until the last has
+ * started: awake, they would wait for it on the processors that starting it needs. */
 static void start_some(struct timer *timer) {
     struct local_job *job = CONTAINER_OF(timer, struct local_job, starter);
     for (int i = 0; i < STARTS_PER_TURN && job->started < job->rank_count; i++) {
@@ -135,7 +136,10 @@ static void start_some(struct timer *timer) {
         else
             job->started++;
     }
-    if (job->started < job->rank_count) timer_start(timer, 0, start_some);
+    if (job->started < job->rank_count)
+        timer_start(timer, 0, start_some);
+    else
+        reception_admit(job);
 }
 
 static void launch_job(int node, struct reader *body) {

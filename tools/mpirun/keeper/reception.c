@@ -201,8 +201,11 @@ int reception_open(struct local_job *job) {
     socklen_t length = launcher_address(job->socket_name, &address);
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN))
         return FAIL(SL_ERR_OTHER, "cannot make a Unix socket: %s", strerror(errno));
-    loop_watch(&job->listener, EPOLLIN);
     return boot_make_segment(&job->segment_fd);
+}
+
+void reception_admit(struct local_job *job) {
+    if (job->listener.fd >= 0) loop_watch(&job->listener, EPOLLIN);
 }
 
 void reception_close(struct local_job *job) {

@@ -249,5 +249,5 @@ int options_parse(char **arguments, struct options *options) {
     do {
         if (!error) error = take_program(options, &arguments);
     } while (!error && *arguments++);
-    return error ? error : options_settle_binding(options);
+    return error;
 }

@@ -39,4 +39,5 @@ int options_parse(char **arguments, struct options *options);
 /* policy.c: the values of --map-by and --bind-to, and what follows from the two together. */
 int options_map_by(struct options *options, const char *policy);
 int options_bind_to(struct options *options, const char *policy);
-int options_settle_binding(struct options *options);
+/* Once the settings are loaded, which supply the policies that were not given. */
+int options_settle(struct options *options);

@@ -128,6 +128,14 @@ static int read_rank_file(struct plan *plan) {
     return error;
 }
 
+static void use_default_host_file(struct program_options *program) {
+    if (program->host_file || program->hosts.count) return;
+    const char *mpich_file = getenv("HYDRA_HOST_FILE");
+    program->file_is_mpich = !*settings.host_file;
+    const char *path = program->file_is_mpich ? mpich_file : settings.host_file;
+    if (path && *path) program->host_file = path;
+}
+
 int plan_choose_nodes(struct plan *plan) {
     struct options *options = &plan->options;
     unsetenv(FREE_SLOTS_VARIABLE); /* An outer job's. */
@@ -136,12 +144,7 @@ int plan_choose_nodes(struct plan *plan) {
     if (error) return error;
     plan->in_slurm_job = slurm.count;
     set_allocation(plan, &slurm);
-    struct program_options *first = &options->programs[0];
-    const char *usual_file = getenv("HYDRA_HOST_FILE");
-    if (usual_file && *usual_file && !first->host_file && !first->hosts.count) {
-        first->host_file = usual_file;
-        first->file_is_mpich = true;
-    }
+    if (!plan->in_slurm_job) use_default_host_file(&options->programs[0]);
     error = read_lists(plan);
     if (!error && options->rank_file) error = read_rank_file(plan);
     for (int i = 0; i < options->program_count && !error; i++)

@@ -1,5 +1,6 @@
 /* The values of --map-by and --bind-to. */
 #include "base/error.h"
+#include "base/settings.h"
 #include "plan/options.h"
 
 #include <stdlib.h>
@@ -94,7 +95,13 @@ int options_bind_to(struct options *options, const char *policy) {
 }
 
 /* Ranks are bound only on request, which a mapping that means nothing otherwise also is. */
-int options_settle_binding(struct options *options) {
+int options_settle(struct options *options) {
+    bool is_mapped = options->mapping || options->rank_file || options->map_by_host;
+    if (!is_mapped && *settings.map_by && options_map_by(options, settings.map_by))
+        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("map_by")), error_detail());
+    if (!options->binding_was_chosen && *settings.bind_to &&
+        options_bind_to(options, settings.bind_to))
+        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("bind_to")), error_detail());
     struct binding *binding = &options->binding;
     bool by_processor = !strcmp(binding->domain, "core") || !strcmp(binding->domain, "pu");
     options->counts_threads |= !strcmp(binding->domain, "pu") && !options->ranks_per_object;
