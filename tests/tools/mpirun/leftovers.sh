@@ -8,32 +8,32 @@ for signal in INT TERM KILL; do
     start 1 -n 3 sh -c "$wrapped"
     kill -"$signal" "$job"
     finish $((128 + $(kill -l "$signal")))
-    expect_nothing_left
+    expect_nothing_left 2
 done
 
 start 1 -n 3 sh -c "$wrapped"
-for process in $(marked); do
+for process in $(marked ''); do
     [[ $(<"/proc/$process/comm") != sluice-keeper ]] || keeper=$process
 done
 kill -KILL "$keeper"
 finish 1
 expect_contains "$output" 'the keeper of its ranks was killed by signal 9'
-expect_nothing_left
+expect_nothing_left 2
 
 start 1 -n 3 "$act" hang
 kill -KILL "$(marked PMI_RANK=2)"
 finish 137
 expect_contains "$output" 'rank 2 on'
-expect_nothing_left
+expect_nothing_left 2
 
 # At any moment of the start, and aimed at the whole process group.
 for delay in 0.001 0.003 0.01 0.03; do
     JOB_MARK=$scratch expect_status 137 timeout -s KILL "$delay" mpirun -n 64 sh -c 'sleep 60; true'
-    expect_nothing_left
+    expect_nothing_left 2
 done
 
 JOB_MARK=$scratch mpirun -n 2 sh -c 'sleep 60 &'
-expect_nothing_left
+expect_nothing_left 2
 
 start 2 -n 2 bash -c 'trap "echo noted" USR1; trap "echo saved; exit" TERM; echo ready
     while :; do sleep 0.05; done'

@@ -39,8 +39,10 @@ marked() {
     done
 }
 
-none_marked() { [[ -z $(marked) ]]; }
-expect_nothing_left() { eventually "${1:-2}" none_marked; }
+none_marked() { [[ -z $(marked '') ]]; }
+
+# expect_nothing_left SECONDS
+expect_nothing_left() { eventually "$1" none_marked; }
 
 parent_of() { awk '$1 == "PPid:" { print $2 }' "/proc/$1/status"; }
 

@@ -20,7 +20,7 @@ for bytes in 'head -c 9999 /dev/zero' 'yes | head -9999'; do
     expect_failure damaged with_shell "printf '\377sluice-agent\377'; $bytes; exec sleep 60" -H a true
     expect_failure damaged sh -c "$bytes | { mpirun --agent | cat >/dev/null; false; }"
 done
-expect_nothing_left
+expect_nothing_left 2
 
 # The secret reaches the ranks, and is nowhere in what the remote shell carries.
 cat >secret.py <<'END'
@@ -35,3 +35,9 @@ secret=$(with_shell 'tee carried | sh -c "$2" | cat' -H localhost,a python3 secr
 expect_equal "${#secret}" 64
 expect_status 0 grep -q secret.py carried
 [[ $(od -An -v -tx1 carried | tr -d ' \n') != *"$secret"* ]] || fail "the secret was sent in clear"
+
+# A tree of agents, whose output waits for a reader for longer than a host may be silent.
+pretend_hosts
+mpirun -H "$(echo h{1..12} | tr ' ' ,)" --mca launch_fanout 2 --mca host_timeout 2 seq 100000 |
+    { sleep 3 && cat; } >numbers
+expect_equal "$(sort -n numbers | uniq -c | grep -c '^ *12 ')" 100000

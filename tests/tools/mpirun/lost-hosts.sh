@@ -9,7 +9,7 @@ start 1 "${hosts[@]}" "$act" hang
 kill -KILL "$(marked PMI_RANK=2)"
 finish 137
 expect_contains "$output" 'rank 2 on node3 was killed by signal 9'
-expect_nothing_left
+expect_nothing_left 2
 
 expect_status 3 mpirun "${hosts[@]}" "$act" abort 2 3
 expect_contains "$output" 'rank 2 on node3 aborted'
@@ -20,13 +20,13 @@ for victim in 1 2; do
     kill -KILL "$(agent_of "$victim")"
     finish 1
     expect_contains "$output" "lost the host node$((victim + 1))"
-    expect_nothing_left
+    expect_nothing_left 2
 done
 
 start 1 "${hosts[@]}" sh -c '"$act" hang; true'
 kill -KILL "$job"
 finish 137
-expect_nothing_left
+expect_nothing_left 2
 
 # A stopped rank, and then a stopped job, outlast the timeout.
 start 3 "${hosts[@]}" sh -c 'echo ready; exec "$act" sleep 1 6'

@@ -35,7 +35,7 @@ for flood in yes 'cat /dev/zero'; do
     [[ -n $SANITIZE ]] || (($(peak "$job") + $(peak "$keeper") < 64000)) || fail "memory grew"
     kill -TERM "$job" # It is felt even though nobody reads.
     finish 143
-    expect_nothing_left
+    expect_nothing_left 2
 done
 
 expect_status 141 bash -o pipefail -c 'mpirun -n 2 yes | head -1'
