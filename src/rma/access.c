@@ -20,7 +20,7 @@ static NOINLINE int enter_common_epoch(struct member *member, struct aim aim) {
     struct window *window = member->window;
     if (window->locked_all)
         passive_lock_late(member);
-    else if (window->fenced && !window->locks && !window->started)
+    else if (window->fenced)
         window->fence_used = true;
     else
         return FAIL(SL_ERR_RMA_SYNC,
@@ -130,7 +130,7 @@ int win_get(void *origin, int64_t count, struct datatype *type, int rank, int64_
 static int check_same_elements(const char *side, const struct datatype *type,
                                const struct datatype *target) {
     const struct datatype *ours = type->basic, *theirs = target->basic;
-    if (LIKELY(ours == theirs) || !type->size || !target->size ||
+    if (LIKELY(ours == theirs) ||
         (ours && theirs && ours->format == theirs->format && ours->size == theirs->size))
         return SL_SUCCESS;
     return FAIL(SL_ERR_TYPE, "the %s datatype is made of %s, but the target's of %s", side,
@@ -150,16 +150,15 @@ int win_get_accumulate(const void *origin, int64_t count, struct datatype *type,
                      &access.target);
     if (!error && op != OP(NO_OP)) {
         access.data = buffer_of(origin, count, type);
-        error = check_same_elements("origin's", type, target_type);
-        if (!error)
-            error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
+        error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
+        if (!error && access.data.bytes) error = check_same_elements("origin's", type, target_type);
     }
     if (!error && result_type) {
         access.result = buffer_of(result, result_count, result_type);
-        error = check_same_elements("result's", result_type, target_type);
-        if (!error)
-            error = check_fit("target's", access.target.bytes, "result's", access.result.bytes);
+        error = check_fit("target's", access.target.bytes, "result's", access.result.bytes);
         access.result.bytes = access.target.bytes;
+        if (!error && access.result.bytes)
+            error = check_same_elements("result's", result_type, target_type);
     }
     access.target.bytes = max_size(access.data.bytes, access.result.bytes);
     return error ? error : perform(member, &access, request);

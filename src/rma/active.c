@@ -42,6 +42,7 @@ int win_start(struct group *group, int assertion, struct window *window) {
     if (!error) error = check_group(window, group);
     if (error) return error;
     window->started = group_retain(group);
+    window->fenced = false;
     for (int place = 0; place < group->roster.size; place++) {
         struct member *member = member_at(window, group, place);
         if (!(assertion & SL_MODE_NOCHECK)) await_post(member);

@@ -106,6 +106,7 @@ int win_lock(int type, int rank, int assertion, struct window *window) {
     if (window->locks++ && window->last_locked->access && !window->last_locked->control)
         flush(window->last_locked);
     window->last_locked = member;
+    window->fenced = false;
     acquire(member, assertion                ? ACCESS_UNCHECKED
                     : type == SL_LOCK_SHARED ? ACCESS_SHARED
                                              : ACCESS_EXCLUSIVE);
@@ -141,6 +142,7 @@ int win_lock_all(int assertion, struct window *window) {
     int error = check_assertion(assertion, SL_MODE_NOCHECK, "MPI_MODE_NOCHECK");
     if (!error) error = epoch_require_closed(window, EPOCH_ACCESS);
     if (error) return error;
+    window->fenced = false;
     window->locked_all = assertion ? ACCESS_UNCHECKED : ACCESS_SHARED;
     if (window->flavor != SL_WIN_FLAVOR_SHARED || assertion)
         passive_lock_late(member_of(window, window->rank));

@@ -111,10 +111,10 @@ int win_shared_query(struct window *window, int rank, int64_t *size, int64_t *un
     int error = window_check_rank(window, rank);
     if (error) return error;
     const struct exposure *exposure = &window->exposures[rank];
-    char *address;
-    if (window->block) {
+    char *address = NULL;
+    if (exposure->size && window->block) {
         address = window->block + exposure->shared.offset;
-    } else {
+    } else if (exposure->size) {
         member_map(member_of(window, rank));
         address = member_of(window, rank)->mapped;
     }

@@ -54,6 +54,7 @@ static void calls_must_suit_the_epoch(struct array *array) {
     CHECK_CLASS(MPI_Win_flush_all(win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_complete(win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_wait(win), MPI_ERR_RMA_SYNC);
+    MPI_Win_fence(0, win);
     MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
     CHECK_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_fence(0, win), MPI_ERR_RMA_SYNC);
@@ -64,7 +65,10 @@ static void calls_must_suit_the_epoch(struct array *array) {
                 MPI_ERR_TYPE);
     CHECK_CLASS(MPI_Accumulate(ones, 1, MPI_LONG, 0, first, 1, MPI_LONG, MPI_MAXLOC, win),
                 MPI_ERR_OP);
+    CHECK_EQUAL(MPI_Accumulate(ones, 0, MPI_DOUBLE, 0, first, 0, MPI_LONG, MPI_SUM, win),
+                MPI_SUCCESS);
     MPI_Win_unlock(0, win);
+    CHECK_CLASS(MPI_Put(ones, 1, MPI_LONG, 0, first, 1, MPI_LONG, win), MPI_ERR_RMA_SYNC);
     check_untouched(array);
 }
 

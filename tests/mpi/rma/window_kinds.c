@@ -29,6 +29,8 @@ static void a_shared_window_is_one_block_in_rank_order(void) {
     int *mine, *all, unit;
     MPI_Win_allocate_shared(rank * (MPI_Aint)sizeof(int), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine,
                             &win);
+    MPI_Win_shared_query(win, 0, &bytes, &unit, &all);
+    CHECK(bytes == 0 && all == NULL);
     MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &unit, &all);
     CHECK_EQUAL(bytes, sizeof(int));
     for (int i = 0; i < rank; i++) mine[i] = rank;
