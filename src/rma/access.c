@@ -181,11 +181,14 @@ static int check_element(const char *name, const void *address, const struct dat
 int win_fetch_and_op(const void *origin, void *result, struct datatype *type, int rank,
                      int64_t displacement, struct op *op, struct window *window) {
     bool reads_only = op == OP(NO_OP);
-    struct reducer reducer;
-    int error = reducer_init_accumulate(&reducer, op, type);
-    if (error || rank == SL_PROC_NULL) return error;
-    error = check_element("result_addr", result, type);
+    if (rank == SL_PROC_NULL) return SL_SUCCESS;
+    int error = check_element("result_addr", result, type);
     if (!error && !reads_only) error = check_element("origin_addr", origin, type);
+    if (!error && UNLIKELY(window->last_fetch.op != op || window->last_fetch.type != type)) {
+        error = reducer_init_accumulate(&window->last_fetch, op, type);
+        if (error) window->last_fetch.op = NULL;
+    }
+    op_kernel *kernel = window->last_fetch.kernel;
     struct member *member = NULL;
     struct buffer target;
     if (!error)
@@ -199,7 +202,7 @@ int win_fetch_and_op(const void *origin, void *result, struct datatype *type, in
     char old[LARGEST_ELEMENT], *place = member->mapped + (uintptr_t)target.base;
     control_begin_update(member->control);
     copy_short(old, place, target.bytes);
-    if (!reads_only) reducer.kernel(origin, place, place, target.bytes);
+    if (!reads_only) kernel(origin, place, place, target.bytes);
     control_end_update(member->control);
     copy_short(result, old, target.bytes);
     return SL_SUCCESS;

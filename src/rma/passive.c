@@ -21,7 +21,7 @@ static void let_others_on(struct window *window) {
     if (!engine_poll() && due) wait_tested_in_vain(NULL);
 }
 
-static bool try_lock(struct member *member, bool exclusive, bool courteous) {
+static ALWAYS_INLINE bool try_lock(struct member *member, bool exclusive, bool courteous) {
     if (!epoch_reached(member)) return false;
     if (courteous && !exclusive && atomic_load(&member->control->exclusives)) return false;
     return control_try_lock(member->control, exclusive);
@@ -113,7 +113,7 @@ int win_lock(int type, int rank, int assertion, struct window *window) {
     return SL_SUCCESS;
 }
 
-static int find_locked(struct window *window, int rank, struct member **member) {
+static ALWAYS_INLINE int find_locked(struct window *window, int rank, struct member **member) {
     int error = window_check_rank(window, rank);
     if (error) return error;
     *member = member_of(window, rank);

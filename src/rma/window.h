@@ -92,6 +92,7 @@ struct window {
     int completions_due;
     uint32_t barriers;
     unsigned direct_calls;
+    struct reducer last_fetch; /* Of MPI_Fetch_and_op, whose operations and types are permanent. */
 
     /* Packets. */
     size_t credit; /* Cost that may be unanswered, for each target. */

@@ -40,7 +40,7 @@ static const char *own_arguments(char text[SL_MAX_INFO_VAL]) {
     return first < length ? text + first : "";
 }
 
-int describe_process(int argc, char **argv, struct info *info) {
+static int describe_process(int argc, char **argv, struct info *info) {
     char command[SL_MAX_INFO_VAL], text[SL_MAX_INFO_VAL], directory[SL_MAX_INFO_VAL];
     bool given = argv && argc > 0;
     snprintf(command, sizeof command, "%s", given ? argv[0] : program_invocation_name);
@@ -54,13 +54,19 @@ int describe_process(int argc, char **argv, struct info *info) {
         {"host", system.nodename},
         {"arch", system.machine},
         {"wdir", getcwd(directory, sizeof directory)},
-        {"thread_level", job.size ? thread_level_name(runtime_thread_level()) : NULL},
+
         {"mpi_memory_alloc_kinds", MEMORY_KINDS},
     };
-    int error = job.size ? info_set_number(info, "maxprocs", job.size) : SL_SUCCESS;
+    int error = SL_SUCCESS;
     for (size_t i = 0; i < COUNT_OF(facts) && !error; i++)
         if (facts[i].initial) error = info_set(info, facts[i].key, facts[i].initial);
     return error;
+}
+
+int describe_job(int thread_level) {
+    int error = describe_process(0, NULL, &info_env);
+    if (!error) error = info_set_number(&info_env, "maxprocs", job.size);
+    return error ? error : info_set(&info_env, "thread_level", thread_level_name(thread_level));
 }
 
 int info_create_env(int argc, char **argv, struct info **info) {

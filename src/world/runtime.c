@@ -100,7 +100,7 @@ int runtime_acquire(int thread_level, bool for_session) {
     bool first = runtime.state == NOT_STARTED;
     if (thread_level > runtime.thread_level) runtime.thread_level = thread_level;
     int error = first ? start() : SL_SUCCESS;
-    if (!error) error = describe_process(0, NULL, &info_env);
+    if (!error) error = describe_job(runtime.thread_level);
     if (error) return error;
     if (thread_level == SL_THREAD_MULTIPLE && !engine_lock.threaded) lock_allow_threads();
     if (for_session && !runtime.closes_at_exit) {

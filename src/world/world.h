@@ -22,7 +22,9 @@ int get_processor_name(const char **name);
 
 /* With no `argv`, the process's own command line is described. */
 int info_create_env(int argc, char **argv, struct info **info);
-int describe_process(int argc, char **argv, struct info *info);
+
+/* Fills MPI_INFO_ENV: the same, and what is known only in a job. */
+int describe_job(int thread_level);
 
 int get_hw_resource_info(struct info **info);
 

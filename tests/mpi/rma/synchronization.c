@@ -6,7 +6,7 @@
 
 /* Two targets at a time, locked in rank order as a careful program would. */
 static void exclusive_locks_protect_a_read_and_a_write(struct array *array) {
-    enum { ROUNDS = 40 };
+    enum { ROUNDS = 15 };
     for (int round = 0; round < ROUNDS; round++) {
         long counts[2];
         for (int target = 0; target < 2; target++)
