@@ -96,7 +96,7 @@ static inline struct datatype *datatype_predefined(uintptr_t handle) {
     return &predefined_types[predefined_slots[index]];
 }
 
-/* The name that the program set, else the standard's, else "". */
+/* The name that the program set, else the standard's, else "". The type may be NULL. */
 const char *datatype_name(const struct datatype *type);
 
 /* Frees the names of predefined types and the types from type_create_f90_*. */

@@ -96,6 +96,8 @@ static const char standard_names[PREDEFINED_SLOTS][32] = {
 };
 
 const char *datatype_name(const struct datatype *type) {
+    if (!type) return "MPI_DATATYPE_NULL";
     if (type->name) return type->name;
+    if (type == DATATYPE(C_FLOAT16)) return "MPIX_C_FLOAT16";
     return object_is_predefined(&type->object) ? standard_names[type - predefined_types] : "";
 }

@@ -126,6 +126,10 @@ static void has_a_name(void) {
     int length;
     MPI_Type_get_name(MPI_UNSIGNED_LONG, name, &length);
     CHECK(strcmp(name, "MPI_UNSIGNED_LONG") == 0);
+    MPI_Type_get_name(MPI_DATATYPE_NULL, name, &length);
+    CHECK(strcmp(name, "MPI_DATATYPE_NULL") == 0);
+    MPI_Type_get_name(MPI_C_FLOAT_COMPLEX, name, &length);
+    CHECK(strcmp(name, "MPI_C_COMPLEX") == 0);
     MPI_Type_set_name(MPI_FLOAT, "single");
     MPI_Type_get_name(MPI_FLOAT, name, &length);
     CHECK(strcmp(name, "single") == 0 && length == 6);
