@@ -132,11 +132,6 @@ int abi_query_device(int *supported) {
     return SL_SUCCESS;
 }
 
-int abi_comm_get_parent(struct comm **parent) {
-    *parent = NULL;
-    return SL_SUCCESS;
-}
-
 int abi_comm_is_revoked(int *revoked) {
     *revoked = false;
     return SL_SUCCESS;

@@ -27,6 +27,5 @@ int abi_ignore_hints(void);
 int abi_supports_devices(void);
 int abi_query_device(int *supported);
 
-/* No process is spawned, and no communicator revoked. */
-int abi_comm_get_parent(struct comm **parent);
+/* No communicator is ever revoked. */
 int abi_comm_is_revoked(int *revoked);

@@ -20,6 +20,7 @@ struct comm comm_world = {.object = OBJECT_PREDEFINED(comm_world, OBJECT_COMM, 0
                           .errhandler = &errors_are_fatal};
 struct comm comm_self = {.object = OBJECT_PREDEFINED(comm_self, OBJECT_COMM, 0x102),
                          .errhandler = &errors_are_fatal};
+struct comm *comm_parent;
 
 static const struct hint known_hints[] = {
     {"mpi_assert_no_any_tag", "false"},
@@ -158,8 +159,10 @@ int comm_free(struct comm *comm) {
                     comm == &comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
     int error = attribute_delete_all(&comm->object);
     if (!error) error = comm_detach_buffer(&comm->user.bsend);
-    if (!error) object_release(&comm->object);
-    return error;
+    if (error) return error;
+    if (comm == comm_parent) comm_parent = NULL;
+    object_release(&comm->object);
+    return SL_SUCCESS;
 }
 
 int comm_size(const struct comm *comm, int *size) {

@@ -31,6 +31,9 @@ struct comm {
 
 extern INTERNAL struct comm comm_world, comm_self;
 
+/* In a spawned job, until it is freed; otherwise NULL. */
+extern INTERNAL struct comm *comm_parent;
+
 /* A communicator owns this many consecutive context ids, starting with its own. */
 enum {
     CONTEXT_USER,

@@ -4,13 +4,14 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "engine/state.h"
+#include "engine/wait.h"
 #include "transport/shm/shm.h"
 
 #include <stdlib.h>
 
 int64_t peer_first_window;
 
-/* Open addressing, at most half full. Peers are never removed. */
+/* Open addressing, at most half full. */
 static struct peer **slots;
 static size_t slot_count, peer_count;
 
@@ -49,6 +50,20 @@ struct peer *peer_of(process_id process) {
     peer->link.transport = attach(&peer->link);
     if (process_job(process) == job.id) peer->credit = peer->window = peer_first_window;
     return peer;
+}
+
+void peer_forget(struct peer *peer) {
+    size_t index = (size_t)(slot_for(peer->link.process) - slots);
+    slots[index] = NULL;
+    /* Those after it may have been pushed past it. */
+    while (slots[index = (index + 1) & (slot_count - 1)]) {
+        struct peer *moved = slots[index];
+        slots[index] = NULL;
+        *slot_for(moved->link.process) = moved;
+    }
+    peer_count--;
+    if (wait_state.awaited == peer) wait_state.awaited = NULL;
+    free(peer);
 }
 
 void peers_close(void) {

@@ -1,4 +1,5 @@
-/* What this process knows of another. A peer exists from its first use until the engine closes. */
+/* What this process knows of another. A peer exists from its first use until the engine closes,
+ * or, if it is another job's, until it is forgotten. */
 #pragma once
 
 #include "transport/transport.h"
@@ -20,6 +21,9 @@ extern int64_t peer_first_window;
 
 /* This process is its own peer too. */
 struct peer *peer_of(process_id process);
+
+/* Frees a peer that nothing refers to, not even its transport. */
+void peer_forget(struct peer *peer);
 
 /* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called. */
 static inline bool peer_post(struct peer *peer, struct packet *packet) {

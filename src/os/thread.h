@@ -6,6 +6,9 @@
 /* The thread takes none of the program's signals. Ends the job if it cannot be started. */
 pthread_t thread_start(const char *name, void *(*run)(void *));
 
+/* The same, for a function that takes an argument. */
+pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argument);
+
 /* Goes between two looks at a word that another processor will change. */
 static inline void processor_relax(void) {
 #if defined(__x86_64__)

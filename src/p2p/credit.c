@@ -42,6 +42,10 @@ static void change_loan(struct flow *flow, int64_t bytes) {
     if (flow->loan.bytes && !flow->loan.recalled) list_append(&borrowers, &flow->loan.borrowers);
 }
 
+void credit_close(struct flow *flow) {
+    change_loan(flow, -flow->loan.bytes);
+}
+
 /* Doubles the window. However small the budget, it admits one message. */
 static int64_t loan_for(const struct flow *flow) {
     int64_t window = flow->peer->window, shortfall = flow->loan.needed - window;

@@ -19,6 +19,9 @@ void credit_open(void);
 /* From now on, every sender gets all that it asks for. */
 void credit_stop_limiting(void);
 
+/* Returns to the pool what was lent to a peer that has gone. */
+void credit_close(struct flow *flow);
+
 /* Hands back what is owed. */
 void credit_return(struct peer *peer);
 

@@ -49,15 +49,24 @@ void p2p_drain(void) {
     held_drain();
 }
 
+static void flow_free(struct flow *flow) {
+    held_close(flow);
+    fetch_close(flow);
+    list_remove(&flow->all);
+    free(flow);
+}
+
+void p2p_forget(struct peer *peer) {
+    if (peer->flow) {
+        credit_close(peer->flow);
+        flow_free(peer->flow);
+    }
+    peer_forget(peer);
+}
+
 void p2p_close(void) {
     engine_close(); /* First, since it polls, and queued packets are parts of requests. */
-    LIST_FOR_EACH (node, &flows) {
-        struct flow *flow = CONTAINER_OF(node, struct flow, all);
-        held_close(flow);
-        fetch_close(flow);
-        free(flow);
-    }
-    list_init(&flows);
+    LIST_FOR_EACH (node, &flows) flow_free(CONTAINER_OF(node, struct flow, all));
     arrivals_close();
     match_close();
     pool_close(&send_pool);

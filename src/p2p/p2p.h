@@ -20,6 +20,9 @@ void p2p_open(void);
 void p2p_drain(void);
 void p2p_close(void);
 
+/* As peer_forget, with what flow control keeps for the peer. */
+void p2p_forget(struct peer *peer);
+
 int p2p_send(const struct buffer *data, int dest, int tag, struct context *context,
              enum send_mode mode);
 int p2p_isend(const struct buffer *data, int dest, int tag, struct context *context,

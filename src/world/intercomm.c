@@ -5,6 +5,7 @@
 #include "datatype/op.h"
 #include "p2p/p2p.h"
 #include "world/create.h"
+#include "world/dynamic/guests.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,12 @@ static int swap(struct context *context, int other, int tag, const void *mine, s
     return p2p_sendrecv(&data, other, tag, &room, other, tag, context, NULL);
 }
 
+static struct context leaders_context(const struct comm *bridge) {
+    struct context context = bridge->collective;
+    context.id = bridge->user.id + CONTEXT_LEADERS;
+    return context;
+}
+
 /* The leaders' part. The caller frees `*members`. */
 static int introduce(const struct group *group, struct comm *bridge, int other, int tag,
                      struct introduction *theirs, process_id **members) {
@@ -43,8 +50,7 @@ static int introduce(const struct group *group, struct comm *bridge, int other, 
     if (!comm_is_inter(bridge) && other == bridge->rank)
         return FAIL(SL_ERR_RANK, "remote_leader is %d, which is the local leader itself", other);
 
-    struct context context = bridge->collective;
-    context.id = bridge->user.id + CONTEXT_LEADERS;
+    struct context context = leaders_context(bridge);
     struct introduction mine = {.id = comm_mint_id(), .size = group->roster.size};
     error = swap(&context, other, tag, &mine, sizeof mine, theirs, sizeof *theirs);
     if (error) return error;
@@ -82,15 +88,19 @@ int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, 
     struct introduction theirs = {0};
     process_id *members = NULL;
     struct group *remote = NULL;
+    struct comm *made = NULL;
     if (local->rank == local_leader)
         theirs.error = introduce(local->group, bridge, remote_leader, tag, &theirs, &members);
     error = spread(local, local_leader, &theirs, &members);
     if (!error) error = group_of_processes(members, theirs.size, local->group->session, &remote);
     if (!error) error = check_disjoint(local->group, remote, SL_ERR_COMM);
-    if (!error) error = comm_new(local->group, remote, local->errhandler, theirs.id, inter);
+    if (!error) error = comm_new(local->group, remote, local->errhandler, theirs.id, &made);
     if (remote) group_free(remote);
     free(members);
-    return error;
+    if (error) return error;
+    struct context leaders = local->rank == local_leader ? leaders_context(bridge) : made->user;
+    error = guests_introduce(made, local, local_leader, &leaders, remote_leader, tag);
+    return comm_hand_over(made, error, inter);
 }
 
 /* Everyone knows both groups, so the leaders have nothing to do. */

@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "engine/lock.h"
 #include "p2p/p2p.h"
+#include "world/dynamic/dynamic.h"
 #include "world/shareable.h"
 #include "world/world.h"
 
@@ -70,6 +71,7 @@ static int await_all_ranks(void) {
 }
 
 static int end(void) {
+    dynamic_close();
     p2p_drain();
     int error = await_all_ranks();
     comm_close_predefined();

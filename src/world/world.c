@@ -5,6 +5,7 @@
 #include "boot/boot.h"
 #include "comm/attribute.h"
 #include "p2p/bsend.h"
+#include "world/dynamic/dynamic.h"
 #include "world/runtime.h"
 
 #include <pthread.h>
@@ -25,6 +26,7 @@ int world_init_thread(int required, int *provided) {
                     "the required thread level is none of the four MPI_THREAD_* values");
     int error = runtime_acquire(required, false);
     if (!error) error = comm_open_predefined();
+    if (!error) error = spawn_meet_parents();
     if (error) return error;
     thread_level = required;
     main_thread = pthread_self();
@@ -40,6 +42,7 @@ int world_finalize(void) {
     /* Libraries clean up in these callbacks, so all of MPI still works here. */
     int error = attribute_delete_all(&comm_self.object);
     if (!error) error = attribute_delete_all(&comm_world.object);
+    if (!error && comm_parent) error = comm_free(comm_parent);
     if (!error) error = comm_detach_buffer(&comm_self.user.bsend);
     if (!error) error = comm_detach_buffer(&comm_world.user.bsend);
     if (!error) error = comm_detach_buffer(&bsend_process_buffer);

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static struct {
@@ -112,14 +113,14 @@ int cards_publish(void) {
     return job.local_rank == 0 ? publish_for_host() : boot_exchange(NULL, 0);
 }
 
-static void start_card(struct card *card, int rank) {
+static void start_card(struct card *card, int rank, const char *host) {
     memset(card, 0, sizeof *card);
     card->process = process_of(job.id, rank);
-    snprintf(card->host, sizeof card->host, "%s", boot_host_name(boot_host_of(rank)));
+    snprintf(card->host, sizeof card->host, "%s", host);
 }
 
 void card_of_rank(int rank, struct card *card) {
-    start_card(card, rank);
+    start_card(card, rank, boot_host_name(boot_host_of(rank)));
     memcpy(card->key, job.secret, sizeof card->key);
     struct reader record = {0};
     record.data = boot_host_record(boot_host_of(rank), &record.length);
@@ -136,7 +137,9 @@ void card_of_rank(int rank, struct card *card) {
 }
 
 int card_for_guests(bool from_afar, struct card *card) {
-    start_card(card, job.rank);
+    struct utsname system; /* Two launchers may know one host by different names. */
+    uname(&system);
+    start_card(card, job.rank, system.nodename);
     int error = start_listening(from_afar, &card->port);
     if (error) return error;
     if (own.open_port) card->addresses = own.addresses;

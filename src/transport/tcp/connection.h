@@ -2,6 +2,7 @@
 #pragma once
 
 #include "transport/tcp/card.h"
+#include "transport/tcp/tcp.h"
 
 /* A packet is this word, its header and its payload, with no padding. */
 union frame {
@@ -34,8 +35,17 @@ struct connection {
     size_t received, expected; /* Of the payload that is arriving. */
     size_t head_bytes;
     char head[FRAME_HEAD_MAX]; /* A frame's start that came without the rest of its header. */
+
+    /* For another job's process. */
+    struct {
+        struct list all;
+        struct card *card;
+        enum guest_value value;
+        char *loss;
+    } guest;
 };
 
+extern INTERNAL struct list tcp_guests;
 extern INTERNAL const struct transport_host *tcp_host;
 
 void connection_dial(struct connection *connection);
@@ -46,7 +56,10 @@ void connection_watch(struct connection *connection);
 /* After the peer's goodbye. */
 void connection_close(struct connection *connection);
 
-COLD _Noreturn void connection_lost(const struct connection *connection, const char *cause);
+/* Ends the job, unless the peer is a guest that is not needed. Then it closes the connection. */
+COLD void connection_lost(struct connection *connection, const char *cause);
+
+void connection_free(struct connection *connection);
 
 bool tcp_post(struct link *link, struct packet *packet);
 bool tcp_busy(void);

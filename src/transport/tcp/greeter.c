@@ -122,10 +122,12 @@ static void check_routes(void) {
     LIST_FOR_EACH (node, &routes) {
         struct route *route = CONTAINER_OF(node, struct route, all);
         char name[PROCESS_TEXT];
-        if (route->socket >= 0 && socket_is_cut_off(route->socket))
+        if (route->socket < 0 || !socket_is_cut_off(route->socket)) continue;
+        if (process_job(route->process) == job.id)
             fatal("lost %s: its host has not answered for %d s (the setting tcp_timeout), so it is "
                   "down or the link is cut",
                   process_describe(route->process, "", name), (int)settings.tcp_timeout);
+        shutdown(route->socket, SHUT_RDWR); /* The reader knows whether this guest is needed. */
     }
 }
 

@@ -39,8 +39,10 @@ static size_t take_frame(struct connection *connection, const char *data, size_t
         return available;
     }
     if (frame.kind >= PACKET_KINDS || !packet_handlers[frame.kind] ||
-        frame.header_bytes > PACKET_HEADER_MAX)
+        frame.header_bytes > PACKET_HEADER_MAX) {
         connection_lost(connection, "it sent a malformed packet");
+        return available;
+    }
     size_t head_bytes = sizeof frame + frame.header_bytes, bytes = frame.payload_bytes;
     if (available < head_bytes) return 0;
     _Alignas(8) char header[PACKET_HEADER_MAX] = {0};
@@ -75,8 +77,8 @@ static struct iovec direct_room(const struct connection *connection) {
     return (struct iovec){buffer->base + connection->received, end - connection->received};
 }
 
-/* Returns the bytes read, and sets `*more` if there may be more. */
-static size_t read_once(struct connection *connection, bool *more) {
+/* True if anything happened. Sets `*more` if there may be more to read. */
+static bool read_once(struct connection *connection, bool *more) {
     struct iovec direct = direct_room(connection);
     size_t kept = connection->head_bytes;
     size_t staged = connection->expected - connection->received - direct.iov_len;
@@ -86,21 +88,22 @@ static size_t read_once(struct connection *connection, bool *more) {
     ssize_t got = direct.iov_len ? recvmsg(connection->socket, &message, 0)
                                  : recv(connection->socket, inbox + kept, pieces[1].iov_len, 0);
     *more = got == (ssize_t)(direct.iov_len + pieces[1].iov_len);
-    if (got < 0 && errno == EAGAIN) return 0;
-    if (got <= 0)
-        connection_lost(connection, got ? strerror(errno) : "it ended without MPI_Finalize");
+    if (got < 0 && errno == EAGAIN) return false;
+    if (got <= 0) {
+        connection_lost(connection, got ? strerror(errno) : "it has died, or is cut off");
+        return true;
+    }
     size_t placed = min_size((size_t)got, direct.iov_len);
     if (placed) count_payload(connection, placed);
     memcpy(inbox, connection->head, kept);
     take_inbox(connection, kept + (size_t)got - placed);
-    return (size_t)got;
+    return true;
 }
 
 bool tcp_read(struct connection *connection) {
-    size_t bytes = 0;
-    bool more = true;
+    bool moved = false, more = true;
     for (int reads = 0; more && reads < READS_PER_POLL && connection->state == OPEN; reads++)
-        bytes += read_once(connection, &more);
-    if (bytes) connection->burst = 0;
-    return bytes;
+        moved |= read_once(connection, &more);
+    if (moved) connection->burst = 0;
+    return moved;
 }

@@ -30,6 +30,7 @@ const struct transport_host *tcp_host;
 
 static struct list connections = LIST_INIT(connections);
 static struct {
+    bool expects_guests, serves_own_job;
     int epoll;
     size_t watched; /* Connections that are in epoll. */
     /* The favourite is read at every poll and kept out of epoll, which saves a system call on the
@@ -39,11 +40,26 @@ static struct {
     int64_t next_look;
 } tcp;
 
-static const char *describe(const struct connection *connection, char text[PROCESS_TEXT]) {
-    return process_describe(connection->link->process, "", text);
+static bool is_guest(const struct connection *connection) {
+    return process_job(connection->link->process) != job.id;
 }
 
-void connection_lost(const struct connection *connection, const char *cause) {
+static const char *describe(const struct connection *connection, char text[PROCESS_TEXT]) {
+    const struct card *card = connection->guest.card;
+    return process_describe(connection->link->process, card ? card->host : "", text);
+}
+
+/* False if the job cannot do without the peer. */
+static bool let_go(struct connection *connection, const char *cause) {
+    if (!is_guest(connection) || connection->guest.value == GUEST_NEEDED) return false;
+    free(connection->guest.loss);
+    connection->guest.loss = strdup(cause);
+    connection_close(connection);
+    return true;
+}
+
+void connection_lost(struct connection *connection, const char *cause) {
+    if (let_go(connection, cause)) return;
     struct timespec grace = {.tv_sec = LAUNCHER_GRACE_SECONDS};
     while (nanosleep(&grace, &grace)) {
     }
@@ -74,7 +90,12 @@ static void set_favourite(struct connection *connection) {
 
 void connection_dial(struct connection *connection) {
     struct card card;
-    card_of_rank(process_rank(connection->link->process), &card);
+    if (!is_guest(connection))
+        card_of_rank(process_rank(connection->link->process), &card);
+    else if (connection->guest.card)
+        card = *connection->guest.card;
+    else
+        fatal("this process was never told how to reach a process of another job");
     card_choose_addresses(&card);
     connection->state = DIALLING;
     greeter_dial(&card);
@@ -88,19 +109,32 @@ void connection_close(struct connection *connection) {
     tcp_flush_later(connection);
 }
 
+void connection_free(struct connection *connection) {
+    if (connection == tcp.last_read) tcp.last_read = NULL;
+    list_remove(&connection->all);
+    list_remove(&connection->unflushed);
+    list_remove(&connection->guest.all);
+    free(connection->guest.card);
+    free(connection->guest.loss);
+    free(connection);
+}
+
 static NOINLINE bool take_news(void) {
     bool any = false;
     for (struct news news; greeter_take_news(&news); any = true) {
         struct connection *connection = tcp_host->link_to(news.process)->state;
         char name[PROCESS_TEXT];
-        if (news.socket < 0)
+        if (news.socket >= 0) {
+            connection->state = OPEN;
+            connection->socket = news.socket;
+            connection_watch(connection);
+            tcp_flush_later(connection);
+        } else if (!let_go(connection, news.failure)) {
             fatal("cannot reach %s; tried %s. Check for a firewall, or choose a network with the "
                   "setting tcp_include",
                   describe(connection, name), news.failure);
-        connection->state = OPEN;
-        connection->socket = news.socket;
-        connection_watch(connection);
-        tcp_flush_later(connection);
+        }
+        free(news.failure);
     }
     return any;
 }
@@ -153,11 +187,14 @@ static int descriptor(void) {
 }
 
 static bool attach(struct link *link) {
+    if (process_job(link->process) == job.id && !tcp.serves_own_job) return false;
     struct connection *connection = must_have(allocate(1, sizeof *connection, "connections"));
     connection->link = link;
     list_init(&connection->queue);
     list_init(&connection->unflushed);
     list_append(&connections, &connection->all);
+    list_init(&connection->guest.all);
+    if (is_guest(connection)) list_append(&tcp_guests, &connection->guest.all);
     link->state = connection;
     link->eager_limit = settings.tcp_eager_limit;
     return true;
@@ -171,18 +208,24 @@ static void allow_descriptors(rlim_t more) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+bool tcp_expect_guests(void) {
+    tcp.expects_guests = true;
+    return tcp_host;
+}
+
 static int open_transport(const struct transport_host *host, bool *used) {
-    *used = settings_allow_transport("tcp") &&
-            (job.host_count > 1 || (job.size > 1 && !settings_allow_transport("shm")));
+    tcp.serves_own_job = !tcp.expects_guests && settings_allow_transport("tcp") &&
+                         (job.host_count > 1 || (job.size > 1 && !settings_allow_transport("shm")));
+    *used = tcp.serves_own_job || tcp.expects_guests;
     if (!*used) return SL_SUCCESS;
-    tcp_host = host;
     allow_descriptors((rlim_t)job.size + SPARE_DESCRIPTORS);
     int news, error = greeter_start(&news);
     if (error) return error;
     tcp.epoll = epoll_create1(EPOLL_CLOEXEC);
     if (epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, news, &(struct epoll_event){.events = EPOLLIN}))
         return FAIL(SL_ERR_OTHER, "cannot start TCP; check `ulimit -n`");
-    return cards_publish();
+    tcp_host = host;
+    return tcp.serves_own_job ? cards_publish() : SL_SUCCESS;
 }
 
 /* Throws away what has arrived, and waits a little for more. False once the peer has closed. */
@@ -222,13 +265,13 @@ static void close_transport(void) {
     LIST_FOR_EACH (node, &connections) {
         struct connection *connection = CONTAINER_OF(node, struct connection, all);
         if (connection->state == OPEN) await_delivery(connection->socket);
-        free(connection);
+        connection_free(connection);
     }
-    list_init(&connections);
     greeter_stop();
     cards_close();
     close(tcp.epoll);
     memset(&tcp, 0, sizeof tcp);
+    tcp_host = NULL;
 }
 
 const struct transport tcp_transport = {.name = "tcp",

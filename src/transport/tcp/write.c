@@ -1,6 +1,7 @@
 /* The sending half of the TCP transport. A system call costs as much as hundreds of short packets'
  * bytes, so a lone packet leaves at once and those that follow hard on it leave together. */
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/memory.h"
 #include "transport/tcp/connection.h"
 
@@ -91,9 +92,8 @@ static size_t write_batch(struct connection *connection, struct batch *batch) {
                                             batch->bytes, MSG_NOSIGNAL)
                                      : sendmsg(connection->socket, &message, MSG_NOSIGNAL);
     if (LIKELY(sent == (ssize_t)batch->bytes)) return batch->bytes;
-    if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) return batch->bytes;
-    if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM)
-        connection_lost(connection, strerror(errno));
+    if (sent < 0 && errno == EFAULT) fatal("cannot send: a buffer is not all readable memory");
+    if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM) return batch->bytes;
     connection->full = true;
     connection_watch(connection);
     return sent < 0 ? 0 : (size_t)sent;

@@ -14,5 +14,5 @@ for state in busy idle; do
     drop_packets node2 'tcp dport != 22'
     finish 1
     expect_contains "$output" 'has not answered for 1 s'
-    expect_nothing_left
+    expect_nothing_left 3
 done

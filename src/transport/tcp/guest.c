@@ -1,0 +1,46 @@
+/* Connections to other jobs. One lasts until either process ends, so that the two never disagree
+ * on whether they have met. */
+#include "base/memory.h"
+#include "transport/tcp/connection.h"
+
+#include <stdlib.h>
+
+struct list tcp_guests = LIST_INIT(tcp_guests);
+
+static struct connection *guest_at(struct list *node) {
+    return CONTAINER_OF(node, struct connection, guest.all);
+}
+
+void tcp_introduce(struct link *guest, const struct card *card) {
+    struct connection *connection = guest->state;
+    if (!connection->guest.card)
+        connection->guest.card = must_have(allocate_bytes(sizeof *card, "other jobs' addresses"));
+    *connection->guest.card = *card;
+}
+
+void tcp_devalue_guests(void) {
+    LIST_FOR_EACH (node, &tcp_guests) guest_at(node)->guest.value = GUEST_UNKNOWN;
+}
+
+void tcp_value_guest(struct link *guest, enum guest_value value) {
+    struct connection *connection = guest->state;
+    if (value > connection->guest.value) connection->guest.value = value;
+}
+
+void tcp_drop_unknown_guests(void (*forget)(struct link *guest)) {
+    LIST_FOR_EACH (node, &tcp_guests) {
+        struct connection *connection = guest_at(node);
+        struct link *link = connection->link;
+        if (connection->guest.value != GUEST_UNKNOWN || !list_empty(&connection->queue) ||
+            connection->state == DIALLING || connection->state == OPEN)
+            continue;
+        connection_free(connection);
+        forget(link);
+    }
+}
+
+const char *tcp_guest_loss(const struct link *guest) {
+    const struct connection *connection = guest->state;
+    if (connection->state != CLOSED) return NULL;
+    return connection->guest.loss ? connection->guest.loss : "it has called MPI_Finalize";
+}

@@ -1,0 +1,131 @@
+/* Joins two groups that have no communicator in common. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/settings.h"
+#include "coll/coll.h"
+#include "os/futex.h"
+#include "world/create.h"
+#include "world/dynamic/dynamic.h"
+#include "world/dynamic/errand.h"
+#include "world/dynamic/guests.h"
+#include "world/dynamic/port.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+int port_join_groups(int root_error, struct comm *bridge, int root, struct comm *comm,
+                     struct comm **inter) {
+    struct {
+        int error;
+        char text[508];
+    } outcome = {.error = root_error};
+    if (root_error) snprintf(outcome.text, sizeof outcome.text, "%s", error_detail());
+    guests_review(NULL);
+    int error = coll_bcast_bytes(&outcome, sizeof outcome, root, comm, COLL_NOW);
+    if (!error && outcome.error) error = FAIL(outcome.error, "%s", outcome.text);
+    if (!error) error = intercomm_create(comm, root, bridge, 0, 0, inter);
+    if (bridge) comm_free(bridge);
+    return error;
+}
+
+int comm_accept(const char *name, const struct info *info, int root, struct comm *comm,
+                struct comm **inter) {
+    (void)info;
+    struct comm *bridge = NULL;
+    int error = comm_require_intra(comm);
+    if (error) return error;
+    if (comm->rank == root) error = port_accept(name, &(atomic_bool){false}, &bridge);
+    return port_join_groups(error, bridge, root, comm, inter);
+}
+
+/* An errand that is done when the time is up, or it is called off. */
+struct alarm {
+    struct errand errand;
+    int64_t deadline;
+    _Atomic uint32_t called_off;
+};
+
+static void sleep_until_deadline(struct errand *errand) {
+    struct alarm *alarm = CONTAINER_OF(errand, struct alarm, errand);
+    for (int64_t left; !alarm->called_off && (left = alarm->deadline - clock_nanoseconds()) > 0;)
+        futex_wait(&alarm->called_off, false, left);
+}
+
+static int call_in_time(const char *name, const struct info *info, struct comm **bridge) {
+    enum { LONGEST_SECONDS = 1000000000 };
+    const char *hint = info_lookup(info, "timeout");
+    char *end = NULL;
+    int64_t seconds = hint ? strtoll(hint, &end, 10) : settings.connect_timeout;
+    if ((hint && *end) || seconds < 1 || seconds > LONGEST_SECONDS)
+        return FAIL(SL_ERR_INFO_VALUE,
+                    "the hint timeout is \"%s\"; it must be from 1 to %d seconds", hint,
+                    LONGEST_SECONDS);
+    struct alarm alarm = {.deadline = clock_nanoseconds() + seconds * SECOND};
+    errand_start(&alarm.errand, "sluice-alarm", sleep_until_deadline);
+    int error = port_call(name, &alarm.errand.done, bridge);
+    alarm.called_off = true;
+    futex_wake_all(&alarm.called_off);
+    errand_await(&alarm.errand);
+    return error;
+}
+
+int comm_connect(const char *name, const struct info *info, int root, struct comm *comm,
+                 struct comm **inter) {
+    struct comm *bridge = NULL;
+    int error = comm_require_intra(comm);
+    if (error) return error;
+    if (comm->rank == root) error = call_in_time(name, info, &bridge);
+    return port_join_groups(error, bridge, root, comm, inter);
+}
+
+/* The two ends of a socket tell each other a port of theirs. */
+struct swap {
+    struct errand errand;
+    int socket, cause;
+    char own[PORT_NAME_BYTES], other[PORT_NAME_BYTES];
+};
+
+/* Returns 0 or an errno value. The socket may be nonblocking. */
+static int move_name(int socket, char *name, short direction) {
+    for (size_t done = 0; done < PORT_NAME_BYTES;) {
+        poll(&(struct pollfd){.fd = socket, .events = direction}, 1, -1);
+        size_t left = PORT_NAME_BYTES - done;
+        ssize_t moved = direction == POLLOUT ? send(socket, name + done, left, MSG_NOSIGNAL)
+                                             : recv(socket, name + done, left, 0);
+        if (moved > 0)
+            done += (size_t)moved;
+        else if (moved == 0 || errno != EAGAIN)
+            return moved ? errno : ECONNRESET;
+    }
+    return 0;
+}
+
+static void swap_names(struct errand *errand) {
+    struct swap *swap = CONTAINER_OF(errand, struct swap, errand);
+    swap->cause = move_name(swap->socket, swap->own, POLLOUT);
+    if (!swap->cause) swap->cause = move_name(swap->socket, swap->other, POLLIN);
+    swap->other[PORT_NAME_BYTES - 1] = '\0';
+}
+
+int comm_join(int socket, struct comm **inter) {
+    struct sockaddr_storage peer = {0};
+    if (getpeername(socket, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}))
+        return FAIL(SL_ERR_ARG, "fd is %d, which is not a connected socket: %s", socket,
+                    strerror(errno));
+    struct swap swap = {.socket = socket};
+    int error = port_open(peer.ss_family != AF_UNIX, swap.own);
+    if (error) return error;
+    errand_start(&swap.errand, "sluice-join", swap_names);
+    errand_await(&swap.errand);
+    if (swap.cause)
+        error = FAIL(SL_ERR_OTHER, "cannot talk over the socket: %s", strerror(swap.cause));
+    else if (strcmp(swap.own, swap.other) < 0)
+        error = comm_accept(swap.own, NULL, 0, &comm_self, inter);
+    else
+        error = comm_connect(swap.other, NULL, 0, &comm_self, inter);
+    close_port(swap.own);
+    return error;
+}

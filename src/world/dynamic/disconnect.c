@@ -1,0 +1,41 @@
+/* Ends the tie between processes, and this process's part in all such ties. */
+#include "coll/coll.h"
+#include "engine/request.h"
+#include "engine/wait.h"
+#include "world/dynamic/dynamic.h"
+#include "world/dynamic/guests.h"
+#include "world/dynamic/names.h"
+#include "world/dynamic/port.h"
+#include "world/dynamic/spawn.h"
+
+static bool is_pending_on(const struct comm *comm, uint32_t slot) {
+    const struct request *request = (const void *)object_tables[OBJECT_REQUEST].slots[slot];
+    return request && request->object.references && request->owner == &comm->object &&
+           request_pending(request);
+}
+
+/* Those that the program has freed are still in the table. */
+static void await_requests(const struct comm *comm) {
+    if (comm->object.references == 1) return;
+    struct wait wait = wait_begin(NULL);
+    for (uint32_t slot = 0; slot < object_tables[OBJECT_REQUEST].used; slot++)
+        while (is_pending_on(comm, slot)) wait_step(&wait);
+    wait_end(&wait);
+}
+
+/* After the second barrier a process may die, since all others have stopped counting on it. */
+int comm_disconnect(struct comm *comm) {
+    if (object_is_predefined(&comm->object)) return comm_free(comm);
+    await_requests(comm);
+    int error = coll_barrier(comm, COLL_NOW);
+    if (error) return error;
+    guests_review(comm);
+    error = coll_barrier(comm, COLL_NOW);
+    return error ? error : comm_free(comm);
+}
+
+void dynamic_close(void) {
+    names_close();
+    ports_close();
+    spawn_close();
+}

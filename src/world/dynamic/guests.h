@@ -1,0 +1,17 @@
+/* Guests are the processes of other jobs that this one knows. All are reached by TCP. */
+#pragma once
+
+#include "comm/comm.h"
+#include "transport/tcp/card.h"
+
+/* As card_for_guests, but opens the transport if need be. */
+int guests_own_card(bool from_afar, struct card *card);
+
+/* Collective over both groups of a new intercommunicator, before its first use: tells each member
+ * how to reach the other group. The leaders talk through `bridge`. */
+int guests_introduce(struct comm *inter, struct comm *local, int leader, struct context *bridge,
+                     int other, int tag);
+
+/* Works out which guests matter. One in no communicator, `leaving` aside, may die without harm to
+ * this job. One in no group either is forgotten once it has ended. */
+void guests_review(const struct comm *leaving);

@@ -1,0 +1,146 @@
+/* A published name is a file in a folder of the user's, so it needs no server. The file is named by
+ * a digest of the service's name, and holds the port's. */
+#include "world/dynamic/names.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "world/dynamic/dynamic.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sodium/crypto_hash_sha256.h>
+#include <sodium/utils.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DIGEST_TEXT = 2 * crypto_hash_sha256_BYTES + 1, PATH_TEXT = PATH_MAX + DIGEST_TEXT };
+
+struct place {
+    char folder[PATH_MAX], file[PATH_TEXT];
+};
+
+struct publication {
+    struct list all;
+    char port_name[SL_MAX_PORT_NAME];
+    char service[];
+};
+
+static struct list publications = LIST_INIT(publications);
+
+static int find_place(const char *service, struct place *place) {
+    const char *home = getenv("HOME"), *chosen = settings.name_folder;
+    if (!*chosen && (!home || !*home))
+        return FAIL(SL_ERR_OTHER, "HOME is not set, so give the setting name_folder");
+    if (snprintf(place->folder, PATH_MAX, "%s%s", *chosen ? chosen : home,
+                 *chosen ? "" : "/.sluice-names") >= PATH_MAX)
+        return FAIL(SL_ERR_OTHER, "the folder for names has a path of over %d bytes", PATH_MAX);
+    uint8_t digest[crypto_hash_sha256_BYTES];
+    char text[DIGEST_TEXT];
+    crypto_hash_sha256(digest, (const uint8_t *)service, strlen(service));
+    snprintf(place->file, sizeof place->file, "%s/%s", place->folder,
+             sodium_bin2hex(text, sizeof text, digest, sizeof digest));
+    return SL_SUCCESS;
+}
+
+/* Returns 0 or an errno value. */
+static int read_name(const struct place *place, char port_name[SL_MAX_PORT_NAME]) {
+    /* Opening the folder makes NFS look again for a file that was missing a moment ago. */
+    int folder = open(place->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return errno;
+    close(folder);
+    int file = open(place->file, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return errno;
+    ssize_t length = read(file, port_name, SL_MAX_PORT_NAME - 1);
+    int cause = length < 0 ? errno : 0;
+    close(file);
+    if (!cause) port_name[length] = '\0';
+    return cause;
+}
+
+/* A reader sees the old file or the whole of the new one. */
+static int write_name(const struct place *place, const char *port_name) {
+    char draft[PATH_TEXT + 8];
+    snprintf(draft, sizeof draft, "%s.XXXXXX", place->file);
+    if (mkdir(place->folder, S_IRWXU) && errno != EEXIST) return errno;
+    int file = mkostemp(draft, O_CLOEXEC);
+    if (file < 0) return errno;
+    int cause = dprintf(file, "%s", port_name) < 0 ? errno : 0;
+    if (close(file) && !cause) cause = errno;
+    if (!cause && rename(draft, place->file)) cause = errno;
+    if (cause) unlink(draft);
+    return cause;
+}
+
+int publish_name(const char *service, const struct info *info, const char *port_name) {
+    (void)info;
+    if (strlen(port_name) >= SL_MAX_PORT_NAME)
+        return FAIL(SL_ERR_PORT, "port_name has %zu characters; the limit is %d", strlen(port_name),
+                    SL_MAX_PORT_NAME - 1);
+    struct place place;
+    int error = find_place(service, &place);
+    if (error) return error;
+    struct publication *publication =
+        allocate(1, sizeof *publication + strlen(service) + 1, "published names");
+    if (!publication) return SL_ERR_NO_MEM;
+    int cause = write_name(&place, port_name);
+    if (cause) {
+        free(publication);
+        return FAIL(SL_ERR_OTHER, "cannot publish in %s (the setting name_folder): %s",
+                    place.folder, strerror(cause));
+    }
+    memcpy(publication->port_name, port_name, strlen(port_name));
+    memcpy(publication->service, service, strlen(service));
+    list_append(&publications, &publication->all);
+    return SL_SUCCESS;
+}
+
+/* Leaves the file alone if the name has since been given to another port. */
+static bool withdraw(const char *service, const char *port_name) {
+    struct place place;
+    char published[SL_MAX_PORT_NAME];
+    return !find_place(service, &place) && !read_name(&place, published) &&
+           !strcmp(published, port_name) && !unlink(place.file);
+}
+
+int unpublish_name(const char *service, const struct info *info, const char *port_name) {
+    (void)info;
+    bool was_published = withdraw(service, port_name);
+    LIST_FOR_EACH (node, &publications) {
+        struct publication *own = CONTAINER_OF(node, struct publication, all);
+        if (strcmp(own->service, service) != 0 || strcmp(own->port_name, port_name) != 0) continue;
+        list_remove(node);
+        free(own);
+        was_published = true;
+    }
+    if (was_published) return SL_SUCCESS;
+    return FAIL(SL_ERR_SERVICE, "\"%s\" is not published for this port", service);
+}
+
+int lookup_name(const char *service, const struct info *info, const char **port_name) {
+    (void)info;
+    static char found[SL_MAX_PORT_NAME];
+    struct place place;
+    int error = find_place(service, &place);
+    if (error) return error;
+    int cause = read_name(&place, found);
+    if (cause)
+        return FAIL(SL_ERR_NAME, "\"%s\" is not published in %s (the setting name_folder): %s",
+                    service, place.folder, strerror(cause));
+    *port_name = found;
+    return SL_SUCCESS;
+}
+
+void names_close(void) {
+    LIST_FOR_EACH (node, &publications) {
+        struct publication *own = CONTAINER_OF(node, struct publication, all);
+        withdraw(own->service, own->port_name);
+        free(own);
+    }
+    list_init(&publications);
+}

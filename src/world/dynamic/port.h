@@ -1,0 +1,24 @@
+/* Ports, at which the roots of two groups find each other. They come away with a bridge: an
+ * intercommunicator between just the two of them. */
+#pragma once
+
+#include "comm/comm.h"
+
+#include <stdatomic.h>
+
+/* With its terminator. MPICH's limit, which is the lowest. */
+enum { PORT_NAME_BYTES = 256 };
+
+/* Unless it is to be reached `from_afar`, the port may be good on this host only. */
+int port_open(bool from_afar, char name[PORT_NAME_BYTES]);
+
+/* Each waits for the other side, and fails with SL_ERR_PORT if `*abandoned` turns true first. */
+int port_accept(const char *name, const atomic_bool *abandoned, struct comm **bridge);
+int port_call(const char *name, const atomic_bool *abandoned, struct comm **bridge);
+
+void ports_close(void);
+
+/* Collective over `comm`: joins it to the group at the bridge's other end, and frees the bridge.
+ * If the root gives an error instead, all fail with it. */
+int port_join_groups(int root_error, struct comm *bridge, int root, struct comm *comm,
+                     struct comm **inter);
