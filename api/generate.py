@@ -7,13 +7,14 @@ import headers
 import tables
 import translations
 import wrappers
+from fortran.files import files as fortran_files
 
 NOTICE = "/* Generated from the tables in api/. */\n"
 
 
 def write(path: Path, text: str) -> None:
     """Leaves an unchanged file alone, so that it is not compiled again."""
-    text = ("" if text.startswith("/*") else NOTICE) + text.rstrip() + "\n"
+    text = ("" if text.startswith(("/*", "!")) else NOTICE) + text.rstrip() + "\n"
     if not path.exists() or path.read_text() != text:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
@@ -49,6 +50,8 @@ def main(generated: Path, include: Path) -> None:
         for stale in (generated / abi).glob("calls/*.c"):
             if f"calls/{stale.name}" not in files:
                 stale.unlink()
+    for path, text in fortran_files(generated / "fortran", include):
+        write(path, text)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from string import Template
 
-from tables import HERE, HandleKind, Section
+from tables import HERE, Constant, HandleKind, Section
 
 from fortran import routines, symbols
 
@@ -26,6 +26,10 @@ F08_STATUSES = {
     "STATUS_IGNORE": "type(MPI_Status) {}",
     "STATUSES_IGNORE": "type(MPI_Status) {}(1)",
 }
+# Gone from the standard, and still named by older programs.
+REMOVED = {"MPI_LB", "MPI_UB"} | {
+    f"MPI_COMBINER_{name}_INTEGER" for name in ("HVECTOR", "HINDEXED", "STRUCT")
+}
 FORTRAN_77_DIMENSIONS = 7
 
 
@@ -44,6 +48,10 @@ def c_conversions(handles: list[HandleKind]) -> str:
     return template("conversions.h.in", handles="\n".join(lines))
 
 
+def is_offered(constant: Constant) -> bool:
+    return "standard" in constant.values or constant.name in REMOVED
+
+
 def named_constant(type_name: str, name: str, value: object) -> Iterator[str]:
     yield from (f"{type_name} {name}", f"parameter ({name} = {value})")
 
@@ -53,8 +61,8 @@ def numbers(sections: list[Section]) -> Iterator[str]:
     for name in ("ADDRESS", "OFFSET", "COUNT"):
         yield from named_constant("integer", f"MPI_{name}_KIND", 8)
     for constant in (constant for section in sections for constant in section.constants):
-        name, value = constant.name, constant.values.get("standard")
-        if value is None or name.startswith("MPI_T_"):
+        name, value = constant.name, constant.core
+        if not is_offered(constant) or name.startswith("MPI_T_"):
             continue
         if name.startswith("MPI_MAX_"):
             value -= 1  # No terminator.
@@ -74,7 +82,7 @@ def style_constants(handles: list[HandleKind], modern: bool) -> Iterator[str]:
     """What differs between mpi_f08 and the two older styles."""
     for kind in handles:
         for handle in kind.constants:
-            if "standard" not in handle.values and handle.name not in ("MPI_LB", "MPI_UB"):
+            if not is_offered(handle):
                 continue
             value = f"{kind.c_type}({handle.core})" if modern else handle.core
             type_name = f"type({kind.c_type})" if modern else "integer"
@@ -108,7 +116,8 @@ def include_file(sections: list[Section], handles: list[HandleKind]) -> str:
         for both in (f"MPI_{name}, PMPI_{name}" for name in names):
             lines += [f"{result} {both}", f"external {both}"]
     lines += sizeof_interface(FORTRAN_77_DIMENSIONS, optional=False)
-    return "\n".join(" " * 6 + line for line in lines)
+    notice = "! MPI for Fortran, as Sluice provides it. Generated from the tables in api/."
+    return "\n".join([notice, *(" " * 6 + line for line in lines)])
 
 
 def types_module(sections: list[Section], handles: list[HandleKind]) -> str:

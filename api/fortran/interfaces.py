@@ -61,11 +61,22 @@ def shape(p: Parameter, modern: bool) -> str:
     return shapes.get(form(p), "(*)" if p.length else "")
 
 
+def is_kept(call: Call, p: Parameter) -> bool:
+    """Whether MPI may use the address after the call. Without the attribute TARGET, gfortran
+    assumes that it does not, whatever ASYNCHRONOUS says."""
+    if call.name == "MPI_Grequest_start":
+        return p.name == "extra_state"
+    outlasts = call.name.removesuffix("_c").endswith("_begin") or any(
+        each.name in ("request", "win") for each in call.parameters
+    )
+    return form(p) == "choice" and (outlasts or p.kind.name in ("memory", "location"))
+
+
 def attributes(call: Call, p: Parameter) -> str:
     """In mpi_f08. What may be a sentinel, or may be left unwritten, has no intent."""
     if form(p) == "choice":
         read_only = p.kind.c_type.startswith("const") and p.kind.name != "location"
-        return ", intent(in), asynchronous" if read_only else ", asynchronous"
+        return ", intent(in)" * read_only + ", asynchronous" * is_kept(call, p)
     if form(p) == "procedure" or (p.direction == "out" and (shape(p, True) or form(p) == "status")):
         return ""
     if p.direction == "in" or (call.name, p.name) == ("MPI_Cancel", "request"):
@@ -85,6 +96,7 @@ def body(call: Call, name: str, modern: bool) -> list[str]:
         if declared == "type(*)" and not modern:
             lines.append(f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {keyword(p)}")
         declared += attributes(call, p) if modern else ""
+        declared += ", target" * is_kept(call, p)
         lines.append(f"{declared} :: {keyword(p)}{shape(p, modern)}")
     if routines.has_ierror(call):
         lines.append("integer, optional, intent(out) :: ierror" if modern else "integer :: ierror")

@@ -83,6 +83,9 @@ def peer_module_aliases(handles: list[HandleKind], abi: str) -> Aliases:
         for name, size in MPICH_SIZES.items():
             for rank in ("", "v"):
                 yield f"__mpi_sizeofs_MOD_mpi_sizeof_{name}{rank}", f"sluice_sizeof_{size}"
+        for type_name, (_, size) in routines.SIZED_TYPES.items():
+            name = type_name if type_name in ("character", "logical") else "x" + type_name
+            yield f"__mpi_f08_types_MOD_mpi_sizeof_{name}", f"sluice_sizeof_{size}"
         for name in ("mpi_status_f2f08", "mpi_status_f082f"):
             for prefix in ("", "p"):
                 yield f"__mpi_f08_types_MOD_{prefix}{name}", "mpi_status_f2f08_"

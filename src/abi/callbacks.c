@@ -39,10 +39,7 @@ static int call_query(const struct generalized_callbacks *callbacks, struct stat
     MPI_Grequest_query_function *query = (MPI_Grequest_query_function *)callbacks->query_function;
     MPI_Status status = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
     int code = query ? query(callbacks->extra_state, &status) : MPI_SUCCESS;
-    result->source = rank_in(status.MPI_SOURCE);
-    result->tag = tag_in(status.MPI_TAG);
-    result->bytes = status_bytes(&status);
-    result->cancelled = status_cancelled(&status);
+    status_load(result, &status);
     return error_of_callback("query", code);
 }
 

@@ -5,12 +5,12 @@
 _Static_assert(sizeof(MPI_Status) == MPI_F_STATUS_SIZE * sizeof(int), "one layout serves both");
 _Static_assert(offsetof(MPI_Status, MPI_SOURCE) == MPI_F_SOURCE * sizeof(int), "likewise");
 
-#ifndef MPI_ABI_VERSION
-/* What C sees of Fortran's MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE. */
-static MPI_F08_status ignored[2];
-MPI_Fint *MPI_F_STATUS_IGNORE = ignored[0].words, *MPI_F_STATUSES_IGNORE = ignored[1].words;
-MPI_F08_status *MPI_F08_STATUS_IGNORE = &ignored[0], *MPI_F08_STATUSES_IGNORE = &ignored[1];
-#endif
+/* What C sees of Fortran's MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE, until a Fortran library
+ * loads. */
+static MPI_Fint ignored[2][MPI_F_STATUS_SIZE];
+MPI_Fint *MPI_F_STATUS_IGNORE = ignored[0], *MPI_F_STATUSES_IGNORE = ignored[1];
+MPI_F08_status *MPI_F08_STATUS_IGNORE = (void *)ignored[0],
+               *MPI_F08_STATUSES_IGNORE = (void *)ignored[1];
 
 int abi_get_count(const MPI_Status *status, const struct datatype *type, int64_t *count) {
     *count = datatype_count_in(type, status_bytes(status));

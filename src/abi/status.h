@@ -13,6 +13,13 @@ static inline void status_store(MPI_Status *to, const struct status *from) {
     status_set_hidden(to, from->bytes, from->cancelled);
 }
 
+static inline void status_load(struct status *to, const MPI_Status *from) {
+    to->source = rank_in(from->MPI_SOURCE);
+    to->tag = tag_in(from->MPI_TAG);
+    to->bytes = status_bytes(from);
+    to->cancelled = status_cancelled(from);
+}
+
 static inline void status_out(MPI_Status *to, const struct status *from) {
     if (to != MPI_STATUS_IGNORE && from->source != VALUE_INVALID) status_store(to, from);
 }

@@ -1,9 +1,5 @@
 # The Fortran libraries, which are C functions around a front end's calls. Only our own modules need
 # a Fortran compiler.
-execute_process(COMMAND ${Python3_EXECUTABLE} -B -m fortran ${generated}/fortran
-                        ${PROJECT_BINARY_DIR}/include
-                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/api COMMAND_ERROR_IS_FATAL ANY)
-
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 foreach(front_end mpi_abi mpi_openmpi mpi_mpich)
     target_sources(${front_end} PRIVATE ${support})

@@ -32,18 +32,18 @@ static procedure *unless_plain(procedure *copy) {
 }
 
 /* The three procedures for one kind of object and one type of value. */
-#define ATTRIBUTE_PROCEDURES(kind, type, create, create_name, set, set_name, get, get_name)        \
-    void create(procedure *copy, procedure *delete, int *key, const type *state, int *ierror) {    \
-        report(ierror, sluice_create_keyval(create_name, kind, sizeof(type) > sizeof(int),         \
-                                            unless_plain(copy), delete, key, *state));             \
-    }                                                                                              \
-    void set(const int *owner, const int *key, const type *value, int *ierror) {                   \
-        report(ierror,                                                                             \
-               sluice_set_attr(set_name, kind, sizeof(type) > sizeof(int), *owner, *key, *value)); \
-    }                                                                                              \
-    void get(const int *owner, const int *key, void *value, int *found, int *ierror) {             \
-        report(ierror, sluice_get_attr(get_name, kind, sizeof(type) > sizeof(int), *owner, *key,   \
-                                       value, found));                                             \
+#define ATTRIBUTE_PROCEDURES(kind, type, create, create_name, set, set_name, get, get_name)     \
+    void create(procedure *copy, procedure *delete, int *key, const type *state, int *ierror) { \
+        report(ierror, sluice_create_keyval(create_name, kind, sizeof(type) > sizeof(int),      \
+                                            unless_plain(copy), delete, key, *state));          \
+    }                                                                                           \
+    void set(const int *owner, const int *key, const type *value, int *ierror) {                \
+        report(ierror, sluice_set_attr(set_name, kind, sizeof(type) > sizeof(int), *owner,      \
+                                       KEY_IN(*key), *value));                                  \
+    }                                                                                           \
+    void get(const int *owner, const int *key, void *value, int *found, int *ierror) {          \
+        report(ierror, sluice_get_attr(get_name, kind, sizeof(type) > sizeof(int), *owner,      \
+                                       KEY_IN(*key), value, found));                            \
     }
 
 ATTRIBUTE_PROCEDURES(OBJECT_COMM, MPI_Aint, mpi_comm_create_keyval_, "MPI_Comm_create_keyval",

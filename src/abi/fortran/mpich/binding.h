@@ -3,6 +3,9 @@
 
 #include "abi/fortran/same_handles.h"
 
+/* A predefined attribute's key is one more than in C. No other key is as large. */
+#define KEY_IN(key) ((key) > MPI_TAG_UB ? (key)-1 : (key))
+
 extern struct first_block { int bottom, in_place, status_ignore[MPI_F_STATUS_SIZE]; } mpipriv1_;
 extern struct second_block { int statuses_ignore[MPI_F_STATUS_SIZE], errcodes_ignore; } mpipriv2_;
 extern struct character_block { char argvs_null, argv_null; } mpiprivc_;

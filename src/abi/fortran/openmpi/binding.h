@@ -5,3 +5,5 @@
 
 #define TO_C(kind, handle) PMPI_##kind##_f2c(handle)
 #define TO_FORTRAN(kind, handle) PMPI_##kind##_c2f(handle)
+
+#define KEY_IN(key) (key)

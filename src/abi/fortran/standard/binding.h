@@ -3,3 +3,5 @@
 
 #include "abi/fortran/common_blocks.h"
 #include "abi/fortran/same_handles.h"
+
+#define KEY_IN(key) (key)

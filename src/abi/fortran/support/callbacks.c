@@ -33,8 +33,7 @@ static int call_query(const struct generalized_callbacks *callbacks, struct stat
     int code = MPI_SUCCESS;
     ((void (*)(void *, MPI_Status *, int *))callbacks->query_function)(callbacks->extra_state,
                                                                        &status, &code);
-    *result = (struct status){rank_in(status.MPI_SOURCE), tag_in(status.MPI_TAG), result->error,
-                              status_cancelled(&status), status_bytes(&status)};
+    status_load(result, &status);
     return error_of_callback("query", code);
 }
 
