@@ -35,19 +35,16 @@ int64_t section_displacement(const struct section_shape *shape, int64_t offset) 
     return displacement + run * shape->loops[shape->loop_count - 1].stride;
 }
 
-/* With room for `copies` copies of its data. */
+/* With room after it for `copies` copies of its data. */
 static struct section *add_section(struct fortran_call *call, const struct section_shape *shape,
                                    size_t copies) {
-    size_t head = round_up(sizeof(struct section), _Alignof(max_align_t));
     struct section *section =
-        allocate_bytes(head + copies * (size_t)shape->bytes, "array sections");
+        allocate_bytes(sizeof *section + copies * (size_t)shape->bytes, "array sections");
     if (!section) {
         call->error = SL_ERR_NO_MEM;
         return NULL;
     }
     *section = (struct section){.next = call->strided, .shape = *shape};
-    if (copies > 0) section->copy = (char *)section + head;
-    if (copies > 1) section->before = section->copy + shape->bytes;
     return call->strided = section;
 }
 
@@ -85,6 +82,8 @@ void *sluice_section_copy(struct fortran_call *call, const struct descriptor *ar
     if (LIKELY(!read_strided(array, &shape))) return array->base;
     struct section *section = add_section(call, &shape, written ? 2 : 1);
     if (!section) return NULL;
+    section->copy = (char *)section->room;
+    if (written) section->before = section->copy + shape.bytes;
     section->element_bytes = array->element_bytes;
     copy_in(section);
     return section->copy;
@@ -140,8 +139,9 @@ static struct section *sections_of(const struct request *request) {
 
 static int start_with_copies(struct request *request) {
     const struct section *first = sections_of(request);
+    const struct request_methods *inner = first->inner;
     for (const struct section *each = first; each; each = each->next) copy_in(each);
-    return first->inner->start(request);
+    return inner->start(request);
 }
 
 static void report_with_copies(struct request *request) {

@@ -30,6 +30,7 @@ struct section {
     struct request_methods methods;
     const struct request_methods *inner;
     void (*destroy)(struct object *object);
+    max_align_t room[];
 };
 
 /* How far from `base` the byte at `offset` is. */
