@@ -164,16 +164,16 @@ static COLD int describe(int error) {
 
 static int run_blocking(struct collective *collective) {
     start(collective);
-    struct wait wait = wait_begin(NULL);
-    while (advance(collective) != STEP_DONE) {
-        if (collective->moved) {
-            collective->moved = false;
-            wait_end(&wait);
-            wait = wait_begin(NULL);
+    enum step step = advance(collective);
+    /* Progress in shared memory starts a new wait, so that a busy rank does not fall asleep. */
+    while (step != STEP_DONE) {
+        struct wait wait = wait_begin(NULL);
+        for (collective->moved = false; step != STEP_DONE && !collective->moved;) {
+            wait_step(&wait);
+            step = advance(collective);
         }
-        wait_step(&wait);
+        wait_end(&wait);
     }
-    wait_end(&wait);
     free_memory(collective);
     return collective->error ? describe(collective->error) : SL_SUCCESS;
 }

@@ -94,9 +94,10 @@ void *collective_memory(struct collective *collective, size_t bytes);
 
 /* Planning. */
 
-static inline struct stage *stage_add(struct collective *collective, algorithm *by_messages,
-                                      const struct team *team, int root, struct blocks from,
-                                      struct blocks to) {
+/* Always inlined, since blocks that pass through memory stall the loads that follow. */
+static ALWAYS_INLINE struct stage *stage_add(struct collective *collective, algorithm *by_messages,
+                                             const struct team *team, int root, struct blocks from,
+                                             struct blocks to) {
     struct stage *stage = &collective->stages[collective->stage_count++];
     stage->by_messages = by_messages;
     stage->on_node = NULL;

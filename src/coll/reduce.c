@@ -3,8 +3,8 @@
 #include "coll/plan.h"
 #include "coll/select.h"
 
-static void plan_team_reduce(struct collective *collective, const struct team *team,
-                             struct buffer mine, struct buffer result, int root) {
+static ALWAYS_INLINE void plan_team_reduce(struct collective *collective, const struct team *team,
+                                           struct buffer mine, struct buffer result, int root) {
     algorithm *way =
         coll_prefers(REDUCE_HALVING, team->size, mine.bytes) ? reduce_halving : reduce_doubling;
     struct stage *stage =
@@ -30,8 +30,8 @@ static NOINLINE void plan_by_host(struct collective *collective, const struct co
     if (for_all) plan_team_bcast(collective, &state->host, result, layers.speaker);
 }
 
-void plan_reduce(struct collective *collective, const struct coll_state *state, struct buffer mine,
-                 struct buffer result, int root) {
+ALWAYS_INLINE void plan_reduce(struct collective *collective, const struct coll_state *state,
+                               struct buffer mine, struct buffer result, int root) {
     if (state->layered && (state->hosts_in_order || collective->reducer.op->commutative))
         plan_by_host(collective, state, mine, result, root);
     else
@@ -83,7 +83,8 @@ int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *ty
     return collective_run(collective);
 }
 
-static void plan_allreduce(struct collective *collective, struct buffer data, struct buffer room) {
+static ALWAYS_INLINE void plan_allreduce(struct collective *collective, struct buffer data,
+                                         struct buffer room) {
     const struct coll_state *state = collective->state;
     struct buffer mine = plan_packed(collective, data);
     struct buffer result = plan_packed_room(collective, room);

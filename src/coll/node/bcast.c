@@ -1,10 +1,18 @@
 /* Broadcast in shared memory: the root posts piece after piece, and the others copy behind it. */
 #include "coll/node/channel.h"
+#include "coll/node/copy.h"
 #include "coll/plan.h"
+
+enum { BCAST_PIECE_BYTES = 32 << 10 };
+
+/* Readers with processors of their own are idle until the first piece is there (shm/bcast-256K). */
+static size_t piece_bytes(const struct channel *channel) {
+    return channel->crowded ? channel->piece_bytes : BCAST_PIECE_BYTES;
+}
 
 static bool post_piece(struct collective *collective, const struct buffer *data) {
     struct cursor *at = &collective->at;
-    size_t bytes = min_size(data->bytes - at->offset, collective->channel->piece_bytes);
+    size_t bytes = min_size(data->bytes - at->offset, piece_bytes(collective->channel));
     char *room = channel_reserve(collective->channel, THIS_ROUND, bytes);
     if (!room) return false;
     buffer_read(data, at->offset, room, bytes);
@@ -18,8 +26,8 @@ static bool copy_piece(struct collective *collective, const struct buffer *room,
     const struct post *post = channel_post(collective->channel, root);
     if (!post) return false;
     collective->at.total = post_total(post);
-    channel_take(collective, room, post_data(collective->channel, root, post), post_total(post),
-                 collective->channel->piece_bytes);
+    take_piece(collective, room, post_data(collective->channel, root, post), post_total(post),
+               piece_bytes(collective->channel));
     return true;
 }
 
@@ -30,7 +38,7 @@ enum step node_bcast(struct collective *collective, const struct stage *stage) {
                          : copy_piece(collective, &stage->to.first, stage->root);
         if (!moved) return STEP_WATCHING;
         channel_finish(collective);
-        collective->at.offset += collective->channel->piece_bytes;
+        collective->at.offset += piece_bytes(collective->channel);
     } while (collective->at.offset < collective->at.total);
     return STEP_DONE;
 }

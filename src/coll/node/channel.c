@@ -13,11 +13,15 @@
 
 enum {
     /* Leaves the rest of the arena to its other users. */
-    BOARDS_MAX = SEGMENT_ARENA_BYTES / 4 * 3 / sizeof(struct board),
+    BOARDS_BYTES_MAX = SEGMENT_ARENA_BYTES / 4 * 3,
+    /* Overwriting a line that is still in a reader's private cache is slow, so a board is larger
+     * than that cache (shm/bcast-256K). Ranks that share processors do better to keep the shared
+     * cache small (crowd/alltoall-1K). A member needs room for two posts and a gap. */
+    LARGE_BOARD_BYTES = 2 << 20,
+    SMALL_BOARD_BYTES = 4 * POST_BYTES_MAX,
     TURNS_BETWEEN_ATTEMPTS = 256,
     ROOMY_FAN_IN = 8,
-    /* Short enough for a reader to work close behind the writer (shm/bcast-256K). */
-    ROOMY_PIECE_BYTES = 32 << 10,
+    ROOMY_PIECE_BYTES = 64 << 10, /* shm/allreduce-4M */
     PIECE_BYTES_PER_MEMBER = 4 << 10,
 };
 
@@ -28,7 +32,7 @@ struct opening {
 };
 
 static struct list retired = LIST_INIT(retired); /* Freed here, but not yet by every member. */
-static size_t boards_held;
+static size_t bytes_held;
 
 struct channel *channel_new(const struct team *team) {
     struct channel *channel = allocate(1, sizeof *channel, "a communicator's collectives");
@@ -50,9 +54,9 @@ struct channel *channel_new(const struct team *team) {
 
 static void free_board(struct channel *channel) {
     if (!channel->own) return;
-    segment_free((segment_offset)((char *)channel->own - segment_base), sizeof(struct board));
+    segment_free((segment_offset)((char *)channel->own - segment_base), channel->board_bytes);
     channel->own = NULL;
-    boards_held--;
+    bytes_held -= channel->board_bytes;
 }
 
 static void free_deserted(void) {
@@ -84,7 +88,7 @@ void channel_free(struct channel *channel) {
 void channels_close(void) {
     LIST_FOR_EACH (node, &retired) free(CONTAINER_OF(node, struct channel, retired));
     list_init(&retired);
-    boards_held = 0;
+    bytes_held = 0;
 }
 
 void channel_enqueue(struct channel *channel, struct stage *stage) {
@@ -102,10 +106,15 @@ static void offer_board(struct channel *channel) {
     struct opening *opening = channel->opening = must_have(allocate(
         1, sizeof *opening + (size_t)channel->size * sizeof(segment_offset), "boards' places"));
     free_deserted();
-    segment_offset offset = boards_held < BOARDS_MAX ? segment_allocate(sizeof(struct board)) : 0;
+    /* Only its owner knows a board's size, so members need not agree on it. */
+    bool large = !channel->crowded && bytes_held < BOARDS_BYTES_MAX / 2;
+    channel->board_bytes = large ? LARGE_BOARD_BYTES : SMALL_BOARD_BYTES;
+    channel->bulk_lines = (channel->board_bytes - sizeof(struct board)) / CACHE_LINE;
+    segment_offset offset =
+        bytes_held < BOARDS_BYTES_MAX ? segment_allocate(channel->board_bytes) : 0;
     if (offset) {
         channel->own = segment_at(offset);
-        boards_held++;
+        bytes_held += channel->board_bytes;
     }
     opening->offers[channel->me] = offset;
     opening->stage.team = channel->team;

@@ -14,17 +14,16 @@ enum {
     CHANNEL_MEMBERS_MAX = 1024,
     BOARD_POSTS = 64, /* How far a member may run ahead of the slowest. */
     POST_INLINE_BYTES = 112,
-    BULK_UNITS = 62, /* With the posts, a board then fits in 512 KiB. */
-    BULK_UNIT_BYTES = 8 << 10,
-    /* Three fit, and a member never needs more than two at once, so it finds room in the end. */
-    POST_BYTES_MAX = 16 * BULK_UNIT_BYTES,
+    POST_BYTES_MAX = 128 << 10,
+    PLACE_BITS = 16,
+    PLACE_INLINE = (1 << PLACE_BITS) - 1,
 };
 
 /* The flag and the first 48 bytes of data share a cache line. */
 struct post {
     _Atomic uint64_t round;
-    /* The poster's idea of the operation's size in bytes, above one byte that says at which unit of
-     * `bulk` the data starts, or BULK_UNITS if it is inline. One word, so it takes one store. */
+    /* The poster's idea of the operation's size in bytes, above PLACE_BITS that give the line of
+     * `bulk` at which the data starts, or PLACE_INLINE. One word, so that it takes one store. */
     uint64_t label;
     char inline_data[POST_INLINE_BYTES];
 };
@@ -35,7 +34,7 @@ struct board {
     _Alignas(2 * CACHE_LINE) atomic_int departed; /* Counted on member 0's board. */
     atomic_bool deserted;
     _Alignas(2 * CACHE_LINE) struct post posts[BOARD_POSTS];
-    char bulk[BULK_UNITS][BULK_UNIT_BYTES];
+    char bulk[][CACHE_LINE]; /* A ring for data that is not inline. */
 };
 
 struct channel {
@@ -55,8 +54,13 @@ struct channel {
     int *local_ranks;      /* By member. NULL if the team is the whole host. */
     uint64_t round;        /* The one in progress, counting from 1. */
     uint64_t reusable;     /* Every member is known to have finished this round. */
-    uint64_t units_used, units_of[BOARD_POSTS]; /* Bit masks of `bulk`. */
-    unsigned reserved_unit;
+
+    /* Positions in `bulk` count lines, and never wrap. */
+    size_t board_bytes;
+    uint64_t bulk_lines, lap_start;
+    uint64_t head, tail;              /* What lies between them may still be read. */
+    uint64_t head_after[BOARD_POSTS]; /* By post. */
+    unsigned reserved_place;
 
     struct opening *opening;
     struct list retired;
@@ -97,20 +101,10 @@ static inline const struct post *channel_post(const struct channel *channel, int
 
 static inline const char *post_data(const struct channel *channel, int member,
                                     const struct post *post) {
-    uint8_t unit = (uint8_t)post->label;
-    return unit == BULK_UNITS ? post->inline_data : channel->boards[member]->bulk[unit];
+    unsigned place = post->label & PLACE_INLINE;
+    return place == PLACE_INLINE ? post->inline_data : channel->boards[member]->bulk[place];
 }
 
 static inline size_t post_total(const struct post *post) {
-    return post->label >> 8;
-}
-
-/* To be called on having seen every member's post of this round, which tells how far they are. */
-void channel_saw_all(struct channel *channel);
-
-/* Copies into `room` the piece, at the cursor's offset, of a block of `total` bytes. */
-static inline void channel_take(struct collective *collective, const struct buffer *room,
-                                const char *piece, size_t total, size_t piece_bytes) {
-    size_t offset = collective->at.offset, end = bytes_that_fit(collective, total, room->bytes);
-    if (offset < end) buffer_write(room, offset, piece, min_size(end - offset, piece_bytes));
+    return post->label >> PLACE_BITS;
 }

@@ -2,6 +2,7 @@
  * that it sends, and copies a piece from every other member. The longest block decides the number
  * of rounds. A piece is posted before its place is written, so both work in place. */
 #include "coll/node/channel.h"
+#include "coll/node/copy.h"
 #include "coll/plan.h"
 
 enum { POST, COPY };
@@ -41,10 +42,9 @@ static bool copy_pieces(struct collective *collective, const struct stage *stage
         struct buffer block = block_at(&stage->to, member);
         const char *piece =
             post_data(channel, member, post) + index * piece_at(total, at->offset, piece_bytes);
-        channel_take(collective, &block, piece, total, piece_bytes);
+        take_piece(collective, &block, piece, total, piece_bytes);
         at->total = max_size(at->total, total);
     }
-    channel_saw_all(channel);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Reductions in shared memory, in the order of fold.h. Operands are read where they were posted. */
 #include "coll/fold.h"
 #include "coll/node/channel.h"
+#include "coll/node/copy.h"
 #include "coll/plan.h"
 
 enum { POST, FOLD, POST_AHEAD, COPY_SLICES };
@@ -70,7 +71,6 @@ static ALWAYS_INLINE bool collect(struct collective *collective, const struct st
         channel->operands[index] = post_data(channel, member, post) + skip;
     }
     collective->at.arrived = circle->count;
-    if (circle->count == channel->size) channel_saw_all(channel);
     return true;
 }
 
@@ -174,10 +174,9 @@ static bool copy_slices(struct collective *collective, const struct stage *stage
         const struct post *post = channel_post(channel, member);
         if (!post) return false;
         size_t start = slice_start(slicing, member);
-        buffer_write(&stage->to.first, slicing->offset + start, post_data(channel, member, post),
-                     slice_start(slicing, member + 1) - start);
+        copy_from_board(&stage->to.first, slicing->offset + start, post_data(channel, member, post),
+                        slice_start(slicing, member + 1) - start);
     }
-    channel_saw_all(channel);
     return true;
 }
 

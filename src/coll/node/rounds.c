@@ -2,20 +2,6 @@
 #include "coll/node/channel.h"
 #include "transport/shm/segment.h"
 
-static void note_reusable(struct channel *channel, uint64_t round) {
-    if (!channel->units_used && round > channel->reusable) channel->reusable = round;
-    while (channel->reusable < round) {
-        uint64_t *units = &channel->units_of[++channel->reusable % BOARD_POSTS];
-        channel->units_used &= ~*units;
-        *units = 0;
-    }
-}
-
-void channel_saw_all(struct channel *channel) {
-    /* A member posts at most one round ahead of the one that it is in. */
-    if (channel->round > 2) note_reusable(channel, channel->round - 2);
-}
-
 static NOINLINE void look_how_far_all_are(struct channel *channel) {
     uint64_t least = channel->round - 1;
     for (int member = 0; member < channel->size && least > channel->reusable; member++) {
@@ -23,28 +9,29 @@ static NOINLINE void look_how_far_all_are(struct channel *channel) {
             atomic_load_explicit(&channel->boards[member]->finished, memory_order_acquire);
         if (finished < least) least = finished;
     }
-    note_reusable(channel, least);
+    /* No post lies further than BOARD_POSTS past `reusable`. Older entries are behind the tail. */
+    for (uint64_t step = 1; step <= BOARD_POSTS && channel->reusable + step <= least; step++) {
+        uint64_t end = channel->head_after[(channel->reusable + step) % BOARD_POSTS];
+        if (end > channel->tail) channel->tail = end;
+    }
+    if (least > channel->reusable) channel->reusable = least;
 }
 
-/* Takes the lowest free run that is aligned to its size, which keeps few pages in use. */
-static char *take_units(struct channel *channel, uint64_t round, size_t bytes) {
-    unsigned count = 1;
-    while ((size_t)count * BULK_UNIT_BYTES < bytes) count *= 2;
-    for (unsigned unit = 0; unit + count <= BULK_UNITS; unit += count) {
-        uint64_t units = ((UINT64_C(1) << count) - 1) << unit;
-        if (channel->units_used & units) continue;
-        channel->units_used |= units;
-        channel->units_of[round % BOARD_POSTS] = units;
-        channel->reserved_unit = unit;
-        return channel->own->bulk[unit];
-    }
-    return NULL;
+static char *take_bulk(struct channel *channel, uint64_t round, size_t bytes) {
+    uint64_t lines = round_up(bytes, 2 * (size_t)CACHE_LINE) / CACHE_LINE;
+    uint64_t start = channel->head, lap_start = channel->lap_start;
+    if (start + lines > lap_start + channel->bulk_lines) start = lap_start += channel->bulk_lines;
+    if (start + lines > channel->tail + channel->bulk_lines) return NULL;
+    channel->lap_start = lap_start;
+    channel->head = channel->head_after[round % BOARD_POSTS] = start + lines;
+    channel->reserved_place = (unsigned)(start - lap_start);
+    return channel->own->bulk[channel->reserved_place];
 }
 
 static inline char *try_reserve(struct channel *channel, uint64_t round, size_t bytes) {
     if (round - channel->reusable > BOARD_POSTS) return NULL;
-    if (bytes > POST_INLINE_BYTES) return take_units(channel, round, bytes);
-    channel->reserved_unit = BULK_UNITS;
+    if (bytes > POST_INLINE_BYTES) return take_bulk(channel, round, bytes);
+    channel->reserved_place = PLACE_INLINE;
     return channel->own->posts[round % BOARD_POSTS].inline_data;
 }
 
@@ -70,7 +57,7 @@ void channel_publish(struct collective *collective, enum when when, size_t total
     struct channel *channel = collective->channel;
     uint64_t round = channel->round + when;
     struct post *post = &channel->own->posts[round % BOARD_POSTS];
-    post->label = (uint64_t)total << 8 | channel->reserved_unit;
+    post->label = (uint64_t)total << PLACE_BITS | channel->reserved_place;
     atomic_store_explicit(&post->round, round, memory_order_release);
     announce(collective);
 }

@@ -25,7 +25,7 @@ static int blocks_for(bool varying, int *counts, int *starts, int count, int sal
 }
 
 static void gather_and_scatter(MPI_Comm comm, int count, bool varying, bool in_place) {
-    int root = turn++ % size, counts[RANKS_MAX], starts[RANKS_MAX];
+    int root = turn++ % size, counts[RANKS_MAX] = {0}, starts[RANKS_MAX] = {0};
     int *all = untouched_ints(blocks_for(varying, counts, starts, count, 1));
     int own = counts[rank], *mine = untouched_ints(own), *back = untouched_ints(own);
     in_place = in_place && rank == root;
@@ -48,7 +48,7 @@ static void gather_and_scatter(MPI_Comm comm, int count, bool varying, bool in_p
 }
 
 static void allgather(MPI_Comm comm, int count, bool varying, bool in_place) {
-    int counts[RANKS_MAX], starts[RANKS_MAX];
+    int counts[RANKS_MAX] = {0}, starts[RANKS_MAX] = {0};
     int *all = untouched_ints(blocks_for(varying, counts, starts, count, 1));
     int own = counts[rank], *mine = untouched_ints(own);
     fill_block(in_place ? all : mine, in_place ? starts[rank] : 0, own, rank, 0);
@@ -63,7 +63,7 @@ static void allgather(MPI_Comm comm, int count, bool varying, bool in_place) {
 }
 
 static void alltoall(MPI_Comm comm, int count, bool varying, bool in_place) {
-    int counts[RANKS_MAX], starts[RANKS_MAX], offsets[RANKS_MAX];
+    int counts[RANKS_MAX] = {0}, starts[RANKS_MAX] = {0}, offsets[RANKS_MAX];
     MPI_Datatype types[RANKS_MAX];
     int total = blocks_for(varying, counts, starts, count, rank);
     int *out = untouched_ints(total), *in = untouched_ints(total);

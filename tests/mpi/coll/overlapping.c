@@ -57,7 +57,7 @@ static void check_sum(MPI_Comm comm) {
 }
 
 static void outlasts_its_shared_memory(void) {
-    enum { COUNT = 30 };
+    enum { COUNT = 60 };
     MPI_Comm comms[COUNT];
     for (int index = 0; index < COUNT; index++) comms[index] = duplicate(MPI_COMM_WORLD, true);
     for (int index = 0; index < COUNT; index++) check_sum(comms[index]);
