@@ -20,7 +20,7 @@ int abi_op_create(callback *function, int commutative, struct op **op, bool larg
 }
 
 /* In each interface, windows and sessions have handles of the same form as communicators. */
-static void call_handler(const struct errhandler *handler, struct object *owner, int code) {
+static int call_handler(const struct errhandler *handler, struct object *owner, int code) {
     if (owner->kind == OBJECT_FILE) {
         MPI_File file = (MPI_File)handle_of_object(owner);
         ((MPI_File_errhandler_function *)handler->function)(&file, &code, NULL);
@@ -28,6 +28,7 @@ static void call_handler(const struct errhandler *handler, struct object *owner,
         MPI_Comm comm = (MPI_Comm)handle_of_object(owner);
         ((MPI_Comm_errhandler_function *)handler->function)(&comm, &code, NULL);
     }
+    return code;
 }
 
 int abi_create_errhandler(enum object_kind target, callback *function,

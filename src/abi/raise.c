@@ -30,7 +30,7 @@ bool errors_are_fatal_for(struct object *owner) {
     return !handler || handler == &errors_are_fatal || handler == &errors_abort;
 }
 
-static void invoke_handler(struct object *owner, int code) {
+static int invoke_handler(struct object *owner, int code) {
     if (errors_are_fatal_for(owner)) {
         const char *text = "unknown error code";
         abi_error_string(code, &text);
@@ -39,7 +39,7 @@ static void invoke_handler(struct object *owner, int code) {
     }
     owner = responsible(owner);
     struct errhandler *handler = errhandler_of(owner);
-    if (handler->function) handler->trampoline(handler, owner, code);
+    return handler->function ? handler->trampoline(handler, owner, code) : code;
 }
 
 int call_fail(int error, const char *call, struct object *owner) {
@@ -47,7 +47,7 @@ int call_fail(int error, const char *call, struct object *owner) {
     blamed = NULL;
     int code = error_out(error);
     error_remember(code, call, error_detail());
-    invoke_handler(kept ? kept : owner, code);
+    code = invoke_handler(kept ? kept : owner, code);
     if (kept) object_release(kept);
     engine_leave();
     return code;

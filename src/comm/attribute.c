@@ -100,7 +100,7 @@ int keyval_free(enum object_kind target, int key) {
     struct keyval *keyval;
     int error = find_keyval(target, key, &keyval);
     if (error) return error;
-    if (keyval->freed) return FAIL(SL_ERR_KEYVAL, "attribute key %d was freed already", key);
+    if (keyval->freed) return SL_SUCCESS; /* Programs written for MPICH count on this. */
     keyval->freed = true;
     object_release(&keyval->object);
     return SL_SUCCESS;

@@ -7,11 +7,12 @@ struct errhandler {
     struct object object;
     enum object_kind target; /* What it may be set on. Predefined handlers suit anything. */
     void (*function)(void);  /* The program's; NULL in a predefined handler. */
-    /* The front end's way to call `function`. The code is in the front end's own numbering. */
-    void (*trampoline)(const struct errhandler *handler, struct object *owner, int code);
+    /* The front end's way to call `function`. The code is in the front end's own numbering, and
+     * is returned as the function left it. */
+    int (*trampoline)(const struct errhandler *handler, struct object *owner, int code);
 };
 
-typedef void errhandler_trampoline(const struct errhandler *, struct object *owner, int code);
+typedef int errhandler_trampoline(const struct errhandler *, struct object *owner, int code);
 
 extern INTERNAL struct errhandler errors_are_fatal, errors_abort, errors_return;
 

@@ -15,7 +15,7 @@
 enum method { AUTOMATIC, REDUCE_SCATTER, ALLREDUCE, ALLTOALL };
 
 /* Up to this many ranks, one round of messages to all beats a reduction. */
-enum { MOST_FOR_ALLTOALL = 8 };
+enum { MOST_FOR_ALLTOALL = 4 };
 
 static int count_in_shared_memory(struct window *window, uint64_t *expected) {
     int turn = window->barriers++ % 2;

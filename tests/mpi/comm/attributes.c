@@ -1,4 +1,4 @@
-/* Attributes, names and info objects. */
+/* Attributes, names, error handlers and info objects. */
 /* test: ranks=1 skip=budget,tcp,hosts */
 #include "mpi/check.h"
 
@@ -31,7 +31,8 @@ static void callbacks_run_on_copy_replace_and_free(void) {
     MPI_Comm_set_attr(first, key, "!");
     CHECK_CLASS(MPI_Comm_dup(first, &second), MPI_ERR_OTHER);
     MPI_Comm_set_attr(first, key, "ab");
-    MPI_Comm_free_keyval(&key);
+    MPI_Comm_free_keyval(&(int){key});
+    CHECK_EQUAL(MPI_Comm_free_keyval(&key), MPI_SUCCESS);
     MPI_Comm_dup(first, &second);
     MPI_Comm_free(&second);
     MPI_Comm_free(&first);
@@ -97,6 +98,25 @@ static void names_lose_trailing_spaces_and_are_not_inherited(void) {
     MPI_Comm_get_name(copy, name, &length);
     CHECK(!strcmp(name, " rows"));
     MPI_Comm_free(&copy);
+    MPI_Comm_get_name(MPI_COMM_NULL, name, &length);
+    CHECK(!strcmp(name, "MPI_COMM_NULL"));
+}
+
+static void forgive(MPI_Comm *comm, int *code, ...) {
+    (void)comm;
+    CHECK_CLASS(*code, MPI_ERR_KEYVAL);
+    *code = MPI_SUCCESS;
+}
+
+static void a_call_returns_the_code_as_its_handler_left_it(void) {
+    MPI_Comm copy;
+    MPI_Errhandler handler;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Comm_create_errhandler(forgive, &handler);
+    MPI_Comm_set_errhandler(copy, handler);
+    MPI_Errhandler_free(&handler);
+    CHECK_EQUAL(MPI_Comm_delete_attr(copy, MPI_TAG_UB), MPI_SUCCESS);
+    MPI_Comm_free(&copy);
 }
 
 int main(void) {
@@ -105,6 +125,7 @@ int main(void) {
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     RUN(callbacks_run_on_copy_replace_and_free);
     RUN(predefined_keys_are_read_only);
+    RUN(a_call_returns_the_code_as_its_handler_left_it);
     RUN(a_key_suits_one_kind_of_object);
     RUN(info_keeps_its_order_and_cuts_values_to_fit);
     RUN(names_lose_trailing_spaces_and_are_not_inherited);

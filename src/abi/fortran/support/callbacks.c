@@ -17,9 +17,10 @@ void sluice_adopt_op(MPI_Op op) {
     engine_leave();
 }
 
-static void call_handler(const struct errhandler *handler, struct object *owner, int code) {
+static int call_handler(const struct errhandler *handler, struct object *owner, int code) {
     int handle = number_of_object(owner);
     ((void (*)(int *, int *))handler->function)(&handle, &code);
+    return code;
 }
 
 void sluice_adopt_errhandler(MPI_Errhandler handler) {
