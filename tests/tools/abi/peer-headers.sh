@@ -4,8 +4,11 @@
 source "$SOURCE/tests/tools/lib.bash"
 export LC_ALL=C
 
-peers=$(sed -n 's/^SLUICE_PEER_HEADERS:[A-Z]*=//p' "$PREFIX/CMakeCache.txt")
-[[ -e $peers/openmpi/mpi.h && -e $peers/mpich/mpi.h ]] || skip "the peers' headers are not unpacked"
+for peer in openmpi mpich; do "$SOURCE/tests/lab/unpack" "lib$peer-dev" "$PEERS"; done
+headers=$PWD/headers
+mkdir "$headers"
+ln -s "$PEERS"/libopenmpi-dev/usr/lib/*/openmpi/include "$headers/openmpi"
+ln -s "$PEERS"/libmpich-dev/usr/include/*/mpich "$headers/mpich"
 flags=(-w -fPIC -D_GNU_SOURCE -DOMPI_OMIT_MPI1_COMPAT_DECLS=0 ${SANITIZE:+"-fsanitize=$SANITIZE"})
 
 expand() {
@@ -32,7 +35,7 @@ END
 }
 
 compare() {
-    local ours=$PREFIX/generated/$1 theirs=$peers/$1 library=$2
+    local ours=$PREFIX/generated/$1 theirs=$headers/$1 library=$2
     # Debian's MPICH is older than the one whose version we report, and lacks 16-byte integers.
     comm -12 <(expand "$ours" -dD | grep -oP '(^#define |^ +)\KMPIX?_[A-Z0-9_]+\b(?= )' | sort -u) \
         <(expand "$theirs" -dD | grep -oP '\bMPIX?_\w+' | sort -u) |
@@ -61,7 +64,7 @@ compare openmpi libmpi.so.40
 compare mpich libmpi.so.12
 
 # Fortran programs have Open MPI's numbers compiled in.
-sed -nE 's/.*parameter \((MPI_\w+)=([0-9]+)\).*/\1 \2/p' "$peers"/openmpi/mpif-{,io-}handles.h |
+sed -nE 's/.*parameter \((MPI_\w+)=([0-9]+)\).*/\1 \2/p' "$headers"/openmpi/mpif-{,io-}handles.h |
     sort >their-numbers
 sed -nE 's/^#define (MPI_\w+) \(\(MPI_(\w+)\)ompi_.*/show("\1", MPI_\2_c2f(\1));/p' \
     "$PREFIX/generated/openmpi/mpi.h" | sed s/MPI_Datatype_/MPI_Type_/ |
