@@ -154,9 +154,9 @@ bool tcp_flush(void) {
         moved |= write_queue(connection);
         tcp_flush_later(connection);
         connection->last_post = connection->burst ? clock_nanoseconds() : 0;
+        /* Only now, since most posts that a poll gathers leave with it. */
+        if (connection->full) tcp_host->needs_polling();
     }
-    /* The helper is called only now, since most posts that a poll gathers leave with it. */
-    if (moved && queued_packets) tcp_host->needs_polling();
     gathering = false;
     return moved;
 }
