@@ -23,6 +23,8 @@ struct control {
     /* Origins add the packets that they sent, before a fence's barrier; the owner takes the sum
      * after it. Fences use the two in turn. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t expected[2];
+    /* At rank 0 of a crowded host: how many ranks have ever come to that barrier. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t arrivals;
 };
 
 static inline bool control_try_lock(struct control *control, bool exclusive) {

@@ -8,6 +8,7 @@
 #include "coll/coll.h"
 #include "engine/wait.h"
 #include "rma/origin.h"
+#include "transport/shm/shm.h"
 
 #include <stdlib.h>
 
@@ -17,13 +18,25 @@ enum method { AUTOMATIC, REDUCE_SCATTER, ALLREDUCE, ALLTOALL };
 /* Up to this many ranks, one round of messages to all beats a reduction. */
 enum { MOST_FOR_ALLTOALL = 4 };
 
+/* When ranks outnumber processors, one counter lets each run only twice: to arrive and to leave. */
+static int barrier_on_host(struct window *window) {
+    uint64_t everyone = ++window->barriers * (uint64_t)window->size;
+    if (!shm_crowded()) return coll_barrier(window->comm, COLL_NOW);
+    _Atomic uint64_t *arrivals = &member_of(window, 0)->control->arrivals;
+    if (atomic_fetch_add(arrivals, 1) + 1 == everyone) segment_wake_all();
+    struct wait wait = wait_begin(NULL);
+    while (atomic_load(arrivals) < everyone) wait_step(&wait);
+    wait_end(&wait);
+    return SL_SUCCESS;
+}
+
 static int count_in_shared_memory(struct window *window, uint64_t *expected) {
-    int turn = window->barriers++ % 2;
+    size_t turn = window->barriers % 2;
     for (struct member *member = window->first_member; member; member = member->next) {
         if (member->counted) atomic_fetch_add(&member->control->expected[turn], member->counted);
         member->counted = 0;
     }
-    int error = coll_barrier(window->comm, COLL_NOW);
+    int error = barrier_on_host(window);
     _Atomic uint64_t *sum = &window->control->expected[turn];
     *expected = atomic_load(sum);
     if (*expected) atomic_store_explicit(sum, 0, memory_order_relaxed);
@@ -62,7 +75,7 @@ static int count_orders(struct window *window, uint64_t *expected) {
 }
 
 static int close_epoch(struct window *window) {
-    if (window->all_direct) return coll_barrier(window->comm, COLL_NOW);
+    if (window->all_direct) return barrier_on_host(window);
     uint64_t expected = 0;
     int error = origin_send_deferred(window);
     if (window->flavor == SL_WIN_FLAVOR_DYNAMIC) origin_flush_all(window); /* To hear of faults. */

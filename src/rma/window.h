@@ -90,7 +90,7 @@ struct window {
     struct group *started;
     bool posted;
     int completions_due;
-    uint32_t barriers;
+    uint64_t barriers;
     unsigned direct_calls;
     struct reducer last_fetch; /* Of MPI_Fetch_and_op, whose operations and types are permanent. */
 
