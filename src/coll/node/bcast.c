@@ -15,7 +15,7 @@ static bool post_piece(struct collective *collective, const struct buffer *data)
     size_t bytes = min_size(data->bytes - at->offset, piece_bytes(collective->channel));
     char *room = channel_reserve(collective->channel, THIS_ROUND, bytes);
     if (!room) return false;
-    buffer_read(data, at->offset, room, bytes);
+    copy_to_board(collective->channel, room, data, at->offset, bytes);
     channel_publish(collective, THIS_ROUND, data->bytes);
     at->total = data->bytes;
     return true;

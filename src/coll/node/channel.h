@@ -62,6 +62,9 @@ struct channel {
     uint64_t head_after[BOARD_POSTS]; /* By post. */
     unsigned reserved_place;
 
+    unsigned long_copies;
+    size_t cached_cost, streamed_cost; /* Of writing to the board: nanoseconds for a MiB. */
+
     struct opening *opening;
     struct list retired;
 };

@@ -1,11 +1,21 @@
-/* Copying from another member's board into a program's buffer. */
+/* Copying a program's data onto a board, and off another member's. */
 #pragma once
 
 #include "coll/collective.h"
 #include "transport/shm/copy.h"
 
-/* Shorter copies gain nothing from prefetching. */
+/* Shorter copies gain nothing from streaming or prefetching. */
 enum { LONG_COPY_BYTES = 4 << 10 };
+
+void copy_long_to_board(struct channel *channel, char *room, const char *data, size_t bytes);
+
+static inline void copy_to_board(struct channel *channel, char *room, const struct buffer *data,
+                                 size_t offset, size_t bytes) {
+    if (bytes >= LONG_COPY_BYTES && !data->type)
+        copy_long_to_board(channel, room, data->base + offset, bytes);
+    else
+        buffer_read(data, offset, room, bytes);
+}
 
 static inline void copy_from_board(const struct buffer *room, size_t offset, const char *data,
                                    size_t bytes) {

@@ -23,7 +23,7 @@ static bool post_pieces(struct collective *collective, const struct stage *stage
     for (int index = 0, member = channel->me; bytes && index < pieces; index++) {
         if (++member == channel->size) member = 0;
         struct buffer block = block_at(&stage->from, member);
-        buffer_read(&block, offset, room + (size_t)index * bytes, bytes);
+        copy_to_board(channel, room + (size_t)index * bytes, &block, offset, bytes);
     }
     channel_publish(collective, THIS_ROUND, total);
     return true;

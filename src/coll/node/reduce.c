@@ -77,7 +77,7 @@ static ALWAYS_INLINE bool collect(struct collective *collective, const struct st
 static bool post_whole(struct collective *collective, const struct stage *stage, size_t bytes) {
     char *room = channel_reserve(collective->channel, THIS_ROUND, bytes);
     if (!room) return false;
-    buffer_read(&stage->from.first, collective->at.offset, room, bytes);
+    copy_to_board(collective->channel, room, &stage->from.first, collective->at.offset, bytes);
     channel_publish(collective, THIS_ROUND, stage->from.first.bytes);
     return true;
 }
@@ -143,8 +143,8 @@ static bool post_slices(struct collective *collective, const struct stage *stage
     char *room = channel_reserve(channel, when, slicing.bytes);
     if (!room) return false;
     size_t start = slice_start(&slicing, channel->me), end = slice_start(&slicing, channel->me + 1);
-    buffer_read(&stage->from.first, offset, room, start);
-    buffer_read(&stage->from.first, offset + end, room + end, slicing.bytes - end);
+    copy_to_board(channel, room, &stage->from.first, offset, start);
+    copy_to_board(channel, room + end, &stage->from.first, offset + end, slicing.bytes - end);
     channel_publish(collective, when, stage->from.first.bytes);
     return true;
 }
