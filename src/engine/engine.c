@@ -4,6 +4,7 @@
 #include "engine/helper.h"
 #include "engine/state.h"
 #include "engine/wait.h"
+#include "transport/directory.h"
 #include "transport/shm/shm.h"
 #include "transport/tcp/tcp.h"
 
@@ -30,7 +31,8 @@ int engine_open(void) {
     int error = shm_transport.open(&host, &used);
     if (error) return error;
     wait_open();
-    return engine_open_network(&tcp_transport);
+    error = engine_open_network(&tcp_transport);
+    return error ? error : directory_publish();
 }
 
 bool engine_transports_busy(void) {

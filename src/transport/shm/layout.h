@@ -39,7 +39,8 @@ struct desk {
     int rank;
     pid_t pid;
     uintptr_t identity_address; /* Where the rank keeps its process_id, in its private memory. */
-    _Atomic uint32_t tcp_port;  /* 0 until the rank listens. */
+    segment_offset addresses;   /* Its entries for the directory, once it has them. */
+    _Atomic uint32_t has_addresses;
 
     _Alignas(2 * CACHE_LINE) atomic_bool waiting; /* The rank is in a wait, so it will answer. */
 };

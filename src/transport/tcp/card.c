@@ -1,11 +1,9 @@
-/* Listens, and makes cards. A host's record is its addresses and then its ranks' ports. */
+/* Listens, and makes cards. The directory has each host's addresses and each rank's port. */
 #include "transport/tcp/card.h"
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "boot/wire.h"
-#include "os/futex.h"
-#include "transport/shm/layout.h"
+#include "transport/directory.h"
 #include "transport/tcp/greeter.h"
 
 #include <errno.h>
@@ -85,19 +83,6 @@ static int start_listening(bool from_afar, uint16_t *port) {
     return error;
 }
 
-static int publish_for_host(void) {
-    struct bytes record = {0};
-    put_block(&record, own.addresses.at, own.addresses.count * sizeof *own.addresses.at);
-    for (int local_rank = 0; local_rank < job.local_size; local_rank++) {
-        _Atomic uint32_t *port = &segment_desk(local_rank)->tcp_port;
-        while (!*port) futex_wait(port, 0, FOREVER);
-        bytes_append(&record, &(uint16_t){(uint16_t)*port}, sizeof(uint16_t));
-    }
-    int error = boot_exchange(record.data, record.length);
-    bytes_free(&record);
-    return error;
-}
-
 int cards_publish(void) {
     uint16_t port;
     int error = start_listening(job.host_count > 1, &port);
@@ -107,10 +92,9 @@ int cards_publish(void) {
                     "%s has no network interface that other hosts could reach and that the "
                     "settings allow (tcp_include is \"%s\", tcp_exclude is \"%s\")",
                     boot_host_name(job.host), settings.tcp_include, settings.tcp_exclude);
-    _Atomic uint32_t *posted = &segment_desk(job.local_rank)->tcp_port;
-    *posted = port;
-    futex_wake_all(posted);
-    return job.local_rank == 0 ? publish_for_host() : boot_exchange(NULL, 0);
+    directory_give(DIRECTORY_TCP, &port, sizeof port, own.addresses.at,
+                   own.addresses.count * sizeof *own.addresses.at);
+    return SL_SUCCESS;
 }
 
 static void start_card(struct card *card, int rank, const char *host) {
@@ -122,18 +106,14 @@ static void start_card(struct card *card, int rank, const char *host) {
 void card_of_rank(int rank, struct card *card) {
     start_card(card, rank, boot_host_name(boot_host_of(rank)));
     memcpy(card->key, job.secret, sizeof card->key);
-    struct reader record = {0};
-    record.data = boot_host_record(boot_host_of(rank), &record.length);
-    if (!record.data) fatal("cannot learn the address of %s: %s", card->host, error_detail());
-    size_t bytes, port_offset = (size_t)boot_local_rank_of(rank) * sizeof card->port;
-    const void *addresses = get_block(&record, &bytes);
-    if (record.failed || bytes > sizeof card->addresses.at ||
-        record.length < port_offset + sizeof card->port)
+    struct listing listing = directory_find(DIRECTORY_TCP, rank);
+    if (listing.common_bytes > sizeof card->addresses.at ||
+        listing.entry_bytes != sizeof card->port)
         fatal("the addresses that %s published are damaged", card->host);
-    memcpy(&card->port, record.data + port_offset, sizeof card->port);
+    memcpy(&card->port, listing.entry, sizeof card->port);
     if (boot_host_of(rank) == job.host) return;
-    memcpy(card->addresses.at, addresses, bytes);
-    card->addresses.count = (uint32_t)(bytes / sizeof *card->addresses.at);
+    memcpy(card->addresses.at, listing.common, listing.common_bytes);
+    card->addresses.count = (uint32_t)(listing.common_bytes / sizeof *card->addresses.at);
 }
 
 int card_for_guests(bool from_afar, struct card *card) {

@@ -15,11 +15,11 @@ struct card {
     struct addresses addresses; /* With none, it is reached by loopback. */
 };
 
-/* Listens, and tells the other ranks where. Every rank of the job calls this, or none does. */
+/* Listens, and gives the directory the place. Every rank of the job calls this, or none does. */
 int cards_publish(void);
 
-/* The card of a rank of this job, after cards_publish. It holds the job's secret, so it must never
- * be sent anywhere. */
+/* The card of a rank of this job, after directory_publish. It holds the job's secret, so it must
+ * never be sent anywhere. */
 void card_of_rank(int rank, struct card *card);
 
 /* This process's card for other jobs, which are let in from now on. Unless it is to be used

@@ -1,0 +1,106 @@
+/* A host's ranks leave their entries in shared memory, and the first of them makes the record.
+ * A section is the common part, the offset of each rank's entry and of the end, and the entries. */
+#include "transport/directory.h"
+
+#include "base/error.h"
+#include "boot/boot.h"
+#include "boot/wire.h"
+#include "os/futex.h"
+#include "transport/shm/layout.h"
+
+#include <string.h>
+
+struct deposit {
+    uint32_t starts[DIRECTORY_SECTIONS + 1];
+    char entries[];
+};
+
+static bool given;
+static struct bytes own_entries[DIRECTORY_SECTIONS], own_common[DIRECTORY_SECTIONS];
+
+void directory_give(enum directory_section section, const void *entry, size_t entry_bytes,
+                    const void *common, size_t common_bytes) {
+    given = true;
+    bytes_append(&own_entries[section], entry, entry_bytes);
+    bytes_append(&own_common[section], common, common_bytes);
+}
+
+static int leave_deposit(void) {
+    struct deposit head = {0};
+    for (int section = 0; section < DIRECTORY_SECTIONS; section++)
+        head.starts[section + 1] = head.starts[section] + (uint32_t)own_entries[section].length;
+    segment_offset place = segment_allocate(sizeof head + head.starts[DIRECTORY_SECTIONS]);
+    if (!place) return FAIL(SL_ERR_NO_MEM, "no shared memory is left for this rank's addresses");
+    struct deposit *deposit = memcpy(segment_at(place), &head, sizeof head);
+    for (int section = 0; section < DIRECTORY_SECTIONS; section++)
+        if (own_entries[section].length)
+            memcpy(deposit->entries + head.starts[section], own_entries[section].data,
+                   own_entries[section].length);
+    struct desk *desk = segment_desk(job.local_rank);
+    desk->addresses = place;
+    desk->has_addresses = true;
+    futex_wake_all(&desk->has_addresses);
+    return SL_SUCCESS;
+}
+
+static const struct deposit *await_deposit(int local_rank) {
+    struct desk *desk = segment_desk(local_rank);
+    while (!desk->has_addresses) futex_wait(&desk->has_addresses, false, FOREVER);
+    return segment_at(desk->addresses);
+}
+
+static void put_section(struct bytes *record, int section) {
+    struct bytes starts = {0}, entries = {0};
+    bytes_append(&starts, &(uint32_t){0}, sizeof(uint32_t));
+    for (int local_rank = 0; local_rank < job.local_size; local_rank++) {
+        const struct deposit *deposit = await_deposit(local_rank);
+        size_t bytes = deposit->starts[section + 1] - deposit->starts[section];
+        bytes_append(&entries, deposit->entries + deposit->starts[section], bytes);
+        bytes_append(&starts, &(uint32_t){(uint32_t)entries.length}, sizeof(uint32_t));
+    }
+    put_block(record, own_common[section].data, own_common[section].length);
+    put_block(record, starts.data, entries.length ? starts.length : 0);
+    put_block(record, entries.data, entries.length);
+    bytes_free(&starts);
+    bytes_free(&entries);
+}
+
+int directory_publish(void) {
+    if (!given) return SL_SUCCESS;
+    given = false;
+    int error = leave_deposit();
+    struct bytes record = {0};
+    for (int section = 0; section < DIRECTORY_SECTIONS; section++) {
+        if (!error && job.local_rank == 0) put_section(&record, section);
+        bytes_free(&own_entries[section]);
+        bytes_free(&own_common[section]);
+    }
+    if (!error) error = boot_exchange(record.data, record.length);
+    bytes_free(&record);
+    return error;
+}
+
+struct listing directory_find(enum directory_section section, int rank) {
+    int host = boot_host_of(rank);
+    struct reader record = {0};
+    record.data = boot_host_record(host, &record.length);
+    if (!record.data)
+        fatal("cannot learn the address of %s: %s", boot_host_name(host), error_detail());
+    struct listing listing;
+    const char *starts, *entries;
+    size_t starts_bytes, entries_bytes;
+    unsigned passed = 0;
+    do {
+        listing.common = get_block(&record, &listing.common_bytes);
+        starts = get_block(&record, &starts_bytes);
+        entries = get_block(&record, &entries_bytes);
+    } while (passed++ < section);
+    uint32_t span[2] = {0};
+    size_t offset = (size_t)boot_local_rank_of(rank) * sizeof *span;
+    if (offset + sizeof span <= starts_bytes) memcpy(span, starts + offset, sizeof span);
+    if (record.failed || span[0] > span[1] || span[1] > entries_bytes)
+        fatal("the addresses that %s published are damaged", boot_host_name(host));
+    listing.entry = entries + span[0];
+    listing.entry_bytes = span[1] - span[0];
+    return listing;
+}

@@ -1,0 +1,30 @@
+/* Where the job's ranks can be reached. Each host publishes one record, with a section for each
+ * network. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum directory_section {
+    DIRECTORY_TCP,
+    DIRECTORY_VERBS,
+    DIRECTORY_FABRIC,
+    DIRECTORY_ROUTER,
+    DIRECTORY_SECTIONS
+};
+
+/* Gives this rank's entry, which may be empty, and what its whole host has in common, which is
+ * taken from the host's first rank. If one rank of a job calls this, all must. */
+void directory_give(enum directory_section section, const void *entry, size_t entry_bytes,
+                    const void *common, size_t common_bytes);
+
+/* Once every network has given its part. Does nothing if none has. */
+int directory_publish(void);
+
+/* The parts are not aligned. They last until boot_leave. */
+struct listing {
+    const void *entry, *common;
+    size_t entry_bytes, common_bytes;
+};
+
+/* What a rank of this job gave, after directory_publish. Both parts are empty if it gave none. */
+struct listing directory_find(enum directory_section section, int rank);
