@@ -14,6 +14,7 @@ int64_t peer_first_window;
 /* Open addressing, at most half full. */
 static struct peer **slots;
 static size_t slot_count, peer_count;
+static struct traffic former_peers;
 
 static struct peer **slot_for(process_id process) {
     size_t index = (size_t)((process * 0x9e3779b97f4a7c15U) >> 32);
@@ -52,7 +53,22 @@ struct peer *peer_of(process_id process) {
     return peer;
 }
 
+static void add_traffic(struct traffic *sum, const struct peer *peer) {
+    if (!peer) return;
+    sum->sent.messages += peer->traffic.sent.messages;
+    sum->sent.bytes += peer->traffic.sent.bytes;
+    sum->received.messages += peer->traffic.received.messages;
+    sum->received.bytes += peer->traffic.received.bytes;
+}
+
+struct traffic peers_traffic(void) {
+    struct traffic sum = former_peers;
+    for (size_t index = 0; index < slot_count; index++) add_traffic(&sum, slots[index]);
+    return sum;
+}
+
 void peer_forget(struct peer *peer) {
+    add_traffic(&former_peers, peer);
     size_t index = (size_t)(slot_for(peer->link.process) - slots);
     slots[index] = NULL;
     /* Those after it may have been pushed past it. */
@@ -67,6 +83,7 @@ void peer_forget(struct peer *peer) {
 }
 
 void peers_close(void) {
+    former_peers = peers_traffic();
     for (size_t index = 0; index < slot_count; index++) free(slots[index]);
     free(slots);
     slots = NULL;

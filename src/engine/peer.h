@@ -4,12 +4,28 @@
 
 #include "transport/transport.h"
 
+/* Point-to-point messages, with those inside collectives. A send counts when it starts, and a
+ * message as received when it or its announcement arrives. */
+struct tally {
+    uint64_t messages, bytes;
+};
+
+static inline void tally_message(struct tally *tally, size_t bytes) {
+    tally->messages++;
+    tally->bytes += bytes;
+}
+
+struct traffic {
+    struct tally sent, received;
+};
+
 struct peer {
     struct link link;
     /* Flow control's hot counters, in bytes; p2p/credit.h explains them. */
     int64_t credit, owed, window;
     bool holding;      /* Sends to it are held, and no other may pass them. */
     struct flow *flow; /* The rest of flow control, made when credit first runs out. */
+    struct traffic traffic;
 };
 
 static inline struct peer *peer_of_link(struct link *link) {
@@ -24,6 +40,9 @@ struct peer *peer_of(process_id process);
 
 /* Frees a peer that nothing refers to, not even its transport. */
 void peer_forget(struct peer *peer);
+
+/* With all the peers that there have been. */
+struct traffic peers_traffic(void);
 
 /* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called. */
 static inline bool peer_post(struct peer *peer, struct packet *packet) {

@@ -107,6 +107,7 @@ static struct sink *eager_arrived(struct link *from, uint8_t kind, const void *h
     struct peer *peer = peer_of_link(from);
     struct envelope envelope;
     memcpy(&envelope, header, sizeof envelope);
+    tally_message(&peer->traffic.received, bytes);
     if (UNLIKELY(fetch_needed())) fetch_message_left(peer, envelope);
     struct posted *posted = posted_find(envelope);
     if (!posted) return store_eager(peer, envelope, payload, bytes, NULL);
@@ -129,6 +130,7 @@ static struct arrival *store_announced(struct peer *peer, const struct announcem
 
 void arrival_match_announced(struct receive *receive, struct peer *peer,
                              const struct announcement *announcement) {
+    tally_message(&peer->traffic.received, announcement->bytes);
     posted_remove(&receive->posted);
     if (receive->claiming) {
         complete_claim(receive, store_announced(peer, announcement));
@@ -143,6 +145,7 @@ static void announcement_arrived(struct peer *peer, const void *header) {
     if (UNLIKELY(fetch_needed())) fetch_message_left(peer, announcement->envelope);
     struct posted *posted = posted_find(announcement->envelope);
     if (!posted) {
+        tally_message(&peer->traffic.received, announcement->bytes);
         unexpected_add(&store_announced(peer, announcement)->unexpected);
         return;
     }

@@ -68,6 +68,10 @@ void credit_top_up(struct peer *peer) {
     if (loan || 2 * flow->loan.needed > peer->window) credit_return(peer);
 }
 
+uint64_t credit_lent(void) {
+    return (uint64_t)lent;
+}
+
 void credit_stop_limiting(void) {
     unlimited = true;
 }

@@ -30,6 +30,12 @@ struct list flows_with_held_sends = LIST_INIT(flows_with_held_sends);
 static size_t aside_bytes;
 static bool draining;
 
+void (*held_observer)(const struct peer *peer);
+
+uint64_t held_aside_bytes(void) {
+    return aside_bytes;
+}
+
 /* One peer has one source in a context, so keys leave it out. */
 static struct envelope tag_key(struct envelope envelope) {
     return pattern_of(envelope, WILD_SOURCE);
@@ -128,6 +134,7 @@ static void begin_holding(struct flow *flow) {
     wait_state.when_idle = stall_when_idle;
     helper_duty_begin();
     tell_need(flow);
+    if (held_observer) held_observer(flow->peer);
 }
 
 static void end_holding(struct flow *flow) {
@@ -137,6 +144,7 @@ static void end_holding(struct flow *flow) {
     if (list_empty(&flows_with_held_sends)) wait_state.when_idle = NULL;
     helper_duty_end();
     peer_signal(flow->peer, PACKET_RELEASED, NULL, 0);
+    if (held_observer) held_observer(flow->peer);
 }
 
 /* Interests take turns. One in any tag goes first, since it decides the order in its context. */

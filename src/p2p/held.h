@@ -8,6 +8,11 @@
 /* Of struct flow, by `held.flows`. */
 extern INTERNAL struct list flows_with_held_sends;
 
+/* If set, called whenever `peer->holding` has changed. */
+extern INTERNAL void (*held_observer)(const struct peer *peer);
+
+uint64_t held_aside_bytes(void);
+
 void held_open(void);
 void held_close(struct flow *flow);
 

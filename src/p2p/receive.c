@@ -102,6 +102,7 @@ static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, i
                        label.bytes);
     ring_consume(peer->link.return_ring);
     credit_matched(peer, label.bytes);
+    tally_message(&peer->traffic.received, label.bytes);
     if (status)
         *status = (struct status){.source = source, .tag = envelope.tag, .bytes = label.bytes};
     return true;

@@ -87,8 +87,10 @@ static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int ta
                                          data->base, bytes)
                         : shm_send_piece(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
                                          data->base, bytes);
-    if (sent) peer->credit -= credit_cost(bytes);
-    return sent;
+    if (!sent) return false;
+    peer->credit -= credit_cost(bytes);
+    tally_message(&peer->traffic.sent, bytes);
+    return true;
 }
 
 static NOINLINE int start(const struct buffer *data, int dest, int tag, struct context *context,
@@ -104,6 +106,7 @@ static NOINLINE int start(const struct buffer *data, int dest, int tag, struct c
     if (!send) return SL_ERR_NO_MEM;
     send->eager &= mode != SEND_SYNCHRONOUS;
     send->blocking = blocking;
+    tally_message(&peer->traffic.sent, data->bytes);
     *request = &send->request;
     if (LIKELY(!peer->holding && peer->credit >= send_cost(send)))
         send_launch(send);
