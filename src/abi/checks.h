@@ -97,9 +97,10 @@ static inline int check_committed(const char *name, MPI_Datatype handle,
     return FAIL(SL_ERR_TYPE, "%s is not committed; call MPI_Type_commit first", name);
 }
 
-/* In an array of types, an empty block needs none. */
+/* An empty message or block needs no type. */
 static inline struct datatype *block_type_in(MPI_Datatype handle) {
-    return handle == MPI_DATATYPE_NULL ? DATATYPE(BYTE) : datatype_in(handle);
+    struct datatype *type = datatype_in(handle);
+    return LIKELY(type) || handle != MPI_DATATYPE_NULL ? type : DATATYPE(BYTE);
 }
 
 static inline int check_block_type(const char *name, MPI_Datatype handle,
