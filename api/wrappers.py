@@ -205,7 +205,9 @@ class Wrapper:
         if p.kind.name == "status":
             value = f"{name} == MPI_STATUS_IGNORE ? NULL : &{value}"
         elif self.converts(p) and shape in ("output", "reference") and not gives_object:
-            value = "&" + value
+            # A tool that does not want an info must not be left one to free.
+            unwanted = "tool" in self.call.flags and p.kind.name == "info"
+            value = f"{name} ? &{value} : NULL" if unwanted else "&" + value
         if view == "packed":
             return f"PACKED({', '.join([value, *map(self.element, p.related)])})"
         return f"as_{view}({value})" if view else value
@@ -272,7 +274,9 @@ class Wrapper:
         else:
             yield "int error = report_unbuilt();"
         if "tool" in flags:
-            yield "return call_end_quietly(error);"
+            if "unlocked" not in flags:
+                yield "engine_leave();"
+            yield "return tool_error_out(error);"
         else:
             ending = "call_end_unlocked" if "unlocked" in flags else "call_end"
             yield f'return {ending}(error, "{call.name}", owner);'

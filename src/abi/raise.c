@@ -53,9 +53,9 @@ int call_fail(int error, const char *call, struct object *owner) {
     return code;
 }
 
-int call_end_quietly(int error) {
-    engine_leave();
-    return error_out(error);
+int tool_error_out(int error) {
+    if (error == SL_ERR_NO_MEM) return MPI_T_ERR_MEMORY;
+    return error && error < SL_T_ERR_CANNOT_INIT ? MPI_T_ERR_INVALID : error_out(error);
 }
 
 int report_unbuilt(void) {

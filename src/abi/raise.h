@@ -31,8 +31,8 @@ static inline int call_end_unlocked(int error, const char *call, struct object *
     return call_fail(error, call, owner);
 }
 
-/* The tool interface has no error handlers. */
-int call_end_quietly(int error);
+/* The tool interface has no error handlers, and returns only codes of its own. */
+int tool_error_out(int error);
 
 /* For a backing function that is about to fail: this object's handler applies, and the object is
  * kept alive until it has run. */

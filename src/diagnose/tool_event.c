@@ -1,0 +1,224 @@
+/* Flow control's turning points, as events. A callback runs at once, inside the library. */
+#include "base/clock.h"
+#include "diagnose/tool_parts.h"
+#include "p2p/held.h"
+
+#include <string.h>
+
+enum { HOLDING_BEGAN, HOLDING_ENDED };
+enum { CLOCK_SOURCE };
+
+static const struct {
+    const char *name, *help;
+} types[] = {
+    [HOLDING_BEGAN] = {"flow_holding_began", "Credit has run out, and sends to a process are now "
+                                             "held. The element is its rank in its own job."},
+    [HOLDING_ENDED] = {"flow_holding_ended", "The last send that was held for a process has left. "
+                                             "The element is its rank in its own job."},
+};
+
+/* The least demanding first. */
+static const int safeties[] = {SL_T_CB_REQUIRE_NONE, SL_T_CB_REQUIRE_MPI_RESTRICTED,
+                               SL_T_CB_REQUIRE_THREAD_SAFE, SL_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE};
+
+struct registration {
+    struct list live;
+    int type;
+    const struct event_trampolines *trampolines;
+    struct event_callback {
+        tool_callback *function;
+        void *state;
+    } callbacks[COUNT_OF(safeties)];
+    tool_callback *dropped_handler;
+    int64_t dropped; /* Events for which no callback was safe enough, not yet reported. */
+};
+
+struct event {
+    int64_t time;
+    int rank;
+};
+
+static struct list registrations = LIST_INIT(registrations);
+static _Thread_local const struct event *delivered;
+
+static int type_count(void) {
+    return COUNT_OF(types);
+}
+
+static const char *name_at(int index) {
+    return types[index].name;
+}
+
+const struct catalogue event_catalogue = {type_count, name_at};
+
+/* NULL if none is safe enough. */
+static const struct event_callback *callback_for(const struct registration *registration,
+                                                 int safety) {
+    for (size_t i = 0; i < COUNT_OF(safeties); i++)
+        if (safeties[i] >= safety && registration->callbacks[i].function)
+            return &registration->callbacks[i];
+    return NULL;
+}
+
+static void report_dropped(struct registration *registration, int safety) {
+    const struct event_callback *callback = callback_for(registration, safety);
+    if (registration->dropped && registration->dropped_handler)
+        registration->trampolines->dropped(registration->dropped_handler, registration->dropped,
+                                           registration, CLOCK_SOURCE, safety,
+                                           callback ? callback->state : NULL);
+    registration->dropped = 0;
+}
+
+static void holding_changed(const struct peer *peer) {
+    bool any_thread = engine_lock.threaded || engine_lock.helper_inside;
+    int safety = any_thread ? SL_T_CB_REQUIRE_THREAD_SAFE : SL_T_CB_REQUIRE_MPI_RESTRICTED;
+    struct event event = {clock_nanoseconds(), process_rank(peer->link.process)};
+    delivered = &event;
+    LIST_FOR_EACH (node, &registrations) {
+        struct registration *registration = CONTAINER_OF(node, struct registration, live);
+        if (registration->type != (peer->holding ? HOLDING_BEGAN : HOLDING_ENDED)) continue;
+        const struct event_callback *callback = callback_for(registration, safety);
+        if (callback) {
+            report_dropped(registration, safety);
+            registration->trampolines->occurred(callback->function, &event, registration, safety,
+                                                callback->state);
+        } else if (callback_for(registration, SL_T_CB_REQUIRE_NONE)) {
+            registration->dropped++;
+        }
+    }
+    delivered = NULL;
+}
+
+int tool_source_get_num(int *count) {
+    int error = tool_check_open();
+    if (!error) give_int(CLOCK_SOURCE + 1, count);
+    return error;
+}
+
+static int check_source(int index) {
+    int error = tool_check_open();
+    return error || index == CLOCK_SOURCE ? error : SL_T_ERR_INVALID_INDEX;
+}
+
+int tool_source_get_info(int index, char *name, int *name_room, char *help, int *help_room,
+                         int *ordering, int64_t *ticks_per_second, int64_t *max_ticks,
+                         struct info **info) {
+    int error = check_source(index);
+    if (error) return error;
+    give_text("engine", name, name_room);
+    give_text("The library's progress engine, timed by CLOCK_MONOTONIC.", help, help_room);
+    *ordering = SL_T_SOURCE_ORDERED;
+    if (ticks_per_second) *ticks_per_second = SECOND;
+    if (max_ticks) *max_ticks = INT64_MAX;
+    return info ? info_create(info) : SL_SUCCESS;
+}
+
+int tool_source_get_timestamp(int index, int64_t *timestamp) {
+    int error = check_source(index);
+    if (!error && timestamp) *timestamp = clock_nanoseconds();
+    return error;
+}
+
+int tool_event_get_num(int *count) {
+    return catalogue_count(&event_catalogue, count);
+}
+
+int tool_event_get_info(int index, char *name, int *name_room, int *verbosity, void **enumeration,
+                        struct info **info, char *help, int *help_room, int *binding) {
+    int error = catalogue_check(&event_catalogue, index);
+    if (error) return error;
+    give_text(types[index].name, name, name_room);
+    give_text(types[index].help, help, help_room);
+    *verbosity = SL_T_VERBOSITY_USER_BASIC;
+    *enumeration = NULL;
+    *binding = SL_T_BIND_NO_OBJECT;
+    return info ? info_create(info) : SL_SUCCESS;
+}
+
+int tool_event_get_index(const char *name, int *index) {
+    return catalogue_find(&event_catalogue, name, index);
+}
+
+int tool_event_handle_alloc(int index, const struct event_trampolines *trampolines,
+                            void **registration) {
+    int error = catalogue_check(&event_catalogue, index);
+    if (!error) error = handle_new(&registrations, sizeof(struct registration), registration);
+    if (error) return error;
+    struct registration *made = *registration;
+    made->type = index;
+    made->trampolines = trampolines;
+    held_observer = holding_changed;
+    return SL_SUCCESS;
+}
+
+static int check_registration(const void *registration) {
+    return handle_check(&registrations, registration, SL_T_ERR_INVALID_HANDLE);
+}
+
+int tool_event_handle_free(void *registration, void *state, tool_callback *function) {
+    int error = check_registration(registration);
+    if (error) return error;
+    struct registration *freed = registration;
+    report_dropped(freed, SL_T_CB_REQUIRE_NONE);
+    list_remove(&freed->live);
+    if (function) freed->trampolines->freed(function, freed, SL_T_CB_REQUIRE_NONE, state);
+    handle_delete(freed);
+    return SL_SUCCESS;
+}
+
+int tool_event_register_callback(void *registration, int safety, void *state,
+                                 tool_callback *function) {
+    int error = check_registration(registration);
+    for (size_t i = 0; i < COUNT_OF(safeties) && !error; i++)
+        if (safeties[i] == safety)
+            ((struct registration *)registration)->callbacks[i] =
+                (struct event_callback){function, state};
+    return error;
+}
+
+int tool_event_set_dropped_handler(void *registration, tool_callback *function) {
+    int error = check_registration(registration);
+    if (!error) ((struct registration *)registration)->dropped_handler = function;
+    return error;
+}
+
+int tool_event_set_info(void *registration) {
+    return check_registration(registration);
+}
+
+int tool_event_get_hints(void *registration, struct info **info) {
+    int error = check_registration(registration);
+    return error || !info ? error : info_create(info);
+}
+
+static int check_event(const void *event, const void *output) {
+    int error = tool_check_open();
+    if (error) return error;
+    if (!event || event != delivered) return SL_T_ERR_INVALID_HANDLE;
+    return output ? SL_SUCCESS : SL_T_ERR_INVALID;
+}
+
+int tool_event_read(const void *event, int element, void *value) {
+    int error = check_event(event, value);
+    if (error) return error;
+    if (element != 0) return SL_T_ERR_INVALID_INDEX;
+    memcpy(value, &delivered->rank, sizeof delivered->rank);
+    return SL_SUCCESS;
+}
+
+int tool_event_get_timestamp(const void *event, int64_t *timestamp) {
+    int error = check_event(event, timestamp);
+    if (!error) *timestamp = delivered->time;
+    return error;
+}
+
+int tool_event_get_source(const void *event, int *source) {
+    int error = check_event(event, source);
+    if (!error) *source = CLOCK_SOURCE;
+    return error;
+}
+
+void events_close(void) {
+    handles_delete(&registrations);
+    held_observer = NULL;
+}
