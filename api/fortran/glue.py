@@ -15,13 +15,20 @@ SENTINELS = {"choice", "status", "statuses", "weights", "errcodes"}
 class Glue:
     """C's form of parameter `x` is the local variable `x_`, where it needs one."""
 
-    def __init__(self, call: Call, modern: bool, descriptors: bool) -> None:
-        self.call, self.modern, self.descriptors = call, modern, descriptors
+    def __init__(self, call: Call, abi: str, modern: bool) -> None:
+        self.call, self.modern = call, modern
+        self.name = routines.f08_name(call, abi) if modern else call.name
+        self.descriptors = self.name.endswith("_f08ts")
+        self.bound = modern and abi == "standard" and routines.is_bound_to_c(call)
         self.parameters = routines.parameters(call)
         self.by_name = {p.name: p for p in self.parameters}
         self.values: dict[str, str] = {}
         self.before: list[str] = []
         self.after: list[str] = []
+        for p in self.parameters:
+            if self.bound and form(p) == "choice":
+                self.before.append(f"struct descriptor {p.name}[1];")
+                self.before.append(f"descriptor_in({p.name}, {p.name}_given);")
         for p in sorted(self.parameters, key=lambda p: form(p) == "choice"):
             self.values[p.name] = self.convert(p)
 
@@ -144,7 +151,7 @@ class Glue:
 
     def declaration(self, p: Parameter) -> str:
         if form(p) == "choice" and self.descriptors:
-            return f"const struct descriptor *{p.name}"
+            return f"const struct {'c_' * self.bound}descriptor *{p.name}{'_given' * self.bound}"
         if form(p) == "handle":
             return f"int *{p.name}"
         c_type = self.call.c_type(p)
@@ -175,14 +182,15 @@ class Glue:
             yield f"call_finish(&call, {'error ? NULL : &request_' if started else 'NULL'});"
         yield "report(ierror, error);"
 
-    def definition(self, name: str, prefix: str) -> str:
+    def definition(self, prefix: str) -> str:
         declared = [self.declaration(p) for p in self.parameters]
         declared += ["int *ierror"] * routines.has_ierror(self.call)
         declared += [
             f"size_t {p.name}_length" for p in self.parameters if form(p) in ("string", "strings")
         ]
         result = self.call.result.c_type if self.call.result else "void"
-        head = f"{result} {routines.symbol(prefix + name)}({', '.join(declared) or 'void'}) {{"
+        name = prefix + self.name if self.bound else routines.symbol(prefix + self.name)
+        head = f"{result} {name}({', '.join(declared) or 'void'}) {{"
         return "\n".join([head, *("    " + line for line in self.body(prefix)), "}"])
 
 
@@ -194,9 +202,7 @@ def source(calls: list[Call], abi: str, prefix: str) -> str:
             continue
         own_body = routines.needs_f08_body(call, abi)
         if not (call.large and own_body):
-            parts.append(Glue(call, modern=False, descriptors=False).definition(call.name, prefix))
+            parts.append(Glue(call, abi, modern=False).definition(prefix))
         if own_body:
-            name = routines.f08_name(call, abi)
-            glue = Glue(call, modern=True, descriptors=name.endswith("ts"))
-            parts.append(glue.definition(name, prefix))
+            parts.append(Glue(call, abi, modern=True).definition(prefix))
     return "\n\n".join(parts)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tables import Call, HandleKind, Parameter
 
 from fortran import constants, routines
-from fortran.routines import form
+from fortran.routines import form, is_kept
 
 INTEGERS = {
     "MPI_Aint": "integer(MPI_ADDRESS_KIND)",
@@ -61,17 +61,6 @@ def shape(p: Parameter, modern: bool) -> str:
     return shapes.get(form(p), "(*)" if p.length else "")
 
 
-def is_kept(call: Call, p: Parameter) -> bool:
-    """Whether MPI may use the address after the call. Without the attribute TARGET, gfortran
-    assumes that it does not, whatever ASYNCHRONOUS says."""
-    if call.name == "MPI_Grequest_start":
-        return p.name == "extra_state"
-    outlasts = call.name.removesuffix("_c").endswith("_begin") or any(
-        each.name in ("request", "win") for each in call.parameters
-    )
-    return form(p) == "choice" and (outlasts or p.kind.name in ("memory", "location"))
-
-
 def attributes(call: Call, p: Parameter) -> str:
     """In mpi_f08. What may be a sentinel, or may be left unwritten, has no intent."""
     if form(p) == "choice":
@@ -88,7 +77,10 @@ def body(call: Call, name: str, modern: bool) -> list[str]:
     parameters = routines.parameters(call)
     names = [keyword(p) for p in parameters] + ["ierror"] * routines.has_ierror(call)
     sort = "function" if call.result else "subroutine"
-    lines = [" &\n    ".join(textwrap.wrap(f"{sort} {name}({', '.join(names)})", 100)), "import"]
+    head = f"{sort} {name}({', '.join(names)})"
+    if modern and routines.is_bound_to_c(call):
+        head += f" bind(C, name='{name}')"
+    lines = [" &\n    ".join(textwrap.wrap(head, 100)), "import"]
     if call.result:
         lines.append(f"{INTEGERS.get(call.result.c_type, 'real(8)')} :: {name}")
     for p in parameters:
@@ -103,12 +95,14 @@ def body(call: Call, name: str, modern: bool) -> list[str]:
     return [*lines, f"end {sort}"]
 
 
-def generic(name: str, bodies: dict[str, list[str]]) -> Iterator[str]:
+def generic(name: str, bodies: dict[str, list[str]], bound: bool = False) -> Iterator[str]:
     """With the same for the profiling interface."""
     yield f"interface {name}"
     yield from (line for lines in bodies.values() for line in lines)
     yield "end interface"
-    yield from (f"procedure({specific}) :: P{specific}" for specific in bodies)
+    for specific in bodies:
+        binding = f", bind(C, name='P{specific}')" * bound
+        yield f"procedure({specific}){binding} :: &\n    P{specific}"
     if name:
         yield f"interface P{name}"
         yield from (f"procedure P{specific}" for specific in bodies)
@@ -144,7 +138,8 @@ def f08_interfaces(calls: list[Call]) -> Iterator[str]:
             listed.append(call)
     for name, listed in generics.items():
         specifics = {routines.f08_name(call, "standard"): call for call in listed}
-        yield from generic(name, {s: body(call, s, modern=True) for s, call in specifics.items()})
+        bodies = {specific: body(call, specific, True) for specific, call in specifics.items()}
+        yield from generic(name, bodies, routines.is_bound_to_c(listed[0]))
 
 
 def callbacks() -> Iterator[str]:

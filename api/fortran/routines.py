@@ -52,6 +52,22 @@ def is_hand_written(call: Call) -> bool:
     return has(call, "attribute") or (takes_address and (removed or call.result is not None))
 
 
+def is_kept(call: Call, p: Parameter) -> bool:
+    """Whether MPI may use the address after the call. Without the attribute TARGET, gfortran
+    assumes that it does not, whatever ASYNCHRONOUS says."""
+    if call.name == "MPI_Grequest_start":
+        return p.name == "extra_state"
+    outlasts = call.name.removesuffix("_c").endswith("_begin") or any(
+        each.name in ("request", "win") for each in call.parameters
+    )
+    return form(p) == "choice" and (outlasts or p.kind.name in ("memory", "location"))
+
+
+def is_bound_to_c(call: Call) -> bool:
+    """In our own mpi_f08. Otherwise gfortran would pass a temporary copy of `a%x`."""
+    return any(form(p) == "choice" and is_kept(call, p) for p in parameters(call))
+
+
 def f08_name(call: Call, abi: str) -> str:
     """Open MPI passes a buffer's address; the others pass its descriptor."""
     return call.name + ("_f08ts" if has(call, "choice") and abi != "openmpi" else "_f08")

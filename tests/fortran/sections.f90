@@ -13,6 +13,7 @@ program sections
   right = modulo(rank + 1, ranks)
   call random_sections_match_packed_copies()
   call elements_may_hold_several_items()
+  call components_are_received_in_place()
   call collectives_touch_only_what_they_cover()
   call persistent_calls_read_the_section_afresh()
   call sections_are_accumulated_into_windows()
@@ -74,6 +75,25 @@ contains
     call MPI_Sendrecv_replace(waves(::2), 5, MPI_REAL, right, 0, left, 0, world, status)
     call MPI_Get_count(status, MPI_REAL, count)
     if (count /= 5 .or. any(aimag(waves) /= [left, rank, left, rank, rank, rank])) error stop 'items'
+  end subroutine
+
+  ! MPICH's module has the compiler pass a temporary copy, so no library can make it work there.
+  subroutine components_are_received_in_place()
+    type particle
+      real(8) :: mass
+      integer :: owner
+    end type
+    type(particle), asynchronous :: cloud(3)
+    type(MPI_Request) :: request
+    integer :: length
+    character(MPI_MAX_LIBRARY_VERSION_STRING) :: library
+    call MPI_Get_library_version(library, length)
+    if (index(library, 'MPICH') > 0) return
+    cloud = particle(2, -1)
+    call MPI_Irecv(cloud%owner, 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request)
+    call MPI_Send([4, 5, 6], 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    if (any(cloud%owner /= [4, 5, 6]) .or. any(cloud%mass /= 2)) error stop 'components'
   end subroutine
 
   subroutine collectives_touch_only_what_they_cover()

@@ -5,6 +5,28 @@
 #include "abi/fortran/support.h"
 #include "binding.h"
 
+/* How gfortran passes an assumed-rank array to a BIND(C) procedure: its CFI_cdesc_t. */
+struct c_descriptor {
+    char *base;
+    size_t element_bytes;
+    int version;
+    signed char rank, attribute;
+    short type;
+    struct {
+        ptrdiff_t lower, extent, stride;
+    } dimensions[];
+};
+
+static inline void descriptor_in(struct descriptor *to, const struct c_descriptor *from) {
+    to->base = from->base;
+    to->element_bytes = from->element_bytes;
+    to->rank = from->rank;
+    to->span = 1;
+    for (int i = 0; i < from->rank; i++)
+        to->dimensions[i] =
+            (struct dimension){from->dimensions[i].stride, 1, from->dimensions[i].extent};
+}
+
 static inline void call_begin(struct fortran_call *call) {
     call->error = 0;
     call->strided = NULL;

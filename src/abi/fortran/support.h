@@ -7,6 +7,8 @@
 
 #include <mpi.h>
 
+enum { MOST_DIMENSIONS = 15 };
+
 /* How gfortran 8 and later pass an assumed-rank array. */
 struct descriptor {
     char *base; /* The first element. */
@@ -16,9 +18,9 @@ struct descriptor {
     signed char rank, type;
     short attribute;
     ptrdiff_t span; /* The bytes in one unit of stride. */
-    struct {
+    struct dimension {
         ptrdiff_t stride, lower, upper;
-    } dimensions[];
+    } dimensions[MOST_DIMENSIONS]; /* Only `rank` of them exist. */
 };
 
 /* What the arguments of one call hold on to. */

@@ -122,7 +122,7 @@ void *sluice_section_type(struct fortran_call *call, const char *name,
 
 static void write_back(const struct section *first) {
     for (const struct section *each = first; each; each = each->next)
-        if (each->before) copy_out(each);
+        if (each->copy && each->before) copy_out(each);
 }
 
 static void release(struct section *first) {

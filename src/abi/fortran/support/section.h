@@ -5,8 +5,6 @@
 #include "abi/fortran/support.h"
 #include "engine/request.h"
 
-enum { MOST_DIMENSIONS = 15 };
-
 /* Runs of contiguous bytes, in nested loops of which the first is innermost. */
 struct section_shape {
     char *base;
