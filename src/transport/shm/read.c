@@ -97,8 +97,10 @@ static NOINLINE void drain(struct source *source) {
             follow_to_pair_ring(channel, label.kind);
         else
             read_piece(&source->reader, channel, cell, label);
-        ring_consume(&source->reader);
+        ring_advance(&source->reader);
     }
+    /* Once a batch: waking hundreds of writers for the room of one cell is quadratic. */
+    ring_offer_room(&source->reader);
 }
 
 bool shm_read(void) {

@@ -128,13 +128,21 @@ static inline const char *ring_take_piece(struct ring_reader *reader, uint32_t b
 
 void ring_wake_writers(struct ring *ring);
 
-static inline void ring_consume(struct ring_reader *reader) {
+static inline void ring_advance(struct ring_reader *reader) {
     reader->next.cells++;
     atomic_store_explicit(&reader->ring->consumed, position_word(reader->next),
                           memory_order_release);
+}
+
+static inline void ring_offer_room(struct ring_reader *reader) {
     atomic_signal_fence(memory_order_seq_cst); /* Enough for the reason given in doorbell.h. */
     if (UNLIKELY(atomic_load_explicit(&reader->ring->wanted, memory_order_relaxed)))
         ring_wake_writers(reader->ring);
+}
+
+static inline void ring_consume(struct ring_reader *reader) {
+    ring_advance(reader);
+    ring_offer_room(reader);
 }
 
 /* Claims a cell and a piece of `bytes` (which may be 0), or returns false if there is no room. */
