@@ -38,6 +38,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+include(cmake/parts.cmake)
 include(cmake/settings.cmake)
 include_directories(src ${PROJECT_BINARY_DIR}/generated)
 

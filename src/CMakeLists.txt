@@ -11,6 +11,5 @@ target_link_libraries(sluice_core PUBLIC ${INIH_LIBRARY} ${SODIUM_LIBRARY} Threa
                       ${CMAKE_DL_LIBS})
 target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a:libsodium.a)
 
-# Only PMIx's headers: the library is loaded when a launcher asks for it.
-pkg_check_modules(PMIX REQUIRED pmix)
-target_include_directories(sluice_core SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
+optional_core_part(PMIX pmix boot/pmi/pmix_store
+                   "srun --mpi=pmix and Open MPI's mpirun cannot start Sluice's programs")

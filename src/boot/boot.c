@@ -1,6 +1,7 @@
 /* Chooses the way of joining, and keeps the job's layout. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/parts.h"
 #include "boot/pmi/pmi.h"
 #include "boot/protocol.h"
 #include "boot/way.h"
@@ -36,6 +37,9 @@ static void digest_launcher_variables(char *text, size_t capacity) {
 
 /* Running as rank 0 of 1 under a launcher that started several would silently be wrong. */
 static int refuse_unknown_launcher(void) {
+    if (!HAVE_PMIX && getenv("PMIX_NAMESPACE"))
+        return FAIL(SL_ERR_OTHER, "the launcher speaks PMIx, which this build of Sluice lacks; use "
+                                  "Sluice's mpirun, or srun with --mpi=pmi2");
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const char *size = getenv(sizes[i]);

@@ -1,7 +1,7 @@
 #!/bin/bash
 # An install builds Fortran by wrapper, pkg-config and CMake, and a build without gfortran says so.
 source "$SOURCE/tests/tools/lib.bash"
-[[ -e $PREFIX/bin/mpifort ]] || skip 'built without gfortran'
+built_with FORTRAN || skip 'built without gfortran'
 [[ -z $SANITIZE ]] || skip 'the programs would need the sanitizers too'
 
 cmake --install "$PREFIX" --prefix "$PWD/home" >/dev/null
@@ -74,6 +74,6 @@ expect_contains "$output" 'styles: TRUE TRUE TRUE'
 expect_status 0 cmake --build by-cmake
 expect_equal "$(by-cmake/old)" '5 1'
 
-expect_status 0 cmake -S "$SOURCE" -B without -G Ninja -DSLUICE_GFORTRAN=OFF -DSLUICE_TEST_ABIS=
-expect_contains "$output" 'No gfortran, so mpifort'
+expect_status 0 cmake -S "$SOURCE" -B without -G Ninja -DSLUICE_WITH_FORTRAN=OFF -DSLUICE_TEST_ABIS=
+expect_contains "$output" 'Left out FORTRAN'
 [[ ! -e without/bin/mpifort ]] || fail 'mpifort was made without a compiler'

@@ -19,6 +19,11 @@ skip() {
     exit 77
 }
 
+# built_with PART: whether the build has an optional part, such as PMIX.
+built_with() {
+    grep -qx "#define HAVE_$1 1" "$PREFIX/generated/base/parts.h"
+}
+
 # expect_equal ACTUAL EXPECTED
 expect_equal() {
     [[ $1 == "$2" ]] || fail "got '$1', not '$2'"

@@ -26,10 +26,10 @@ add_library_name(fortran_openmpi libmpi_usempif08.so.40)
 add_fortran_library(fortran_mpich mpich mpi_mpich mpifort 12 mpich/sentinels.c)
 add_library_name(fortran_mpich libmpichfort.so.12)
 
-find_program(SLUICE_GFORTRAN gfortran DOC "The compiler of the Fortran modules, or OFF for none")
-if(NOT SLUICE_GFORTRAN)
-    message(STATUS "No gfortran, so mpifort, mpif.h and the modules mpi and mpi_f08 are left out. "
-                   "Fortran programs built for Open MPI or MPICH will still run.")
+find_program(SLUICE_GFORTRAN gfortran DOC "The compiler of the Fortran modules")
+optional_part(FORTRAN "${SLUICE_GFORTRAN}" gfortran
+              "there is no mpifort, though Fortran programs built for Open MPI or MPICH still run")
+if(NOT HAVE_FORTRAN)
     return()
 endif()
 

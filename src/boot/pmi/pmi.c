@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/parts.h"
 #include "boot/pmi/meeting.h"
 #include "boot/pmi/store.h"
 
@@ -23,7 +24,10 @@ static struct host {
 
 /* A socket is only ever inherited from the nearest launcher, so it goes first. */
 static bool offered(void) {
-    store = socket_store.offered() ? &socket_store : pmix_store.offered() ? &pmix_store : NULL;
+    store = socket_store.offered() ? &socket_store : NULL;
+#if HAVE_PMIX
+    if (!store && pmix_store.offered()) store = &pmix_store;
+#endif
     return store;
 }
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Programs join a job that Open MPI's launcher starts, through PMIx.
 source "$SOURCE/tests/tools/lib.bash"
+built_with PMIX || skip 'built without PMIx'
 command -v mpirun.openmpi >/dev/null || skip "Debian's openmpi-bin is not installed"
 program=$PROGRAMS/standard/programs/whereabouts
 launch() { mpirun.openmpi --allow-run-as-root --oversubscribe "$@"; }

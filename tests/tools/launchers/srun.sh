@@ -10,10 +10,16 @@ if [[ ${1-} != inside ]]; then
 fi
 program=$PROGRAMS/standard/programs/whereabouts
 
-for interface in pmix pmi2; do
-    expect_equal "$(srun --mpi=$interface -N 2 -n 3 -m cyclic sluice run "$program")" \
+interfaces=(pmi2)
+if built_with PMIX; then
+    interfaces+=(pmix)
+else
+    expect_failure 'which this build of Sluice lacks' srun --mpi=pmix -n 2 "$program"
+fi
+for interface in "${interfaces[@]}"; do
+    expect_equal "$(srun --mpi="$interface" -N 2 -n 3 -m cyclic sluice run "$program")" \
         'node1/2/0 node2/1/0 node1/2/0'
-    expect_failure 'exit code 7' srun --mpi=$interface -N 2 -n 3 "$program" 7
+    expect_failure 'exit code 7' srun --mpi="$interface" -N 2 -n 3 "$program" 7
 done
 expect_failure 'srun with --mpi=pmix or --mpi=pmi2' srun --mpi=none -n 2 "$program"
 expect_equal "$(srun --mpi=none -n 1 "$program")" node1/1/0
