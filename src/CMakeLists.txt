@@ -13,3 +13,7 @@ target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a:libsod
 
 optional_core_part(PMIX pmix boot/pmi/pmix_store
                    "srun --mpi=pmix and Open MPI's mpirun cannot start Sluice's programs")
+optional_core_part(VERBS libibverbs>=1.11 transport/verbs/rdma
+                   "there is no transport for InfiniBand or RoCE")
+configure_file(transport/verbs/devices.ini ${PROJECT_BINARY_DIR}/share/sluice/devices.ini COPYONLY)
+install(FILES transport/verbs/devices.ini DESTINATION share/sluice)

@@ -7,6 +7,7 @@
 #include "transport/directory.h"
 #include "transport/shm/shm.h"
 #include "transport/tcp/tcp.h"
+#include "transport/verbs/verbs.h"
 
 struct engine engine;
 
@@ -31,7 +32,8 @@ int engine_open(void) {
     int error = shm_transport.open(&host, &used);
     if (error) return error;
     wait_open();
-    error = engine_open_network(&tcp_transport);
+    error = engine_open_network(&verbs_transport);
+    if (!error) error = engine_open_network(&tcp_transport);
     return error ? error : directory_publish();
 }
 

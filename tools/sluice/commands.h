@@ -5,4 +5,5 @@
 enum { EXIT_USAGE = 2 };
 
 int command_info(char **arguments);
+int command_plan(char **arguments);
 int command_run(char **arguments);

@@ -12,6 +12,9 @@ static const struct command {
 } commands[] = {
     {"info", "[--mca NAME VALUE]... [--markdown] [SETTING]...",
      "Shows settings, their values and where each value came from.", command_info},
+    {"plan", "--ranks N [--hosts H] [--locked-memory KIB] [--mca NAME VALUE]...",
+     "Shows the connections, queue pairs and registered memory that a job would need.",
+     command_plan},
     {"run", "PROGRAM [ARGUMENT]...",
      "Runs a program built for Open MPI or MPICH on Sluice, as under srun.", command_run},
 };

@@ -51,12 +51,16 @@ const struct setting *settings_at(int index) {
     return &table[index];
 }
 
-const struct setting *settings_find(const char *name) {
-    for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++)
+static const struct setting *find_from(const struct setting *first, const char *name) {
+    for (const struct setting *setting = first; setting < table + COUNT_OF(table); setting++)
         if (strcasecmp(setting->name, name) == 0 ||
             word_choice(setting->open_mpi_names, word_of(name)) >= 0)
             return setting;
     return NULL;
+}
+
+const struct setting *settings_find(const char *name) {
+    return find_from(table, name);
 }
 
 const char *setting_source(const struct setting *setting) {
@@ -94,9 +98,12 @@ int setting_assign(const struct setting *setting, const char *text, const char *
 
 int settings_offer(const char *name, const char *text, const char *source, int precedence) {
     const struct setting *setting = settings_find(name);
-    if (setting) return assign(setting, name, text, source, precedence);
-    unknown_name_note(name, source);
-    return SL_SUCCESS;
+    if (!setting) unknown_name_note(name, source);
+    int status = SL_SUCCESS;
+    /* One of Open MPI's names may stand for several settings. */
+    for (; setting && status == SL_SUCCESS; setting = find_from(setting + 1, name))
+        status = assign(setting, name, text, source, precedence);
+    return status;
 }
 
 void settings_unload(void) {

@@ -1,0 +1,100 @@
+#include "transport/verbs/choice.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "transport/directory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+static bool direct_fits = true;
+
+bool verbs_direct_fits(void) {
+    return direct_fits;
+}
+
+const char *verbs_limit_advice(size_t needed, char text[REASON_TEXT]) {
+    size_t limit = verbs_locked_limit();
+    if (needed <= limit) return "";
+    snprintf(
+        text, REASON_TEXT,
+        "; a rank needs %zu KiB of locked memory, and `ulimit -l` allows %zu KiB. Raise memlock "
+        "in /etc/security/limits.conf, or LimitMEMLOCK for the service that starts the ranks",
+        (needed + 1023) / 1024, limit / 1024);
+    return text;
+}
+
+/* Those of a rank on the smallest host, so that all ranks size their queues alike. */
+static int count_peers(void) {
+    if (!settings_allow_transport("shm")) return job.size - 1;
+    int *ranks = must_have(allocate((size_t)job.host_count, sizeof *ranks, "hosts"));
+    for (int rank = 0; rank < job.size; rank++) ranks[boot_host_of(rank)]++;
+    int fewest = job.size;
+    for (int host = 0; host < job.host_count; host++)
+        if (ranks[host] < fewest) fewest = ranks[host];
+    free(ranks);
+    return job.size - fewest;
+}
+
+static int explain_absence(const struct verbs_survey *survey) {
+    error_record("%s", survey->absence);
+    for (int index = 0; index < survey->count; index++)
+        error_record("%s%s%s: %s", error_detail(), index ? "; " : "", survey->ports[index].name,
+                     survey->ports[index].passed_over);
+    return FAIL(SL_ERR_OTHER, "the settings leave only verbs, and %s has no usable port: %s",
+                boot_host_name(job.host), error_detail());
+}
+
+static int start_port(port_starter *start, const struct verbs_port *port, bool *used) {
+    struct verbs_demand demand = {count_peers(), verbs_locked_limit()};
+    struct verbs_sizing sizing;
+    int error = verbs_size(&port->parameters, demand, &sizing);
+    if (error) return error;
+    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){demand.locked_limit, demand.locked_limit});
+    char advice[REASON_TEXT];
+    error = sizing.locked_to_start > demand.locked_limit
+                ? FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
+                       verbs_limit_advice(sizing.locked_to_start, advice))
+                : start(port, &sizing);
+    *used = !error;
+    direct_fits = error || sizing.fits;
+    if (!error) return SL_SUCCESS;
+    if (!settings_allow_transport("tcp"))
+        return FAIL(error, "cannot use %s: %s", port->name, error_detail());
+    if (job.local_rank == 0)
+        warn_user("using TCP in place of %s on %s: %s", port->name, boot_host_name(job.host),
+                  error_detail());
+    return SL_SUCCESS;
+}
+
+int verbs_choose(port_starter *start, bool *used) {
+    *used = false;
+    if (!settings_allow_transport("verbs") || job.size == 1 ||
+        (job.host_count == 1 && settings_allow_transport("shm")))
+        return SL_SUCCESS;
+    directory_give(DIRECTORY_VERBS, NULL, 0, NULL, 0); /* Other hosts may have a port. */
+    struct parameters checked;
+    struct verbs_survey survey;
+    int error = parameters_from_settings(&checked);
+    if (error) return error;
+    error = verbs_survey(job.rank == 0, &survey);
+    if (!error && survey.chosen)
+        error = start_port(start, survey.chosen, used);
+    else if (!error && !settings_allow_transport("tcp"))
+        error = explain_absence(&survey);
+    free(survey.ports);
+    return error;
+}
+
+int verbs_preview(struct verbs_demand demand, struct verbs_survey *survey,
+                  struct verbs_sizing *sizing) {
+    int error = verbs_survey(true, survey);
+    if (error) return error;
+    if (survey->chosen) return verbs_size(&survey->chosen->parameters, demand, sizing);
+    struct parameters unlisted;
+    error = parameters_for_device(0, 0, !survey->count, &unlisted);
+    return error ? error : verbs_size(&unlisted, demand, sizing);
+}

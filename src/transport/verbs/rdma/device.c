@@ -1,0 +1,178 @@
+/* Opens a port, with the queues and buffers that all connections share. */
+#include "base/error.h"
+#include "transport/verbs/choice.h"
+#include "transport/verbs/rdma/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { LEAST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20 };
+
+int device_refused(const char *what) {
+    int cause = errno;
+    char advice[REASON_TEXT];
+    return FAIL(SL_ERR_OTHER, "%s refused %s (%s)%s", verbs.port_name, what, strerror(cause),
+                verbs_limit_advice(verbs.sizing.locked_at_most, advice));
+}
+
+static size_t pinned_by(size_t bytes) {
+    return bytes + 2 * (size_t)getpagesize();
+}
+
+/* Nothing stays registered after its transfer, so no registration can outlive its pages. */
+struct ibv_mr *device_borrow(void *data, size_t bytes, int access) {
+    if (verbs.rdma_bytes_used + pinned_by(bytes) > verbs.sizing.rdma_bytes) return NULL;
+    struct ibv_mr *region = ibv.reg_mr(verbs.domain, data, bytes, access);
+    if (region) verbs.rdma_bytes_used += pinned_by(bytes);
+    return region;
+}
+
+void device_return(struct ibv_mr *region) {
+    verbs.rdma_bytes_used -= pinned_by(region->length);
+    ibv.dereg_mr(region);
+}
+
+static struct ibv_context *open_named(const char *port_name) {
+    struct ibv_context *context = NULL;
+    struct ibv_device **devices = ibv.get_device_list(NULL);
+    if (!devices) return NULL;
+    size_t length = (size_t)(strrchr(port_name, ':') - port_name);
+    errno = ENODEV;
+    for (struct ibv_device **device = devices; *device && !context; device++)
+        if (!strncmp((*device)->name, port_name, length) && !(*device)->name[length])
+            context = ibv.open_device(*device);
+    ibv.free_device_list(devices);
+    return context;
+}
+
+static uint32_t digest_of_shape(void) {
+    uint32_t digest = verbs.ring_slot_bytes;
+    for (int lane = 0; lane < verbs.lane_count; lane++) {
+        const struct queue *queue = &verbs.lanes[lane].shape;
+        uint32_t facts[] = {queue->type, queue->size,
+                            queue->type == QUEUE_PER_PEER ? queue->count : 0};
+        for (size_t index = 0; index < COUNT_OF(facts); index++)
+            digest = (digest ^ facts[index]) * 16777619U;
+    }
+    return digest;
+}
+
+static int learn_address(bool ethernet) {
+    struct ibv_port_attr port;
+    struct ibv_gid_entry entry;
+    if ((errno = library_query_port(verbs.context, verbs.port_number, &port)) ||
+        (errno = library_query_gid(verbs.context, verbs.port_number, verbs.gid_index, &entry)))
+        return device_refused("to give its address");
+    enum ibv_mtu mtu = port.active_mtu;
+    while (128 << mtu > verbs.sizing.parameters.at[PARAMETER_MTU].value) mtu--;
+    verbs.address = (struct verbs_address){
+        .shape = digest_of_shape(), .lid = port.lid, .mtu = (uint8_t)mtu, .ethernet = ethernet};
+    memcpy(verbs.address.gid, entry.gid.raw, sizeof verbs.address.gid);
+    return SL_SUCCESS;
+}
+
+/* The queue has an entry for every request that can be outstanding, so it cannot overflow. Those
+ * of per-peer queues are counted off as peers connect. */
+static int open_completions(void) {
+    struct ibv_device_attr limits;
+    if ((errno = ibv.query_device(verbs.context, &limits))) return device_refused("a query");
+    int entries = (int)min_size(verbs.sizing.completions, (size_t)limits.max_cqe);
+    verbs.spare_completions = (int64_t)entries - verbs.sizing.shared_completions;
+    if (verbs.spare_completions < 0)
+        return FAIL(SL_ERR_OTHER, "the receive queues have %u buffers, and the device takes %d",
+                    verbs.sizing.shared_completions, entries);
+    if (!(verbs.channel = ibv.create_comp_channel(verbs.context)) ||
+        fcntl(verbs.channel->fd, F_SETFL, O_NONBLOCK) ||
+        !(verbs.completions = ibv.create_cq(verbs.context, entries, NULL, verbs.channel, 0)))
+        return device_refused("a completion queue");
+    return SL_SUCCESS;
+}
+
+static struct ibv_srq *create_xrc_queue(struct ibv_srq_attr size) {
+    struct verbs_context *extended = verbs_get_ctx_op(verbs.context, create_srq_ex);
+    errno = EOPNOTSUPP;
+    if (!extended) return NULL;
+    return extended->create_srq_ex(
+        verbs.context,
+        &(struct ibv_srq_init_attr_ex){.attr = size,
+                                       .comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+                                                    IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
+                                       .srq_type = IBV_SRQT_XRC,
+                                       .pd = verbs.domain,
+                                       .xrcd = verbs.xrc_domain,
+                                       .cq = verbs.completions});
+}
+
+static int open_lane(int lane) {
+    const struct queue *shape = &verbs.lanes[lane].shape;
+    struct pool *sends = &verbs.lanes[lane].sends, *receives = &verbs.lanes[lane].receives;
+    *sends = *receives =
+        (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape), .lane = (uint8_t)lane};
+    if (!pool_grow(sends, shape->sends, SLOT_SEND)) return device_refused("send buffers");
+    if (shape->type == QUEUE_PER_PEER) return SL_SUCCESS;
+    struct ibv_srq_attr size = {.max_wr = shape->count, .max_sge = 1};
+    receives->shared_queue =
+        verbs.xrc_domain ? create_xrc_queue(size)
+                         : ibv.create_srq(verbs.domain, &(struct ibv_srq_init_attr){.attr = size});
+    if (!receives->shared_queue ||
+        (verbs.xrc_domain &&
+         (errno = ibv_get_srq_num(receives->shared_queue, &verbs.lanes[lane].xrc_number))))
+        return device_refused("a shared receive queue");
+    if (!pool_grow(receives, shape->initial, SLOT_RECEIVE))
+        return device_refused("receive buffers");
+    pool_post_receives(receives);
+    return SL_SUCCESS;
+}
+
+static void take_sizes(void) {
+    const struct parameters *parameters = &verbs.sizing.parameters;
+    verbs.lane_count = parameters->queues.count;
+    for (int lane = 0; lane < verbs.lane_count; lane++)
+        verbs.lanes[lane].shape = parameters->queues.at[lane];
+    verbs.inline_bytes = (uint32_t)parameters->at[PARAMETER_MAX_INLINE_DATA].value;
+    verbs.fragment_bytes = (uint32_t)parameters->at[PARAMETER_MAX_SEND_SIZE].value;
+    verbs.ring_slot_bytes = verbs.sizing.ring_slot_bytes;
+    verbs.rings_left = verbs.sizing.rings;
+    /* One connection's offers take about half of the budget at most, which leaves some for reads.
+     */
+    verbs.chunk_bytes = min_size(verbs.sizing.rdma_bytes / (2 * OFFERS_MAX), LARGEST_CHUNK);
+    verbs.chunk_bytes -= verbs.chunk_bytes % LEAST_CHUNK;
+}
+
+int device_open(const struct verbs_port *port) {
+    snprintf(verbs.port_name, sizeof verbs.port_name, "%s", port->name);
+    verbs.port_number = port->number;
+    verbs.gid_index = port->gid_index;
+    take_sizes();
+    if (!(verbs.context = open_named(port->name)) || !(verbs.domain = ibv.alloc_pd(verbs.context)))
+        return device_refused("to open");
+    struct ibv_xrcd_init_attr unshared = {.comp_mask =
+                                              IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
+                                          .fd = -1,
+                                          .oflags = O_CREAT};
+    if (verbs.lanes[0].shape.type == QUEUE_XRC &&
+        !(verbs.xrc_domain = ibv_open_xrcd(verbs.context, &unshared)))
+        return FAIL(SL_ERR_OTHER, "%s asks for X queues, but the device has no XRC (%s); use S",
+                    verbs.sizing.parameters.at[PARAMETER_QUEUES].source, strerror(errno));
+    int error = learn_address(port->ethernet);
+    if (!error) error = open_completions();
+    for (int lane = 0; !error && lane < verbs.lane_count; lane++) error = open_lane(lane);
+    if (!error) pairs_probe_inline();
+    return error;
+}
+
+void device_close(void) {
+    for (int lane = 0; lane < verbs.lane_count; lane++) {
+        struct pool *receives = &verbs.lanes[lane].receives;
+        if (receives->shared_queue) ibv.destroy_srq(receives->shared_queue);
+        pool_destroy(receives);
+        pool_destroy(&verbs.lanes[lane].sends);
+    }
+    if (verbs.completions) ibv.destroy_cq(verbs.completions);
+    if (verbs.channel) ibv.destroy_comp_channel(verbs.channel);
+    if (verbs.xrc_domain) ibv_close_xrcd(verbs.xrc_domain);
+    if (verbs.domain) ibv.dealloc_pd(verbs.domain);
+    if (verbs.context) ibv.close_device(verbs.context);
+}

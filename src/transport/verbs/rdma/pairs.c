@@ -1,0 +1,193 @@
+/* A connection's queue pairs: one for each lane, or with XRC one to send and one to receive. */
+#include "base/error.h"
+#include "base/settings.h"
+#include "transport/verbs/rdma/state.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    PACKET_NUMBER_MASK = (1 << 24) - 1,
+    HOP_LIMIT = 64,
+    /* A sender that finds no receive buffer tries again every 0.64 ms, for as long as it takes. */
+    NOT_READY_TIMER = 12,
+    NOT_READY_FOR_EVER = 7,
+    INLINE_STEP = 16,
+};
+
+static COLD _Noreturn void give_up(const struct connection *connection, const char *what) {
+    device_refused(what);
+    fatal("cannot connect to %s: %s. `sluice plan` shows what the receive queues need",
+          connection_describe(connection), error_detail());
+}
+
+struct ibv_ah_attr pairs_path(const struct verbs_address *address) {
+    struct ibv_ah_attr path = {.dlid = address->lid,
+                               .sl = (uint8_t)settings.verbs_service_level,
+                               .is_global = address->ethernet,
+                               .port_num = verbs.port_number,
+                               .grh = {.sgid_index = verbs.gid_index, .hop_limit = HOP_LIMIT}};
+    memcpy(path.grh.dgid.raw, address->gid, sizeof address->gid);
+    return path;
+}
+
+static struct ibv_qp_cap send_capacity(uint32_t depth) {
+    return (struct ibv_qp_cap){
+        .max_send_wr = depth, .max_send_sge = 1, .max_inline_data = verbs.inline_bytes};
+}
+
+static struct ibv_qp *create_xrc(struct ibv_qp_init_attr_ex wanted) {
+    struct verbs_context *extended = verbs_get_ctx_op(verbs.context, create_qp_ex);
+    errno = EOPNOTSUPP;
+    return extended ? extended->create_qp_ex(verbs.context, &wanted) : NULL;
+}
+
+static struct ibv_qp *create_xrc_sender(void) {
+    uint32_t depth = 0;
+    for (int lane = 0; lane < verbs.lane_count; lane++) depth += verbs.sizing.depths[lane];
+    return create_xrc((struct ibv_qp_init_attr_ex){.qp_type = IBV_QPT_XRC_SEND,
+                                                   .send_cq = verbs.completions,
+                                                   .cap = send_capacity(depth),
+                                                   .comp_mask = IBV_QP_INIT_ATTR_PD,
+                                                   .pd = verbs.domain});
+}
+
+static struct ibv_qp *create_for_lane(int lane) {
+    const struct queue *shape = &verbs.lanes[lane].shape;
+    struct ibv_qp_init_attr wanted = {.qp_type = IBV_QPT_RC,
+                                      .send_cq = verbs.completions,
+                                      .recv_cq = verbs.completions,
+                                      .srq = verbs.lanes[lane].receives.shared_queue,
+                                      .cap = send_capacity(verbs.sizing.depths[lane])};
+    if (!wanted.srq) {
+        wanted.cap.max_recv_wr = shape->count + shape->reserve;
+        wanted.cap.max_recv_sge = 1;
+    }
+    return ibv.create_qp(verbs.domain, &wanted);
+}
+
+/* No query gives the limit. */
+void pairs_probe_inline(void) {
+    for (; verbs.inline_bytes;
+         verbs.inline_bytes = verbs.inline_bytes / 2 & -(uint32_t)INLINE_STEP) {
+        struct ibv_qp *trial = verbs.xrc_domain ? create_xrc_sender() : create_for_lane(0);
+        if (!trial) continue;
+        ibv.destroy_qp(trial);
+        return;
+    }
+}
+
+static void modify(const struct connection *connection, struct ibv_qp *pair,
+                   struct ibv_qp_attr change, int fields) {
+    if ((errno = ibv.modify_qp(pair, &change, IBV_QP_STATE | fields)))
+        give_up(connection, "to set up a queue pair");
+}
+
+static struct ibv_qp *initialised(const struct connection *connection, struct ibv_qp *pair) {
+    if (!pair) give_up(connection, "a queue pair");
+    modify(
+        connection, pair,
+        (struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
+                             .port_num = verbs.port_number,
+                             .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE},
+        IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+    return pair;
+}
+
+static void stock_per_peer(struct connection *connection, int index) {
+    const struct queue *shape = &verbs.lanes[index].shape;
+    struct lane *lane = &connection->lanes[index];
+    lane->credits = shape->count;
+    lane->receives = (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape),
+                                   .lane = (uint8_t)index,
+                                   .queue_pair = lane->queue_pair,
+                                   .connection = connection};
+    verbs.spare_completions -= shape->count + shape->reserve;
+    errno = ENOSPC;
+    if (verbs.spare_completions < 0) give_up(connection, "completions for more P queues");
+    if (!pool_grow(&lane->receives, shape->count + shape->reserve, SLOT_RECEIVE))
+        give_up(connection, "receive buffers");
+    pool_post_receives(&lane->receives);
+}
+
+void pairs_create(struct connection *connection) {
+    if (getentropy(&connection->first_packet, sizeof connection->first_packet))
+        fatal("cannot get random bytes: %s", strerror(errno));
+    connection->first_packet &= PACKET_NUMBER_MASK;
+    struct ibv_qp *sender = NULL;
+    if (verbs.xrc_domain) {
+        sender = initialised(connection, create_xrc_sender());
+        connection->xrc_receiver = initialised(
+            connection, create_xrc((struct ibv_qp_init_attr_ex){.qp_type = IBV_QPT_XRC_RECV,
+                                                                .comp_mask = IBV_QP_INIT_ATTR_XRCD,
+                                                                .xrcd = verbs.xrc_domain}));
+    }
+    for (int index = 0; index < verbs.lane_count; index++) {
+        struct lane *lane = &connection->lanes[index];
+        lane->queue_pair = sender ? sender : initialised(connection, create_for_lane(index));
+        lane->room = verbs.sizing.depths[index];
+        if (verbs.lanes[index].shape.type == QUEUE_PER_PEER) stock_per_peer(connection, index);
+    }
+    connection->state = CONNECTION_DIALLING;
+}
+
+void pairs_describe(const struct connection *connection, struct endpoint *own) {
+    *own = (struct endpoint){.first_packet = connection->first_packet};
+    if (!connection->lanes[0].queue_pair) return;
+    for (int lane = 0; lane < verbs.lane_count; lane++)
+        own->lanes[lane] = verbs.xrc_domain ? verbs.lanes[lane].xrc_number
+                                            : connection->lanes[lane].queue_pair->qp_num;
+    if (!verbs.xrc_domain) return;
+    own->xrc_sender = connection->lanes[0].queue_pair->qp_num;
+    own->xrc_receiver = connection->xrc_receiver->qp_num;
+}
+
+static void lead_to(const struct connection *connection, struct ibv_qp *pair, uint32_t number,
+                    uint32_t first_packet) {
+    int as_receiver = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+    modify(connection, pair,
+           (struct ibv_qp_attr){
+               .qp_state = IBV_QPS_RTR,
+               .path_mtu = (enum ibv_mtu)min_size(verbs.address.mtu, connection->address.mtu),
+               .dest_qp_num = number,
+               .rq_psn = first_packet,
+               .max_dest_rd_atomic = 1,
+               .min_rnr_timer = NOT_READY_TIMER,
+               .ah_attr = pairs_path(&connection->address)},
+           IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+               (pair->qp_type == IBV_QPT_XRC_SEND ? 0 : as_receiver));
+    if (pair->qp_type == IBV_QPT_XRC_RECV) return;
+    modify(connection, pair,
+           (struct ibv_qp_attr){.qp_state = IBV_QPS_RTS,
+                                .sq_psn = connection->first_packet,
+                                .timeout = (uint8_t)settings.verbs_timeout,
+                                .retry_cnt = (uint8_t)settings.verbs_retry_count,
+                                .rnr_retry = NOT_READY_FOR_EVER,
+                                .max_rd_atomic = 1},
+           IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+               IBV_QP_MAX_QP_RD_ATOMIC);
+}
+
+void pairs_connect(struct connection *connection, const struct endpoint *far) {
+    if (verbs.xrc_domain) {
+        lead_to(connection, connection->xrc_receiver, far->xrc_sender, far->first_packet);
+        lead_to(connection, connection->lanes[0].queue_pair, far->xrc_receiver, far->first_packet);
+    }
+    for (int index = 0; index < verbs.lane_count; index++) {
+        struct lane *lane = &connection->lanes[index];
+        if (verbs.xrc_domain)
+            lane->remote_queue = far->lanes[index];
+        else
+            lead_to(connection, lane->queue_pair, far->lanes[index], far->first_packet);
+    }
+    connection->state = CONNECTION_READY;
+}
+
+void pairs_destroy(struct connection *connection) {
+    if (connection->xrc_receiver) ibv.destroy_qp(connection->xrc_receiver);
+    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++) {
+        struct lane *lane = &connection->lanes[index];
+        if (lane->queue_pair) ibv.destroy_qp(lane->queue_pair);
+        pool_destroy(&lane->receives);
+    }
+}

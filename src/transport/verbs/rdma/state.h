@@ -1,0 +1,183 @@
+/* What the verbs transport's own files share. */
+#pragma once
+
+#include "transport/verbs/rdma/fragment.h"
+#include "transport/verbs/rdma/pool.h"
+#include "transport/verbs/verbs.h"
+
+/* What a rank publishes. */
+struct verbs_address {
+    uint8_t gid[16];
+    uint32_t note_queue; /* The number of the queue pair that takes calls. */
+    uint32_t shape;      /* A digest of the sizes that both ends have to agree on. */
+    uint16_t lid;
+    uint8_t mtu; /* As enum ibv_mtu. */
+    bool ethernet;
+};
+
+/* What one end has to know of the other's queue pairs. */
+struct endpoint {
+    uint32_t first_packet;
+    uint32_t xrc_sender, xrc_receiver;
+    uint32_t lanes[QUEUES_MAX]; /* Queue pairs' numbers; with XRC, shared queues'. */
+};
+
+/* A connection's part in one receive queue. */
+struct lane {
+    struct ibv_qp *queue_pair; /* With XRC, all lanes send on the same one. */
+    uint32_t remote_queue;     /* For XRC. */
+    uint32_t room;             /* For more work requests. */
+    /* For a per-peer queue. */
+    uint32_t credits;  /* Fragments that may be sent. */
+    uint32_t consumed; /* Credits used on buffers that are not posted again yet. */
+    uint32_t owed;
+    struct pool receives;
+};
+
+enum { OFFERS_MAX = 4 };
+
+/* Part of a payload that is registered until the peer has read it. */
+struct offer {
+    struct ibv_mr *region;
+    struct packet *packet;
+    bool last; /* The packet waits for nothing else. */
+};
+
+enum connection_state {
+    CONNECTION_UNUSED,
+    CONNECTION_DIALLING, /* It has queue pairs. */
+    CONNECTION_READY,    /* They lead to the peer's, which may not lead back yet. */
+    CONNECTION_OPEN,
+    CONNECTION_CLOSED,
+};
+
+struct connection {
+    struct link *link;
+    enum connection_state state;
+    struct list all;
+
+    /* Sending. */
+    struct list queue;
+    struct list pending; /* Among those that have something to post. */
+    uint32_t next_out, in_flight;
+    bool copying;     /* The rest of the first packet is not to be registered. */
+    bool control_due; /* A control fragment should be sent. */
+    struct offer offers[OFFERS_MAX];
+    uint32_t offers_made, offers_read;
+    struct {
+        uint64_t address;
+        uint32_t key, position, credits;
+    } far_ring;
+
+    /* Receiving. */
+    uint32_t next_in;
+    struct list held; /* Copies of fragments whose turn has not come, in order. */
+    struct sink *sink;
+    size_t received, expected;
+    struct chunk chunk; /* What is left to read. Fragments are held meanwhile. */
+    uint32_t reading;   /* Bytes of the read in flight. */
+    struct ibv_mr *read_region;
+    uint16_t chunks_read; /* And not yet reported. */
+    struct {
+        struct area *area;
+        struct list all;
+        uint32_t position, owed, short_packets;
+        bool announced;
+    } ring;
+
+    /* Setting up and closing. */
+    struct verbs_address address;
+    struct ibv_ah *note_path;
+    struct ibv_qp *xrc_receiver;
+    uint32_t first_packet, copies;
+    struct list calling; /* Among those that are due a note. */
+    int64_t first_call, next_call, call_interval;
+    bool said_goodbye;
+
+    struct lane lanes[];
+};
+
+struct verbs_state {
+    const struct transport_host *host;
+    struct ibv_cq *completions;
+    int lane_count;
+    struct {
+        struct queue shape;
+        struct pool sends, receives; /* The second is empty for a per-peer queue. */
+        uint32_t xrc_number;
+        uint32_t backlog; /* Buffers taken since the completion queue was last empty. */
+    } lanes[QUEUES_MAX];
+    uint32_t inline_bytes, fragment_bytes, ring_slot_bytes, rings_left;
+    size_t chunk_bytes, rdma_bytes_used;
+    int transfers; /* Offers and reads that have not ended. */
+    struct list connections, pending, calling, rings;
+    struct connection **by_rank;
+    bool closing;
+
+    struct ibv_context *context;
+    struct ibv_pd *domain;
+    struct ibv_xrcd *xrc_domain;
+    struct ibv_comp_channel *channel;
+    int64_t spare_completions;
+    char port_name[PORT_NAME_TEXT];
+    uint8_t port_number, gid_index;
+    struct verbs_address address;
+    struct verbs_sizing sizing;
+};
+
+extern INTERNAL struct verbs_state verbs;
+
+/* device.c. The first leaves what it made for the second, even if it fails. */
+int device_open(const struct verbs_port *port);
+void device_close(void);
+/* Records that the device refused something, going by errno. */
+int device_refused(const char *what);
+/* Registers the program's memory for one transfer. NULL if that would pass the budget, or fails. */
+struct ibv_mr *device_borrow(void *data, size_t bytes, int access);
+void device_return(struct ibv_mr *region);
+
+/* pairs.c. The first two end the job if they fail. */
+void pairs_create(struct connection *connection);
+void pairs_connect(struct connection *connection, const struct endpoint *far);
+void pairs_describe(const struct connection *connection, struct endpoint *own);
+void pairs_destroy(struct connection *connection);
+struct ibv_ah_attr pairs_path(const struct verbs_address *address);
+/* Lowers verbs.inline_bytes to what the device accepts. */
+void pairs_probe_inline(void);
+
+/* notes.c. */
+int notes_open(void);
+void notes_close(void);
+/* Tells the peer how far the connection has come, and goes on doing so until it is open. */
+void notes_call(struct connection *connection);
+void notes_send_due(void);
+int64_t notes_next_due(void);
+bool notes_in_flight(void);
+void note_arrived(struct slot *slot, const struct ibv_wc *completion);
+
+/* send.c. */
+bool verbs_post(struct link *link, struct packet *packet);
+/* Has the next send_pending look at the connection. */
+void send_later(struct connection *connection);
+void send_control_later(struct connection *connection);
+void send_pending(void);
+void send_offers_read(struct connection *connection, uint32_t count);
+/* Fills in what all requests have in common, and posts on the slot's lane. */
+void send_request(struct connection *connection, struct slot *slot, struct ibv_send_wr *request);
+
+/* receive.c. */
+void receive_completed(struct slot *slot, const struct ibv_wc *completion);
+bool receive_from_rings(void);
+/* Goes on after a read has brought so many more bytes. */
+void receive_resume(struct connection *connection, size_t bytes);
+void receive_drop_held(struct connection *connection);
+
+/* read.c. The first is false if it has to be tried again. */
+bool read_start(struct connection *connection);
+void read_completed(struct slot *slot);
+
+/* verbs.c. */
+void connection_opened(struct connection *connection);
+/* Packets for it are dropped from now on. */
+void connection_ended(struct connection *connection);
+const char *connection_describe(const struct connection *connection);

@@ -1,0 +1,248 @@
+/* Opens, polls and closes the verbs transport. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "transport/directory.h"
+#include "transport/tcp/greeter.h"
+#include "transport/verbs/choice.h"
+#include "transport/verbs/rdma/state.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+enum { COMPLETIONS_PER_POLL = 32, SUBNET_PREFIX_BYTES = 8 };
+
+struct verbs_state verbs;
+
+/* What a sleeper waits on: the completion channel, and the time for the next note. */
+static struct {
+    int epoll, timer;
+    int64_t timer_setting;
+} waking;
+
+const char *connection_describe(const struct connection *connection) {
+    static char text[PROCESS_TEXT];
+    return process_describe(connection->link->process, "", text);
+}
+
+void connection_opened(struct connection *connection) {
+    connection->state = CONNECTION_OPEN;
+    list_remove(&connection->calling);
+}
+
+void connection_ended(struct connection *connection) {
+    connection->state = CONNECTION_CLOSED;
+    list_remove(&connection->calling);
+    send_later(connection);
+}
+
+static COLD void request_failed(const struct slot *slot, enum ibv_wc_status status) {
+    struct connection *connection =
+        slot->use == SLOT_RECEIVE ? slot->pool->connection : slot->connection;
+    /* Receives are flushed after a failure that is reported by itself. */
+    if (slot->use == SLOT_RECEIVE && status == IBV_WC_WR_FLUSH_ERR) return;
+    if (connection && (verbs.closing || connection->state == CONNECTION_CLOSED)) {
+        connection_ended(connection);
+        return;
+    }
+    sleep(LAUNCHER_GRACE_SECONDS);
+    fatal("lost the connection to %s on %s: %s",
+          connection ? connection_describe(connection) : "a rank", verbs.port_name,
+          status == IBV_WC_RETRY_EXC_ERR ? "it has died, or is cut off"
+                                         : ibv.wc_status_str(status));
+}
+
+static void take_completion(const struct ibv_wc *completion) {
+    struct slot *slot = (struct slot *)(uintptr_t)completion->wr_id;
+    bool failed = completion->status != IBV_WC_SUCCESS;
+    switch (slot->use) {
+    case SLOT_NOTE_RECEIVE: note_arrived(slot, completion); return;
+    case SLOT_NOTE_SEND: slot_release(slot); return;
+    case SLOT_RECEIVE:
+        if (!failed) receive_completed(slot, completion);
+        break;
+    default:
+        if (slot->use == SLOT_READ && !failed) read_completed(slot);
+        slot->connection->lanes[slot->lane].room++;
+        slot->connection->in_flight--;
+        slot_release(slot);
+    }
+    if (UNLIKELY(failed)) request_failed(slot, completion->status);
+}
+
+static bool take_completions(void) {
+    struct ibv_wc completions[COMPLETIONS_PER_POLL];
+    int count = ibv_poll_cq(verbs.completions, COMPLETIONS_PER_POLL, completions);
+    if (UNLIKELY(count < 0)) fatal("the completion queue of %s has failed", verbs.port_name);
+    for (int index = 0; index < count; index++) take_completion(&completions[index]);
+    for (int lane = 0; count < COMPLETIONS_PER_POLL && lane < verbs.lane_count; lane++)
+        verbs.lanes[lane].backlog = 0;
+    return count;
+}
+
+static bool busy(void) {
+    return verbs.transfers || !list_empty(&verbs.pending);
+}
+
+static bool poll_transport(void) {
+    /* A packet from a ring is answered first. Its completion can wait for the next poll. */
+    static bool put_off;
+    bool moved = receive_from_rings();
+    put_off = moved && !put_off;
+    if (!put_off) moved |= take_completions();
+    if (UNLIKELY(!list_empty(&verbs.calling))) notes_send_due();
+    if (!moved || !busy()) return moved;
+    send_pending();
+    if (busy() && !verbs.closing) verbs.host->needs_polling();
+    return true;
+}
+
+/* The caller polls once more before it sleeps, which finds what came before this. */
+static int descriptor(void) {
+    struct ibv_cq *queue;
+    for (void *context; !ibv.get_cq_event(verbs.channel, &queue, &context);)
+        ibv.ack_cq_events(queue, 1);
+    int cause = ibv_req_notify_cq(verbs.completions, false);
+    if (cause) fatal("cannot wait for %s: %s", verbs.port_name, strerror(cause));
+    int64_t due = list_empty(&verbs.calling) ? 0 : notes_next_due() | 1;
+    if (due != waking.timer_setting)
+        timerfd_settime(waking.timer, TFD_TIMER_ABSTIME,
+                        &(struct itimerspec){.it_value = {due / SECOND, due % SECOND}}, NULL);
+    waking.timer_setting = due;
+    return waking.epoll;
+}
+
+static const char *find_obstacle(const struct verbs_address *far) {
+    if (far->ethernet != verbs.address.ethernet ||
+        (!far->ethernet && memcmp(far->gid, verbs.address.gid, SUBNET_PREFIX_BYTES) != 0))
+        return "its port is on another network";
+    if (far->shape != verbs.address.shape)
+        return "its receive queues differ; give all hosts one locked-memory limit, or set "
+               "verbs_receive_queues";
+    return NULL;
+}
+
+/* Both ends come to the same answer. */
+static bool attach(struct link *link) {
+    if (process_job(link->process) != job.id) return false;
+    int rank = process_rank(link->process);
+    struct listing listing = directory_find(DIRECTORY_VERBS, rank);
+    struct verbs_address far;
+    if (listing.entry_bytes != sizeof far) return false;
+    memcpy(&far, listing.entry, sizeof far);
+    const char *obstacle = find_obstacle(&far);
+    static bool warned;
+    if (obstacle && !warned) warn_user("not using verbs for rank %d: %s", rank, obstacle);
+    warned |= !!obstacle;
+    if (obstacle) return false;
+
+    struct connection *connection = must_have(allocate(
+        1, sizeof *connection + (size_t)verbs.lane_count * sizeof(struct lane), "connections"));
+    connection->link = link;
+    connection->address = far;
+    list_init(&connection->queue);
+    list_init(&connection->pending);
+    list_init(&connection->held);
+    list_init(&connection->calling);
+    list_append(&verbs.connections, &connection->all);
+    link->state = verbs.by_rank[rank] = connection;
+    link->eager_limit = (size_t)verbs.sizing.parameters.at[PARAMETER_EAGER_LIMIT].value;
+    return true;
+}
+
+static void release_all(void) {
+    LIST_FOR_EACH (node, &verbs.connections)
+        pairs_destroy(CONTAINER_OF(node, struct connection, all));
+    notes_close();
+    LIST_FOR_EACH (node, &verbs.connections) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+        if (connection->note_path) ibv.destroy_ah(connection->note_path);
+        if (connection->ring.area) area_free(connection->ring.area);
+        receive_drop_held(connection);
+        free(connection);
+    }
+    device_close();
+    free(verbs.by_rank);
+    close(waking.epoll);
+    close(waking.timer);
+    verbs = (struct verbs_state){0};
+}
+
+static int open_waking(void) {
+    struct epoll_event readable = {.events = EPOLLIN};
+    if (!epoll_ctl(waking.epoll, EPOLL_CTL_ADD, waking.timer, &readable) &&
+        !epoll_ctl(waking.epoll, EPOLL_CTL_ADD, verbs.channel->fd, &readable))
+        return SL_SUCCESS;
+    return FAIL(SL_ERR_OTHER, "no descriptors are left to wait with; check `ulimit -n`");
+}
+
+static int start(const struct verbs_port *port, const struct verbs_sizing *sizing) {
+    verbs.sizing = *sizing;
+    list_init(&verbs.connections);
+    list_init(&verbs.pending);
+    list_init(&verbs.calling);
+    list_init(&verbs.rings);
+    waking.epoll = epoll_create1(EPOLL_CLOEXEC);
+    waking.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    waking.timer_setting = 0;
+    verbs.by_rank = allocate((size_t)job.size, sizeof(struct connection *), "connections");
+    int error = verbs.by_rank ? device_open(port) : SL_ERR_NO_MEM;
+    if (!error) error = notes_open();
+    if (!error) error = open_waking();
+    if (error)
+        release_all();
+    else
+        directory_give(DIRECTORY_VERBS, &verbs.address, sizeof verbs.address, NULL, 0);
+    return error;
+}
+
+static int open_transport(const struct transport_host *host, bool *used) {
+    verbs.host = host;
+    return verbs_choose(start, used);
+}
+
+/* A goodbye follows everything else, so that the peer takes no later failure for a loss. True while
+ * any is still to be sent or acknowledged. */
+static bool say_goodbyes(void) {
+    bool unfinished = false;
+    LIST_FOR_EACH (node, &verbs.connections) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+        if (connection->state == CONNECTION_READY) {
+            connection_ended(connection);
+            notes_call(connection);
+        }
+        if (connection->state != CONNECTION_OPEN) continue;
+        if (!connection->in_flight && !connection->said_goodbye) {
+            connection->said_goodbye = true;
+            send_control_later(connection);
+        } else if (!connection->in_flight && !connection->control_due) {
+            connection_ended(connection);
+            continue;
+        }
+        unfinished = true;
+    }
+    send_pending();
+    return unfinished || notes_in_flight() || !list_empty(&verbs.calling);
+}
+
+static void close_transport(void) {
+    verbs.closing = true;
+    poll_transport();
+    while (say_goodbyes()) {
+        struct pollfd wait = {.fd = descriptor(), .events = POLLIN};
+        if (!poll_transport()) poll(&wait, 1, -1);
+    }
+    release_all();
+}
+
+const struct transport verbs_transport = {.name = "verbs",
+                                          .open = open_transport,
+                                          .attach = attach,
+                                          .post = verbs_post,
+                                          .poll = poll_transport,
+                                          .busy = busy,
+                                          .descriptor = descriptor,
+                                          .close = close_transport};

@@ -1,0 +1,207 @@
+#include "transport/verbs/sizing.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    USUAL_EAGER_LIMIT = 12 << 10,
+    USUAL_INLINE = 128,
+    RING_PAYLOAD = 1 << 10,
+    MOST_RDMA_BYTES = 64 << 20,
+    /* Each queue costs a queue pair for each peer, so large jobs get fewer and shallower ones. */
+    PEERS_FOR_THREE_QUEUES = 256,
+    PEERS_FOR_TWO_QUEUES = 1024,
+    /* If no queues fit with all peers connected, they are chosen for this many: most programs, and
+     * the router, need no more. */
+    FEW_PEERS = 64,
+    /* As in Mellanox's drivers: the sizes of entries, which are kept in rings of whole pages. */
+    SEND_ENTRY_HEAD = 64,
+    RECEIVE_ENTRY = 32,
+    COMPLETION_ENTRY = 64,
+};
+
+/* The default queues, from the most generous to the leanest. */
+static const struct layout {
+    int most_peers;
+    struct {
+        uint32_t size, count, sends;
+    } queues[3];
+} layouts[] = {
+    {PEERS_FOR_THREE_QUEUES, {{256, 1024, 256}, {12288, 256, 64}, {65536, 64, 16}}},
+    {PEERS_FOR_TWO_QUEUES, {{256, 1024, 256}, {12288, 256, 64}}},
+    {INT32_MAX, {{12288, 256, 64}}},
+    {INT32_MAX, {{12288, 64, 16}}},
+    {INT32_MAX, {{4096, 32, 8}}},
+    {INT32_MAX, {{1024, 16, 4}}},
+};
+
+size_t area_bytes(size_t buffers, size_t buffer_bytes) {
+    return round_up(buffers * buffer_bytes, (size_t)getpagesize());
+}
+
+size_t verbs_locked_limit(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_max == RLIM_INFINITY ? SIZE_MAX
+                                                                                : limit.rlim_max;
+}
+
+static size_t power_of_two_from(size_t value) {
+    size_t power = 1;
+    while (power < value) power *= 2;
+    return power;
+}
+
+static size_t driver_ring(size_t entries, size_t entry_bytes) {
+    return area_bytes(power_of_two_from(entries), power_of_two_from(entry_bytes));
+}
+
+static void lay_out(const struct layout *layout, struct parameters *parameters) {
+    int64_t largest = parameters->at[PARAMETER_MAX_SEND_SIZE].value;
+    struct queues *queues = &parameters->queues;
+    queues->count = 0;
+    for (size_t index = 0; index < COUNT_OF(layout->queues); index++) {
+        uint32_t size = layout->queues[index].size, count = layout->queues[index].count;
+        bool last = index + 1 == COUNT_OF(layout->queues) || !layout->queues[index + 1].size ||
+                    (largest > 0 && size >= largest);
+        queues->at[queues->count++] =
+            (struct queue){.type = QUEUE_SHARED,
+                           .size = last && largest > 0 ? (uint32_t)largest : size,
+                           .count = count,
+                           .low = count - count / 8,
+                           .sends = layout->queues[index].sends,
+                           .initial = count / 4,
+                           .limit = count / 16};
+        if (last) break;
+    }
+}
+
+static void derive_limits(struct parameters *parameters) {
+    uint32_t largest = queues_largest(&parameters->queues);
+    parameter_default(parameters, PARAMETER_MAX_SEND_SIZE, largest, "the last queue's size");
+    parameter_default(parameters, PARAMETER_EAGER_LIMIT,
+                      (int64_t)min_size(USUAL_EAGER_LIMIT, largest),
+                      "min(%d, the last queue's size of %u)", USUAL_EAGER_LIMIT, largest);
+    parameter_default(parameters, PARAMETER_RNDV_EAGER_LIMIT,
+                      parameters->at[PARAMETER_EAGER_LIMIT].value, "the eager limit");
+    parameter_default(parameters, PARAMETER_EAGER_RDMA, false, "off for an unlisted device");
+    parameter_default(parameters, PARAMETER_MAX_INLINE_DATA, USUAL_INLINE, "built in");
+    parameter_default(parameters, PARAMETER_IGNORE_DEVICE, false, "built in");
+}
+
+/* Returns what the shared pools may grow by. */
+static size_t count_queues(struct verbs_sizing *sizing, size_t peers) {
+    size_t deepest = peers <= PEERS_FOR_THREE_QUEUES ? 64 : peers <= PEERS_FOR_TWO_QUEUES ? 32 : 16;
+    const struct queues *queues = &sizing->parameters.queues;
+    size_t growth = 0, per_peer_buffers = 0, completions = sizing->note_receives + NOTE_SENDS;
+    size_t send_entry =
+        SEND_ENTRY_HEAD + (size_t)sizing->parameters.at[PARAMETER_MAX_INLINE_DATA].value;
+    for (int index = 0; index < queues->count; index++) {
+        const struct queue *queue = &queues->at[index];
+        size_t bytes = queue_buffer_bytes(queue);
+        /* A peer that is slow to receive must not get all of the send buffers. */
+        size_t depth = min_size(max_size(queue->sends / 2, 1), deepest);
+        sizing->depths[index] = (uint32_t)depth;
+        sizing->registered_at_start += area_bytes(queue->sends, bytes);
+        sizing->driver_per_peer += driver_ring(depth, send_entry);
+        completions += queue->sends;
+        if (queue->type == QUEUE_PER_PEER) {
+            size_t buffers = (size_t)queue->count + queue->reserve;
+            sizing->registered_per_peer += area_bytes(buffers, bytes);
+            sizing->driver_per_peer += driver_ring(buffers, RECEIVE_ENTRY);
+            per_peer_buffers += buffers;
+            continue;
+        }
+        sizing->registered_at_start += area_bytes(queue->initial, bytes);
+        for (uint32_t has = queue->initial; has < queue->count; has = queue_grown(queue, has))
+            growth += area_bytes(queue_grown(queue, has) - has, bytes);
+        sizing->driver_at_start += driver_ring(queue->count, RECEIVE_ENTRY);
+        completions += queue->count;
+    }
+    sizing->shared_completions = (uint32_t)completions;
+    completions += peers * per_peer_buffers;
+    sizing->completions = (uint32_t)min_size(completions, INT32_MAX);
+    sizing->driver_at_start += driver_ring(completions, COMPLETION_ENTRY) +
+                               driver_ring(sizing->note_receives, RECEIVE_ENTRY) +
+                               driver_ring(NOTE_SENDS, SEND_ENTRY_HEAD);
+    sizing->queue_pairs_per_peer = queues->at[0].type == QUEUE_XRC ? 2 : queues->count;
+    return growth;
+}
+
+static void count_all(const struct parameters *parameters, struct verbs_demand demand,
+                      struct verbs_sizing *sizing) {
+    size_t peers = (size_t)demand.peers;
+    *sizing = (struct verbs_sizing){.parameters = *parameters};
+    derive_limits(&sizing->parameters);
+    const struct parameter *at = sizing->parameters.at;
+    sizing->note_receives = (uint32_t)min_size(max_size(2 * peers, 16), 512);
+    sizing->registered_at_start = area_bytes(sizing->note_receives, NOTE_BUFFER_BYTES) +
+                                  area_bytes(NOTE_SENDS, NOTE_BUFFER_BYTES);
+    size_t growth = count_queues(sizing, peers);
+    size_t ring_payload = min_size(RING_PAYLOAD, (size_t)at[PARAMETER_EAGER_LIMIT].value);
+    sizing->ring_slot_bytes = (uint32_t)round_up(ring_payload + FRAGMENT_OVERHEAD, CACHE_LINE);
+    if (at[PARAMETER_EAGER_RDMA].value)
+        sizing->rings = (uint32_t)min_size((size_t)settings.verbs_eager_rdma_peers, peers);
+    sizing->registered_at_most = sizing->registered_at_start + growth +
+                                 peers * sizing->registered_per_peer +
+                                 sizing->rings * area_bytes(RING_SLOTS, sizing->ring_slot_bytes);
+    sizing->locked_at_most =
+        sizing->registered_at_most + sizing->driver_at_start + peers * sizing->driver_per_peer;
+    sizing->locked_to_start = sizing->registered_at_start + sizing->driver_at_start +
+                              sizing->registered_per_peer + sizing->driver_per_peer;
+    sizing->fits = sizing->locked_at_most <= demand.locked_limit;
+    if (sizing->fits)
+        sizing->rdma_bytes =
+            min_size(demand.locked_limit - sizing->locked_at_most, MOST_RDMA_BYTES);
+}
+
+/* False if not even the leanest leaves room for so many of the peers. */
+static bool choose_layout(const struct parameters *parameters, struct verbs_demand demand,
+                          int connected, struct verbs_sizing *sizing) {
+    size_t idle_peers = demand.peers > connected ? (size_t)(demand.peers - connected) : 0;
+    for (const struct layout *each = layouts; each < layouts + COUNT_OF(layouts); each++) {
+        if (demand.peers > each->most_peers) continue;
+        struct parameters trial = *parameters;
+        lay_out(each, &trial);
+        if (demand.locked_limit == SIZE_MAX)
+            parameter_default(&trial, PARAMETER_QUEUES, trial.queues.count,
+                              "the most generous for %d peers", demand.peers);
+        else
+            parameter_default(&trial, PARAMETER_QUEUES, trial.queues.count,
+                              "the most generous for %d peers in 3/4 of `ulimit -l` (%zu KiB)",
+                              connected, demand.locked_limit / 1024);
+        count_all(&trial, demand, sizing);
+        size_t locked = sizing->locked_at_most - idle_peers * sizing->driver_per_peer;
+        /* A quarter of the limit is left for the program's own buffers. */
+        if (locked + locked / 3 <= demand.locked_limit) return true;
+    }
+    return false;
+}
+
+static int check_within(const struct parameters *parameters, enum parameter_key key, int64_t most,
+                        const char *bound) {
+    const struct parameter *parameter = &parameters->at[key];
+    if (parameter->value <= most) return SL_SUCCESS;
+    return FAIL(SL_ERR_ARG, "%s: %s is %" PRId64 ", and must be at most %s (%" PRId64 ")",
+                parameter->source, parameter_setting(key), parameter->value, bound, most);
+}
+
+int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
+               struct verbs_sizing *sizing) {
+    bool queues_given = parameters->at[PARAMETER_QUEUES].value != PARAMETER_UNSET;
+    if (queues_given)
+        count_all(parameters, demand, sizing);
+    else if (!choose_layout(parameters, demand, demand.peers, sizing))
+        choose_layout(parameters, demand, FEW_PEERS, sizing);
+    const struct parameters *result = &sizing->parameters;
+    int error = check_within(result, PARAMETER_RNDV_EAGER_LIMIT,
+                             result->at[PARAMETER_EAGER_LIMIT].value, "the eager limit");
+    if (error || !queues_given) return error;
+    const char *bound = "the size of the last receive queue";
+    error = check_within(result, PARAMETER_EAGER_LIMIT, queues_largest(&result->queues), bound);
+    if (error) return error;
+    return check_within(result, PARAMETER_MAX_SEND_SIZE, queues_largest(&result->queues), bound);
+}

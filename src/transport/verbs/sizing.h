@@ -1,0 +1,60 @@
+/* How much the verbs transport sets aside for a job. The transport and `sluice plan` both take
+ * their numbers from here. Nothing in this file needs a device. */
+#pragma once
+
+#include "transport/verbs/parameters.h"
+
+enum {
+    /* A buffer's room beyond its payload, for a fragment's and a packet's headers. */
+    FRAGMENT_OVERHEAD = 72,
+    /* A buffer for a datagram that sets up a connection. */
+    NOTE_BUFFER_BYTES = 256,
+    NOTE_SENDS = 16,
+    RING_SLOTS = 32,
+};
+
+struct verbs_demand {
+    int peers;           /* The most that any rank connects to. The same on all ranks. */
+    size_t locked_limit; /* Bytes for each rank; SIZE_MAX if there is no limit. */
+};
+
+/* For one rank. */
+struct verbs_sizing {
+    struct parameters parameters; /* All set, except the MTU if the port is to decide. */
+
+    uint32_t depths[QUEUES_MAX]; /* Sends in flight to one peer, by queue. */
+    uint32_t note_receives;
+    uint32_t completions, shared_completions; /* The second leaves out per-peer queues. */
+    uint32_t rings, ring_slot_bytes;
+    size_t rdma_bytes; /* Of the program's own memory that may be registered at a time. */
+
+    int queue_pairs_per_peer; /* There is one more, for setting up connections. */
+    size_t registered_at_start, registered_per_peer;
+    size_t registered_at_most; /* With all peers, full pools and every ring; not `rdma_bytes`. */
+    /* Estimates of what a hardware driver locks for its own queues. */
+    size_t driver_at_start, driver_per_peer;
+
+    /* Registered and the driver's together: with one peer, and with all. */
+    size_t locked_to_start, locked_at_most;
+    bool fits; /* All peers can connect under the demand's limit. */
+};
+
+/* Fills in what `parameters` leaves unset with the most generous values that fit. Fails only if the
+ * given values contradict each other. */
+int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
+               struct verbs_sizing *sizing);
+
+/* The hard limit, to which the transport raises the soft one. */
+size_t verbs_locked_limit(void);
+
+static inline size_t queue_buffer_bytes(const struct queue *queue) {
+    return round_up(queue->size + (size_t)FRAGMENT_OVERHEAD, CACHE_LINE);
+}
+
+/* How many buffers a shared queue has after it has grown once more. */
+static inline uint32_t queue_grown(const struct queue *queue, uint32_t buffers) {
+    return (uint32_t)min_size(2 * (size_t)buffers, queue->count);
+}
+
+/* What an area of buffers takes, in whole pages. */
+size_t area_bytes(size_t buffers, size_t buffer_bytes);

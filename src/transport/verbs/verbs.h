@@ -1,0 +1,38 @@
+/* The verbs transport, for InfiniBand and RoCE: reliable connections, made on first use. */
+#pragma once
+
+#include "transport/transport.h"
+#include "transport/verbs/sizing.h"
+
+extern const struct transport verbs_transport;
+
+/* After opening: whether this rank could connect to all its peers under its locked-memory limit.
+ * True if verbs is not in use. */
+bool verbs_direct_fits(void);
+
+enum { PORT_NAME_TEXT = 72, REASON_TEXT = 256 };
+
+struct verbs_port {
+    char name[PORT_NAME_TEXT]; /* As in "mlx5_0:1". */
+    uint32_t vendor, part;
+    bool ethernet;
+    uint8_t number, gid_index;
+    char passed_over[REASON_TEXT]; /* Why; empty for the chosen port. */
+    struct parameters parameters;  /* Ready for verbs_size. */
+};
+
+struct verbs_survey {
+    struct verbs_port *ports; /* The caller frees it. */
+    int count;
+    struct verbs_port *chosen; /* Or NULL. */
+    char absence[REASON_TEXT]; /* If there are no ports, why. */
+};
+
+/* Lists this host's ports and says which a job would use. Needs only the settings, and fails only
+ * if they or a device file are bad. Warns of slips in those files if `aloud`. */
+int verbs_survey(bool aloud, struct verbs_survey *survey);
+
+/* For tools: the survey, and the sizing that the chosen port or else an unlisted device would get.
+ * The caller frees `survey->ports`, even after a failure. */
+int verbs_preview(struct verbs_demand demand, struct verbs_survey *survey,
+                  struct verbs_sizing *sizing);
