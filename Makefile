@@ -3,6 +3,7 @@
 #   make            build, in build/
 #   make demo       build an example with mpicc and run it with mpirun
 #   make test       run the tests
+#   make bench      time Sluice beside Open MPI, MPICH and Intel MPI, on ROWS if given
 #   make install    install in PREFIX
 #   make lint       run the linters, on FILES if given
 #   make docs       bring the table in docs/settings.md up to date
@@ -17,7 +18,7 @@ BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 li
 TEST_PACKAGES = libcmocka-dev iproute2 libslurm-dev meson nftables procps spin strace
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all demo test install lint docs clean
+.PHONY: all demo test bench install lint docs clean
 
 all:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -37,6 +38,10 @@ ifeq ($(shell unshare --net --mount true 2>/dev/null && echo allowed),allowed)
 else
 	@echo 'Skipped the tests across hosts, which need the right to make namespaces (root).'
 endif
+
+bench: all
+	@scripts/install-packages iproute2
+	bench/compare --prefix $(BUILD) $(foreach rows,$(ROWS),'$(rows)')
 
 install: all
 	cmake --install $(BUILD) --prefix '$(PREFIX)'
