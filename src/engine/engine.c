@@ -5,6 +5,7 @@
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "transport/directory.h"
+#include "transport/router/router.h"
 #include "transport/shm/shm.h"
 #include "transport/tcp/tcp.h"
 #include "transport/verbs/verbs.h"
@@ -27,6 +28,13 @@ int engine_open_network(const struct transport *network) {
     return watch_open();
 }
 
+/* A rank that left relayed packets unread would hold up others behind them. */
+static int open_router(void) {
+    int error = router_transport.open(&host, &engine.routed);
+    if (!error && engine.routed) helper_duty_begin();
+    return error;
+}
+
 int engine_open(void) {
     bool used;
     int error = shm_transport.open(&host, &used);
@@ -34,7 +42,10 @@ int engine_open(void) {
     wait_open();
     error = engine_open_network(&verbs_transport);
     if (!error) error = engine_open_network(&tcp_transport);
-    return error ? error : directory_publish();
+    if (error) return error;
+    router_propose(verbs_direct_fits());
+    error = directory_publish();
+    return error ? error : open_router();
 }
 
 bool engine_transports_busy(void) {
@@ -46,8 +57,10 @@ bool engine_transports_busy(void) {
 void engine_close(void) {
     helper_stop();
     struct wait wait = wait_begin(NULL);
-    while (engine_transports_busy()) wait_step(&wait);
+    if (engine.routed) router_finish();
+    while (engine_transports_busy() || (engine.routed && router_transport.busy())) wait_step(&wait);
     wait_end(&wait);
+    if (engine.routed) router_transport.close();
     watch_close();
     while (engine.network_count) engine.networks[--engine.network_count]->close();
     shm_transport.close();

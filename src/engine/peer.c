@@ -5,6 +5,7 @@
 #include "boot/boot.h"
 #include "engine/state.h"
 #include "engine/wait.h"
+#include "transport/router/router.h"
 #include "transport/shm/shm.h"
 
 #include <stdlib.h>
@@ -34,6 +35,7 @@ static void grow(void) {
 
 static const struct transport *attach(struct link *link) {
     if (shm_transport.attach(link)) return &shm_transport;
+    if (engine.routed && router_transport.attach(link)) return &router_transport;
     for (int index = 0; index < engine.network_count; index++)
         if (engine.networks[index]->attach(link)) return engine.networks[index];
     fatal("no transport reaches rank %d; the setting `transports` (Open MPI's `btl`) leaves out "

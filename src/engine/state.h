@@ -9,6 +9,7 @@
 struct engine {
     const struct transport *networks[5]; /* Those in use, besides shared memory. */
     int network_count;
+    bool routed;
     atomic_uint polls; /* By the program's threads; the helper watches it stand still. */
     bool stirred;      /* Something happened that a thread asleep in a wait may care about. */
 };

@@ -25,7 +25,12 @@ static inline int process_rank(process_id process) {
 enum { PACKET_HEADER_MAX = 48, PACKET_KINDS = 64 };
 
 /* Each layer numbers its own kinds from here. */
-enum { PACKET_FIRST_P2P = 0, PACKET_FIRST_RMA = 24, PACKET_FIRST_OTHER = 48 };
+enum {
+    PACKET_FIRST_P2P = 0,
+    PACKET_FIRST_RMA = 24,
+    PACKET_FIRST_ROUTER = 32,
+    PACKET_FIRST_OTHER = 48
+};
 
 /* Field by field: a wider load of fields that were just stored would stall. */
 static inline void buffer_assign(struct buffer *to, const struct buffer *from) {

@@ -1,7 +1,9 @@
 /* Each rank asks every other a question, and polls for theirs meanwhile, as a graph assembler does.
- * Memory for each peer stays small. */
+ * Memory for each peer stays small. Prints the most descriptors that any rank then holds. */
 /* test: ranks=24 abis=standard */
 #include "memory.h"
+
+#include <dirent.h>
 
 enum { COUNT = 1000, QUESTION = 1, ANSWER = 2 };
 
@@ -14,6 +16,15 @@ static void serve_until(MPI_Request *request) {
         MPI_Recv(question, COUNT, MPI_INT, status.MPI_SOURCE, QUESTION, WORLD, &status);
         send_int(question[COUNT - 1] + rank, status.MPI_SOURCE, ANSWER);
     }
+}
+
+static int open_descriptors(void) {
+    int entries = 0;
+    DIR *directory = opendir("/proc/self/fd");
+    if (!directory) test_abort();
+    while (readdir(directory)) entries++;
+    closedir(directory);
+    return entries - 3; /* ".", ".." and the listing itself */
 }
 
 int main(void) {
@@ -33,5 +44,8 @@ int main(void) {
     MPI_Ibarrier(WORLD, &answered);
     serve_until(&answered);
     check_growth_mib(before, 6);
+    int descriptors = open_descriptors();
+    MPI_Allreduce(MPI_IN_PLACE, &descriptors, 1, MPI_INT, MPI_MAX, WORLD);
+    if (rank == 0) printf("%d\n", descriptors);
     return test_finish();
 }

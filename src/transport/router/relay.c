@@ -1,0 +1,239 @@
+#include "transport/router/relay.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "boot/boot.h"
+
+#include <stdlib.h>
+
+enum { PACKET_FRAGMENT = PACKET_FIRST_ROUTER, PACKET_LANE_CREDIT, PACKET_FINISHED_ROUND };
+
+/* Lane 0 goes to the destination, which always takes it. Lane n goes to a gateway that is n - 1
+ * hops from the last one. The entry lane goes from a sender to its own gateway. */
+enum { DELIVERY_LANE = 0, LANES = 34, ENTRY_LANE = LANES - 1, LANE_WINDOW = 512 << 10 };
+
+struct lane {
+    size_t spent, owed;
+    struct list waiting; /* Fragments. */
+};
+
+/* A neighbour, in both directions. */
+struct hop {
+    struct link *link;
+    struct lane lanes[LANES];
+};
+
+static struct {
+    const struct transport_host *host;
+    const struct relay_user *user;
+    struct graph graph;
+    int *gateways;     /* Ranks, by host. */
+    struct hop **hops; /* By host, and then by local rank. */
+    bool finishing;
+    /* After round r, a gateway knows that all hosts within r hops of it have finished. */
+    int rounds_done, heard[LANES];
+} relay;
+
+static bool is_gateway(int rank) {
+    return boot_local_rank_of(rank) == 0;
+}
+
+bool relay_is_direct(int rank) {
+    int host = boot_host_of(rank);
+    return host == job.host || (is_gateway(job.rank) && is_gateway(rank) &&
+                                graph_adjacent(relay.graph, job.host, host));
+}
+
+static struct hop *hop_to(int rank) {
+    int host = boot_host_of(rank);
+    struct hop **slot =
+        &relay.hops[host == job.host ? job.host_count + boot_local_rank_of(rank) : host];
+    if (*slot) return *slot;
+    struct hop *hop = *slot = must_have(allocate(1, sizeof *hop, "the router's neighbours"));
+    hop->link = relay.host->link_to(process_of(job.id, rank));
+    for (int lane = 0; lane < LANES; lane++) list_init(&hop->lanes[lane].waiting);
+    return hop;
+}
+
+static size_t cost_of(size_t bytes) {
+    return sizeof(struct fragment) + bytes;
+}
+
+static void free_note(struct packet *packet) {
+    free(packet);
+}
+
+struct note {
+    uint64_t lane_or_round, bytes;
+};
+
+static void send_note(struct link *link, uint8_t kind, struct note note) {
+    struct packet *packet = must_have(allocate(1, sizeof *packet, "the router's credit"));
+    *packet = (struct packet){.sent = free_note, .kind = kind, .header_bytes = sizeof note};
+    memcpy(packet->header, &note, sizeof note);
+    if (link->transport->post(link, packet)) free(packet);
+}
+
+static struct fragment *fragment_new(size_t bytes) {
+    struct fragment *fragment = must_have(allocate_bytes(cost_of(bytes), "relayed messages"));
+    *fragment = (struct fragment){.bytes = bytes};
+    return fragment;
+}
+
+static void fragment_free(struct fragment *fragment) {
+    struct hop *hop = fragment->came_by;
+    struct lane *lane =
+        hop && fragment->came_in != DELIVERY_LANE ? &hop->lanes[fragment->came_in] : NULL;
+    if (lane && (lane->owed += cost_of(fragment->bytes)) >= LANE_WINDOW / 4) {
+        send_note(hop->link, PACKET_LANE_CREDIT, (struct note){fragment->came_in, lane->owed});
+        lane->owed = 0;
+    }
+    free(fragment);
+}
+
+static void fragment_left(struct packet *packet) {
+    fragment_free(CONTAINER_OF(packet, struct fragment, packet));
+}
+
+static void post(struct hop *hop, struct fragment *fragment) {
+    hop->lanes[fragment->header.lane].spent += cost_of(fragment->bytes);
+    fragment->packet = (struct packet){.payload = buffer_of_bytes(fragment->body, fragment->bytes),
+                                       .sent = fragment_left,
+                                       .kind = PACKET_FRAGMENT,
+                                       .header_bytes = sizeof fragment->header};
+    memcpy(fragment->packet.header, &fragment->header, sizeof fragment->header);
+    if (hop->link->transport->post(hop->link, &fragment->packet)) fragment_free(fragment);
+}
+
+static void drain_lane(struct hop *hop, struct lane *lane) {
+    while (!list_empty(&lane->waiting) && lane->spent < LANE_WINDOW) {
+        struct fragment *fragment = CONTAINER_OF(lane->waiting.next, struct fragment, packet.queue);
+        list_remove(&fragment->packet.queue);
+        post(hop, fragment);
+    }
+}
+
+static void forward(struct fragment *fragment) {
+    int destination = fragment->header.destination;
+    struct way way = graph_way(relay.graph, job.host, boot_host_of(destination));
+    fragment->header.lane = (uint8_t)way.hops;
+    if (!way.hops) {
+        post(hop_to(destination), fragment);
+        return;
+    }
+    struct hop *hop = hop_to(relay.gateways[way.next]);
+    list_append(&hop->lanes[way.hops].waiting, &fragment->packet.queue);
+    drain_lane(hop, &hop->lanes[way.hops]);
+}
+
+struct fragment *relay_reserve(size_t bytes) {
+    return hop_to(relay.gateways[job.host])->lanes[ENTRY_LANE].spent < LANE_WINDOW
+               ? fragment_new(bytes)
+               : NULL;
+}
+
+void relay_send(struct fragment *fragment) {
+    fragment->header.lane = ENTRY_LANE;
+    post(hop_to(relay.gateways[job.host]), fragment);
+}
+
+static void fragment_filled(struct sink *sink) {
+    struct fragment *fragment = CONTAINER_OF(sink, struct fragment, sink);
+    if (fragment->header.destination != job.rank) {
+        forward(fragment);
+        return;
+    }
+    relay.user->deliver(fragment);
+    fragment_free(fragment);
+}
+
+static struct hop *checked_hop(const struct link *from, bool well_formed) {
+    int rank = process_rank(from->process);
+    if (!well_formed || process_job(from->process) != job.id || !relay_is_direct(rank))
+        fatal("rank %d sent the router a damaged packet", rank);
+    return hop_to(rank);
+}
+
+static struct sink *fragment_arrived(struct link *from, uint8_t kind, const void *raw,
+                                     const void *payload, size_t bytes) {
+    (void)kind, (void)payload;
+    const struct fragment_header *header = raw;
+    struct hop *hop =
+        checked_hop(from, header->lane < LANES && bytes <= FRAGMENT_DATA_MAX + PACKET_HEADER_MAX &&
+                              (unsigned)header->source < (unsigned)job.size &&
+                              (unsigned)header->destination < (unsigned)job.size);
+    struct fragment *fragment = fragment_new(bytes);
+    fragment->header = *header;
+    fragment->came_by = hop;
+    fragment->came_in = header->lane;
+    fragment->sink = (struct sink){buffer_of_bytes(fragment->body, bytes), fragment_filled};
+    return &fragment->sink;
+}
+
+/* Round 0 is heard from this host's ranks, and the others from the hosts that send to this one. */
+static void advance_rounds(void) {
+    int last = graph_diameter(relay.graph);
+    while (relay.rounds_done <= last &&
+           relay.heard[relay.rounds_done] ==
+               (relay.rounds_done ? relay.graph.degree : job.local_size)) {
+        if (++relay.rounds_done > last) return;
+        for (int number = 0; number < relay.graph.degree; number++)
+            send_note(hop_to(relay.gateways[graph_successor(relay.graph, job.host, number)])->link,
+                      PACKET_FINISHED_ROUND,
+                      (struct note){.lane_or_round = (uint64_t)relay.rounds_done});
+    }
+}
+
+static struct sink *note_arrived(struct link *from, uint8_t kind, const void *header,
+                                 const void *payload, size_t bytes) {
+    (void)payload, (void)bytes;
+    const struct note *note = header;
+    struct hop *hop = checked_hop(from, note->lane_or_round < LANES);
+    if (kind == PACKET_FINISHED_ROUND) {
+        relay.heard[note->lane_or_round]++;
+        advance_rounds();
+        return NULL;
+    }
+    hop->lanes[note->lane_or_round].spent -= note->bytes;
+    drain_lane(hop, &hop->lanes[note->lane_or_round]);
+    if (note->lane_or_round == ENTRY_LANE) relay.user->room_made();
+    return NULL;
+}
+
+void relay_finish(void) {
+    relay.finishing = true;
+    send_note(hop_to(relay.gateways[job.host])->link, PACKET_FINISHED_ROUND, (struct note){0});
+}
+
+bool relay_busy(void) {
+    return relay.finishing && is_gateway(job.rank) &&
+           relay.rounds_done <= graph_diameter(relay.graph);
+}
+
+int relay_open(const struct transport_host *host, struct graph graph,
+               const struct relay_user *user) {
+    relay.host = host;
+    relay.user = user;
+    relay.graph = graph;
+    relay.gateways = allocate((size_t)job.host_count, sizeof(int), "the router's hosts");
+    relay.hops = allocate((size_t)job.host_count + (size_t)job.local_size, sizeof(struct hop *),
+                          "the router's hosts");
+    if (!relay.gateways || !relay.hops) return SL_ERR_NO_MEM;
+    for (int rank = 0; rank < job.size; rank++)
+        if (is_gateway(rank)) relay.gateways[boot_host_of(rank)] = rank;
+    packet_handlers[PACKET_FRAGMENT] = fragment_arrived;
+    packet_handlers[PACKET_LANE_CREDIT] = packet_handlers[PACKET_FINISHED_ROUND] = note_arrived;
+    return SL_SUCCESS;
+}
+
+void relay_close(void) {
+    for (int index = 0; index < job.host_count + job.local_size; index++) {
+        for (int lane = 0; relay.hops[index] && lane < LANES; lane++)
+            LIST_FOR_EACH (node, &relay.hops[index]->lanes[lane].waiting)
+                free(CONTAINER_OF(node, struct fragment, packet.queue));
+        free(relay.hops[index]);
+    }
+    free(relay.hops);
+    free(relay.gateways);
+    memset(&relay, 0, sizeof relay);
+}

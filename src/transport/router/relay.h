@@ -1,0 +1,48 @@
+/* Moves fragments from hop to hop, for the router.
+ *
+ * A fragment takes credit for each hop, and gives it back once it has left on the next. Credit is
+ * kept apart by the number of hops still to go, so a fragment only ever waits for ones that are
+ * nearer their end, and no cycle of full buffers can form. */
+#pragma once
+
+#include "transport/router/graph.h"
+#include "transport/transport.h"
+
+enum { FRAGMENT_DATA_MAX = 32 << 10 };
+
+struct fragment_header {
+    int32_t source, destination; /* Ranks. */
+    uint64_t total;              /* Of the packet's payload. */
+    uint8_t lane;
+    uint8_t kind, header_bytes; /* Of the packet. Its header opens the first fragment's body. */
+};
+
+struct fragment {
+    struct fragment_header header;
+    struct packet packet;
+    struct sink sink;
+    struct hop *came_by; /* NULL where it was made. */
+    uint8_t came_in;
+    size_t bytes;
+    _Alignas(8) char body[];
+};
+
+struct relay_user {
+    void (*deliver)(const struct fragment *fragment); /* It has reached its destination. */
+    void (*room_made)(void);
+};
+
+int relay_open(const struct transport_host *host, struct graph graph,
+               const struct relay_user *user);
+void relay_close(void);
+
+/* Whether this rank has a link of another transport to that rank of the job. */
+bool relay_is_direct(int rank);
+
+/* A fragment to fill and send at once, or NULL until `room_made`. */
+struct fragment *relay_reserve(size_t bytes);
+void relay_send(struct fragment *fragment);
+
+/* Call once this rank has nothing more to send. A gateway is then busy until every rank has. */
+void relay_finish(void);
+bool relay_busy(void);

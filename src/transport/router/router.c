@@ -1,0 +1,168 @@
+/* The router's two ends: cutting packets into fragments, and putting them together again. */
+#include "transport/router/router.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "transport/directory.h"
+#include "transport/router/relay.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum { ROUTER_AUTO, ROUTER_ON, ROUTER_OFF };
+
+/* For the program's files, and the library's other needs. */
+enum { SPARE_DESCRIPTORS = 64 };
+
+struct route {
+    struct link *link;
+    struct list all;
+    struct list queue;   /* Packets that wait for credit. */
+    struct list blocked; /* In the list of routes with a queue. */
+    struct sink *sink;   /* Of the packet that is arriving. */
+    size_t received, expected;
+};
+
+static struct list routes = LIST_INIT(routes), blocked_routes = LIST_INIT(blocked_routes);
+static const struct transport_host *engine_host;
+static bool proposed, finishing;
+
+bool router_is_needed(int remote_peers, size_t descriptors, bool fits) {
+    if (!remote_peers || settings.router != ROUTER_AUTO)
+        return remote_peers && settings.router == ROUTER_ON;
+    return !fits || remote_peers > settings.router_connection_budget ||
+           (size_t)remote_peers + SPARE_DESCRIPTORS > descriptors;
+}
+
+void router_propose(bool fits) {
+    struct rlimit limit;
+    if (job.host_count == 1) return;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int degree = router_is_needed(job.size - job.local_size, limit.rlim_max, fits)
+                     ? (int)settings.router_degree
+                     : 0;
+    directory_give(DIRECTORY_ROUTER, NULL, 0, &degree, sizeof degree);
+    proposed = true;
+}
+
+/* False if there is no credit for it. */
+static bool send_fragment(const struct route *route, struct packet *packet) {
+    size_t header_bytes = packet->position ? 0 : packet->header_bytes;
+    size_t bytes = min_size(packet->payload.bytes - packet->position, FRAGMENT_DATA_MAX);
+    struct fragment *fragment = relay_reserve(header_bytes + bytes);
+    if (!fragment) return false;
+    fragment->header = (struct fragment_header){.source = job.rank,
+                                                .destination = process_rank(route->link->process),
+                                                .total = packet->payload.bytes,
+                                                .kind = packet->kind,
+                                                .header_bytes = (uint8_t)header_bytes};
+    memcpy(fragment->body, packet->header, header_bytes);
+    buffer_read(&packet->payload, packet->position, fragment->body + header_bytes, bytes);
+    packet->position += bytes;
+    relay_send(fragment);
+    return true;
+}
+
+static bool send_packet(const struct route *route, struct packet *packet) {
+    while (send_fragment(route, packet))
+        if (packet->position == packet->payload.bytes) return true;
+    return false;
+}
+
+static bool post(struct link *link, struct packet *packet) {
+    struct route *route = link->state;
+    if (list_empty(&route->queue) && send_packet(route, packet)) return true;
+    list_append(&route->queue, &packet->queue);
+    if (list_empty(&route->blocked)) list_append(&blocked_routes, &route->blocked);
+    return false;
+}
+
+static void finish_if_drained(void) {
+    if (!finishing || !list_empty(&blocked_routes)) return;
+    finishing = false;
+    relay_finish();
+}
+
+/* Routes take turns, so that one long message does not shut out the others. */
+static void room_made(void) {
+    for (bool room = true; room && !list_empty(&blocked_routes);) {
+        struct route *route = CONTAINER_OF(blocked_routes.next, struct route, blocked);
+        struct packet *packet = CONTAINER_OF(route->queue.next, struct packet, queue);
+        room = send_packet(route, packet);
+        if (room) list_remove(&packet->queue);
+        list_remove(&route->blocked);
+        if (!list_empty(&route->queue)) list_append(&blocked_routes, &route->blocked);
+        if (room) packet->sent(packet);
+    }
+    finish_if_drained();
+}
+
+static void deliver(const struct fragment *fragment) {
+    const struct fragment_header *header = &fragment->header;
+    struct link *link = engine_host->link_to(process_of(job.id, header->source));
+    if (link->transport != &router_transport || header->header_bytes > fragment->bytes ||
+        header->kind >= PACKET_KINDS || !packet_handlers[header->kind])
+        fatal("a damaged packet was relayed from rank %d", header->source);
+    struct route *route = link->state;
+    const char *data = fragment->body + header->header_bytes;
+    size_t bytes = fragment->bytes - header->header_bytes;
+    if (route->received == route->expected) {
+        route->received = 0;
+        route->expected = header->total;
+        route->sink =
+            packet_handlers[header->kind](link, header->kind, fragment->body,
+                                          bytes == header->total ? data : NULL, header->total);
+    }
+    sink_write(route->sink, route->received, data, bytes);
+    route->received += bytes;
+    if (route->received == route->expected && route->sink) route->sink->filled(route->sink);
+}
+
+static int open_transport(const struct transport_host *host, bool *used) {
+    static const struct relay_user user = {deliver, room_made};
+    int degree = 0;
+    struct listing decision = proposed ? directory_find(DIRECTORY_ROUTER, 0) : (struct listing){0};
+    if (decision.common_bytes == sizeof degree) memcpy(&degree, decision.common, sizeof degree);
+    *used = degree;
+    if (!*used) return SL_SUCCESS;
+    engine_host = host;
+    return relay_open(host, graph_of(job.host_count, degree), &user);
+}
+
+static bool attach(struct link *link) {
+    if (process_job(link->process) != job.id || relay_is_direct(process_rank(link->process)))
+        return false;
+    struct route *route = link->state = must_have(allocate(1, sizeof *route, "routes"));
+    route->link = link;
+    list_init(&route->queue);
+    list_init(&route->blocked);
+    list_append(&routes, &route->all);
+    link->eager_limit = settings.eager_limit;
+    return true;
+}
+
+void router_finish(void) {
+    finishing = true;
+    finish_if_drained();
+}
+
+/* Packets that are posted after the last rank has finished have nobody to go to. */
+static bool busy(void) {
+    return finishing || relay_busy();
+}
+
+static void close_transport(void) {
+    LIST_FOR_EACH (node, &routes) free(CONTAINER_OF(node, struct route, all));
+    list_init(&routes);
+    list_init(&blocked_routes);
+    relay_close();
+}
+
+const struct transport router_transport = {.name = "router",
+                                           .open = open_transport,
+                                           .attach = attach,
+                                           .post = post,
+                                           .busy = busy,
+                                           .close = close_transport};

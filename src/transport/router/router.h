@@ -1,0 +1,22 @@
+/* The router: a transport that bounds connections by relaying through other transports' links.
+ *
+ * Each host's first rank is its gateway, and only gateways connect across hosts, each to its
+ * neighbours in graph.h. A packet is cut into fragments, which go to the sender's gateway, along
+ * the graph, and from the last gateway to the receiver. Routes are fixed, so order is kept. */
+#pragma once
+
+#include "transport/transport.h"
+
+/* Open it after the other networks, and ask it first to attach. It has no `poll`: fragments move
+ * in the handlers that the others call. */
+extern const struct transport router_transport;
+
+/* What `router=auto` makes of a rank that would have this many peers on other hosts, and may hold
+ * this many descriptors. `fits` says whether their queues would fit in locked memory. */
+bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
+
+/* Before directory_publish. Hosts' limits may differ, so the first host decides for all. */
+void router_propose(bool fits);
+
+/* Says that this rank needs no more packets. The router stays busy while others may. */
+void router_finish(void);

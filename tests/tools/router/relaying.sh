@@ -1,0 +1,22 @@
+# The router bounds connections, is invisible to programs, and works while its ranks compute.
+# test: timeout=240
+source "$SOURCE/tests/tools/mpirun/lib.bash"
+on_hosts 7
+
+hosts=node1:2,node2:2,node3:2,node4:2,node5:2,node6:2,node7:2
+routed=(--mca router on --mca router_degree 2)
+storm=$PROGRAMS/standard/flow/storm
+
+direct=$(mpirun -H $hosts --mca router off "$storm")
+relayed=$(mpirun -H $hosts "${routed[@]}" "$storm")
+# A rank has 12 peers on other hosts, and a gateway at most 4 neighbours.
+((direct - relayed >= 8)) || fail "$relayed descriptors with the router, and $direct without"
+
+expect_equal "$(mpirun -H $hosts "$storm")" "$direct"
+expect_equal "$(mpirun -H $hosts --mca router_degree 2 --mca router_connection_budget 11 "$storm")" "$relayed"
+
+mpirun -H $hosts "${routed[@]}" "$PROGRAMS/standard/programs/relay-absent"
+
+for program in p2p/ordering p2p/random_traffic flow/buffering coll/movement; do
+    mpirun -H node1:1,node2:2,node3:1,node4:1 -n 5 "${routed[@]}" "$PROGRAMS/standard/$program"
+done
