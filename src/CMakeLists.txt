@@ -17,3 +17,4 @@ optional_core_part(VERBS libibverbs>=1.11 transport/verbs/rdma
                    "there is no transport for InfiniBand or RoCE")
 configure_file(transport/verbs/devices.ini ${PROJECT_BINARY_DIR}/share/sluice/devices.ini COPYONLY)
 install(FILES transport/verbs/devices.ini DESTINATION share/sluice)
+optional_core_part(FABRIC libfabric>=1.9 transport/fabric "there is no libfabric transport")

@@ -40,7 +40,11 @@ void settings_warn(void);
 /* Frees what settings_load allocated and restores the defaults. */
 void settings_unload(void);
 
-/* Whether the user allows a transport, such as "shm" or "tcp". */
+/* Whether the SUBSET with this name takes in the choice. */
+bool settings_subset_has(const char *setting, const char *choice);
+
+/* Whether the user allows a transport, such as "shm" or "tcp". "fabric" has to be asked for, and is
+ * then the only network. */
 bool settings_allow_transport(const char *name);
 
 /* For a launcher: call the first for each `--mca NAME VALUE`, and then the second in place of

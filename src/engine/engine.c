@@ -5,6 +5,7 @@
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "transport/directory.h"
+#include "transport/fabric/fabric.h"
 #include "transport/router/router.h"
 #include "transport/shm/shm.h"
 #include "transport/tcp/tcp.h"
@@ -40,7 +41,8 @@ int engine_open(void) {
     int error = shm_transport.open(&host, &used);
     if (error) return error;
     wait_open();
-    error = engine_open_network(&verbs_transport);
+    error = engine_open_network(&fabric_transport);
+    if (!error) error = engine_open_network(&verbs_transport);
     if (!error) error = engine_open_network(&tcp_transport);
     if (error) return error;
     router_propose(verbs_direct_fits());

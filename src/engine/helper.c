@@ -61,11 +61,12 @@ static void serve(unsigned polls) {
         bool quiet = needed() && program_polls() == polls && poll_until_quiet(&ticket);
         if (!engine_transports_busy()) helper.flushing = false;
         bool staying = quiet && needed();
+        int64_t limit = staying ? watch_limit_sleep(DOORBELL_FIRST_SLEEP) : 0;
         if (!staying) disarm();
         engine.stirred &= !staying; /* Nobody else is asleep, and leaving would ring for us. */
         lock_leave_as_helper();
         if (!staying) return;
-        doorbell_sleep(ticket, DOORBELL_FIRST_SLEEP);
+        doorbell_sleep(ticket, limit);
     }
 }
 

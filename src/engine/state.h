@@ -37,6 +37,8 @@ void helper_program_wakes(void);
 
 /* Arms the doorbell, and has it rung for traffic on the networks too. */
 uint32_t watch_arm(void);
+/* Call just before a sleep. Shortens its limit to what the networks can bear. */
+int64_t watch_limit_sleep(int64_t limit);
 int watch_open(void);
 void watch_close(void);
 

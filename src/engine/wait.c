@@ -124,7 +124,7 @@ static void yield_or_arm(struct wait *wait) {
 }
 
 static void sleep_on_doorbell(struct wait *wait) {
-    int64_t limit = run_idle_work();
+    int64_t limit = watch_limit_sleep(run_idle_work());
     if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
     helper_program_sleeps();
     int depth = lock_suspend();

@@ -42,6 +42,7 @@ uint32_t watch_arm(void) {
     uint32_t ticket = doorbell_arm();
     for (int index = 0; index < engine.network_count; index++) {
         int descriptor = engine.networks[index]->descriptor();
+        if (descriptor < 0) continue;
         if (control(EPOLL_CTL_MOD, descriptor, EPOLLIN) &&
             control(EPOLL_CTL_ADD, descriptor, EPOLLIN))
             fatal("cannot wait for the network: %s", strerror(errno));
@@ -49,6 +50,15 @@ uint32_t watch_arm(void) {
         started = true;
     }
     return ticket;
+}
+
+int64_t watch_limit_sleep(int64_t limit) {
+    for (int index = 0; index < engine.network_count; index++) {
+        if (!engine.networks[index]->longest_sleep) continue;
+        int64_t longest = engine.networks[index]->longest_sleep();
+        if (longest < limit) limit = longest;
+    }
+    return limit;
 }
 
 void watch_close(void) {

@@ -95,11 +95,21 @@ struct transport {
     bool (*poll)(void);
     /* True while packets are waiting to leave. */
     bool (*busy)(void);
-    /* Optional: a descriptor that is readable whenever polling would move something. */
+    /* Optional: a descriptor that is readable whenever polling would move something, or -1. */
     int (*descriptor)(void);
+    /* Optional: asked just before each sleep, how many nanoseconds may pass until the next poll. */
+    int64_t (*longest_sleep)(void);
     /* After every rank has stopped sending messages. Packets for a closed peer are dropped. */
     void (*close)(void);
 };
+
+/* Whether the user allows this network, and the job has ranks that shared memory cannot join. */
+bool transport_is_needed(const char *name);
+
+/* The launcher names the first failure that it hears of. That should be the rank that died, and
+ * not one that lost its connection to it. */
+enum { LAUNCHER_GRACE_SECONDS = 2 };
+void transport_let_launcher_speak(void);
 
 /* For transports: gives a sink the part of its payload that starts at `offset`. */
 static inline void sink_write(struct sink *sink, size_t offset, const void *data, size_t bytes) {

@@ -22,7 +22,7 @@ expect_status 0 sluice info --mca btl_vader_eager_limt 1
 expect_contains "$output" "did you mean 'btl_vader_eager_limit'?"
 expect_status 0 env SLUICE_FLOW_BUGDET=1 sluice info
 expect_contains "$output" "did you mean 'flow_budget'?"
-for name in pml mtl orte_tmpdir_base btl_base_warn_component_unused oob_tcp_if_include; do
+for name in osc coll orte_tmpdir_base btl_base_warn_component_unused oob_tcp_if_include; do
     expect_equal "$(sluice info --mca "$name" 1 2>&1 >/dev/null)" ''
 done
 

@@ -61,8 +61,8 @@ bool subset_has(const struct setting *setting, const char *name) {
     return excludes || empty;
 }
 
-bool settings_allow_transport(const char *name) {
-    return subset_has(settings_find("transports"), name);
+bool settings_subset_has(const char *setting, const char *choice) {
+    return subset_has(settings_find(setting), choice);
 }
 
 static bool parse(const struct setting *setting, const char *text, void *field) {

@@ -8,10 +8,6 @@
 
 #include <stdatomic.h>
 
-/* The launcher names the first failure that it hears of. That should be the rank that died, and
- * not one that lost its connection to it. */
-enum { LAUNCHER_GRACE_SECONDS = 2 };
-
 /* Gives a descriptor that is readable while there is news. */
 int greeter_start(int *news_descriptor);
 

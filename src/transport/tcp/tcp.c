@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "os/descriptors.h"
 #include "transport/tcp/connection.h"
 #include "transport/tcp/greeter.h"
 
@@ -13,7 +14,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -23,7 +23,6 @@ enum {
     READS_TO_BE_FAVOURITE = 8,
     /* How often the others are looked at while there is a favourite. */
     OTHERS_INTERVAL = MICROSECOND,
-    SPARE_DESCRIPTORS = 256,
 };
 
 const struct transport_host *tcp_host;
@@ -60,9 +59,7 @@ static bool let_go(struct connection *connection, const char *cause) {
 
 void connection_lost(struct connection *connection, const char *cause) {
     if (let_go(connection, cause)) return;
-    struct timespec grace = {.tv_sec = LAUNCHER_GRACE_SECONDS};
-    while (nanosleep(&grace, &grace)) {
-    }
+    transport_let_launcher_speak();
     char name[PROCESS_TEXT];
     fatal("lost the connection to %s: %s", describe(connection, name), cause);
 }
@@ -200,25 +197,16 @@ static bool attach(struct link *link) {
     return true;
 }
 
-/* Connections should not use up the descriptors that the program counts on. */
-static void allow_descriptors(rlim_t more) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit)) return;
-    limit.rlim_cur += min_size(more, limit.rlim_max - limit.rlim_cur);
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 bool tcp_expect_guests(void) {
     tcp.expects_guests = true;
     return tcp_host;
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
-    tcp.serves_own_job = !tcp.expects_guests && settings_allow_transport("tcp") &&
-                         (job.host_count > 1 || (job.size > 1 && !settings_allow_transport("shm")));
+    tcp.serves_own_job = !tcp.expects_guests && transport_is_needed("tcp");
     *used = tcp.serves_own_job || tcp.expects_guests;
     if (!*used) return SL_SUCCESS;
-    allow_descriptors((rlim_t)job.size + SPARE_DESCRIPTORS);
+    descriptors_allow_for_peers(job.size);
     int news, error = greeter_start(&news);
     if (error) return error;
     tcp.epoll = epoll_create1(EPOLL_CLOEXEC);

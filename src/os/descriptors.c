@@ -1,0 +1,14 @@
+#include "os/descriptors.h"
+
+#include "base/compiler.h"
+
+#include <sys/resource.h>
+
+enum { SPARE_DESCRIPTORS = 256 };
+
+void descriptors_allow_for_peers(int peers) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit)) return;
+    limit.rlim_cur += min_size((size_t)peers + SPARE_DESCRIPTORS, limit.rlim_max - limit.rlim_cur);
+    setrlimit(RLIMIT_NOFILE, &limit);
+}

@@ -1,0 +1,137 @@
+#include "transport/fabric/endpoint.h"
+
+#include "base/error.h"
+#include "boot/boot.h"
+#include "os/descriptors.h"
+#include "transport/directory.h"
+
+#include <rdma/fi_cm.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COMPLETIONS_PER_POLL = 32, ADDRESS_MAX = 256 };
+
+struct endpoint endpoint;
+
+static const char *provider_name(void) {
+    return endpoint.info->fabric_attr->prov_name;
+}
+
+static int checked(int status, const char *call) {
+    if (!status) return SL_SUCCESS;
+    return FAIL(SL_ERR_OTHER,
+                "cannot start libfabric's provider %s on %s: %s says '%s'. Check `ulimit -l` and "
+                "`ulimit -n`, or set FI_LOG_LEVEL=warn to learn more",
+                provider_name(), endpoint.info->domain_attr->name, call,
+                libfabric.strerror(-status));
+}
+
+static int open_completions(void) {
+    struct fi_cq_attr attributes = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
+    endpoint.descriptor = -1;
+    if (!fi_cq_open(endpoint.domain, &attributes, &endpoint.completions, NULL)) {
+        if (fi_control(&endpoint.completions->fid, FI_GETWAIT, &endpoint.descriptor))
+            endpoint.descriptor = -1;
+        return 0;
+    }
+    attributes.wait_obj = FI_WAIT_NONE;
+    return fi_cq_open(endpoint.domain, &attributes, &endpoint.completions, NULL);
+}
+
+static int make_objects(void) {
+    struct endpoint *own = &endpoint;
+    struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)job.size};
+    bool failed =
+        checked(libfabric.fabric(own->info->fabric_attr, &own->fabric, NULL), "fi_fabric") ||
+        checked(fi_domain(own->fabric, own->info, &own->domain, NULL), "fi_domain") ||
+        checked(fi_av_open(own->domain, &table, &own->addresses, NULL), "fi_av_open") ||
+        checked(open_completions(), "fi_cq_open") ||
+        checked(fi_endpoint(own->domain, own->info, &own->port, NULL), "fi_endpoint") ||
+        checked(fi_ep_bind(own->port, &own->addresses->fid, 0), "fi_ep_bind") ||
+        checked(fi_ep_bind(own->port, &own->completions->fid, FI_TRANSMIT | FI_RECV),
+                "fi_ep_bind") ||
+        checked(fi_enable(own->port), "fi_enable");
+    return failed ? SL_ERR_OTHER : SL_SUCCESS;
+}
+
+static int publish_address(void) {
+    char address[ADDRESS_MAX];
+    size_t bytes = sizeof address;
+    int error = checked(fi_getname(&endpoint.port->fid, address, &bytes), "fi_getname");
+    if (!error)
+        directory_give(DIRECTORY_FABRIC, address, bytes, provider_name(), strlen(provider_name()));
+    return error;
+}
+
+int endpoint_open(void) {
+    descriptors_allow_for_peers(job.size); /* Some providers have a socket for each. */
+    endpoint.key = provider_job_key();
+    /* The threads that providers start must take none of the program's signals. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = provider_choose(job.host_count > 1, &endpoint.info);
+    if (!error) error = make_objects();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error ? error : publish_address();
+}
+
+void endpoint_close(void) {
+    fi_close(&endpoint.port->fid);
+    fi_close(&endpoint.completions->fid);
+    fi_close(&endpoint.addresses->fid);
+    fi_close(&endpoint.domain->fid);
+    fi_close(&endpoint.fabric->fid);
+    libfabric.freeinfo(endpoint.info);
+    endpoint = (struct endpoint){0};
+}
+
+fi_addr_t endpoint_address_of(int rank) {
+    struct listing listing = directory_find(DIRECTORY_FABRIC, rank);
+    const char *host = boot_host_name(boot_host_of(rank));
+    if (!listing.entry_bytes)
+        fatal("rank %d on %s does not use libfabric; give all ranks the same settings", rank, host);
+    if (listing.common_bytes != strlen(provider_name()) ||
+        memcmp(listing.common, provider_name(), listing.common_bytes) != 0)
+        fatal("this rank uses libfabric's provider %s, but %s uses %.*s; choose one that all hosts "
+              "have with the setting fabric_provider",
+              provider_name(), host, (int)listing.common_bytes, (const char *)listing.common);
+    _Alignas(8) char name[ADDRESS_MAX] = {0};
+    memcpy(name, listing.entry, min_size(listing.entry_bytes, sizeof name));
+    fi_addr_t address;
+    if (fi_av_insert(endpoint.addresses, name, 1, &address, 0, NULL) != 1)
+        fatal("libfabric's provider %s refuses the address of rank %d on %s; choose a network that "
+              "all hosts are on with the setting fabric_domain",
+              provider_name(), rank, host);
+    return address;
+}
+
+static NOINLINE void complete_failure(void) {
+    struct fi_cq_err_entry entry = {0};
+    if (fi_cq_readerr(endpoint.completions, &entry, 0) != 1) return;
+    /* Without a context it is about the provider's own traffic. Ours fails by itself if it must. */
+    struct operation *operation = entry.op_context;
+    if (operation) operation->completed(operation, 0, libfabric.strerror(abs(entry.err)));
+}
+
+bool endpoint_poll(void) {
+    struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
+    ssize_t count = fi_cq_read(endpoint.completions, entries, COMPLETIONS_PER_POLL);
+    if (count == -FI_EAGAIN || count == -FI_EINTR) return false;
+    if (count == -FI_EAVAIL)
+        complete_failure();
+    else if (count < 0)
+        fatal("libfabric's provider %s has failed: %s", provider_name(),
+              libfabric.strerror((int)-count));
+    for (ssize_t index = 0; index < count; index++) {
+        struct operation *operation = entries[index].op_context;
+        operation->completed(operation, entries[index].len, NULL);
+    }
+    return count;
+}
+
+bool endpoint_prepare_to_sleep(void) {
+    struct fid *completions = &endpoint.completions->fid;
+    return endpoint.descriptor >= 0 && !fi_trywait(endpoint.fabric, &completions, 1);
+}

@@ -1,0 +1,40 @@
+/* This rank's libfabric objects. */
+#pragma once
+
+#include "transport/fabric/provider.h"
+
+#include <rdma/fi_endpoint.h>
+#include <rdma/fi_tagged.h>
+
+struct endpoint {
+    struct fi_info *info;
+    struct fid_fabric *fabric;
+    struct fid_domain *domain;
+    struct fid_av *addresses;
+    struct fid_cq *completions;
+    struct fid_ep *port;
+    int descriptor; /* Of `completions`, or -1 if the provider has none to sleep on. */
+    uint64_t key;
+};
+
+extern INTERNAL struct endpoint endpoint;
+
+/* Also gives the directory this rank's address. */
+int endpoint_open(void);
+void endpoint_close(void);
+
+/* Call once for a rank. */
+fi_addr_t endpoint_address_of(int rank);
+
+/* Something that the provider has been given to do. */
+struct operation {
+    struct fi_context2 context; /* The provider's own. */
+    /* `failure` is NULL, or says what went wrong. `bytes` is for receives. */
+    void (*completed)(struct operation *operation, size_t bytes, const char *failure);
+};
+
+/* Lets the provider work, and completes operations. True if there were any. */
+bool endpoint_poll(void);
+
+/* True if the descriptor will become readable when there is next something to do. */
+bool endpoint_prepare_to_sleep(void);

@@ -1,0 +1,46 @@
+/* Providers cannot tell a closed peer from a slow one, and some drop what is on its way when they
+ * close. So no rank closes until all are ready to. "Closing" goes up a tree of the ranks, "release"
+ * comes down, and each rank answers "released" so that its parent may go. */
+#include "base/clock.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "transport/fabric/fabric.h"
+#include "transport/fabric/lane.h"
+
+#include <poll.h>
+
+enum { FANOUT = 8 };
+
+static int closing_children, released_children, releases;
+
+void farewell_hear(enum slab_kind note) {
+    closing_children += note == NOTE_CLOSING;
+    releases += note == NOTE_RELEASE;
+    released_children += note == NOTE_RELEASED;
+}
+
+static void await_count(const int *count, int target, int64_t deadline) {
+    while (*count != target && clock_nanoseconds() < deadline) {
+        if (fabric_transport.poll()) continue;
+        struct timespec nap = {.tv_nsec = fabric_transport.longest_sleep()};
+        ppoll(&(struct pollfd){.fd = endpoint.descriptor, .events = POLLIN}, 1, &nap, NULL);
+    }
+}
+
+void farewell_say(void) {
+    int64_t first_child = (int64_t)job.rank * FANOUT + 1;
+    int children = first_child < job.size ? (int)min_size(job.size - first_child, FANOUT) : 0;
+    struct lane *parent = job.rank ? lane_to((job.rank - 1) / FANOUT) : NULL;
+    await_count(&closing_children, children, INT64_MAX);
+    if (parent) {
+        lane_send_note(parent, NOTE_CLOSING, 0);
+        await_count(&releases, 1, INT64_MAX);
+        lane_send_note(parent, NOTE_RELEASED, 0);
+    }
+    for (int child = 0; child < children; child++)
+        lane_send_note(lane_to((int)first_child + child), NOTE_RELEASE, 0);
+    /* The last word of any protocol can be lost. */
+    int64_t deadline = clock_nanoseconds() + settings.fabric_timeout * SECOND;
+    await_count(&released_children, children, deadline);
+    if (parent) await_count(&parent->out.transfers, 0, deadline);
+}

@@ -1,0 +1,167 @@
+#include "transport/fabric/provider.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "transport/fabric/fabric.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <netinet/in.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { OFFERS_TEXT = 320, LEAST_UNIVERSE = 16 };
+
+struct libfabric libfabric;
+
+uint64_t provider_job_key(void) {
+    static const unsigned char purpose[] = "libfabric";
+    unsigned char digest[crypto_auth_hmacsha256_BYTES];
+    crypto_auth_hmacsha256(digest, purpose, sizeof purpose, job.secret);
+    uint64_t key;
+    memcpy(&key, digest, sizeof key);
+    return key;
+}
+
+/* Variables are libfabric's only way to be configured. Those that the user has set stand. */
+static void set_defaults(void) {
+    setenv("IPATH_NO_BACKTRACE", "1", false);    /* Or PSM takes over the program's signals. */
+    setenv("FI_MR_CACHE_MAX_COUNT", "0", false); /* A cache of registrations hooks the allocator. */
+    setenv("FI_SOCKETS_PE_WAITTIME", "0", false); /* Or that provider's thread spins. */
+    char text[40];
+    snprintf(text, sizeof text, "%zu", max_size((size_t)job.size, LEAST_UNIVERSE));
+    setenv("FI_UNIVERSE_SIZE", text, false);
+    /* Jobs that share a host need identifiers of their own. */
+    static const char *const identifiers[] = {"FI_PSM_UUID", "FI_PSM2_UUID", "FI_PSM3_UUID",
+                                              "FI_OPX_UUID"};
+    snprintf(text, sizeof text, "%08" PRIx32 "-0000-4000-8000-0000%08" PRIx32, job.id, job.id);
+    for (size_t i = 0; i < COUNT_OF(identifiers); i++) setenv(identifiers[i], text, false);
+}
+
+/* Never unloaded: providers leave threads and destructors behind. */
+static int load_library(void) {
+    set_defaults();
+    void *library = dlopen(settings.fabric_library, RTLD_LAZY);
+#define FIND(name) &&(libfabric.name = dlsym(library, "fi_" #name))
+    if (library EACH_FABRIC_FUNCTION(FIND)) return SL_SUCCESS;
+    return FAIL(SL_ERR_OTHER, "cannot load libfabric (%s); set fabric_library to its path",
+                dlerror());
+}
+
+/* Only what every provider has: no order, no atomics, and no memory for the caller to register. */
+static struct fi_info *list_offers(const char *provider) {
+    struct fi_info *hints = must_have(libfabric.dupinfo(NULL)), *offers = NULL;
+    hints->caps = FI_MSG | FI_TAGGED;
+    hints->mode = FI_CONTEXT | FI_CONTEXT2;
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->domain_attr->threading = FI_THREAD_DOMAIN;
+    hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+    hints->domain_attr->mr_mode =
+        FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+    if (provider) hints->fabric_attr->prov_name = must_have(strdup(provider));
+    size_t version = min_size(libfabric.version(), FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION));
+    int status = libfabric.getinfo((uint32_t)version, NULL, NULL, 0, hints, &offers);
+    libfabric.freeinfo(hints);
+    return status ? NULL : offers;
+}
+
+static bool is_loopback(const struct fi_info *offer) {
+    return !strcmp(offer->domain_attr->name, "lo");
+}
+
+static bool stays_on_host(const struct fi_info *offer) {
+    const char *provider = offer->fabric_attr->prov_name;
+    const struct sockaddr_in6 *address = offer->src_addr;
+    return is_loopback(offer) || !strcmp(provider, "shm") || !strcmp(provider, "sm2") ||
+           (offer->addr_format == FI_SOCKADDR_IN6 && address &&
+            IN6_IS_ADDR_LINKLOCAL(&address->sin6_addr));
+}
+
+/* The first that will do, since libfabric lists the best first. A job on one host keeps to
+ * loopback if that provider has it. */
+static const struct fi_info *pick(const struct fi_info *offers, bool between_hosts) {
+    const struct fi_info *first = NULL;
+    for (const struct fi_info *offer = offers; offer; offer = offer->next) {
+        if (*settings.fabric_domain) {
+            if (!strcmp(offer->domain_attr->name, settings.fabric_domain)) return offer;
+        } else if (between_hosts) {
+            if (!stays_on_host(offer)) return offer;
+        } else {
+            if (!first) first = offer;
+            if (is_loopback(offer) &&
+                !strcmp(offer->fabric_attr->prov_name, first->fabric_attr->prov_name))
+                return offer;
+        }
+    }
+    return first;
+}
+
+static struct fi_info *best_of(const char *provider, bool between_hosts) {
+    struct fi_info *offers = list_offers(provider);
+    const struct fi_info *best = pick(offers, between_hosts);
+    struct fi_info *copy = best ? must_have(libfabric.dupinfo(best)) : NULL;
+    libfabric.freeinfo(offers);
+    return copy;
+}
+
+static const char *wanted_providers(void) {
+    if (*settings.fabric_provider || settings_subset_has("fabric_interface", "ofi"))
+        return settings.fabric_provider;
+    bool psm2 = settings_subset_has("fabric_interface", "psm2");
+    return !settings_subset_has("fabric_interface", "psm") ? psm2 ? "psm2" : ""
+           : psm2                                          ? "psm2,psm"
+                                                           : "psm";
+}
+
+static int fail_listing_offers(const char *wanted, bool between_hosts) {
+    char text[OFFERS_TEXT] = "", item[OFFERS_TEXT];
+    struct fi_info *offers = list_offers(NULL);
+    for (const struct fi_info *offer = offers; offer; offer = offer->next) {
+        size_t used = strlen(text);
+        snprintf(item, sizeof item, ", %s on %s", offer->fabric_attr->prov_name,
+                 offer->domain_attr->name);
+        if (!strstr(text, item) && used + strlen(item) < sizeof text)
+            memcpy(text + used, item, strlen(item) + 1);
+    }
+    libfabric.freeinfo(offers);
+    const char *domain = settings.fabric_domain, *filter = getenv("FI_PROVIDER");
+    return FAIL(SL_ERR_OTHER,
+                "libfabric has no provider%s%s%s%s%s; see the settings fabric_provider and "
+                "fabric_domain. %s offers %s",
+                *wanted ? " " : "", wanted, *domain ? " on " : "", domain,
+                between_hosts && !*domain ? " that reaches other hosts" : "",
+                filter ? "With FI_PROVIDER as it is set, it" : "It", *text ? text + 2 : "nothing");
+}
+
+int provider_choose(bool between_hosts, struct fi_info **chosen) {
+    int error = load_library();
+    if (error) return error;
+    const char *wanted = wanted_providers();
+    *chosen = *wanted ? NULL : best_of(NULL, between_hosts);
+    char *names = must_have(strdup(wanted));
+    for (char *letter = names; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
+    for (char *rest = names, *name; !*chosen && (name = strsep(&rest, ", \t"));)
+        if (*name) *chosen = best_of(name, between_hosts);
+    free(names);
+    return *chosen ? SL_SUCCESS : fail_listing_offers(wanted, between_hosts);
+}
+
+bool fabric_survey(char *text, size_t room) {
+    struct fi_info *chosen;
+    if (!settings_allow_transport("fabric")) {
+        snprintf(text, room, "used only when asked for, as with --mca mtl ofi");
+        return false;
+    }
+    if (provider_choose(true, &chosen)) {
+        snprintf(text, room, "%s", error_detail());
+        return false;
+    }
+    snprintf(text, room, "provider %s on %s", chosen->fabric_attr->prov_name,
+             chosen->domain_attr->name);
+    libfabric.freeinfo(chosen);
+    return true;
+}

@@ -1,0 +1,24 @@
+/* Loading libfabric, and choosing among its providers. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <rdma/fabric.h>
+#include <rdma/fi_errno.h>
+
+#define EACH_FABRIC_FUNCTION(X) X(version) X(getinfo) X(dupinfo) X(freeinfo) X(fabric) X(strerror)
+
+/* The rest of the interface is inline, and goes through the objects that these make. */
+struct libfabric {
+#define DECLARE(name) __typeof__(fi_##name) *name;
+    EACH_FABRIC_FUNCTION(DECLARE)
+#undef DECLARE
+};
+
+extern INTERNAL struct libfabric libfabric;
+
+/* Loads the library. The caller frees `*chosen` with libfabric.freeinfo. */
+int provider_choose(bool between_hosts, struct fi_info **chosen);
+
+/* A number that only this job's ranks know, and that does not give its secret away. */
+uint64_t provider_job_key(void);
