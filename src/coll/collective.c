@@ -79,6 +79,7 @@ void coll_close(void) {
 
 static void end_message(struct collective *collective, struct request *request) {
     collective_fail(collective, request->status.error);
+    collective->unfilled -= request->status.bytes; /* A send's status counts none. */
     request_retire(request);
 }
 
@@ -111,6 +112,7 @@ void stage_send(struct collective *collective, const struct stage *stage, struct
 void stage_receive(struct collective *collective, const struct stage *stage, struct buffer room,
                    int member) {
     struct request *request = NULL;
+    collective->unfilled += room.bytes;
     int error = p2p_irecv(&room, team_rank(stage->team, member), collective->tag,
                           stage->team->context, &request);
     follow_message(collective, error, request);
@@ -125,6 +127,7 @@ void block_copy(struct collective *collective, struct buffer to, struct buffer f
 
 static void start(struct collective *collective) {
     collective->current = 0;
+    collective->unfilled = 0;
     collective->running = NULL;
     for (int index = 0; index < collective->stage_count; index++) {
         struct stage *stage = &collective->stages[index];
@@ -136,6 +139,9 @@ static void start(struct collective *collective) {
 
 static enum step advance(struct collective *collective) {
     while (!collective->messages) {
+        /* An operand that came short would be made up from whatever was in its room. */
+        if (UNLIKELY(collective->unfilled) && collective->reducer.op)
+            collective_fail(collective, SL_ERR_TRUNCATE);
         if (collective->current == collective->stage_count) return STEP_DONE;
         struct stage *stage = &collective->stages[collective->current];
         if (!collective->running) {

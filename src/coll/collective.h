@@ -58,8 +58,9 @@ struct collective {
 
     algorithm *running; /* NULL between stages. */
     struct cursor at;
-    int messages; /* Sends and receives that have not ended. */
-    bool moved;   /* In shared memory, since this was last cleared. */
+    int messages;    /* Sends and receives that have not ended. */
+    bool moved;      /* In shared memory, since this was last cleared. */
+    size_t unfilled; /* Of the room given to receives, the bytes that no message has filled. */
 
     char *spare; /* The rest of the memory that came with the collective. */
     size_t spare_bytes;

@@ -40,6 +40,23 @@ static void reports_truncation(void) {
     IN_EVERY_WAY(MPI_COMM_WORLD, check_truncation, 2, 1000, 40000);
 }
 
+/* Rank 0 gives one element fewer than the ranks that its operand goes to. */
+static void check_short_operand(MPI_Comm comm, int count) {
+    int own = rank ? count : count - 1;
+    int *out = test_allocate(count, sizeof(int)), *in = untouched_ints(count);
+    check_some_rank_saw(CALL(Reduce, Ireduce, out, in, own, MPI_INT, MPI_SUM, size - 1, comm),
+                        MPI_ERR_TRUNCATE);
+    check_some_rank_saw(CALL(Scan, Iscan, out, in, own, MPI_INT, MPI_SUM, comm), MPI_ERR_TRUNCATE);
+    check_some_rank_saw(CALL(Exscan, Iexscan, out, in, own, MPI_INT, MPI_SUM, comm),
+                        MPI_ERR_TRUNCATE);
+    free(out);
+    free(in);
+}
+
+static void reports_a_short_operand(void) {
+    IN_EVERY_WAY(MPI_COMM_WORLD, check_short_operand, 2, 1000, 40000);
+}
+
 static void refuses_wrong_arguments(void) {
     double in[RANKS_MAX] = {0}, out[RANKS_MAX];
     MPI_Comm world = MPI_COMM_WORLD;
@@ -61,6 +78,7 @@ int main(void) {
     test_start();
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     RUN(reports_truncation);
+    RUN(reports_a_short_operand);
     RUN(refuses_wrong_arguments);
     return test_finish();
 }
