@@ -1,5 +1,5 @@
 /* MPI_Dims_create: the factors with the least difference between largest and smallest, found by a
- * pruned search over divisors. Among equals, the one whose larger factors are least. */
+ * pruned search over divisors. Among equals, the one whose smaller factors are greatest. */
 #include "base/error.h"
 #include "world/topology.h"
 
@@ -32,13 +32,19 @@ static int64_t power(int64_t base, int exponent) {
     return result;
 }
 
+static bool trial_is_better(const struct search *search) {
+    int last = search->count - 1, spread = search->trial[0] - search->trial[last];
+    if (spread != search->best_spread) return spread < search->best_spread;
+    while (last && search->trial[last] == search->best[last]) last--;
+    return search->trial[last] > search->best[last];
+}
+
 /* Tries every way to make `rest` of the factors from `place` on. */
 static void extend(struct search *search, int place, int rest) {
     int left = search->count - place;
     if (!left) {
-        int spread = search->trial[0] - search->trial[place - 1];
-        if (spread >= search->best_spread) return;
-        search->best_spread = spread;
+        if (!trial_is_better(search)) return;
+        search->best_spread = search->trial[0] - search->trial[place - 1];
         memcpy(search->best, search->trial, sizeof search->best);
         return;
     }
@@ -47,8 +53,8 @@ static void extend(struct search *search, int place, int rest) {
         if (factor > rest || (place && factor > search->trial[place - 1])) return;
         if (rest % factor || power(factor, left) < rest) continue;
         search->trial[place] = factor;
-        /* To do better, every later factor must be at least this. */
-        int64_t least = (int64_t)search->trial[0] - search->best_spread + 1;
+        /* To do as well, every later factor must be at least this. */
+        int64_t least = (int64_t)search->trial[0] - search->best_spread;
         if (least > 1 && power(least, left - 1) > rest / factor) return;
         extend(search, place + 1, rest / factor);
     }

@@ -21,6 +21,12 @@ TEST(three_factors_are_as_even_as_a_full_search_finds) {
     }
 }
 
+TEST(a_tie_goes_to_the_greater_small_factors) {
+    int sizes[3] = {0};
+    assert_int_equal(dims_create(5040, 3, sizes), SL_SUCCESS);
+    assert_memory_equal(sizes, ((int[]){21, 16, 15}), sizeof sizes); /* Not 20, 18, 14. */
+}
+
 TEST(hard_numbers_work_in_any_number_of_dimensions) {
     const int hard[] = {INT32_MAX, 2095133040, 1 << 30, 2 * 1073741789, 720720 * 2971};
     for (size_t i = 0; i < COUNT_OF(hard); i++) {
@@ -45,6 +51,7 @@ TEST(given_sizes_are_kept_or_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(three_factors_are_as_even_as_a_full_search_finds),
+        cmocka_unit_test(a_tie_goes_to_the_greater_small_factors),
         cmocka_unit_test(hard_numbers_work_in_any_number_of_dimensions),
         cmocka_unit_test(given_sizes_are_kept_or_refused),
     };
