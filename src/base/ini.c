@@ -1,84 +1,105 @@
+/* inih parses the head of each line. A value may be longer than inih's buffer, so it is taken from
+ * the line itself. */
 #include "base/ini.h"
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/settings/internal.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <ini.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { FILE_MAX_MEBIBYTES = 1 };
+
 struct reading {
-    FILE *file;
-    const char *path;
-    int (*take)(void *context, const struct ini_pair *pair);
+    struct lines lines;
+    char *line;
+    const char *head; /* inih's copy of it. */
+    ini_taker *take, *take_flags;
     void *context;
-    int line, section_line, status;
+    int section_line, status;
 };
 
-/* Gives inih a line in Open MPI's dialect, where indenting means nothing and # starts a comment
- * after any blank. Counts the lines too, since inih does not tell its handler. */
-static char *read_line(char *line, int room, void *context) {
-    struct reading *reading = context;
-    int length = 0, byte = getc(reading->file);
-    if (byte == EOF || reading->status != SL_SUCCESS) return NULL;
-    reading->line++;
-    bool in_comment = false;
-    for (; byte != EOF && byte != '\n'; byte = getc(reading->file)) {
-        if (byte == '\0') {
-            reading->status = FAIL(SL_ERR_ARG, "%s:%d: this is not plain text; save it as UTF-8",
-                                   reading->path, reading->line);
-            return NULL;
-        }
-        if (byte == '\r') {
-            byte = getc(reading->file);
-            if (byte != '\n') ungetc(byte, reading->file);
-            break;
-        }
-        /* A no-break space, as pasted from a web page. */
-        if (byte == 0xa0 && !in_comment && length > 0 && line[length - 1] == '\xc2') {
-            length--;
-            byte = ' ';
-        }
-        bool after_blank = length == 0 || isspace((unsigned char)line[length - 1]);
-        in_comment |= byte == '#' && after_blank;
-        if (in_comment || (isspace(byte) && length == 0)) continue;
-        if (length == room - 1) {
-            reading->status = FAIL(SL_ERR_ARG, "%s:%d: the line is longer than %d characters",
-                                   reading->path, reading->line, room - 1);
-            return NULL;
-        }
-        line[length++] = (char)byte;
-    }
-    line[length] = '\0';
-    if (*line == '[') reading->section_line = reading->line;
-    return line;
+static bool is_quote(char byte) {
+    return byte == '"' || byte == '\'';
 }
 
-static int take_pair(void *context, const char *section, const char *name, const char *value) {
-    struct reading *reading = context;
-    int length = (int)strlen(value);
-    int quoted = length >= 2 && (*value == '"' || *value == '\'') && value[length - 1] == *value;
-    char *text = text_printf("%.*s", length - 2 * quoted, value + quoted);
-    char *source = text_printf("%s:%d", reading->path, reading->line);
-    reading->status = reading->take(
-        reading->context, &(struct ini_pair){section, name, text, source, reading->section_line});
+/* A comment starts a line or follows a space, outside quotes. */
+static void drop_comment(char *line) {
+    char *end = line;
+    if (!strncmp(line, "//", 2)) *line = '\0';
+    for (; *end; end++) {
+        bool after_space = end == line || end[-1] == ' ';
+        if (after_space && (*end == '#' || *end == ';')) break;
+        char *closing =
+            is_quote(*end) && (after_space || end[-1] == '=') ? strchr(end + 1, *end) : NULL;
+        if (closing) end = closing;
+    }
+    while (end > line && end[-1] == ' ') end--;
+    *end = '\0';
+}
+
+static void hand_over(struct reading *reading, ini_taker *take, struct ini_pair pair) {
+    char *source = text_printf("%s:%d", reading->lines.path, reading->lines.number);
+    pair.source = source;
+    pair.section_line = reading->section_line;
+    reading->status = take(reading->context, &pair);
     free(source);
-    free(text);
+}
+
+static int refuse(struct reading *reading, const char *cause) {
+    error_record("%s: %.80s", cause, reading->line);
+    reading->status = lines_blame(&reading->lines);
     return true;
 }
 
-int ini_read(const char *path, int (*take)(void *context, const struct ini_pair *pair),
-             void *context) {
-    struct reading reading = {
-        .file = fopen(path, "re"), .path = path, .take = take, .context = context};
-    int bad_line = reading.file ? ini_parse_stream(read_line, &reading, take_pair, &reading) : 0;
-    if (!reading.file || ferror(reading.file))
-        reading.status =
-            FAIL(SL_ERR_ARG, "cannot read settings from %s: %s", path, strerror(errno));
-    else if (bad_line)
-        reading.status = FAIL(SL_ERR_ARG, "%s:%d: expected 'name = value'", path, bad_line);
-    if (reading.file) fclose(reading.file);
-    return reading.status;
+static char *give_head(char *head, int room, void *context) {
+    struct reading *reading = context;
+    char *line = reading->line = reading->status ? NULL : lines_next(&reading->lines);
+    if (!line) return NULL;
+    drop_comment(line);
+    if (*line == '[') {
+        reading->section_line = reading->lines.number;
+        if (line[strlen(line) - 1] != ']') refuse(reading, "expected '[label]' alone on its line");
+    } else if (*line == '-' && reading->take_flags) {
+        hand_over(reading, reading->take_flags, (struct ini_pair){.value = line});
+        *line = '\0';
+    } else if (*line && strcspn(line, "=:") >= min_size(strlen(line), (size_t)room - 2)) {
+        refuse(reading, "expected 'name = value'");
+    }
+    snprintf(head, (size_t)room - 1, "%s", line);
+    reading->head = head;
+    return reading->status ? NULL : head;
+}
+
+static int take_pair(void *context, const char *section, const char *name, const char *head_value) {
+    struct reading *reading = context;
+    if (!*name || strchr(name, ' ')) return refuse(reading, "expected 'name = value'");
+    char *value = reading->line + (head_value - reading->head);
+    value += strspn(value, " ");
+    char *closing = is_quote(*value) ? strchr(value + 1, *value) : NULL;
+    if (is_quote(*value) && !closing) return refuse(reading, "the quote is never closed");
+    if (closing && !closing[1]) {
+        *closing = '\0';
+        value++;
+    }
+    hand_over(reading, reading->take,
+              (struct ini_pair){.section = section, .name = name, .value = value});
+    return true;
+}
+
+int ini_read_with_flags(const char *path, ini_taker *take, ini_taker *take_flags, void *context) {
+    struct reading reading = {.take = take, .take_flags = take_flags, .context = context};
+    int error = lines_open(&reading.lines, path, FILE_MAX_MEBIBYTES);
+    if (error) return error;
+    int bad_line = ini_parse_stream(give_head, &reading, take_pair, &reading);
+    lines_close(&reading.lines);
+    if (!bad_line) return reading.status;
+    return FAIL(SL_ERR_ARG, "%s:%d: expected 'name = value' or a short '[label]'", path, bad_line);
+}
+
+int ini_read(const char *path, ini_taker *take, void *context) {
+    return ini_read_with_flags(path, take, NULL, context);
 }

@@ -7,6 +7,10 @@ struct ini_pair {
     int section_line;                   /* Tells apart sections with one label. */
 };
 
+typedef int ini_taker(void *context, const struct ini_pair *pair);
+
 /* Stops at the first error that `take` returns. */
-int ini_read(const char *path, int (*take)(void *context, const struct ini_pair *pair),
-             void *context);
+int ini_read(const char *path, ini_taker *take, void *context);
+
+/* The same, but a line that starts with a dash goes whole to `take_flags`, as a pair's value. */
+int ini_read_with_flags(const char *path, ini_taker *take, ini_taker *take_flags, void *context);

@@ -53,6 +53,13 @@ bool settings_allow_transport(const char *name);
 int settings_give_option(const char *name, const char *value);
 int settings_load_for_launcher(void);
 
+/* Likewise for each `--tune FILES`. */
+int settings_give_tune_files(const char *files);
+
+/* The NAME or NAME=VALUE of each -x in the files, which only a launcher can act on. Start from
+ * NULL; NULL follows the last. The strongest comes last. */
+const char *settings_next_variable(const char *previous);
+
 /* Listing the settings. */
 
 enum setting_type {

@@ -1,7 +1,7 @@
 #include "world/runtime.h"
 
 #include "base/error.h"
-#include "base/settings.h"
+#include "base/settings/provenance.h"
 #include "boot/boot.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
@@ -45,8 +45,10 @@ static int start(void) {
     runtime.state = ENDED; /* A start that fails half-way cannot be tried again. */
     int error = settings_load();
     if (!error) error = boot_join();
-    if (!error && job.rank == 0) settings_warn();
-    if (!error) error = engine_open();
+    if (error) return error;
+    if (job.rank == 0) settings_warn();
+    error = engine_open();
+    if (job.rank == 0) settings_show();
     if (error) return error;
     p2p_open();
     predefined_attributes.appnum = job.appnum;

@@ -2,7 +2,6 @@
 #include "agent.h"
 #include "base/error.h"
 #include "base/prefix.h"
-#include "base/settings.h"
 #include "plumbing/process.h"
 #include "supervisor.h"
 
@@ -15,7 +14,7 @@ int main(int count, char **arguments) {
         agent_run();
     }
     static struct plan plan;
-    if (options_parse(arguments + 1, &plan.options) || settings_load_for_launcher() ||
+    if (options_parse(arguments + 1, &plan.options) || options_load_settings(&plan.options) ||
         options_settle(&plan.options) || plan_choose_nodes(&plan))
         fatal("%s", error_detail());
     process_prepare();

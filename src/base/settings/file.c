@@ -1,11 +1,79 @@
-/* Reading a file of settings. */
+/* Reading a file of settings. As in Open MPI, any may hold `name = value` lines and the flags of
+ * a tune file. */
+#include "base/error.h"
 #include "base/ini.h"
 #include "base/settings/internal.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+static struct {
+    char *text; /* Each is terminated. */
+    size_t length;
+} variables;
+
+static void keep_variable(const char *variable) {
+    size_t bytes = strlen(variable) + 1;
+    variables.text = realloc(variables.text, variables.length + bytes);
+    if (!variables.text) fatal("out of memory for settings");
+    memcpy(variables.text + variables.length, variable, bytes);
+    variables.length += bytes;
+}
+
+const char *settings_next_variable(const char *previous) {
+    size_t offset = previous ? (size_t)(previous - variables.text) + strlen(previous) + 1 : 0;
+    return offset < variables.length ? variables.text + offset : NULL;
+}
+
+void file_variables_forget(void) {
+    free(variables.text);
+    variables.text = NULL;
+    variables.length = 0;
+}
+
+/* Cuts off a word, in which quotes keep spaces and nothing is expanded. NULL if there is none, or
+ * a quote is not closed. */
+static const char *cut_word(char **rest) {
+    char *word = *rest + strspn(*rest, " "), *next = word, *kept = word, quote = 0;
+    if (!*word) return NULL;
+    for (; *next && (quote || *next != ' '); next++) {
+        if (quote ? *next == quote : *next == '"' || *next == '\'')
+            quote = quote ? '\0' : *next;
+        else
+            *kept++ = *next;
+    }
+    *rest = next + (*next != '\0');
+    *kept = '\0';
+    return quote ? NULL : word;
+}
+
+static int take_flag(char **rest, const char *source, int precedence) {
+    const char *flag = cut_word(rest), *name = flag ? cut_word(rest) : NULL, *value;
+    if (name && word_choice("-x --x", word_of(flag)) >= 0 && *name && *name != '=') {
+        keep_variable(name);
+        return SL_SUCCESS;
+    }
+    if (name && word_choice("-mca --mca", word_of(flag)) >= 0 && (value = cut_word(rest)))
+        return settings_offer(name, value, source, precedence);
+    return FAIL(SL_ERR_ARG,
+                "%s: expected '--mca NAME VALUE' or '-x NAME[=VALUE]', with any quotes closed, at "
+                "'%.80s'",
+                source, flag ? flag : "");
+}
+
+static int take_flags(void *precedence, const struct ini_pair *line) {
+    char *copy = text_printf("%s", line->value);
+    int status = SL_SUCCESS;
+    for (char *rest = copy; *rest && !status;)
+        status = take_flag(&rest, line->source, *(int *)precedence);
+    free(copy);
+    return status;
+}
+
 static int take_pair(void *precedence, const struct ini_pair *pair) {
-    return settings_offer(pair->name, pair->value, pair->source, *(const int *)precedence);
+    return settings_offer(pair->name, pair->value, pair->source, *(int *)precedence);
 }
 
 int settings_read_file(const char *path, int precedence) {
-    return ini_read(path, take_pair, &precedence);
+    return ini_read_with_flags(path, take_pair, take_flags, &precedence);
 }

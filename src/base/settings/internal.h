@@ -1,7 +1,26 @@
 /* What the files that implement settings share. */
 #pragma once
 
-#include "base/settings.h"
+#include "base/settings/provenance.h"
+
+/* Strongest first. Each file of a list has a number of its own. */
+enum precedence {
+    PRECEDENCE_PROGRAM,
+    PRECEDENCE_OWN_OVERRIDE,
+    PRECEDENCE_OPEN_MPI_OVERRIDE,
+    PRECEDENCE_OPTION,
+    PRECEDENCE_OWN_VARIABLE,
+    PRECEDENCE_OPEN_MPI_VARIABLE,
+    PRECEDENCE_TUNE_FILES,
+    PRECEDENCE_FILES = 1 << 24,
+};
+
+struct history {
+    struct offer *offers; /* Strongest first. */
+    struct offer derived; /* Its text is NULL if there is none. */
+};
+
+const struct history *setting_history(const struct setting *setting);
 
 /* A piece of a longer text, so not terminated. */
 struct word {
@@ -27,8 +46,9 @@ bool subset_has(const struct setting *setting, const char *name);
  * lower precedence number wins, and then the later. */
 int settings_offer(const char *name, const char *text, const char *source, int precedence);
 
-/* Offers each `name = value` line of a file. */
+/* Offers each setting of a file, and keeps its -x variables. */
 int settings_read_file(const char *path, int precedence);
+void file_variables_forget(void);
 
 /* Remembers a name that matches no setting, unless it is one of Open MPI's. */
 void unknown_name_note(const char *name, const char *source);

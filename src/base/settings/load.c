@@ -3,14 +3,14 @@
 #include "base/prefix.h"
 #include "base/settings/internal.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { VALUE_TEXT_MAX = 1024 };
-enum precedence { OVERRIDE_FILE, OPTION, OWN_VARIABLE, OPEN_MPI_VARIABLE, FIRST_FILE };
-
 #define OPTION_PREFIX "SLUICE_JOB_MCA_"
+
+static const char PATH_SEPARATORS[] = ",:";
 
 /* SLUICE_* variables that are not settings, by their first word. */
 static const char OTHER_VARIABLES[] = "JOB TEST CC CXX FC";
@@ -19,28 +19,31 @@ static const char *after(const char *prefix, const char *text) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-static int read_variable(const char *entry) {
-    const char *name, *equals;
-    enum precedence precedence;
+/* The name in an entry of the environment that gives a setting, to be freed; otherwise NULL. */
+static char *name_in(const char *entry, enum precedence *precedence) {
+    const char *name;
     if ((name = after(OPTION_PREFIX, entry))) {
-        precedence = OPTION;
+        *precedence = PRECEDENCE_OPTION;
     } else if ((name = after("SLUICE_", entry))) {
-        precedence = OWN_VARIABLE;
+        *precedence = PRECEDENCE_OWN_VARIABLE;
         if (word_choice(OTHER_VARIABLES, (struct word){name, strcspn(name, "_=")}) >= 0)
-            return SL_SUCCESS;
+            return NULL;
     } else if ((name = after("OMPI_MCA_", entry))) {
-        precedence = OPEN_MPI_VARIABLE;
-    } else {
-        return SL_SUCCESS;
+        *precedence = PRECEDENCE_OPEN_MPI_VARIABLE;
     }
-    if (!(equals = strchr(name, '='))) return SL_SUCCESS;
-    char *whole_name = text_printf("%.*s", (int)(equals - name), name);
-    char *source = precedence == OPTION
-                       ? text_printf("--mca %s", whole_name)
-                       : text_printf("variable %.*s", (int)(equals - entry), entry);
-    int status = settings_offer(whole_name, equals + 1, source, precedence);
+    return name && strchr(name, '=') ? text_printf("%.*s", (int)strcspn(name, "="), name) : NULL;
+}
+
+static int read_variable(const char *entry) {
+    enum precedence precedence;
+    char *name = name_in(entry, &precedence);
+    if (!name) return SL_SUCCESS;
+    int length = (int)strcspn(entry, "=");
+    char *source = precedence == PRECEDENCE_OPTION ? text_printf("--mca %s", name)
+                                                   : text_printf("variable %.*s", length, entry);
+    int status = settings_offer(name, entry + length + 1, source, precedence);
     free(source);
-    free(whole_name);
+    free(name);
     return status;
 }
 
@@ -61,17 +64,18 @@ static int read_usual_files(const char *prefix) {
                   {prefix, "etc/sluice.conf"},
                   {prefix, "etc/openmpi-mca-params.conf"}};
     int status = SL_SUCCESS;
-    for (size_t i = 0; i < COUNT_OF(places) && status == SL_SUCCESS; i++)
-        status = read_if_present(places[i].directory, places[i].file, FIRST_FILE + (int)i);
+    for (int i = COUNT_OF(places) - 1; i >= 0 && status == SL_SUCCESS; i--)
+        status = read_if_present(places[i].directory, places[i].file, PRECEDENCE_FILES + i);
     return status;
 }
 
-static int read_named_files(void) {
-    struct word rest = word_of(settings.settings_files), word;
+/* From the last to the first, so that the strongest -x is also the last. */
+static int read_listed_files(const char *list, int strongest) {
     int status = SL_SUCCESS;
-    for (int i = 0; status == SL_SUCCESS && word_next(&rest, ",:", &word); i++) {
-        char *path = text_printf("%.*s", (int)word.length, word.start);
-        status = settings_read_file(path, FIRST_FILE + i);
+    for (int end = (int)strlen(list), start; end > 0 && status == SL_SUCCESS; end = start - 1) {
+        for (start = end; start > 0 && !strchr(PATH_SEPARATORS, list[start - 1]);) start--;
+        char *path = text_printf("%.*s", end - start, list + start);
+        if (*path) status = settings_read_file(path, strongest + start);
         free(path);
     }
     return status;
@@ -80,28 +84,21 @@ static int read_named_files(void) {
 int settings_load(void) {
     settings_unload();
     const char *prefix = install_prefix();
-    int status = read_if_present(prefix, "etc/openmpi-mca-params-override.conf", OVERRIDE_FILE);
+    int status = read_if_present(prefix, "etc/openmpi-mca-params-override.conf",
+                                 PRECEDENCE_OPEN_MPI_OVERRIDE);
     if (status == SL_SUCCESS)
-        status = read_if_present(prefix, "etc/sluice-override.conf", OVERRIDE_FILE);
+        status = read_if_present(prefix, "etc/sluice-override.conf", PRECEDENCE_OWN_OVERRIDE);
     for (char **entry = environ; entry && *entry && status == SL_SUCCESS; entry++)
         status = read_variable(*entry);
-    if (status != SL_SUCCESS) return status;
-    return *settings.settings_files ? read_named_files() : read_usual_files(prefix);
+    if (status == SL_SUCCESS)
+        status = *settings.settings_files
+                     ? read_listed_files(settings.settings_files, PRECEDENCE_FILES)
+                     : read_usual_files(prefix);
+    return status ? status : read_listed_files(settings.tune_files, PRECEDENCE_TUNE_FILES);
 }
 
 void settings_warn(void) {
     unknown_names_report();
-    if (!*settings.show_settings) return;
-    const struct setting *show = settings_find("show_settings");
-    for (int i = 0; i < settings_count(); i++) {
-        const struct setting *setting = settings_at(i);
-        const char *source = setting_source(setting);
-        bool changed = strcmp(source, "default") != 0;
-        if (!subset_has(show, "all") && !(changed && subset_has(show, "changed"))) continue;
-        char value[VALUE_TEXT_MAX];
-        setting_format(setting, &settings, value, sizeof value);
-        warn_user("%s = %s (%s)", setting->name, value, source);
-    }
 }
 
 int settings_give_option(const char *name, const char *value) {
@@ -114,7 +111,45 @@ int settings_give_option(const char *name, const char *value) {
     return failed ? FAIL(SL_ERR_NO_MEM, "out of memory for --mca %s", name) : SL_SUCCESS;
 }
 
+int settings_give_tune_files(const char *files) {
+    const char *earlier = getenv(OPTION_PREFIX "tune_files");
+    char *all = text_printf("%s%s%s", files, earlier ? "," : "", earlier ? earlier : "");
+    int status = settings_give_option("tune_files", all);
+    free(all);
+    return status;
+}
+
+/* Makes the paths in a variable's list absolute. */
+static void anchor_paths(const char *entry, const char *folder) {
+    char *name = text_printf("%.*s", (int)strcspn(entry, "="), entry),
+         *list = text_printf("%s", "");
+    struct word rest = word_of(strchr(entry, '=') + 1), path;
+    while (word_next(&rest, PATH_SEPARATORS, &path)) {
+        bool relative = *path.start != '/';
+        char *longer = text_printf("%s%s%s%.*s", list, relative ? folder : "", relative ? "/" : "",
+                                   (int)path.length + (rest.length > 0), path.start);
+        free(list);
+        list = longer;
+    }
+    setenv(name, list, true);
+    free(list);
+    free(name);
+}
+
+static void anchor_lists_of_files(void) {
+    char *folder = get_current_dir_name();
+    for (int i = 0; folder && !strpbrk(folder, PATH_SEPARATORS) && environ && environ[i]; i++) {
+        enum precedence precedence;
+        char *name = name_in(environ[i], &precedence);
+        const struct setting *setting = name ? settings_find(name) : NULL;
+        if (setting && !fnmatch("*_files", setting->name, 0)) anchor_paths(environ[i], folder);
+        free(name);
+    }
+    free(folder);
+}
+
 int settings_load_for_launcher(void) {
+    anchor_lists_of_files();
     int status = settings_load();
     if (status != SL_SUCCESS) return status;
     unknown_names_report();

@@ -1,5 +1,6 @@
 /* The declared settings, their values, and where each value came from. */
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/settings/internal.h"
 
 #include <stdlib.h>
@@ -37,11 +38,7 @@ const struct settings settings_defaults = {
 #include "base/settings/defaults.h"
 };
 
-static struct origin {
-    char *source; /* NULL for a default. */
-    char *text;
-    int precedence;
-} origins[COUNT_OF(table)];
+static struct history histories[COUNT_OF(table)];
 
 int settings_count(void) {
     return COUNT_OF(table);
@@ -51,8 +48,9 @@ const struct setting *settings_at(int index) {
     return &table[index];
 }
 
-static const struct setting *find_from(const struct setting *first, const char *name) {
-    for (const struct setting *setting = first; setting < table + COUNT_OF(table); setting++)
+static const struct setting *find_from(int first, const char *name) {
+    for (const struct setting *setting = table + first; setting < table + COUNT_OF(table);
+         setting++)
         if (strcasecmp(setting->name, name) == 0 ||
             word_choice(setting->open_mpi_names, word_of(name)) >= 0)
             return setting;
@@ -60,54 +58,90 @@ static const struct setting *find_from(const struct setting *first, const char *
 }
 
 const struct setting *settings_find(const char *name) {
-    return find_from(table, name);
+    return find_from(0, name);
+}
+
+const struct history *setting_history(const struct setting *setting) {
+    return &histories[setting - table];
 }
 
 const char *setting_source(const struct setting *setting) {
-    const char *source = origins[setting - table].source;
-    return source ? source : "default";
+    const struct offer *winner = histories[setting - table].offers;
+    return winner ? winner->source : "default";
 }
 
-static void forget(struct origin *origin) {
-    free(origin->source);
-    free(origin->text);
-    *origin = (struct origin){0};
+/* Takes over the text. */
+static void rewrite(struct offer *offer, char *text, const char *source) {
+    free(offer->text);
+    free(offer->source);
+    offer->text = text;
+    offer->source = source ? text_printf("%s", source) : NULL;
+}
+
+void setting_derive(const struct setting *setting, const char *value, const char *source) {
+    rewrite(&histories[setting - table].derived, text_printf("%s", value), source);
+}
+
+/* There is one for each precedence, so a later line of a file replaces an earlier one. */
+static struct offer *offer_at(struct history *history, int precedence) {
+    struct offer **place = &history->offers;
+    while (*place && (*place)->precedence < precedence) place = &(*place)->weaker;
+    if (*place && (*place)->precedence == precedence) return *place;
+    struct offer *offer = must_have(allocate(1, sizeof *offer, "settings"));
+    *offer = (struct offer){.precedence = precedence, .weaker = *place};
+    return *place = offer;
 }
 
 /* A value that loses is still checked, so that a mistake does not wait for the day it wins. */
 static int assign(const struct setting *setting, const char *name, const char *text,
                   const char *source, int precedence) {
-    struct origin *origin = &origins[setting - table];
-    bool wins = !origin->source || precedence <= origin->precedence;
+    struct history *history = &histories[setting - table];
+    bool wins = !history->offers || precedence <= history->offers->precedence;
     struct settings discarded;
     char *kept = text_printf("%s", text);
     int status = setting_parse(setting, kept, wins ? &settings : &discarded);
-    if (status == SL_SUCCESS && wins) {
-        forget(origin);
-        *origin = (struct origin){text_printf("%s", source), kept, precedence};
+    if (status == SL_SUCCESS) {
+        rewrite(offer_at(history, precedence), kept, source);
         return SL_SUCCESS;
     }
     free(kept);
-    if (status == SL_SUCCESS) return SL_SUCCESS;
     return FAIL(status, "%s: bad value '%.200s' for %s: %s", source, text, name, error_detail());
 }
 
 int setting_assign(const struct setting *setting, const char *text, const char *source) {
-    return assign(setting, setting->name, text, source, -1);
+    return assign(setting, setting->name, text, source, PRECEDENCE_PROGRAM);
+}
+
+/* Whether the setting chooses the files that are being read. */
+static bool comes_too_late(const struct setting *setting, int precedence) {
+    if (precedence < PRECEDENCE_TUNE_FILES) return false;
+    return setting->offset == offsetof(struct settings, settings_files) ||
+           (setting->offset == offsetof(struct settings, tune_files) &&
+            precedence < PRECEDENCE_FILES);
 }
 
 int settings_offer(const char *name, const char *text, const char *source, int precedence) {
     const struct setting *setting = settings_find(name);
     if (!setting) unknown_name_note(name, source);
+    if (setting && comes_too_late(setting, precedence))
+        return FAIL(SL_ERR_ARG, "%s: %s can have no effect here; give it by --mca or as a variable",
+                    source, name);
     int status = SL_SUCCESS;
     /* One of Open MPI's names may stand for several settings. */
-    for (; setting && status == SL_SUCCESS; setting = find_from(setting + 1, name))
+    for (; setting && !status; setting = find_from((int)(setting - table) + 1, name))
         status = assign(setting, name, text, source, precedence);
     return status;
 }
 
 void settings_unload(void) {
     settings = settings_defaults;
-    for (size_t i = 0; i < COUNT_OF(origins); i++) forget(&origins[i]);
+    for (struct history *history = histories; history < histories + COUNT_OF(table); history++) {
+        rewrite(&history->derived, NULL, NULL);
+        for (struct offer *offer; (offer = history->offers); free(offer)) {
+            history->offers = offer->weaker;
+            rewrite(offer, NULL, NULL);
+        }
+    }
     unknown_names_forget();
+    file_variables_forget();
 }

@@ -131,14 +131,25 @@ static int64_t merit_of(const struct ifaddrs *interface, const struct in6_addr *
 
 static bool address_of(const struct ifaddrs *interface, struct in6_addr *address) {
     const union socket_address *given = (const void *)interface->ifa_addr;
-    if (!given || !(interface->ifa_flags & IFF_RUNNING)) return false;
+    if (!given) return false;
     if (given->any.sa_family == AF_INET)
         *address = mapped(given->v4.sin_addr);
     else if (given->any.sa_family == AF_INET6)
         *address = given->v6.sin6_addr;
     else
         return false;
-    return !IN6_IS_ADDR_LINKLOCAL(address) && !IN6_IS_ADDR_LOOPBACK(address);
+    return true;
+}
+
+static const char *why_passed_over(const struct ifaddrs *interface, const struct in6_addr *address,
+                                   int included, int excluded) {
+    if (!(interface->ifa_flags & IFF_RUNNING)) return "it is down";
+    if (IN6_IS_ADDR_LINKLOCAL(address)) return "it is link-local";
+    if (IN6_IS_ADDR_LOOPBACK(address) ||
+        address_common_bits(address, &address_loopback) >= 8 * MAPPED_PREFIX + 8)
+        return "it reaches only this host";
+    if (excluded != UNLISTED) return "it is in tcp_exclude";
+    return included == UNLISTED && *settings.tcp_include ? "it is not in tcp_include" : "";
 }
 
 /* Keeps the best ADDRESSES_MAX, in order. */
@@ -155,26 +166,31 @@ static void insert(struct addresses *own, int64_t *merits, const struct candidat
     own->at[place] = candidate->address;
 }
 
-int addresses_of_this_host(struct addresses *own) {
+int addresses_survey(struct addresses *own, address_note *note) {
     struct ifaddrs *interfaces;
     if (getifaddrs(&interfaces))
         return FAIL(SL_ERR_OTHER, "cannot list the network interfaces: %s", strerror(errno));
     *own = (struct addresses){0};
     int64_t merits[ADDRESSES_MAX];
     int error = SL_SUCCESS;
-    for (struct ifaddrs *each = interfaces; each && !error; each = each->ifa_next) {
+    for (struct ifaddrs *each = interfaces; each; each = each->ifa_next) {
         struct candidate candidate = {.name = each->ifa_name};
         if (!address_of(each, &candidate.address)) continue;
         int included, excluded;
         error = find_in_list("tcp_include", settings.tcp_include, &candidate, &included);
         if (!error)
             error = find_in_list("tcp_exclude", settings.tcp_exclude, &candidate, &excluded);
-        if (error || excluded != UNLISTED || (included == UNLISTED && *settings.tcp_include) ||
-            address_common_bits(&candidate.address, &address_loopback) >= 8 * MAPPED_PREFIX + 8)
-            continue;
+        if (error) break;
+        const char *why = why_passed_over(each, &candidate.address, included, excluded);
+        if (note) note(candidate.name, &candidate.address, why);
+        if (*why) continue;
         candidate.merit = merit_of(each, &candidate.address, included);
         insert(own, merits, &candidate);
     }
     freeifaddrs(interfaces);
     return error;
+}
+
+int addresses_of_this_host(struct addresses *own) {
+    return addresses_survey(own, NULL);
 }

@@ -30,4 +30,8 @@ int address_common_bits(const struct in6_addr *first, const struct in6_addr *sec
 /* Those that the settings allow other hosts to use, best first. There may be none. */
 int addresses_of_this_host(struct addresses *own);
 
+/* The same, telling `note` of each address: why it is passed over, or "". */
+typedef void address_note(const char *interface, const struct in6_addr *address, const char *why);
+int addresses_survey(struct addresses *own, address_note *note);
+
 bool addresses_contain(const struct addresses *addresses, const struct in6_addr *address);

@@ -200,3 +200,15 @@ void parameter_format(const struct parameters *parameters, enum parameter_key ke
     else
         snprintf(text, QUEUES_TEXT, "%" PRId64, parameters->at[key].value);
 }
+
+void parameters_publish(const struct parameters *parameters) {
+    for (int key = 0; key < PARAMETER_KEYS; key++) {
+        const struct parameter *parameter = &parameters->at[key];
+        if (!keys[key].setting || parameter->value == PARAMETER_UNSET) continue;
+        const struct setting *setting = settings_find(keys[key].setting);
+        if (!strncmp(parameter->source, setting_source(setting), SOURCE_TEXT - 1)) continue;
+        char value[QUEUES_TEXT];
+        parameter_format(parameters, key, value);
+        setting_derive(setting, value, parameter->source);
+    }
+}

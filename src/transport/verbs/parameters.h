@@ -42,5 +42,8 @@ int parameters_from_settings(struct parameters *result);
 void parameter_default(struct parameters *parameters, enum parameter_key key, int64_t value,
                        const char *formula, ...) __attribute__((format(printf, 4, 5)));
 
+/* Makes these the values that `sluice info` and show_settings report. */
+void parameters_publish(const struct parameters *parameters);
+
 void parameter_format(const struct parameters *parameters, enum parameter_key key,
                       char text[QUEUES_TEXT]);

@@ -31,7 +31,7 @@ expect_equal "$(LC_ALL=C sort shell.log)" \
 
 for text in 'a slots=2\nb\n' 'a:2\nb' 'a\r\na\r\n\r\nb\r\n' 'a cpu=2\rb' 'a\nb\nA' \
     '\xef\xbb\xbf a\tSLOTS = 2 # c\n\n// c\nb\xc2\xa0 ' '/* c\n c */a max-slots=2\nb slots=1' \
-    'a:2 binding=rr\nc\nb\n^c'; do
+    'a:2 binding=rr\nc\nb\n^c' 'a : 2\r\r\n\xef\xbb\xbfb\xe2\x80\x8b\x1a'; do
     printf '%b' "$text" >hosts
     expect_equal "$(map --hostfile hosts)" 'a=0-1 b=2'
 done
@@ -43,7 +43,7 @@ printf 'a slots=1 max_slots=1\nb slots=2\n' >hosts
 expect_equal "$(map --hostfile hosts -n 5)" 'a=0 b=1-4'
 expect_equal "$(map --hostfile hosts -H b)" 'b=0-1'
 expect_failure 'c is not in the host file' mpirun --hostfile hosts -H c true
-printf 'RANK 1 = a\r\nrank 0=+n1 slot=0 # c\r\n\r\nrank 2=b slot=0' >ranks
+printf 'RANK 1 = a\r\nrank 0=+n1 slot=0 # c\r\n\r\nrank 2=b slot = 0 : 0, 1' >ranks
 expect_equal "$(map --hostfile hosts --rankfile ranks --bind-to none)" 'b=0,2 a=1'
 
 refuses() {
@@ -60,6 +60,9 @@ refuses --hostfile '-v' '"-v" is not a host name'
 refuses --hostfile '# none' 'names no host'
 refuses --hostfile '\xff\xfea\0' 'UTF-16'
 refuses --rankfile 'rank 0=a\nrank 0=b' 'file:2: rank 0 was placed on line 1'
+refuses --hostfile 'a port=22\na port=23' 'file:2: a is given two ports'
+refuses --hostfile 'a\n/* b\nc' 'file:2: this /* comment is never closed'
+refuses --rankfile 'rank 0=a:2' 'file:1: "a:2" has a count of slots'
 refuses --rankfile 'rank 1=a' 'does not place rank 0'
 refuses --rankfile 'rank 0 a' 'file:1: expected'
 expect_failure 'cannot read missing' mpirun --hostfile missing true

@@ -110,6 +110,9 @@ TEST(files_read_alike_however_they_were_saved) {
         "\xef\xbb\xbf# notes\rspin_time = 7\reager_limit = 4k",
         "\n\n  SPIN_TIME = 7  \n\t  Eager_Limit\t=\t4K # indented\n\n",
         "\xc2\xa0spin_time\xc2\xa0= 7\xc2\xa0\neager_limit = 4k\n",
+        "spin_time\t: 7 ; notes\r\r\n// notes\r\r\neager_limit = \u201c4k\u201d\r\r\n\x1a",
+        "\ufeffspin_time = 7\n\ufeffeager_limit = 4k\u200b\n",
+        "--mca spin_time 7 -x A=1 -MCA eager_limit '4 k' # notes\n",
         "[tuning]\nspin_time = '7'\nbtl_sm_eager_limit = \"4k\"\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
@@ -128,19 +131,57 @@ TEST(a_fault_in_a_file_is_given_with_its_line) {
                                "s\0p\0",
                                6),
                      SL_ERR_ARG);
-    assert_contains(error_detail(), ":1: this is not plain text");
+    assert_contains(error_detail(), " is not plain text");
     setenv("SLUICE_SETTINGS_FILES", "/no/such/file", true);
     assert_int_equal(settings_load(), SL_ERR_ARG);
     assert_contains(error_detail(), "/no/such/file");
 }
 
-TEST(only_comments_may_be_very_long) {
-    char text[2000];
-    snprintf(text, sizeof text, "spin_time = 7 #%01000d\n", 0);
-    assert_int_equal(load_text(text), SL_SUCCESS);
-    snprintf(text, sizeof text, "spin_time = %01000d\n", 0);
-    assert_int_equal(load_text(text), SL_ERR_ARG);
-    assert_contains(error_detail(), ":1: the line is longer than");
+TEST(an_ambiguous_line_is_refused) {
+    const struct {
+        const char *text, *message;
+    } cases[] = {{"btl_tcp_if_include eth0:1", ":1: expected 'name = value'"},
+                 {"export OMPI_MCA_btl=tcp", ":1: expected 'name = value'"},
+                 {"= 4", ":1: expected 'name = value'"},
+                 {"\ntcp_include = \"eth0", ":2: the quote is never closed"},
+                 {"[tuning] spin_time = 7", ":1: expected '[label]'"},
+                 {"--mca spin_time", ":1: expected '--mca NAME VALUE'"},
+                 {"--mca tcp_include 'eth0", ":1: expected '--mca NAME VALUE'"},
+                 {"-n 4", ":1: expected '--mca NAME VALUE'"},
+                 {"settings_files = other", ":1: settings_files can have no effect here"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(load_text(cases[i].text), SL_ERR_ARG);
+        assert_contains(error_detail(), cases[i].message);
+    }
+}
+
+/* Across the end of inih's buffer, and far past it. */
+TEST(a_value_may_have_any_length) {
+    static char text[1 << 17];
+    for (int length = 170; length < 1 << 16; length += length < 210 ? 1 : length) {
+        snprintf(text, sizeof text, "tcp_include = %0*d # notes\nspin_time =%*d\n", length, 0,
+                 length, 7);
+        assert_int_equal(load_text(text), SL_SUCCESS);
+        assert_int_equal(strlen(settings.tcp_include), length);
+        assert_int_equal(settings.spin_time, 7);
+    }
+}
+
+TEST(quotes_keep_what_looks_like_a_comment) {
+    assert_int_equal(load_text("remote_shell = \"ssh ; #x\" # notes\nname_folder = //a#b\n"
+                               "remote_shell_arguments = '-o' 'A B'"),
+                     SL_SUCCESS);
+    assert_string_equal(settings.remote_shell, "ssh ; #x");
+    assert_string_equal(settings.name_folder, "//a#b");
+    assert_string_equal(settings.remote_shell_arguments, "'-o' 'A B'");
+}
+
+TEST(a_file_past_the_limit_is_refused) {
+    static char text[(1 << 20) + 1];
+    memset(text, '#', sizeof text);
+    assert_int_equal(load_file(text, sizeof text - 1), SL_SUCCESS);
+    assert_int_equal(load_file(text, sizeof text), SL_ERR_ARG);
+    assert_contains(error_detail(), "is larger than 1 MiB");
 }
 
 int main(void) {
@@ -152,7 +193,10 @@ int main(void) {
         cmocka_unit_test_setup(the_strongest_source_wins_and_is_remembered, start_afresh),
         cmocka_unit_test_setup(files_read_alike_however_they_were_saved, start_afresh),
         cmocka_unit_test_setup(a_fault_in_a_file_is_given_with_its_line, start_afresh),
-        cmocka_unit_test_setup(only_comments_may_be_very_long, start_afresh),
+        cmocka_unit_test_setup(an_ambiguous_line_is_refused, start_afresh),
+        cmocka_unit_test_setup(a_value_may_have_any_length, start_afresh),
+        cmocka_unit_test_setup(quotes_keep_what_looks_like_a_comment, start_afresh),
+        cmocka_unit_test_setup(a_file_past_the_limit_is_refused, start_afresh),
     };
     close(mkstemp(file_path));
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

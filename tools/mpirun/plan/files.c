@@ -1,97 +1,58 @@
 /* Host files, in Open MPI's dialect and MPICH's, and rank files. */
 #include "base/error.h"
+#include "base/lines.h"
 #include "plan/hosts.h"
 #include "plan/options.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FILE_MAX_BYTES = 64 << 20, READ_BYTES = 64 << 10 };
+enum { FILE_MAX_MEBIBYTES = 64 };
 
 struct reading {
     const struct host_list *allocation;
     struct host_list *hosts;
     struct rank_file *ranks;
-    int line;
+    struct lines lines;
 };
-
-static int read_file(const char *path, struct bytes *text) {
-    FILE *file = fopen(path, "re");
-    if (!file) return FAIL(SL_ERR_ARG, "cannot read %s: %s", path, strerror(errno));
-    size_t got;
-    bool has_zero;
-    do {
-        char *block = bytes_reserve(text, READ_BYTES);
-        text->length += got = fread(block, 1, READ_BYTES, file);
-        has_zero = memchr(block, '\0', got);
-    } while (got == READ_BYTES && !has_zero && text->length <= FILE_MAX_BYTES);
-    int failure = ferror(file) ? errno : 0;
-    fclose(file);
-    if (failure) return FAIL(SL_ERR_ARG, "cannot read %s: %s", path, strerror(failure));
-    if (has_zero)
-        return FAIL(SL_ERR_ARG, "%s is not plain text; if it is UTF-16, save it as UTF-8", path);
-    if (text->length > FILE_MAX_BYTES)
-        return FAIL(SL_ERR_ARG, "%s is larger than %d MiB", path, FILE_MAX_BYTES >> 20);
-    bytes_append(text, "", 1);
-    return SL_SUCCESS;
-}
 
 static bool starts(const char *text, const char *start) {
     return !strncmp(text, start, strlen(start));
 }
 
-/* The length of the space that starts here: also a byte-order mark, a no-break space or DOS's end
- * of file. 0 if there is none. */
-static size_t space_at(const char *text) {
-    static const char *const spaces[] = {" ", "\t", "\f", "\x1a", "\xef\xbb\xbf", "\xc2\xa0"};
-    for (size_t i = 0; i < COUNT_OF(spaces); i++)
-        if (*text == *spaces[i] && starts(text, spaces[i])) return strlen(spaces[i]);
-    return 0;
-}
-
-/* Copies a line without its comments, with one space between words and none around "=". Returns
- * where the next line starts. */
-static const char *tidy_line(const char *text, bool *in_comment, struct bytes *line) {
-    const char *end = text + strcspn(text, "\r\n");
+/* Drops a line's comments, and leaves one space between words and none around punctuation. */
+static void tidy_line(char *line, int number, int *comment_line) {
+    static const char JOINING[] = "=,;:";
+    char *kept = line;
     bool gap = false;
-    line->length = 0;
-    while (text < end) {
-        size_t skipped = space_at(text);
-        if (starts(text, *in_comment ? "*/" : "/*")) {
-            *in_comment = !*in_comment;
+    for (const char *next = line; *next;) {
+        size_t skipped = *next == ' ' || *comment_line;
+        if (starts(next, *comment_line ? "*/" : "/*")) {
+            *comment_line = *comment_line ? 0 : number;
             skipped = 2;
-        } else if (*in_comment) {
-            skipped = 1;
-        } else if (*text == '#' || starts(text, "//")) {
+        } else if (!*comment_line && (*next == '#' || starts(next, "//"))) {
             break;
         }
-        if (!skipped && gap && line->length && *text != '=' && line->data[line->length - 1] != '=')
-            bytes_append(line, " ", 1);
-        if (!skipped) bytes_append(line, text, 1);
+        if (!skipped && gap && kept > line && !strchr(JOINING, *next) && !strchr(JOINING, kept[-1]))
+            *kept++ = ' ';
+        if (!skipped) *kept++ = *next;
         gap = skipped;
-        text += skipped ? skipped : 1;
+        next += skipped ? skipped : 1;
     }
-    bytes_append(line, "", 1);
-    return end + (starts(end, "\r\n") ? 2 : *end != '\0');
+    *kept = '\0';
 }
 
 static int for_each_line(const char *path, struct reading *reading,
                          int (*take)(struct reading *reading, char *line)) {
-    struct bytes text = {0}, line = {0};
-    int error = read_file(path, &text);
-    bool in_comment = false;
-    for (const char *next = text.data; !error && *next;) {
-        next = tidy_line(next, &in_comment, &line);
-        reading->line++;
-        if (*line.data && take(reading, line.data))
-            error = FAIL(SL_ERR_ARG, "%s:%d: %s", path, reading->line, error_detail());
+    struct lines *lines = &reading->lines;
+    int error = lines_open(lines, path, FILE_MAX_MEBIBYTES), comment_line = 0;
+    for (char *line; !error && (line = lines_next(lines));) {
+        tidy_line(line, lines->number, &comment_line);
+        if (*line && take(reading, line)) error = lines_blame(lines);
     }
-    if (!error && in_comment) error = FAIL(SL_ERR_ARG, "%s: a /* comment is never closed", path);
-    bytes_free(&text);
-    bytes_free(&line);
-    return error;
+    lines_close(lines);
+    if (error || !comment_line) return error;
+    return FAIL(SL_ERR_ARG, "%s:%d: this /* comment is never closed", path, comment_line);
 }
 
 /* Whether a key is one of the names, which have spaces around them. */
@@ -123,10 +84,10 @@ static int take_host_field(struct host *host, char *field, int *slots) {
     if (!text_to_int(value, 1, number) || *number > most)
         return FAIL(SL_ERR_ARG, "%s must be a whole number from 1 to %d, not \"%.80s\"", key, most,
                     value);
-    if (number == &port) {
-        free(host->port);
-        host->port = text_copy(value);
-    }
+    if (number != &port) return SL_SUCCESS;
+    if (host->port && strcmp(host->port, value) != 0)
+        return FAIL(SL_ERR_ARG, "%s is given two ports, %s and %s", host->name, host->port, value);
+    if (!host->port) host->port = text_copy(value);
     return SL_SUCCESS;
 }
 
@@ -171,8 +132,11 @@ static int take_rank_line(struct reading *reading, char *line) {
     struct placement *placement = &file->ranks[rank];
     if (placement->line)
         return FAIL(SL_ERR_ARG, "rank %d was placed on line %d already", rank, placement->line);
-    *placement = (struct placement){.slots = text_copy(slots), .line = reading->line};
-    return host_parse(name, reading->allocation, &placement->host, &count);
+    *placement = (struct placement){.slots = text_copy(slots), .line = reading->lines.number};
+    int error = host_parse(name, reading->allocation, &placement->host, &count);
+    if (error || !count) return error;
+    return FAIL(SL_ERR_ARG, "\"%.80s\" has a count of slots; name the rank's cores with slot=LIST",
+                name);
 }
 
 int rank_file_read(struct rank_file *file, const char *path, const struct host_list *allocation) {

@@ -19,6 +19,7 @@ enum action {
     PROGRAM_VARIABLE,
     EXPORT_LIST,
     SETTING,
+    TUNE,
     HOSTS,
     MPICH_HOSTS,
     HOST_FILE,
@@ -59,6 +60,7 @@ static const struct flag {
     {PROGRAM_VARIABLE, "env", "NAME VALUE", "set a variable for one program"},
     {EXPORT_LIST, "genvlist envlist", "NAMES", NULL},
     {SETTING, "mca gmca omca prtemca pmixmca", "NAME VALUE", "change a setting"},
+    {TUNE, "tune am", "FILE,...", "read settings and -x flags from files"},
     {HOSTS, "host H", "HOST[:SLOTS],...", "the hosts to run on"},
     {MPICH_HOSTS, "hosts", "HOSTS", NULL},
     {HOST_FILE, "hostfile machinefile default-hostfile", "FILE", "read the hosts from a file"},
@@ -163,6 +165,7 @@ static int apply(struct options *options, enum action action, const char *flag, 
     case PROGRAM_VARIABLE: return export(&program->variables, false, values[0], values[1]);
     case EXPORT_LIST: return export_list(&options->variables, values[0]);
     case SETTING: return settings_give_option(values[0], values[1]);
+    case TUNE: return settings_give_tune_files(values[0]);
     case HOSTS:
     case MPICH_HOSTS:
         program->hosts_are_mpich = action == MPICH_HOSTS;
@@ -250,4 +253,17 @@ int options_parse(char **arguments, struct options *options) {
         if (!error) error = take_program(options, &arguments);
     } while (!error && *arguments++);
     return error;
+}
+
+int options_load_settings(struct options *options) {
+    int error = settings_load_for_launcher();
+    if (error || !settings_next_variable(NULL)) return error;
+    struct words given = options->variables;
+    options->variables = (struct words){0};
+    for (const char *text = NULL; !error && (text = settings_next_variable(text));)
+        error = export(&options->variables, true, text, NULL);
+    for (int i = 0; !error && i < given.count; i++)
+        error = export(&options->variables, true, given.items[i], NULL);
+    words_free(&given);
+    return error ? error : settings_load_for_launcher(); /* Some of them may be settings. */
 }

@@ -36,6 +36,9 @@ struct options {
  */
 int options_parse(char **arguments, struct options *options);
 
+/* Loads the settings, and puts their files' -x variables beneath the command line's. */
+int options_load_settings(struct options *options);
+
 /* policy.c: the values of --map-by and --bind-to, and what follows from the two together. */
 int options_map_by(struct options *options, const char *policy);
 int options_bind_to(struct options *options, const char *policy);

@@ -1,0 +1,28 @@
+/* What a job started from this shell would find, worked out by the library's own code. Functions
+ * return SL_ERR_* classes. */
+#pragma once
+
+#include "transport/verbs/verbs.h"
+
+struct job_shape {
+    long ranks, hosts; /* 0 if not given. */
+    size_t locked_limit;
+};
+
+/* Takes --ranks, --hosts, --locked-memory, --mca or --tune with its values, and moves past them. */
+int shape_take_option(struct job_shape *shape, char ***next);
+
+/* Gives hosts a rank each, and ranks this many hosts, where the options left that open. */
+int shape_settle(struct job_shape *shape, long usual_hosts);
+
+/* Its `peers` are those that a rank reaches by a network. */
+struct verbs_demand shape_demand(const struct job_shape *shape);
+
+struct forecast {
+    struct verbs_survey verbs; /* Empty if the settings leave verbs out. */
+    struct verbs_sizing sizing;
+};
+
+/* Loads the settings and derives those that depend on the job and the devices, for setting_trace.
+ * The forecast lasts as long as the process. */
+int forecast_make(struct job_shape *shape, const struct forecast **forecast);

@@ -1,0 +1,94 @@
+#include "transports.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "transport/fabric/fabric.h"
+#include "transport/router/router.h"
+#include "transport/tcp/address.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+
+static void print_state(const char *transport, const char *state, const char *detail) {
+    printf("  %-8s%s%s\n", transport, state, detail);
+}
+
+static bool is_allowed(const char *transport) {
+    if (settings_allow_transport(transport)) return true;
+    if (settings_subset_has("transports", transport))
+        print_state(transport, "passed over: ", "pml or mtl asks for libfabric");
+    else
+        printf("  %-8spassed over: left out by transports = %s  (%s)\n", transport,
+               settings.transports, setting_source(settings_find("transports")));
+    return false;
+}
+
+static void print_device(const char *name, const char *detail, const char *passed_over) {
+    printf("%10s%s (%s): %s%s\n", "", name, detail, *passed_over ? "passed over: " : "chosen",
+           passed_over);
+}
+
+static void print_fabric(const char *use) {
+    char text[2 * REASON_TEXT];
+    if (fabric_survey(text, sizeof text))
+        printf("  %-8s%s: %s\n", "fabric", use, text);
+    else
+        print_state("fabric", "passed over: ", text);
+}
+
+static void print_verbs(const struct verbs_survey *survey, const char *use) {
+    if (survey->chosen)
+        print_state("verbs", use, "");
+    else
+        print_state("verbs",
+                    "passed over: ", survey->count ? "no port can be used" : survey->absence);
+    for (const struct verbs_port *port = survey->ports; port < survey->ports + survey->count;
+         port++) {
+        char ids[REASON_TEXT];
+        snprintf(ids, sizeof ids, "vendor 0x%x, part %u", port->vendor, port->part);
+        print_device(port->name, ids, port->passed_over);
+    }
+}
+
+static void print_interface(const char *name, const struct in6_addr *address,
+                            const char *passed_over) {
+    char text[ADDRESS_TEXT];
+    print_device(name, address_format(address, text), passed_over);
+}
+
+static int print_tcp(const char *use) {
+    struct addresses own;
+    int error = addresses_of_this_host(&own);
+    if (error) return error;
+    print_state("tcp", use, own.count ? "" : ", but no address here can reach another host");
+    return addresses_survey(&own, print_interface);
+}
+
+static void print_router(const struct job_shape *shape, bool fits) {
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    int peers = (int)(shape->ranks - shape->ranks / shape->hosts);
+    char mode[16];
+    setting_format(settings_find("router"), &settings, mode, sizeof mode);
+    printf("  %-8s%s: router = %s; a rank needs %d direct connection%s%s, of a budget of %lld and "
+           "%llu descriptors\n",
+           "router", router_is_needed(peers, files.rlim_max, fits) ? "used" : "passed over", mode,
+           peers, peers == 1 ? "" : "s", fits ? "" : " (too many for `ulimit -l`)",
+           (long long)settings.router_connection_budget, (unsigned long long)files.rlim_max);
+}
+
+int print_transports(const struct job_shape *shape, const struct forecast *forecast) {
+    printf("Transports on this host, for a job with %ld rank%s on %ld host%s\n", shape->ranks,
+           shape->ranks == 1 ? "" : "s", shape->hosts, shape->hosts == 1 ? "" : "s");
+    const char *use = !shape_demand(shape).peers        ? "not needed by this job"
+                      : settings_allow_transport("shm") ? "used between hosts"
+                                                        : "used between all ranks";
+    if (is_allowed("shm")) print_state("shm", "used within a host", "");
+    print_fabric(use);
+    if (is_allowed("verbs")) print_verbs(&forecast->verbs, use);
+    int error = SL_SUCCESS;
+    if (is_allowed("tcp"))
+        error = print_tcp(forecast->verbs.chosen ? "kept for hosts that verbs cannot reach" : use);
+    if (!error) print_router(shape, !forecast->verbs.chosen || forecast->sizing.fits);
+    return error;
+}
