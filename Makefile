@@ -15,7 +15,7 @@ CMAKE_FLAGS ?=
 
 BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 libhwloc-dev \
                  libibverbs-dev libfabric-dev libinih-dev libpmix-dev libsodium-dev
-TEST_PACKAGES = libcmocka-dev iproute2 libslurm-dev meson nftables procps spin strace
+TEST_PACKAGES = groff-base libcmocka-dev iproute2 libslurm-dev meson nftables procps spin strace
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: all demo test bench install lint docs clean

@@ -108,7 +108,7 @@ int command_info(char **arguments) {
     int style = BRIEF, error = SL_SUCCESS;
     char **words = arguments, **end = words; /* Gathered at the front. */
     while (*arguments && !error) {
-        int chosen = word_choice("--brief --all --markdown --names", word_of(*arguments));
+        int chosen = word_choice("--brief --verbose --markdown --names", word_of(*arguments));
         if (chosen >= 0) {
             style = chosen;
             arguments++;

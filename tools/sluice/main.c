@@ -10,8 +10,10 @@ static const struct command {
     const char *name, *arguments, *help;
     int (*run)(char **arguments);
 } commands[] = {
-    {"info", "[--mca NAME VALUE]... [--markdown] [SETTING]...",
-     "Shows settings, their values and where each value came from.", command_info},
+    {"info",
+     "[--verbose] [--ranks N] [--hosts H] [--locked-memory KIB] [--mca NAME VALUE]... [--tune "
+     "FILE] [--names] [--markdown] [SETTING]...",
+     "Shows transports, devices and settings, and where each value came from.", command_info},
     {"plan", "--ranks N [--hosts H] [--locked-memory KIB] [--mca NAME VALUE]...",
      "Shows the connections, queue pairs and registered memory that a job would need.",
      command_plan},
@@ -19,14 +21,45 @@ static const struct command {
      "Runs a program built for Open MPI or MPICH on Sluice, as under srun.", command_run},
 };
 
-static void describe(const struct command *command, FILE *stream) {
-    fprintf(stream, "  sluice %s %s\n      %s\n", command->name, command->arguments, command->help);
+/* What the commands' arguments mean. The manual page and bash completion are made from the help. */
+static const struct argument {
+    const char *spelling, *help;
+} arguments[] = {
+    {"SETTING", "a setting's name or one of Open MPI's for it, or part of a name"},
+    {"--verbose", "explain each setting"},
+    {"--ranks N", "the ranks of the job to describe"},
+    {"--hosts H", "its hosts (default: 2 for info, and 1 for plan)"},
+    {"--locked-memory KIB", "its `ulimit -l` (default: this shell's hard limit)"},
+    {"--mca NAME VALUE", "change a setting, as for mpirun"},
+    {"--tune FILE", "read settings from a file, as for mpirun"},
+    {"--names", "print only the names of all settings"},
+    {"--markdown", "print the manual's table of settings"},
+};
+
+/* Those in the synopsis, or all if it is NULL. */
+static void describe_arguments(const char *synopsis, FILE *stream) {
+    const char *heading = "\nArguments:\n";
+    for (const struct argument *each = arguments; each < arguments + COUNT_OF(arguments); each++) {
+        if (synopsis && !strstr(synopsis, each->spelling)) continue;
+        fprintf(stream, "%s  %-22s%s\n", heading, each->spelling, each->help);
+        heading = "";
+    }
+}
+
+static void print_command_help(const struct command *command) {
+    printf("Usage: sluice %s %s\n%s\n", command->name, command->arguments, command->help);
+    describe_arguments(command->arguments, stdout);
 }
 
 static void print_usage(FILE *stream) {
-    fputs("Usage:\n", stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++) describe(&commands[i], stream);
-    fputs("  sluice --version\n", stream);
+    fputs("Usage: sluice COMMAND [ARGUMENT]...\n"
+          "Explains MPI jobs and their settings, and runs programs built for another MPI.\n"
+          "\nCommands:\n",
+          stream);
+    for (const struct command *each = commands; each < commands + COUNT_OF(commands); each++)
+        fprintf(stream, "  sluice %s %s\n      %s\n", each->name, each->arguments, each->help);
+    fputs("  sluice --version\n      Prints the version.\n", stream);
+    describe_arguments(NULL, stream);
 }
 
 static bool asks_for_help(const char *word) {
@@ -38,7 +71,7 @@ int main(int argc, char **argv) {
     for (const struct command *each = commands; each < commands + COUNT_OF(commands); each++) {
         if (strcmp(name, each->name) != 0) continue;
         if (!asks_for_help(argv[2])) return each->run(argv + 2);
-        describe(each, stdout);
+        print_command_help(each);
         return EXIT_SUCCESS;
     }
     if (strcmp(name, "--version") == 0) {

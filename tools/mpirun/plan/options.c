@@ -44,48 +44,54 @@ enum action {
     VERSION,
     HELP,
     NO_EFFECT,
+    HEADING,
 };
 
 static const struct flag {
     enum action action;
-    const char *names;  /* The help shows the first. */
+    const char *names;
     const char *values; /* One word for each that it takes. */
     const char *help;
 } flags[] = {
+    {HEADING, "", "", "Programs"},
     {RANKS, "n np c", "N", "start N ranks (default: one for each slot)"},
     {WORDS, "words", "N", "take the next N words as the command, even \":\" or a flag"},
     {DIRECTORY, "wdir wd", "FOLDER", "the ranks' working directory"},
     {EXPORT, "x", "NAME[=VALUE]", "set a variable for all ranks"},
     {GLOBAL_VARIABLE, "genv", "NAME VALUE", "the same"},
     {PROGRAM_VARIABLE, "env", "NAME VALUE", "set a variable for one program"},
-    {EXPORT_LIST, "genvlist envlist", "NAMES", NULL},
+    {EXPORT_LIST, "genvlist envlist", "NAME,...", "pass on these variables"},
     {SETTING, "mca gmca omca prtemca pmixmca", "NAME VALUE", "change a setting"},
     {TUNE, "tune am", "FILE,...", "read settings and -x flags from files"},
+    {HEADING, "", "", "Hosts and placement"},
     {HOSTS, "host H", "HOST[:SLOTS],...", "the hosts to run on"},
-    {MPICH_HOSTS, "hosts", "HOSTS", NULL},
+    {MPICH_HOSTS, "hosts", "HOST[:SLOTS],...",
+     "the same, with further ranks dealt as MPICH deals them"},
     {HOST_FILE, "hostfile machinefile default-hostfile", "FILE", "read the hosts from a file"},
     {MPICH_HOST_FILE, "f", "FILE", "the same, with one slot for a bare name"},
     {RANK_FILE, "rankfile rf", "FILE", "read each rank's host and cores from a file"},
     {PER_HOST, "N ppn npernode perhost", "N", "place N ranks on each host"},
-    {ONE_PER_HOST, "pernode", "", NULL},
+    {ONE_PER_HOST, "pernode", "", "place one rank on each host"},
     {MAP_BY, "map-by", "POLICY", "slot, node, core, socket, ... or ppr:N:OBJECT; then :PE=N"},
-    {BY_HOST, "bynode rr", "", NULL},
+    {BY_HOST, "bynode rr", "", "the same as --map-by node"},
     {BIND_TO, "bind-to", "OBJECT", "none (default), hwthread, core, l3cache, numa or socket"},
     {THREADS, "use-hwthread-cpus", "", "count hardware threads, not cores"},
     {NO_OVERSUBSCRIPTION, "nooversubscribe", "", "refuse more ranks than slots"},
     {NO_LOCAL, "nolocal", "", "place no rank on this host"},
     {DISPLAY_MAP, "display-map", "", "print which ranks go to which host"},
     {REPORT_BINDINGS, "report-bindings", "", "print each rank's processors"},
+    {HEADING, "", "", "Running"},
     {TAG, "tag-output", "", "start each line with [1,RANK]<stdout>:"},
     {MPICH_TAG, "l prepend-rank", "", "start each line with [RANK]"},
     {INPUT, "stdin", "RANK|none", "who gets standard input (default: 0)"},
     {TIMEOUT, "timeout", "SECONDS", "end the job after this long"},
     {REMOTE_SHELL, "launcher-exec bootstrap-exec", "COMMAND", "reach hosts with this, not ssh"},
-    {LAUNCHER, "launcher bootstrap", "NAME", NULL},
+    {LAUNCHER, "launcher bootstrap", "NAME", "ssh, rsh, slurm or fork"},
     {VERSION, "version V", "", "print the version"},
     {HELP, "help h", "", "print this"},
-    {NO_EFFECT, "oversubscribe allow-run-as-root genvall envall byslot quiet q", "", NULL},
-    {NO_EFFECT, "prefix", "FOLDER", NULL},
+    {HEADING, "", "", "Accepted for other launchers' sake"},
+    {NO_EFFECT, "oversubscribe allow-run-as-root genvall envall byslot quiet q", "", "no effect"},
+    {NO_EFFECT, "prefix", "FOLDER", "no effect"},
 };
 
 static const struct flag *find_flag(const char *name, size_t length) {
@@ -98,16 +104,31 @@ static const struct flag *find_flag(const char *name, size_t length) {
     return NULL;
 }
 
-static _Noreturn void print_help(void) {
-    puts("usage: mpirun [FLAG...] PROGRAM [ARGUMENT...] [: [FLAG...] PROGRAM [ARGUMENT...]]...\n");
-    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
-        if (!flag->help) continue;
-        int length = (int)strcspn(flag->names, " ");
-        int used =
-            printf("  %s%.*s %s", length > 4 ? "--" : "-", length, flag->names, flag->values);
-        printf("%*s%s\n", 28 - used, "", flag->help);
+static void describe(const struct flag *flag) {
+    enum { HELP_COLUMN = 32 };
+    int used = 0;
+    for (const char *name = flag->names; *name; name += strspn(name, " ")) {
+        int length = (int)strcspn(name, " ");
+        used += printf("%s%s%.*s", used ? ", " : "  ", length > 2 ? "--" : "-", length, name);
+        name += length;
     }
-    puts("\nAny flag may have one dash or two. More ranks than cores, and root, need no flag.");
+    if (*flag->values) used += printf(" %s", flag->values);
+    bool fits = used + 2 <= HELP_COLUMN;
+    printf("%s%*s%s\n", fits ? "" : "\n", HELP_COLUMN - (fits ? used : 0), "", flag->help);
+}
+
+/* The manual page and bash completion are made from this. */
+static _Noreturn void print_help(void) {
+    puts("Usage: mpirun [FLAG]... PROGRAM [ARGUMENT]... [: [FLAG]... PROGRAM [ARGUMENT]...]...\n"
+         "Starts an MPI job, on this host or on several.");
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        if (flag->action == HEADING)
+            printf("\n%s:\n", flag->help);
+        else
+            describe(flag);
+    }
+    puts("\nAny flag may have one dash or two. More ranks than cores, and root, need no flag.\n"
+         "`sluice info` lists the settings, and `man mpirun` has examples and exit statuses.");
     exit(EXIT_SUCCESS);
 }
 
@@ -199,7 +220,8 @@ static int apply(struct options *options, enum action action, const char *flag, 
     case LAUNCHER: return choose_launcher(values[0]);
     case VERSION: puts("mpirun (Sluice) " SLUICE_VERSION); exit(EXIT_SUCCESS);
     case HELP: print_help();
-    case NO_EFFECT: break;
+    case NO_EFFECT:
+    case HEADING: break;
     }
     return SL_SUCCESS;
 }
