@@ -1,30 +1,15 @@
 /* An LD_AUDIT library that answers every search for an MPI library with Sluice's, ahead of any
- * RPATH. It watches no symbols, so calls are bound as usual. It runs without the C library. */
+ * RPATH. It watches no symbols, so calls are bound as usual. */
+#include "audit.h"
+
 #include "redirect.h"
 
 #include <link.h>
 #include <linux/limits.h>
-#include <stddef.h>
-
-#define EXPORT __attribute__((visibility("default")))
 
 /* A copy, since a program may overwrite its first environment. Each path ends in a zero, and an
  * empty one ends the list. */
 static char paths[16 * PATH_MAX];
-
-/* What follows `start` in `text`, or NULL if it starts otherwise. */
-static const char *after(const char *text, const char *start) {
-    for (; *start; start++, text++)
-        if (*start != *text) return NULL;
-    return text;
-}
-
-static const char *file_name(const char *path) {
-    const char *name = path;
-    for (; *path; path++)
-        if (*path == '/') name = path + 1;
-    return name;
-}
 
 /* glibc gives constructors the arguments of main. */
 __attribute__((constructor)) static void read_paths(int count, char **arguments, char **variables) {

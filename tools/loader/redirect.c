@@ -23,18 +23,14 @@ static void set_and_free(const char *variable, struct bytes *value) {
     bytes_free(value);
 }
 
-/* Puts a path, given in two parts, at the head of a colon list. */
-static void put_first(const char *variable, const char *prefix, const char *tail) {
-    struct bytes list = {0};
-    append_text(&list, prefix);
-    append_text(&list, tail);
+/* Puts an item at the head of a list, unless it is there already. */
+static void put_first(const char *variable, const char *separator, const char *item) {
     const char *old = getenv(variable);
+    if (old && strcspn(old, separator) == strlen(item) && !strncmp(old, item, strlen(item))) return;
+    struct bytes list = {0};
+    append_text(&list, item);
     if (old && *old) {
-        bool is_first = strcspn(old, ":") == list.length && !memcmp(old, list.data, list.length);
-        if (is_first)
-            list.length = 0;
-        else
-            append_text(&list, ":");
+        append_text(&list, separator);
         append_text(&list, old);
     }
     set_and_free(variable, &list);
@@ -43,8 +39,8 @@ static void put_first(const char *variable, const char *prefix, const char *tail
 int redirect_to_sluice(void) {
     const char *prefix = install_prefix();
     if (!prefix) return FAIL(SL_ERR_OTHER, "cannot find where Sluice is installed");
-    char folder[PATH_MAX + sizeof "/lib/"];
-    snprintf(folder, sizeof folder, "%s/lib/", prefix);
+    char folder[PATH_MAX + sizeof "/lib"], item[sizeof folder + 64];
+    snprintf(folder, sizeof folder, "%s/lib", prefix);
     if (strpbrk(folder, ":;"))
         return FAIL(SL_ERR_OTHER,
                     "the loader cannot search %s, which has a colon or semicolon in "
@@ -57,12 +53,17 @@ int redirect_to_sluice(void) {
         /* A name with no version, such as libmpi.so, does not say which interface is wanted. */
         if (fnmatch("libmpi*.so.*", entry->d_name, 0)) continue;
         append_text(&libraries, folder);
+        append_text(&libraries, "/");
         append_text(&libraries, entry->d_name);
         append_text(&libraries, ":");
     }
     closedir(listing);
     set_and_free(LIBRARIES_VARIABLE, &libraries);
-    put_first("LD_LIBRARY_PATH", prefix, "/lib");
-    put_first("LD_AUDIT", prefix, "/lib/sluice/audit.so");
+    put_first("LD_LIBRARY_PATH", ":", folder);
+    snprintf(item, sizeof item, "%s/sluice/audit.so", folder);
+    put_first("LD_AUDIT", ":", item);
+    /* Valgrind splits this variable at spaces, and has no quoting. */
+    snprintf(item, sizeof item, "--suppressions=%s/sluice/valgrind.supp", folder);
+    if (!strpbrk(item, " \t\n")) put_first("VALGRIND_OPTS", " ", item);
     return SL_SUCCESS;
 }

@@ -5,6 +5,8 @@
 #include "transport/transport.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -15,7 +17,17 @@ typedef ssize_t kernel_copy(pid_t, const struct iovec *, unsigned long, const st
 static process_id identity;
 static uint64_t verified[MAX_LOCAL_RANKS / 64], refused[MAX_LOCAL_RANKS / 64];
 
+/* Memcheck would not see another rank's writes, and would call the memory uninitialised. */
+static bool is_under_memcheck(void) {
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload_memcheck");
+}
+
 void remote_open(struct desk *own) {
+    if (is_under_memcheck()) { /* With no identity here, the others refuse too. */
+        memset(refused, 0xff, sizeof refused);
+        return;
+    }
     identity = process_of(job.id, job.rank);
     own->pid = getpid();
     own->identity_address = (uintptr_t)&identity;

@@ -30,3 +30,14 @@ for abi in openmpi mpich; do
     [[ -e $PROGRAMS/$abi/programs/act ]] || continue
     expect_equal "$(mpirun -n 2 "$PROGRAMS/$abi/programs/act")" '2 ranks, sum 1'
 done
+
+# Being audited must not keep out a library with much static thread-local storage, as jemalloc has.
+for bytes in 3000 900000; do
+    cc -shared -fPIC -ftls-model=initial-exec -o lib$bytes.so -x c - \
+        <<<"_Thread_local char in${bytes}[$bytes]; char *find$bytes(void) { return in$bytes; }"
+done
+greedy=(-x LD_PRELOAD="$PWD/lib3000.so:$PWD/lib900000.so" -x GLIBC_TUNABLES=glibc.malloc.perturb=1)
+expect_equal "$(mpirun -n 1 "${greedy[@]}" ./program libmpich.so.12)" "ours $PREFIX/lib/libmpich.so.12"
+expect_contains "$(mpirun -n 1 "${greedy[@]}" sh -c 'echo "$1 $GLIBC_TUNABLES"' - 'a  b')" \
+    'a  b glibc.malloc.perturb=1:'
+expect_status 1 mpirun -n 1 printenv GLIBC_TUNABLES
