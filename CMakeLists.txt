@@ -4,6 +4,10 @@ project(sluice VERSION 0.1.0 LANGUAGES C)
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(SLUICE_WERROR "Treat warnings as errors" OFF)
 
+# In /usr/local, our libmpi.so.40 and mpirun would come before those of the system's MPI.
+if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
+    set_property(CACHE CMAKE_INSTALL_PREFIX PROPERTY VALUE /opt/sluice)
+endif()
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, or Debug for a quick build" FORCE)
 endif()

@@ -5,23 +5,25 @@
 #   make test       run the tests
 #   make bench      time Sluice beside Open MPI, MPICH and Intel MPI, on ROWS if given
 #   make install    install in PREFIX
+#   make deb        make a Debian package, in build/
 #   make lint       run the linters, on FILES if given
 #   make docs       bring the table in docs/settings.md up to date
 
 BUILD ?= build
-PREFIX ?= /usr/local
+PREFIX = /opt/sluice
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 libhwloc-dev \
                  libibverbs-dev libfabric-dev libinih-dev libpmix-dev libsodium-dev
 TEST_PACKAGES = groff-base libcmocka-dev iproute2 libslurm-dev meson nftables procps spin strace
+TEST_PACKAGES += autoconf dpkg-dev gdb valgrind
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all demo test bench install lint docs clean
+.PHONY: all demo test bench install deb lint docs clean
 
 all:
-	@scripts/install-packages $(BUILD_PACKAGES)
+	@scripts/install-packages $(BUILD_PACKAGES) || echo 'Going on with what is installed.'
 	cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
 
@@ -43,8 +45,14 @@ bench: all
 	@scripts/install-packages iproute2
 	bench/compare --prefix $(BUILD) $(foreach rows,$(ROWS),'$(rows)')
 
+install: export DESTINATION = $(PREFIX)
 install: all
-	cmake --install $(BUILD) --prefix '$(PREFIX)'
+	cmake --install $(BUILD) --prefix "$$DESTINATION"
+	@echo "To use Sluice, put $$DESTINATION/bin first on PATH."
+
+deb: all
+	@scripts/install-packages dpkg-dev
+	packaging/make-deb $(BUILD) $(BUILD)
 
 lint: all
 	BUILD=$(BUILD) .ci/lint $(FILES)

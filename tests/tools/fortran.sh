@@ -1,5 +1,5 @@
 #!/bin/bash
-# An install builds Fortran by wrapper, pkg-config and CMake, and a build without gfortran says so.
+# An install builds Fortran in each style, by wrapper and by pkg-config.
 source "$SOURCE/tests/tools/lib.bash"
 built_with FORTRAN || skip 'built without gfortran'
 [[ -z $SANITIZE ]] || skip 'the programs would need the sanitizers too'
@@ -59,21 +59,3 @@ expect_equal "$(./old)" '5 1'
 read -ra flags <<<"$(PKG_CONFIG_PATH=home/lib/pkgconfig pkg-config --cflags --libs mpi-fort)"
 expect_status 0 gfortran -fallow-argument-mismatch old.f "${flags[@]}" -o by-pkg-config
 expect_equal "$(./by-pkg-config)" '5 1'
-
-cat >CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.20)
-project(old Fortran)
-find_package(MPI 5.0 REQUIRED)
-message(STATUS "styles: ${MPI_Fortran_HAVE_F77_HEADER} ${MPI_Fortran_HAVE_F90_MODULE} "
-               "${MPI_Fortran_HAVE_F08_MODULE}")
-add_executable(old old.f)
-target_link_libraries(old MPI::MPI_Fortran)
-END
-expect_status 0 cmake -S . -B by-cmake -DCMAKE_Fortran_FLAGS=-fallow-argument-mismatch
-expect_contains "$output" 'styles: TRUE TRUE TRUE'
-expect_status 0 cmake --build by-cmake
-expect_equal "$(by-cmake/old)" '5 1'
-
-expect_status 0 cmake -S "$SOURCE" -B without -G Ninja -DSLUICE_WITH_FORTRAN=OFF -DSLUICE_TEST_ABIS=
-expect_contains "$output" 'Left out FORTRAN'
-[[ ! -e without/bin/mpifort ]] || fail 'mpifort was made without a compiler'

@@ -17,9 +17,21 @@ function(add_packages libraries)
     endforeach()
 endfunction()
 
+# Makefiles often say -lmpi, which would find another MPI, or none. These linker scripts are named
+# as archives because programs that probe for an MPI give libmpi.so to dlopen.
+function(add_linker_names libraries)
+    foreach(name IN LISTS ARGN)
+        file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/lib/lib${name}.a CONTENT "INPUT(${libraries})\n")
+        install(FILES ${PROJECT_BINARY_DIR}/lib/lib${name}.a DESTINATION lib)
+    endforeach()
+endfunction()
+
 add_wrappers(mpicxx mpic++ mpiCC)
 add_packages(-lmpi_abi sluice mpi mpi-c mpi-cxx ompi ompi-c ompi-cxx mpich)
-if(TARGET fortran_standard)
+add_linker_names(-lmpi_abi mpi mpi_cxx mpich mpicxx mpichcxx)
+if(HAVE_FORTRAN)
     add_wrappers(mpifort mpif90 mpif77)
     add_packages("-lmpi_fortran -lmpi_abi" sluice-fort mpi-fort ompi-fort ompi-f77 ompi-f90)
+    add_linker_names("-lmpi_fortran -lmpi_abi" mpi_mpifh mpi_usempi_ignore_tkr mpi_usempif08 mpifort
+                     mpichfort)
 endif()
