@@ -19,6 +19,7 @@ struct reading {
     const char *head; /* inih's copy of it. */
     ini_taker *take, *take_flags;
     void *context;
+    const char *section;
     int section_line, status;
 };
 
@@ -44,6 +45,7 @@ static void drop_comment(char *line) {
 static void hand_over(struct reading *reading, ini_taker *take, struct ini_pair pair) {
     char *source = text_printf("%s:%d", reading->lines.path, reading->lines.number);
     pair.source = source;
+    pair.section = reading->section;
     pair.section_line = reading->section_line;
     reading->status = take(reading->context, &pair);
     free(source);
@@ -55,14 +57,22 @@ static int refuse(struct reading *reading, const char *cause) {
     return true;
 }
 
+/* Leaves the line empty, since inih would cut a long label short. */
+static void take_section(struct reading *reading, char *line) {
+    char *last = line + strlen(line) - 1;
+    if (*last != ']') refuse(reading, "expected '[label]' alone on its line");
+    *line = *last = '\0';
+    reading->section = line + 1;
+    reading->section_line = reading->lines.number;
+}
+
 static char *give_head(char *head, int room, void *context) {
     struct reading *reading = context;
     char *line = reading->line = reading->status ? NULL : lines_next(&reading->lines);
     if (!line) return NULL;
     drop_comment(line);
     if (*line == '[') {
-        reading->section_line = reading->lines.number;
-        if (line[strlen(line) - 1] != ']') refuse(reading, "expected '[label]' alone on its line");
+        take_section(reading, line);
     } else if (*line == '-' && reading->take_flags) {
         hand_over(reading, reading->take_flags, (struct ini_pair){.value = line});
         *line = '\0';
@@ -76,6 +86,7 @@ static char *give_head(char *head, int room, void *context) {
 
 static int take_pair(void *context, const char *section, const char *name, const char *head_value) {
     struct reading *reading = context;
+    (void)section;
     if (!*name || strchr(name, ' ')) return refuse(reading, "expected 'name = value'");
     char *value = reading->line + (head_value - reading->head);
     value += strspn(value, " ");
@@ -85,19 +96,19 @@ static int take_pair(void *context, const char *section, const char *name, const
         *closing = '\0';
         value++;
     }
-    hand_over(reading, reading->take,
-              (struct ini_pair){.section = section, .name = name, .value = value});
+    hand_over(reading, reading->take, (struct ini_pair){.name = name, .value = value});
     return true;
 }
 
 int ini_read_with_flags(const char *path, ini_taker *take, ini_taker *take_flags, void *context) {
-    struct reading reading = {.take = take, .take_flags = take_flags, .context = context};
+    struct reading reading = {
+        .section = "", .take = take, .take_flags = take_flags, .context = context};
     int error = lines_open(&reading.lines, path, FILE_MAX_MEBIBYTES);
     if (error) return error;
     int bad_line = ini_parse_stream(give_head, &reading, take_pair, &reading);
     lines_close(&reading.lines);
     if (!bad_line) return reading.status;
-    return FAIL(SL_ERR_ARG, "%s:%d: expected 'name = value' or a short '[label]'", path, bad_line);
+    return FAIL(SL_ERR_ARG, "%s:%d: expected 'name = value'", path, bad_line);
 }
 
 int ini_read(const char *path, ini_taker *take, void *context) {

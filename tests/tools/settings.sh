@@ -27,6 +27,9 @@ for name in osc coll orte_tmpdir_base btl_base_warn_component_unused oob_tcp_if_
     expect_equal "$(sluice info --mca "$name" 1 2>&1 >/dev/null)" ''
 done
 
+expect_contains "$(sluice info --mca orte_tmpdir_base /tmp)" \
+    $'no effect in Sluice\n  orte_tmpdir_base  (--mca orte_tmpdir_base)'
+
 # In a job, one process speaks for all.
 program=$PROGRAMS/standard/programs/whereabouts
 expect_status 0 mpirun -n 3 --mca spin_tiem 1 --mca mpi_show_mca_params enviro,file "$program"

@@ -87,6 +87,12 @@ static void print_section(const char *title, bool defaults, enum style style) {
     }
 }
 
+static void print_unused_names(void) {
+    const char *name, *source;
+    for (size_t i = 0; (name = settings_unused_name(i, &source)); i++)
+        printf("%s  %s  (%s)\n", i ? "" : "\nGiven, but of no effect in Sluice\n", name, source);
+}
+
 static int describe_job(struct job_shape *shape, enum style style, char **words) {
     const struct forecast *forecast;
     int error = forecast_make(shape, &forecast);
@@ -99,6 +105,7 @@ static int describe_job(struct job_shape *shape, enum style style, char **words)
     error = print_transports(shape, forecast);
     if (error) return error;
     print_section("Settings from options, variables and files", false, style);
+    print_unused_names();
     print_section("Defaults", true, style);
     return SL_SUCCESS;
 }

@@ -71,7 +71,14 @@ static int take_flags(void *precedence, const struct ini_pair *line) {
 }
 
 static int take_pair(void *precedence, const struct ini_pair *pair) {
-    return settings_offer(pair->name, pair->value, pair->source, *(int *)precedence);
+    /* A line may have been copied from a shell script. */
+    static const char *const variable_prefixes[] = {"OMPI_MCA_", "SLUICE_"};
+    const char *name = pair->name;
+    for (size_t i = 0; i < COUNT_OF(variable_prefixes); i++) {
+        size_t length = strlen(variable_prefixes[i]);
+        if (!strncasecmp(name, variable_prefixes[i], length)) name += length;
+    }
+    return settings_offer(name, pair->value, pair->source, *(int *)precedence);
 }
 
 int settings_read_file(const char *path, int precedence) {

@@ -34,5 +34,8 @@ void setting_trace(const struct setting *setting, struct provenance *provenance)
  * source is "default: FORMULA", or a place in a file. `settings` itself does not change. */
 void setting_derive(const struct setting *setting, const char *value, const char *source);
 
+/* The names that were given and match no setting, from index 0; NULL after the last. */
+const char *settings_unused_name(size_t index, const char **source);
+
 /* Prints those that show_settings asks for. Call it on rank 0, once the transports are open. */
 void settings_show(void);

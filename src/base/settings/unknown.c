@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMPARED_MAX = 64, TYPING_SLIP_EDITS = 2, REPORTED_MAX = 20 };
+enum { COMPARED_MAX = 64, TYPING_SLIP_EDITS = 2, KEPT_MAX = 100 };
 
 #define REPORTED_VARIABLE "SLUICE_JOB_REPORTED_NAMES"
 
@@ -21,8 +21,8 @@ static const char OPEN_MPI_PREFIXES[] =
 
 static struct unknown_name {
     char *name, *source;
-    struct word nearest;
-} unknown[REPORTED_MAX];
+    struct word nearest; /* Empty for one of Open MPI's. */
+} unknown[KEPT_MAX];
 static size_t unknown_count;
 
 /* The fewest insertions, deletions and replacements that turn one word into the other. */
@@ -55,28 +55,40 @@ static size_t find_nearest(struct word name, struct word *nearest) {
     return fewest;
 }
 
-void unknown_name_note(const char *name, const char *source) {
+/* Empty if the name is taken for one of Open MPI's. */
+static struct word suggestion_for(const char *name) {
     struct word rest = word_of(name), prefix, nearest = word_of("");
     word_next(&rest, "_", &prefix);
     bool like_open_mpi = word_choice(OPEN_MPI_PREFIXES, prefix) >= 0;
-    /* Real names that look like slips: mtl beside btl, and IPv6 twins of IPv4 names. */
-    if (like_open_mpi && (rest.length == 0 || strstr(name, "v6"))) return;
+    /* Real names that look like slips: bml beside btl, and IPv6 twins of IPv4 names. */
+    if (like_open_mpi && (rest.length == 0 || strstr(name, "v6"))) return nearest;
     size_t edits = find_nearest(word_of(name), &nearest);
-    if ((like_open_mpi && edits > TYPING_SLIP_EDITS) || unknown_count == REPORTED_MAX) return;
-    unknown[unknown_count++] =
-        (struct unknown_name){text_printf("%s", name), text_printf("%s", source), nearest};
+    return like_open_mpi && edits > TYPING_SLIP_EDITS ? word_of("") : nearest;
+}
+
+void unknown_name_note(const char *name, const char *source) {
+    if (unknown_count == KEPT_MAX) return;
+    unknown[unknown_count++] = (struct unknown_name){
+        text_printf("%s", name), text_printf("%s", source), suggestion_for(name)};
+}
+
+const char *settings_unused_name(size_t index, const char **source) {
+    if (index >= unknown_count) return NULL;
+    *source = unknown[index].source;
+    return unknown[index].name;
 }
 
 void unknown_names_report(void) {
     const char *reported = getenv(REPORTED_VARIABLE);
     for (struct unknown_name *each = unknown; each < unknown + unknown_count; each++)
-        if (!reported || word_choice(reported, word_of(each->name)) < 0)
+        if (each->nearest.length && (!reported || word_choice(reported, word_of(each->name)) < 0))
             warn_user("%s: ignoring the unknown setting '%s'; did you mean '%.*s'?", each->source,
                       each->name, (int)each->nearest.length, each->nearest.start);
 }
 
 void unknown_names_mark_reported(void) {
     for (size_t i = 0; i < unknown_count; i++) {
+        if (!unknown[i].nearest.length) continue;
         const char *reported = getenv(REPORTED_VARIABLE);
         char *names = text_printf("%s %s", reported ? reported : "", unknown[i].name);
         setenv(REPORTED_VARIABLE, names, true);

@@ -23,10 +23,11 @@ planned=$(sluice plan --ranks 4096 --hosts 64 --locked-memory 4000000 |
     awk '$1 == "verbs_receive_queues" { print $3; exit }')
 expect_contains "$output" "current value: \"$planned\""
 
-printf '[All]\r\nvendor_id=0\r\nVendor_Part_ID = 0\r\nreceive_queues = S,65536,101\r\n' >devices.ini
+label='Every device, whoever made it, and whichever part it may be'
+printf '[%s]\r\nvendor_id=0\r\nVendor_Part_ID = 0\r\nreceive_queues = S,65536,101\r\n' "$label" >devices.ini
 export OMPI_MCA_btl_openib_device_param_files=devices.ini
 expect_queues 101 "file ($PWD/devices.ini:4)"
-expect_contains "$output" "$name comes from $PWD/devices.ini:4, section [All]"
+expect_contains "$output" "$name comes from $PWD/devices.ini:4, section [$label]"
 echo "$name = S,65536,102" >site/etc/openmpi-mca-params.conf
 expect_queues 102 "file ($PWD/site/etc/openmpi-mca-params.conf:1)"
 echo "$name = S,65536,103" >.openmpi/mca-params.conf

@@ -113,6 +113,7 @@ TEST(files_read_alike_however_they_were_saved) {
         "spin_time\t: 7 ; notes\r\r\n// notes\r\r\neager_limit = \u201c4k\u201d\r\r\n\x1a",
         "\ufeffspin_time = 7\n\ufeffeager_limit = 4k\u200b\n",
         "--mca spin_time 7 -x A=1 -MCA eager_limit '4 k' # notes\n",
+        "SLUICE_SPIN_TIME=7\nOMPI_MCA_btl_sm_eager_limit=4k\n",
         "[tuning]\nspin_time = '7'\nbtl_sm_eager_limit = \"4k\"\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
