@@ -117,7 +117,7 @@ static ALWAYS_INLINE int test(struct batch batch, struct search *search) {
 static int wait_for_any(struct batch batch, struct search *search) {
     int error = scan(batch, search);
     if (error || !in_vain(search)) return error;
-    struct wait wait = wait_begin(search->awaited);
+    struct wait wait = wait_begin_for(WAIT_ANY_REQUEST, NULL, search->awaited);
     do {
         wait_step(&wait);
         error = scan(batch, search);

@@ -1,4 +1,4 @@
-/* Monotonic time. */
+/* Monotonic time, and the date in seconds. */
 #pragma once
 
 #include <stdint.h>
@@ -10,4 +10,9 @@ static inline int64_t clock_nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* For the ages of messages: one load from the kernel's page, with no timer to read. */
+static inline uint32_t clock_date(void) {
+    return (uint32_t)time(NULL);
 }

@@ -155,6 +155,10 @@ const char *boot_host_name(int host) {
     return names[host];
 }
 
+const char *const *boot_host_names(void) {
+    return (const char *const *)names;
+}
+
 int boot_exchange(const void *record, size_t bytes) {
     return way->exchange(record, bytes);
 }

@@ -35,6 +35,7 @@ _Noreturn void boot_abort(int code);
 int boot_host_of(int rank);
 int boot_local_rank_of(int rank);
 const char *boot_host_name(int host);
+const char *const *boot_host_names(void);
 
 /* Every rank calls this once, or none does. Local rank 0 gives its host's record, the others give
  * NULL. Returns when all hosts have given theirs. */

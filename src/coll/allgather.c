@@ -88,7 +88,7 @@ int coll_allgather(const void *send, int64_t send_count, struct datatype *send_t
                    int64_t recv_count, struct datatype *recv_type, struct comm *comm,
                    struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_ALLGATHER, comm, form);
     if (plan_check_buffers(collective, send, recv))
         plan_allgather(collective, send, send_count, send_type,
                        blocks_of(recv, recv_count, recv_type));
@@ -99,7 +99,7 @@ int coll_allgatherv(const void *send, int64_t send_count, struct datatype *send_
                     const int64_t *recv_counts, const int64_t *recv_displacements,
                     struct datatype *recv_type, struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_ALLGATHER, comm, form);
     if (plan_check_buffers(collective, send, recv))
         plan_allgather(collective, send, send_count, send_type,
                        blocks_of_counts(collective, collective->state->all.size, recv, recv_counts,

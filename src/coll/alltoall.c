@@ -71,7 +71,7 @@ int coll_alltoall(const void *send, int64_t send_count, struct datatype *send_ty
                   int64_t recv_count, struct datatype *recv_type, struct comm *comm,
                   struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_ALLTOALL, comm, form);
     if (plan_check_buffers(collective, send, recv)) {
         bool in_place = send == COLL_IN_PLACE;
         struct blocks to = blocks_of(recv, recv_count, recv_type);
@@ -86,7 +86,7 @@ int coll_alltoallv(const void *send, const int64_t *send_counts, const int64_t *
                    const int64_t *recv_displacements, struct datatype *recv_type, struct comm *comm,
                    struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_ALLTOALL, comm, form);
     if (plan_check_buffers(collective, send, recv)) {
         int size = collective->state->all.size;
         struct blocks to =
@@ -105,7 +105,7 @@ int coll_alltoallw(const void *send, const int64_t *send_counts, const int64_t *
                    const int64_t *recv_displacements, struct datatype *const *recv_types,
                    struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_ALLTOALL, comm, form);
     if (plan_check_buffers(collective, send, recv)) {
         int size = collective->state->all.size;
         struct blocks to =

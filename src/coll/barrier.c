@@ -30,7 +30,7 @@ static void plan_barrier(struct collective *collective, const struct coll_state 
 
 int coll_barrier(struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_BARRIER, comm, form);
     const struct coll_state *state = collective->state;
     if (state) plan_barrier(collective, state->local ? state->local : state);
     if (state && state->local) {

@@ -112,7 +112,7 @@ static void plan_any_bcast(struct collective *collective, struct buffer data, in
 int coll_bcast(void *buffer, int64_t count, struct datatype *type, int root, struct comm *comm,
                struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_BCAST, comm, form);
     if (plan_check_rooted(collective, buffer, buffer, root))
         plan_any_bcast(collective, buffer_of(buffer, count, type), root);
     return collective_run(collective);

@@ -11,7 +11,7 @@
 
 /* Persistent collectives keep their tags for long, so they count apart from the others. An
  * intercommunicator's collectives also use the context of its `local`, beside that one's own. */
-enum { TAG_PERSISTENT = 1 << 29, TAG_INTER = 1 << 30, TAG_COUNT_MASK = TAG_PERSISTENT - 1 };
+enum { TAG_PERSISTENT = 1 << 29, TAG_INTER = 1 << 30 };
 
 enum { ALIGNMENT = _Alignof(max_align_t) };
 
@@ -173,7 +173,7 @@ static int run_blocking(struct collective *collective) {
     enum step step = advance(collective);
     /* Progress in shared memory starts a new wait, so that a busy rank does not fall asleep. */
     while (step != STEP_DONE) {
-        struct wait wait = wait_begin(NULL);
+        struct wait wait = wait_begin_for(WAIT_COLLECTIVE, collective, NULL);
         for (collective->moved = false; step != STEP_DONE && !collective->moved;) {
             wait_step(&wait);
             step = advance(collective);
@@ -250,8 +250,13 @@ static void destroy_request(struct object *object) {
 
 static int make_request(struct collective *collective) {
     static const struct request_methods methods[] = {
-        [COLL_NONBLOCKING] = {.cancel = refuse_cancel, .report = report},
-        [COLL_PERSISTENT] = {.start = start_request, .cancel = refuse_cancel, .report = report},
+        [COLL_NONBLOCKING] = {.kind = REQUEST_COLLECTIVE,
+                              .cancel = refuse_cancel,
+                              .report = report},
+        [COLL_PERSISTENT] = {.kind = REQUEST_COLLECTIVE,
+                             .start = start_request,
+                             .cancel = refuse_cancel,
+                             .report = report},
     };
     int error = request_init(&collective->request, &methods[collective->form.kind],
                              &collective->comm->object, destroy_request);
@@ -275,17 +280,18 @@ int collective_run(struct collective *collective) {
  * tag of its own. */
 static void join_communicator(struct collective *collective, struct coll_state *state) {
     bool persistent = collective->form.kind == COLL_PERSISTENT;
-    uint32_t number = persistent ? state->persistent++ : state->started++;
-    collective->tag = (int)(number & TAG_COUNT_MASK) | (persistent ? TAG_PERSISTENT : 0) |
-                      (state->local ? TAG_INTER : 0);
+    uint32_t tag = persistent ? state->persistent++ % TAG_PERSISTENT | TAG_PERSISTENT
+                              : (state->started++ & TAG_COUNT_MASK) | collective->operation
+                                                                          << TAG_COUNT_BITS;
+    collective->tag = (int)tag | (state->local ? TAG_INTER : 0);
     collective->channel = state->local ? state->local->channel : state->channel;
     if (!persistent || !collective->channel) return;
     collective->channel = channel_new(collective->channel->team);
     if (!collective->channel) collective_fail(collective, SL_ERR_NO_MEM);
 }
 
-struct collective *collective_begin(struct collective_frame *frame, struct comm *comm,
-                                    struct coll_form form) {
+struct collective *collective_begin(struct collective_frame *frame, enum coll_operation operation,
+                                    struct comm *comm, struct coll_form form) {
     struct detached *detached = NULL;
     if (form.kind != COLL_BLOCKING) {
         detached = kept ? kept : allocate_bytes(sizeof *detached, "collective requests");
@@ -295,6 +301,7 @@ struct collective *collective_begin(struct collective_frame *frame, struct comm 
     collective->spare = detached ? detached->spare : frame->spare;
     collective->spare_bytes = detached ? sizeof detached->spare : sizeof frame->spare;
     collective->form = detached ? form : COLL_NOW;
+    collective->operation = operation;
     collective->comm = comm;
     collective->state = collective->form.kind == form.kind ? coll_state_of(comm) : NULL;
     collective->error = collective->state ? SL_SUCCESS : SL_ERR_NO_MEM;

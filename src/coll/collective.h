@@ -45,6 +45,25 @@ struct cursor {
 
 enum { STAGES_MAX = 8 };
 
+/* Those up to COLL_SCATTER have a root. */
+enum coll_operation {
+    COLL_BCAST,
+    COLL_REDUCE,
+    COLL_GATHER,
+    COLL_SCATTER,
+    COLL_BARRIER,
+    COLL_ALLREDUCE,
+    COLL_ALLGATHER,
+    COLL_ALLTOALL,
+    COLL_REDUCE_SCATTER,
+    COLL_SCAN,
+    COLL_NEIGHBOR,
+};
+
+/* A tag counts its communicator's collectives in this many bits, below the operation. So ranks that
+ * call different operations take none of each other's messages, and end in a deadlock report. */
+enum { TAG_COUNT_BITS = 25, TAG_COUNT_MASK = (1 << TAG_COUNT_BITS) - 1 };
+
 struct collective {
     struct request request; /* Not used by the blocking form. */
     struct task task;
@@ -52,6 +71,8 @@ struct collective {
     struct comm *comm;
     struct coll_state *state; /* NULL if planning failed at once. */
     struct channel *channel;
+    enum coll_operation operation;
+    int root; /* As the program gave it, if the operation has one. */
     int tag;
     int error;
     struct reducer reducer; /* `op` is NULL in a collective that does not reduce. */
@@ -79,8 +100,8 @@ struct collective_frame {
 };
 
 /* Never NULL, but the caller must go straight to collective_run if `state` is. */
-struct collective *collective_begin(struct collective_frame *frame, struct comm *comm,
-                                    struct coll_form form);
+struct collective *collective_begin(struct collective_frame *frame, enum coll_operation operation,
+                                    struct comm *comm, struct coll_form form);
 
 /* Returns the error class for the caller. The collective may be gone afterwards. */
 int collective_run(struct collective *collective);

@@ -92,7 +92,8 @@ static void plan_call(struct collective *collective, const struct rooted_call *c
 static int run_call(const struct rooted_call *call, int root, struct comm *comm,
                     struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(
+        &frame, call->direction == INWARD ? COLL_GATHER : COLL_SCATTER, comm, form);
     if (plan_check_rooted(collective, call->own, call->whole, root))
         plan_call(collective, call, root);
     return collective_run(collective);

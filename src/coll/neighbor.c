@@ -72,7 +72,7 @@ static int run(struct side send, struct side recv, struct comm *comm, struct col
         return FAIL(SL_ERR_TOPOLOGY, "the communicator has no topology; make one with "
                                      "MPI_Cart_create, MPI_Graph_create or MPI_Dist_graph_create");
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_NEIGHBOR, comm, form);
     if (collective->state)
         stage_add(collective, exchange_with_neighbors, &collective->state->all, EVERY_MEMBER,
                   blocks_of_side(collective, &send, comm->topology->out_count),

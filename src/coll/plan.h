@@ -108,6 +108,7 @@ static inline bool plan_is_root(const struct collective *collective, int root) {
  * answers no on a rank with no part to play. */
 static inline bool plan_check_rooted(struct collective *collective, const void *own,
                                      const void *whole, int root) {
+    collective->root = root;
     if (!collective->state || root == SL_PROC_NULL) return false;
     return plan_is_root(collective, root)
                ? plan_check_not_in_place(collective, whole, "this buffer of the root")

@@ -77,7 +77,7 @@ static void plan_rooted(struct collective *collective, const void *send, void *r
 int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
                 int root, struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_REDUCE, comm, form);
     if (plan_check_rooted(collective, send, recv, root) && plan_check_op(collective, op, type))
         plan_rooted(collective, send, recv, count, type, root);
     return collective_run(collective);
@@ -100,7 +100,7 @@ static ALWAYS_INLINE void plan_allreduce(struct collective *collective, struct b
 int coll_allreduce(const void *send, void *recv, int64_t count, struct datatype *type,
                    struct op *op, struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_ALLREDUCE, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type))
         plan_allreduce(collective, buffer_of(send == COLL_IN_PLACE ? recv : send, count, type),
                        buffer_of(recv, count, type));

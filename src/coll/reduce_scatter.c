@@ -90,7 +90,7 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
 static int run(const void *send, void *recv, struct division division, struct op *op,
                struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_REDUCE_SCATTER, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, division.type))
         plan_reduce_scatter(collective, send, recv, &division);
     return collective_run(collective);

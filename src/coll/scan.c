@@ -41,7 +41,7 @@ static int run(algorithm *way, const void *send, void *recv, int64_t count, stru
     int error = comm_require_intra(comm);
     if (error) return error;
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, comm, form);
+    struct collective *collective = collective_begin(&frame, COLL_SCAN, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type)) {
         bool gets_result = way == scan_inclusive || comm->rank > 0;
         struct buffer room = buffer_of(recv, gets_result ? count : 0, type);

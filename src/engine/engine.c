@@ -56,6 +56,12 @@ bool engine_transports_busy(void) {
     return shm_transport.busy();
 }
 
+void engine_flush(void) {
+    struct wait wait = wait_begin(NULL);
+    while (engine_transports_busy()) wait_step(&wait);
+    wait_end(&wait);
+}
+
 void engine_close(void) {
     helper_stop();
     struct wait wait = wait_begin(NULL);
@@ -100,6 +106,7 @@ static NOINLINE bool run_tasks(void) {
     }
     list_remove(&marker);
     running = false;
+    peer_dealings += moved;
     return moved;
 }
 

@@ -10,7 +10,13 @@ int engine_open(void);
 struct transport;
 int engine_open_network(const struct transport *network);
 
-/* Waits until queued packets have left, then closes the transports. */
+/* True while packets are waiting to leave. */
+bool engine_transports_busy(void);
+
+/* Waits until they have left. */
+void engine_flush(void);
+
+/* The same, and then closes the transports. */
 void engine_close(void);
 
 /* Moves everything that can move without blocking. True if anything did. */

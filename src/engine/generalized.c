@@ -27,7 +27,8 @@ static void report(struct request *request) {
     request->status.error = checked(callbacks->query(callbacks, &request->status), "query");
 }
 
-static const struct request_methods methods = {.cancel = cancel, .report = report};
+static const struct request_methods methods = {
+    .kind = REQUEST_GENERALIZED, .cancel = cancel, .report = report};
 
 int grequest_dispose(struct request *request) {
     struct generalized *generalized = (struct generalized *)request;

@@ -12,22 +12,22 @@
 
 int64_t peer_first_window;
 
-/* Open addressing, at most half full. */
-static struct peer **slots;
-static size_t slot_count, peer_count;
-static struct traffic former_peers;
+struct peer_table peer_table;
+uint64_t peer_dealings;
 
 static struct peer **slot_for(process_id process) {
     size_t index = (size_t)((process * 0x9e3779b97f4a7c15U) >> 32);
-    while (slots[index &= slot_count - 1] && slots[index]->link.process != process) index++;
-    return &slots[index];
+    while (peer_table.slots[index &= peer_table.slot_count - 1] &&
+           peer_table.slots[index]->link.process != process)
+        index++;
+    return &peer_table.slots[index];
 }
 
 static void grow(void) {
-    struct peer **old = slots;
-    size_t old_count = slot_count;
-    slot_count = max_size(16, 2 * slot_count);
-    slots = must_have(allocate(slot_count, sizeof(struct peer *), "peers"));
+    struct peer **old = peer_table.slots;
+    size_t old_count = peer_table.slot_count;
+    peer_table.slot_count = max_size(16, 2 * peer_table.slot_count);
+    peer_table.slots = must_have(allocate(peer_table.slot_count, sizeof(struct peer *), "peers"));
     for (size_t index = 0; index < old_count; index++)
         if (old[index]) *slot_for(old[index]->link.process) = old[index];
     free(old);
@@ -44,11 +44,11 @@ static const struct transport *attach(struct link *link) {
 }
 
 struct peer *peer_of(process_id process) {
-    if (2 * peer_count >= slot_count) grow();
+    if (2 * peer_table.count >= peer_table.slot_count) grow();
     struct peer **slot = slot_for(process);
     if (*slot) return *slot;
     struct peer *peer = *slot = must_have(allocate(1, sizeof *peer, "peers"));
-    peer_count++;
+    peer_table.count++;
     peer->link.process = process;
     peer->link.transport = attach(&peer->link);
     if (process_job(process) == job.id) peer->credit = peer->window = peer_first_window;
@@ -64,32 +64,33 @@ static void add_traffic(struct traffic *sum, const struct peer *peer) {
 }
 
 struct traffic peers_traffic(void) {
-    struct traffic sum = former_peers;
-    for (size_t index = 0; index < slot_count; index++) add_traffic(&sum, slots[index]);
+    struct traffic sum = peer_table.former;
+    for (size_t index = 0; index < peer_table.slot_count; index++)
+        add_traffic(&sum, peer_table.slots[index]);
     return sum;
 }
 
 void peer_forget(struct peer *peer) {
-    add_traffic(&former_peers, peer);
-    size_t index = (size_t)(slot_for(peer->link.process) - slots);
-    slots[index] = NULL;
+    add_traffic(&peer_table.former, peer);
+    size_t index = (size_t)(slot_for(peer->link.process) - peer_table.slots);
+    peer_table.slots[index] = NULL;
     /* Those after it may have been pushed past it. */
-    while (slots[index = (index + 1) & (slot_count - 1)]) {
-        struct peer *moved = slots[index];
-        slots[index] = NULL;
+    while (peer_table.slots[index = (index + 1) & (peer_table.slot_count - 1)]) {
+        struct peer *moved = peer_table.slots[index];
+        peer_table.slots[index] = NULL;
         *slot_for(moved->link.process) = moved;
     }
-    peer_count--;
+    peer_table.count--;
     if (wait_state.awaited == peer) wait_state.awaited = NULL;
     free(peer);
 }
 
 void peers_close(void) {
-    former_peers = peers_traffic();
-    for (size_t index = 0; index < slot_count; index++) free(slots[index]);
-    free(slots);
-    slots = NULL;
-    slot_count = peer_count = 0;
+    peer_table.former = peers_traffic();
+    for (size_t index = 0; index < peer_table.slot_count; index++) free(peer_table.slots[index]);
+    free(peer_table.slots);
+    peer_table.slots = NULL;
+    peer_table.slot_count = peer_table.count = 0;
 }
 
 static void free_packet(struct packet *packet) {
@@ -97,13 +98,21 @@ static void free_packet(struct packet *packet) {
 }
 
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {
-    if (peer->link.ring && shm_send_short(peer->link.ring, kind, header, header_bytes, NULL, 0))
+    if (peer->link.ring && shm_send_short(peer->link.ring, kind, header, header_bytes, NULL, 0)) {
+        peer_dealings++;
         return;
+    }
     struct packet *packet = must_have(allocate_bytes(sizeof *packet, "control packets"));
     *packet = (struct packet){
         .sent = free_packet, .kind = kind, .header_bytes = (uint8_t)round_up(header_bytes, 8)};
     copy_short(packet->header, header, header_bytes);
     if (peer_post(peer, packet)) free(packet);
+}
+
+void peer_signal_quietly(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {
+    uint64_t dealings = peer_dealings;
+    peer_signal(peer, kind, header, header_bytes);
+    peer_dealings = dealings;
 }
 
 static signal_handler *signal_handlers[PACKET_KINDS];

@@ -32,6 +32,19 @@ static inline struct peer *peer_of_link(struct link *link) {
     return CONTAINER_OF(link, struct peer, link);
 }
 
+/* Open addressing, at most half full. */
+struct peer_table {
+    struct peer **slots;
+    size_t slot_count, count;
+    struct traffic former; /* With the peers that have been forgotten. */
+};
+
+extern INTERNAL struct peer_table peer_table;
+
+/* Grows with each packet posted and each step that a task gets through. Short messages, which
+ * take neither way, show in `traffic`. While both stand still, the rank affects no other. */
+extern INTERNAL uint64_t peer_dealings;
+
 /* The credit and window that a new peer in this job starts with. */
 extern int64_t peer_first_window;
 
@@ -47,11 +60,15 @@ struct traffic peers_traffic(void);
 /* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called. */
 static inline bool peer_post(struct peer *peer, struct packet *packet) {
     packet->position = 0;
+    peer_dealings++;
     return peer->link.transport->post(&peer->link, packet);
 }
 
 /* Sends a packet that is only a header, copying it if it has to be queued. */
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes);
+
+/* The same, left out of `peer_dealings`: for packets that only ask whether the job is stuck. */
+void peer_signal_quietly(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes);
 
 /* Registers the handler for a kind of packet that is only a header. */
 typedef void signal_handler(struct peer *from, const void *header);

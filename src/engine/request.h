@@ -19,8 +19,18 @@ enum request_state { REQUEST_ACTIVE, REQUEST_COMPLETE, REQUEST_INACTIVE };
 
 struct request;
 
-/* Any of these may be NULL. */
+/* What a request is the first member of, for diagnosis. */
+enum request_kind {
+    REQUEST_OTHER,
+    REQUEST_SEND,
+    REQUEST_RECEIVE,
+    REQUEST_COLLECTIVE,
+    REQUEST_GENERALIZED
+};
+
+/* Any of the functions may be NULL. */
 struct request_methods {
+    enum request_kind kind;
     int (*start)(struct request *request); /* Having this makes the request persistent. */
     int (*cancel)(struct request *request);
     /* Called on a complete request before its status is read, in the program's thread. It may

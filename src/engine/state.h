@@ -17,7 +17,6 @@ struct engine {
 extern INTERNAL struct engine engine;
 
 bool engine_poll_transports(void);
-bool engine_transports_busy(void);
 
 void peers_close(void);
 

@@ -28,6 +28,8 @@ enum {
     VAIN_TESTS_PER_YIELD = 1024,
     /* A thread polls this often for its own request before it leaves that to another. */
     ROUNDS_BEFORE_FOLLOWING = 16,
+    /* The queries of many held senders can keep a stuck rank from ever sleeping. */
+    YIELDS_PER_REST = 256,
 };
 
 struct wait_state wait_state;
@@ -57,11 +59,20 @@ static void abstain_if_ruinous(int64_t before, int64_t after) {
         max_size(4 * (size_t)abstention.length, 4 * (size_t)MILLISECOND), LONGEST_ABSTENTION);
 }
 
+/* Threads that wait together count once. */
+static void count_waiting(int64_t from, int64_t until) {
+    if (from < wait_state.waited_until) from = wait_state.waited_until;
+    if (until <= from) return;
+    wait_state.waited += until - from;
+    wait_state.waited_until = until;
+}
+
 static void yield(int64_t before) {
     int depth = lock_suspend();
     sched_yield();
     int64_t after = clock_nanoseconds();
     lock_resume(depth);
+    count_waiting(before, after);
     abstain_if_ruinous(before, after);
     if (after - before > SLOW_YIELD && after - before < RUINOUS_YIELD)
         suspicion = (int)min_size((size_t)suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
@@ -89,7 +100,16 @@ static void stay_awake(struct wait *wait) {
 
 static int64_t time_idle(struct wait *wait, int64_t now) {
     if (!wait->since) wait->since = now;
+    count_waiting(wait->since, now);
     return now - wait->since;
+}
+
+static int64_t rest(const struct wait *wait, int64_t now) {
+    struct rest *rest = &wait_state.rest;
+    if (rest->achievements != wait_state.achievements || !rest->since) rest->since = now;
+    *rest = (struct rest){wait_state.achievements, rest->since, wait->reason, wait->subject,
+                          wait->awaited};
+    return wait_state.when_resting ? wait_state.when_resting(now) : FOREVER;
 }
 
 static void spin(struct wait *wait) {
@@ -114,9 +134,11 @@ static void arm(struct wait *wait) {
 }
 
 static void yield_or_arm(struct wait *wait) {
+    static unsigned yields;
     wait->rounds++;
     run_idle_work();
     int64_t now = clock_nanoseconds();
+    if (++yields % YIELDS_PER_REST == 0) rest(wait, now);
     if (now < abstention.until || time_idle(wait, now) >= YIELD_TIME)
         arm(wait);
     else
@@ -124,13 +146,16 @@ static void yield_or_arm(struct wait *wait) {
 }
 
 static void sleep_on_doorbell(struct wait *wait) {
+    int64_t now = clock_nanoseconds();
     int64_t limit = watch_limit_sleep(run_idle_work());
+    limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
     if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
     helper_program_sleeps();
     int depth = lock_suspend();
     bool rung = doorbell_sleep(wait->ticket, limit);
     lock_resume(depth);
     helper_program_wakes();
+    count_waiting(now, clock_nanoseconds());
     if (rung)
         stay_awake(wait);
     else if (limit >= DOORBELL_FIRST_SLEEP)
@@ -194,7 +219,7 @@ static void follow(struct request *request) {
 }
 
 void request_wait_pending(struct request *request) {
-    struct wait wait = wait_begin(request->awaited);
+    struct wait wait = wait_begin_for(WAIT_REQUEST, request, request->awaited);
     while (request_pending(request)) {
         if (UNLIKELY(waiting_threads > 1) && wait.rounds >= ROUNDS_BEFORE_FOLLOWING) {
             leave_polling(&wait);

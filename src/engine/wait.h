@@ -13,12 +13,35 @@
 #include "os/thread.h"
 #include "transport/shm/ring.h"
 
+/* What a wait is for, and so what its subject is. */
+enum wait_reason {
+    WAIT_OTHER,
+    WAIT_REQUEST,     /* A struct request. */
+    WAIT_ANY_REQUEST, /* Some of the pending ones. */
+    WAIT_PROBE,       /* A struct envelope. */
+    WAIT_COLLECTIVE,  /* A struct collective. */
+    WAIT_WINDOW,      /* A struct window, for its other ranks. */
+    WAIT_TARGET,      /* A window's struct member, for its lock or an answer from it. */
+    WAIT_OUTSIDER,    /* Something other than a rank can end it, so it is never a deadlock. */
+};
+
 struct wait {
     struct peer *awaited; /* The one peer that can end this wait, or NULL if others might. */
     uint32_t rounds;      /* Since anything last moved. */
     uint32_t phase;
     uint32_t ticket; /* From the doorbell, while it is armed. */
+    enum wait_reason reason;
+    const void *subject;
     int64_t since;
+};
+
+/* The wait in which the rank last rested. It stands until `achievements` has moved on. */
+struct rest {
+    uint64_t achievements;
+    int64_t since; /* 0 before the first. */
+    enum wait_reason reason;
+    const void *subject;
+    const struct peer *awaited;
 };
 
 /* What the program last waited or tested for, so that flow control can tell a standstill. */
@@ -30,6 +53,13 @@ struct wait_state {
     /* If set, called when nothing moves. Returns the nanoseconds until it next needs calling. */
     int64_t (*when_idle)(void);
     bool may_spin; /* The rank seems to have a processor to itself. */
+
+    /* The remainder is written only by a wait that has spun for a while. */
+    int64_t waited, waited_until; /* Nanoseconds in all, and the last moment that they include. */
+    struct rest rest;
+    /* If set, called before each sleep, when a poll has just moved nothing and `rest` is true.
+     * Returns the nanoseconds until it next needs calling. */
+    int64_t (*when_resting)(int64_t now);
 };
 
 extern INTERNAL struct wait_state wait_state;
@@ -38,6 +68,17 @@ void wait_open(void);
 
 static inline struct wait wait_begin(struct peer *awaited) {
     return (struct wait){.awaited = awaited};
+}
+
+static inline struct wait wait_begin_for(enum wait_reason reason, const void *subject,
+                                         struct peer *awaited) {
+    return (struct wait){.awaited = awaited, .reason = reason, .subject = subject};
+}
+
+/* Nanoseconds that this process has spun, yielded and slept. It adds up clock readings that are
+ * taken anyway, so it leaves out a few microseconds at each end of a spin. */
+static inline int64_t wait_time_total(void) {
+    return wait_state.waited;
 }
 
 /* Polls once, and rests if nothing moved. Other threads may enter the library meanwhile. */

@@ -27,13 +27,13 @@ struct interest {
 
 struct list flows_with_held_sends = LIST_INIT(flows_with_held_sends);
 
-static size_t aside_bytes;
+size_t held_aside;
 static bool draining;
 
 void (*held_observer)(const struct peer *peer);
 
 uint64_t held_aside_bytes(void) {
-    return aside_bytes;
+    return held_aside;
 }
 
 /* One peer has one source in a context, so keys leave it out. */
@@ -108,7 +108,7 @@ static struct send *send_of(const struct flow *flow, struct held *held) {
     send->request.listener = held->copy;
     send->stage = SEND_HELD;
     list_init(&send->bufferable);
-    aside_bytes -= ASIDE_OVERHEAD + held->bytes;
+    held_aside -= ASIDE_OVERHEAD + held->bytes;
     return send;
 }
 
@@ -182,8 +182,8 @@ static void advance(struct flow *flow) {
 }
 
 static bool may_set_aside(const struct send *send) {
-    return !draining && aside_bytes + ASIDE_OVERHEAD + send->packet.payload.bytes <=
-                            settings.flow_overflow_limit;
+    return !draining &&
+           held_aside + ASIDE_OVERHEAD + send->packet.payload.bytes <= settings.flow_overflow_limit;
 }
 
 /* False if it stopped at the limit, or for want of memory. */
@@ -198,7 +198,7 @@ static bool use_allowance(struct flow *flow) {
             return false;
         buffer_read(&send->packet.payload, 0, held->copy, held->bytes);
         held->send = NULL;
-        aside_bytes += ASIDE_OVERHEAD + held->bytes;
+        held_aside += ASIDE_OVERHEAD + held->bytes;
         flow->held.allowance -= (int64_t)(ASIDE_OVERHEAD + held->bytes);
         list_remove(node);
         request_complete(&send->request);
@@ -208,7 +208,7 @@ static bool use_allowance(struct flow *flow) {
 
 bool held_set_aside(struct flow *flow) {
     if (!flow->peer->holding || draining) return true;
-    flow->held.allowance = (int64_t)max_size(LEAST_ALLOWANCE, aside_bytes / 4);
+    flow->held.allowance = (int64_t)max_size(LEAST_ALLOWANCE, held_aside / 4);
     return use_allowance(flow);
 }
 

@@ -11,6 +11,8 @@ extern INTERNAL struct list flows_with_held_sends;
 /* If set, called whenever `peer->holding` has changed. */
 extern INTERNAL void (*held_observer)(const struct peer *peer);
 
+/* Bytes in the copies that have been set aside. */
+extern INTERNAL size_t held_aside;
 uint64_t held_aside_bytes(void);
 
 void held_open(void);

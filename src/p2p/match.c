@@ -5,7 +5,7 @@ enum { SHALLOW = 8 };
 
 struct match_queue posted_queue = {.order = LIST_INIT(posted_queue.order)};
 struct match_queue unexpected_queue = {.order = LIST_INIT(unexpected_queue.order)};
-uint64_t posted_total;
+uint64_t posted_total, posted_dated;
 
 static size_t indexed_receives[PATTERN_SHAPES];
 
@@ -15,6 +15,14 @@ static struct posted *posted_at(struct list *node) {
 
 static struct unexpected *unexpected_at(struct list *node) {
     return CONTAINER_OF(node, struct unexpected, order);
+}
+
+void posted_date_new(void) {
+    struct list *end = &posted_queue.order;
+    for (struct list *node = end->previous; node != end && posted_at(node)->number > posted_dated;
+         node = node->previous)
+        posted_at(node)->date = clock_date();
+    posted_dated = posted_total;
 }
 
 /* Indexed entries are always the oldest, so those still to do are at the end. */

@@ -5,6 +5,7 @@
  * average and programs with short queues never pay for hashing. */
 #pragma once
 
+#include "base/clock.h"
 #include "p2p/index.h"
 
 struct posted {
@@ -12,12 +13,14 @@ struct posted {
     struct envelope pattern;
     uint64_t number; /* Rises in posting order. */
     bool indexed;
+    uint32_t date; /* Set if `number` is at most `posted_dated`. */
 };
 
 struct unexpected {
     struct list order, same_pattern[PATTERN_SHAPES];
     struct envelope envelope;
     uint8_t indexed_shapes; /* As bits. */
+    uint32_t date;
 };
 
 struct match_queue {
@@ -27,7 +30,10 @@ struct match_queue {
 };
 
 extern INTERNAL struct match_queue posted_queue, unexpected_queue;
-extern INTERNAL uint64_t posted_total;
+extern INTERNAL uint64_t posted_total, posted_dated;
+
+/* Dates the receives that have no date yet. A rank does this as it rests, so posting need not. */
+void posted_date_new(void);
 
 struct posted *posted_search(struct envelope message);
 void posted_unindex(struct posted *posted);
@@ -59,6 +65,7 @@ static inline void posted_remove(struct posted *posted) {
 
 static inline void unexpected_add(struct unexpected *unexpected) {
     unexpected->indexed_shapes = 0;
+    unexpected->date = clock_date();
     list_append(&unexpected_queue.order, &unexpected->order);
     unexpected_queue.length++;
 }

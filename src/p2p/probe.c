@@ -56,8 +56,9 @@ int p2p_iprobe(int source, int tag, struct context *context, int *found, struct 
 int p2p_probe(int source, int tag, struct context *context, struct status *status) {
     if (source == SL_PROC_NULL) return probe_nobody(NULL, status);
     struct peer *peer = source_peer(context, source);
-    struct wait wait = wait_begin(peer);
-    while (!look((struct envelope){context->id, source, tag}, peer, status)) wait_step(&wait);
+    struct envelope pattern = {context->id, source, tag};
+    struct wait wait = wait_begin_for(WAIT_PROBE, &pattern, peer);
+    while (!look(pattern, peer, status)) wait_step(&wait);
     wait_end(&wait);
     return SL_SUCCESS;
 }

@@ -39,7 +39,7 @@ static void report_truncation(struct request *request) {
                  receive->sink.buffer.bytes);
 }
 
-const struct request_methods receive_methods = {.cancel = cancel};
+const struct request_methods receive_methods = {.kind = REQUEST_RECEIVE, .cancel = cancel};
 const struct request_methods receive_truncated_methods = {.report = report_truncation};
 
 static void sink_filled(struct sink *sink) {

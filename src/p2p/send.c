@@ -1,6 +1,7 @@
 /* Starts sends. A short one with credit goes straight into the peer's ring and needs no request. */
 #include "p2p/send.h"
 
+#include "base/clock.h"
 #include "p2p/bsend.h"
 #include "p2p/credit.h"
 #include "p2p/held.h"
@@ -27,7 +28,7 @@ static int cancel(struct request *request) {
     return SL_SUCCESS;
 }
 
-static const struct request_methods methods = {.cancel = cancel};
+static const struct request_methods methods = {.kind = REQUEST_SEND, .cancel = cancel};
 
 void send_complete_cancelled(struct send *send) {
     send->request.status.cancelled = true;
@@ -44,6 +45,7 @@ struct send *send_new(struct peer *peer, struct envelope envelope, const struct 
     send->envelope = envelope;
     send->eager = data->bytes <= peer->link.eager_limit;
     send->blocking = send->cancelling = false;
+    send->date = clock_date();
     return send;
 }
 

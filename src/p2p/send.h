@@ -12,6 +12,7 @@ struct send {
     struct envelope envelope;
     enum send_stage stage;
     bool eager, blocking, cancelling;
+    uint32_t date;
     struct held *held;
     struct list bufferable; /* While held. */
 };

@@ -33,19 +33,29 @@ static void query(struct flow *flow, int64_t now) {
                                 .overdue = waited >= OVERDUE,
                                 .hopeless = waited >= HOPELESS && wait_state.blocking &&
                                             wait_state.awaited};
-    peer_signal(flow->peer, PACKET_STALL_QUERY, &query, sizeof query);
+    peer_signal_quietly(flow->peer, PACKET_STALL_QUERY, &query, sizeof query);
     flow->stall.interval = (int64_t)min_size(
         max_size(2 * (size_t)flow->stall.interval, FIRST_INTERVAL), LONGEST_INTERVAL);
     flow->stall.next_query = now + flow->stall.interval;
+}
+
+static bool holds_up_program(const struct flow *flow) {
+    return !list_empty(&flow->held.bufferable) &&
+           (!wait_state.awaited || wait_state.awaited == flow->peer);
+}
+
+void stall_relieve(void) {
+    LIST_FOR_EACH (node, &flows_with_held_sends) {
+        struct flow *flow = CONTAINER_OF(node, struct flow, held.flows);
+        if (holds_up_program(flow)) held_set_aside(flow);
+    }
 }
 
 int64_t stall_when_idle(void) {
     int64_t now = clock_nanoseconds(), until_next = FOREVER;
     LIST_FOR_EACH (node, &flows_with_held_sends) {
         struct flow *flow = CONTAINER_OF(node, struct flow, held.flows);
-        if (list_empty(&flow->held.bufferable) ||
-            (wait_state.awaited && wait_state.awaited != flow->peer))
-            continue;
+        if (!holds_up_program(flow)) continue;
         if (!flow->stall.since)
             flow->stall = (struct stall_clock){.since = now, .next_query = now + FIRST_INTERVAL};
         if (now >= flow->stall.next_query) query(flow, now);
@@ -72,7 +82,7 @@ static void pass_on(struct stall_query query, struct peer *next) {
     if (query.checkpoint == self) return;
     if ((query.hops & (query.hops + 1)) == 0) query.checkpoint = self;
     query.hops++;
-    peer_signal(next, PACKET_STALL_QUERY, &query, sizeof query);
+    peer_signal_quietly(next, PACKET_STALL_QUERY, &query, sizeof query);
 }
 
 static void query_arrived(struct peer *from, const void *header) {
@@ -87,10 +97,10 @@ static void query_arrived(struct peer *from, const void *header) {
     bool elsewhere = next && next->link.process != query.sender;
     query.hopeless &= next && wait_state.blocking && stalled >= HOPELESS;
     if (!elsewhere && stalled >= STALLED) {
-        peer_signal(peer_of(query.sender), PACKET_RELIEF, &query, sizeof query);
+        peer_signal_quietly(peer_of(query.sender), PACKET_RELIEF, &query, sizeof query);
     } else if (!query.hops && query.overdue && fetch_is_hungry(from)) {
         query.hopeless = false;
-        peer_signal(from, PACKET_RELIEF, &query, sizeof query);
+        peer_signal_quietly(from, PACKET_RELIEF, &query, sizeof query);
     } else if (elsewhere && (wait_state.blocking || stalled >= STALLED)) {
         pass_on(query, next);
     }

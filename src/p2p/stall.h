@@ -13,3 +13,6 @@ void stall_open(void);
 
 /* For wait_state.when_idle, while sends are held. */
 int64_t stall_when_idle(void);
+
+/* Does now all that an answer to this rank's queries could make it do. */
+void stall_relieve(void);

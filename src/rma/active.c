@@ -80,7 +80,7 @@ static bool is_exposed(const struct window *window) {
 int win_wait(struct window *window) {
     int error = require_posted(window);
     if (error) return error;
-    struct wait wait = wait_begin(NULL);
+    struct wait wait = wait_begin_for(WAIT_WINDOW, window, NULL);
     while (is_exposed(window)) wait_step(&wait);
     wait_end(&wait);
     window->posted = false;

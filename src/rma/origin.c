@@ -84,7 +84,7 @@ void origin_signal(struct member *member, enum action action, unsigned flags) {
 }
 
 static void await_done(struct member *member, uint64_t cost) {
-    struct wait wait = wait_begin(member->peer);
+    struct wait wait = wait_begin_for(WAIT_TARGET, member, member->peer);
     while (member->done < cost) wait_step(&wait);
     wait_end(&wait);
 }

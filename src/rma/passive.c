@@ -33,7 +33,7 @@ static NOINLINE void await_lock(struct member *member, bool exclusive) {
     int64_t since = clock_nanoseconds();
     atomic_fetch_add(&control->waiters, 1);
     atomic_fetch_add(&control->exclusives, exclusive);
-    struct wait wait = wait_begin(NULL);
+    struct wait wait = wait_begin_for(WAIT_TARGET, member, NULL);
     while (!member->access && !try_lock(member, exclusive, clock_nanoseconds() - since < COURTESY))
         wait_step(&wait);
     wait_end(&wait);

@@ -43,6 +43,7 @@ struct desk {
     _Atomic uint32_t has_addresses;
 
     _Alignas(2 * CACHE_LINE) atomic_bool waiting; /* The rank is in a wait, so it will answer. */
+    uint64_t notice[15];                          /* See diagnose/notice.h. */
 };
 
 struct segment_layout {

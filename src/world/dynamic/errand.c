@@ -24,7 +24,7 @@ void errand_start(struct errand *errand, const char *name, void (*run)(struct er
 }
 
 void errand_await(struct errand *errand) {
-    struct wait wait = wait_begin(NULL);
+    struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
     while (!errand->done) wait_step(&wait);
     wait_end(&wait);
     pthread_join(errand->thread, NULL);

@@ -177,7 +177,7 @@ static int make_bridge(const struct call *call, struct comm **bridge) {
 /* Sends the packet, and is true if the other side agrees before `*abandoned` turns true. */
 static bool ask(const struct call *call, uint8_t kind, const atomic_bool *abandoned) {
     tell(call, kind);
-    struct wait wait = wait_begin(NULL);
+    struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
     while (!call->answer && !loss_of(call) && !*abandoned) wait_step(&wait);
     wait_end(&wait);
     return call->answer == AGREED && !loss_of(call);
@@ -186,7 +186,7 @@ static bool ask(const struct call *call, uint8_t kind, const atomic_bool *abando
 /* Takes the oldest from the port's queue. NULL if the port is closed or abandoned first. */
 static struct call *await_call(uint32_t number, const atomic_bool *abandoned) {
     struct port *port;
-    struct wait wait = wait_begin(NULL);
+    struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
     while ((port = find_port(number)) && list_empty(&port->calls) && !*abandoned) wait_step(&wait);
     wait_end(&wait);
     if (!port || *abandoned) return NULL;
