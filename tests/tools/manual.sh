@@ -23,7 +23,7 @@ for name in $(sluice info --names); do expect_contains "$page" "$name"; done
 
 # What Tab offers at the end of a line.
 offers() {
-    COMP_LINE=$1 COMP_POINT=${#1} _sluice_complete "${1%% *}" "${1##* }"
+    COMP_LINE=$1 COMP_POINT=${#1} _sluice_complete "${1%% *}" "${1##*[ :]}"
     printf '%s\n' "${COMPREPLY[@]}" | LC_ALL=C sort -u | xargs
 }
 mkdir work
@@ -39,4 +39,4 @@ expect_equal "$(offers 'sluice in')" info
 expect_equal "$(offers 'sluice info flow_b')" flow_budget
 expect_equal "$(offers 'sluice plan --lo')" --locked-memory
 expect_equal "$(offers 'ompi_info --par')" '--param --parsable'
-expect_equal "$(offers 'mpicc --showme:li')" '--showme:libdirs --showme:libs --showme:link'
+expect_equal "$(offers 'mpicc --showme:li')" 'libdirs libs link'

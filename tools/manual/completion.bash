@@ -75,7 +75,7 @@ _sluice_complete() {
             in_program=true
         fi
     done
-    if $in_program || [[ $word != "$2" ]]; then
+    if $in_program; then
         return
     elif ((${#pending[@]})); then
         _sluice_value "${command[0]}" "$flag" "${pending[0]}" "$word"
@@ -85,7 +85,10 @@ _sluice_complete() {
     else
         _sluice_value "${command[0]}" '' "$operand" "$word"
     fi
+    COMPREPLY=("${COMPREPLY[@]#"${word%"$2"}"}")
+    if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace 2>/dev/null; fi
 }
 
-complete -o default -F _sluice_complete sluice mpirun mpiexec ompi_info mpicc mpicxx mpic++ mpiCC \
-    mpifort mpif90 mpif77
+# The Debian package adds .sluice to the names that other MPIs have.
+complete -o default -F _sluice_complete sluice ompi_info{,.sluice} \
+    mpi{run,exec,cc,cxx,c++,CC,fort,f90,f77}{,.sluice}
