@@ -76,6 +76,16 @@ function(add_script_test script name)
     set_tests_properties(tools/${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
+if(HAVE_VERBS)
+    file(GLOB mock_sources lab/mock-verbs/*.c)
+    add_library(mock_verbs SHARED ${mock_sources})
+    set_target_properties(mock_verbs PROPERTIES OUTPUT_NAME ibverbs SOVERSION 1
+                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock-verbs)
+    target_include_directories(mock_verbs SYSTEM PRIVATE ${VERBS_INCLUDE_DIRS})
+    target_link_libraries(mock_verbs PRIVATE test_support ${CMAKE_DL_LIBS})
+    add_dependencies(tests mock_verbs)
+endif()
+
 add_each(unit c add_unit_test)
 add_each(tools sh add_script_test)
 if(TARGET mpi_abi)

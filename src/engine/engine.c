@@ -64,6 +64,8 @@ void engine_flush(void) {
 
 void engine_close(void) {
     helper_stop();
+    for (int index = 0; index < engine.network_count; index++)
+        if (engine.networks[index]->begin_closing) engine.networks[index]->begin_closing();
     struct wait wait = wait_begin(NULL);
     if (engine.routed) router_finish();
     while (engine_transports_busy() || (engine.routed && router_transport.busy())) wait_step(&wait);

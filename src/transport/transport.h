@@ -99,6 +99,8 @@ struct transport {
     int (*descriptor)(void);
     /* Optional: asked just before each sleep, how many nanoseconds may pass until the next poll. */
     int64_t (*longest_sleep)(void);
+    /* Optional: called when every rank is polling or has closed, before the wait for `busy`. */
+    void (*begin_closing)(void);
     /* After every rank has stopped sending messages. Packets for a closed peer are dropped. */
     void (*close)(void);
 };

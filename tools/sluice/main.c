@@ -14,7 +14,7 @@ static const struct command {
      "[--verbose] [--ranks N] [--hosts H] [--locked-memory KIB] [--mca NAME VALUE]... [--tune "
      "FILE] [--names] [--markdown] [SETTING]...",
      "Shows transports, devices and settings, and where each value came from.", command_info},
-    {"plan", "--ranks N [--hosts H] [--locked-memory KIB] [--mca NAME VALUE]...",
+    {"plan", "--ranks N [--hosts H] [--locked-memory KIB] [--descriptors N] [--mca NAME VALUE]...",
      "Shows the connections, queue pairs and registered memory that a job would need.",
      command_plan},
     {"run", "PROGRAM [ARGUMENT]...",

@@ -2,15 +2,18 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "commands.h"
+#include "transport/router/graph.h"
+#include "transport/router/router.h"
 #include "transport/verbs/verbs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 struct plan {
     long ranks, hosts;
-    size_t locked_limit;
+    size_t locked_limit, descriptors;
 };
 
 static int read_number(const char *option, const char *text, long least, long *value) {
@@ -21,11 +24,12 @@ static int read_number(const char *option, const char *text, long least, long *v
                 INT32_MAX);
 }
 
-static int read_limit(const char *text, size_t *limit) {
-    long kibibytes = 0;
+/* In the units of `ulimit`. */
+static int read_limit(const char *option, const char *text, size_t unit, size_t *limit) {
+    long count = 0;
     bool unlimited = !strcasecmp(text, "unlimited");
-    int error = unlimited ? SL_SUCCESS : read_number("--locked-memory", text, 0, &kibibytes);
-    *limit = unlimited ? SIZE_MAX : (size_t)kibibytes << 10;
+    int error = unlimited ? SL_SUCCESS : read_number(option, text, 0, &count);
+    *limit = unlimited ? SIZE_MAX : (size_t)count * unit;
     return error;
 }
 
@@ -37,7 +41,9 @@ static int read_options(char **arguments, struct plan *plan) {
         } else if (value && !strcmp(option, "--hosts")) {
             error = read_number(option, value, 1, &plan->hosts);
         } else if (value && !strcmp(option, "--locked-memory")) {
-            error = read_limit(value, &plan->locked_limit);
+            error = read_limit(option, value, 1024, &plan->locked_limit);
+        } else if (value && !strcmp(option, "--descriptors")) {
+            error = read_limit(option, value, 1, &plan->descriptors);
         } else if (value && !strcmp(option, "--mca") && arguments[2]) {
             error = settings_give_option(value, arguments[2]);
             arguments++;
@@ -53,8 +59,15 @@ static int read_options(char **arguments, struct plan *plan) {
                 plan->ranks);
 }
 
+static void print_count(const char *label, size_t count) {
+    printf("  %-36s %zu\n", label, count);
+}
+
 static void print_bytes(const char *label, size_t bytes) {
-    printf("  %-34s %zu KiB\n", label, (bytes + 1023) / 1024);
+    if (bytes == SIZE_MAX)
+        printf("  %-36s unlimited\n", label);
+    else
+        printf("  %-36s %zu KiB\n", label, (bytes + 1023) / 1024);
 }
 
 static void print_ports(const struct verbs_survey *survey) {
@@ -75,55 +88,75 @@ static void print_parameters(const struct parameters *parameters) {
     }
 }
 
-static void print_sizing(const struct verbs_sizing *sizing, struct verbs_demand demand) {
-    size_t peers = (size_t)demand.peers;
-    puts("\nEach rank, over verbs");
-    printf("  %-34s %zu\n", "queue pairs", peers * (size_t)sizing->queue_pairs_per_peer + 1);
+/* Returns the most connections that a rank has. `fits` is as for router_is_needed. */
+static int print_connections(const char *network, const struct plan *plan,
+                             struct verbs_demand demand, bool fits) {
+    if (!router_is_needed(demand.remote_peers, plan->descriptors, fits)) {
+        printf("\nOver %s, direct\n", network);
+        print_count("connections for each rank", (size_t)demand.peers);
+        print_count("connections for each host", (size_t)demand.peers * (size_t)demand.sharers);
+        return demand.peers;
+    }
+    struct graph graph = graph_of((int)plan->hosts, (int)settings.router_degree);
+    int local_peers = demand.routed_peers - graph_neighbours(graph);
+    printf("\nOver %s, routed with degree %d\n", network, graph.degree);
+    print_count("connections for a host's first rank", (size_t)demand.routed_peers);
+    print_count("connections for each other rank", (size_t)local_peers);
+    print_count("hops between hosts, at most", (size_t)graph_diameter(graph));
+    print_count("connections for each rank, if direct", (size_t)demand.peers);
+    return demand.routed_peers;
+}
+
+static void print_sizing(const struct verbs_sizing *sizing, int peers, size_t locked_limit) {
+    print_count("queue pairs", sizing_queue_pairs(sizing, peers));
     print_bytes("registered at start", sizing->registered_at_start);
     print_bytes("registered for each peer", sizing->registered_per_peer);
     print_bytes("registered at most", sizing->registered_at_most);
     print_bytes("the driver's queues, estimated",
                 sizing->locked_at_most - sizing->registered_at_most);
-    print_bytes("messages in transit by RDMA, up to", sizing->rdma_bytes);
-    if (demand.locked_limit == SIZE_MAX)
-        printf("  %-34s unlimited\n", "locked-memory limit");
-    else
-        print_bytes("locked-memory limit", demand.locked_limit);
-    if (sizing->fits) return;
+    print_bytes("the program's memory, at most", sizing->rdma_bytes);
+    print_bytes("locked-memory limit", locked_limit);
     print_bytes("limit needed to start", sizing->locked_to_start);
     print_bytes("limit needed for all connections", sizing->locked_at_most);
-    puts("  Direct connections to all peers do not fit.");
+    if (!sizing->fits)
+        printf("  These connections do not fit %s.\n",
+               sizing->locked_at_most > locked_limit ? "the locked-memory limit" : "the device");
 }
 
-static int plan_verbs(struct verbs_demand demand) {
+static int plan_verbs(const struct plan *plan, struct verbs_demand demand) {
     struct verbs_survey survey;
     struct verbs_sizing sizing;
     int error = verbs_preview(demand, &survey, &sizing);
     if (!error) {
+        int peers = print_connections("verbs", plan, demand, sizing.direct_fits);
+        print_sizing(&sizing, peers, plan->locked_limit);
         print_ports(&survey);
         printf("\nVerbs values for %s\n",
                survey.chosen ? survey.chosen->name : "an unlisted device");
         print_parameters(&sizing.parameters);
-        print_sizing(&sizing, demand);
     }
     free(survey.ports);
     return error;
 }
 
 static int print_plan(const struct plan *plan) {
-    long local = settings_allow_transport("shm") ? plan->ranks / plan->hosts : 1;
-    struct verbs_demand demand = {(int)(plan->ranks - local), plan->locked_limit};
-    printf("Ranks: %ld. Hosts: %ld. If every rank talks to every other:\n", plan->ranks,
-           plan->hosts);
-    printf("  %-34s %d\n", "network connections for each rank", demand.peers);
-    if (!demand.peers) return SL_SUCCESS;
-    if (settings_allow_transport("tcp"))
-        printf("\nEach rank, over TCP\n  %-34s %d\n", "descriptors for connections", demand.peers);
-    return settings_allow_transport("verbs") ? plan_verbs(demand) : SL_SUCCESS;
+    int ranks = (int)plan->ranks, hosts = (int)plan->hosts, most = (ranks - 1) / hosts + 1;
+    struct verbs_demand demand = verbs_demand_of(
+        (struct spread){ranks, hosts, ranks / hosts, most, most}, plan->locked_limit);
+    printf("Ranks: %d. Hosts: %d. Every rank talks to every other.\n", ranks, hosts);
+    if (!demand.peers) {
+        puts("The job needs no network.");
+        return SL_SUCCESS;
+    }
+    if (settings_allow_transport("tcp")) print_connections("TCP", plan, demand, true);
+    return settings_allow_transport("verbs") ? plan_verbs(plan, demand) : SL_SUCCESS;
 }
 
 int command_plan(char **arguments) {
-    struct plan plan = {.hosts = 1, .locked_limit = verbs_locked_limit()};
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    struct plan plan = {
+        .hosts = 1, .locked_limit = verbs_locked_limit(), .descriptors = descriptors.rlim_max};
     if (!read_options(arguments, &plan) && !settings_load_for_launcher() && !print_plan(&plan))
         return EXIT_SUCCESS;
     warn_user("%s", error_detail());

@@ -27,16 +27,23 @@ const char *verbs_limit_advice(size_t needed, char text[REASON_TEXT]) {
     return text;
 }
 
-/* Those of a rank on the smallest host, so that all ranks size their queues alike. */
-static int count_peers(void) {
-    if (!settings_allow_transport("shm")) return job.size - 1;
+static struct spread spread_of_job(void) {
     int *ranks = must_have(allocate((size_t)job.host_count, sizeof *ranks, "hosts"));
     for (int rank = 0; rank < job.size; rank++) ranks[boot_host_of(rank)]++;
-    int fewest = job.size;
-    for (int host = 0; host < job.host_count; host++)
-        if (ranks[host] < fewest) fewest = ranks[host];
+    struct spread spread = {job.size, job.host_count, ranks[0], ranks[0], ranks[0]};
+    for (int host = 1; host < job.host_count; host++) {
+        if (ranks[host] < spread.fewest) spread.fewest = ranks[host];
+        if (ranks[host] > spread.most) spread.most = ranks[host];
+    }
     free(ranks);
-    return job.size - fewest;
+    return spread;
+}
+
+static int size_port(const struct verbs_port *port, struct verbs_demand demand,
+                     struct verbs_sizing *sizing) {
+    demand.device_queue_pairs = port->queue_pairs;
+    demand.device_completions = port->completions;
+    return verbs_size(&port->parameters, demand, sizing);
 }
 
 static int explain_absence(const struct verbs_survey *survey) {
@@ -49,18 +56,20 @@ static int explain_absence(const struct verbs_survey *survey) {
 }
 
 static int start_port(port_starter *start, const struct verbs_port *port, bool *used) {
-    struct verbs_demand demand = {count_peers(), verbs_locked_limit()};
+    struct verbs_demand demand = verbs_demand_of(spread_of_job(), verbs_locked_limit());
     struct verbs_sizing sizing;
-    int error = verbs_size(&port->parameters, demand, &sizing);
+    int error = size_port(port, demand, &sizing);
     if (error) return error;
-    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){demand.locked_limit, demand.locked_limit});
     char advice[REASON_TEXT];
-    error = sizing.locked_to_start > demand.locked_limit
-                ? FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
-                       verbs_limit_advice(sizing.locked_to_start, advice))
-                : start(port, &sizing);
-    *used = !error;
-    direct_fits = error || sizing.fits;
+    if (sizing.locked_to_start > demand.locked_limit) {
+        error = FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
+                     verbs_limit_advice(sizing.locked_to_start, advice));
+    } else if (!sizing.routed || job.local_rank == 0 || !settings_allow_transport("shm")) {
+        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){demand.locked_limit, demand.locked_limit});
+        error = start(port, &sizing);
+        *used = !error;
+    }
+    direct_fits = error || sizing.direct_fits;
     if (!error) return SL_SUCCESS;
     if (!settings_allow_transport("tcp"))
         return FAIL(error, "cannot use %s: %s", port->name, error_detail());
@@ -93,7 +102,7 @@ int verbs_preview(struct verbs_demand demand, struct verbs_survey *survey,
                   struct verbs_sizing *sizing) {
     int error = verbs_survey(true, survey);
     if (error) return error;
-    if (survey->chosen) return verbs_size(&survey->chosen->parameters, demand, sizing);
+    if (survey->chosen) return size_port(survey->chosen, demand, sizing);
     struct parameters unlisted;
     error = parameters_for_device(0, 0, !survey->count, &unlisted);
     return error ? error : verbs_size(&unlisted, demand, sizing);

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "transport/router/graph.h"
+#include "transport/router/router.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>
@@ -15,8 +17,8 @@ enum {
     /* Each queue costs a queue pair for each peer, so large jobs get fewer and shallower ones. */
     PEERS_FOR_THREE_QUEUES = 256,
     PEERS_FOR_TWO_QUEUES = 1024,
-    /* If no queues fit with all peers connected, they are chosen for this many: most programs, and
-     * the router, need no more. */
+    /* If no queues fit with all peers connected, they are chosen for this many: most programs need
+     * no more. */
     FEW_PEERS = 64,
     /* As in Mellanox's drivers: the sizes of entries, which are kept in rings of whole pages. */
     SEND_ENTRY_HEAD = 64,
@@ -25,12 +27,12 @@ enum {
 };
 
 /* The default queues, from the most generous to the leanest. */
-static const struct layout {
+static const struct menu {
     int most_peers;
     struct {
         uint32_t size, count, sends;
     } queues[3];
-} layouts[] = {
+} menus[] = {
     {PEERS_FOR_THREE_QUEUES, {{256, 1024, 256}, {12288, 256, 64}, {65536, 64, 16}}},
     {PEERS_FOR_TWO_QUEUES, {{256, 1024, 256}, {12288, 256, 64}}},
     {INT32_MAX, {{12288, 256, 64}}},
@@ -49,6 +51,16 @@ size_t verbs_locked_limit(void) {
                                                                                 : limit.rlim_max;
 }
 
+struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit) {
+    int local_peers = settings_allow_transport("shm") ? 0 : spread.most - 1;
+    struct graph graph = graph_of(spread.hosts, (int)settings.router_degree);
+    return (struct verbs_demand){.peers = spread.ranks - (local_peers ? 1 : spread.fewest),
+                                 .locked_limit = locked_limit,
+                                 .remote_peers = spread.ranks - spread.on_first_host,
+                                 .routed_peers = graph_neighbours(graph) + local_peers,
+                                 .sharers = spread.most};
+}
+
 static size_t power_of_two_from(size_t value) {
     size_t power = 1;
     while (power < value) power *= 2;
@@ -59,20 +71,20 @@ static size_t driver_ring(size_t entries, size_t entry_bytes) {
     return area_bytes(power_of_two_from(entries), power_of_two_from(entry_bytes));
 }
 
-static void lay_out(const struct layout *layout, struct parameters *parameters) {
+static void lay_out(const struct menu *menu, struct parameters *parameters) {
     int64_t largest = parameters->at[PARAMETER_MAX_SEND_SIZE].value;
     struct queues *queues = &parameters->queues;
     queues->count = 0;
-    for (size_t index = 0; index < COUNT_OF(layout->queues); index++) {
-        uint32_t size = layout->queues[index].size, count = layout->queues[index].count;
-        bool last = index + 1 == COUNT_OF(layout->queues) || !layout->queues[index + 1].size ||
+    for (size_t index = 0; index < COUNT_OF(menu->queues); index++) {
+        uint32_t size = menu->queues[index].size, count = menu->queues[index].count;
+        bool last = index + 1 == COUNT_OF(menu->queues) || !menu->queues[index + 1].size ||
                     (largest > 0 && size >= largest);
         queues->at[queues->count++] =
             (struct queue){.type = QUEUE_SHARED,
                            .size = last && largest > 0 ? (uint32_t)largest : size,
                            .count = count,
                            .low = count - count / 8,
-                           .sends = layout->queues[index].sends,
+                           .sends = menu->queues[index].sends,
                            .initial = count / 4,
                            .limit = count / 16};
         if (last) break;
@@ -131,10 +143,19 @@ static size_t count_queues(struct verbs_sizing *sizing, size_t peers) {
     return growth;
 }
 
+/* A quarter of the device's queue pairs is left for others, such as a file system. */
+static bool device_suffices(const struct verbs_sizing *sizing, struct verbs_demand demand,
+                            int connected) {
+    size_t queue_pairs = sizing_queue_pairs(sizing, connected) * (size_t)demand.sharers;
+    return !demand.device_queue_pairs ||
+           (queue_pairs + queue_pairs / 3 <= demand.device_queue_pairs &&
+            sizing->completions <= demand.device_completions);
+}
+
 static void count_all(const struct parameters *parameters, struct verbs_demand demand,
                       struct verbs_sizing *sizing) {
     size_t peers = (size_t)demand.peers;
-    *sizing = (struct verbs_sizing){.parameters = *parameters};
+    *sizing = (struct verbs_sizing){.parameters = *parameters, .peers = demand.peers};
     derive_limits(&sizing->parameters);
     const struct parameter *at = sizing->parameters.at;
     sizing->note_receives = (uint32_t)min_size(max_size(2 * peers, 16), 512);
@@ -152,17 +173,18 @@ static void count_all(const struct parameters *parameters, struct verbs_demand d
         sizing->registered_at_most + sizing->driver_at_start + peers * sizing->driver_per_peer;
     sizing->locked_to_start = sizing->registered_at_start + sizing->driver_at_start +
                               sizing->registered_per_peer + sizing->driver_per_peer;
-    sizing->fits = sizing->locked_at_most <= demand.locked_limit;
-    if (sizing->fits)
+    sizing->fits = sizing->locked_at_most <= demand.locked_limit &&
+                   device_suffices(sizing, demand, demand.peers);
+    if (sizing->locked_at_most <= demand.locked_limit)
         sizing->rdma_bytes =
             min_size(demand.locked_limit - sizing->locked_at_most, MOST_RDMA_BYTES);
 }
 
 /* False if not even the leanest leaves room for so many of the peers. */
-static bool choose_layout(const struct parameters *parameters, struct verbs_demand demand,
+static bool choose_queues(const struct parameters *parameters, struct verbs_demand demand,
                           int connected, struct verbs_sizing *sizing) {
     size_t idle_peers = demand.peers > connected ? (size_t)(demand.peers - connected) : 0;
-    for (const struct layout *each = layouts; each < layouts + COUNT_OF(layouts); each++) {
+    for (const struct menu *each = menus; each < menus + COUNT_OF(menus); each++) {
         if (demand.peers > each->most_peers) continue;
         struct parameters trial = *parameters;
         lay_out(each, &trial);
@@ -176,7 +198,9 @@ static bool choose_layout(const struct parameters *parameters, struct verbs_dema
         count_all(&trial, demand, sizing);
         size_t locked = sizing->locked_at_most - idle_peers * sizing->driver_per_peer;
         /* A quarter of the limit is left for the program's own buffers. */
-        if (locked + locked / 3 <= demand.locked_limit) return true;
+        if (locked + locked / 3 <= demand.locked_limit &&
+            device_suffices(sizing, demand, connected))
+            return true;
     }
     return false;
 }
@@ -189,13 +213,27 @@ static int check_within(const struct parameters *parameters, enum parameter_key 
                 parameter->source, parameter_setting(key), parameter->value, bound, most);
 }
 
+static void size_for(const struct parameters *parameters, struct verbs_demand demand,
+                     struct verbs_sizing *sizing) {
+    if (parameters->at[PARAMETER_QUEUES].value != PARAMETER_UNSET)
+        count_all(parameters, demand, sizing);
+    else if (!choose_queues(parameters, demand, demand.peers, sizing) && demand.peers > FEW_PEERS)
+        choose_queues(parameters, demand, FEW_PEERS, sizing);
+}
+
 int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
                struct verbs_sizing *sizing) {
+    size_for(parameters, demand, sizing);
+    bool direct_fits = sizing->fits;
+    /* Hosts may differ in their descriptor limits, which therefore have no say in the sizes. */
+    if (router_is_needed(demand.remote_peers, SIZE_MAX, direct_fits)) {
+        demand.peers = demand.routed_peers;
+        demand.sharers = 1;
+        size_for(parameters, demand, sizing);
+        sizing->routed = true;
+    }
+    sizing->direct_fits = direct_fits;
     bool queues_given = parameters->at[PARAMETER_QUEUES].value != PARAMETER_UNSET;
-    if (queues_given)
-        count_all(parameters, demand, sizing);
-    else if (!choose_layout(parameters, demand, demand.peers, sizing))
-        choose_layout(parameters, demand, FEW_PEERS, sizing);
     const struct parameters *result = &sizing->parameters;
     int error = check_within(result, PARAMETER_RNDV_EAGER_LIMIT,
                              result->at[PARAMETER_EAGER_LIMIT].value, "the eager limit");

@@ -13,14 +13,31 @@ enum {
     RING_SLOTS = 32,
 };
 
-struct verbs_demand {
-    int peers;           /* The most that any rank connects to. The same on all ranks. */
-    size_t locked_limit; /* Bytes for each rank; SIZE_MAX if there is no limit. */
+/* How a job's ranks are spread over its hosts. */
+struct spread {
+    int ranks, hosts;
+    int fewest, most, on_first_host;
 };
+
+/* Apart from the limits it is the same on all ranks, so that they size their queues alike. */
+struct verbs_demand {
+    int peers;           /* The most that any rank connects to directly. */
+    size_t locked_limit; /* Bytes for each rank; SIZE_MAX if there is no limit. */
+    /* Each of these may be 0. */
+    int remote_peers, routed_peers; /* What the router goes by, and what it leaves a gateway. */
+    int sharers;                    /* Ranks on one device. */
+    uint32_t device_queue_pairs, device_completions;
+};
+
+/* Leaves the device's limits unknown. */
+struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit);
 
 /* For one rank. */
 struct verbs_sizing {
     struct parameters parameters; /* All set, except the MTU if the port is to decide. */
+
+    int peers;   /* How many it is sized for. */
+    bool routed; /* Only each host's first rank connects to other hosts. */
 
     uint32_t depths[QUEUES_MAX]; /* Sends in flight to one peer, by queue. */
     uint32_t note_receives;
@@ -36,13 +53,18 @@ struct verbs_sizing {
 
     /* Registered and the driver's together: with one peer, and with all. */
     size_t locked_to_start, locked_at_most;
-    bool fits; /* All peers can connect under the demand's limit. */
+    bool fits;        /* That many peers can connect within the demand's limits. */
+    bool direct_fits; /* So could all, without the router. */
 };
 
 /* Fills in what `parameters` leaves unset with the most generous values that fit. Fails only if the
  * given values contradict each other. */
 int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
                struct verbs_sizing *sizing);
+
+static inline size_t sizing_queue_pairs(const struct verbs_sizing *sizing, int peers) {
+    return (size_t)peers * (size_t)sizing->queue_pairs_per_peer + 1;
+}
 
 /* The hard limit, to which the transport raises the soft one. */
 size_t verbs_locked_limit(void);

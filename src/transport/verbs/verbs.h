@@ -6,8 +6,8 @@
 
 extern const struct transport verbs_transport;
 
-/* After opening: whether this rank could connect to all its peers under its locked-memory limit.
- * True if verbs is not in use. */
+/* After opening: whether this rank could connect to all its peers, within its locked-memory limit
+ * and its share of the device's queue pairs. True if verbs is not in use. */
 bool verbs_direct_fits(void);
 
 enum { PORT_NAME_TEXT = 72, REASON_TEXT = 256 };
@@ -15,6 +15,7 @@ enum { PORT_NAME_TEXT = 72, REASON_TEXT = 256 };
 struct verbs_port {
     char name[PORT_NAME_TEXT]; /* As in "mlx5_0:1". */
     uint32_t vendor, part;
+    uint32_t queue_pairs, completions; /* The most that its device has, and that a queue holds. */
     bool ethernet;
     uint8_t number, gid_index;
     char passed_over[REASON_TEXT]; /* Why; empty for the chosen port. */

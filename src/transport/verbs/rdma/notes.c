@@ -15,6 +15,7 @@ enum {
     FIRST_INTERVAL = 20 * MILLISECOND,
     LONGEST_INTERVAL = SECOND,
     SECONDS_BEFORE_WARNING = 60,
+    SECONDS_TO_ANSWER_AT_END = 30,
 };
 
 struct note {
@@ -110,9 +111,17 @@ static void warn_if_overdue(const struct connection *connection, int64_t now) {
               connection_describe(connection), verbs.port_name, SECONDS_BEFORE_WARNING);
 }
 
-void notes_send_due(void) {
+/* At the end no rank computes, so one that stays silent has closed. */
+static bool has_closed(const struct connection *connection, int64_t now) {
+    int64_t patience = (int64_t)SECONDS_TO_ANSWER_AT_END * SECOND;
+    return verbs.ending_since && now - verbs.ending_since > patience &&
+           now - connection->first_call > patience;
+}
+
+bool notes_send_due(void) {
     int64_t now = clock_nanoseconds();
-    if (now < notes.next_due || !notes.sends.free) return;
+    if (now < notes.next_due || !notes.sends.free) return false;
+    bool ended = false;
     notes.next_due = INT64_MAX;
     LIST_FOR_EACH (node, &verbs.calling) {
         struct connection *connection = CONTAINER_OF(node, struct connection, calling);
@@ -120,6 +129,11 @@ void notes_send_due(void) {
             send_note(connection);
             if (connection->state >= CONNECTION_OPEN) {
                 list_remove(node);
+                continue;
+            }
+            if (has_closed(connection, now)) {
+                connection_ended(connection);
+                ended = true;
                 continue;
             }
             warn_if_overdue(connection, now);
@@ -131,6 +145,7 @@ void notes_send_due(void) {
         }
         if (connection->next_call < notes.next_due) notes.next_due = connection->next_call;
     }
+    return ended;
 }
 
 int64_t notes_next_due(void) {

@@ -183,6 +183,12 @@ void pairs_connect(struct connection *connection, const struct endpoint *far) {
     connection->state = CONNECTION_READY;
 }
 
+void pairs_flush(const struct connection *connection) {
+    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++)
+        ibv.modify_qp(connection->lanes[index].queue_pair,
+                      &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
+}
+
 void pairs_destroy(struct connection *connection) {
     if (connection->xrc_receiver) ibv.destroy_qp(connection->xrc_receiver);
     for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++) {

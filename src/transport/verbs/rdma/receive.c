@@ -122,7 +122,9 @@ static void take_control(struct connection *connection, const struct control *co
         connection->far_ring.credits = RING_SLOTS;
     }
     send_offers_read(connection, control->chunks_read);
-    if (control->goodbye) connection_ended(connection);
+    if (!control->goodbye) return;
+    connection_ended(connection);
+    notes_call(connection); /* In case the queue pairs are gone before they have acknowledged it. */
 }
 
 static void take_fragment(struct connection *connection, const struct fragment *fragment,

@@ -112,6 +112,7 @@ struct verbs_state {
     int transfers; /* Offers and reads that have not ended. */
     struct list connections, pending, calling, rings;
     struct connection **by_rank;
+    int64_t ending_since; /* When every rank was known to be polling or closed; else 0. */
     bool closing;
 
     struct ibv_context *context;
@@ -140,6 +141,8 @@ void device_return(struct ibv_mr *region);
 void pairs_create(struct connection *connection);
 void pairs_connect(struct connection *connection, const struct endpoint *far);
 void pairs_describe(const struct connection *connection, struct endpoint *own);
+/* Has the requests in flight fail at once. */
+void pairs_flush(const struct connection *connection);
 void pairs_destroy(struct connection *connection);
 struct ibv_ah_attr pairs_path(const struct verbs_address *address);
 /* Lowers verbs.inline_bytes to what the device accepts. */
@@ -150,7 +153,8 @@ int notes_open(void);
 void notes_close(void);
 /* Tells the peer how far the connection has come, and goes on doing so until it is open. */
 void notes_call(struct connection *connection);
-void notes_send_due(void);
+/* True if a connection has been given up. */
+bool notes_send_due(void);
 int64_t notes_next_due(void);
 bool notes_in_flight(void);
 void note_arrived(struct slot *slot, const struct ibv_wc *completion);

@@ -85,6 +85,8 @@ static int survey_device(struct ibv_device *device, bool aloud, struct verbs_sur
         port->number = (uint8_t)number;
         port->vendor = facts.vendor_id;
         port->part = facts.vendor_part_id;
+        port->queue_pairs = (uint32_t)facts.max_qp;
+        port->completions = (uint32_t)facts.max_cqe;
         error = parameters_for_device(port->vendor, port->part, aloud && survey->count == 1,
                                       &port->parameters);
         if (!error && !examine(context, port))

@@ -34,6 +34,8 @@ void connection_opened(struct connection *connection) {
 }
 
 void connection_ended(struct connection *connection) {
+    /* Or requests that nobody will answer would keep their buffers through every retry. */
+    if (connection->state == CONNECTION_OPEN && connection->in_flight) pairs_flush(connection);
     connection->state = CONNECTION_CLOSED;
     list_remove(&connection->calling);
     send_later(connection);
@@ -44,7 +46,7 @@ static COLD void request_failed(const struct slot *slot, enum ibv_wc_status stat
         slot->use == SLOT_RECEIVE ? slot->pool->connection : slot->connection;
     /* Receives are flushed after a failure that is reported by itself. */
     if (slot->use == SLOT_RECEIVE && status == IBV_WC_WR_FLUSH_ERR) return;
-    if (connection && (verbs.closing || connection->state == CONNECTION_CLOSED)) {
+    if (connection && (verbs.ending_since || connection->state == CONNECTION_CLOSED)) {
         connection_ended(connection);
         return;
     }
@@ -93,7 +95,7 @@ static bool poll_transport(void) {
     bool moved = receive_from_rings();
     put_off = moved && !put_off;
     if (!put_off) moved |= take_completions();
-    if (UNLIKELY(!list_empty(&verbs.calling))) notes_send_due();
+    if (UNLIKELY(!list_empty(&verbs.calling))) moved |= notes_send_due();
     if (!moved || !busy()) return moved;
     send_pending();
     if (busy() && !verbs.closing) verbs.host->needs_polling();
@@ -228,6 +230,10 @@ static bool say_goodbyes(void) {
     return unfinished || notes_in_flight() || !list_empty(&verbs.calling);
 }
 
+static void begin_closing(void) {
+    verbs.ending_since = clock_nanoseconds();
+}
+
 static void close_transport(void) {
     verbs.closing = true;
     poll_transport();
@@ -245,4 +251,5 @@ const struct transport verbs_transport = {.name = "verbs",
                                           .poll = poll_transport,
                                           .busy = busy,
                                           .descriptor = descriptor,
+                                          .begin_closing = begin_closing,
                                           .close = close_transport};

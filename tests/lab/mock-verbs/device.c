@@ -1,0 +1,277 @@
+/* The mock's device, addresses, registered memory and completion queue. Port 1 is down. */
+#include "mock.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+#include <glob.h>
+#include <sys/resource.h>
+#pragma GCC visibility pop
+
+enum { VENDOR = 0x1234, PART = 7, GIDS = 4, GID_NODE_BYTE = 15 };
+
+static struct ibv_device device = {.name = "mock0", .transport_type = IBV_TRANSPORT_IB};
+static int events_taken;
+
+/* Makes it seem that the kernel has a device. */
+int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
+    __typeof__(glob) *real = dlsym(RTLD_NEXT, "glob");
+    return real(strstr(pattern, "/dev/infiniband/") ? "/dev/null" : pattern, flags, on_error,
+                found);
+}
+
+int getrlimit(__rlimit_resource_t resource, struct rlimit *limit) {
+    if (resource != RLIMIT_MEMLOCK) return prlimit(0, resource, NULL, limit);
+    const char *text = getenv("MOCK_VERBS_LOCKED_KIB");
+    limit->rlim_cur = limit->rlim_max = text ? 1024 * strtoul(text, NULL, 10) : RLIM_INFINITY;
+    return 0;
+}
+
+int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit) {
+    return resource == RLIMIT_MEMLOCK ? 0 : prlimit(0, resource, limit, NULL);
+}
+
+void *object_new(size_t bytes) {
+    void *object = calloc(1, bytes);
+    REQUIRE(object);
+    counts.objects++;
+    return object;
+}
+
+int object_free(void *object) {
+    counts.objects--;
+    free(object);
+    return 0;
+}
+
+struct ibv_device **ibv_get_device_list(int *count) {
+    struct ibv_device **list = object_new(2 * sizeof(struct ibv_device *));
+    list[0] = &device;
+    if (count) *count = 1;
+    return list;
+}
+
+void ibv_free_device_list(struct ibv_device **list) {
+    object_free(list);
+}
+
+static struct ibv_xrcd *open_xrc_domain(struct ibv_context *context,
+                                        struct ibv_xrcd_init_attr *wanted) {
+    REQUIRE(wanted->comp_mask == (IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS));
+    REQUIRE(wanted->fd == -1 && wanted->oflags);
+    struct ibv_xrcd *domain = object_new(sizeof *domain);
+    domain->context = context;
+    return domain;
+}
+
+static int close_xrc_domain(struct ibv_xrcd *domain) {
+    for (uint32_t number = 1; number <= fabric->queue_count; number++)
+        REQUIRE(fabric->queues[number].node != own_node || !fabric->queues[number].alive);
+    return object_free(domain);
+}
+
+static int queue_number(struct ibv_srq *queue, uint32_t *number) {
+    REQUIRE(fabric->queues[queue->handle].xrc);
+    *number = queue->handle;
+    return 0;
+}
+
+struct ibv_context *ibv_open_device(struct ibv_device *wanted) {
+    fabric_join();
+    struct verbs_context *extended = object_new(sizeof *extended);
+    *extended =
+        (struct verbs_context){.sz = sizeof *extended,
+                               .open_xrcd = getenv("MOCK_VERBS_NO_XRC") ? NULL : open_xrc_domain,
+                               .close_xrcd = close_xrc_domain,
+                               .create_qp_ex = create_pair,
+                               .create_srq_ex = create_queue,
+                               .get_srq_num = queue_number,
+                               .context = {.device = wanted,
+                                           .abi_compat = __VERBS_ABI_IS_EXTENDED,
+                                           .ops = {.poll_cq = poll_completions,
+                                                   .req_notify_cq = request_event,
+                                                   .post_send = post_send,
+                                                   .post_recv = post_receive,
+                                                   .post_srq_recv = post_shared}}};
+    return &extended->context;
+}
+
+int ibv_close_device(struct ibv_context *context) {
+    return object_free(verbs_get_ctx(context));
+}
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *facts) {
+    (void)context;
+    const char *queue_pairs = getenv("MOCK_VERBS_QUEUE_PAIRS");
+    *facts =
+        (struct ibv_device_attr){.vendor_id = VENDOR,
+                                 .vendor_part_id = PART,
+                                 .max_qp = queue_pairs ? (int)strtol(queue_pairs, NULL, 10) : PAIRS,
+                                 .max_cqe = MOST_ENTRIES,
+                                 .phys_port_cnt = ACTIVE_PORT};
+    return 0;
+}
+
+int ibv_query_port(struct ibv_context *context, uint8_t number, struct _compat_ibv_port_attr *old) {
+    (void)context;
+    bool roce = getenv("MOCK_VERBS_ROCE");
+    struct ibv_port_attr *port = (struct ibv_port_attr *)old;
+    port->state = number == ACTIVE_PORT ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
+    port->active_mtu = IBV_MTU_2048;
+    port->gid_tbl_len = GIDS;
+    port->lid = roce ? 0 : (uint16_t)own_node;
+    port->link_layer = roce ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND;
+    return 0;
+}
+
+/* With RoCE: a link-local address, an IPv4 one for v1, the same for v2, and an empty entry. */
+int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index,
+                      struct ibv_gid_entry *entry, uint32_t flags, size_t entry_bytes) {
+    (void)context, (void)port;
+    REQUIRE(!flags && entry_bytes == sizeof *entry);
+    bool roce = getenv("MOCK_VERBS_ROCE");
+    if (index > (roce ? ROCE_GID : 0)) return ENODATA;
+    *entry = (struct ibv_gid_entry){.gid_type = !roce        ? IBV_GID_TYPE_IB
+                                                : index == 1 ? IBV_GID_TYPE_ROCE_V1
+                                                             : IBV_GID_TYPE_ROCE_V2};
+    entry->gid = index ? (union ibv_gid){.raw = {[10] = 0xff, 0xff, 192, 0, 2}}
+                       : (union ibv_gid){.raw = {0xfe, 0x80}};
+    entry->gid.raw[GID_NODE_BYTE] = (uint8_t)own_node;
+    return 0;
+}
+
+int path_node(const struct ibv_ah_attr *path) {
+    REQUIRE(path->port_num == ACTIVE_PORT);
+    if (!getenv("MOCK_VERBS_ROCE")) return path->dlid;
+    REQUIRE(path->is_global && path->grh.hop_limit && path->grh.sgid_index == ROCE_GID);
+    return path->grh.dgid.raw[GID_NODE_BYTE];
+}
+
+struct ibv_ah *ibv_create_ah(struct ibv_pd *domain, struct ibv_ah_attr *path) {
+    struct ibv_ah *address = object_new(sizeof *address);
+    *address = (struct ibv_ah){domain->context, domain, (uint32_t)path_node(path)};
+    return address;
+}
+
+int ibv_destroy_ah(struct ibv_ah *address) {
+    return object_free(address);
+}
+
+struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
+    struct ibv_pd *domain = object_new(sizeof *domain);
+    domain->context = context;
+    return domain;
+}
+
+int ibv_dealloc_pd(struct ibv_pd *domain) {
+    REQUIRE(!counts.registered);
+    return object_free(domain);
+}
+
+static size_t pages_bytes(const void *start, size_t bytes) {
+    size_t page = (size_t)getpagesize();
+    return ((uintptr_t)start % page + bytes + page - 1) / page * page;
+}
+
+static bool is_mapped(void *start, size_t bytes) {
+    return !msync((char *)start - (uintptr_t)start % (size_t)getpagesize(),
+                  pages_bytes(start, bytes), MS_ASYNC);
+}
+
+struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int access) {
+    static uint32_t generation;
+    REQUIRE(bytes && is_mapped(start, bytes));
+    REQUIRE(!(access & IBV_ACCESS_REMOTE_WRITE) || access & IBV_ACCESS_LOCAL_WRITE);
+    struct rlimit limit;
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    struct region *regions = fabric->nodes[own_node].regions;
+    uint32_t index = 0;
+    while (index < REGIONS && regions[index].key) index++;
+    errno = ENOMEM;
+    if (index == REGIONS || counts.registered + pages_bytes(start, bytes) > limit.rlim_cur)
+        return NULL;
+    counts.registered += pages_bytes(start, bytes);
+    if (counts.registered > counts.most_registered) counts.most_registered = counts.registered;
+    uint32_t key = ++generation * REGIONS + index;
+    fabric_lock();
+    regions[index] = (struct region){(uintptr_t)start, bytes, key, access};
+    fabric_unlock();
+    struct ibv_mr *region = object_new(sizeof *region);
+    *region = (struct ibv_mr){domain->context, domain, start, bytes, index, key, key};
+    return region;
+}
+
+/* A registration that outlived its pages could have sent old data. */
+int ibv_dereg_mr(struct ibv_mr *region) {
+    REQUIRE(is_mapped(region->addr, region->length));
+    fabric_lock();
+    fabric->nodes[own_node].regions[region->handle].key = 0;
+    fabric_unlock();
+    counts.registered -= pages_bytes(region->addr, region->length);
+    return object_free(region);
+}
+
+bool region_allows(int node, uint32_t key, uint64_t address, uint64_t bytes, int access) {
+    const struct region *region = &fabric->nodes[node].regions[key % REGIONS];
+    return key && region->key == key && (region->access & access) == access &&
+           address >= region->address && address + bytes <= region->address + region->bytes;
+}
+
+struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context) {
+    struct ibv_comp_channel *channel = object_new(sizeof *channel);
+    *channel = (struct ibv_comp_channel){.context = context, .fd = node_open_channel(own_node)};
+    return channel;
+}
+
+int ibv_destroy_comp_channel(struct ibv_comp_channel *channel) {
+    REQUIRE(!channel->refcnt);
+    close(channel->fd);
+    return object_free(channel);
+}
+
+static struct ibv_cq *the_completion_queue;
+
+struct ibv_cq *ibv_create_cq(struct ibv_context *context, int entries, void *own,
+                             struct ibv_comp_channel *channel, int vector) {
+    REQUIRE(!the_completion_queue && channel && !vector && entries <= MOST_ENTRIES);
+    channel->refcnt++;
+    fabric_lock();
+    fabric->nodes[own_node].completions = fifo_new((uint32_t)entries, sizeof(struct completion));
+    fabric_unlock();
+    the_completion_queue = object_new(sizeof *the_completion_queue);
+    *the_completion_queue =
+        (struct ibv_cq){.context = context, .channel = channel, .cq_context = own, .cqe = entries};
+    return the_completion_queue;
+}
+
+int ibv_destroy_cq(struct ibv_cq *queue) {
+    REQUIRE(!events_taken);
+    for (uint32_t number = 1; number <= fabric->pair_count; number++)
+        REQUIRE(fabric->pairs[number].node != own_node ||
+                fabric->pairs[number].state == IBV_QPS_UNKNOWN);
+    queue->channel->refcnt--;
+    the_completion_queue = NULL;
+    return object_free(queue);
+}
+
+int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **queue, void **own) {
+    char event;
+    if (read(channel->fd, &event, 1) != 1) return -1;
+    events_taken++;
+    counts.sleeps++;
+    *queue = the_completion_queue;
+    *own = the_completion_queue->cq_context;
+    return 0;
+}
+
+void ibv_ack_cq_events(struct ibv_cq *queue, unsigned count) {
+    (void)queue;
+    events_taken -= (int)count;
+}
+
+const char *ibv_wc_status_str(enum ibv_wc_status status) {
+    return status == IBV_WC_WR_FLUSH_ERR ? "flushed" : "failed";
+}

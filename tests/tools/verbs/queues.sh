@@ -1,0 +1,20 @@
+# The transport keeps its contract with each kind of receive queue, on the mock device.
+# test: timeout=300
+source "$SOURCE/tests/tools/verbs/lib.bash"
+
+on_mock 3 --mca btl_openib_receive_queues "$mixed" --mca btl_openib_use_eager_rdma 1 "$contract" verbs
+(($(most writes) && $(most reads) && $(most sleeps))) || fail "no ring, no read or no sleep"
+
+# So few buffers that credit and room are always running out, and no room to register messages.
+MOCK_VERBS_ROCE=1 MOCK_VERBS_LOCKED_KIB=1024 \
+    on_mock 3 --mca btl_openib_receive_queues "$per_peer" "$contract" verbs
+
+on_mock 3 --mca btl_openib_receive_queues X,128,8,4,4:X,4096,4,1,2,1:X,65536,4,2,4 \
+    --mca btl_openib_use_eager_rdma 1 "$contract" verbs
+(($(most xrc_sends) >= $(most sends))) || fail "not all sends were by XRC"
+expect_equal "$(most queue_pairs)" 5
+
+on_mock 3 "${small_pool[@]}" --mca verbs_rdma_threshold 1 "$contract" verbs
+
+on_mock 3 --mca btl_openib_receive_queues "$per_peer" "$mpi/p2p/random_traffic"
+on_mock 3 --mca btl_openib_receive_queues S,65536,256,128,32 "$mpi/rma/transfers"
