@@ -55,6 +55,7 @@ expect_contains "$output" "eager_limit = 21 ($PWD/first:1)"
 expect_contains "$output" "flow_budget = 1m ($PWD/second:2)"
 expect_contains "$output" 'spin_time = 5 (variable SLUICE_SPIN_TIME)'
 expect_equal "$(mpirun -n 1 -am second --tune first -x THREE=4 printenv ONE TWO THREE)" $'1\na  $b\n4'
+expect_contains "$(sluice info --tune first spin_time)" 'spin_time = 5  (variable SLUICE_SPIN_TIME)'
 expect_failure "cannot read $PWD/missing" mpirun --tune missing true
 
 # What a value overrides is shown beneath it.

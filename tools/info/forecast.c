@@ -1,10 +1,12 @@
 #include "info/forecast.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* The fewest that need a network. */
 enum { USUAL_HOSTS = 2 };
@@ -17,12 +19,20 @@ static int read_number(const char *option, const char *text, long least, long *v
                 INT32_MAX);
 }
 
-static int read_limit(const char *text, size_t *limit) {
-    long kibibytes = 0;
+/* In the units of `ulimit`. */
+static int read_limit(const char *option, const char *text, size_t unit, size_t *limit) {
+    long count = 0;
     bool unlimited = !strcasecmp(text, "unlimited");
-    int error = unlimited ? SL_SUCCESS : read_number("--locked-memory", text, 0, &kibibytes);
-    *limit = unlimited ? SIZE_MAX : (size_t)kibibytes << 10;
+    int error = unlimited ? SL_SUCCESS : read_number(option, text, 0, &count);
+    *limit = unlimited ? SIZE_MAX : (size_t)count * unit;
     return error;
+}
+
+struct job_shape shape_of_this_shell(void) {
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    return (struct job_shape){.locked_limit = verbs_locked_limit(),
+                              .descriptors = descriptors.rlim_max};
 }
 
 int shape_take_option(struct job_shape *shape, char ***next) {
@@ -32,7 +42,9 @@ int shape_take_option(struct job_shape *shape, char ***next) {
         *next += 2;
         if (!strcmp(name, "ranks")) return read_number(option, value, 1, &shape->ranks);
         if (!strcmp(name, "hosts")) return read_number(option, value, 1, &shape->hosts);
-        if (!strcmp(name, "locked-memory")) return read_limit(value, &shape->locked_limit);
+        if (!strcmp(name, "locked-memory"))
+            return read_limit(option, value, 1024, &shape->locked_limit);
+        if (!strcmp(name, "descriptors")) return read_limit(option, value, 1, &shape->descriptors);
         if (!strcmp(name, "tune") || !strcmp(name, "am")) return settings_give_tune_files(value);
         if (!strcmp(name, "mca") && **next) return settings_give_option(value, *(*next)++);
     }
@@ -48,16 +60,29 @@ int shape_settle(struct job_shape *shape, long usual_hosts) {
 }
 
 struct verbs_demand shape_demand(const struct job_shape *shape) {
-    long local = settings_allow_transport("shm") ? shape->ranks / shape->hosts : 1;
-    return (struct verbs_demand){.peers = (int)(shape->ranks - local),
-                                 .locked_limit = shape->locked_limit};
+    int ranks = (int)shape->ranks, hosts = (int)shape->hosts, most = (ranks - 1) / hosts + 1;
+    return verbs_demand_of((struct spread){ranks, hosts, ranks / hosts, most, most},
+                           shape->locked_limit);
+}
+
+int forecast_load_settings(void) {
+    int error = settings_load_for_launcher();
+    if (error || !settings_next_variable(NULL)) return error;
+    for (const char *text = NULL; (text = settings_next_variable(text));) {
+        const char *equals = strchr(text, '=');
+        if (!equals) continue;
+        char *name = must_have(strndup(text, (size_t)(equals - text)));
+        setenv(name, equals + 1, true);
+        free(name);
+    }
+    return settings_load_for_launcher();
 }
 
 int forecast_make(struct job_shape *shape, const struct forecast **forecast) {
-    static struct forecast made = {.sizing.fits = true};
+    static struct forecast made = {.sizing.direct_fits = true};
     *forecast = &made;
     int error = shape_settle(shape, USUAL_HOSTS);
-    if (!error) error = settings_load_for_launcher();
+    if (!error) error = forecast_load_settings();
     if (error || !settings_allow_transport("verbs")) return error;
     error = verbs_preview(shape_demand(shape), &made.verbs, &made.sizing);
     if (!error) parameters_publish(&made.sizing.parameters);

@@ -6,10 +6,13 @@
 
 struct job_shape {
     long ranks, hosts; /* 0 if not given. */
-    size_t locked_limit;
+    size_t locked_limit, descriptors;
 };
 
-/* Takes --ranks, --hosts, --locked-memory, --mca or --tune with its values, and moves past them. */
+/* With its hard limits, and no ranks or hosts yet. */
+struct job_shape shape_of_this_shell(void);
+
+/* Takes an option about the job or its settings, with its values, and moves past them. */
 int shape_take_option(struct job_shape *shape, char ***next);
 
 /* Gives hosts a rank each, and ranks this many hosts, where the options left that open. */
@@ -17,6 +20,9 @@ int shape_settle(struct job_shape *shape, long usual_hosts);
 
 /* Its `peers` are those that a rank reaches by a network. */
 struct verbs_demand shape_demand(const struct job_shape *shape);
+
+/* As ranks would, which also have the variables that a tune file's -x sets. */
+int forecast_load_settings(void);
 
 struct forecast {
     struct verbs_survey verbs; /* Empty if the settings leave verbs out. */

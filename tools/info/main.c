@@ -30,8 +30,9 @@ static const char HELP[] =
     "  --mca NAME VALUE              as for mpirun\n"
     "  --tune FILE,...               as for mpirun\n"
     "  --ranks N                     its ranks (default: one for each host)\n"
-    "  --hosts N                     its hosts (default: 2)\n"
-    "  --locked-memory KIB           its `ulimit -l` (default: this shell's hard limit)\n";
+    "  --hosts H                     its hosts (default: 2)\n"
+    "  --locked-memory KIB           its `ulimit -l` (default: this shell's hard limit)\n"
+    "  --descriptors N               its `ulimit -n` (default: this shell's hard limit)\n";
 
 struct request {
     bool all, architecture, host, configuration, version;
@@ -137,7 +138,7 @@ int main(int count, char **arguments) {
     words = split_joined(count, arguments);
     request.paths = must_have(allocate((size_t)count, sizeof *request.paths, "arguments"));
     request.scopes = must_have(allocate((size_t)count, sizeof *request.scopes, "arguments"));
-    request.shape.locked_limit = verbs_locked_limit();
+    request.shape = shape_of_this_shell();
     for (char **next = words; *next;)
         if (take_option(&request, &next)) fatal("%s", error_detail());
     if (request.version)

@@ -111,7 +111,7 @@ static int describe_job(struct job_shape *shape, enum style style, char **words)
 }
 
 int command_info(char **arguments) {
-    struct job_shape shape = {.locked_limit = verbs_locked_limit()};
+    struct job_shape shape = shape_of_this_shell();
     int style = BRIEF, error = SL_SUCCESS;
     char **words = arguments, **end = words; /* Gathered at the front. */
     while (*arguments && !error) {

@@ -11,7 +11,8 @@ static const struct command {
     int (*run)(char **arguments);
 } commands[] = {
     {"info",
-     "[--verbose] [--ranks N] [--hosts H] [--locked-memory KIB] [--mca NAME VALUE]... [--tune "
+     "[--verbose] [--ranks N] [--hosts H] [--locked-memory KIB] [--descriptors N] [--mca NAME "
+     "VALUE]... [--tune "
      "FILE] [--names] [--markdown] [SETTING]...",
      "Shows transports, devices and settings, and where each value came from.", command_info},
     {"plan", "--ranks N [--hosts H] [--locked-memory KIB] [--descriptors N] [--mca NAME VALUE]...",
@@ -30,6 +31,7 @@ static const struct argument {
     {"--ranks N", "the ranks of the job to describe"},
     {"--hosts H", "its hosts (default: 2 for info, and 1 for plan)"},
     {"--locked-memory KIB", "its `ulimit -l` (default: this shell's hard limit)"},
+    {"--descriptors N", "its `ulimit -n` (default: this shell's hard limit)"},
     {"--mca NAME VALUE", "change a setting, as for mpirun"},
     {"--tune FILE", "read settings from a file, as for mpirun"},
     {"--names", "print only the names of all settings"},

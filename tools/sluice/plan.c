@@ -2,62 +2,12 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "commands.h"
+#include "info/forecast.h"
 #include "transport/router/graph.h"
 #include "transport/router/router.h"
-#include "transport/verbs/verbs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-
-struct plan {
-    long ranks, hosts;
-    size_t locked_limit, descriptors;
-};
-
-static int read_number(const char *option, const char *text, long least, long *value) {
-    char *end;
-    *value = strtol(text, &end, 10);
-    if (end != text && !*end && *value >= least && *value <= INT32_MAX) return SL_SUCCESS;
-    return FAIL(SL_ERR_ARG, "%s is '%s', and must be from %ld to %d", option, text, least,
-                INT32_MAX);
-}
-
-/* In the units of `ulimit`. */
-static int read_limit(const char *option, const char *text, size_t unit, size_t *limit) {
-    long count = 0;
-    bool unlimited = !strcasecmp(text, "unlimited");
-    int error = unlimited ? SL_SUCCESS : read_number(option, text, 0, &count);
-    *limit = unlimited ? SIZE_MAX : (size_t)count * unit;
-    return error;
-}
-
-static int read_options(char **arguments, struct plan *plan) {
-    for (int error; *arguments; arguments += 2) {
-        const char *option = arguments[0], *value = arguments[1];
-        if (value && !strcmp(option, "--ranks")) {
-            error = read_number(option, value, 1, &plan->ranks);
-        } else if (value && !strcmp(option, "--hosts")) {
-            error = read_number(option, value, 1, &plan->hosts);
-        } else if (value && !strcmp(option, "--locked-memory")) {
-            error = read_limit(option, value, 1024, &plan->locked_limit);
-        } else if (value && !strcmp(option, "--descriptors")) {
-            error = read_limit(option, value, 1, &plan->descriptors);
-        } else if (value && !strcmp(option, "--mca") && arguments[2]) {
-            error = settings_give_option(value, arguments[2]);
-            arguments++;
-        } else {
-            error = FAIL(SL_ERR_ARG, "'%s' is unknown or lacks a value; see `sluice plan --help`",
-                         option);
-        }
-        if (error) return error;
-    }
-    if (!plan->ranks) return FAIL(SL_ERR_ARG, "plan needs --ranks N");
-    if (plan->hosts <= plan->ranks) return SL_SUCCESS;
-    return FAIL(SL_ERR_ARG, "--hosts is %ld, and must be at most --ranks (%ld)", plan->hosts,
-                plan->ranks);
-}
 
 static void print_count(const char *label, size_t count) {
     printf("  %-36s %zu\n", label, count);
@@ -89,7 +39,7 @@ static void print_parameters(const struct parameters *parameters) {
 }
 
 /* Returns the most connections that a rank has. `fits` is as for router_is_needed. */
-static int print_connections(const char *network, const struct plan *plan,
+static int print_connections(const char *network, const struct job_shape *plan,
                              struct verbs_demand demand, bool fits) {
     if (!router_is_needed(demand.remote_peers, plan->descriptors, fits)) {
         printf("\nOver %s, direct\n", network);
@@ -123,7 +73,7 @@ static void print_sizing(const struct verbs_sizing *sizing, int peers, size_t lo
                sizing->locked_at_most > locked_limit ? "the locked-memory limit" : "the device");
 }
 
-static int plan_verbs(const struct plan *plan, struct verbs_demand demand) {
+static int plan_verbs(const struct job_shape *plan, struct verbs_demand demand) {
     struct verbs_survey survey;
     struct verbs_sizing sizing;
     int error = verbs_preview(demand, &survey, &sizing);
@@ -139,11 +89,9 @@ static int plan_verbs(const struct plan *plan, struct verbs_demand demand) {
     return error;
 }
 
-static int print_plan(const struct plan *plan) {
-    int ranks = (int)plan->ranks, hosts = (int)plan->hosts, most = (ranks - 1) / hosts + 1;
-    struct verbs_demand demand = verbs_demand_of(
-        (struct spread){ranks, hosts, ranks / hosts, most, most}, plan->locked_limit);
-    printf("Ranks: %d. Hosts: %d. Every rank talks to every other.\n", ranks, hosts);
+static int print_plan(const struct job_shape *plan) {
+    struct verbs_demand demand = shape_demand(plan);
+    printf("Ranks: %ld. Hosts: %ld. Every rank talks to every other.\n", plan->ranks, plan->hosts);
     if (!demand.peers) {
         puts("The job needs no network.");
         return SL_SUCCESS;
@@ -152,12 +100,16 @@ static int print_plan(const struct plan *plan) {
     return settings_allow_transport("verbs") ? plan_verbs(plan, demand) : SL_SUCCESS;
 }
 
+static int read_options(char **arguments, struct job_shape *plan) {
+    int error = SL_SUCCESS;
+    while (*arguments && !error) error = shape_take_option(plan, &arguments);
+    if (error) return error;
+    return plan->ranks ? shape_settle(plan, 1) : FAIL(SL_ERR_ARG, "plan needs --ranks N");
+}
+
 int command_plan(char **arguments) {
-    struct rlimit descriptors;
-    getrlimit(RLIMIT_NOFILE, &descriptors);
-    struct plan plan = {
-        .hosts = 1, .locked_limit = verbs_locked_limit(), .descriptors = descriptors.rlim_max};
-    if (!read_options(arguments, &plan) && !settings_load_for_launcher() && !print_plan(&plan))
+    struct job_shape plan = shape_of_this_shell();
+    if (!read_options(arguments, &plan) && !forecast_load_settings() && !print_plan(&plan))
         return EXIT_SUCCESS;
     warn_user("%s", error_detail());
     return EXIT_USAGE;

@@ -7,7 +7,6 @@
 #include "transport/tcp/address.h"
 
 #include <stdio.h>
-#include <sys/resource.h>
 
 static void print_state(const char *transport, const char *state, const char *detail) {
     printf("  %-8s%s%s\n", transport, state, detail);
@@ -65,16 +64,14 @@ static int print_tcp(const char *use) {
 }
 
 static void print_router(const struct job_shape *shape, bool fits) {
-    struct rlimit files;
-    getrlimit(RLIMIT_NOFILE, &files);
-    int peers = (int)(shape->ranks - shape->ranks / shape->hosts);
+    int peers = shape_demand(shape).remote_peers;
     char mode[16];
     setting_format(settings_find("router"), &settings, mode, sizeof mode);
     printf("  %-8s%s: router = %s; a rank needs %d direct connection%s%s, of a budget of %lld and "
-           "%llu descriptors\n",
-           "router", router_is_needed(peers, files.rlim_max, fits) ? "used" : "passed over", mode,
-           peers, peers == 1 ? "" : "s", fits ? "" : " (too many for `ulimit -l`)",
-           (long long)settings.router_connection_budget, (unsigned long long)files.rlim_max);
+           "%zu descriptors\n",
+           "router", router_is_needed(peers, shape->descriptors, fits) ? "used" : "passed over",
+           mode, peers, peers == 1 ? "" : "s", fits ? "" : " (too many for verbs here)",
+           (long long)settings.router_connection_budget, shape->descriptors);
 }
 
 int print_transports(const struct job_shape *shape, const struct forecast *forecast) {
@@ -89,6 +86,6 @@ int print_transports(const struct job_shape *shape, const struct forecast *forec
     int error = SL_SUCCESS;
     if (is_allowed("tcp"))
         error = print_tcp(forecast->verbs.chosen ? "kept for hosts that verbs cannot reach" : use);
-    if (!error) print_router(shape, !forecast->verbs.chosen || forecast->sizing.fits);
+    if (!error) print_router(shape, !forecast->verbs.chosen || forecast->sizing.direct_fits);
     return error;
 }

@@ -60,6 +60,7 @@ static int start_port(port_starter *start, const struct verbs_port *port, bool *
     struct verbs_sizing sizing;
     int error = size_port(port, demand, &sizing);
     if (error) return error;
+    parameters_publish(&sizing.parameters);
     char advice[REASON_TEXT];
     if (sizing.locked_to_start > demand.locked_limit) {
         error = FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
