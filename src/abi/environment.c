@@ -3,6 +3,7 @@
 #include "abi/error_codes.h"
 #include "abi/raise.h"
 #include "base/clock.h"
+#include "boot/boot.h"
 #include "io/representation.h"
 #include "world/world.h"
 
@@ -24,7 +25,7 @@ int abi_finalize(void) {
 }
 
 int abi_abort(int code) {
-    world_abort(NULL, code);
+    boot_abort(code);
 }
 
 int abi_get_version(int *version, int *subversion) {

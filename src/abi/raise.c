@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 struct handler_holder default_file = {
-    .object = OBJECT_PREDEFINED(default_file, OBJECT_FILE, FILE_NULL_INDEX),
+    .object = OBJECT_PREDEFINED(OBJECT_FILE, FILE_NULL_INDEX),
     .errhandler = &errors_return,
 };
 

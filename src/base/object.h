@@ -32,7 +32,7 @@ struct object {
 
 /* For a static object. Its index is the value of its handle in the standard ABI (0x101 for
  * MPI_COMM_WORLD), and it is never destroyed. */
-#define OBJECT_PREDEFINED(variable, object_kind, handle) \
+#define OBJECT_PREDEFINED(object_kind, handle) \
     { .index = (handle), .kind = (object_kind), .references = SIZE_MAX / 2 }
 
 struct object_table {

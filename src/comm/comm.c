@@ -16,9 +16,9 @@ static_assert(offsetof(struct comm, errhandler) == sizeof(struct object), "see e
 static_assert(offsetof(struct comm, attributes) == offsetof(struct attribute_owner, attributes),
               "see attribute_owner");
 
-struct comm comm_world = {.object = OBJECT_PREDEFINED(comm_world, OBJECT_COMM, 0x101),
+struct comm comm_world = {.object = OBJECT_PREDEFINED(OBJECT_COMM, 0x101),
                           .errhandler = &errors_are_fatal};
-struct comm comm_self = {.object = OBJECT_PREDEFINED(comm_self, OBJECT_COMM, 0x102),
+struct comm comm_self = {.object = OBJECT_PREDEFINED(OBJECT_COMM, 0x102),
                          .errhandler = &errors_are_fatal};
 struct comm *comm_parent;
 

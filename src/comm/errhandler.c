@@ -3,12 +3,9 @@
 #include "base/error.h"
 #include "comm/new.h"
 
-struct errhandler errors_are_fatal = {
-    .object = OBJECT_PREDEFINED(errors_are_fatal, OBJECT_ERRHANDLER, 0x141)};
-struct errhandler errors_abort = {.object =
-                                      OBJECT_PREDEFINED(errors_abort, OBJECT_ERRHANDLER, 0x142)};
-struct errhandler errors_return = {.object =
-                                       OBJECT_PREDEFINED(errors_return, OBJECT_ERRHANDLER, 0x143)};
+struct errhandler errors_are_fatal = {.object = OBJECT_PREDEFINED(OBJECT_ERRHANDLER, 0x141)};
+struct errhandler errors_abort = {.object = OBJECT_PREDEFINED(OBJECT_ERRHANDLER, 0x142)};
+struct errhandler errors_return = {.object = OBJECT_PREDEFINED(OBJECT_ERRHANDLER, 0x143)};
 
 static const char *const owner_names[OBJECT_KINDS] = {
     [OBJECT_COMM] = "communicator",

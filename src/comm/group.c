@@ -15,8 +15,7 @@ struct group_index {
     int slots[];
 };
 
-struct group group_empty = {.object = OBJECT_PREDEFINED(group_empty, OBJECT_GROUP, 0x109),
-                            .rank = SL_UNDEFINED};
+struct group group_empty = {.object = OBJECT_PREDEFINED(OBJECT_GROUP, 0x109), .rank = SL_UNDEFINED};
 
 static void destroy(struct object *object) {
     struct group *group = (struct group *)object;

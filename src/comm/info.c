@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct info info_env = {.object = OBJECT_PREDEFINED(info_env, OBJECT_INFO, 0x131)};
+struct info info_env = {.object = OBJECT_PREDEFINED(OBJECT_INFO, 0x131)};
 
 void info_clear(struct info *info) {
     for (int i = 0; i < info->count; i++) {

@@ -15,11 +15,10 @@
     ROW(MINLOC, PAIRS) ROW(MAXLOC, PAIRS) ROW(REPLACE, ANYTHING) ROW(NO_OP, ANYTHING)
 // clang-format on
 
-#define OBJECT_ROW(name, domain)                                                                \
-    [OP_##name - OP_NULL] = {                                                                   \
-        .object = OBJECT_PREDEFINED(predefined_ops[OP_##name - OP_NULL], OBJECT_OP, OP_##name), \
-        .code = OP_##name,                                                                      \
-        .commutative = OP_##name < OP_REPLACE},
+#define OBJECT_ROW(name, domain)                                                \
+    [OP_##name - OP_NULL] = {.object = OBJECT_PREDEFINED(OBJECT_OP, OP_##name), \
+                             .code = OP_##name,                                 \
+                             .commutative = OP_##name < OP_REPLACE},
 
 struct op predefined_ops[OP_CODES_END - OP_NULL] = {EACH_OP(OBJECT_ROW)};
 

@@ -23,9 +23,8 @@ static struct layout_body short_int_body = {
     .offsets = (int64_t[]){0, alignof(int)},
 };
 
-#define COMMON(slot, handle)                                                      \
-    .object = OBJECT_PREDEFINED(predefined_types[slot], OBJECT_DATATYPE, handle), \
-    .committed = true, .permanent = true
+#define COMMON(slot, handle) \
+    .object = OBJECT_PREDEFINED(OBJECT_DATATYPE, handle), .committed = true, .permanent = true
 #define ALIGNED(bytes, type) (((bytes) + alignof(type) - 1) / alignof(type) * alignof(type))
 #define PAIR_SIZE(first, second) (sizeof(first) + sizeof(second))
 #define PAIR_END(first, second) (ALIGNED(sizeof(first), second) + sizeof(second))

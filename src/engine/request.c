@@ -6,7 +6,7 @@
 static const struct request_methods no_methods;
 
 struct request request_finished = {
-    .object = OBJECT_PREDEFINED(request_finished, OBJECT_REQUEST, REQUEST_FINISHED_INDEX),
+    .object = OBJECT_PREDEFINED(OBJECT_REQUEST, REQUEST_FINISHED_INDEX),
     .state = REQUEST_COMPLETE,
     .status = {.source = SL_ANY_SOURCE, .tag = SL_ANY_TAG},
     .methods = &no_methods,

@@ -2,7 +2,6 @@
 #include "world/world.h"
 
 #include "base/error.h"
-#include "boot/boot.h"
 #include "comm/attribute.h"
 #include "p2p/bsend.h"
 #include "world/dynamic/dynamic.h"
@@ -10,7 +9,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 /* Any thread may ask at any time. */
 static _Atomic enum { BEFORE_INIT, INITIALIZED, FINALIZED } state;
@@ -71,10 +69,4 @@ int world_query_thread(int *provided) {
 int world_is_thread_main(int *flag) {
     *flag = state != BEFORE_INIT && pthread_equal(main_thread, pthread_self());
     return SL_SUCCESS;
-}
-
-void world_abort(struct comm *comm, int code) {
-    (void)comm;
-    fflush(NULL);
-    boot_abort(code);
 }

@@ -11,9 +11,6 @@ int world_finalized(int *flag);
 int world_query_thread(int *provided);
 int world_is_thread_main(int *flag);
 
-/* Ends the whole job, whatever the communicator, which may be NULL. */
-_Noreturn void world_abort(struct comm *comm, int code);
-
 /* True between MPI_Init and MPI_Finalize, and while a session is open. */
 bool world_is_running(void);
 
