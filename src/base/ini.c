@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/lines.h"
-#include "base/settings/internal.h"
+#include "base/text.h"
 
 #include <ini.h>
 #include <stdio.h>
@@ -43,7 +43,7 @@ static void drop_comment(char *line) {
 }
 
 static void hand_over(struct reading *reading, ini_taker *take, struct ini_pair pair) {
-    char *source = text_printf("%s:%d", reading->lines.path, reading->lines.number);
+    char *source = text_format("%s:%d", reading->lines.path, reading->lines.number);
     pair.source = source;
     pair.section = reading->section;
     pair.section_line = reading->section_line;

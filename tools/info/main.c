@@ -1,7 +1,8 @@
 /* ompi_info's command line. Every flag may have one dash or two. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/settings/internal.h"
+#include "base/settings.h"
+#include "base/word.h"
 #include "info/forecast.h"
 #include "info/ompi_info.h"
 

@@ -1,6 +1,8 @@
 /* The settings, as Open MPI's parameters: one for each of Open MPI's names, and under the framework
  * "sluice" for a setting that has none. All are at level 1, as MPI_T also reports. */
-#include "base/settings/internal.h"
+#include "base/settings/provenance.h"
+#include "base/text.h"
+#include "base/word.h"
 #include "info/ompi_info.h"
 
 #include <inttypes.h>
@@ -70,10 +72,10 @@ static char *source_of(const struct provenance *now) {
                                         [SOURCE_OVERRIDE_FILE] = "override",
                                         [SOURCE_OPTION] = "command line",
                                         [SOURCE_VARIABLE] = "environment"};
-    if (now->kind != SOURCE_FILE) return text_printf("%s", kinds[now->kind]);
+    if (now->kind != SOURCE_FILE) return text_copy(kinds[now->kind]);
     const char *section = strstr(now->source, ", section [");
     int length = (int)(section ? (size_t)(section - now->source) : strlen(now->source));
-    return text_printf("file (%.*s)", length, now->source);
+    return text_format("file (%.*s)", length, now->source);
 }
 
 static void print_field(const struct entry *entry, const char *field, struct word value) {

@@ -1,5 +1,5 @@
 /* ompi_info's two forms of a line. */
-#include "base/error.h"
+#include "base/text.h"
 #include "info/ompi_info.h"
 
 #include <stdarg.h>
@@ -13,12 +13,10 @@ bool parsable;
 
 void print_fact(const char *label, const char *key, const char *format, ...) {
     if (parsable ? !key : !label) return;
-    char *value;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&value, format, arguments);
+    char *value = text_format_list(format, arguments);
     va_end(arguments);
-    if (length < 0) fatal("out of memory");
     for (char *ending = value; (ending = strpbrk(ending, "\r\n"));) *ending = ' ';
     if (parsable)
         printf(strchr(value, ':') ? "%s:\"%s\"\n" : "%s:%s\n", key, value);

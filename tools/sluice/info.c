@@ -1,7 +1,8 @@
 /* `sluice info`: the settings and transports that a job started from here would have. */
 #include "base/error.h"
 #include "base/prefix.h"
-#include "base/settings/internal.h"
+#include "base/settings/provenance.h"
+#include "base/word.h"
 #include "commands.h"
 #include "transports.h"
 

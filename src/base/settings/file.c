@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/ini.h"
 #include "base/settings/internal.h"
+#include "base/text.h"
+#include "base/word.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,7 +64,7 @@ static int take_flag(char **rest, const char *source, int precedence) {
 }
 
 static int take_flags(void *precedence, const struct ini_pair *line) {
-    char *copy = text_printf("%s", line->value);
+    char *copy = text_copy(line->value);
     int status = SL_SUCCESS;
     for (char *rest = copy; *rest && !status;)
         status = take_flag(&rest, line->source, *(int *)precedence);

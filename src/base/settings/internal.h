@@ -22,20 +22,6 @@ struct history {
 
 const struct history *setting_history(const struct setting *setting);
 
-/* A piece of a longer text, so not terminated. */
-struct word {
-    const char *start;
-    size_t length;
-};
-
-/* Takes the next word from `rest`, which may be left at the end; false if there is none. */
-bool word_next(struct word *rest, const char *separators, struct word *word);
-
-/* Which of the space-parted choices the word spells, in any letter case; -1 if none. */
-int word_choice(const char *choices, struct word word);
-
-struct word word_of(const char *text);
-
 /* Checks `text` and stores its value in `values`. A text value points into `text`. */
 int setting_parse(const struct setting *setting, const char *text, struct settings *values);
 
@@ -56,6 +42,3 @@ void unknown_names_report(void);
 /* Keeps the processes that this one starts from reporting the same names. */
 void unknown_names_mark_reported(void);
 void unknown_names_forget(void);
-
-/* An allocated, formatted text. Ends the process if memory has run out. */
-char *text_printf(const char *format, ...) PRINTF_LIKE(1, 2);

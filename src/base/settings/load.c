@@ -2,6 +2,8 @@
 #include "base/error.h"
 #include "base/prefix.h"
 #include "base/settings/internal.h"
+#include "base/text.h"
+#include "base/word.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -31,7 +33,7 @@ static char *name_in(const char *entry, enum precedence *precedence) {
     } else if ((name = after("OMPI_MCA_", entry))) {
         *precedence = PRECEDENCE_OPEN_MPI_VARIABLE;
     }
-    return name && strchr(name, '=') ? text_printf("%.*s", (int)strcspn(name, "="), name) : NULL;
+    return name && strchr(name, '=') ? text_format("%.*s", (int)strcspn(name, "="), name) : NULL;
 }
 
 static int read_variable(const char *entry) {
@@ -39,8 +41,8 @@ static int read_variable(const char *entry) {
     char *name = name_in(entry, &precedence);
     if (!name) return SL_SUCCESS;
     int length = (int)strcspn(entry, "=");
-    char *source = precedence == PRECEDENCE_OPTION ? text_printf("--mca %s", name)
-                                                   : text_printf("variable %.*s", length, entry);
+    char *source = precedence == PRECEDENCE_OPTION ? text_format("--mca %s", name)
+                                                   : text_format("variable %.*s", length, entry);
     int status = settings_offer(name, entry + length + 1, source, precedence);
     free(source);
     free(name);
@@ -49,7 +51,7 @@ static int read_variable(const char *entry) {
 
 static int read_if_present(const char *directory, const char *file, int precedence) {
     if (!directory) return SL_SUCCESS;
-    char *path = text_printf("%s/%s", directory, file);
+    char *path = text_format("%s/%s", directory, file);
     int status = access(path, F_OK) == 0 ? settings_read_file(path, precedence) : SL_SUCCESS;
     free(path);
     return status;
@@ -74,7 +76,7 @@ static int read_listed_files(const char *list, int strongest) {
     int status = SL_SUCCESS;
     for (int end = (int)strlen(list), start; end > 0 && status == SL_SUCCESS; end = start - 1) {
         for (start = end; start > 0 && !strchr(PATH_SEPARATORS, list[start - 1]);) start--;
-        char *path = text_printf("%.*s", end - start, list + start);
+        char *path = text_format("%.*s", end - start, list + start);
         if (*path) status = settings_read_file(path, strongest + start);
         free(path);
     }
@@ -104,7 +106,7 @@ void settings_warn(void) {
 int settings_give_option(const char *name, const char *value) {
     if (!*name || strchr(name, '='))
         return FAIL(SL_ERR_ARG, "'%s' is not a setting's name; write --mca NAME VALUE", name);
-    char *variable = text_printf(OPTION_PREFIX "%s", name);
+    char *variable = text_format(OPTION_PREFIX "%s", name);
     unsetenv(variable); /* Moves it to the end, so that the last option wins. */
     bool failed = setenv(variable, value, true) != 0;
     free(variable);
@@ -113,7 +115,7 @@ int settings_give_option(const char *name, const char *value) {
 
 int settings_give_tune_files(const char *files) {
     const char *earlier = getenv(OPTION_PREFIX "tune_files");
-    char *all = text_printf("%s%s%s", files, earlier ? "," : "", earlier ? earlier : "");
+    char *all = text_format("%s%s%s", files, earlier ? "," : "", earlier ? earlier : "");
     int status = settings_give_option("tune_files", all);
     free(all);
     return status;
@@ -121,12 +123,11 @@ int settings_give_tune_files(const char *files) {
 
 /* Makes the paths in a variable's list absolute. */
 static void anchor_paths(const char *entry, const char *folder) {
-    char *name = text_printf("%.*s", (int)strcspn(entry, "="), entry),
-         *list = text_printf("%s", "");
+    char *name = text_format("%.*s", (int)strcspn(entry, "="), entry), *list = text_copy("");
     struct word rest = word_of(strchr(entry, '=') + 1), path;
     while (word_next(&rest, PATH_SEPARATORS, &path)) {
         bool relative = *path.start != '/';
-        char *longer = text_printf("%s%s%s%.*s", list, relative ? folder : "", relative ? "/" : "",
+        char *longer = text_format("%s%s%s%.*s", list, relative ? folder : "", relative ? "/" : "",
                                    (int)path.length + (rest.length > 0), path.start);
         free(list);
         list = longer;

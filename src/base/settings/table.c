@@ -2,6 +2,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings/internal.h"
+#include "base/text.h"
+#include "base/word.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,11 +77,11 @@ static void rewrite(struct offer *offer, char *text, const char *source) {
     free(offer->text);
     free(offer->source);
     offer->text = text;
-    offer->source = source ? text_printf("%s", source) : NULL;
+    offer->source = source ? text_copy(source) : NULL;
 }
 
 void setting_derive(const struct setting *setting, const char *value, const char *source) {
-    rewrite(&histories[setting - table].derived, text_printf("%s", value), source);
+    rewrite(&histories[setting - table].derived, text_copy(value), source);
 }
 
 /* There is one for each precedence, so a later line of a file replaces an earlier one. */
@@ -98,7 +100,7 @@ static int assign(const struct setting *setting, const char *name, const char *t
     struct history *history = &histories[setting - table];
     bool wins = !history->offers || precedence <= history->offers->precedence;
     struct settings discarded;
-    char *kept = text_printf("%s", text);
+    char *kept = text_copy(text);
     int status = setting_parse(setting, kept, wins ? &settings : &discarded);
     if (status == SL_SUCCESS) {
         rewrite(offer_at(history, precedence), kept, source);

@@ -1,6 +1,8 @@
 /* Names that match no setting: Open MPI's are accepted, and the rest get the nearest name. */
 #include "base/error.h"
 #include "base/settings/internal.h"
+#include "base/text.h"
+#include "base/word.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -68,8 +70,8 @@ static struct word suggestion_for(const char *name) {
 
 void unknown_name_note(const char *name, const char *source) {
     if (unknown_count == KEPT_MAX) return;
-    unknown[unknown_count++] = (struct unknown_name){
-        text_printf("%s", name), text_printf("%s", source), suggestion_for(name)};
+    unknown[unknown_count++] =
+        (struct unknown_name){text_copy(name), text_copy(source), suggestion_for(name)};
 }
 
 const char *settings_unused_name(size_t index, const char **source) {
@@ -90,7 +92,7 @@ void unknown_names_mark_reported(void) {
     for (size_t i = 0; i < unknown_count; i++) {
         if (!unknown[i].nearest.length) continue;
         const char *reported = getenv(REPORTED_VARIABLE);
-        char *names = text_printf("%s %s", reported ? reported : "", unknown[i].name);
+        char *names = text_format("%s %s", reported ? reported : "", unknown[i].name);
         setenv(REPORTED_VARIABLE, names, true);
         free(names);
     }

@@ -1,6 +1,7 @@
 /* Turning a setting's value from text and into text. */
 #include "base/error.h"
 #include "base/settings/internal.h"
+#include "base/word.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "base/ini.h"
 #include "base/prefix.h"
-#include "base/settings/internal.h"
+#include "base/settings/provenance.h"
+#include "base/text.h"
+#include "base/word.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -170,10 +172,10 @@ int parameters_for_device(uint32_t vendor, uint32_t part, bool aloud, struct par
     int error = parameters_from_settings(&chosen);
     const char *prefix = install_prefix();
     if (!error && prefix)
-        error = read_file(&reading, text_printf("%s/share/sluice/devices.ini", prefix), false);
+        error = read_file(&reading, text_format("%s/share/sluice/devices.ini", prefix), false);
     struct word rest = word_of(settings.verbs_device_files), word;
     while (!error && word_next(&rest, ":", &word))
-        error = read_file(&reading, text_printf("%.*s", (int)word.length, word.start), true);
+        error = read_file(&reading, text_format("%.*s", (int)word.length, word.start), true);
     if (error) return error;
     *result = reading.of_all;
     overlay(result, &reading.of_device);

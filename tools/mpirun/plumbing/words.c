@@ -7,7 +7,6 @@
 #include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,26 +21,6 @@ void *array_grow(void *array, int count, size_t size) {
         fatal("no memory for a list of %d entries", count);
     memset((char *)array + (size_t)count * size, 0, size);
     return array;
-}
-
-PRINTF_LIKE(1, 0) static char *format_list(const char *format, va_list arguments) {
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0) fatal("no memory for a text");
-    return text;
-}
-
-char *text_format(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_list(format, arguments);
-    va_end(arguments);
-    return text;
-}
-
-char *text_copy(const char *text) {
-    char *copy = strdup(text);
-    if (!copy) fatal("no memory for a text");
-    return copy;
 }
 
 bool text_to_int(const char *text, int least, int *value) {
@@ -65,7 +44,7 @@ void words_add(struct words *words, const char *text) {
 void words_add_format(struct words *words, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    adopt(words, format_list(format, arguments));
+    adopt(words, text_format_list(format, arguments));
     va_end(arguments);
 }
 

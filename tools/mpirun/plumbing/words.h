@@ -1,6 +1,7 @@
 /* Texts and lists of texts. The launcher has no caller to return to, so lack of memory is fatal. */
 #pragma once
 
+#include "base/text.h"
 #include "boot/wire.h"
 
 /* Empty when zeroed. Otherwise `items` ends in NULL, as exec wants, and the list owns them. */
@@ -16,10 +17,6 @@ void words_free(struct words *words);
 
 void put_words(struct bytes *bytes, const struct words *words);
 struct words get_words(struct reader *reader);
-
-/* Both return memory to free. */
-char *text_copy(const char *text);
-char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Whether the whole text is a decimal number from `least` to INT_MAX. */
 bool text_to_int(const char *text, int least, int *value);

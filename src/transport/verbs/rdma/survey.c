@@ -1,6 +1,7 @@
 /* Lists this host's ports, and chooses one. */
 #include "base/error.h"
-#include "base/settings/internal.h"
+#include "base/settings.h"
+#include "base/word.h"
 #include "transport/verbs/rdma/library.h"
 #include "transport/verbs/verbs.h"
 

@@ -1,9 +1,5 @@
-/* Splitting and comparing the words in settings' names and values. */
-#include "base/error.h"
-#include "base/settings/internal.h"
+#include "base/word.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 struct word word_of(const char *text) {
@@ -28,14 +24,4 @@ int word_choice(const char *choices, struct word word) {
                 strncasecmp(spelling.start, word.start, word.length) == 0)
                 return index;
     return -1;
-}
-
-char *text_printf(const char *format, ...) {
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0) fatal("out of memory for settings");
-    return text;
 }

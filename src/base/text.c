@@ -1,0 +1,26 @@
+#include "base/text.h"
+
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+char *text_copy(const char *text) {
+    char *copy = strdup(text);
+    if (!copy) fatal("out of memory for a text");
+    return copy;
+}
+
+char *text_format_list(const char *format, va_list arguments) {
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) fatal("out of memory for a text");
+    return text;
+}
+
+char *text_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}

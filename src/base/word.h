@@ -1,0 +1,18 @@
+/* Splitting a text into words, and comparing them, without changing or copying it. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* A piece of a longer text, so not terminated. */
+struct word {
+    const char *start;
+    size_t length;
+};
+
+/* Takes the next word from `rest`, which may be left at the end; false if there is none. */
+bool word_next(struct word *rest, const char *separators, struct word *word);
+
+/* Which of the space-parted choices the word spells, in any letter case; -1 if none. */
+int word_choice(const char *choices, struct word word);
+
+struct word word_of(const char *text);
