@@ -1,36 +1,8 @@
 /* Fields are 32-bit ints, and blocks of bytes led by their length. */
 #include "boot/wire.h"
 
-#include "base/error.h"
-
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-
-char *bytes_reserve(struct bytes *bytes, size_t more) {
-    if (!bytes->data || bytes->capacity - bytes->length < more) {
-        bytes->capacity = max_size(max_size(bytes->length + more, 2 * bytes->capacity), 64);
-        char *grown = realloc(bytes->data, bytes->capacity);
-        if (!grown) fatal("no memory for a message of %zu bytes", bytes->capacity);
-        bytes->data = grown;
-    }
-    return bytes->data + bytes->length;
-}
-
-void bytes_append(struct bytes *bytes, const void *data, size_t length) {
-    if (length) memcpy(bytes_reserve(bytes, length), data, length);
-    bytes->length += length;
-}
-
-void bytes_drop_front(struct bytes *bytes, size_t length) {
-    bytes->length -= length;
-    if (length && bytes->length) memmove(bytes->data, bytes->data + length, bytes->length);
-}
-
-void bytes_free(struct bytes *bytes) {
-    free(bytes->data);
-    *bytes = (struct bytes){0};
-}
 
 void put_int(struct bytes *bytes, int value) {
     bytes_append(bytes, &value, sizeof value);

@@ -1,19 +1,7 @@
 /* Writing and reading the fields of the launcher's messages. All hosts share one byte order. */
 #pragma once
 
-#include "base/compiler.h"
-
-/* A growing run of bytes, empty when zeroed. Running out of memory is fatal. */
-struct bytes {
-    char *data;
-    size_t length, capacity;
-};
-
-/* Returns room for `more` bytes after the present ones, without counting them in. */
-char *bytes_reserve(struct bytes *bytes, size_t more);
-void bytes_append(struct bytes *bytes, const void *data, size_t length);
-void bytes_drop_front(struct bytes *bytes, size_t length);
-void bytes_free(struct bytes *bytes);
+#include "base/bytes.h"
 
 void put_int(struct bytes *bytes, int value);
 void put_block(struct bytes *bytes, const void *data, size_t length);

@@ -1,9 +1,9 @@
 /* Sets the variables that steer the dynamic loader. */
 #include "loader/redirect.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/prefix.h"
-#include "boot/wire.h"
 
 #include <dirent.h>
 #include <errno.h>

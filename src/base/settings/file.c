@@ -1,5 +1,6 @@
 /* Reading a file of settings. As in Open MPI, any may hold `name = value` lines and the flags of
  * a tune file. */
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/ini.h"
 #include "base/settings/internal.h"
@@ -9,28 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct {
-    char *text; /* Each is terminated. */
-    size_t length;
-} variables;
-
-static void keep_variable(const char *variable) {
-    size_t bytes = strlen(variable) + 1;
-    variables.text = realloc(variables.text, variables.length + bytes);
-    if (!variables.text) fatal("out of memory for settings");
-    memcpy(variables.text + variables.length, variable, bytes);
-    variables.length += bytes;
-}
+static struct bytes variables; /* Each is terminated. */
 
 const char *settings_next_variable(const char *previous) {
-    size_t offset = previous ? (size_t)(previous - variables.text) + strlen(previous) + 1 : 0;
-    return offset < variables.length ? variables.text + offset : NULL;
+    size_t offset = previous ? (size_t)(previous - variables.data) + strlen(previous) + 1 : 0;
+    return offset < variables.length ? variables.data + offset : NULL;
 }
 
 void file_variables_forget(void) {
-    free(variables.text);
-    variables.text = NULL;
-    variables.length = 0;
+    bytes_free(&variables);
 }
 
 /* Cuts off a word, in which quotes keep spaces and nothing is expanded. NULL if there is none, or
@@ -52,7 +40,7 @@ static const char *cut_word(char **rest) {
 static int take_flag(char **rest, const char *source, int precedence) {
     const char *flag = cut_word(rest), *name = flag ? cut_word(rest) : NULL, *value;
     if (name && word_choice("-x --x", word_of(flag)) >= 0 && *name && *name != '=') {
-        keep_variable(name);
+        bytes_append(&variables, name, strlen(name) + 1);
         return SL_SUCCESS;
     }
     if (name && word_choice("-mca --mca", word_of(flag)) >= 0 && (value = cut_word(rest)))

@@ -1,0 +1,15 @@
+/* A growing run of bytes, empty when zeroed. Running out of memory is fatal. */
+#pragma once
+
+#include "base/compiler.h"
+
+struct bytes {
+    char *data;
+    size_t length, capacity;
+};
+
+/* Returns room for `more` bytes after the present ones, without counting them in. */
+char *bytes_reserve(struct bytes *bytes, size_t more);
+void bytes_append(struct bytes *bytes, const void *data, size_t length);
+void bytes_drop_front(struct bytes *bytes, size_t length);
+void bytes_free(struct bytes *bytes);
