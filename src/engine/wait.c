@@ -149,6 +149,7 @@ static void sleep_on_doorbell(struct wait *wait) {
     int64_t now = clock_nanoseconds();
     int64_t limit = watch_limit_sleep(run_idle_work());
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
+    if (waiters_joined_lately()) wait->phase = ARMED;
     if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
     helper_program_sleeps();
     int depth = lock_suspend();

@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
-#include "boot/boot.h"
 #include "coll/fold.h"
 #include "coll/plan.h"
 #include "transport/shm/segment.h"
@@ -129,18 +128,11 @@ static void accept_offers(struct channel *channel, const segment_offset *offers)
         free_board(channel);
         return;
     }
-    channel->boards = (struct board **)must_have(
-        allocate(size, 2 * sizeof(void *) + sizeof(int), "boards' places"));
+    channel->boards =
+        (struct board **)must_have(allocate(size, 2 * sizeof(void *), "boards' places"));
     channel->operands = (const char **)(channel->boards + size);
     for (size_t member = 0; member < size; member++)
         channel->boards[member] = segment_at(offers[member]);
-    if (channel->size == job.local_size) return;
-    channel->local_ranks = (int *)(channel->operands + size);
-    for (int member = 0; member < channel->size; member++) {
-        process_id process =
-            roster_process(channel->team->context->roster, team_rank(channel->team, member));
-        channel->local_ranks[member] = boot_local_rank_of(process_rank(process));
-    }
 }
 
 enum step channel_enter(struct collective *collective, const struct stage *stage) {

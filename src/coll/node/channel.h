@@ -7,6 +7,7 @@
 #pragma once
 
 #include "coll/collective.h"
+#include "transport/shm/waiters.h"
 
 #include <stdatomic.h>
 
@@ -33,6 +34,7 @@ struct board {
     /* These two are written by other members, once each, as the channel is freed. */
     _Alignas(2 * CACHE_LINE) atomic_int departed; /* Counted on member 0's board. */
     atomic_bool deserted;
+    struct waiters awaiting_post, awaiting_finish;
     _Alignas(2 * CACHE_LINE) struct post posts[BOARD_POSTS];
     char bulk[][CACHE_LINE]; /* A ring for data that is not inline. */
 };
@@ -51,7 +53,6 @@ struct channel {
     struct board **boards; /* By member. NULL until the channel is open. */
     struct board *own;
     const char **operands; /* By member: a reduction's room for pointers. */
-    int *local_ranks;      /* By member. NULL if the team is the whole host. */
     uint64_t round;        /* The one in progress, counting from 1. */
     uint64_t reusable;     /* Every member is known to have finished this round. */
 
@@ -98,8 +99,12 @@ void channel_finish(struct collective *collective);
 
 /* A member's post of this round, or NULL if it is not there yet. */
 static inline const struct post *channel_post(const struct channel *channel, int member) {
-    const struct post *post = &channel->boards[member]->posts[channel->round % BOARD_POSTS];
-    return atomic_load_explicit(&post->round, memory_order_acquire) == channel->round ? post : NULL;
+    struct board *board = channel->boards[member];
+    const struct post *post = &board->posts[channel->round % BOARD_POSTS];
+    do {
+        if (atomic_load_explicit(&post->round, memory_order_acquire) == channel->round) return post;
+    } while (waiters_join_if_sleepy(&board->awaiting_post));
+    return NULL;
 }
 
 static inline const char *post_data(const struct channel *channel, int member,

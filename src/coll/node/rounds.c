@@ -1,13 +1,16 @@
 /* Posting on a board, and knowing when a post's place is free again. */
 #include "coll/node/channel.h"
-#include "transport/shm/segment.h"
 
-static NOINLINE void look_how_far_all_are(struct channel *channel) {
+/* Returns the board of one that is furthest behind. */
+static NOINLINE struct board *look_how_far_all_are(struct channel *channel) {
+    struct board *slowest = channel->own;
     uint64_t least = channel->round - 1;
     for (int member = 0; member < channel->size && least > channel->reusable; member++) {
         uint64_t finished =
             atomic_load_explicit(&channel->boards[member]->finished, memory_order_acquire);
-        if (finished < least) least = finished;
+        if (finished >= least) continue;
+        least = finished;
+        slowest = channel->boards[member];
     }
     /* No post lies further than BOARD_POSTS past `reusable`. Older entries are behind the tail. */
     for (uint64_t step = 1; step <= BOARD_POSTS && channel->reusable + step <= least; step++) {
@@ -15,6 +18,7 @@ static NOINLINE void look_how_far_all_are(struct channel *channel) {
         if (end > channel->tail) channel->tail = end;
     }
     if (least > channel->reusable) channel->reusable = least;
+    return slowest;
 }
 
 static char *take_bulk(struct channel *channel, uint64_t round, size_t bytes) {
@@ -37,20 +41,12 @@ static inline char *try_reserve(struct channel *channel, uint64_t round, size_t 
 
 char *channel_reserve(struct channel *channel, enum when when, size_t bytes) {
     char *room = try_reserve(channel, channel->round + when, bytes);
-    if (LIKELY(room)) return room;
-    look_how_far_all_are(channel);
-    return try_reserve(channel, channel->round + when, bytes);
-}
-
-static void announce(struct collective *collective) {
-    const struct channel *channel = collective->channel;
-    collective->moved = true;
-    if (!channel->local_ranks) {
-        segment_wake_all();
-        return;
+    for (bool look = !room; UNLIKELY(look);) {
+        struct board *slowest = look_how_far_all_are(channel);
+        room = try_reserve(channel, channel->round + when, bytes);
+        look = !room && waiters_join_if_sleepy(&slowest->awaiting_finish);
     }
-    for (int member = 0; member < channel->size; member++)
-        if (member != channel->me) segment_wake(channel->local_ranks[member]);
+    return room;
 }
 
 void channel_publish(struct collective *collective, enum when when, size_t total) {
@@ -59,12 +55,14 @@ void channel_publish(struct collective *collective, enum when when, size_t total
     struct post *post = &channel->own->posts[round % BOARD_POSTS];
     post->label = (uint64_t)total << PLACE_BITS | channel->reserved_place;
     atomic_store_explicit(&post->round, round, memory_order_release);
-    announce(collective);
+    collective->moved = true;
+    waiters_wake(&channel->own->awaiting_post);
 }
 
 void channel_finish(struct collective *collective) {
     struct channel *channel = collective->channel;
     atomic_store_explicit(&channel->own->finished, channel->round++, memory_order_release);
     collective->at.arrived = 0;
-    announce(collective);
+    collective->moved = true;
+    waiters_wake(&channel->own->awaiting_finish);
 }

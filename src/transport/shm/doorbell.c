@@ -4,7 +4,7 @@
 #include "os/futex.h"
 #include "transport/shm/layout.h"
 
-static int own_sleepers;
+int doorbell_armings;
 
 static struct doorbell *own_doorbell(void) {
     return &segment_desk(job.local_rank)->doorbell;
@@ -26,12 +26,12 @@ void doorbell_wake(struct doorbell *doorbell) {
 }
 
 uint32_t doorbell_arm(void) {
-    if (own_sleepers++ == 0) atomic_fetch_or(own_sleeper_word(), own_sleeper_bit());
+    if (doorbell_armings++ == 0) atomic_fetch_or(own_sleeper_word(), own_sleeper_bit());
     return atomic_fetch_or(&own_doorbell()->word, DOORBELL_ARMED) | DOORBELL_ARMED;
 }
 
 void doorbell_disarm(void) {
-    if (--own_sleepers) return;
+    if (--doorbell_armings) return;
     atomic_fetch_and(own_sleeper_word(), ~own_sleeper_bit());
     atomic_fetch_and(&own_doorbell()->word, ~(uint32_t)DOORBELL_ARMED);
 }

@@ -32,6 +32,8 @@ static inline void doorbell_ring(struct doorbell *doorbell) {
 uint32_t doorbell_arm(void);
 void doorbell_disarm(void);
 
+extern INTERNAL int doorbell_armings; /* Not yet undone. */
+
 /* Sleeps unless it has rung since `ticket` came from doorbell_arm. True if it has. */
 bool doorbell_sleep(uint32_t ticket, int64_t nanoseconds);
 

@@ -100,7 +100,7 @@ static NOINLINE void drain(struct source *source) {
         ring_advance(&source->reader);
     }
     /* Once a batch: waking hundreds of writers for the room of one cell is quadratic. */
-    ring_offer_room(&source->reader);
+    waiters_wake(&source->reader.ring->writers);
 }
 
 bool shm_read(void) {

@@ -9,10 +9,11 @@
 #pragma once
 
 #include "base/copy.h"
+#include "transport/shm/waiters.h"
 
 #include <stdatomic.h>
 
-enum { RING_CELLS = 512, CELL_BODY = 56, RING_WAITER_WORDS = 64 };
+enum { RING_CELLS = 512, CELL_BODY = 56 };
 
 enum cell_form {
     CELL_WHOLE,  /* The body is the header and then the whole payload. */
@@ -47,10 +48,9 @@ struct position {
 
 /* Lines with different writers are two apart, since processors fetch them in pairs. */
 struct ring {
-    _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed; /* A position, by the reader. */
-    atomic_bool wanted; /* By writers who found no room; the reader clears it and wakes them. */
-    _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved; /* One by an inbox's writers. */
-    _Alignas(2 * CACHE_LINE) _Atomic uint64_t waiters[RING_WAITER_WORDS]; /* Bits by local rank. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;   /* A position, by the reader. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved;   /* One by an inbox's writers. */
+    struct waiters writers;                               /* Those who found no room. */
     _Alignas(2 * CACHE_LINE) atomic_bool wants_streaming; /* By the reader, seldom. */
     _Alignas(4096) struct cell cells[RING_CELLS];
     char data[];
@@ -126,27 +126,16 @@ static inline const char *ring_take_piece(struct ring_reader *reader, uint32_t b
     return reader->ring->data + (start & (reader->data_bytes - 1));
 }
 
-void ring_wake_writers(struct ring *ring);
-
 static inline void ring_advance(struct ring_reader *reader) {
     reader->next.cells++;
     atomic_store_explicit(&reader->ring->consumed, position_word(reader->next),
                           memory_order_release);
 }
 
-static inline void ring_offer_room(struct ring_reader *reader) {
-    atomic_signal_fence(memory_order_seq_cst); /* Enough for the reason given in doorbell.h. */
-    if (UNLIKELY(atomic_load_explicit(&reader->ring->wanted, memory_order_relaxed)))
-        ring_wake_writers(reader->ring);
-}
-
 static inline void ring_consume(struct ring_reader *reader) {
     ring_advance(reader);
-    ring_offer_room(reader);
+    waiters_wake(&reader->ring->writers);
 }
 
 /* Claims a cell and a piece of `bytes` (which may be 0), or returns false if there is no room. */
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place);
-
-/* Has the reader wake this rank when it next makes room. */
-void ring_ask_for_room(struct ring *ring, int local_rank);

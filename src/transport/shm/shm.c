@@ -77,10 +77,10 @@ static bool poll_transport(void) {
 static void close_transport(void) {
     struct desk *own = segment_desk(job.local_rank);
     atomic_store(&own->closed, true);
-    ring_wake_writers(segment_inbox(job.local_rank));
+    waiters_wake_each(&segment_inbox(job.local_rank)->writers);
     for (uint32_t number = 0; number < min_size(atomic_load(&own->rings_claimed), PAIR_RINGS);
          number++)
-        ring_wake_writers(segment_pair_ring(job.local_rank, number));
+        waiters_wake_each(&segment_pair_ring(job.local_rank, number)->writers);
     for (int rank = 0; rank < job.local_size; rank++) free(channels[rank]);
     free(channels);
     segment_close();

@@ -162,7 +162,7 @@ static bool push_queue(struct channel *channel) {
         size_t before = packet->position;
         if (!write_packet(channel, packet)) {
             if (packet->position != before) return true;
-            ring_ask_for_room(channel->writer.ring, job.local_rank);
+            waiters_join(&channel->writer.ring->writers);
             if (!atomic_load(&segment_desk(channel->local_rank)->closed)) return moved;
         }
         list_remove(&packet->queue);
