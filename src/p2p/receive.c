@@ -3,11 +3,11 @@
 #include "p2p/receive.h"
 
 #include "base/error.h"
+#include "os/peer_copy.h"
 #include "p2p/arrival.h"
 #include "p2p/credit.h"
 #include "p2p/fetch.h"
 #include "p2p/p2p.h"
-#include "transport/shm/copy.h"
 
 /* Reading one ring serves no other, so the short cut is passed over now and then. */
 enum { SHORT_CUTS_PER_POLL = 256 };

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "coll/collective.h"
+#include "os/peer_copy.h"
 #include "transport/shm/waiters.h"
 
 #include <stdatomic.h>
@@ -63,8 +64,7 @@ struct channel {
     uint64_t head_after[BOARD_POSTS]; /* By post. */
     unsigned reserved_place;
 
-    unsigned long_copies;
-    size_t cached_cost, streamed_cost; /* Of writing to the board: nanoseconds for a MiB. */
+    struct copy_costs copy_costs; /* Of writing to the board. */
 
     struct opening *opening;
     struct list retired;

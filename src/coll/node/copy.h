@@ -1,18 +1,17 @@
 /* Copying a program's data onto a board, and off another member's. */
 #pragma once
 
-#include "coll/collective.h"
-#include "transport/shm/copy.h"
+#include "coll/node/channel.h"
+#include "os/peer_copy.h"
 
 /* Shorter copies gain nothing from streaming or prefetching. */
 enum { LONG_COPY_BYTES = 4 << 10 };
 
-void copy_long_to_board(struct channel *channel, char *room, const char *data, size_t bytes);
-
 static inline void copy_to_board(struct channel *channel, char *room, const struct buffer *data,
                                  size_t offset, size_t bytes) {
-    if (bytes >= LONG_COPY_BYTES && !data->type)
-        copy_long_to_board(channel, room, data->base + offset, bytes);
+    /* On the first lap, a trial would measure page faults. */
+    if (bytes >= LONG_COPY_BYTES && !data->type && !channel->crowded && channel->lap_start)
+        copy_for_peer(&channel->copy_costs, room, data->base + offset, bytes);
     else
         buffer_read(data, offset, room, bytes);
 }

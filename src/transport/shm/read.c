@@ -1,7 +1,7 @@
 /* The receiving half of the shared-memory transport. */
 #include "boot/boot.h"
+#include "os/peer_copy.h"
 #include "transport/shm/channel.h"
-#include "transport/shm/copy.h"
 
 /* So that one busy sender cannot keep a poll from returning. */
 enum { CELLS_PER_POLL = 64 };

@@ -1,7 +1,7 @@
 /* The sending half of the shared-memory transport. */
 #include "boot/boot.h"
+#include "os/peer_copy.h"
 #include "transport/shm/channel.h"
-#include "transport/shm/copy.h"
 
 /* A pair ring costs its reader memory and a load at every poll, so a sender has to earn one. With
  * few processors, those loads miss the cache after every switch, and an inbox is hardly contended.

@@ -1,6 +1,6 @@
 /* The receiving half of the TCP transport. Headers and short payloads pass through one buffer that
  * all connections share. The rest of a long payload goes straight to its place. */
-#include "transport/tcp/connection.h"
+#include "transport/tcp/loan.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -17,8 +17,9 @@ static _Alignas(CACHE_LINE) char inbox[INBOX_BYTES];
 
 static void count_payload(struct connection *connection, size_t bytes) {
     connection->received += bytes;
-    if (connection->received == connection->expected && connection->sink)
-        connection->sink->filled(connection->sink);
+    if (connection->received < connection->expected) return;
+    if (connection->sink) connection->sink->filled(connection->sink);
+    if (connection->owes_receipt) tcp_send_receipt(connection);
 }
 
 /* Returns how many of the bytes belonged to the payload. */
@@ -38,6 +39,8 @@ static size_t take_frame(struct connection *connection, const char *data, size_t
         connection_close(connection);
         return available;
     }
+    if (UNLIKELY(frame.kind == FRAME_RECEIPT) && loans_take_receipt(connection))
+        return sizeof frame;
     if (frame.kind >= PACKET_KINDS || !packet_handlers[frame.kind] ||
         frame.header_bytes > PACKET_HEADER_MAX) {
         connection_lost(connection, "it sent a malformed packet");
@@ -49,8 +52,10 @@ static size_t take_frame(struct connection *connection, const char *data, size_t
     memcpy(header, data + sizeof frame, frame.header_bytes);
     if (LIKELY(bytes <= available - head_bytes)) {
         packet_deliver(connection->link, frame.kind, header, data + head_bytes, bytes);
+        if (UNLIKELY(frame.asks_receipt)) tcp_send_receipt(connection);
         return head_bytes + bytes;
     }
+    connection->owes_receipt = frame.asks_receipt;
     connection->received = 0;
     connection->expected = bytes;
     connection->sink =

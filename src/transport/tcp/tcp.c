@@ -7,6 +7,7 @@
 #include "os/descriptors.h"
 #include "transport/tcp/connection.h"
 #include "transport/tcp/greeter.h"
+#include "transport/tcp/loan.h"
 
 #include <errno.h>
 #include <linux/sockios.h>
@@ -103,6 +104,7 @@ void connection_close(struct connection *connection) {
     if (connection == tcp.favourite) set_favourite(NULL);
     connection_watch(connection);
     greeter_hang_up(connection->link->process);
+    loans_write_off(connection);
     tcp_flush_later(connection);
 }
 
@@ -188,6 +190,7 @@ static bool attach(struct link *link) {
     struct connection *connection = must_have(allocate(1, sizeof *connection, "connections"));
     connection->link = link;
     list_init(&connection->queue);
+    list_init(&connection->loans);
     list_init(&connection->unflushed);
     list_append(&connections, &connection->all);
     list_init(&connection->guest.all);
@@ -257,6 +260,7 @@ static void close_transport(void) {
     }
     greeter_stop();
     cards_close();
+    loans_close();
     close(tcp.epoll);
     memset(&tcp, 0, sizeof tcp);
     tcp_host = NULL;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "transport/tcp/connection.h"
+#include "transport/tcp/loan.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ struct batch {
 static char stage[STAGE_BYTES];
 
 bool tcp_busy(void) {
-    return queued_packets;
+    return queued_packets || loans_busy();
 }
 
 static size_t frame_bytes(const struct packet *packet) {
@@ -66,11 +66,7 @@ static bool add_packet(struct batch *batch, const struct packet *packet) {
     size_t head_bytes = sizeof(union frame) + packet->header_bytes, done = packet->position;
     if (done < head_bytes) {
         char head[FRAME_HEAD_MAX];
-        union frame frame = {.kind = packet->kind,
-                             .header_bytes = packet->header_bytes,
-                             .payload_bytes = payload->bytes};
-        memcpy(head, &frame, sizeof frame);
-        memcpy(head + sizeof frame, packet->header, PACKET_HEADER_MAX);
+        frame_write_head(head, packet, false);
         memcpy(add_staged(batch, head_bytes - done), head + done, head_bytes - done);
         done = head_bytes;
     }
@@ -86,17 +82,41 @@ static bool add_packet(struct batch *batch, const struct packet *packet) {
 
 /* Returns the bytes written. On a broken connection that is all of them: only the reader can tell
  * whether the peer said goodbye first. */
+static size_t judge_write(struct connection *connection, ssize_t sent, size_t bytes) {
+    if (LIKELY(sent == (ssize_t)bytes)) return bytes;
+    if (sent < 0 && errno == EFAULT) fatal("cannot send: a buffer is not all readable memory");
+    if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM) return bytes;
+    connection->full = true;
+    connection_watch(connection);
+    return sent < 0 ? 0 : (size_t)sent;
+}
+
 static size_t write_batch(struct connection *connection, struct batch *batch) {
     struct msghdr message = {.msg_iov = batch->pieces, .msg_iovlen = batch->count};
     ssize_t sent = batch->count == 1 ? send(connection->socket, batch->pieces[0].iov_base,
                                             batch->bytes, MSG_NOSIGNAL)
                                      : sendmsg(connection->socket, &message, MSG_NOSIGNAL);
-    if (LIKELY(sent == (ssize_t)batch->bytes)) return batch->bytes;
-    if (sent < 0 && errno == EFAULT) fatal("cannot send: a buffer is not all readable memory");
-    if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM) return batch->bytes;
-    connection->full = true;
-    connection_watch(connection);
-    return sent < 0 ? 0 : (size_t)sent;
+    return judge_write(connection, sent, batch->bytes);
+}
+
+static size_t write_loan(struct connection *connection, const struct packet *loan) {
+    size_t left = frame_bytes(loan) - loan->position;
+    ssize_t sent;
+    /* A pipe holds only part of a long loan, so a short count need not mean a full socket. */
+    if (loan_splice(loan, &sent))
+        return sent > 0 ? (size_t)sent : judge_write(connection, sent, left);
+    struct batch batch;
+    batch.count = loan_pieces(loan, batch.pieces);
+    batch.bytes = left;
+    return write_batch(connection, &batch);
+}
+
+static size_t write_packet(struct connection *connection, const struct packet *packet) {
+    if (is_loan(packet)) return write_loan(connection, packet);
+    struct batch batch;
+    batch.count = batch.staged = batch.bytes = 0;
+    add_packet(&batch, packet);
+    return write_batch(connection, &batch);
 }
 
 static struct packet *packet_at(struct list *node) {
@@ -117,15 +137,32 @@ static void advance_queue(struct connection *connection, size_t bytes) {
     }
 }
 
-static bool write_queue(struct connection *connection) {
-    size_t written = SIZE_MAX;
-    if (connection->state != CLOSED) {
-        struct batch batch;
-        batch.count = batch.staged = batch.bytes = 0;
-        LIST_FOR_EACH (node, &connection->queue)
-            if (!add_packet(&batch, packet_at(node))) break;
-        written = write_batch(connection, &batch);
+static void lend_first(struct connection *connection) {
+    struct packet *first = packet_at(connection->queue.next);
+    bool copied;
+    struct packet *loan = loan_suits(first) ? loan_make(connection, first, &copied) : NULL;
+    if (!loan) return;
+    list_append(&first->queue, &loan->queue); /* Just before it. */
+    list_remove(&first->queue);
+    if (copied) first->sent(first);
+}
+
+/* A packet that suits a loan starts a write of its own, even if no loan can be had this time. */
+static size_t write_some(struct connection *connection) {
+    lend_first(connection);
+    const struct packet *first = packet_at(connection->queue.next);
+    if (is_loan(first)) return write_loan(connection, first);
+    struct batch batch;
+    batch.count = batch.staged = batch.bytes = 0;
+    LIST_FOR_EACH (node, &connection->queue) {
+        const struct packet *packet = packet_at(node);
+        if ((packet != first && loan_suits(packet)) || !add_packet(&batch, packet)) break;
     }
+    return write_batch(connection, &batch);
+}
+
+static bool write_queue(struct connection *connection) {
+    size_t written = connection->state == CLOSED ? SIZE_MAX : write_some(connection);
     advance_queue(connection, written);
     if (list_empty(&connection->queue)) connection->copies = 0;
     return written;
@@ -184,10 +221,7 @@ static struct packet *copy_of(const struct packet *packet) {
 
 static bool write_now(struct connection *connection, struct packet *packet) {
     while (!connection->full) {
-        struct batch batch;
-        batch.count = batch.staged = batch.bytes = 0;
-        add_packet(&batch, packet);
-        packet->position += write_batch(connection, &batch);
+        packet->position += write_packet(connection, packet);
         if (packet->position == frame_bytes(packet)) return true;
     }
     return false;
@@ -208,17 +242,33 @@ static bool post_short(struct connection *connection, struct packet *packet) {
     return true;
 }
 
+/* True if the packet is the caller's again. It has otherwise been queued or lent. */
+static bool post_long(struct connection *connection, struct packet *packet) {
+    bool at_once = list_empty(&connection->queue) && !connection->full, copied;
+    if (at_once && !loan_suits(packet) && write_now(connection, packet)) return true;
+    /* With no loan to be had, the next poll may bring a receipt. */
+    struct packet *loan =
+        at_once && loan_suits(packet) ? loan_make(connection, packet, &copied) : NULL;
+    if (loan && write_now(connection, loan))
+        loan->sent(loan);
+    else
+        enqueue(connection, loan ? loan : packet);
+    return loan && copied;
+}
+
 bool tcp_post(struct link *link, struct packet *packet) {
     struct connection *connection = link->state;
     if (UNLIKELY(connection->state != OPEN)) {
         if (connection->state == CLOSED) return true;
         if (connection->state == UNUSED) connection_dial(connection);
     } else if (!gathering) {
-        if (packet->payload.bytes <= SHORT_PAYLOAD
-                ? post_short(connection, packet)
-                : list_empty(&connection->queue) && write_now(connection, packet))
-            return true;
+        if (packet->payload.bytes > SHORT_PAYLOAD) return post_long(connection, packet);
+        if (post_short(connection, packet)) return true;
     }
     enqueue(connection, packet);
     return false;
+}
+
+void tcp_send_receipt(struct connection *connection) {
+    enqueue(connection, copy_of(&(struct packet){.kind = FRAME_RECEIPT}));
 }

@@ -1,7 +1,9 @@
-#include "transport/shm/copy.h"
+#include "os/peer_copy.h"
 
+#include "base/clock.h"
 #include "base/compiler.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -13,6 +15,11 @@
 
 /* The hardware's own prefetcher keeps too few of these slow lines in flight (pingpong-32K). */
 enum { PREFETCH_DISTANCE = 2048 };
+
+enum {
+    COPIES_PER_TRIAL = 61, /* Odd, so that trials fall on every piece of a repeated operation. */
+    STREAMING_MARGIN = 3,  /* Streaming slows the readers too, so it has to win by far. */
+};
 
 typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
 
@@ -35,7 +42,8 @@ void copy_from_peer(void *restrict to, const void *restrict from, size_t bytes) 
 }
 
 void copy_streaming(void *restrict to, const void *restrict from, size_t bytes) {
-    size_t at = 0;
+    size_t at = min_size(bytes, -(uintptr_t)to % CACHE_LINE);
+    memcpy(to, from, at);
 #ifdef __x86_64__
     for (; at + sizeof(__m128i) <= bytes; at += sizeof(__m128i))
         _mm_stream_si128((__m128i *)((char *)to + at),
@@ -43,4 +51,28 @@ void copy_streaming(void *restrict to, const void *restrict from, size_t bytes) 
     _mm_sfence();
 #endif
     memcpy((char *)to + at, (const char *)from + at, bytes - at);
+}
+
+static void copy_either_way(void *to, const void *from, size_t bytes, bool streaming) {
+    if (streaming)
+        copy_streaming(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
+}
+
+void copy_for_peer(struct copy_costs *costs, void *restrict to, const void *restrict from,
+                   size_t bytes) {
+    unsigned turn = costs->copies++ % COPIES_PER_TRIAL;
+    if (turn != 0 && turn != COPIES_PER_TRIAL / 2) {
+        copy_either_way(to, from, bytes,
+                        costs->streamed && costs->cached > STREAMING_MARGIN * costs->streamed);
+        return;
+    }
+    int64_t start = clock_nanoseconds();
+    copy_either_way(to, from, bytes, turn != 0);
+    atomic_thread_fence(memory_order_seq_cst);
+    size_t sample = ((size_t)(clock_nanoseconds() - start) << 20) / bytes;
+    /* One interrupted trial must not turn the choice. */
+    size_t *cost = turn ? &costs->streamed : &costs->cached;
+    *cost = *cost ? min_size(sample, 2 * *cost) : sample;
 }
