@@ -13,20 +13,14 @@
 #define FOR_EACH_PROCESSOR
 #endif
 
-/* The hardware's own prefetcher keeps too few of these slow lines in flight (pingpong-32K). */
-enum { PREFETCH_DISTANCE = 2048 };
-
-enum {
-    COPIES_PER_TRIAL = 61, /* Odd, so that trials fall on every piece of a repeated operation. */
-    STREAMING_MARGIN = 3,  /* Streaming slows the readers too, so it has to win by far. */
-};
+/* Odd, so that trials fall on every piece of a repeated operation. */
+enum { COPIES_PER_TRIAL = 61 };
 
 typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
 
 FOR_EACH_PROCESSOR
 static void copy_lines(char *restrict to, const char *restrict from, size_t bytes) {
-    for (size_t at = 0; at < min_size(bytes, PREFETCH_DISTANCE); at += CACHE_LINE)
-        __builtin_prefetch(from + at);
+    prefetch_from_peer(from, min_size(bytes, PREFETCH_DISTANCE));
     for (size_t at = 0; at < bytes; at += CACHE_LINE) {
         if (at + PREFETCH_DISTANCE < bytes) __builtin_prefetch(from + at + PREFETCH_DISTANCE);
         const half_line *line = (const half_line *)(from + at);
@@ -64,8 +58,7 @@ void copy_for_peer(struct copy_costs *costs, void *restrict to, const void *rest
                    size_t bytes) {
     unsigned turn = costs->copies++ % COPIES_PER_TRIAL;
     if (turn != 0 && turn != COPIES_PER_TRIAL / 2) {
-        copy_either_way(to, from, bytes,
-                        costs->streamed && costs->cached > STREAMING_MARGIN * costs->streamed);
+        copy_either_way(to, from, bytes, costs->streaming);
         return;
     }
     int64_t start = clock_nanoseconds();
@@ -75,4 +68,6 @@ void copy_for_peer(struct copy_costs *costs, void *restrict to, const void *rest
     /* One interrupted trial must not turn the choice. */
     size_t *cost = turn ? &costs->streamed : &costs->cached;
     *cost = *cost ? min_size(sample, 2 * *cost) : sample;
+    /* Streaming slows the readers too, so it has to win clearly (shm/bcast-256K). */
+    costs->streaming = costs->streamed && 2 * costs->cached > 3 * costs->streamed;
 }

@@ -90,7 +90,8 @@ static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, i
     struct label label;
     const struct cell *cell = wait_briefly_for_cell(peer->link.return_ring, &label);
     if (!cell || label.kind != PACKET_EAGER || label.bytes > room->bytes) return false;
-    if (label.form != CELL_WHOLE && (label.form != CELL_FIRST || cell_total(cell) != label.bytes))
+    if (label.form != CELL_WHOLE &&
+        (label.form != CELL_FIRST || label.detail != TRIAL_NONE || cell_total(cell) != label.bytes))
         return false;
     struct envelope envelope;
     memcpy(&envelope, cell->body, sizeof envelope);

@@ -4,8 +4,8 @@
 #include "coll/node/channel.h"
 #include "os/peer_copy.h"
 
-/* Shorter copies gain nothing from streaming or prefetching. */
-enum { LONG_COPY_BYTES = 4 << 10 };
+/* Shorter copies gain nothing from streaming, or from prefetching. */
+enum { LONG_COPY_BYTES = 4 << 10, PREFETCHED_BYTES = 1 << 10 };
 
 static inline void copy_to_board(struct channel *channel, char *room, const struct buffer *data,
                                  size_t offset, size_t bytes) {
@@ -18,7 +18,7 @@ static inline void copy_to_board(struct channel *channel, char *room, const stru
 
 static inline void copy_from_board(const struct buffer *room, size_t offset, const char *data,
                                    size_t bytes) {
-    if (bytes >= LONG_COPY_BYTES && !room->type)
+    if (bytes >= PREFETCHED_BYTES && !room->type)
         copy_from_peer(room->base + offset, data, bytes);
     else
         buffer_write(room, offset, data, bytes);

@@ -74,7 +74,29 @@ static ALWAYS_INLINE bool collect(struct collective *collective, const struct st
     return true;
 }
 
+/* Folds the channel's `operands`, from afar fetching each part while the last is combined. */
+static ALWAYS_INLINE void fold_posts(struct collective *collective, int count, char *out,
+                                     size_t bytes) {
+    const char **operands = collective->channel->operands;
+    if (UNLIKELY(bytes >= LONG_COPY_BYTES) && collective->channel->copy_costs.streaming &&
+        collective->reducer.unit <= PREFETCH_DISTANCE) {
+        size_t part = PREFETCH_DISTANCE - PREFETCH_DISTANCE % collective->reducer.unit;
+        for (int index = 0; index < count; index++)
+            prefetch_from_peer(operands[index], min_size(part, bytes));
+        for (; bytes > part; bytes -= part, out += part) {
+            for (int index = 0; index < count; index++)
+                prefetch_from_peer(operands[index] + part, min_size(part, bytes - part));
+            fold(collective, operands, count, out, part);
+            for (int index = 0; index < count; index++) operands[index] += part;
+        }
+    }
+    fold(collective, operands, count, out, bytes);
+}
+
 static bool post_whole(struct collective *collective, const struct stage *stage, size_t bytes) {
+    const struct channel *channel = collective->channel;
+    /* With one circle, only the root reads. */
+    if (stage->root == channel->me && channel->size < 2 * channel->fan_in) return true;
     char *room = channel_reserve(collective->channel, THIS_ROUND, bytes);
     if (!room) return false;
     copy_to_board(collective->channel, room, &stage->from.first, collective->at.offset, bytes);
@@ -95,7 +117,7 @@ static bool fold_circle(struct collective *collective, const struct stage *stage
     char *out = circle->is_last ? buffer_moved(stage->to.first, (int64_t)at->offset).base
                                 : channel_reserve(channel, NEXT_ROUND, bytes);
     if (!circle->is_last && !out) return false;
-    if (!at->mismatched) fold(collective, channel->operands, circle->count, out, bytes);
+    if (!at->mismatched) fold_posts(collective, circle->count, out, bytes);
     if (!circle->is_last) channel_publish(collective, NEXT_ROUND, stage->from.first.bytes);
     return true;
 }
@@ -161,7 +183,7 @@ static bool fold_slice(struct collective *collective, const struct stage *stage,
     if (collective->at.mismatched) return true;
     char *out = channel_reserve(channel, NEXT_ROUND, bytes);
     if (!out) return false;
-    fold(collective, channel->operands, channel->size, out, bytes);
+    fold_posts(collective, channel->size, out, bytes);
     channel_publish(collective, NEXT_ROUND, stage->from.first.bytes);
     return true;
 }

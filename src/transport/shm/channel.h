@@ -8,7 +8,7 @@ struct channel {
     struct ring_writer writer; /* The peer's inbox, until this rank has a pair ring there. */
     struct link *link;
     int local_rank;
-    uint32_t inbox_packets, long_pieces;
+    uint32_t inbox_packets;
     struct list queue;   /* Packets that found no room. */
     struct list blocked; /* In the list of channels with a queue. */
 

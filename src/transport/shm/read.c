@@ -9,9 +9,6 @@ enum { CELLS_PER_POLL = 64 };
 /* Where two cells were ready, more probably are (stream-64x8B). */
 enum { CELLS_AHEAD = 6 };
 
-/* From here on, a piece is worth copying with copy_from_peer. */
-enum { LONG_PIECE = 1024 };
-
 struct source {
     struct ring_reader reader;
     struct channel *channel; /* NULL for the inbox, whose cells name their senders. */
@@ -43,7 +40,7 @@ static void judge_trial(struct ring *ring, struct channel *channel, struct label
     *cost = *cost ? min_size(sample, *cost + *cost / 2) : sample;
     /* Streaming has to win clearly, since it takes memory bandwidth that other ranks could use. */
     bool stream = channel->streamed_cost && 4 * channel->cached_cost > 5 * channel->streamed_cost;
-    if (stream != atomic_load_explicit(&ring->wants_streaming, memory_order_relaxed))
+    if (stream != ring_streams(ring))
         atomic_store_explicit(&ring->wants_streaming, stream, memory_order_relaxed);
 }
 
@@ -59,7 +56,7 @@ static void empty_piece(struct ring *ring, struct channel *channel, const struct
     copy_from_peer(sink->buffer.base + channel->received, piece, label.bytes);
     if (!label.detail) return;
     int64_t writing;
-    memcpy(&writing, cell->body, sizeof writing);
+    memcpy(&writing, cell->body + CELL_TIME, sizeof writing);
     judge_trial(ring, channel, label, writing + clock_nanoseconds() - start);
 }
 

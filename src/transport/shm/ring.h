@@ -36,6 +36,12 @@ struct label {
     uint16_t bytes;  /* Of payload in this cell or its piece. */
 };
 
+/* Shorter pieces are never streamed. */
+enum { LONG_PIECE = 1024 };
+
+/* A trial's time lies in the cell here, just before a first piece's total. */
+enum { CELL_TIME = CELL_BODY - 2 * sizeof(int64_t) };
+
 struct cell {
     _Atomic uint64_t label;
     char body[CELL_BODY];
@@ -61,6 +67,7 @@ struct ring_writer {
     struct position next;     /* In a pair's ring. */
     struct position consumed; /* As last seen, so that the reader's line is seldom fetched. */
     uint32_t data_bytes;      /* A power of two. */
+    uint32_t long_pieces;     /* Sent so far, for taking turns at trials. */
     bool shared;
     struct doorbell *doorbell; /* The reader's. */
 };
@@ -70,6 +77,10 @@ struct ring_reader {
     struct position next;
     uint32_t data_bytes;
 };
+
+static inline bool ring_streams(const struct ring *ring) {
+    return atomic_load_explicit(&ring->wants_streaming, memory_order_relaxed);
+}
 
 static inline uint8_t ring_lap(uint32_t cells) {
     return (uint8_t)(cells / RING_CELLS + 1);

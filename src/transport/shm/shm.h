@@ -30,7 +30,7 @@ static inline void shm_set_waiting(bool waiting) {
  * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
 enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10 };
 
-/* Sends a packet whose payload is one small piece, if there is room. */
+/* Sends a packet whose payload is one small piece, if there is room and no trial is due. */
 bool shm_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
                     size_t header_bytes, const void *payload, size_t bytes);
 

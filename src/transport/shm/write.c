@@ -19,10 +19,17 @@ bool shm_busy(void) {
     return !list_empty(&blocked_channels);
 }
 
-static size_t piece_limit(size_t payload) {
+/* Each streamed piece ends in a fence, so those are longer. */
+static size_t piece_limit(const struct ring *ring, size_t payload) {
     if (shm_crowded()) return LARGE_PIECE;
-    return max_size(SMALL_PIECE,
-                    min_size(LARGE_PIECE, round_up(payload / PIECES_PER_PAYLOAD, CACHE_LINE)));
+    size_t share = round_up(payload / PIECES_PER_PAYLOAD, CACHE_LINE);
+    if (ring_streams(ring)) share *= 4;
+    return max_size(SMALL_PIECE, min_size(LARGE_PIECE, share));
+}
+
+static enum trial next_trial(const struct ring_writer *writer) {
+    uint32_t turn = (writer->long_pieces + 1) % PIECES_PER_TRIAL;
+    return turn == 0 ? TRIAL_CACHED : turn == PIECES_PER_TRIAL / 2 ? TRIAL_STREAMED : TRIAL_NONE;
 }
 
 static void publish(struct channel *channel, uint32_t cells, struct label label) {
@@ -52,25 +59,23 @@ static void fill(char *piece, const struct packet *packet, uint32_t bytes, bool 
         buffer_read(&packet->payload, packet->position, piece, bytes);
 }
 
-static enum trial fill_piece(struct channel *channel, struct cell *cell, char *piece,
+static enum trial fill_piece(struct ring_writer *writer, struct cell *cell, char *piece,
                              const struct packet *packet, uint32_t bytes) {
-    const struct ring_writer *writer = &channel->writer;
     bool streamable =
-        bytes >= SMALL_PIECE && !packet->payload.type && !writer->shared && !shm_crowded();
-    /* A first piece's cell has no room for a time. */
-    uint32_t turn = streamable && packet->position ? ++channel->long_pieces % PIECES_PER_TRIAL : 1;
-    if (turn != 0 && turn != PIECES_PER_TRIAL / 2) {
-        fill(piece, packet, bytes,
-             streamable &&
-                 atomic_load_explicit(&writer->ring->wants_streaming, memory_order_relaxed));
+        bytes >= LONG_PIECE && !packet->payload.type && !writer->shared && !shm_crowded();
+    bool has_room = packet->position || packet->header_bytes <= CELL_TIME;
+    enum trial trial = streamable && has_room ? next_trial(writer) : TRIAL_NONE;
+    writer->long_pieces += streamable;
+    if (!trial) {
+        fill(piece, packet, bytes, streamable && ring_streams(writer->ring));
         return TRIAL_NONE;
     }
     int64_t start = clock_nanoseconds();
-    fill(piece, packet, bytes, turn);
+    fill(piece, packet, bytes, trial == TRIAL_STREAMED);
     atomic_thread_fence(memory_order_seq_cst); /* Counts the stores that are still on their way. */
     int64_t nanoseconds = clock_nanoseconds() - start;
-    memcpy(cell->body, &nanoseconds, sizeof nanoseconds);
-    return turn ? TRIAL_STREAMED : TRIAL_CACHED;
+    memcpy(cell->body + CELL_TIME, &nanoseconds, sizeof nanoseconds);
+    return trial;
 }
 
 static char *piece_at(const struct ring_writer *writer, struct position place) {
@@ -85,8 +90,14 @@ static void open_payload(struct cell *cell, const void *header, size_t header_by
 bool shm_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
                     size_t header_bytes, const void *payload, size_t bytes) {
     struct position place;
-    if (!ring_reserve(writer, (uint32_t)bytes, &place)) return false;
-    memcpy(piece_at(writer, place), payload, bytes);
+    bool streamable = bytes >= LONG_PIECE && !shm_crowded();
+    if ((streamable && next_trial(writer)) || !ring_reserve(writer, (uint32_t)bytes, &place))
+        return false;
+    writer->long_pieces += streamable;
+    if (streamable && ring_streams(writer->ring))
+        copy_streaming(piece_at(writer, place), payload, bytes);
+    else
+        memcpy(piece_at(writer, place), payload, bytes);
     open_payload(ring_cell(writer->ring, place.cells), header, header_bytes, bytes);
     ring_publish(writer->ring, place.cells,
                  (struct label){.form = CELL_FIRST, .kind = kind, .bytes = (uint16_t)bytes});
@@ -96,14 +107,14 @@ bool shm_send_piece(struct ring_writer *writer, uint8_t kind, const void *header
 
 static bool write_pieces(struct channel *channel, struct packet *packet) {
     struct ring_writer *writer = &channel->writer;
-    size_t total = packet->payload.bytes, limit = piece_limit(total);
+    size_t total = packet->payload.bytes, limit = piece_limit(writer->ring, total);
     while (packet->position < total) {
         uint32_t bytes = (uint32_t)min_size(total - packet->position, limit);
         struct position place;
         if (!ring_reserve(writer, bytes, &place)) return false;
         char *piece = piece_at(writer, place);
         struct cell *cell = ring_cell(writer->ring, place.cells);
-        struct label label = {.detail = fill_piece(channel, cell, piece, packet, bytes),
+        struct label label = {.detail = fill_piece(writer, cell, piece, packet, bytes),
                               .form = CELL_MORE,
                               .kind = packet->kind,
                               .bytes = (uint16_t)bytes};
