@@ -2,6 +2,7 @@
 #include "engine/wait.h"
 
 #include "base/settings.h"
+#include "engine/hogs.h"
 #include "engine/request.h"
 #include "engine/state.h"
 #include "os/futex.h"
@@ -20,11 +21,6 @@ enum {
     SLOW_YIELD = 3 * MICROSECOND,
     /* After slow yields, this many quick ones in a row show that the rival has gone. */
     QUICK_YIELDS = 64,
-    /* A yield this long has cost a whole time slice, to a thread that computes. A sleeper gets
-     * its processor back as soon as it is woken, so yielding is then given up for a while. */
-    RUINOUS_YIELD = 700 * MICROSECOND,
-    LONGEST_ABSTENTION = 256 * MILLISECOND,
-    YIELDS_TO_FORGET = 32,
     VAIN_TESTS_PER_YIELD = 1024,
     /* A thread polls this often for its own request before it leaves that to another. */
     ROUNDS_BEFORE_FOLLOWING = 16,
@@ -37,26 +33,8 @@ struct wait_state wait_state;
 static int suspicion; /* That some other thread wants this processor. */
 static int waiting_threads;
 
-static struct {
-    int64_t until, length;
-    int harmless_yields;
-} abstention;
-
 void wait_open(void) {
     wait_state.may_spin = !shm_crowded() && settings.spin_time;
-}
-
-/* One ruinous yield may be chance, so the abstention starts short. */
-static void abstain_if_ruinous(int64_t before, int64_t after) {
-    if (after - before < RUINOUS_YIELD) {
-        if (++abstention.harmless_yields == YIELDS_TO_FORGET) abstention.length = 0;
-        abstention.harmless_yields %= YIELDS_TO_FORGET;
-        return;
-    }
-    abstention.harmless_yields = 0;
-    abstention.until = after + abstention.length;
-    abstention.length = (int64_t)min_size(
-        max_size(4 * (size_t)abstention.length, 4 * (size_t)MILLISECOND), LONGEST_ABSTENTION);
 }
 
 /* Threads that wait together count once. */
@@ -68,13 +46,14 @@ static void count_waiting(int64_t from, int64_t until) {
 }
 
 static void yield(int64_t before) {
+    hogs_note_pause(before);
     int depth = lock_suspend();
     sched_yield();
     int64_t after = clock_nanoseconds();
     lock_resume(depth);
     count_waiting(before, after);
-    abstain_if_ruinous(before, after);
-    if (after - before > SLOW_YIELD && after - before < RUINOUS_YIELD)
+    hogs_note_return(before, after);
+    if (after - before > SLOW_YIELD && after - before < HOG_TURN)
         suspicion = (int)min_size((size_t)suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
     else if (suspicion)
         suspicion--;
@@ -124,8 +103,7 @@ static void spin(struct wait *wait) {
     run_idle_work();
     int64_t now = clock_nanoseconds(), limit = settings.spin_time * MICROSECOND;
     /* The peer may be the one that shares this processor. */
-    if (time_idle(wait, now) >= (now < abstention.until ? limit / 16 : limit))
-        wait->phase = YIELDING;
+    if (time_idle(wait, now) >= (hogs_are_about(now) ? limit / 16 : limit)) wait->phase = YIELDING;
 }
 
 static void arm(struct wait *wait) {
@@ -139,7 +117,7 @@ static void yield_or_arm(struct wait *wait) {
     run_idle_work();
     int64_t now = clock_nanoseconds();
     if (++yields % YIELDS_PER_REST == 0) rest(wait, now);
-    if (now < abstention.until || time_idle(wait, now) >= YIELD_TIME)
+    if (hogs_are_about(now) || time_idle(wait, now) >= YIELD_TIME)
         arm(wait);
     else
         yield(now);
@@ -151,6 +129,7 @@ static void sleep_on_doorbell(struct wait *wait) {
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
     if (waiters_joined_lately()) wait->phase = ARMED;
     if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
+    hogs_note_pause(now);
     helper_program_sleeps();
     int depth = lock_suspend();
     bool rung = doorbell_sleep(wait->ticket, limit);

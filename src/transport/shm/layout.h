@@ -1,6 +1,6 @@
 /* Where things are in the host's segment:
  *
- *     sleepers' bits | a desk for each rank | their inboxes | their pair rings | their arenas
+ *     sleepers' bits | processors | a desk for each rank | their inboxes | pair rings | arenas
  *
  * Like things lie together, so that a rank that talks to all others needs few page tables. */
 #pragma once
@@ -46,6 +46,18 @@ struct desk {
     uint64_t notice[15];                          /* See diagnose/notice.h. */
 };
 
+/* Written by whichever rank runs on the processor: see engine/hogs.h. Times are in nanoseconds. */
+struct processor_record {
+    _Alignas(2 * CACHE_LINE) _Atomic int64_t last_pause;
+    _Atomic int64_t abstain_until, abstention, short_turns;
+};
+
+enum {
+    PROCESSOR_RECORDS = 1024,
+    PROCESSORS_OFFSET = MAX_LOCAL_RANKS / 8,
+    DESKS_OFFSET = PROCESSORS_OFFSET + PROCESSOR_RECORDS * sizeof(struct processor_record),
+};
+
 struct segment_layout {
     size_t inboxes, pair_rings, arenas, bytes;
     uint32_t inbox_data;
@@ -57,8 +69,12 @@ static inline _Atomic uint64_t *segment_sleepers(void) {
     return segment_at(0);
 }
 
+static inline struct processor_record *segment_processor(unsigned number) {
+    return (struct processor_record *)segment_at(PROCESSORS_OFFSET) + number % PROCESSOR_RECORDS;
+}
+
 static inline struct desk *segment_desk(int local_rank) {
-    return (struct desk *)segment_at(MAX_LOCAL_RANKS / 8) + local_rank;
+    return (struct desk *)segment_at(DESKS_OFFSET) + local_rank;
 }
 
 static inline struct ring *segment_inbox(int local_rank) {

@@ -16,7 +16,7 @@ struct segment_layout segment_layout;
 static struct segment_layout lay_out(size_t ranks) {
     struct segment_layout layout = {.inbox_data =
                                         ranks <= ROOMY_HOST_RANKS ? ROOMY_INBOX : TIGHT_INBOX};
-    layout.inboxes = round_up(MAX_LOCAL_RANKS / 8 + ranks * sizeof(struct desk), PAGE);
+    layout.inboxes = round_up(DESKS_OFFSET + ranks * sizeof(struct desk), PAGE);
     layout.pair_rings = layout.inboxes + ranks * (sizeof(struct ring) + layout.inbox_data);
     layout.arenas = layout.pair_rings + ranks * pair_ring_offset(PAIR_RINGS);
     layout.bytes = layout.arenas + ranks * SEGMENT_ARENA_BYTES;

@@ -1,0 +1,49 @@
+#include "engine/hogs.h"
+
+#include "transport/shm/layout.h"
+
+#include <sched.h>
+
+enum {
+    FIRST_ABSTENTION = 4 * MILLISECOND,
+    /* Trying a yield again this often loses the hog's rivals a few percent. */
+    LONGEST_ABSTENTION = 64 * MILLISECOND,
+    TURNS_TO_FORGET = 32,
+};
+
+static struct processor_record *this_processor(void) {
+    return segment_processor((unsigned)sched_getcpu());
+}
+
+static int64_t get(const _Atomic int64_t *field) {
+    return atomic_load_explicit(field, memory_order_relaxed);
+}
+
+static void set(_Atomic int64_t *field, int64_t value) {
+    atomic_store_explicit(field, value, memory_order_relaxed);
+}
+
+void hogs_note_pause(int64_t now) {
+    set(&this_processor()->last_pause, now);
+}
+
+/* One long turn may be chance, so the first brings no abstention. */
+void hogs_note_return(int64_t paused, int64_t now) {
+    struct processor_record *record = this_processor();
+    int64_t length = get(&record->abstention);
+    if (now - paused < HOG_TURN || now - get(&record->last_pause) < HOG_TURN) {
+        if (!length) return;
+        set(&record->short_turns, get(&record->short_turns) + 1);
+        if (get(&record->short_turns) >= TURNS_TO_FORGET) set(&record->abstention, 0);
+        return;
+    }
+    set(&record->last_pause, now);
+    set(&record->short_turns, 0);
+    set(&record->abstain_until, now + length);
+    set(&record->abstention,
+        length ? (int64_t)min_size(4 * (size_t)length, LONGEST_ABSTENTION) : FIRST_ABSTENTION);
+}
+
+bool hogs_are_about(int64_t now) {
+    return now < get(&this_processor()->abstain_until);
+}

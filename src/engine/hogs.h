@@ -1,0 +1,21 @@
+/* Notices a thread that computes for whole time slices on a waiting rank's processor. Yielding to
+ * one costs a slice, while a sleeper gets its processor back as soon as it is woken.
+ *
+ * A long yield alone proves nothing, since many ranks may have had a turn in it, and sleeping makes
+ * a crowd several times slower. So the ranks on a processor keep one record of it between them. */
+#pragma once
+
+#include "base/clock.h"
+
+#include <stdbool.h>
+
+/* A turn on the processor that lasts this long is a hog's. */
+enum { HOG_TURN = 700 * MICROSECOND };
+
+/* Call before yielding or sleeping. */
+void hogs_note_pause(int64_t now);
+
+/* Call after a yield. */
+void hogs_note_return(int64_t paused, int64_t now);
+
+bool hogs_are_about(int64_t now);
