@@ -67,8 +67,9 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
 
     /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
     bool even = largest <= 2 * (total / size + 1);
-    if (!state->local && !state->layered && even &&
-        coll_prefers(REDUCE_SCATTER_DIRECT, size, mine.bytes)) {
+    enum alternative direct =
+        state->all.shares_memory && !division->counts ? NODE_REDUCE_SCATTER : REDUCE_SCATTER_DIRECT;
+    if (!state->local && !state->layered && even && coll_prefers(direct, size, mine.bytes)) {
         plan_direct(collective, divide(collective, mine, division), room);
         return;
     }

@@ -1,10 +1,12 @@
 /* MPI_Scan and MPI_Exscan. */
 #include "coll/fold.h"
+#include "coll/node/channel.h"
 #include "coll/plan.h"
 
 /* After round r, a member's running total covers itself and the 2^(r+1) - 1 members below it. An
  * exclusive scan keeps a second total, without its own operand. */
-static enum step scan(struct collective *collective, const struct stage *stage, bool exclusive) {
+static enum step scan_doubling(struct collective *collective, const struct stage *stage,
+                               bool exclusive) {
     int size = stage->team->size, me = stage->team->me;
     size_t bytes = stage->from.first.bytes, room = round_up(bytes, CACHE_LINE);
     char *arriving = stage_workspace(collective, exclusive ? 2 * room : room);
@@ -26,6 +28,37 @@ static enum step scan(struct collective *collective, const struct stage *stage, 
     if (me < size - distance)
         stage_send(collective, stage, buffer_of_bytes(total, bytes), me + distance);
     return STEP_AGAIN;
+}
+
+/* Each member adds its operand to the total of those below, and passes that up. It is the least
+ * work in all, and so the fastest way for ranks that share processors. */
+static enum step scan_chain(struct collective *collective, const struct stage *stage,
+                            bool exclusive) {
+    int me = stage->team->me;
+    bool is_last = me == stage->team->size - 1;
+    struct buffer total = stage->from.first;
+    size_t room = round_up(total.bytes, CACHE_LINE);
+    char *arriving = stage_workspace(collective, exclusive ? 2 * room : room);
+    if (!arriving) return STEP_DONE;
+    struct buffer below = buffer_of_bytes(arriving, total.bytes);
+    if (me > 0 && collective->at.round++ == 0) {
+        stage_receive(collective, stage, below, me - 1);
+        return STEP_AGAIN;
+    }
+    if (me > 0 && !(exclusive && is_last)) {
+        total.base = exclusive ? arriving + room : stage->to.first.base;
+        fold(collective, (const char *[]){arriving, stage->from.first.base}, 2, total.base,
+             total.bytes);
+    }
+    if (!is_last) stage_send(collective, stage, total, me + 1);
+    if (me > 0 || !exclusive) block_copy(collective, stage->to.first, exclusive ? below : total);
+    return STEP_DONE;
+}
+
+static enum step scan(struct collective *collective, const struct stage *stage, bool exclusive) {
+    bool crowded = stage->team->shares_memory && collective->channel->crowded;
+    return (crowded || stage->team->size == 2 ? scan_chain : scan_doubling)(collective, stage,
+                                                                            exclusive);
 }
 
 static enum step scan_inclusive(struct collective *collective, const struct stage *stage) {

@@ -12,6 +12,7 @@ enum alternative {
     ALLTOALL_BRUCK,
     REDUCE_HALVING,
     REDUCE_SCATTER_DIRECT,
+    NODE_REDUCE_SCATTER,
     NODE_REDUCE_SLICES,
     NODE_ALLREDUCE_SLICES,
     CROWDED_ALLREDUCE_SLICES,
@@ -31,6 +32,7 @@ static inline bool coll_prefers(enum alternative alternative, int ranks, size_t 
         [ALLTOALL_BRUCK]           = { 8,         0,      256},  /* one block */
         [REDUCE_HALVING]           = { 2,  64 << 10, SIZE_MAX},  /* the vector */
         [REDUCE_SCATTER_DIRECT]    = { 2,  16 << 10, SIZE_MAX},  /* the vector */
+        [NODE_REDUCE_SCATTER]      = { 2,       256, SIZE_MAX},  /* the vector */
         [NODE_REDUCE_SLICES]       = { 3,   8 << 10, SIZE_MAX},  /* the vector */
         [NODE_ALLREDUCE_SLICES]    = { 3,   2 << 10, SIZE_MAX},  /* the vector */
         [CROWDED_ALLREDUCE_SLICES] = { 3,   8 << 10, SIZE_MAX},  /* the vector */
