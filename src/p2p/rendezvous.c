@@ -46,7 +46,13 @@ static void finish(struct receive *receive) {
     request_complete(&receive->request);
 }
 
+/* A network's sender may be waiting to hear that its data has been read. */
+static bool is_read_by_helper(const struct receive *receive) {
+    return shm_local_rank(&receive->request.awaited->link) < 0;
+}
+
 static void clear_to_send(struct receive *receive) {
+    if (is_read_by_helper(receive)) helper_duty_begin();
     shake(receive->request.awaited, PACKET_CLEAR,
           (struct handshake){receive->rendezvous.send, receive->request.object.index,
                              receive->request.status.bytes});
@@ -113,6 +119,12 @@ static void clear_arrived(struct peer *peer, const void *header) {
     send_post(send, PACKET_DATA, handshake, sizeof *handshake);
 }
 
+static void data_filled(struct sink *sink) {
+    struct receive *receive = CONTAINER_OF(sink, struct receive, sink);
+    if (is_read_by_helper(receive)) helper_duty_end();
+    request_complete(&receive->request);
+}
+
 static struct sink *data_arrived(struct link *from, uint8_t kind, const void *header,
                                  const void *payload, size_t bytes) {
     (void)kind, (void)payload;
@@ -121,7 +133,8 @@ static struct sink *data_arrived(struct link *from, uint8_t kind, const void *he
     if (!receive || !receive->matched || !request_pending(&receive->request) ||
         bytes != receive->request.status.bytes)
         protocol_violated(from, "data that was not asked for");
-    return receive_sink(receive);
+    receive->sink.filled = data_filled;
+    return &receive->sink;
 }
 
 static void finished_arrived(struct peer *peer, const void *header) {

@@ -1,5 +1,5 @@
-/* Long messages still arrive when the kernel starts to refuse cross-process copies in mid-run. */
-/* test: ranks=2,5 abis=standard skip=budget,tcp,hosts */
+/* Long messages still arrive when the kernel starts to refuse its short cuts in mid-run. */
+/* test: ranks=2,5 abis=standard skip=budget,hosts */
 #include "mpi/check.h"
 
 #include <errno.h>
@@ -15,6 +15,7 @@ enum { COUNT = 1 << 18 };
 static void deny_copies(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_vmsplice, 3, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
