@@ -90,8 +90,8 @@ static inline int check_live_comm(const char *name, MPI_Comm handle, const struc
                 name);
 }
 
-static inline int check_committed(const char *name, MPI_Datatype handle,
-                                  const struct datatype *type) {
+static ALWAYS_INLINE int check_committed(const char *name, MPI_Datatype handle,
+                                         const struct datatype *type) {
     int error = check_datatype(name, handle, type);
     if (error || LIKELY(type->committed)) return error;
     return FAIL(SL_ERR_TYPE, "%s is not committed; call MPI_Type_commit first", name);

@@ -19,7 +19,7 @@ extern INTERNAL struct handler_holder default_file;
 /* Invokes the owner's handler, lets go of the lock, and returns the program's error code. */
 COLD int call_fail(int error, const char *call, struct object *owner);
 
-static inline int call_end(int error, const char *call, struct object *owner) {
+static ALWAYS_INLINE int call_end(int error, const char *call, struct object *owner) {
     if (UNLIKELY(error)) return call_fail(error, call, owner);
     engine_leave();
     return MPI_SUCCESS;

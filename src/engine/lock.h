@@ -24,12 +24,12 @@ void lock_wait_for_helper(void);
 /* Switches to MPI_THREAD_MULTIPLE for good. Call it with the lock held. */
 void lock_allow_threads(void);
 
-static inline void lock_add_depth(int change) {
+static ALWAYS_INLINE void lock_add_depth(int change) {
     int depth = atomic_load_explicit(&engine_lock.depth, memory_order_relaxed);
     atomic_store_explicit(&engine_lock.depth, depth + change, memory_order_release);
 }
 
-static inline void engine_enter(void) {
+static ALWAYS_INLINE void engine_enter(void) {
     if (UNLIKELY(engine_lock.threaded)) {
         lock_enter_threaded();
         return;
@@ -41,7 +41,7 @@ static inline void engine_enter(void) {
         lock_wait_for_helper();
 }
 
-static inline void engine_leave(void) {
+static ALWAYS_INLINE void engine_leave(void) {
     if (UNLIKELY(engine_lock.threaded))
         lock_leave_threaded();
     else

@@ -199,6 +199,11 @@ static void follow(struct request *request) {
 }
 
 void request_wait_pending(struct request *request) {
+    /* What it needs has often arrived already, and then there is no wait to set up. */
+    if (engine_poll() && !request_pending(request)) {
+        wait_state.achievements++;
+        return;
+    }
     struct wait wait = wait_begin_for(WAIT_REQUEST, request, request->awaited);
     while (request_pending(request)) {
         if (UNLIKELY(waiting_threads > 1) && wait.rounds >= ROUNDS_BEFORE_FOLLOWING) {
