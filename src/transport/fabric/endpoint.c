@@ -5,6 +5,7 @@
 #include "os/descriptors.h"
 #include "transport/directory.h"
 
+#include <poll.h>
 #include <rdma/fi_cm.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -131,7 +132,9 @@ bool endpoint_poll(void) {
     return count;
 }
 
+/* Some providers, such as net in libfabric 1.17, agree to a sleep and leave it readable. */
 bool endpoint_prepare_to_sleep(void) {
     struct fid *completions = &endpoint.completions->fid;
-    return endpoint.descriptor >= 0 && !fi_trywait(endpoint.fabric, &completions, 1);
+    return endpoint.descriptor >= 0 && !fi_trywait(endpoint.fabric, &completions, 1) &&
+           !poll(&(struct pollfd){.fd = endpoint.descriptor, .events = POLLIN}, 1, 0);
 }

@@ -27,6 +27,7 @@ struct fabric fabric;
 
 static struct lane **lane_of_rank;
 static struct list lanes = LIST_INIT(lanes);
+static bool is_watched; /* The engine has been given the descriptor for its next sleep. */
 static int64_t quiet_since; /* 0 until the first sleep after something has moved. */
 
 struct lane *lane_to(int rank) {
@@ -82,13 +83,13 @@ static bool busy(void) {
 }
 
 static int descriptor(void) {
-    endpoint_prepare_to_sleep();
-    return endpoint.descriptor;
+    is_watched = endpoint_prepare_to_sleep();
+    return is_watched ? endpoint.descriptor : -1;
 }
 
 /* No descriptor tells when a provider that answered "try again" has changed its mind. */
 static int64_t longest_sleep(void) {
-    if (endpoint_prepare_to_sleep() && !busy()) return LONGEST_SLEEP;
+    if (is_watched && endpoint_prepare_to_sleep() && !busy()) return LONGEST_SLEEP;
     int64_t now = clock_nanoseconds();
     if (!quiet_since) quiet_since = now;
     size_t nap = (size_t)(now - quiet_since) / NAP_FRACTION;

@@ -22,8 +22,9 @@ void farewell_hear(enum slab_kind note) {
 static void await_count(const int *count, int target, int64_t deadline) {
     while (*count != target && clock_nanoseconds() < deadline) {
         if (fabric_transport.poll()) continue;
+        struct pollfd traffic = {.fd = fabric_transport.descriptor(), .events = POLLIN};
         struct timespec nap = {.tv_nsec = fabric_transport.longest_sleep()};
-        ppoll(&(struct pollfd){.fd = endpoint.descriptor, .events = POLLIN}, 1, &nap, NULL);
+        ppoll(&traffic, 1, &nap, NULL);
     }
 }
 
