@@ -1,0 +1,25 @@
+# Across hosts, libfabric finds the network by itself, and a dead or unreachable rank is named.
+# test: timeout=180
+source "$SOURCE/tests/tools/fabric/lib.bash"
+on_hosts 3
+
+export OMPI_MCA_mtl=ofi FI_PROVIDER=tcp,sockets
+for router in off on; do
+    expect_equal "$(mpirun -H node1:2,node2,node3 --mca router $router \
+        "$PROGRAMS/standard/programs/whereabouts")" 'node1/2/0 node1/2/0 node2/1/0 node3/1/0'
+done
+
+expect_failure 'choose one that all hosts have' \
+    mpirun -H node1 "$act" : -H node2 -env SLUICE_FABRIC_PROVIDER sockets "$act"
+
+start 2 -H node1,node2 "$ring" busy
+kill -KILL "$(marked PMI_RANK=1)"
+finish 137
+expect_contains "$output" 'rank 1 on node2'
+[[ $output != *'lost the connection'* ]] || fail "a survivor spoke first: $output"
+
+drop_packets node2 'tcp dport != 22'
+start 0 -H node1,node2 --mca fabric_timeout 1 "$act"
+eventually 30 has_lines 1 'has taken nothing for rank . on node. in 1 s'
+kill "$job"
+finish 143

@@ -1,0 +1,18 @@
+# The transports' contract holds on libfabric's software providers, and a waiting rank sleeps.
+# test: timeout=240
+source "$SOURCE/tests/tools/fabric/lib.bash"
+
+for provider in tcp 'net;ofi_rxm,tcp' sockets; do
+    expect_status 0 through "$provider" -n 3 "$contract" fabric
+done
+
+# Closing takes more than one level of its tree.
+expect_equal "$(through sockets -n 10 "$act")" '10 ranks, sum 45'
+
+# Not ofi_rxm, whose first send takes a fixed pool that the test would count as growth.
+expect_status 0 through net,sockets -n 3 --mca flow_budget 1m "$PROGRAMS/standard/flow/flood"
+
+# The second has a descriptor that is always readable.
+for provider in tcp 'net;ofi_rxm,tcp'; do
+    expect_status 0 through "$provider" -n 4 "$PROGRAMS/standard/flow/idle"
+done
