@@ -18,6 +18,7 @@ struct job {
     /* A memfd shared by this host's ranks, empty at first. Closed on exec. */
     int segment_fd;
     uint8_t secret[JOB_SECRET_BYTES];
+    bool keeps_ledger; /* For `mpirun --report`, until it is handed in. */
 };
 
 extern INTERNAL struct job job;

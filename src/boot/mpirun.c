@@ -1,6 +1,7 @@
 /* Joining a job that Sluice's mpirun started. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "boot/ledger.h"
 #include "boot/protocol.h"
 #include "boot/way.h"
 #include "boot/wire.h"
@@ -87,6 +88,7 @@ static int read_welcome(struct reader *welcome) {
     job.size = get_int_between(welcome, job.rank + 1, INT_MAX);
     job.universe_size = get_int(welcome);
     job.host_processors = get_int(welcome);
+    job.keeps_ledger = get_int(welcome);
     return boot_read_layout(welcome);
 }
 
@@ -137,6 +139,10 @@ static int join(void) {
         fflush(stdout);
     }
     return SL_SUCCESS;
+}
+
+void boot_hand_in_ledger(const void *ledger, size_t bytes) {
+    tell(RANK_LEDGER, ledger, bytes);
 }
 
 static void leave(void) {

@@ -31,6 +31,7 @@ enum {
     /* From a rank. */
     RANK_JOIN = 1, /* PROTOCOL_VERSION. */
     RANK_EXCHANGE, /* The host's record from local rank 0, nothing from the others. */
+    RANK_LEDGER,   /* See ledger.h. */
     RANK_LEAVE,
     RANK_ABORT, /* The code. */
     /* To a rank. */

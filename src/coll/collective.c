@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "boot/boot.h"
 #include "coll/node/channel.h"
 #include "engine/wait.h"
 #include "p2p/p2p.h"
@@ -153,7 +154,10 @@ static enum step advance(struct collective *collective) {
         enum step step = collective->running(collective, stage);
         if (step == STEP_AGAIN) continue;
         if (step != STEP_DONE) return step;
-        if (!list_empty(&stage->turn)) channel_dequeue(collective->channel, stage);
+        if (!list_empty(&stage->turn)) {
+            channel_dequeue(collective->channel, stage);
+            if (UNLIKELY(job.keeps_ledger)) channel_count_in_ledger(stage);
+        }
         collective->running = NULL;
         collective->current++;
     }

@@ -73,6 +73,7 @@ static void set_groups(struct comm *comm, struct group *group, struct group *rem
     comm->collective =
         (struct context){.rank = group->rank, .roster = roster, .owner = &comm->object};
     comm->user = comm->collective;
+    comm->collective.is_collective = true;
     if (group->session) comm->user.session_bsend = &group->session->bsend;
 }
 

@@ -2,19 +2,11 @@
  * or, if it is another job's, until it is forgotten. */
 #pragma once
 
+#include "base/tally.h"
 #include "transport/transport.h"
 
 /* Point-to-point messages, with those inside collectives. A send counts when it starts, and a
  * message as received when it or its announcement arrives. */
-struct tally {
-    uint64_t messages, bytes;
-};
-
-static inline void tally_message(struct tally *tally, size_t bytes) {
-    tally->messages++;
-    tally->bytes += bytes;
-}
-
 struct traffic {
     struct tally sent, received;
 };

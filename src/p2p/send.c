@@ -2,6 +2,7 @@
 #include "p2p/send.h"
 
 #include "base/clock.h"
+#include "engine/ledger.h"
 #include "p2p/bsend.h"
 #include "p2p/credit.h"
 #include "p2p/held.h"
@@ -109,6 +110,9 @@ static NOINLINE int start(const struct buffer *data, int dest, int tag, struct c
     send->eager &= mode != SEND_SYNCHRONOUS;
     send->blocking = blocking;
     tally_message(&peer->traffic.sent, data->bytes);
+    if (UNLIKELY(job.keeps_ledger))
+        ledger_count_sent(context->is_collective ? LEDGER_COLLECTIVE : LEDGER_POINT_TO_POINT,
+                          peer->link.process, data->bytes);
     *request = &send->request;
     if (LIKELY(!peer->holding && peer->credit >= send_cost(send)))
         send_launch(send);

@@ -1,5 +1,6 @@
 /* Put, get and the atomic operations: checks them, and picks the way to the target. */
 #include "base/copy.h"
+#include "engine/ledger.h"
 #include "rma/origin.h"
 
 #include <inttypes.h>
@@ -65,11 +66,18 @@ static NOINLINE int check_own_attachments(struct member *member, const struct ac
     return epoch_report_fault(window);
 }
 
+static COLD void count_in_ledger(const struct member *member, size_t given, size_t fetched) {
+    if (given) ledger_count_sent(LEDGER_ONE_SIDED, member->peer->link.process, given);
+    if (fetched) ledger_count_fetched(member->peer->link.process, fetched);
+}
+
 static ALWAYS_INLINE int perform(struct member *member, const struct access *access,
                                  struct request **request) {
     struct window *window = member->window;
     if (request) *request = &request_finished;
     if (UNLIKELY(!access->target.bytes)) return SL_SUCCESS;
+    if (UNLIKELY(job.keeps_ledger))
+        count_in_ledger(member, access->data.bytes, access->result.bytes);
     if (UNLIKELY(!member->tried_mapping)) member_map(member);
     if (!member->direct) {
         if (UNLIKELY(window->all_direct))
@@ -194,7 +202,7 @@ int win_fetch_and_op(const void *origin, void *result, struct datatype *type, in
     if (!error)
         error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &target);
     if (error) return error;
-    if (UNLIKELY(!member->mapped || target.type || !epoch_reached(member)))
+    if (UNLIKELY(!member->mapped || target.type || !epoch_reached(member) || job.keeps_ledger))
         return win_get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op,
                                   window, NULL);
 

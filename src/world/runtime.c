@@ -6,6 +6,7 @@
 #include "coll/coll.h"
 #include "comm/attribute.h"
 #include "engine/engine.h"
+#include "engine/ledger.h"
 #include "engine/lock.h"
 #include "p2p/p2p.h"
 #include "world/dynamic/dynamic.h"
@@ -51,6 +52,7 @@ static int start(void) {
     if (job.rank == 0) settings_show();
     if (error) return error;
     p2p_open();
+    if (job.keeps_ledger) ledger_open();
     predefined_attributes.appnum = job.appnum;
     predefined_attributes.universe_size = job.universe_size;
     predefined_attributes.wtime_is_global = job.host_count == 1;
@@ -73,6 +75,7 @@ static int await_all_ranks(void) {
 }
 
 static int end(void) {
+    if (job.keeps_ledger) ledger_close();
     dynamic_close();
     p2p_drain();
     int error = await_all_ranks();

@@ -21,7 +21,7 @@ static struct route route;
 static uint8_t secret[JOB_SECRET_BYTES];
 static const struct seal_module *sealer;
 static struct timer heart;
-static bool is_set_up, is_suspended;
+static bool is_set_up, is_suspended, is_debugged;
 static int exit_status;
 
 static void leave(void) {
@@ -42,7 +42,7 @@ static bool pass_up(const struct header *header, struct reader *body) {
 
 static void beat(struct timer *timer) {
     static int silent_beats;
-    silent_beats = parent.heard || is_suspended ? 0 : silent_beats + 1;
+    silent_beats = parent.heard || is_suspended || is_debugged ? 0 : silent_beats + 1;
     parent.heard = false;
     if (!is_set_up || silent_beats >= BEATS_PER_TIMEOUT) {
         parent_gone(&parent, false);
@@ -72,6 +72,7 @@ static bool hear_parent(struct channel *channel, const struct header *header, st
     /* mpirun stops itself after stopping the job, and its silence is then no fault. */
     struct reader signal = *body;
     if (header->kind == KEEPER_SIGNAL) is_suspended = get_int(&signal) == SIGSTOP;
+    is_debugged |= header->kind == KEEPER_HOLD;
     tree_send(*header, body->data, body->length);
     return true;
 }

@@ -44,6 +44,7 @@ void put_launch(struct bytes *bytes, const struct launch *launch) {
     put_int(bytes, launch->input_inherited);
     put_int(bytes, launch->prompt_delay);
     put_int(bytes, launch->redirect_libraries);
+    put_int(bytes, launch->keeps_ledgers);
 }
 
 struct launch get_launch(struct reader *reader) {
@@ -76,6 +77,7 @@ struct launch get_launch(struct reader *reader) {
     launch.input_inherited = get_int(reader);
     launch.prompt_delay = get_int(reader);
     launch.redirect_libraries = get_int(reader);
+    launch.keeps_ledgers = get_int(reader);
     int lists = launch.binding.lists.count;
     reader->failed |=
         hosts != launch.host_names.count || ranks != launch.size || (lists && lists != launch.size);

@@ -33,6 +33,7 @@ struct launch {
     bool input_inherited; /* It reads mpirun's own descriptor. */
     int prompt_delay;     /* Milliseconds before its unfinished line is shown. */
     bool redirect_libraries;
+    bool keeps_ledgers;
 };
 
 void put_launch(struct bytes *bytes, const struct launch *launch);

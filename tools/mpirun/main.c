@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/prefix.h"
 #include "plumbing/process.h"
+#include "report/report.h"
 #include "supervisor.h"
 
 #include <string.h>
@@ -15,7 +16,8 @@ int main(int count, char **arguments) {
     }
     static struct plan plan;
     if (options_parse(arguments + 1, &plan.options) || options_load_settings(&plan.options) ||
-        options_settle(&plan.options) || plan_choose_nodes(&plan))
+        options_settle(&plan.options) || plan_choose_nodes(&plan) ||
+        (plan.options.report && report_check_path(plan.options.report)))
         fatal("%s", error_detail());
     process_prepare();
     supervisor_run(&plan);

@@ -23,6 +23,8 @@ enum {
     /* To a keeper. */
     KEEPER_SECRET, /* From its own host only. */
     KEEPER_SURVEY, /* The kind of hardware object to count. */
+    KEEPER_HOLD,   /* A debugger has mpirun: keep the ranks in MPI_Init until KEEPER_RELEASE. */
+    KEEPER_RELEASE,
     KEEPER_LAUNCH, /* A struct launch. */
     KEEPER_INPUT,  /* Bytes for standard input; none at its end. */
     KEEPER_CREDIT, /* How many bytes of output have been written. */
@@ -31,8 +33,10 @@ enum {
     KEEPER_END,    /* A signal, and the milliseconds before it and from it to SIGKILL. */
 
     /* To the supervisor. */
-    REPORT_READY, /* An agent has started. */
-    REPORT_COUNT, /* Answers KEEPER_SURVEY. */
+    REPORT_READY,   /* An agent has started. */
+    REPORT_COUNT,   /* Answers KEEPER_SURVEY. */
+    REPORT_STARTED, /* Each rank's number, pid and program, which is "" if it is as the last. */
+    REPORT_LEDGER,
     REPORT_OUTPUT,
     REPORT_ERRORS,
     REPORT_INPUT_TAKEN,

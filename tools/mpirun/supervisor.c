@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "boot/way.h"
+#include "debugger.h"
+#include "report/report.h"
 #include "tree.h"
 
 #include <errno.h>
@@ -31,12 +33,13 @@ static struct plan *plan;
 static struct route route;
 static struct launch launch;
 static struct node *nodes;
+static struct sums sums;
 static uint8_t secret[JOB_SECRET_BYTES];
 
 static enum { REACHING_HOSTS, SURVEYING, RUNNING, CLOSING, CLOSED } phase;
 static int awaited; /* Nodes that have yet to finish this phase. */
 static int records_given;
-static bool any_joined, is_ending, is_interrupted, abandons_output;
+static bool any_joined, is_ending, is_interrupted, abandons_output, ranks_are_held;
 static int never_joined = NO_RANK;
 static int exit_status;
 
@@ -49,7 +52,17 @@ static void tree_closed(void) {
     exit_when_written();
 }
 
+static void write_report(void) {
+    if (!sums.handed_in) {
+        console_say("no report was written, since no rank reached MPI_Finalize");
+    } else if (report_write(plan->options.report, &launch, &sums, exit_status)) {
+        console_say("%s", error_detail());
+        if (!exit_status) exit_status = EXIT_FAILURE;
+    }
+}
+
 static void close_down(void) {
+    if (phase == RUNNING && launch.keeps_ledgers) write_report();
     if (phase < CLOSING) phase = CLOSING;
     tree_close(tree_closed);
 }
@@ -72,7 +85,9 @@ static void fail(int status, bool ends_job, const char *text) {
     if (is_ending) return;
     if (ends_job || !exit_status) console_say("%s", text);
     if (!exit_status) exit_status = status;
-    if (ends_job) end_job(SIGTERM, LAST_WORDS_MILLISECONDS);
+    if (!ends_job) return;
+    debugger_announce_failure(text);
+    end_job(SIGTERM, LAST_WORDS_MILLISECONDS);
 }
 
 static void run_out_of_patience(struct timer *timer) {
@@ -141,6 +156,9 @@ static void start_job(void) {
     if (plan->options.display_map) plan_describe_map(&launch, &message);
     console_write(STDOUT_FILENO, EVERY_NODE, NO_RANK, message.data, message.length);
     message.length = 0;
+    if (launch.keeps_ledgers) sums_init(&sums, launch.size);
+    ranks_are_held = debugger_is_present();
+    if (ranks_are_held) broadcast(KEEPER_HOLD, NULL, 0);
     put_launch(&message, &launch);
     broadcast(KEEPER_LAUNCH, message.data, message.length);
     bytes_free(&message);
@@ -205,6 +223,13 @@ static bool hear_running_job(const struct header *header, struct reader *body) {
     case REPORT_ERRORS:
         console_write(header->kind == REPORT_OUTPUT ? STDOUT_FILENO : STDERR_FILENO, header->node,
                       header->rank, body->data, body->length);
+        return true;
+    case REPORT_STARTED:
+        if (debugger_take_processes(&launch, body) && ranks_are_held)
+            broadcast(KEEPER_RELEASE, NULL, 0);
+        return true;
+    case REPORT_LEDGER:
+        if (launch.keeps_ledgers) sums_add(&sums, header->rank, body);
         return true;
     case REPORT_INPUT_TAKEN: console_forward_input(header->node); return true;
     case REPORT_JOINED: any_joined = true; break;

@@ -87,6 +87,9 @@ static inline algorithm *channel_way(const struct channel *channel, const struct
                                                                           : channel_enter;
 }
 
+/* For a stage that has run in the channel, if `job.keeps_ledger`. */
+COLD void channel_count_in_ledger(const struct stage *stage);
+
 /* Rounds (rounds.c). */
 
 enum when { THIS_ROUND, NEXT_ROUND };

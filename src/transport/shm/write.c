@@ -134,6 +134,11 @@ static bool write_packet(struct channel *channel, struct packet *packet) {
     return write_pieces(channel, packet);
 }
 
+/* Sends by the short cut would be missing from the ledger. */
+static void offer_short_cut(struct channel *channel) {
+    if (!channel->writer.shared && !job.keeps_ledger) channel->link->ring = &channel->writer;
+}
+
 /* The last cell in the inbox tells the reader where to go on, which keeps the order. */
 static void move_to_pair_ring(struct channel *channel) {
     struct desk *desk = segment_desk(channel->local_rank);
@@ -149,7 +154,7 @@ static void move_to_pair_ring(struct channel *channel) {
     channel->writer = (struct ring_writer){.ring = segment_pair_ring(channel->local_rank, number),
                                            .data_bytes = pair_ring_data(number),
                                            .doorbell = &desk->doorbell};
-    channel->link->ring = &channel->writer;
+    offer_short_cut(channel);
 }
 
 bool shm_post(struct link *link, struct packet *packet) {
@@ -181,7 +186,7 @@ static bool push_queue(struct channel *channel) {
         moved = true;
     }
     list_remove(&channel->blocked);
-    if (!channel->writer.shared) channel->link->ring = &channel->writer;
+    offer_short_cut(channel);
     return moved;
 }
 

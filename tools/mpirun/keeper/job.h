@@ -43,7 +43,8 @@ struct local_job {
     struct bytes welcome, records; /* The same for every rank. */
     bool any_joined, any_never_joined;
     struct timer starter;
-    int prepared_program; /* The one that `path` and `environment` are for. */
+    struct bytes processes; /* For REPORT_STARTED. */
+    int prepared_program;   /* The one that `path` and `environment` are for. */
     char *path;
     struct words environment;
 };

@@ -24,6 +24,7 @@ uint8_t keeper_secret[JOB_SECRET_BYTES];
 static struct channel parent;
 static struct list jobs = LIST_INIT(jobs);
 static int unfinished_ranks; /* Running, or still to be started. */
+static bool holds_ranks;
 static int64_t straggler_deadline;
 static struct {
     bool begun, killed;
@@ -73,6 +74,7 @@ static void retire(struct local_job *job) {
     reception_close(job);
     launch_free(&job->launch);
     words_free(&job->environment);
+    bytes_free(&job->processes);
     free(job->path);
     free(job->bindings);
     free(job->ranks);
@@ -136,10 +138,12 @@ static void start_some(struct timer *timer) {
         else
             job->started++;
     }
-    if (job->started < job->rank_count)
+    if (job->started < job->rank_count) {
         timer_start(timer, 0, start_some);
-    else
-        reception_admit(job);
+        return;
+    }
+    keeper_report(job, REPORT_STARTED, NO_RANK, job->processes.data, job->processes.length);
+    if (!holds_ranks) reception_admit(job);
 }
 
 static void launch_job(int node, struct reader *body) {
@@ -205,6 +209,10 @@ static bool obey(struct channel *channel, const struct header *header, struct re
     case KEEPER_SURVEY:
         keeper_report(NULL, REPORT_COUNT, NO_RANK, &(int){start_count_hardware(get_text(body))},
                       sizeof(int));
+        return true;
+    case KEEPER_HOLD: holds_ranks = true; return true;
+    case KEEPER_RELEASE:
+        LIST_FOR_EACH (link, &jobs) reception_admit(job_at(link));
         return true;
     case KEEPER_LAUNCH: launch_job(header->node, body); return true;
     case KEEPER_INPUT: input_give(body->data, body->length); return true;

@@ -107,6 +107,9 @@ static bool hear_caller(struct channel *channel, const struct header *header, st
         rank->wants_records = true;
         offer_records(rank);
         return true;
+    case RANK_LEDGER:
+        keeper_report(rank->job, REPORT_LEDGER, rank->number, body->data, body->length);
+        return true;
     case RANK_LEAVE: rank->stage = FINALISED; return false;
     case RANK_ABORT: {
         int code = get_int(body);
@@ -182,6 +185,7 @@ static void write_welcome(struct local_job *job) {
     put_int(welcome, launch->size);
     put_int(welcome, launch->universe_size);
     put_int(welcome, job->host_processors);
+    put_int(welcome, launch->keeps_ledgers);
     put_words(welcome, &launch->host_names);
     if (launch->host_names.count > 1)
         bytes_append(welcome, launch->host_of_rank, (size_t)launch->size * sizeof(int));

@@ -186,7 +186,8 @@ static int open_input(const struct rank *rank, bool *must_close) {
 int start_rank(struct rank *rank) {
     struct local_job *job = rank->job;
     int index = launch_program_of(&job->launch, rank->number);
-    int status = index == job->prepared_program ? 0 : prepare_program(job, index);
+    bool as_before = index == job->prepared_program;
+    int status = as_before ? 0 : prepare_program(job, index);
     if (status) return status;
     set_rank_variables(rank);
 
@@ -212,6 +213,9 @@ int start_rank(struct rank *rank) {
                     command.arguments[0], strerror(failure),
                     failure == ENOENT ? " (its interpreter is missing)" : "");
     }
+    put_int(&job->processes, rank->number);
+    put_int(&job->processes, rank->process.pid);
+    put_text(&job->processes, as_before ? "" : job->path);
     stream_open(&rank->streams[0], rank, REPORT_OUTPUT, output[0]);
     stream_open(&rank->streams[1], rank, REPORT_ERRORS, errors[0]);
     return 0;

@@ -39,6 +39,7 @@ enum action {
     MPICH_TAG,
     INPUT,
     TIMEOUT,
+    REPORT,
     REMOTE_SHELL,
     LAUNCHER,
     VERSION,
@@ -85,6 +86,7 @@ static const struct flag {
     {MPICH_TAG, "l prepend-rank", "", "start each line with [RANK]"},
     {INPUT, "stdin", "RANK|none", "who gets standard input (default: 0)"},
     {TIMEOUT, "timeout", "SECONDS", "end the job after this long"},
+    {REPORT, "report", "FILE", "write a web page of the job's traffic and waiting"},
     {REMOTE_SHELL, "launcher-exec bootstrap-exec", "COMMAND", "reach hosts with this, not ssh"},
     {LAUNCHER, "launcher bootstrap", "NAME", "ssh, rsh, slurm or fork"},
     {VERSION, "version V", "", "print the version"},
@@ -216,6 +218,7 @@ static int apply(struct options *options, enum action action, const char *flag, 
         if (!strcmp(values[0], "none")) break;
         return read_number(flag, values[0], 0, RANKS_MAX, &options->input_rank);
     case TIMEOUT: return read_number(flag, values[0], 0, INT_MAX, &options->timeout);
+    case REPORT: options->report = values[0]; break;
     case REMOTE_SHELL: return settings_give_option("remote_shell", values[0]);
     case LAUNCHER: return choose_launcher(values[0]);
     case VERSION: puts("mpirun (Sluice) " SLUICE_VERSION); exit(EXIT_SUCCESS);

@@ -21,7 +21,7 @@ struct options {
     struct program_options *programs;
     int program_count;
     struct words variables;
-    const char *rank_file;
+    const char *rank_file, *report;
     int ranks_per_host;
     int ranks_per_object; /* --map-by ppr:N:OBJECT, where the object is binding.domain. */
     bool map_by_host, forbids_oversubscription, counts_threads, skips_local_host;

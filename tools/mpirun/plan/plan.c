@@ -262,6 +262,7 @@ int plan_make_launch(struct plan *plan, struct launch *launch) {
         if (processors > launch->universe_size) launch->universe_size = processors;
     }
     launch->binding = options->binding;
+    launch->keeps_ledgers = options->report;
     launch->redirect_libraries = settings.redirect_libraries;
     /* Ranks are in the background, where a terminal cannot be read. Anything else is best read by
      * the rank itself, which then takes no more than it needs. */

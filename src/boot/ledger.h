@@ -1,0 +1,34 @@
+/* A rank's account of its traffic and time, as it hands it to `mpirun --report`. */
+#pragma once
+
+#include "base/tally.h"
+
+enum ledger_kind { LEDGER_POINT_TO_POINT, LEDGER_COLLECTIVE, LEDGER_ONE_SIDED, LEDGER_KINDS };
+
+/* Neighbouring ranks of a large job share a band, so that no account grows with the job. */
+enum { LEDGER_BANDS = 256 };
+
+/* A power of two, so that bands tend to end where hosts do. */
+static inline int ledger_band_width(int ranks) {
+    int width = 1;
+    while ((ranks - 1) / width >= LEDGER_BANDS) width *= 2;
+    return width;
+}
+
+/* Class 0 has the empty messages, and class n those from 2^(n-1) bytes to just under 2^n. */
+enum { LEDGER_SIZE_CLASSES = 64 };
+
+struct ledger_head {
+    int64_t elapsed, waited; /* Nanoseconds. */
+    struct tally sizes[LEDGER_KINDS][LEDGER_SIZE_CLASSES];
+};
+
+/* Any number of these follow the head. */
+struct ledger_entry {
+    uint16_t kind, band;
+    uint32_t fetched; /* The data came from the band to this rank, which read it from a window. */
+    struct tally tally;
+};
+
+/* Only if `job.keeps_ledger`. */
+void boot_hand_in_ledger(const void *ledger, size_t bytes);

@@ -1,0 +1,24 @@
+/* The ranks' ledgers, added up. */
+#pragma once
+
+#include "boot/ledger.h"
+#include "boot/wire.h"
+
+struct rank_sums {
+    bool handed_in;
+    int64_t elapsed, waited;
+    struct tally started; /* What it sent, and what it fetched from windows. */
+};
+
+struct sums {
+    int size, band_width, bands, handed_in;
+    struct rank_sums *ranks;
+    struct tally sizes[LEDGER_KINDS][LEDGER_SIZE_CLASSES];
+    struct tally *flows[LEDGER_KINDS]; /* At the sending band * bands + the receiving band. */
+};
+
+void sums_init(struct sums *sums, int ranks);
+void sums_free(struct sums *sums);
+
+/* Sets `ledger->failed` if it is damaged or is the rank's second. */
+void sums_add(struct sums *sums, int rank, struct reader *ledger);
