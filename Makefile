@@ -13,6 +13,7 @@ BUILD ?= build
 PREFIX = /opt/sluice
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+ROUNDS ?= 3
 
 BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 libhwloc-dev \
                  libibverbs-dev libfabric-dev libinih-dev libpmix-dev libsodium-dev
@@ -43,7 +44,9 @@ endif
 
 bench: all
 	@scripts/install-packages iproute2
-	bench/compare --prefix $(BUILD) $(foreach rows,$(ROWS),'$(rows)')
+	bench/compare --prefix $(BUILD) --rounds $(ROUNDS) --json $(BUILD)/bench.json \
+	    $(foreach rows,$(ROWS),'$(rows)')
+	bench/plot $(BUILD)/bench.json >$(BUILD)/bench.svg
 
 install: export DESTINATION = $(PREFIX)
 install: all
