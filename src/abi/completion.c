@@ -67,18 +67,21 @@ static MPI_Status *status_at(MPI_Status *statuses, int position) {
     return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[position];
 }
 
-/* Once one request of a batch has failed, every status tells how its own request ended. */
-COLD static int note_outcome(MPI_Status *statuses, int slot, int position, int error, int so_far) {
-    if (statuses != MPI_STATUSES_IGNORE) {
-        for (int i = 0; i < slot && !so_far; i++) statuses[i].MPI_ERROR = MPI_SUCCESS;
-        statuses[slot].MPI_ERROR = error_out(error);
-    }
-    if (error) {
-        const char *name = error_class_name(error);
-        error_record("request %d failed with %s: %s", position, name ? name : "the program's code",
-                     error_detail());
-    }
-    return SL_ERR_IN_STATUS;
+COLD static int note_failure(MPI_Status *status, int position, int error) {
+    if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = error_out(error);
+    const char *name = error_class_name(error);
+    return FAIL(SL_ERR_IN_STATUS, "request %d failed with %s: %s", position,
+                name ? name : "the program's code", error_detail());
+}
+
+/* Each status of several tells how its request ended, even if none failed. The standard leaves the
+ * field alone then, but programs written for MPICH read it. */
+static ALWAYS_INLINE int finish_among_others(struct batch batch, int position,
+                                             struct request *request, MPI_Status *status) {
+    int error = finish(batch, position, request, status);
+    if (UNLIKELY(error)) return note_failure(status, position, error);
+    if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
+    return SL_SUCCESS;
 }
 
 static ALWAYS_INLINE int scan(struct batch batch, struct search *search) {
@@ -148,8 +151,8 @@ static ALWAYS_INLINE int finish_all(struct batch batch, MPI_Status *statuses) {
         request_wait(request);
         /* The other requests may never complete, and the job is about to end anyway. */
         bool last = UNLIKELY(request->status.error) && errors_are_fatal_for(request->owner);
-        error = finish(batch, i, request, status_at(statuses, i));
-        if (UNLIKELY(error || outcome)) outcome = note_outcome(statuses, i, i, error, outcome);
+        error = finish_among_others(batch, i, request, status_at(statuses, i));
+        if (UNLIKELY(error)) outcome = error;
         if (last && error) break;
     }
     return outcome;
@@ -165,8 +168,8 @@ static int finish_some(struct batch batch, const struct search *search, int *don
         int error = look_up(batch, i, &request);
         if (error) return error;
         if (!request || request_pending(request)) continue;
-        error = finish(batch, i, request, status_at(statuses, *done));
-        if (error || outcome) outcome = note_outcome(statuses, *done, i, error, outcome);
+        error = finish_among_others(batch, i, request, status_at(statuses, *done));
+        if (error) outcome = error;
         indexes[(*done)++] = i;
     }
     return outcome;

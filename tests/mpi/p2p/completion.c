@@ -115,6 +115,18 @@ static void a_single_completion_leaves_the_error_field_alone(void) {
     CHECK_EQUAL(status.MPI_ERROR, 4321);
 }
 
+static void several_completions_set_the_error_fields(void) {
+    for (int i = 0; i < 2; i++) {
+        statuses[i].MPI_ERROR = 4321;
+        MPI_Irecv(&values[i], 1, MPI_INT, !rank, 0, WORLD, &requests[i]);
+        send_int(0, !rank, 0);
+    }
+    int count;
+    MPI_Waitall(1, &requests[0], &statuses[0]);
+    MPI_Waitsome(1, &requests[1], &count, indices, &statuses[1]);
+    for (int i = 0; i < 2; i++) CHECK_EQUAL(statuses[i].MPI_ERROR, MPI_SUCCESS);
+}
+
 #if MPI_VERSION >= 5
 static void asking_for_statuses_frees_nothing(void) {
     int index, found = 0, count;
@@ -139,6 +151,7 @@ int main(void) {
     RUN(waiting_and_testing_agree);
     RUN(lists_with_nothing_active_complete_at_once);
     RUN(a_single_completion_leaves_the_error_field_alone);
+    RUN(several_completions_set_the_error_fields);
 #if MPI_VERSION >= 5
     RUN(asking_for_statuses_frees_nothing);
 #endif
