@@ -18,6 +18,7 @@ ROUNDS ?= 3
 BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 libhwloc-dev \
                  libibverbs-dev libfabric-dev libinih-dev libpmix-dev libsodium-dev
 TEST_PACKAGES = groff-base libcmocka-dev iproute2 libslurm-dev meson nftables procps spin strace
+TEST_PACKAGES += busybox-static cpio ibverbs-providers kmod qemu-system-x86 xz-utils
 TEST_PACKAGES += autoconf dpkg-dev gdb valgrind
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 

@@ -29,8 +29,9 @@ expect_between 50 "$(most sends)" 99
 on_mock 2 --mca btl_openib_eager_limit 1999 "$all_pairs" 2000 50
 expect_between 150 "$(most sends)" 199
 
+# The budget leaves each target as little as in a job of 500 ranks.
 for way in put get; do
-    on_mock 2 "$all_pairs" 2000000 2 $way
+    on_mock 2 --mca rma_budget 64k "$all_pairs" 2000000 2 $way
     (($(most reads) + $(most writes))) || fail "a long $way did not move by RDMA"
 done
 
