@@ -190,6 +190,13 @@ static size_t step_for(const struct window *window, const struct access *access)
     return step - step % access->reducer.unit;
 }
 
+/* Once a target has carried out one part of such a put, it keeps none of the rest. So that needs no
+ * credit and goes as one order, which a network can move by RDMA. */
+static bool lands_in_place(const struct window *window, const struct access *access) {
+    return access->action == ACTION_PUT && !access->target.type && !access->data.type &&
+           window->flavor != SL_WIN_FLAVOR_DYNAMIC;
+}
+
 static int send_access(struct member *member, const struct access *access,
                        struct transfer *transfer) {
     struct datatype *type = access->target.type;
@@ -201,8 +208,11 @@ static int send_access(struct member *member, const struct access *access,
         order.basic = (uint8_t)(basic ? basic - predefined_types : SLOT_BYTE);
     }
     size_t step = step_for(member->window, access);
+    uint64_t sent_before = member->sent;
     for (size_t offset = 0; offset < access->target.bytes; offset += step) {
         await_credit(member); /* Other threads may send here, but not from here on. */
+        if (member->done > sent_before && lands_in_place(member->window, access))
+            step = access->target.bytes - offset;
         int error = type && type != member->type_sent ? define_type(member, type) : SL_SUCCESS;
         if (error) return error;
         order.offset = type ? offset : 0;
