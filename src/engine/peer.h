@@ -33,8 +33,8 @@ struct peer_table {
 
 extern INTERNAL struct peer_table peer_table;
 
-/* Grows with each packet posted and each step that a task gets through. Short messages, which
- * take neither way, show in `traffic`. While both stand still, the rank affects no other. */
+/* Grows with each packet posted, send set aside and step that a task gets through. Short messages,
+ * which are none of these, show in `traffic`. While both stand still, the rank affects no other. */
 extern INTERNAL uint64_t peer_dealings;
 
 /* The credit and window that a new peer in this job starts with. */

@@ -2,12 +2,18 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
+#include <sys/types.h>
 
 /* The thread takes none of the program's signals. Ends the job if it cannot be started. */
 pthread_t thread_start(const char *name, void *(*run)(void *));
 
 /* The same, for a function that takes an argument. */
 pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argument);
+
+/* Whether a process's thread was started by these, which the names that they are given must show by
+ * starting with "sluice-". */
+bool thread_is_ours(pid_t process, pid_t thread);
 
 /* Goes between two looks at a word that another processor will change. */
 static inline void processor_relax(void) {

@@ -198,6 +198,7 @@ static bool use_allowance(struct flow *flow) {
             return false;
         buffer_read(&send->packet.payload, 0, held->copy, held->bytes);
         held->send = NULL;
+        peer_dealings++;
         held_aside += ASIDE_OVERHEAD + held->bytes;
         flow->held.allowance -= (int64_t)(ASIDE_OVERHEAD + held->bytes);
         list_remove(node);

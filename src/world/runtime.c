@@ -9,6 +9,7 @@
 #include "engine/ledger.h"
 #include "engine/lock.h"
 #include "p2p/p2p.h"
+#include "world/diagnosis.h"
 #include "world/dynamic/dynamic.h"
 #include "world/shareable.h"
 #include "world/world.h"
@@ -53,6 +54,7 @@ static int start(void) {
     if (error) return error;
     p2p_open();
     if (job.keeps_ledger) ledger_open();
+    diagnosis_open();
     predefined_attributes.appnum = job.appnum;
     predefined_attributes.universe_size = job.universe_size;
     predefined_attributes.wtime_is_global = job.host_count == 1;
@@ -70,12 +72,19 @@ static int await_all_ranks(void) {
     group_free(everyone);
     if (error) return error;
     error = coll_barrier(comm, COLL_NOW);
+    diagnosis_close();
+    /* A search for deadlock may have begun to call a rank, which must stay to take the call. */
+    if (!error && (job.host_count > 1 || !settings_allow_transport("shm"))) {
+        engine_flush();
+        error = coll_barrier(comm, COLL_NOW);
+    }
     comm_free(comm);
     return error;
 }
 
 static int end(void) {
     if (job.keeps_ledger) ledger_close();
+    diagnosis_leaving();
     dynamic_close();
     p2p_drain();
     int error = await_all_ranks();

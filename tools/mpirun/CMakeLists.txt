@@ -9,6 +9,7 @@ add_executable(mpirun main.c)
 target_link_libraries(mpirun PRIVATE sluice_mpirun)
 # Debuggers find the MPIR variables even if mpirun is stripped.
 target_link_options(mpirun PRIVATE LINKER:--as-needed LINKER:--export-dynamic-symbol=MPIR_*)
+add_dependencies(mpirun inspector)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK mpirun ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpiexec SYMBOLIC)
 install(TARGETS mpirun DESTINATION bin)

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "boot/way.h"
 #include "debugger.h"
+#include "inspection.h"
 #include "report/report.h"
 #include "tree.h"
 
@@ -130,10 +131,18 @@ static void signalled(int signal) {
     }
 }
 
+static void end_at_time_limit(void) {
+    if (!is_interrupted) interrupt(TIMEOUT_STATUS, SIGTERM);
+}
+
 static void time_is_up(struct timer *timer) {
     (void)timer;
     console_say("ending the job at its time limit of %d s", plan->options.timeout);
-    interrupt(TIMEOUT_STATUS, SIGTERM);
+    if (!exit_status) exit_status = TIMEOUT_STATUS;
+    if (phase == RUNNING && !is_ending)
+        inspection_explain(launch.id, end_at_time_limit);
+    else
+        interrupt(TIMEOUT_STATUS, SIGTERM);
 }
 
 static void output_written(int error) {
@@ -162,6 +171,7 @@ static void start_job(void) {
     put_launch(&message, &launch);
     broadcast(KEEPER_LAUNCH, message.data, message.length);
     bytes_free(&message);
+    if (route.agent) inspection_post_route(&launch, &route, plan->nodes[0]->is_local);
     phase = RUNNING;
     awaited = launch.host_names.count;
     for (int host = 0; host < awaited; host++) nodes[launch.node_of_host[host]].busy = true;

@@ -73,8 +73,12 @@ static inline struct processor_record *segment_processor(unsigned number) {
     return (struct processor_record *)segment_at(PROCESSORS_OFFSET) + number % PROCESSOR_RECORDS;
 }
 
+static inline segment_offset segment_desk_offset(int local_rank) {
+    return DESKS_OFFSET + (size_t)local_rank * sizeof(struct desk);
+}
+
 static inline struct desk *segment_desk(int local_rank) {
-    return (struct desk *)segment_at(DESKS_OFFSET) + local_rank;
+    return segment_at(segment_desk_offset(local_rank));
 }
 
 static inline struct ring *segment_inbox(int local_rank) {

@@ -1,0 +1,366 @@
+#include "diagnose/observe.h"
+
+#include "coll/collective.h"
+#include "p2p/arrival.h"
+#include "p2p/send.h"
+#include "rma/window.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+
+enum { PAGE = 4096, SLOTS_AT_ONCE = 256, MOST_SLOTS = 1 << 22, IDLE_SCOPES = 32 };
+
+struct observer {
+    pid_t pid;
+    struct anchor anchor;
+    struct rest rest; /* Zeroes unless the rank is resting. */
+    size_t limit, awaited;
+    struct snapshot *snapshot;
+};
+
+uint32_t observe_layout(void) {
+    static const size_t sizes[] = {
+        sizeof(struct anchor),  sizeof(struct wait_state), sizeof(struct peer),
+        sizeof(struct send),    sizeof(struct receive),    sizeof(struct arrival),
+        sizeof(struct comm),    sizeof(struct collective), sizeof(struct window),
+        sizeof(struct summary), sizeof(struct member),     sizeof(struct coll_state)};
+    uint32_t digest = 0;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) digest = digest * 131 + (uint32_t)sizes[i];
+    for (const char *c = SLUICE_VERSION; *c; c++) digest = digest * 131 + (uint8_t)*c;
+    return digest;
+}
+
+bool observe_bytes(pid_t pid, void *to, const void *from, size_t bytes) {
+    if (from && !pid) return memcpy(to, from, bytes);
+    if (from && process_vm_readv(pid, &(struct iovec){to, bytes}, 1,
+                                 &(struct iovec){(void *)from, bytes}, 1, 0) == (ssize_t)bytes)
+        return true;
+    memset(to, 0, bytes);
+    return false;
+}
+
+void observe_name(pid_t pid, char *to, const char *from, size_t room) {
+    memset(to, 0, room);
+    if (!from) return;
+    if (!pid) {
+        memcpy(to, from, strnlen(from, room - 1));
+        return;
+    }
+    size_t on_page = min_size(room - 1, PAGE - (uintptr_t)from % PAGE);
+    if (observe_bytes(pid, to, from, on_page) && !memchr(to, 0, on_page))
+        observe_bytes(pid, to + on_page, from + on_page, room - 1 - on_page);
+    /* What lies past its end may be the program's data. */
+    size_t length = strlen(to);
+    memset(to + length, 0, room - length);
+}
+
+typedef void visitor(struct observer *observer, const void *address);
+
+static void visit_slots(struct observer *observer, const void *const *slots, size_t count,
+                        visitor *visit) {
+    const void *batch[SLOTS_AT_ONCE];
+    for (size_t done = 0; done < min_size(count, MOST_SLOTS); done += SLOTS_AT_ONCE) {
+        size_t taken = min_size(count - done, SLOTS_AT_ONCE);
+        if (!observe_bytes(observer->pid, batch, slots + done, taken * sizeof *batch)) return;
+        for (size_t i = 0; i < taken; i++)
+            if (batch[i]) visit(observer, batch[i]);
+    }
+}
+
+static void visit_objects(struct observer *observer, enum object_kind kind, visitor *visit) {
+    struct object_table table;
+    OBSERVE(observer->pid, table, &observer->anchor.objects[kind]);
+    visit_slots(observer, (const void *)table.slots, table.used, visit);
+}
+
+static int peer_rank(const struct observer *observer, const struct peer *peer) {
+    process_id process;
+    if (!peer || !OBSERVE(observer->pid, process, &peer->link.process)) return PEER_ANY;
+    return process_job(process) == process_job(observer->anchor.identity) ? process_rank(process)
+                                                                          : PEER_OUTSIDE;
+}
+
+static uint64_t context_of(const struct observer *observer, const struct comm *comm) {
+    uint64_t id = 0;
+    if (comm) OBSERVE(observer->pid, id, &comm->user.id);
+    return id;
+}
+
+static uint64_t window_context(const struct observer *observer, const struct window *address) {
+    struct window window;
+    OBSERVE(observer->pid, window, address);
+    return context_of(observer, window.comm);
+}
+
+static int age_of(uint32_t date) {
+    int32_t age = (int32_t)(clock_date() - date);
+    return age < 0 ? 0 : age;
+}
+
+static struct item new_item(enum item_kind kind, uint64_t context, int peer, bool awaited) {
+    return (struct item){
+        .context = context, .kind = kind, .peer = peer, .age = UNKNOWN_AGE, .awaited = awaited};
+}
+
+static struct item message_item(enum item_kind kind, struct envelope envelope, int peer,
+                                size_t bytes) {
+    struct item item = new_item(kind, envelope.context, peer, false);
+    item.tag = envelope.tag;
+    item.bytes = bytes;
+    item.has_bytes = kind != ITEM_PROBE;
+    return item;
+}
+
+/* What the rank waits for has an allowance of its own, so a long queue cannot hide it. */
+static void add(struct observer *observer, struct item item) {
+    uint64_t before = item.kind < QUEUES ? observer->snapshot->summary.queued[item.kind]++ : 0;
+    if (before < observer->limit || (item.awaited && observer->awaited++ < observer->limit))
+        bytes_append(&observer->snapshot->items, &item, sizeof item);
+}
+
+/* The parts of a persistent request or a send-receive name it as their listener. */
+static bool is_awaited(const struct observer *observer, const struct request *request,
+                       const void *address) {
+    const struct rest *rest = &observer->rest;
+    if (rest->reason == WAIT_ANY_REQUEST) return true;
+    return rest->reason == WAIT_REQUEST &&
+           (rest->subject == address || (request->completed && rest->subject == request->listener));
+}
+
+static void add_collective(struct observer *observer, const void *address, bool awaited) {
+    struct collective collective;
+    struct coll_state state;
+    if (!OBSERVE(observer->pid, collective, address) ||
+        !OBSERVE(observer->pid, state, collective.state))
+        return;
+    struct item item =
+        new_item(ITEM_COLLECTIVE, context_of(observer, collective.comm), PEER_ANY, awaited);
+    enum coll_operation operation = collective.operation;
+    item.operation = (uint8_t)operation;
+    item.persistent = collective.form.kind == COLL_PERSISTENT;
+    item.number = (uint32_t)collective.tag & TAG_COUNT_MASK;
+    if (!item.persistent)
+        item.number = state.started - ((state.started - item.number) & TAG_COUNT_MASK);
+    /* An intercommunicator's two groups give different roots and sizes. */
+    item.has_root = !state.local && operation <= COLL_SCATTER;
+    if (item.has_root) item.root = collective.root;
+    item.has_bytes =
+        !state.local && collective.stage_count &&
+        (operation == COLL_BCAST || operation == COLL_REDUCE || operation == COLL_ALLREDUCE);
+    const struct stage *first = collective.stages;
+    if (item.has_bytes) item.bytes = max_size(first->from.first.bytes, first->to.first.bytes);
+    add(observer, item);
+}
+
+static void add_send(struct observer *observer, const void *address, bool awaited) {
+    struct send send;
+    if (!OBSERVE(observer->pid, send, address)) return;
+    struct item item =
+        message_item(send.stage == SEND_HELD ? ITEM_HELD : ITEM_SEND, send.envelope,
+                     peer_rank(observer, send.request.awaited), send.packet.payload.bytes);
+    item.age = age_of(send.date);
+    item.awaited = awaited;
+    add(observer, item);
+}
+
+static void visit_request(struct observer *observer, const void *address) {
+    struct request request;
+    struct request_methods methods;
+    if (!OBSERVE(observer->pid, request, address) || !request.object.references ||
+        !request_pending(&request) || !OBSERVE(observer->pid, methods, request.methods))
+        return;
+    bool awaited = is_awaited(observer, &request, address);
+    if (methods.kind == REQUEST_SEND) add_send(observer, address, awaited);
+    if (methods.kind == REQUEST_COLLECTIVE) add_collective(observer, address, awaited);
+    if (methods.kind == REQUEST_GENERALIZED && awaited)
+        add(observer, new_item(ITEM_OUTSIDER, 0, PEER_OUTSIDE, true));
+}
+
+static void visit_posted(struct observer *observer, const void *node) {
+    const struct receive *address = CONTAINER_OF(node, struct receive, posted.order);
+    struct receive receive;
+    uint64_t dated;
+    if (!OBSERVE(observer->pid, receive, address)) return;
+    OBSERVE(observer->pid, dated, observer->anchor.posted_dated);
+    struct item item =
+        message_item(ITEM_RECEIVE, receive.posted.pattern,
+                     peer_rank(observer, receive.request.awaited), receive.sink.buffer.bytes);
+    item.has_bytes = !receive.claiming;
+    if (receive.posted.number <= dated) item.age = age_of(receive.posted.date);
+    item.awaited = is_awaited(observer, &receive.request, address);
+    add(observer, item);
+}
+
+static void visit_unexpected(struct observer *observer, const void *node) {
+    struct arrival arrival;
+    if (!OBSERVE(observer->pid, arrival, CONTAINER_OF(node, struct arrival, unexpected.order)))
+        return;
+    struct item item = message_item(ITEM_UNEXPECTED, arrival.unexpected.envelope,
+                                    peer_rank(observer, arrival.peer), arrival.bytes);
+    item.age = age_of(arrival.unexpected.date);
+    if (arrival.form != ARRIVAL_ANNOUNCED) observer->snapshot->summary.queue_bytes += arrival.bytes;
+    add(observer, item);
+}
+
+static void visit_queue(struct observer *observer, const struct match_queue *address,
+                        visitor *visit) {
+    struct match_queue queue;
+    OBSERVE(observer->pid, queue, address);
+    const struct list *previous = &address->order, *node = queue.order.next;
+    for (size_t left = min_size(queue.length, MOST_SLOTS); left && node != &address->order;
+         left--) {
+        struct list links;
+        if (!OBSERVE(observer->pid, links, node) || links.previous != previous) return;
+        visit(observer, node);
+        previous = node;
+        node = links.next;
+    }
+}
+
+static process_id first_member(const struct observer *observer, const struct group *address,
+                               int *size) {
+    struct group group;
+    if (!OBSERVE(observer->pid, group, address)) return UINT64_MAX;
+    *size += group.roster.size;
+    process_id first = group.roster.first;
+    if (group.roster.members) OBSERVE(observer->pid, first, group.roster.members);
+    return first;
+}
+
+static bool is_mentioned(const struct snapshot *snapshot, uint64_t context) {
+    FOR_EACH_IN (struct item, item, snapshot->items)
+        if (item->context - context < CONTEXT_LOCAL) return true;
+    return false;
+}
+
+static void visit_comm(struct observer *observer, const void *address) {
+    struct bytes *scopes = &observer->snapshot->scopes;
+    struct comm comm;
+    if (!OBSERVE(observer->pid, comm, address) || !comm.group) return;
+    if (scopes->length >= max_size(observer->limit, IDLE_SCOPES) * sizeof(struct scope) &&
+        !is_mentioned(observer->snapshot, comm.user.id))
+        return;
+    struct scope scope = {.context = comm.user.id};
+    scope.first = first_member(observer, comm.group, &scope.size);
+    scope.first = min_size(scope.first, first_member(observer, comm.remote, &scope.size));
+    if (comm.coll) OBSERVE(observer->pid, scope.collectives, &comm.coll->started);
+    observe_name(observer->pid, scope.name, comm.name, sizeof scope.name);
+    bytes_append(scopes, &scope, sizeof scope);
+}
+
+static void add_locks(struct observer *observer, const void *address) {
+    struct window window;
+    struct member member;
+    if (!OBSERVE(observer->pid, window, address)) return;
+    const struct member *next = window.first_member;
+    for (int left = window.size; left > 0 && OBSERVE(observer->pid, member, next); left--) {
+        if (member.access >= ACCESS_SHARED)
+            add(observer, new_item(ITEM_LOCK, context_of(observer, window.comm),
+                                   peer_rank(observer, member.peer), false));
+        next = member.next;
+    }
+}
+
+/* A window stands in the place of its private communicator. */
+static void name_window(struct observer *observer, const void *address) {
+    struct window window;
+    if (!OBSERVE(observer->pid, window, address)) return;
+    uint64_t context = context_of(observer, window.comm);
+    FOR_EACH_IN (struct scope, each, observer->snapshot->scopes) {
+        if (each->context != context) continue;
+        struct scope *scope = (struct scope *)each;
+        scope->is_window = true;
+        observe_name(observer->pid, scope->name, window.name, sizeof scope->name);
+    }
+}
+
+static void visit_peer(struct observer *observer, const void *address) {
+    struct traffic traffic, *sum = &observer->snapshot->summary.traffic;
+    OBSERVE(observer->pid, traffic, &((const struct peer *)address)->traffic);
+    sum->sent.messages += traffic.sent.messages;
+    sum->sent.bytes += traffic.sent.bytes;
+    sum->received.messages += traffic.received.messages;
+    sum->received.bytes += traffic.received.bytes;
+}
+
+/* Adds what the rank waits for, unless that is among its requests. */
+static void add_wait(struct observer *observer) {
+    const void *subject = observer->rest.subject;
+    int peer = peer_rank(observer, observer->rest.awaited);
+    if (observer->rest.reason == WAIT_COLLECTIVE) {
+        add_collective(observer, subject, true);
+    } else if (observer->rest.reason == WAIT_PROBE) {
+        struct envelope pattern;
+        OBSERVE(observer->pid, pattern, subject);
+        struct item item = message_item(ITEM_PROBE, pattern, peer, 0);
+        item.awaited = true;
+        add(observer, item);
+    } else if (observer->rest.reason == WAIT_WINDOW) {
+        add(observer, new_item(ITEM_WINDOW, window_context(observer, subject), PEER_ANY, true));
+    } else if (observer->rest.reason == WAIT_TARGET) {
+        struct member member;
+        OBSERVE(observer->pid, member, subject);
+        add(observer, new_item(ITEM_TARGET, window_context(observer, member.window),
+                               peer_rank(observer, member.peer), true));
+    } else if (observer->rest.reason == WAIT_OUTSIDER) {
+        add(observer, new_item(ITEM_OUTSIDER, 0, PEER_OUTSIDE, true));
+    } else {
+        FOR_EACH_IN (struct item, item, observer->snapshot->items)
+            if (item->awaited) return;
+        add(observer, new_item(ITEM_PEER, 0, peer, true));
+    }
+}
+
+static void read_activity(struct observer *observer, struct summary *summary) {
+    struct wait_state waits;
+    int depth;
+    OBSERVE(observer->pid, waits, observer->anchor.waits);
+    OBSERVE(observer->pid, depth, &observer->anchor.lock->depth);
+    summary->taken = clock_nanoseconds();
+    summary->waited = waits.waited;
+    summary->state = depth ? STATE_IN_MPI : STATE_COMPUTING;
+    if (!waits.rest.since || waits.rest.achievements != waits.achievements) return;
+    observer->rest = waits.rest;
+    summary->state = STATE_WAITING;
+    summary->awaits_any = waits.rest.reason == WAIT_ANY_REQUEST;
+    summary->resting_for = summary->taken - waits.rest.since;
+    summary->waited += summary->taken - waits.waited_until;
+}
+
+bool observe_rank(pid_t pid, const struct desk *desk, size_t limit, struct snapshot *snapshot) {
+    const struct notice *notice = (const struct notice *)desk->notice;
+    struct observer observer = {.pid = pid, .limit = limit, .snapshot = snapshot};
+    struct summary *summary = &snapshot->summary;
+    const struct anchor *anchor = &observer.anchor;
+    summary->rank = desk->rank;
+    summary->pid = desk->pid;
+    summary->leaving = notice->leaving;
+    /* The pid may be another process's by now, or in another namespace. */
+    if (!OBSERVE(pid, observer.anchor, notice->anchor) ||
+        anchor->identity != process_of(notice->job_id, desk->rank))
+        return false;
+    const char *host;
+    OBSERVE(pid, host, &anchor->host_names[notice->host]);
+    observe_name(pid, summary->host, host, sizeof summary->host);
+    observe_name(pid, summary->program, anchor->program, sizeof summary->program);
+    read_activity(&observer, summary);
+
+    struct peer_table peers;
+    OBSERVE(pid, peers, anchor->peers);
+    summary->traffic = peers.former;
+    visit_slots(&observer, (const void *)peers.slots, peers.slot_count, visit_peer);
+
+    OBSERVE(pid, summary->queue_bytes, anchor->aside);
+    visit_queue(&observer, anchor->posted, visit_posted);
+    visit_queue(&observer, anchor->unexpected, visit_unexpected);
+    visit_objects(&observer, OBJECT_REQUEST, visit_request);
+    visit_objects(&observer, OBJECT_WINDOW, add_locks);
+    if (summary->state == STATE_WAITING) add_wait(&observer);
+
+    for (size_t i = 0; i < COUNT_OF(anchor->predefined); i++)
+        visit_comm(&observer, anchor->predefined[i]);
+    visit_objects(&observer, OBJECT_COMM, visit_comm);
+    visit_objects(&observer, OBJECT_WINDOW, name_window);
+    return true;
+}

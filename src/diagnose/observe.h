@@ -1,0 +1,19 @@
+/* Takes a snapshot by reading a rank's memory, from inside it or from outside. A rank that runs
+ * meanwhile may change what is being read, so no pointer is trusted and every walk is bounded. */
+#pragma once
+
+#include "diagnose/notice.h"
+#include "diagnose/snapshot.h"
+
+/* Differs between builds whose structures cannot read each other's. */
+uint32_t observe_layout(void);
+
+/* With a pid of 0, this process is the rank. These leave zeroes and answer false on failure. */
+bool observe_bytes(pid_t pid, void *to, const void *from, size_t bytes);
+void observe_name(pid_t pid, char *to, const char *from, size_t room);
+
+#define OBSERVE(pid, variable, from) observe_bytes(pid, &(variable), from, sizeof(variable))
+
+/* Fills in all but the frames, with at most `limit` items of each queue. False if the rank's memory
+ * cannot be read. */
+bool observe_rank(pid_t pid, const struct desk *desk, size_t limit, struct snapshot *snapshot);

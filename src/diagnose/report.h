@@ -1,0 +1,19 @@
+/* From a standstill to its report, which the inspector's program writes. */
+#pragma once
+
+#include "boot/wire.h"
+
+/* In the order of the setting's choices. */
+enum { DEADLOCK_END, DEADLOCK_KEEP, DEADLOCK_IGNORE };
+
+/* Beneath the installation's prefix. */
+#define INSPECTOR_PATH "lib/sluice/inspector"
+
+enum { DEADLOCK_STATUS = 35 }; /* EDEADLK */
+
+/* Leaves a snapshot, with this thread's stack, where the rank's notice says. */
+void report_own_snapshot(void);
+
+/* Prints the report of all ranks' snapshots, and ends the job if the deadlock is proved and the
+ * setting says so. */
+void report_standstill(const struct bytes *snapshots, bool proved);

@@ -1,0 +1,210 @@
+/* The inspector. `sluice` hands its commands over to this program, and a job its deadlock report.
+ */
+#include "base/error.h"
+#include "base/prefix.h"
+#include "base/settings.h"
+#include "plumbing/loop.h"
+#include "plumbing/process.h"
+#include "reach/gather.h"
+#include "show/show.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2, ITEMS = 20, ALL_ITEMS = 1 << 18, LONGEST_INTERVAL = 3600 };
+
+static enum command_name { PS, QUEUES_COMMAND, STACKS, WHY, TOP, COMMANDS } command;
+static const char *const command_names[COMMANDS] = {"ps", "queues", "stacks", "why", "top"};
+
+static struct {
+    bool json, all;
+    bool for_mpirun; /* Say nothing of a job that is not using MPI. */
+    const char *job;
+    double interval;
+    int count; /* Of top's frames; 0 for no end. */
+} options = {.interval = 1};
+
+static struct found_job **chosen;
+static int chosen_count;
+
+/* Everything is freed by exiting. */
+static _Noreturn void end(int status) {
+    _exit(fflush(stdout) ? EXIT_FAILURE : status);
+}
+
+static _Noreturn void refuse(const char *problem) {
+    warn_user("%s; see `sluice %s --help`", problem, command_names[command]);
+    end(EXIT_USAGE);
+}
+
+static void parse_options(char **words) {
+    for (; *words; words++) {
+        const char *value = words[1] ? words[1] : "";
+        char *rest;
+        if (!strcmp(*words, "--json")) {
+            options.json = true;
+        } else if (!strcmp(*words, "--for-mpirun")) {
+            options.for_mpirun = true;
+        } else if (!strcmp(*words, "--all") && command == QUEUES_COMMAND) {
+            options.all = true;
+        } else if (!strcmp(*words, "--count") && command == TOP) {
+            if (!text_to_int(value, 1, &options.count)) refuse("--count needs a number from 1 up");
+            words++;
+        } else if (!strcmp(*words, "--interval") && command == TOP) {
+            options.interval = strtod(value, &rest);
+            if (*rest || !(options.interval >= 0.01 && options.interval <= LONGEST_INTERVAL))
+                refuse(say("--interval needs from 0.01 to %d seconds", LONGEST_INTERVAL));
+            words++;
+        } else if (**words == '-' || options.job) {
+            refuse(say("unexpected argument '%s'", *words));
+        } else {
+            options.job = *words;
+        }
+    }
+}
+
+static bool is_named(const struct found_job *job, const char *name) {
+    return !strcmp(job->program, name) || !strncasecmp(say("%08x", job->id), name, strlen(name));
+}
+
+static void choose_jobs(void) {
+    struct found_jobs jobs = jobs_find(options.for_mpirun);
+    chosen = array_new(jobs.count, sizeof *chosen);
+    for (int i = 0; i < jobs.count; i++)
+        if (!options.job || is_named(&jobs.items[i], options.job))
+            chosen[chosen_count++] = &jobs.items[i];
+    if (chosen_count == 1 || (command == PS && (chosen_count || !options.job))) return;
+    if (options.for_mpirun) end(EXIT_SUCCESS);
+    if (!chosen_count)
+        warn_user("you have no job%s on this host",
+                  options.job ? say(" called '%s'", options.job) : "");
+    else
+        warn_user("%d jobs are running here; say which, as in `sluice %s %08x`:", chosen_count,
+                  command_names[command], chosen[0]->id);
+    for (int i = 0; i < chosen_count; i++)
+        fprintf(stderr, "  %08x  %s, %d %s\n", chosen[i]->id, chosen[i]->program, chosen[i]->size,
+                agreeing(chosen[i]->size, "rank", "ranks"));
+    end(EXIT_FAILURE);
+}
+
+static int count_in_state(const struct picture *picture, enum rank_state state) {
+    int count = 0;
+    for (int rank = 0; rank < picture->size; rank++) count += state_of(picture, rank) == state;
+    return count;
+}
+
+static void explain_unreadable(const struct picture *picture) {
+    if (count_in_state(picture, STATE_UNREADABLE))
+        warn_user("the kernel refuses to show some ranks' memory; see kernel.yama.ptrace_scope and "
+                  "the setting `inspectable`");
+}
+
+static void list_next_job(void);
+
+static void list_job(struct picture picture) {
+    gather_close();
+    explain_unreadable(&picture);
+    if (options.json)
+        print_json(ranks_as_json(&picture));
+    else
+        show_ranks(&picture, options.job);
+    picture_free(&picture);
+    chosen++;
+    if (--chosen_count && !options.json) putchar('\n');
+    list_next_job();
+}
+
+static void list_next_job(void) {
+    if (!chosen_count) end(EXIT_SUCCESS);
+    gather_open(*chosen);
+    gather_ask((struct question){0}, list_job);
+}
+
+static void show_frame(struct picture picture) {
+    static struct picture before;
+    if (count_in_state(&picture, STATE_UNSEEN) + count_in_state(&picture, STATE_EXITED) ==
+        picture.size) {
+        warn_user("the job has ended");
+        end(EXIT_SUCCESS);
+    }
+    if (before.ranks) {
+        if (options.json)
+            print_json(top_as_json(&before, &picture));
+        else
+            show_top(&before, &picture);
+        if (fflush(stdout) || (options.count && !--options.count)) end(EXIT_SUCCESS);
+        picture_free(&before);
+        texts_forget();
+    }
+    before = picture;
+    gather_ask(
+        (struct question){.item_limit = 1, .sampling_time = (int64_t)(options.interval * SECOND)},
+        show_frame);
+}
+
+static void show_once(struct picture picture) {
+    if (options.for_mpirun && count_in_state(&picture, STATE_UNSEEN) == picture.size)
+        end(EXIT_SUCCESS);
+    explain_unreadable(&picture);
+    if (options.json)
+        print_json((command == WHY      ? why_as_json
+                    : command == STACKS ? stacks_as_json
+                                        : queues_as_json)(&picture));
+    else if (command == WHY)
+        show_why(&picture, JOB_RUNNING);
+    else
+        (command == STACKS ? show_stacks : show_queues)(&picture);
+    end(EXIT_SUCCESS);
+}
+
+static void signalled(int signal) {
+    if (signal == SIGTSTP)
+        raise(SIGSTOP);
+    else if (signal != SIGCONT && signal != SIGTTIN)
+        end(128 + signal);
+}
+
+/* The arguments are the verdict and the job's id and size. The snapshots are on standard input. */
+static _Noreturn void report_standstill_found(char **arguments) {
+    int size;
+    if (!text_to_int(arguments[2], 1, &size)) end(EXIT_USAGE);
+    struct picture picture = picture_new((uint32_t)strtoul(arguments[1], NULL, 16), size);
+    struct bytes input = {0};
+    for (size_t got; (got = fread(bytes_reserve(&input, BUFSIZ), 1, BUFSIZ, stdin));)
+        input.length += got;
+    struct reader reader = {input.data, input.length, false};
+    while (reader.length && !reader.failed) picture_add(&picture, &reader);
+    show_why(&picture, !strcmp(arguments[0], "ended")  ? JOB_ENDED
+                       : !strcmp(arguments[0], "kept") ? JOB_KEPT
+                                                       : JOB_SUSPECTED);
+    end(EXIT_SUCCESS);
+}
+
+int main(int count, char **arguments) {
+    program_invocation_short_name = "sluice";
+    unsetenv("DEBUGINFOD_URLS"); /* Or elfutils would ask the network about the user's programs. */
+    setvbuf(stdout, NULL, _IOFBF, 0);
+    if (count == 2 && !strcmp(arguments[1], "--agent")) agent_serve();
+    if (count == 5 && !strcmp(arguments[1], "--standstill")) report_standstill_found(arguments + 2);
+    while (command < COMMANDS && (count < 2 || strcmp(arguments[1], command_names[command]) != 0))
+        command++;
+    if (command == COMMANDS || !install_prefix()) fatal("run this program through `sluice`");
+    parse_options(arguments + 2);
+    if (settings_load()) fatal("%s", error_detail());
+    process_prepare();
+    loop_open(signalled);
+    choose_jobs();
+    if (command == PS) {
+        if (!chosen_count && !options.json) puts("You have no job on this host.");
+        list_next_job();
+    } else {
+        gather_open(*chosen);
+        gather_ask((struct question){.item_limit = options.all ? ALL_ITEMS : ITEMS,
+                                     .wants_stacks = command == STACKS || command == WHY},
+                   command == TOP ? show_frame : show_once);
+    }
+    loop_run();
+}

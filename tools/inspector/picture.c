@@ -1,0 +1,102 @@
+#include "picture.h"
+
+#include "base/constants.h"
+#include "comm/comm.h"
+#include "plumbing/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct picture picture_new(uint32_t id, int size) {
+    return (struct picture){
+        .id = id, .size = size, .ranks = array_new(size, sizeof(struct snapshot))};
+}
+
+void picture_free(struct picture *picture) {
+    for (int rank = 0; rank < picture->size; rank++) snapshot_free(&picture->ranks[rank]);
+    free(picture->ranks);
+    *picture = (struct picture){0};
+}
+
+void picture_add(struct picture *picture, struct reader *reader) {
+    struct snapshot snapshot = get_snapshot(reader);
+    struct summary *summary = &snapshot.summary;
+    reader->failed |= summary->rank < 0 || summary->rank >= picture->size;
+    if (reader->failed) {
+        snapshot_free(&snapshot);
+        return;
+    }
+    make_harmless(summary->host);
+    make_harmless(summary->program);
+    FOR_EACH_IN (struct scope, scope, snapshot.scopes) make_harmless((char *)scope->name);
+    /* A rank that ran while it was read can seem to have any peer. */
+    FOR_EACH_IN (struct item, item, snapshot.items)
+        if (item->peer < PEER_OUTSIDE || item->peer >= picture->size)
+            ((struct item *)item)->peer = PEER_ANY;
+    if (*summary->program && (!*picture->program || summary->rank == 0))
+        memcpy(picture->program, summary->program, NAME_BYTES);
+    snapshot_free(&picture->ranks[summary->rank]);
+    picture->ranks[summary->rank] = snapshot;
+}
+
+struct folds picture_fold(const struct picture *picture, const struct ranks *ranks, rank_key *key) {
+    struct ranks all = {0};
+    for (int rank = 0; !ranks && rank < picture->size; rank++) ranks_add(&all, rank);
+    if (!ranks) ranks = &all;
+    const char **keys = array_new(ranks->count, sizeof *keys);
+    for (int i = 0; i < ranks->count; i++) keys[i] = key(picture, ranks->items[i]);
+    struct folds folds = folds_make(ranks, keys);
+    free(keys);
+    ranks_free(&all);
+    return folds;
+}
+
+const struct scope *scope_of(const struct snapshot *snapshot, const struct item *item) {
+    FOR_EACH_IN (struct scope, scope, snapshot->scopes)
+        if (item->context - scope->context < CONTEXT_LOCAL) return scope;
+    return NULL;
+}
+
+const struct scope *scope_like(const struct snapshot *snapshot, const struct scope *other) {
+    FOR_EACH_IN (struct scope, scope, snapshot->scopes)
+        if (scope->context == other->context && scope->first == other->first) return scope;
+    return NULL;
+}
+
+bool is_internal(const struct snapshot *snapshot, const struct item *item) {
+    const struct scope *scope = scope_of(snapshot, item);
+    return scope && (scope->is_window || scope->context != item->context);
+}
+
+const struct item *first_awaited(const struct snapshot *snapshot) {
+    FOR_EACH_IN (struct item, item, snapshot->items)
+        if (item->awaited) return item;
+    return NULL;
+}
+
+const char *say_state(enum rank_state state) {
+    static const char *const names[STATES] = {
+        [STATE_UNSEEN] = "unseen",   [STATE_COMPUTING] = "computing",
+        [STATE_IN_MPI] = "in MPI",   [STATE_WAITING] = "waiting",
+        [STATE_STOPPED] = "stopped", [STATE_FINALIZED] = "finalized",
+        [STATE_EXITED] = "exited",   [STATE_UNREADABLE] = "unreadable"};
+    return names[state];
+}
+
+const char *say_scope(const struct scope *scope) {
+    if (!scope) return "an unknown communicator";
+    if (!*scope->name)
+        return say("an unnamed %s of %d %s", scope->is_window ? "window" : "communicator",
+                   scope->size, agreeing(scope->size, "rank", "ranks"));
+    if (!strncmp(scope->name, "MPI_COMM_", strlen("MPI_COMM_"))) return scope->name;
+    return say("%s\"%s\"", scope->is_window ? "window " : "", scope->name);
+}
+
+const char *say_peer(int peer) {
+    if (peer == PEER_OUTSIDE) return "a process of another job";
+    return peer == PEER_ANY ? "any rank" : say("rank %d", peer);
+}
+
+const char *say_tag(int tag) {
+    return tag == SL_ANY_TAG ? "any tag" : say("tag %d", tag);
+}

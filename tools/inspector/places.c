@@ -1,0 +1,192 @@
+#include "places.h"
+
+#include "plumbing/words.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *__cxa_demangle(const char *name, char *room, size_t *length, int *status);
+
+struct known {
+    const char *path;
+    uint64_t address;
+    union {
+        struct place place;
+        Dwfl_Module *module;
+    };
+};
+
+static int compare_known(const void *a, const void *b) {
+    const struct known *first = a, *second = b;
+    if (first->address != second->address) return first->address < second->address ? -1 : 1;
+    return strcmp(first->path, second->path);
+}
+
+/* Adds it, zeroed, if `*is_new`. */
+static struct known *look_up(void **tree, const char *path, uint64_t address, bool *is_new) {
+    struct known **found =
+        tfind(&(struct known){.path = path, .address = address}, tree, compare_known);
+    *is_new = !found;
+    if (found) return *found;
+    struct known *known = array_new(1, sizeof *known);
+    known->path = text_copy(path);
+    known->address = address;
+    tsearch(known, tree, compare_known);
+    return known;
+}
+
+static Dwfl_Module *module_at(const char *path) {
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
+    static void *modules;
+    bool is_new;
+    struct known *known = look_up(&modules, path, 0, &is_new);
+    if (!is_new) return known->module;
+    Dwfl *session = dwfl_begin(&callbacks);
+    known->module = dwfl_report_elf(session, path, path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    return known->module;
+}
+
+static char *harmless_copy(const char *text) {
+    char *copy = text_copy(text);
+    make_harmless(copy);
+    return copy;
+}
+
+/* Not dwfl_module_addrdie, which needs an index that Clang does not write. */
+static Dwarf_Die *unit_with(Dwfl_Module *module, Dwarf_Addr *address) {
+    Dwarf_Addr bias;
+    Dwarf_Die *unit = NULL;
+    while ((unit = dwfl_module_nextcu(module, unit, &bias)))
+        if (dwarf_haspc(unit, *address - bias) > 0) break;
+    if (unit) *address -= bias;
+    return unit;
+}
+
+static void read_debug_information(Dwfl_Module *module, Dwarf_Addr address, struct place *place) {
+    Dwarf_Die *unit = unit_with(module, &address), *scopes = NULL;
+    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
+    const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    if (!file) return;
+    place->file = harmless_copy(file);
+    dwarf_lineno(line, &place->line);
+    int count = dwarf_getscopes(unit, address, &scopes);
+    for (int i = 0; i < count; i++) {
+        int tag = dwarf_tag(&scopes[i]);
+        if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram) continue;
+        /* A demangled name says more. */
+        if (dwarf_diename(&scopes[i]) && (tag == DW_TAG_inlined_subroutine || !place->function))
+            place->function = harmless_copy(dwarf_diename(&scopes[i]));
+        break;
+    }
+    free(scopes);
+}
+
+static char *demangled(const char *symbol) {
+    char *name = strncmp(symbol, "_Z", 2) ? NULL : __cxa_demangle(symbol, NULL, NULL, NULL);
+    char *parameters = name ? strchr(name + 1, '(') : NULL;
+    if (parameters) *parameters = '\0';
+    return name;
+}
+
+const struct place *place_of(const struct snapshot *snapshot, const struct frame *frame) {
+    static void *places;
+    bool is_new;
+    const char *path = snapshot->paths.data + frame->module;
+    struct place *place = &look_up(&places, path, frame->address, &is_new)->place;
+    if (!is_new) return place;
+    Dwfl_Module *module = module_at(path);
+    GElf_Sym entry = {0};
+    GElf_Off offset = 0;
+    const char *name =
+        module ? dwfl_module_addrinfo(module, frame->address, &offset, &entry, NULL, NULL, NULL)
+               : NULL;
+    char *symbol = harmless_copy(name && offset < entry.st_size ? name : "");
+    symbol[strcspn(symbol, ".@")] = '\0'; /* The compiler's clones, and versions. */
+    *place = (struct place){
+        .module = harmless_copy(path), .symbol = symbol, .function = demangled(symbol)};
+    if (module) read_debug_information(module, frame->address, place);
+    if (!place->function)
+        place->function =
+            *symbol ? symbol : text_format("%#llx", (unsigned long long)frame->address);
+    return place;
+}
+
+const char *say_place(const struct place *place) {
+    if (place->file) return say("%s at %s:%d", place->function, basename(place->file), place->line);
+    return say("%s in %s", place->function, basename(place->module));
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The name without a profiling P, or NULL if it is no MPI function's in any language's spelling. */
+static const char *as_mpi_call(const char *symbol) {
+    if (tolower(*symbol) == 'p') symbol++;
+    return strncasecmp(symbol, "mpi_", 4) == 0 ? symbol : NULL;
+}
+
+static bool is_sluices(const struct place *place) {
+    return starts_with(basename(place->module), "libmpi");
+}
+
+static bool is_systems(const struct place *place) {
+    return starts_with(place->module, "/usr/lib") || starts_with(place->module, "/lib");
+}
+
+static bool is_start_up(const struct place *place) {
+    return !strcmp(place->symbol, "_start") || starts_with(basename(place->module), "libc.so");
+}
+
+/* Passes the library's frames, its bindings' and a profiler's wrapper. */
+static void leave_mpi(const struct snapshot *snapshot, struct stack *stack) {
+    int at = 0;
+    for (; at < stack->depth; at++) {
+        const struct place *place = place_of(snapshot, stack->innermost + at);
+        const char *call = as_mpi_call(place->symbol);
+        if (!stack->call && is_sluices(place)) stack->call = call;
+        if (stack->call && !is_sluices(place) &&
+            !(call && !strncasecmp(call, stack->call, strlen(stack->call))))
+            break;
+    }
+    if (!stack->call) return;
+    stack->innermost += at;
+    stack->depth -= at;
+}
+
+bool next_stack(const struct snapshot *snapshot, size_t *cursor, struct stack *stack) {
+    const struct frame *frames = (const struct frame *)snapshot->frames.data;
+    size_t count = snapshot->frames.length / sizeof *frames;
+    if (*cursor == count) return false;
+    *stack = (struct stack){.innermost = frames + *cursor};
+    for (; *cursor < count && frames[*cursor].thread == stack->innermost->thread; ++*cursor)
+        stack->depth++;
+    leave_mpi(snapshot, stack);
+    /* Nothing is left of a `main` that ends by jumping to MPI_Finalize. */
+    while (stack->depth > !stack->call &&
+           is_start_up(place_of(snapshot, stack->innermost + stack->depth - 1)))
+        stack->depth--;
+    return true;
+}
+
+struct site site_of(const struct snapshot *snapshot) {
+    struct stack chosen = {0}, stack;
+    for (size_t cursor = 0; !chosen.call && next_stack(snapshot, &cursor, &stack);)
+        if (stack.call || !chosen.innermost) chosen = stack;
+    struct site site = {chosen.call, chosen.depth ? place_of(snapshot, chosen.innermost) : NULL};
+    /* A rank inside the C library or the like is better known by the program's line that went
+     * there. */
+    for (int at = 0; !site.call && at < chosen.depth; at++) {
+        const struct place *place = place_of(snapshot, chosen.innermost + at);
+        if (!is_systems(place) && *place->module == '/') return (struct site){NULL, place};
+    }
+    return site;
+}

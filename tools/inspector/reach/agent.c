@@ -1,0 +1,131 @@
+#include "reach/agent.h"
+
+#include "base/error.h"
+#include "diagnose/observe.h"
+#include "reach/jobs.h"
+#include "reach/unwind.h"
+#include "text.h"
+#include "tree.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A sample costs a system call, so a host with many ranks takes fewer of each. */
+enum { SAMPLES_PER_RANK = 100, SAMPLES_PER_HOST = 20000 };
+
+struct local_rank {
+    struct desk desk;
+    const atomic_int *depth;
+    bool has_started;
+    uint32_t samples, samples_in_mpi;
+};
+
+static const struct notice *notice_at(const struct local_rank *rank) {
+    return (const struct notice *)rank->desk.notice;
+}
+
+static void read_desks(const struct found_job *job, struct local_rank *ranks) {
+    for (int i = 0; i < job->local_size; i++) {
+        struct local_rank *rank = &ranks[i];
+        struct anchor anchor;
+        rank->has_started = job_read_desk(job, i, &rank->desk);
+        if (rank->has_started && OBSERVE(rank->desk.pid, anchor, notice_at(rank)->anchor))
+            rank->depth = &anchor.lock->depth;
+    }
+}
+
+static void sample(struct local_rank *ranks, int count, int64_t nanoseconds) {
+    int rounds = (int)min_size(SAMPLES_PER_RANK,
+                               (size_t)(SAMPLES_PER_HOST / max_size(1, (size_t)count)) + 1);
+    int64_t start = clock_nanoseconds();
+    for (int round = 1; round <= rounds; round++) {
+        int64_t due = start + nanoseconds / rounds * round;
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                        &(struct timespec){due / SECOND, due % SECOND}, NULL);
+        for (int i = 0, depth; i < count; i++) {
+            if (!ranks[i].depth || !OBSERVE(ranks[i].desk.pid, depth, ranks[i].depth)) continue;
+            ranks[i].samples++;
+            ranks[i].samples_in_mpi += depth > 0;
+        }
+    }
+}
+
+/* The letter that ps shows, and 'Z' for a process that has gone. */
+static char process_state(pid_t pid) {
+    char line[256] = "";
+    FILE *file = fopen(say("/proc/%d/stat", pid), "re");
+    if (!file) return 'Z';
+    size_t length = fread(line, 1, sizeof line - 1, file);
+    fclose(file);
+    const char *name_end = memrchr(line, ')', length);
+    return name_end ? name_end[2] : 'Z';
+}
+
+static struct snapshot take_snapshot(const struct local_rank *rank,
+                                     const struct question *question) {
+    struct snapshot snapshot = {0};
+    struct summary *summary = &snapshot.summary;
+    const struct desk *desk = &rank->desk;
+    char state = process_state(desk->pid);
+    if (desk->closed || !observe_rank(desk->pid, desk, question->item_limit, &snapshot)) {
+        *summary = (struct summary){
+            .rank = desk->rank, .pid = desk->pid, .leaving = notice_at(rank)->leaving};
+        summary->state = state == 'Z'   ? STATE_EXITED
+                         : desk->closed ? STATE_FINALIZED
+                                        : STATE_UNREADABLE;
+        gethostname(summary->host, sizeof summary->host - 1);
+        return snapshot;
+    }
+    if (state == 'T' || state == 't') summary->state = STATE_STOPPED;
+    summary->samples = rank->samples;
+    summary->samples_in_mpi = rank->samples_in_mpi;
+    if (question->wants_stacks) unwind_process(desk->pid, &snapshot);
+    return snapshot;
+}
+
+static void send_message(uint32_t kind, const struct bytes *body) {
+    fwrite(&(struct header){.bytes = (uint32_t)body->length, .kind = kind}, sizeof(struct header),
+           1, stdout);
+    if (body->length) fwrite(body->data, 1, body->length, stdout);
+    if (fflush(stdout)) _exit(EXIT_FAILURE);
+}
+
+static void answer(const struct found_job *job, const struct question *question) {
+    struct local_rank *ranks =
+        aligned_alloc(_Alignof(struct local_rank), (size_t)job->local_size * sizeof *ranks);
+    if (!ranks) fatal("no memory for %d ranks", job->local_size);
+    memset(ranks, 0, (size_t)job->local_size * sizeof *ranks);
+    read_desks(job, ranks);
+    if (question->sampling_time) {
+        sample(ranks, job->local_size, question->sampling_time);
+        read_desks(job, ranks);
+    }
+    for (int i = 0; i < job->local_size; i++) {
+        if (!ranks[i].has_started) continue;
+        struct snapshot snapshot = take_snapshot(&ranks[i], question);
+        struct bytes packed = {0};
+        put_snapshot(&packed, &snapshot);
+        send_message(INSPECTOR_SNAPSHOT, &packed);
+        bytes_free(&packed);
+        snapshot_free(&snapshot);
+        texts_forget();
+    }
+    free(ranks);
+}
+
+void agent_serve(void) {
+    fputs(AGENT_MARKER, stdout);
+    struct found_jobs jobs = jobs_find(true);
+    struct header header;
+    struct question question;
+    while (fread(&header, sizeof header, 1, stdin) && fread(&question, sizeof question, 1, stdin)) {
+        if (question.layout != observe_layout()) fatal("this host has another version of Sluice");
+        for (int i = 0; i < jobs.count; i++)
+            if (jobs.items[i].id == question.job_id && jobs.items[i].segment >= 0)
+                answer(&jobs.items[i], &question);
+        send_message(INSPECTOR_DONE, &(struct bytes){0});
+    }
+    _exit(EXIT_SUCCESS);
+}

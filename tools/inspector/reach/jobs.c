@@ -1,0 +1,185 @@
+#include "reach/jobs.h"
+
+#include "base/error.h"
+#include "base/prefix.h"
+#include "diagnose/observe.h"
+#include "diagnose/report.h"
+#include "inspection.h"
+#include "text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct found_jobs found;
+static struct bytes inodes_seen;
+static bool is_quiet;
+
+static struct found_job *job_with(uint32_t id, pid_t holder) {
+    for (int i = 0; i < found.count; i++)
+        if (found.items[i].id == id) return &found.items[i];
+    found.items = array_grow(found.items, found.count, sizeof *found.items);
+    found.items[found.count] = (struct found_job){.id = id, .holder = holder, .segment = -1};
+    return &found.items[found.count++];
+}
+
+static bool read_desk(int segment, int local_rank, struct desk *desk) {
+    /* Not by mapping, which would give memory to the pages that are still holes. */
+    return pread(segment, desk, sizeof *desk, (off_t)segment_desk_offset(local_rank)) ==
+               sizeof *desk &&
+           ((const struct notice *)desk->notice)->mark == NOTICE_MARK;
+}
+
+bool job_read_desk(const struct found_job *job, int local_rank, struct desk *desk) {
+    return read_desk(job->segment, local_rank, desk);
+}
+
+/* True if it keeps the descriptor. */
+static bool take_segment(int segment, const struct stat *file, pid_t holder) {
+    struct desk desk;
+    const struct notice *notice = (const struct notice *)desk.notice;
+    int local_rank = 0;
+    for (; !read_desk(segment, local_rank, &desk); local_rank++)
+        if (local_rank >= file->st_size / SEGMENT_ARENA_BYTES) return false;
+    if (notice->layout != observe_layout()) {
+        if (!is_quiet)
+            warn_user("process %d uses another version of Sluice; use that one's tools", holder);
+        return false;
+    }
+    struct found_job *job = job_with(notice->job_id, holder);
+    job->segment = segment;
+    job->started = notice->started;
+    job->size = notice->size;
+    job->local_size = notice->local_size;
+    job->host = notice->host;
+    job->host_count = notice->host_count;
+    struct anchor anchor;
+    if (OBSERVE(desk.pid, anchor, notice->anchor) && process_job(anchor.identity) == job->id)
+        observe_name(desk.pid, job->program, anchor.program, sizeof job->program);
+    make_harmless(job->program);
+    return true;
+}
+
+static void take_route(int file, size_t bytes, pid_t holder) {
+    void *data = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, file, 0);
+    if (data == MAP_FAILED) return;
+    struct reader reader = {data, bytes, false};
+    struct posted_route posted = get_posted_route(&reader);
+    if (!reader.failed) {
+        struct found_job *job = job_with(posted.job_id, holder);
+        job->size = posted.size;
+        job->has_route = true;
+        job->route = posted.route;
+        job->starts_here = posted.starts_here;
+        if (!*job->program) snprintf(job->program, sizeof job->program, "%s", posted.program);
+        make_harmless(job->program);
+    }
+    munmap(data, bytes);
+}
+
+static bool is_new(ino_t inode) {
+    FOR_EACH_IN (ino_t, seen, inodes_seen)
+        if (*seen == inode) return false;
+    bytes_append(&inodes_seen, &inode, sizeof inode);
+    return true;
+}
+
+static void look_at_descriptors(int process, pid_t pid) {
+    DIR *descriptors = fdopendir(openat(process, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!descriptors) return;
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        char target[64] = "";
+        if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1) < 0) continue;
+        bool is_segment = !strcmp(target, "/memfd:sluice (deleted)");
+        if (!is_segment && strcmp(target, "/memfd:" ROUTE_FILE " (deleted)") != 0) continue;
+        struct stat about;
+        int file = openat(dirfd(descriptors), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (file < 0) continue;
+        /* Even root keeps to its own jobs, since a route says what command to run. */
+        bool wanted = !fstat(file, &about) && about.st_uid == geteuid() && is_new(about.st_ino);
+        if (wanted && !is_segment) take_route(file, (size_t)about.st_size, pid);
+        if (!wanted || !is_segment || !take_segment(file, &about, pid)) close(file);
+        break;
+    }
+    closedir(descriptors);
+}
+
+/* Hosts that share a kernel, as containers do, are told apart by where their names are kept. */
+static bool is_on_this_host(int process) {
+    struct stat own, other;
+    return !stat("/proc/self/ns/uts", &own) && !fstatat(process, "ns/uts", &other, 0) &&
+           own.st_ino == other.st_ino;
+}
+
+struct found_jobs jobs_find(bool quietly) {
+    is_quiet = quietly;
+    DIR *processes = opendir("/proc");
+    if (!processes) fatal("cannot look for jobs without /proc");
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        int pid, process = text_to_int(entry->d_name, 1, &pid) && pid != getpid()
+                               ? openat(dirfd(processes), entry->d_name, O_PATH | O_CLOEXEC)
+                               : -1;
+        if (process < 0) continue;
+        struct stat about;
+        if (!fstat(process, &about) && about.st_uid == geteuid() && is_on_this_host(process))
+            look_at_descriptors(process, pid);
+        close(process);
+    }
+    closedir(processes);
+    return found;
+}
+
+/* srun needs the job's allocation. True if it has one. */
+static bool adopt_allocation(pid_t holder) {
+    static const char name[] = "SLURM_JOB_ID=";
+    FILE *environment = fopen(say("/proc/%d/environ", holder), "re");
+    char *variable = NULL;
+    size_t room = 0;
+    bool has_one = false;
+    while (environment && !has_one && getdelim(&variable, &room, '\0', environment) > 0)
+        has_one = strncmp(variable, name, strlen(name)) == 0;
+    if (has_one) {
+        setenv("SLURM_JOB_ID", variable + strlen(name), true);
+        setenv("SLURM_JOBID", variable + strlen(name), true);
+    }
+    free(variable);
+    if (environment) fclose(environment);
+    return has_one;
+}
+
+static bool ask_rank_for_hosts(struct found_job *job, const struct desk *desk) {
+    struct anchor anchor;
+    if (!OBSERVE(desk->pid, anchor, ((const struct notice *)desk->notice)->anchor) ||
+        anchor.identity != process_of(job->id, desk->rank))
+        return false;
+    for (int host = 0; host < job->host_count; host++) {
+        const char *address;
+        char name[NAME_MAX + 1];
+        OBSERVE(desk->pid, address, &anchor.host_names[host]);
+        observe_name(desk->pid, name, address, sizeof name);
+        words_add(&job->route.names, name);
+        words_add(&job->route.users, "");
+        words_add(&job->route.ports, "");
+    }
+    return true;
+}
+
+void job_find_route(struct found_job *job, int *own) {
+    *own = job->has_route && job->starts_here ? 0 : -1;
+    if (!job->has_route && job->host_count == 1) return;
+    bool in_slurm_job = adopt_allocation(job->holder);
+    struct desk desk;
+    for (int local_rank = 0; !job->has_route && local_rank < job->local_size; local_rank++) {
+        if (!job_read_desk(job, local_rank, &desk) || !ask_rank_for_hosts(job, &desk)) continue;
+        route_choose(&job->route, in_slurm_job);
+        job->has_route = true;
+        *own = job->host;
+    }
+    job->route.agent = text_format("%s/" INSPECTOR_PATH, install_prefix());
+}

@@ -1,0 +1,37 @@
+/* Finds this user's jobs on this host, by the memory files that their processes hold open. */
+#pragma once
+
+#include "diagnose/notice.h"
+#include "diagnose/snapshot.h"
+#include "route.h"
+
+struct found_job {
+    uint32_t id, started;
+    int size;
+    char program[NAME_BYTES];
+    pid_t holder; /* One of its processes. */
+
+    /* If it has ranks here that have started MPI. */
+    int segment; /* A descriptor, or -1. */
+    int local_size, host, host_count;
+
+    /* If mpirun runs here, and has started agents. */
+    bool has_route;
+    struct route route;
+    bool starts_here; /* The route's first node is this host. */
+};
+
+struct found_jobs {
+    struct found_job *items;
+    int count;
+};
+
+/* Warns of jobs that another version of Sluice runs, unless `quietly`. */
+struct found_jobs jobs_find(bool quietly);
+
+/* False if that rank has not started MPI. */
+bool job_read_desk(const struct found_job *job, int local_rank, struct desk *desk);
+
+/* Gives the job a route, if it has none and its ranks can tell. Sets `*own` to this host's node on
+ * it, or -1. */
+void job_find_route(struct found_job *job, int *own);
