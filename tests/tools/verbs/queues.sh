@@ -18,3 +18,6 @@ on_mock 3 "${small_pool[@]}" --mca verbs_rdma_threshold 1 "$contract" verbs
 
 on_mock 3 --mca btl_openib_receive_queues "$per_peer" "$mpi/p2p/random_traffic"
 on_mock 3 --mca btl_openib_receive_queues S,65536,256,128,32 "$mpi/rma/transfers"
+
+# Peers that take nothing do not use up the send buffers that others need.
+on_mock 4 --mca btl_openib_receive_queues S,4096,16,8,8 "$mpi/programs/deaf-peers"

@@ -135,8 +135,7 @@ static void take_sizes(void) {
     verbs.fragment_bytes = (uint32_t)parameters->at[PARAMETER_MAX_SEND_SIZE].value;
     verbs.ring_slot_bytes = verbs.sizing.ring_slot_bytes;
     verbs.rings_left = verbs.sizing.rings;
-    /* One connection's offers take about half of the budget at most, which leaves some for reads.
-     */
+    /* One connection's offers take about half of the budget, which leaves some for reads. */
     verbs.chunk_bytes = min_size(verbs.sizing.rdma_bytes / (2 * OFFERS_MAX), LARGEST_CHUNK);
     verbs.chunk_bytes -= verbs.chunk_bytes % LEAST_CHUNK;
 }

@@ -27,7 +27,7 @@ bool read_start(struct connection *connection) {
     if (!connection->chunk.bytes) return true;
     int lane = verbs.lane_count - 1;
     struct pool *pool = &verbs.lanes[lane].sends;
-    if (!connection->lanes[lane].room || !pool->free) return false;
+    if (!lane_is_free(connection, lane)) return false;
     struct slot *slot = pool_take_slot(pool);
     slot->use = SLOT_READ;
     slot->lane = (uint8_t)lane;

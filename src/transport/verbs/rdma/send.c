@@ -32,7 +32,7 @@ void send_request(struct connection *connection, struct slot *slot, struct ibv_s
 /* Takes a buffer and starts a fragment in it. NULL if there is none, or no room to post it. */
 static struct slot *begin(struct connection *connection, int index, enum fragment_type type) {
     struct lane *lane = &connection->lanes[index];
-    if (!lane->room || !verbs.lanes[index].sends.free) return NULL;
+    if (!lane_is_free(connection, index)) return NULL;
     struct slot *slot = pool_take_slot(&verbs.lanes[index].sends);
     slot->use = SLOT_SEND;
     slot->lane = (uint8_t)index;
@@ -126,10 +126,9 @@ static bool send_more(struct connection *connection, struct packet *packet) {
 }
 
 static bool can_offer(const struct connection *connection) {
-    const struct lane *lane = &connection->lanes[0];
-    return connection->offers_made - connection->offers_read < OFFERS_MAX && lane->room &&
-           verbs.lanes[0].sends.free &&
-           (lane->credits || verbs.lanes[0].shape.type != QUEUE_PER_PEER);
+    return connection->offers_made - connection->offers_read < OFFERS_MAX &&
+           lane_is_free(connection, 0) &&
+           (connection->lanes[0].credits || verbs.lanes[0].shape.type != QUEUE_PER_PEER);
 }
 
 /* Memory that cannot be registered is copied. */

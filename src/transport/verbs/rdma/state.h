@@ -128,6 +128,14 @@ struct verbs_state {
 
 extern INTERNAL struct verbs_state verbs;
 
+/* Whether a send buffer may be taken and posted. A peer that computes holds up what is sent to it,
+ * so the last quarter of the buffers is kept for peers that have none. */
+static inline bool lane_is_free(const struct connection *connection, int index) {
+    const struct pool *sends = &verbs.lanes[index].sends;
+    uint32_t room = connection->lanes[index].room;
+    return room && sends->free_count > (room < verbs.sizing.depths[index] ? sends->total / 4 : 0);
+}
+
 /* device.c. The first leaves what it made for the second, even if it fails. */
 int device_open(const struct verbs_port *port);
 void device_close(void);
