@@ -27,7 +27,7 @@ struct fabric fabric;
 
 static struct lane **lane_of_rank;
 static struct list lanes = LIST_INIT(lanes);
-static bool is_watched; /* The engine has been given the descriptor for its next sleep. */
+static bool is_watched;     /* The engine has been given the descriptor for its next sleep. */
 static int64_t quiet_since; /* 0 until the first sleep after something has moved. */
 
 struct lane *lane_to(int rank) {
