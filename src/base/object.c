@@ -1,8 +1,10 @@
 #include "base/object.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* MPICH's handles leave 26 bits for the index, and one more is won from their kind field. */
 enum { FIRST_CAPACITY = 64, MAX_CAPACITY = (1 << 27) - OBJECT_FIRST_INDEX };
@@ -54,6 +56,21 @@ void object_forget(struct object *object) {
     uint32_t slot = object->index - OBJECT_FIRST_INDEX;
     table->slots[slot] = NULL;
     table->free_slots[table->free_count++] = slot;
+}
+
+void *object_new(size_t bytes, enum object_kind kind, void (*destroy)(struct object *)) {
+    /* Not calloc, which skips malloc's cache. */
+    struct object *object = allocate_bytes(bytes, plural_names[kind]);
+    if (!object) return NULL;
+    memset(object, 0, bytes);
+    if (!object_init(object, kind, destroy)) return object;
+    free(object);
+    return NULL;
+}
+
+void object_delete(struct object *object) {
+    object_forget(object);
+    free(object);
 }
 
 void object_tables_trim(void) {

@@ -49,6 +49,12 @@ int object_init(struct object *object, enum object_kind kind, void (*destroy)(st
 /* Gives the index back. A destroy function calls this before it frees the memory. */
 void object_forget(struct object *object);
 
+/* A zeroed object on the heap, with one reference. NULL, with the cause recorded, on failure. */
+void *object_new(size_t bytes, enum object_kind kind, void (*destroy)(struct object *));
+
+/* The last step of such an object's destroy function, or all of it. */
+void object_delete(struct object *object);
+
 /* Frees the tables of kinds that have no object left. */
 void object_tables_trim(void);
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "comm/new.h"
 #include "datatype/datatype.h"
 
 #include <limits.h>

@@ -4,7 +4,6 @@
 #include "boot/boot.h"
 #include "comm/attribute.h"
 #include "comm/name.h"
-#include "comm/new.h"
 #include "comm/session.h"
 #include "comm/topology.h"
 #include "p2p/bsend.h"

@@ -1,7 +1,6 @@
 #include "comm/errhandler.h"
 
 #include "base/error.h"
-#include "comm/new.h"
 
 struct errhandler errors_are_fatal = {.object = OBJECT_PREDEFINED(OBJECT_ERRHANDLER, 0x141)};
 struct errhandler errors_abort = {.object = OBJECT_PREDEFINED(OBJECT_ERRHANDLER, 0x142)};

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "boot/boot.h"
-#include "comm/new.h"
 #include "comm/session.h"
 
 #include <stdlib.h>

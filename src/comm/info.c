@@ -1,7 +1,6 @@
 #include "comm/info.h"
 
 #include "base/error.h"
-#include "comm/new.h"
 
 #include <inttypes.h>
 #include <stdio.h>

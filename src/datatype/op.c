@@ -2,10 +2,7 @@
 #include "datatype/op.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "datatype/kernel.h"
-
-#include <stdlib.h>
 
 // clang-format off
 #define EACH_OP(ROW) \
@@ -54,23 +51,16 @@ const char *op_name(const struct op *op) {
     return op->code == OP_USER ? "a user's operation" : rules[op->code - OP_NULL].name;
 }
 
-static void destroy(struct object *object) {
-    object_forget(object);
-    free(object);
-}
-
 int op_create(op_trampoline *trampoline, void (*function)(void), bool commutative, bool large,
               struct op **op) {
-    struct op *created = allocate_bytes(sizeof *created, "operations");
+    struct op *created = object_new(sizeof *created, OBJECT_OP, object_delete);
     if (!created) return SL_ERR_NO_MEM;
-    *created = (struct op){
-        .commutative = commutative, .large = large, .trampoline = trampoline, .function = function};
-    int error = object_init(&created->object, OBJECT_OP, destroy);
-    if (error)
-        free(created);
-    else
-        *op = created;
-    return error;
+    created->commutative = commutative;
+    created->large = large;
+    created->trampoline = trampoline;
+    created->function = function;
+    *op = created;
+    return SL_SUCCESS;
 }
 
 int op_free(struct op *op) {

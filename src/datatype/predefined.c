@@ -23,7 +23,7 @@ static struct layout_body short_int_body = {
     .offsets = (int64_t[]){0, alignof(int)},
 };
 
-#define COMMON(slot, handle) \
+#define COMMON(handle) \
     .object = OBJECT_PREDEFINED(OBJECT_DATATYPE, handle), .committed = true, .permanent = true
 #define ALIGNED(bytes, type) (((bytes) + alignof(type) - 1) / alignof(type) * alignof(type))
 #define PAIR_SIZE(first, second) (sizeof(first) + sizeof(second))
@@ -32,7 +32,7 @@ static struct layout_body short_int_body = {
 
 struct datatype predefined_types[PREDEFINED_SLOTS] = {
 #define BASIC(name, handle, type, number_format, type_family, external) \
-    [SLOT_##name] = {COMMON(SLOT_##name, handle),                       \
+    [SLOT_##name] = {COMMON(handle),                                    \
                      .size = sizeof(type),                              \
                      .extent = sizeof(type),                            \
                      .true_extent = sizeof(type),                       \
@@ -46,7 +46,7 @@ struct datatype predefined_types[PREDEFINED_SLOTS] = {
                      .external_size = (external),                       \
                      .layout = {.count = 1, .unit = sizeof(type)}},
 #define PAIR(name, handle, value, first, index, second, number_format)                 \
-    [SLOT_##name] = {COMMON(SLOT_##name, handle),                                      \
+    [SLOT_##name] = {COMMON(handle),                                                   \
                      .size = PAIR_SIZE(first, second),                                 \
                      .extent = PAIR_EXTENT(first, second),                             \
                      .true_extent = PAIR_END(first, second),                           \
@@ -66,7 +66,7 @@ struct datatype predefined_types[PREDEFINED_SLOTS] = {
                                 .unit = PAIR_SIZE(first, second),                      \
                                 .body = SLOT_##name == SLOT_SHORT_INT ? &short_int_body : NULL}},
 #define MARKER(name, handle)                                \
-    [SLOT_##name] = {COMMON(SLOT_##name, handle),           \
+    [SLOT_##name] = {COMMON(handle),                        \
                      .one_block = true,                     \
                      .dense = true,                         \
                      .alignment = 1,                        \

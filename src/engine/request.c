@@ -1,7 +1,10 @@
 #include "engine/request.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "engine/state.h"
+
+#include <stdlib.h>
 
 static const struct request_methods no_methods;
 
@@ -78,4 +81,16 @@ void request_free(struct request *request) {
         request->completed = release;
     else
         release(request);
+}
+
+static void request_delete(struct object *object) {
+    request_destroy((struct request *)object);
+    free(object);
+}
+
+void *request_new(size_t bytes, struct object *owner) {
+    struct request *request = allocate(1, bytes, "requests");
+    if (!request || !request_init(request, &no_methods, owner, request_delete)) return request;
+    free(request);
+    return NULL;
 }

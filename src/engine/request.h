@@ -62,6 +62,9 @@ int request_init(struct request *request, const struct request_methods *methods,
                  struct object *owner, void (*destroy)(struct object *));
 void request_destroy(struct request *request);
 
+/* As object_new, for something that starts with an active request, which has no methods. */
+void *request_new(size_t bytes, struct object *owner);
+
 void request_announce(struct request *request);
 
 /* For the operation, once it has filled in the status. The request may be gone afterwards. */

@@ -1,6 +1,5 @@
 /* Opening, closing and deleting files. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "io/failure.h"
 #include "io/file.h"
 #include "io/shared.h"
@@ -97,9 +96,8 @@ static void destroy(struct object *object) {
     view_release(&file->view);
     if (file->comm) comm_free(file->comm);
     object_release(&file->errhandler->object);
-    object_forget(object);
     free(file->doomed_path);
-    free(file);
+    object_delete(object);
 }
 
 int file_open(struct comm *comm, const char *name, int mode, const struct info *info,
@@ -107,12 +105,8 @@ int file_open(struct comm *comm, const char *name, int mode, const struct info *
     int error = comm_require_intra(comm);
     if (error) return error;
     size_t name_bytes = strlen(name) + 1;
-    struct file *made = allocate(1, sizeof *made + name_bytes, "files");
-    error = made ? object_init(&made->object, OBJECT_FILE, destroy) : SL_ERR_NO_MEM;
-    if (error) {
-        free(made);
-        return error;
-    }
+    struct file *made = object_new(sizeof *made + name_bytes, OBJECT_FILE, destroy);
+    if (!made) return SL_ERR_NO_MEM;
     made->errhandler = errhandler_retain(handler);
     made->name = memcpy(made + 1, name, name_bytes);
     made->descriptor = -1;

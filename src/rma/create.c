@@ -5,7 +5,6 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "coll/coll.h"
-#include "comm/new.h"
 #include "rma/origin.h"
 #include "rma/target.h"
 #include "transport/shm/shm.h"

@@ -1,6 +1,5 @@
 #include "rma/origin.h"
 
-#include "comm/new.h"
 #include "engine/wait.h"
 #include "rma/parcel.h"
 

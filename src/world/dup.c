@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
-#include "comm/new.h"
 #include "comm/topology.h"
 #include "world/create.h"
 

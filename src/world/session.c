@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "boot/boot.h"
-#include "comm/new.h"
 #include "world/runtime.h"
 
 #include <assert.h>
