@@ -14,14 +14,19 @@ int abi_init(void) {
     return world_init_thread(SL_THREAD_SINGLE, &provided);
 }
 
-int abi_finalize(void) {
-    int error = world_finalize();
-    if (error || world_is_running()) return error;
+/* Also at exit, for a program that has used sessions, or has never started MPI. */
+__attribute__((destructor)) static void release_front_end(void) {
+    if (world_is_running()) return;
     errhandler_set(&default_file.object, &errors_return);
     error_codes_clear();
     representations_finalize();
     object_tables_trim();
-    return SL_SUCCESS;
+}
+
+int abi_finalize(void) {
+    int error = world_finalize();
+    if (!error) release_front_end();
+    return error;
 }
 
 int abi_abort(int code) {

@@ -11,6 +11,19 @@ memcheck=(valgrind --quiet --error-exitcode=9 --leak-check=full --show-leak-kind
 expect_quiet mpirun -n 2 "${memcheck[@]}" "$tour"
 expect_quiet mpirun -n 2 --mca btl self,tcp --mca btl_tcp_if_include lo "${memcheck[@]}" "$tour"
 
+cat >session.c <<'END'
+#include <mpi.h>
+int main(void) {
+    MPI_Session session;
+    int class;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Add_error_class(&class);
+    return MPI_Session_finalize(&session);
+}
+END
+mpicc session.c -o session
+expect_quiet "${memcheck[@]}" ./session
+
 cat >leaky.c <<'END'
 #include <mpi.h>
 int main(void) {
