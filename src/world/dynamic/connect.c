@@ -37,7 +37,8 @@ int comm_accept(const char *name, const struct info *info, int root, struct comm
     struct comm *bridge = NULL;
     int error = comm_require_intra(comm);
     if (error) return error;
-    if (comm->rank == root) error = port_accept(name, &(atomic_bool){false}, &bridge);
+    atomic_bool never = false;
+    if (comm->rank == root) error = port_accept(name, &never, &bridge);
     return port_join_groups(error, bridge, root, comm, inter);
 }
 
