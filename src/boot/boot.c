@@ -1,4 +1,5 @@
 /* Chooses the way of joining, and keeps the job's layout. */
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parts.h"
@@ -74,7 +75,7 @@ int boot_join(void) {
     if (error == JOIN_TAKEN) error = (chosen = &boot_alone)->join();
     if (error) return error;
     way = chosen;
-    setenv(JOINED_VARIABLE, digest, true);
+    environment_set(JOINED_VARIABLE, digest, true);
     error_join_job(job.rank, boot_abort);
     return SL_SUCCESS;
 }

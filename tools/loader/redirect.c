@@ -2,6 +2,7 @@
 #include "loader/redirect.h"
 
 #include "base/bytes.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/prefix.h"
 
@@ -19,7 +20,7 @@ static void append_text(struct bytes *bytes, const char *text) {
 
 static void set_and_free(const char *variable, struct bytes *value) {
     bytes_append(value, "", 1);
-    setenv(variable, value->data, true);
+    environment_set(variable, value->data, true);
     bytes_free(value);
 }
 

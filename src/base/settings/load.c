@@ -1,4 +1,5 @@
 /* Gathering settings from options, variables and files, in Open MPI's order of precedence. */
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/prefix.h"
 #include "base/settings/internal.h"
@@ -132,7 +133,7 @@ static void anchor_paths(const char *entry, const char *folder) {
         free(list);
         list = longer;
     }
-    setenv(name, list, true);
+    environment_set(name, list, true);
     free(list);
     free(name);
 }

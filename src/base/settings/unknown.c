@@ -1,4 +1,5 @@
 /* Names that match no setting: Open MPI's are accepted, and the rest get the nearest name. */
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/settings/internal.h"
 #include "base/text.h"
@@ -93,7 +94,7 @@ void unknown_names_mark_reported(void) {
         if (!unknown[i].nearest.length) continue;
         const char *reported = getenv(REPORTED_VARIABLE);
         char *names = text_format("%s %s", reported ? reported : "", unknown[i].name);
-        setenv(REPORTED_VARIABLE, names, true);
+        environment_set(REPORTED_VARIABLE, names, true);
         free(names);
     }
 }

@@ -1,5 +1,6 @@
 #include "transport/fabric/provider.h"
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
@@ -29,17 +30,19 @@ uint64_t provider_job_key(void) {
 
 /* Variables are libfabric's only way to be configured. Those that the user has set stand. */
 static void set_defaults(void) {
-    setenv("IPATH_NO_BACKTRACE", "1", false);    /* Or PSM takes over the program's signals. */
-    setenv("FI_MR_CACHE_MAX_COUNT", "0", false); /* A cache of registrations hooks the allocator. */
-    setenv("FI_SOCKETS_PE_WAITTIME", "0", false); /* Or that provider's thread spins. */
+    environment_set("IPATH_NO_BACKTRACE", "1",
+                    false); /* Or PSM takes over the program's signals. */
+    environment_set("FI_MR_CACHE_MAX_COUNT", "0",
+                    false); /* A cache of registrations hooks the allocator. */
+    environment_set("FI_SOCKETS_PE_WAITTIME", "0", false); /* Or that provider's thread spins. */
     char text[40];
     snprintf(text, sizeof text, "%zu", max_size((size_t)job.size, LEAST_UNIVERSE));
-    setenv("FI_UNIVERSE_SIZE", text, false);
+    environment_set("FI_UNIVERSE_SIZE", text, false);
     /* Jobs that share a host need identifiers of their own. */
     static const char *const identifiers[] = {"FI_PSM_UUID", "FI_PSM2_UUID", "FI_PSM3_UUID",
                                               "FI_OPX_UUID"};
     snprintf(text, sizeof text, "%08" PRIx32 "-0000-4000-8000-0000%08" PRIx32, job.id, job.id);
-    for (size_t i = 0; i < COUNT_OF(identifiers); i++) setenv(identifiers[i], text, false);
+    for (size_t i = 0; i < COUNT_OF(identifiers); i++) environment_set(identifiers[i], text, false);
 }
 
 /* Never unloaded: providers leave threads and destructors behind. */

@@ -41,3 +41,6 @@ expect_failure 'cannot map by "ppr:2"' mpirun --map-by ppr:2 true
 expect_failure 'cannot enter the directory' mpirun -n 1 -wdir missing true
 expect_failure 12x mpirun --mca eager_limit 12x -n 1 true
 expect_failure 12x mpirun -x OMPI_MCA_btl_vader_eager_limit=12x -n 1 true
+
+# Each program's environment is made afresh, also after --mca has changed mpirun's own.
+expect_equal "$(mpirun --mca spin_time 0 -n 1 -env A 1 printenv A : -n 1 -env A 2 printenv A | sort | xargs)" '1 2'

@@ -1,4 +1,5 @@
 /* What a rank starts with: its program, environment, streams and processors. */
+#include "base/environment.h"
 #include "base/error.h"
 #include "boot/way.h"
 #include "keeper/job.h"
@@ -76,7 +77,7 @@ int start_prepare(struct local_job *job) {
 static void set_number(const char *name, int value) {
     char text[16];
     snprintf(text, sizeof text, "%d", value);
-    setenv(name, text, true);
+    environment_set(name, text, true);
 }
 
 static void set_job_variables(const struct local_job *job, int program) {
@@ -92,28 +93,29 @@ static void set_job_variables(const struct local_job *job, int program) {
     set_number("MPI_LOCALNRANKS", job->rank_count);
     set_number("OMPI_UNIVERSE_SIZE", job->launch.universe_size);
     const char *directory = job->launch.programs[program].directory;
-    if (strcmp(directory, job->launch.directory) != 0) setenv("PWD", directory, true);
+    if (strcmp(directory, job->launch.directory) != 0) environment_set("PWD", directory, true);
 }
 
-/* Builds it with the C library's own calls, on a copy of the keeper's. */
+/* Builds it with the C library's own calls, on a copy of the keeper's. They may free any array that
+ * they made earlier, so the keeper's own is moved out of their reach. */
 static int prepare_environment(struct local_job *job, int program) {
-    char **own = environ;
-    int count = 0;
-    while (own[count]) count++;
-    char **copy = array_new(count + 1, sizeof *copy);
-    environ = memcpy(copy, own, (size_t)count * sizeof *copy);
+    static struct words own;
+    if (!own.items) words_add_all(&own, environ);
+    char **copy = environ = array_new(own.count + 1, sizeof *copy);
+    for (int i = 0; i < own.count; i++) copy[i] = own.items[i];
 
     const struct words *lists[] = {&job->launch.variables,
                                    &job->launch.programs[program].variables};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (int i = 0; i < lists[list]->count; i++) putenv(lists[list]->items[i]);
+        for (int i = 0; i < lists[list]->count; i++)
+            if (putenv(lists[list]->items[i])) fatal("no memory for the ranks' variables");
     set_job_variables(job, program);
     int error = job->launch.redirect_libraries ? redirect_to_sluice() : SL_SUCCESS;
     words_free(&job->environment);
     words_add_all(&job->environment, environ);
     for (int i = 0; i < RANK_VARIABLES; i++) words_add(&job->environment, "");
 
-    environ = own;
+    environ = own.items;
     free(copy);
     return error;
 }

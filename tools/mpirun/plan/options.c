@@ -1,6 +1,7 @@
 /* Reads the flags. Every flag may have one dash or two. */
 #include "plan/options.h"
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "messages.h"
@@ -148,7 +149,7 @@ static int add_variable(struct words *variables, bool is_global, const char *nam
     if (!value) value = getenv(own_name);
     bool is_setting = !strncmp(name, "SLUICE_", 7) || !strncmp(name, "OMPI_MCA_", 9);
     if (value) words_add_format(variables, "%s=%s", own_name, value);
-    if (value && is_global && is_setting) setenv(own_name, value, true);
+    if (value && is_global && is_setting) environment_set(own_name, value, true);
     if (!value) warn_user("%s is not set, so it is not passed on", own_name);
     free(own_name);
     return SL_SUCCESS;
