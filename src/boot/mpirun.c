@@ -5,6 +5,7 @@
 #include "boot/protocol.h"
 #include "boot/way.h"
 #include "boot/wire.h"
+#include "os/credentials.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -29,24 +30,21 @@ socklen_t launcher_address(const char *name, struct sockaddr_un *address) {
 }
 
 static int lost_launcher(void) {
-    return FAIL(SL_ERR_OTHER, "lost the connection to mpirun: it has ended, or it belongs to "
-                              "another user");
+    return FAIL(SL_ERR_OTHER, "lost the connection to mpirun: it has ended");
 }
 
+static bool send_all(const char *data, size_t bytes) {
+    for (ssize_t sent; bytes; data += sent, bytes -= (size_t)sent)
+        if ((sent = TEMP_FAILURE_RETRY(send(launcher, data, bytes, MSG_NOSIGNAL))) < 0)
+            return false;
+    return true;
+}
+
+/* Allocates nothing, since it may have to say that memory has run out. */
 static int tell(uint32_t kind, const void *data, size_t bytes) {
     struct header header = {.bytes = (uint32_t)bytes, .kind = kind, .rank = job.rank};
-    struct bytes message = {0};
-    bytes_append(&message, &header, sizeof header);
-    bytes_append(&message, data, bytes);
-    size_t done = 0;
-    while (done < message.length) {
-        ssize_t sent = send(launcher, message.data + done, message.length - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR) break;
-        if (sent > 0) done += (size_t)sent;
-    }
-    int error = done < message.length ? lost_launcher() : SL_SUCCESS;
-    bytes_free(&message);
-    return error;
+    bool sent = send_all((const char *)&header, sizeof header) && send_all(data, bytes);
+    return sent ? SL_SUCCESS : lost_launcher();
 }
 
 /* The only descriptor that mpirun ever sends is the segment's. */
@@ -102,12 +100,16 @@ static int connect_to_launcher(void) {
     struct sockaddr_un address;
     socklen_t length = launcher_address(name + 1, &address);
     launcher = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (launcher < 0 || TEMP_FAILURE_RETRY(connect(launcher, (struct sockaddr *)&address, length)))
+    if (launcher < 0)
+        return FAIL(SL_ERR_OTHER, "cannot make a socket to reach mpirun: %s", strerror(errno));
+    if (TEMP_FAILURE_RETRY(connect(launcher, (struct sockaddr *)&address, length)))
         return FAIL(SL_ERR_OTHER,
                     "cannot reach mpirun (%s): it has ended, or this process is in another network "
                     "namespace",
                     strerror(errno));
-    return SL_SUCCESS;
+    /* Anybody may take the name once mpirun has gone. */
+    if (socket_is_own_users(launcher)) return SL_SUCCESS;
+    return FAIL(SL_ERR_OTHER, "mpirun's socket belongs to another user; a rank must keep its user");
 }
 
 static void disconnect(void) {

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "boot/processors.h"
 #include "boot/way.h"
+#include "os/credentials.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -38,14 +39,6 @@ static struct greeting own_greeting(void) {
     return greeting;
 }
 
-static bool is_same_user(int connection) {
-    struct ucred peer;
-    socklen_t length = sizeof peer;
-    errno = EPERM;
-    return !getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) &&
-           peer.uid == geteuid();
-}
-
 static int failed(void) {
     return FAIL(SL_ERR_OTHER,
                 "cannot share memory with the other ranks on this host (%s); they need one user, "
@@ -69,7 +62,7 @@ static int admit(int listener, cpu_set_t *allowed) {
         struct greeting greeting;
         int guest = TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
         if (guest < 0) return -1;
-        if (is_same_user(guest) &&
+        if (socket_is_own_users(guest) &&
             TEMP_FAILURE_RETRY(recv(guest, &greeting, sizeof greeting, 0)) == sizeof greeting &&
             memcmp(greeting.secret, job.secret, sizeof job.secret) == 0) {
             CPU_OR_S(sizeof greeting.allowed, allowed, allowed, greeting.allowed);
@@ -123,7 +116,8 @@ int meeting_attend(const struct meeting_place *place) {
     const struct sockaddr *address = (const struct sockaddr *)&place->address;
     int host = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (host < 0) return failed();
-    bool met = !TEMP_FAILURE_RETRY(connect(host, address, place->length)) && is_same_user(host) &&
+    bool met = !TEMP_FAILURE_RETRY(connect(host, address, place->length)) &&
+               socket_is_own_users(host) &&
                send(host, &greeting, sizeof greeting, MSG_NOSIGNAL) > 0 && receive_answer(host);
     int error = met ? SL_SUCCESS : failed();
     close(host);

@@ -54,9 +54,13 @@ static int read_name(const struct place *place, char port_name[SL_MAX_PORT_NAME]
     int folder = open(place->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) return errno;
     close(folder);
-    int file = open(place->file, O_RDONLY | O_CLOEXEC);
+    int file = open(place->file, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (file < 0) return errno;
-    ssize_t length = read(file, port_name, SL_MAX_PORT_NAME - 1);
+    /* In a folder that others may write, their files would lead this job to their ports. */
+    struct stat status;
+    errno = EACCES;
+    bool is_own = !fstat(file, &status) && status.st_uid == geteuid();
+    ssize_t length = is_own ? read(file, port_name, SL_MAX_PORT_NAME - 1) : -1;
     int cause = length < 0 ? errno : 0;
     close(file);
     if (!cause) port_name[length] = '\0';

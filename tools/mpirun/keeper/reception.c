@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "boot/way.h"
 #include "keeper/job.h"
+#include "os/credentials.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -151,19 +152,13 @@ void reception_rank_ended(struct rank *rank, int wait_status) {
     }
 }
 
-static bool is_own_user(int fd) {
-    struct ucred peer;
-    return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) &&
-           peer.uid == geteuid();
-}
-
 static void accept_callers(struct watch *listener) {
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
         int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
         if (fd < 0 && (errno == EMFILE || errno == ENFILE))
             fatal("cannot admit a rank: %s", strerror(errno));
         if (fd < 0) return;
-        if (!is_own_user(fd)) {
+        if (!socket_is_own_users(fd)) {
             close(fd);
             continue;
         }

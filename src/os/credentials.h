@@ -1,0 +1,8 @@
+/* Who is at the other end of a Unix socket. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether the process that connected, or that listens, has this one's user. Leaves a cause in errno
+ * if not. */
+bool socket_is_own_users(int socket);
