@@ -49,6 +49,13 @@ void p2p_drain(void) {
     held_drain();
 }
 
+bool p2p_awaits(const struct peer *peer) {
+    LIST_FOR_EACH (node, &posted_queue.order)
+        if (receive_of(CONTAINER_OF(node, struct posted, order))->request.awaited == peer)
+            return true;
+    return peer->holding;
+}
+
 static void flow_free(struct flow *flow) {
     held_close(flow);
     fetch_close(flow);

@@ -20,6 +20,9 @@ void p2p_open(void);
 void p2p_drain(void);
 void p2p_close(void);
 
+/* Whether a posted receive names the peer, or a send is held for it. */
+bool p2p_awaits(const struct peer *peer);
+
 /* As peer_forget, with what flow control keeps for the peer. */
 void p2p_forget(struct peer *peer);
 

@@ -23,14 +23,28 @@ static void await_requests(const struct comm *comm) {
     wait_end(&wait);
 }
 
+/* Losing a guest no longer ends this job, but one that goes before it has done its part must. */
+static int part_from_guests(struct comm *comm) {
+    struct request *barrier;
+    guests_review(comm);
+    int error = coll_barrier(comm, (struct coll_form){COLL_NONBLOCKING, &barrier});
+    if (error) return error;
+    struct wait wait = wait_begin(NULL);
+    while (request_pending(barrier)) {
+        guests_require_awaited(comm->group);
+        guests_require_awaited(comm->remote);
+        wait_step(&wait);
+    }
+    wait_end(&wait);
+    return request_finish(barrier, NULL);
+}
+
 /* After the second barrier a process may die, since all others have stopped counting on it. */
 int comm_disconnect(struct comm *comm) {
     if (object_is_predefined(&comm->object)) return comm_free(comm);
     await_requests(comm);
     int error = coll_barrier(comm, COLL_NOW);
-    if (error) return error;
-    guests_review(comm);
-    error = coll_barrier(comm, COLL_NOW);
+    if (!error) error = part_from_guests(comm);
     return error ? error : comm_free(comm);
 }
 

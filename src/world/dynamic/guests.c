@@ -86,6 +86,17 @@ static void value_members(const struct group *group, enum guest_value value) {
             tcp_value_guest(&roster_peer(&group->roster, rank)->link, value);
 }
 
+void guests_require_awaited(const struct group *group) {
+    if (!group || !has_guests(group)) return;
+    for (int rank = 0; rank < group->roster.size; rank++) {
+        if (!is_guest(roster_process(&group->roster, rank))) continue;
+        struct peer *peer = roster_peer(&group->roster, rank);
+        const char *loss = tcp_guest_loss(&peer->link);
+        if (loss && p2p_awaits(peer))
+            fatal("lost a process of another job in MPI_Comm_disconnect: %s", loss);
+    }
+}
+
 static void forget(struct link *link) {
     p2p_forget(peer_of_link(link));
 }
