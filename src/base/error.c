@@ -52,6 +52,9 @@ void fatal(const char *format, ...) {
 }
 
 void error_join_job(int rank, void (*end_job)(int status)) {
+    /* The loader may allocate this thread's variables at their first use, too late for saying that
+     * memory has run out. */
+    *(volatile char *)detail = '\0';
     own_rank = rank;
     end_own_job = end_job;
 }

@@ -51,6 +51,19 @@ int object_init(struct object *object, enum object_kind kind, void (*destroy)(st
     return SL_SUCCESS;
 }
 
+void objects_blame_for_shortage(void) {
+    enum { MANY = 1000 };
+    uint32_t most = MANY - 1;
+    const char *name = NULL;
+    for (int kind = 0; kind < OBJECT_KINDS; kind++) {
+        uint32_t alive = object_tables[kind].used - object_tables[kind].free_count;
+        if (alive > most) most = alive, name = plural_names[kind];
+    }
+    if (name)
+        error_record("%s, with %u %s alive; free those no longer needed", error_detail(), most,
+                     name);
+}
+
 void object_forget(struct object *object) {
     struct object_table *table = &object_tables[object->kind];
     uint32_t slot = object->index - OBJECT_FIRST_INDEX;

@@ -75,3 +75,6 @@ static inline void object_retain(struct object *object) {
 static inline void object_release(struct object *object) {
     if (--object->references == 0) object->destroy(object);
 }
+
+/* Adds to the error last recorded which objects have piled up, if any have. */
+void objects_blame_for_shortage(void);

@@ -19,7 +19,9 @@ pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argume
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = pthread_create(&thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error) fatal("cannot start the thread %s: %s; check `ulimit -u`", name, strerror(error));
+    if (error)
+        fatal("cannot start the thread %s: %s; check memory and `ulimit -u`", name,
+              strerror(error));
     pthread_setname_np(thread, name);
     return thread;
 }

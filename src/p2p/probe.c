@@ -90,47 +90,57 @@ static void destroy_message(struct object *object) {
     free(object);
 }
 
-static int hand_out(struct arrival *arrival, struct object *owner, struct message **result,
-                    struct status *status) {
+/* Comes before the taking, since what is taken cannot be put back. */
+static struct message *message_new(struct object *owner) {
     struct message *message = allocate(1, sizeof *message, "matched messages");
     if (!message || object_init(&message->object, OBJECT_MESSAGE, destroy_message)) {
         free(message);
-        return SL_ERR_NO_MEM;
+        return NULL;
     }
     message->owner = owner;
-    message->arrival = arrival;
     object_retain(owner);
-    describe(status, arrival->unexpected.envelope, arrival->bytes);
+    return message;
+}
+
+/* False, with the message released, if it has taken nothing. */
+static bool hand_out(struct message *message, struct message **result, struct status *status) {
+    if (!message->arrival) {
+        object_release(&message->object);
+        return false;
+    }
+    describe(status, message->arrival->unexpected.envelope, message->arrival->bytes);
     *result = message;
-    return SL_SUCCESS;
+    return true;
 }
 
-int p2p_mprobe(int source, int tag, struct context *context, struct message **message,
+int p2p_mprobe(int source, int tag, struct context *context, struct message **result,
                struct status *status) {
-    if (source == SL_PROC_NULL) return probe_nobody(message, status);
+    if (source == SL_PROC_NULL) return probe_nobody(result, status);
     struct envelope pattern = {context->id, source, tag};
-    struct arrival *arrival = arrival_take(pattern);
-    int error = arrival
-                    ? SL_SUCCESS
-                    : claim(pattern, source_peer(context, source), false, context->owner, &arrival);
-    return arrival ? hand_out(arrival, context->owner, message, status) : error;
+    struct message *message = message_new(context->owner);
+    if (!message) return SL_ERR_NO_MEM;
+    message->arrival = arrival_take(pattern);
+    int error = message->arrival ? SL_SUCCESS
+                                 : claim(pattern, source_peer(context, source), false,
+                                         context->owner, &message->arrival);
+    hand_out(message, result, status);
+    return error;
 }
 
-int p2p_improbe(int source, int tag, struct context *context, int *found, struct message **message,
+int p2p_improbe(int source, int tag, struct context *context, int *found, struct message **result,
                 struct status *status) {
-    *found = true;
-    if (source == SL_PROC_NULL) return probe_nobody(message, status);
+    int error = p2p_iprobe(source, tag, context, found, NULL);
+    if (error || !*found) return error;
+    if (source == SL_PROC_NULL) return probe_nobody(result, status);
     struct envelope pattern = {context->id, source, tag};
-    struct peer *peer = source_peer(context, source);
-    engine_poll();
-    struct arrival *arrival = arrival_take(pattern);
+    struct message *message = message_new(context->owner);
+    if (!message) return SL_ERR_NO_MEM;
+    message->arrival = arrival_take(pattern);
     const struct sighting *sighting =
-        !arrival && fetch_needed() ? fetch_for_probe(pattern, peer) : NULL;
-    int error = sighting ? claim(sighting->envelope, sighting->peer, true, context->owner, &arrival)
-                         : SL_SUCCESS;
-    if (arrival) return hand_out(arrival, context->owner, message, status);
-    *found = false;
-    wait_tested_in_vain(peer);
+        message->arrival ? NULL : fetch_for_probe(pattern, source_peer(context, source));
+    if (sighting)
+        error = claim(sighting->envelope, sighting->peer, true, context->owner, &message->arrival);
+    *found = hand_out(message, result, status);
     return error;
 }
 

@@ -53,7 +53,8 @@ static const char *describe(const struct connection *connection, char text[PROCE
 static bool let_go(struct connection *connection, const char *cause) {
     if (!is_guest(connection) || connection->guest.value == GUEST_NEEDED) return false;
     free(connection->guest.loss);
-    connection->guest.loss = strdup(cause);
+    size_t bytes = strlen(cause) + 1;
+    connection->guest.loss = memcpy(must_have(allocate_bytes(bytes, "messages")), cause, bytes);
     connection_close(connection);
     return true;
 }
@@ -214,7 +215,7 @@ static int open_transport(const struct transport_host *host, bool *used) {
     if (error) return error;
     tcp.epoll = epoll_create1(EPOLL_CLOEXEC);
     if (epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, news, &(struct epoll_event){.events = EPOLLIN}))
-        return FAIL(SL_ERR_OTHER, "cannot start TCP; check `ulimit -n`");
+        return FAIL(SL_ERR_OTHER, "no descriptor is free to start TCP with; raise `ulimit -n`");
     tcp_host = host;
     return tcp.serves_own_job ? cards_publish() : SL_SUCCESS;
 }

@@ -83,7 +83,7 @@ static void call_free(struct call *call) {
 static void knock_arrived(struct peer *from, const void *header) {
     const struct knock *knock = header;
     struct port *port = find_port(knock->port);
-    struct call *call = port ? call_new(from->link.process, *knock) : NULL;
+    struct call *call = port ? must_have(call_new(from->link.process, *knock)) : NULL;
     if (call)
         list_append(&port->calls, &call->queue);
     else
