@@ -82,12 +82,13 @@ static int await_all_ranks(void) {
     return error;
 }
 
-static int end(void) {
+static void end(void) {
     if (job.keeps_ledger) ledger_close();
     diagnosis_leaving();
     dynamic_close();
     p2p_drain();
-    int error = await_all_ranks();
+    /* The others would wait for ever for a rank that left without them. */
+    if (await_all_ranks()) fatal("cannot finalize: %s", error_detail());
     comm_close_predefined();
     coll_close();
     p2p_close();
@@ -98,7 +99,6 @@ static int end(void) {
     object_tables_trim();
     settings_unload();
     runtime.state = ENDED;
-    return error;
 }
 
 /* A process that exits with a session open has failed, and the launcher will say so. */
@@ -127,6 +127,6 @@ int runtime_acquire(int thread_level, bool for_session) {
     return SL_SUCCESS;
 }
 
-int runtime_release(void) {
-    return --runtime.users || runtime.closes_at_exit ? SL_SUCCESS : end();
+void runtime_release(void) {
+    if (!--runtime.users && !runtime.closes_at_exit) end();
 }

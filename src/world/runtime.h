@@ -6,7 +6,7 @@
 /* Starts the library unless it is running, and counts one more user. Once a session has used it,
  * it stays up until the process exits, since another session may follow. */
 int runtime_acquire(int thread_level, bool for_session);
-int runtime_release(void);
+void runtime_release(void);
 
 /* The highest level that any user has asked for. */
 int runtime_thread_level(void);

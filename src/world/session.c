@@ -54,7 +54,8 @@ int session_finalize(struct session *session) {
     if (error) return error;
     session->finalized = true;
     object_release(&session->object);
-    return runtime_release();
+    runtime_release();
+    return SL_SUCCESS;
 }
 
 int session_get_info(const struct session *session, struct info **info) {

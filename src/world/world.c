@@ -45,10 +45,10 @@ int world_finalize(void) {
     if (!error) error = comm_detach_buffer(&comm_world.user.bsend);
     if (!error) error = comm_detach_buffer(&bsend_process_buffer);
     if (error) return error;
-    error = runtime_release();
+    runtime_release();
     comm_world.addressable = comm_self.addressable = 0;
     state = FINALIZED;
-    return error;
+    return SL_SUCCESS;
 }
 
 int world_initialized(int *flag) {
