@@ -1,4 +1,7 @@
 # Builds the Fortran programs against our own files and the peers', and adds their runs as tests.
+if(SLUICE_SANITIZE)
+    set(sanitize_flag -fsanitize=${SLUICE_SANITIZE})
+endif()
 set(modules usr/lib/${architecture}/fortran/gfortran-mod-15)
 set(modules_standard ${headers_standard})
 set(modules_openmpi ${SLUICE_PEER_HEADERS}/libopenmpi-dev/${modules}/openmpi)
@@ -17,7 +20,7 @@ function(add_fortran_program source abi name)
     add_custom_command(OUTPUT ${program} VERBATIM COMMAND_EXPAND_LISTS
         COMMAND ${CMAKE_COMMAND} -E make_directory ${program}-modules
         COMMAND ${SLUICE_GFORTRAN} ${ARGN} -w -J${program}-modules -I${headers_${abi}}
-                -I${modules_${abi}} $<$<BOOL:${SLUICE_SANITIZE}>:-fsanitize=${SLUICE_SANITIZE}>
+                -I${modules_${abi}} ${sanitize_flag}
                 -fallow-argument-mismatch ${source} ${c_part} ${libraries} -o ${program}
         DEPENDS ${source} ${c_part} fortran/style.inc ${headers_standard}/mpi_f08.mod)
     add_custom_target(${target} DEPENDS ${program})
