@@ -1,4 +1,4 @@
-# Ranks join through wrappers, while their children and other users do not.
+# Ranks join through wrappers, while their children do not.
 # shellcheck disable=SC2016  # the ranks expand their own variables
 source "$SOURCE/tests/tools/mpirun/lib.bash"
 
@@ -28,20 +28,15 @@ def call(data):
         pass
     return caller
 
-if sys.argv[1] == "stranger":
-    os.setuid(65534)
-    try:
-        print("heard", len(call(struct.pack("6i", 4, 1, 0, 0, 0, 1)).recv(100)))
-    except ConnectionResetError:
-        print("heard 0")
-else:
-    callers = [call(data) for data in (b"", b"\1", b"\xff" * 99, struct.pack("6i", 4, 1, 0, 0, 99, 1))]
-    sys.exit(subprocess.call(sys.argv[1:]))
+callers = [call(data) for data in (b"", b"\1", b"\xff" * 99, struct.pack("6i", 4, 1, 0, 0, 99, 1))]
+sys.exit(subprocess.call(sys.argv[1:]))
 END
 expect_equal "$(mpirun -n 2 python3 call.py "$act")" '2 ranks, sum 1'
 
-((EUID == 0)) || exit 0
-expect_equal "$(mpirun -n 1 sh -c 'python3 call.py stranger && "$act"')" $'heard 0\n1 ranks, sum 0'
+# Each would otherwise take itself for rank 0 of 1.
+for size in OMPI_COMM_WORLD_SIZE PMI_SIZE SLURM_STEP_NUM_TASKS; do
+    expect_failure "this Sluice program is one of several ($size=2)" env "$size=2" "$act"
+done
 
 [[ -z $SANITIZE ]] || exit 0
 strace -f -qq -o calls -e trace=socket,openat mpirun -n 2 "$act" >/dev/null

@@ -1,0 +1,101 @@
+/* Usage: fuzz                       tries each target on its sample, and on damaged copies
+ *        fuzz list                  names the targets
+ *        fuzz TARGET FOLDER FLAG... runs libFuzzer, if it is linked in, with its corpus in FOLDER
+ */
+#include "fuzz/fuzz.h"
+#include "random.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { DAMAGED_COPIES = 300 };
+
+static const struct target *const targets[] = {
+    &host_file, &rank_file,   &host_list,        &settings_file,        &device_file, &queue_list,
+    &port_name, &pmi_answers, &launcher_message, &datatype_description, &tcp_stream,  &p2p_packets};
+static const struct target *target;
+
+void fuzz_fail(const char *condition, const char *file, int line) {
+    dprintf(STDERR_FILENO, "%s:%d: %s: %s is false\n", file, line, target->name, condition);
+    abort();
+}
+
+const char *fuzz_file(const char *input, size_t bytes) {
+    static int file = -1;
+    static char path[64];
+    if (file < 0) file = memfd_create("input", 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    REQUIRE(pwrite(file, input, bytes, 0) == (ssize_t)bytes && !ftruncate(file, (off_t)bytes));
+    return path;
+}
+
+/* In memory of just the right size, so that a sanitizer sees any read past it. */
+static bool run(const void *input, size_t bytes) {
+    char *copy = calloc(bytes + 1, 1);
+    REQUIRE(copy);
+    bool taken = target->run(memcpy(copy, input, bytes), bytes);
+    free(copy);
+    return taken;
+}
+
+static struct bytes make_sample(void) {
+    struct bytes sample = {0};
+    if (target->sample)
+        bytes_append(&sample, target->sample, strlen(target->sample));
+    else
+        target->write_sample(&sample);
+    return sample;
+}
+
+static void try_briefly(void) {
+    uint64_t seed = random_seed();
+    for (int copy = 0; copy <= DAMAGED_COPIES; copy++) {
+        struct bytes input = make_sample();
+        int length = (int)input.length;
+        for (int changes = copy ? 1 + random_below(&seed, 3) : 0; changes; changes--)
+            input.data[random_below(&seed, length)] =
+                (char)(random_below(&seed, 2) ? random_below(&seed, 256)
+                                              : input.data[random_below(&seed, length)]);
+        bool taken = run(input.data, copy % 4 == 3 ? random_below(&seed, length) : length);
+        REQUIRE(copy || taken);
+        bytes_free(&input);
+    }
+}
+
+#ifdef WITH_LIBFUZZER
+int LLVMFuzzerRunDriver(int *count, char ***arguments, int (*test)(const uint8_t *, size_t));
+
+static int test_one(const uint8_t *input, size_t bytes) {
+    run(input, bytes);
+    return 0;
+}
+
+static int run_libfuzzer(int count, char **arguments) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/sample", arguments[1]);
+    struct bytes sample = make_sample();
+    FILE *file = fopen(path, "w");
+    REQUIRE(file && fwrite(sample.data, sample.length, 1, file) && !fclose(file));
+    bytes_free(&sample);
+    return LLVMFuzzerRunDriver(&count, &arguments, test_one);
+}
+#else
+static int run_libfuzzer(int count, char **arguments) {
+    (void)count;
+    return dprintf(STDERR_FILENO, "%s: this build has no libFuzzer\n", *arguments) != 0;
+}
+#endif
+
+int main(int count, char **arguments) {
+    stderr = fopen("/dev/null", "w"); /* The parsers' complaints are expected. */
+    for (size_t index = 0; index < COUNT_OF(targets); index++) {
+        target = targets[index];
+        if (count == 1) try_briefly();
+        if (count == 2) puts(target->name);
+        if (count > 2 && !strcmp(arguments[1], target->name))
+            return run_libfuzzer(count - 1, arguments + 1);
+    }
+    return count > 2;
+}
