@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "diagnose/deserter.h"
 #include "diagnose/observe.h"
 #include "diagnose/sweep.h"
 #include "p2p/held.h"
@@ -23,7 +24,7 @@ static struct anchor anchor = {.waits = &wait_state,
 
 static int64_t when_resting(int64_t now) {
     posted_date_new();
-    return sweep_take_part(now);
+    return (int64_t)min_size((size_t)deserter_look(now), (size_t)sweep_take_part(now));
 }
 
 void diagnosis_open(void) {
@@ -39,6 +40,7 @@ void diagnosis_open(void) {
     notice->host = job.host;
     notice->host_count = job.host_count;
     notice->anchor = &anchor;
+    deserter_open();
     notice->mark = NOTICE_MARK;
     /* This lifts only Yama's rule that a tracer be an ancestor. Other users stay shut out. */
     if (settings.inspectable) prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);

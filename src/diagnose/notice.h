@@ -25,11 +25,12 @@ struct anchor {
 enum { NOTICE_MARK = 0x534c4345 };
 
 struct notice {
-    _Atomic uint32_t mark; /* Stored after the next seven fields, which then never change. */
+    _Atomic uint32_t mark; /* Stored after the fields up to `leaving`, which then never change. */
     uint32_t layout;
     uint32_t job_id, started; /* A date. */
     int size, local_size, host, host_count;
     const struct anchor *anchor;
+    uint64_t pid_space; /* Its namespace's inode, if deserter.c needs that. */
     atomic_bool leaving;
 
     /* The rank's last snapshot of itself, for local rank 0 to read once it has answered. */

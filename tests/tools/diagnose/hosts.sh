@@ -15,4 +15,6 @@ expect_slow_rank_named mpirun -n 4 --host node2:4
 
 expect_deadlock tag srun --mpi=pmi2 -N 2 -n 4
 expect_says "$(at tag)" 'the message that rank 1 sent it has tag 6'
+expect_failure 'rank 1 on node1 has exited without calling MPI_Finalize' \
+    srun --mpi=pmi2 -N 1 -n 3 "$stuck" exits
 expect_slow_rank_named srun --mpi=pmi2 -N 2 -n 4 -m cyclic

@@ -30,7 +30,7 @@ expect_slow_rank_named mpirun -n 4
 
 start mpirun -n 3 --mca flow_budget 64k "$stuck" flood
 eventually '(held by flow control)' sluice why "$name"
-eventually 'Everyone else is waiting for rank 1' sluice why "$name"
+eventually 'Everyone else is waiting for rank 1, which is computing in await_go' sluice why "$name"
 expect_status 0 sluice why --json "$name"
 expect_json 'job["waited_for"] == [[1, 1]] and job["ranks"][0]["call"] == "MPI_Send"'
 expect_status 0 sluice queues "$name"
@@ -44,5 +44,8 @@ expect_json '[rank["state"] for rank in job["ranks"]] == ["waiting", "computing"
 finish
 
 rm go
-expect_status 110 mpirun -n 2 --timeout 2 "$stuck" slow
+for limit in 1 4 16; do # Until the ranks have had time to get there.
+    expect_status 110 mpirun -n 2 --timeout $limit "$stuck" slow
+    [[ $output != *'Everyone else'*await_go* ]] || break
+done
 expect_says 'time limit' 'Everyone else is waiting for rank 1' "$(at patient)"

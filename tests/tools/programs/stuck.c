@@ -114,6 +114,20 @@ static void flood(void) {
     }
 }
 
+static void volley(void) {
+    for (int turn = 0; turn < 4; turn++) {
+        if (turn % 2 == rank)
+            MPI_Send(data, FLOOD, MPI_INT, !rank, 0, WORLD);
+        else
+            MPI_Recv(data, FLOOD, MPI_INT, !rank, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+static void exits(void) {
+    if (rank == 1) _exit(0);
+    MPI_Barrier(WORLD);
+}
+
 static void *send_after_go(void *unused) {
     await_go();
     SEND(0, 5);
@@ -153,7 +167,9 @@ static const struct {
              {"polling", polling},
              {"flood", flood},
              {"threads", threads},
-             {"server", server}};
+             {"server", server},
+             {"volley", volley},
+             {"exits", exits}};
 
 /* A second argument asks for MPI_THREAD_MULTIPLE. */
 int main(int count, char **arguments) {

@@ -1,0 +1,46 @@
+#include "diagnose/deserter.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "boot/protocol.h"
+#include "diagnose/notice.h"
+#include "diagnose/report.h"
+#include "os/futex.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool watching;
+
+void deserter_open(void) {
+    struct stat space;
+    watching = job.local_size > 1 && settings.on_deadlock != DEADLOCK_IGNORE &&
+               !getenv(LAUNCHER_VARIABLE) && !stat("/proc/self/ns/pid", &space);
+    if (watching) notice_of(job.local_rank)->pid_space = space.st_ino;
+}
+
+static bool has_deserted(int local_rank) {
+    const struct notice *notice = notice_of(local_rank);
+    const struct desk *desk = segment_desk(local_rank);
+    return notice->mark == NOTICE_MARK &&
+           notice->pid_space == notice_of(job.local_rank)->pid_space && kill(desk->pid, 0) &&
+           errno == ESRCH && !desk->closed;
+}
+
+/* Each rank watches the next. */
+int64_t deserter_look(int64_t now) {
+    if (!watching) return FOREVER;
+    int64_t delay = settings.deadlock_delay * MILLISECOND, rested = now - wait_state.rest.since;
+    if (rested < delay) return delay - rested;
+    int next = (job.local_rank + 1) % job.local_size;
+    if (!has_deserted(next)) return delay;
+    watching = false;
+    warn_user(
+        "deadlock: rank %d on %s has exited without calling MPI_Finalize, so the job cannot finish",
+        segment_desk(next)->rank, boot_host_name(job.host));
+    if (settings.on_deadlock == DEADLOCK_END) boot_abort(DEADLOCK_STATUS);
+    return FOREVER;
+}

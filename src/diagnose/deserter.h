@@ -1,0 +1,11 @@
+/* Notices a rank on this host that has gone without MPI_Finalize. mpirun sees that for itself, but
+ * some launchers, such as srun with PMI-2, leave the others waiting for ever. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* Before the rank's notice is marked. */
+void deserter_open(void);
+
+/* As wait_state.when_resting. */
+int64_t deserter_look(int64_t now);
