@@ -83,6 +83,9 @@ if(HAVE_VERBS)
                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock-verbs)
     target_include_directories(mock_verbs SYSTEM PRIVATE ${VERBS_INCLUDE_DIRS})
     target_link_libraries(mock_verbs PRIVATE test_support ${CMAKE_DL_LIBS})
+    # It is preloaded into shells too, which cannot take a sanitizer.
+    target_compile_options(mock_verbs PRIVATE -fno-sanitize=all)
+    target_link_options(mock_verbs PRIVATE -fno-sanitize=all)
     add_dependencies(tests mock_verbs)
 endif()
 
