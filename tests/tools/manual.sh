@@ -21,6 +21,15 @@ page=$(render man5/sluice.conf.5)
 expect_equal "$(<warnings)" ''
 for name in $(sluice info --names); do expect_contains "$page" "$name"; done
 
+# Each flag in the synopsis of one of sluice's commands is explained.
+for command in $(sluice --help | awk '/^  sluice [a-z]/ { print $2 }'); do
+    expect_status 0 sluice "$command" --help
+    read -ra synopsis <<<"$output"
+    for word in "${synopsis[@]}"; do
+        if [[ $word =~ --[a-z-]+ ]]; then expect_contains "$output" $'\n'"  ${BASH_REMATCH[0]} "; fi
+    done
+done
+
 # What Tab offers at the end of a line.
 offers() {
     COMP_LINE=$1 COMP_POINT=${#1} _sluice_complete "${1%% *}" "${1##*[ :]}"
@@ -38,5 +47,6 @@ expect_equal "$(offers 'mpirun -n 2 ./app : --wd')" '--wdir'
 expect_equal "$(offers 'sluice in')" info
 expect_equal "$(offers 'sluice info flow_b')" flow_budget
 expect_equal "$(offers 'sluice plan --lo')" --locked-memory
+expect_equal "$(offers 'sluice queues --')" '--all --json'
 expect_equal "$(offers 'ompi_info --par')" '--param --parsable'
 expect_equal "$(offers 'mpicc --showme:li')" 'libdirs libs link'

@@ -11,9 +11,8 @@ static const struct command {
     int (*run)(char **arguments);
 } commands[] = {
     {"info",
-     "[--verbose] [--ranks N] [--hosts H] [--locked-memory KIB] [--descriptors N] [--mca NAME "
-     "VALUE]... [--tune "
-     "FILE] [--names] [--markdown] [SETTING]...",
+     "[--verbose] [--ranks N] [--hosts H] [--locked-memory KIB] [--descriptors N] "
+     "[--mca NAME VALUE]... [--tune FILE] [--names] [--markdown] [SETTING]...",
      "Shows transports, devices and settings, and where each value came from.", command_info},
     {"plan", "--ranks N [--hosts H] [--locked-memory KIB] [--descriptors N] [--mca NAME VALUE]...",
      "Shows the connections, queue pairs and registered memory that a job would need.",
@@ -44,6 +43,11 @@ static const struct argument {
     {"--tune FILE", "read settings from a file, as for mpirun"},
     {"--names", "print only the names of all settings"},
     {"--markdown", "print the manual's table of settings"},
+    {"JOB", "a job's program or the start of its id; not needed while only one runs"},
+    {"--json", "print JSON"},
+    {"--all", "list long queues in full"},
+    {"--interval SECONDS", "the time between frames (default: 1)"},
+    {"--count N", "end after N frames"},
 };
 
 /* Those in the synopsis, or all if it is NULL. */
