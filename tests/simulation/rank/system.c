@@ -1,13 +1,17 @@
-/* Takes the place of os/futex.c, os/thread.c, boot/pmi/pmi.c and a few of the C library's calls,
- * by being linked ahead of them. The rest of the library is as it ships. */
+/* Takes the place of a few of the C library's calls and of boot/pmi/pmi.c, by being linked ahead of
+ * them. */
 #include "boot/pmi/pmi.h"
 #include "os/futex.h"
-#include "os/thread.h"
 #include "simulation/world.h"
 
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -23,36 +27,51 @@ int sched_yield(void) {
     return 0;
 }
 
-/* Only membarrier comes this way, and fibres need none. */
+/* Any other call, such as membarrier, does nothing. */
 long syscall(long number, ...) {
-    (void)number;
+    if (number != SYS_futex) return 0;
+    va_list arguments;
+    va_start(arguments, number);
+    const _Atomic uint32_t *word = va_arg(arguments, _Atomic uint32_t *);
+    if (va_arg(arguments, int) == FUTEX_WAIT) {
+        uint32_t expected = va_arg(arguments, uint32_t);
+        const struct timespec *limit = va_arg(arguments, struct timespec *);
+        fibre_futex_wait(word, expected, limit ? limit->tv_sec * SECOND + limit->tv_nsec : FOREVER);
+    } else {
+        fibre_futex_wake();
+    }
+    va_end(arguments);
+    return 0;
+}
+
+static struct thread {
+    void *(*run)(void *), *argument;
+    struct fibre *fibre;
+} threads[8];
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                   void *argument) {
+    static size_t count;
+    (void)attributes;
+    if (count == COUNT_OF(threads)) return EAGAIN;
+    threads[count] = (struct thread){run, argument, NULL};
+    *thread = count++;
+    return 0;
+}
+
+/* Only the helper runs, since the other threads block on real descriptors. */
+int pthread_setname_np(pthread_t thread, const char *name) {
+    if (!strcmp(name, "sluice-helper"))
+        threads[thread].fibre = fibre_start(threads[thread].run, threads[thread].argument);
     return 0;
 }
 
 int pthread_join(pthread_t thread, void **result) {
     (void)result;
-    if (thread) fibre_join((struct fibre *)thread);
+    if (threads[thread].fibre) fibre_join(threads[thread].fibre);
     return 0;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
-
-void futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t nanoseconds) {
-    fibre_futex_wait(word, expected, nanoseconds);
-}
-
-void futex_wake_all(_Atomic uint32_t *word) {
-    (void)word;
-    fibre_futex_wake();
-}
-
-/* The other threads block on real descriptors, so they never run. */
-pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argument) {
-    return strcmp(name, "sluice-helper") ? 0 : (pthread_t)fibre_start(run, argument);
-}
-
-pthread_t thread_start(const char *name, void *(*run)(void *)) {
-    return thread_start_with(name, run, NULL);
-}
 
 static bool offered(void) {
     return true;

@@ -33,6 +33,8 @@ for process in "$job" "$keeper" "$rank"; do
         'descriptors environment launcher signal'
     expect_equal "$("${stranger[@]}" python3 visit.py try "$process" "$socket")" ''
 done
+expect_contains "$("${owner[@]}" sluice ps)" act
+expect_failure 'you have no job' "${stranger[@]}" sluice why act
 SLUICE_JOB_LAUNCHER=1:$socket expect_failure 'belongs to another user' "${stranger[@]}" ./act
 touch gate
 finish 0
