@@ -1,6 +1,5 @@
 /* Constants, handles and strings come back in the program's own terms. */
 /* test: ranks=1 */
-#define OMPI_OMIT_MPI1_COMPAT_DECLS 0
 #include "mpi/check.h"
 
 #ifdef MPI_ABI_VERSION
@@ -27,6 +26,9 @@ static void handles_survive_being_integers(void) {
     ROUND_TRIP(Message, MPI_MESSAGE_NO_PROC);
     ROUND_TRIP(Win, MPI_WIN_NULL);
     ROUND_TRIP(File, MPI_FILE_NULL);
+#if MPI_VERSION >= 4
+    ROUND_TRIP(Session, MPI_SESSION_NULL);
+#endif
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Comm_free(&comm);
 }
@@ -119,8 +121,8 @@ static void long_arrays_are_translated_whole(void) {
     MPI_Type_free(&type);
 }
 
-static void removed_calls_and_versions(void) {
 #ifdef MPI_ABI_VERSION
+static void the_abi_describes_itself(void) {
     int major, minor, found, room = 8;
     char text[8];
     MPI_Info info;
@@ -130,24 +132,21 @@ static void removed_calls_and_versions(void) {
     MPI_Info_get_string(info, "mpi_aint_size", &room, text, &found);
     CHECK(found && !strcmp(text, "8"));
     MPI_Info_free(&info);
-#else
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-#ifndef MPI_LB /* Open MPI 4's header has lost them, but older programs have not. */
-    extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
-#define MPI_LB ((MPI_Datatype)&ompi_mpi_lb)
-#define MPI_UB ((MPI_Datatype)&ompi_mpi_ub)
-#endif
-    int lengths[] = {1, 1, 1};
-    MPI_Aint offsets[] = {-4, 0, 20}, lb, ub, extent;
-    MPI_Datatype members[] = {MPI_LB, MPI_INT, MPI_UB}, type;
-    MPI_Type_struct(3, lengths, offsets, members, &type);
-    MPI_Type_lb(type, &lb);
-    MPI_Type_ub(type, &ub);
-    MPI_Type_extent(type, &extent);
-    CHECK(lb == -4 && ub == 20 && extent == 24);
-    MPI_Type_free(&type);
-#endif
 }
+
+static void a_status_has_accessors(void) {
+    MPI_Status status = {0};
+    int source, tag, error;
+    MPI_Status_set_source(&status, MPI_PROC_NULL);
+    MPI_Status_set_tag(&status, 8);
+    MPI_Status_set_error(&status, MPI_ERR_TRUNCATE);
+    CHECK(status.MPI_SOURCE == MPI_PROC_NULL && status.MPI_TAG == 8);
+    MPI_Status_get_source(&status, &source);
+    MPI_Status_get_tag(&status, &tag);
+    MPI_Status_get_error(&status, &error);
+    CHECK(source == MPI_PROC_NULL && tag == 8 && error == MPI_ERR_TRUNCATE);
+}
+#endif
 
 int main(void) {
     test_start_threads(MPI_THREAD_FUNNELED);
@@ -157,6 +156,9 @@ int main(void) {
     RUN(a_status_holds_a_large_count_beside_its_flag);
     RUN(strings_are_cut_to_the_programs_limit);
     RUN(long_arrays_are_translated_whole);
-    RUN(removed_calls_and_versions);
+#ifdef MPI_ABI_VERSION
+    RUN(the_abi_describes_itself);
+    RUN(a_status_has_accessors);
+#endif
     return test_finish();
 }

@@ -1,6 +1,6 @@
 /* Attributes, names, error handlers and info objects. */
 /* test: ranks=1 skip=budget,tcp,hosts */
-#include "mpi/check.h"
+#include "mpi/info.h"
 
 #include <limits.h>
 
@@ -60,6 +60,9 @@ static void a_key_suits_one_kind_of_object(void) {
     MPI_Type_dup(copy, &second);
     MPI_Type_get_attr(second, key, &value, &found);
     CHECK(found && value == &key);
+    MPI_Type_delete_attr(second, key);
+    MPI_Type_get_attr(second, key, &value, &found);
+    CHECK(!found);
     MPI_Type_free(&copy);
     MPI_Type_free(&second);
     MPI_Type_free_keyval(&key);
@@ -102,6 +105,33 @@ static void names_lose_trailing_spaces_and_are_not_inherited(void) {
     CHECK(!strcmp(name, "MPI_COMM_NULL"));
 }
 
+static void check_hint(MPI_Comm comm, const char *expected) {
+    MPI_Info info;
+    MPI_Comm_get_info(comm, &info);
+    check_info_and_free(info, "mpi_assert_no_any_tag", expected);
+}
+
+static void a_copy_has_the_hints_that_it_was_given(void) {
+    MPI_Info info = info_with("mpi_assert_no_any_tag", "true");
+    MPI_Comm first, second;
+    MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &first);
+    check_hint(first, "true");
+    MPI_Comm_dup(first, &second);
+    check_hint(second, "false");
+    MPI_Comm_set_info(second, info);
+    check_hint(second, "true");
+    MPI_Comm_free(&second);
+#if MPI_VERSION >= 4
+    MPI_Request request;
+    MPI_Comm_idup_with_info(MPI_COMM_WORLD, info, &second, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check_hint(second, "true");
+    MPI_Comm_free(&second);
+#endif
+    MPI_Comm_free(&first);
+    MPI_Info_free(&info);
+}
+
 static void forgive(MPI_Comm *comm, int *code, ...) {
     (void)comm;
     CHECK_CLASS(*code, MPI_ERR_KEYVAL);
@@ -110,10 +140,13 @@ static void forgive(MPI_Comm *comm, int *code, ...) {
 
 static void a_call_returns_the_code_as_its_handler_left_it(void) {
     MPI_Comm copy;
-    MPI_Errhandler handler;
+    MPI_Errhandler handler, found;
     MPI_Comm_dup(MPI_COMM_WORLD, &copy);
     MPI_Comm_create_errhandler(forgive, &handler);
     MPI_Comm_set_errhandler(copy, handler);
+    MPI_Comm_get_errhandler(copy, &found);
+    CHECK(found == handler);
+    MPI_Errhandler_free(&found);
     MPI_Errhandler_free(&handler);
     CHECK_EQUAL(MPI_Comm_delete_attr(copy, MPI_TAG_UB), MPI_SUCCESS);
     MPI_Comm_free(&copy);
@@ -128,6 +161,7 @@ int main(void) {
     RUN(a_call_returns_the_code_as_its_handler_left_it);
     RUN(a_key_suits_one_kind_of_object);
     RUN(info_keeps_its_order_and_cuts_values_to_fit);
+    RUN(a_copy_has_the_hints_that_it_was_given);
     RUN(names_lose_trailing_spaces_and_are_not_inherited);
 
     current_case = "finalize_deletes_the_attributes_of_self_newest_first";

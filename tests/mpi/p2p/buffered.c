@@ -86,6 +86,54 @@ static void flushing_empties_the_buffer(void) {
     }
     detach_buffer();
 }
+
+enum owner { PROCESS, COMMUNICATOR, SESSION };
+
+/* The buffer holds one message, so each send shows that the flush before it has made room. */
+static void send_through(enum owner owner, MPI_Session session, MPI_Comm comm) {
+    unsigned char *data = make_message(LARGE, 3), *room = make_room(LARGE);
+    for (int round = 0; round < 3; round++) {
+        MPI_Request receiving, flushed = MPI_REQUEST_NULL;
+        CHECK_CLASS(MPI_Bsend(data, LARGE, MPI_BYTE, next_rank(), 0, comm), MPI_SUCCESS);
+        if (round % 2 && owner == COMMUNICATOR) MPI_Comm_iflush_buffer(comm, &flushed);
+        if (round % 2 && owner == SESSION) MPI_Session_iflush_buffer(session, &flushed);
+        MPI_Irecv(room, LARGE, MPI_BYTE, previous_rank(), 0, comm, &receiving);
+        if (flushed != MPI_REQUEST_NULL)
+            MPI_Wait(&flushed, MPI_STATUS_IGNORE);
+        else if (owner == PROCESS)
+            MPI_Buffer_flush();
+        else
+            owner == SESSION ? MPI_Session_flush_buffer(session) : MPI_Comm_flush_buffer(comm);
+        MPI_Wait(&receiving, MPI_STATUS_IGNORE);
+        check_message(room, LARGE, 3);
+    }
+    free(data);
+    free(room);
+}
+
+static void a_session_and_a_communicator_have_buffers_of_their_own(void) {
+    static char buffer[LARGE + MPI_BSEND_OVERHEAD];
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    void *address;
+    int bytes;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "buffered", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Session_attach_buffer(session, buffer, sizeof buffer);
+    send_through(SESSION, session, comm);
+    MPI_Session_detach_buffer(session, &address, &bytes);
+    CHECK(address == buffer && bytes == sizeof buffer);
+    MPI_Comm_attach_buffer(comm, buffer, sizeof buffer);
+    send_through(COMMUNICATOR, session, comm);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
+    attach_buffer(1, LARGE);
+    send_through(PROCESS, MPI_SESSION_NULL, WORLD);
+    detach_buffer();
+}
 #endif
 
 int main(void) {
@@ -99,6 +147,7 @@ int main(void) {
 #if MPI_VERSION >= 5
     RUN(an_automatic_buffer_grows);
     RUN(flushing_empties_the_buffer);
+    RUN(a_session_and_a_communicator_have_buffers_of_their_own);
 #endif
     return test_finish();
 }

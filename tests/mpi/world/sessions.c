@@ -1,6 +1,7 @@
 /* Sessions work without MPI_Init, one after another, and on both sides of the world model. */
 /* test: ranks=1,4 needs=4.0 */
 #include "mpi/comm/communicators.h"
+#include "mpi/info.h"
 
 static void join_halves(MPI_Group world) {
     MPI_Group halves[2];
@@ -35,9 +36,50 @@ static void use_a_session(void) {
     CHECK_EQUAL(MPI_Session_finalize(&session), MPI_SUCCESS);
 }
 
+static void describes_itself_and_its_process_sets(void) {
+    MPI_Session session;
+    MPI_Info info = info_with("thread_level", "MPI_THREAD_SERIALIZED");
+    int sets;
+    MPI_Session_init(info, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Info_free(&info);
+    MPI_Session_get_info(session, &info);
+    check_info_and_free(info, "thread_level", "MPI_THREAD_SERIALIZED");
+    MPI_Session_get_num_psets(session, MPI_INFO_NULL, &sets);
+    CHECK_EQUAL(sets, 2);
+    MPI_Session_get_pset_info(session, "mpi://SELF", &info);
+    check_info_and_free(info, "mpi_size", "1");
+    MPI_Session_finalize(&session);
+}
+
+static MPI_Session blamed;
+static int handled;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the standard gives this signature.
+static void note_error(MPI_Session *session, int *code, ...) {
+    blamed = *session;
+    handled = *code;
+}
+
+static void calls_its_own_handler(void) {
+    MPI_Session session;
+    MPI_Errhandler made, found;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Session_create_errhandler(note_error, &made);
+    MPI_Session_set_errhandler(session, made);
+    MPI_Session_get_errhandler(session, &found);
+    CHECK(found == made);
+    MPI_Errhandler_free(&made);
+    MPI_Errhandler_free(&found);
+    MPI_Session_call_errhandler(session, MPI_ERR_SPAWN);
+    CHECK(blamed == session && handled == MPI_ERR_SPAWN);
+    MPI_Session_finalize(&session);
+}
+
 int main(void) {
     use_a_session();
     use_a_session();
+    describes_itself_and_its_process_sets();
+    calls_its_own_handler();
     int initialized;
     MPI_Initialized(&initialized);
     CHECK(!initialized);

@@ -4,14 +4,19 @@
 
 static void a_grid_wraps_only_where_periodic_and_leaves_out_spare_ranks(void) {
     MPI_Comm grid, copy, row;
-    int from, to, coordinates[2], found;
+    int from, to, coordinates[2], found, sizes[2], periodic[2], own[2];
     MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){2, 3}, (int[]){0, 1}, 1, &grid);
     CHECK_EQUAL(grid == MPI_COMM_NULL, rank == 6);
+    MPI_Cart_map(MPI_COMM_WORLD, 2, (int[]){2, 3}, (int[]){0, 1}, &found);
+    CHECK_EQUAL(found, rank == 6 ? MPI_UNDEFINED : rank);
     if (rank == 6) return;
     MPI_Comm_dup(grid, &copy);
     MPI_Comm_free(&grid);
     MPI_Cart_coords(copy, rank, 2, coordinates);
     CHECK(coordinates[0] == rank / 3 && coordinates[1] == rank % 3);
+    MPI_Cart_get(copy, 2, sizes, periodic, own);
+    CHECK(sizes[0] == 2 && sizes[1] == 3 && !periodic[0] && periodic[1]);
+    CHECK(!memcmp(own, coordinates, sizeof own));
     MPI_Cart_rank(copy, (int[]){1, -4}, &found);
     CHECK_EQUAL(found, 5);
     MPI_Cart_shift(copy, 0, 1, &from, &to);
@@ -28,10 +33,17 @@ static void a_grid_wraps_only_where_periodic_and_leaves_out_spare_ranks(void) {
 
 static void a_graph_answers_for_every_node(void) {
     MPI_Comm star;
-    int count, neighbors[2];
-    MPI_Graph_create(MPI_COMM_WORLD, 3, (int[]){2, 3, 4}, (int[]){2, 1, 0, 0}, 0, &star);
+    const int ends[] = {2, 3, 4}, edges[] = {2, 1, 0, 0};
+    int count, nodes, mapped, neighbors[2], found_ends[3], found_edges[4];
+    MPI_Graph_create(MPI_COMM_WORLD, 3, ends, edges, 0, &star);
+    MPI_Graph_map(MPI_COMM_WORLD, 3, ends, edges, &mapped);
+    CHECK_EQUAL(mapped, rank < 3 ? rank : MPI_UNDEFINED);
     CHECK_EQUAL(star == MPI_COMM_NULL, rank >= 3);
     if (rank >= 3) return;
+    MPI_Graphdims_get(star, &nodes, &count);
+    CHECK(nodes == 3 && count == 4);
+    MPI_Graph_get(star, nodes, count, found_ends, found_edges);
+    CHECK(!memcmp(found_ends, ends, sizeof ends) && !memcmp(found_edges, edges, sizeof edges));
     MPI_Graph_neighbors_count(star, 2, &count);
     MPI_Graph_neighbors(star, 0, 2, neighbors);
     CHECK(count == 1 && neighbors[0] == 2 && neighbors[1] == 1);
