@@ -1,6 +1,7 @@
 #include "engine/lock.h"
 
 #include "engine/state.h"
+#include "os/futex.h"
 #include "transport/shm/doorbell.h"
 
 #include <linux/membarrier.h>
@@ -9,14 +10,26 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { YIELDS_FOR_RIVALS = 8 };
+enum { YIELDS_FOR_RIVALS = 8, BELLS = 16 };
 
 struct engine_lock engine_lock;
 
 /* Under MPI_THREAD_MULTIPLE. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uintptr_t owner;
-static atomic_int rivals; /* Threads that are blocked on the mutex. */
+
+/* A mutex is not fair, so threads that find it taken line up, and only the first waits on it.
+ * Others may pass the line LOCK_OVERTAKES times, which spares a context switch for each call. */
+static struct {
+    _Atomic uint32_t next_ticket, first_ticket;
+    _Atomic uint32_t bells[BELLS]; /* By ticket, so that a step of the line wakes few threads. */
+    atomic_int overtakes;          /* Written only with the mutex held. */
+} line;
+
+static uint32_t rivals(void) {
+    uint32_t first = line.first_ticket;
+    return line.next_ticket - first;
+}
 
 static uintptr_t this_thread(void) {
     return (uintptr_t)__builtin_thread_pointer();
@@ -31,12 +44,26 @@ static void own(int depth) {
     atomic_store_explicit(&engine_lock.depth, depth, memory_order_relaxed);
 }
 
+static bool take_at_once(void) {
+    if (line.overtakes >= LOCK_OVERTAKES || pthread_mutex_trylock(&mutex)) return false;
+    if (rivals()) line.overtakes++;
+    return true;
+}
+
+static void take_in_turn(void) {
+    uint32_t ticket = line.next_ticket++;
+    _Atomic uint32_t *bell = &line.bells[ticket % BELLS], *next = &line.bells[(ticket + 1) % BELLS];
+    for (uint32_t rings = *bell; line.first_ticket != ticket; rings = *bell)
+        futex_wait(bell, rings, FOREVER);
+    pthread_mutex_lock(&mutex);
+    line.overtakes = 0;
+    line.first_ticket++;
+    ++*next;
+    if (rivals()) futex_wake_all(next);
+}
+
 static void acquire(int depth) {
-    if (pthread_mutex_trylock(&mutex)) {
-        atomic_fetch_add(&rivals, 1);
-        pthread_mutex_lock(&mutex);
-        atomic_fetch_sub(&rivals, 1);
-    }
+    if (!take_at_once()) take_in_turn();
     own(depth);
 }
 
@@ -76,8 +103,8 @@ int lock_suspend(void) {
 
 void lock_resume(int depth) {
     if (!engine_lock.threaded) return;
-    /* A mutex is not fair, and a poller that took it straight back would starve the others. */
-    for (int turn = 0; turn < YIELDS_FOR_RIVALS && atomic_load(&rivals); turn++) sched_yield();
+    /* A poller has nothing to do, and the others have. */
+    for (int turn = 0; turn < YIELDS_FOR_RIVALS && rivals(); turn++) sched_yield();
     acquire(depth);
 }
 
@@ -95,7 +122,7 @@ void lock_wait_for_helper(void) {
 bool lock_enter_as_helper(void) {
     if (depth_now()) return false;
     if (engine_lock.threaded) {
-        if (pthread_mutex_trylock(&mutex)) return false;
+        if (!take_at_once()) return false;
         own(1);
         return true;
     }
@@ -115,5 +142,5 @@ void lock_leave_as_helper(void) {
 }
 
 bool lock_wanted_by_program(void) {
-    return engine_lock.threaded ? atomic_load(&rivals) : depth_now();
+    return engine_lock.threaded ? rivals() != 0 : depth_now() != 0;
 }

@@ -9,6 +9,10 @@
 
 #include <stdatomic.h>
 
+/* Under MPI_THREAD_MULTIPLE, the thread that has waited longest is passed about this often at most.
+ */
+enum { LOCK_OVERTAKES = 256 };
+
 struct engine_lock {
     bool threaded;
     atomic_bool helper_inside;
