@@ -10,9 +10,15 @@
 
 #include <stdlib.h>
 
-/* Persistent collectives keep their tags for long, so they count apart from the others. An
+/* A tag counts its communicator's collectives of one form, below the operation. So ranks that call
+ * different operations take none of each other's messages, and end in a deadlock report. An
  * intercommunicator's collectives also use the context of its `local`, beside that one's own. */
-enum { TAG_PERSISTENT = 1 << 29, TAG_INTER = 1 << 30 };
+enum {
+    TAG_OPERATION = 1 << 24,
+    TAG_NONBLOCKING = 1 << 28,
+    TAG_PERSISTENT = 1 << 29,
+    TAG_INTER = 1 << 30
+};
 
 enum { ALIGNMENT = _Alignof(max_align_t) };
 
@@ -281,14 +287,19 @@ int collective_run(struct collective *collective) {
 }
 
 /* Persistent collectives may start in a different order on each rank, so each has a channel and a
- * tag of its own. */
+ * tag of its own. Nonblocking ones keep their order only among themselves, as in other libraries:
+ * programs count on that, though the standard does not promise it. */
 static void join_communicator(struct collective *collective, struct coll_state *state) {
-    bool persistent = collective->form.kind == COLL_PERSISTENT;
-    uint32_t tag = persistent ? state->persistent++ % TAG_PERSISTENT | TAG_PERSISTENT
-                              : (state->started++ & TAG_COUNT_MASK) | collective->operation
-                                                                          << TAG_COUNT_BITS;
-    collective->tag = (int)tag | (state->local ? TAG_INTER : 0);
-    collective->channel = state->local ? state->local->channel : state->channel;
+    enum coll_kind kind = collective->form.kind;
+    bool persistent = kind == COLL_PERSISTENT, nonblocking = kind == COLL_NONBLOCKING;
+    uint32_t made = state->made[kind]++;
+    uint32_t tag = persistent ? made % TAG_PERSISTENT | TAG_PERSISTENT
+                              : made % TAG_OPERATION + collective->operation * TAG_OPERATION;
+    collective->tag =
+        (int)tag | (nonblocking ? TAG_NONBLOCKING : 0) | (state->local ? TAG_INTER : 0);
+    collective->number = persistent ? made : state->started++;
+    const struct coll_state *own = state->local ? state->local : state;
+    collective->channel = nonblocking ? own->nonblocking_channel : own->channel;
     if (!persistent || !collective->channel) return;
     collective->channel = channel_new(collective->channel->team);
     if (!collective->channel) collective_fail(collective, SL_ERR_NO_MEM);

@@ -60,10 +60,6 @@ enum coll_operation {
     COLL_NEIGHBOR,
 };
 
-/* A tag counts its communicator's collectives in this many bits, below the operation. So ranks that
- * call different operations take none of each other's messages, and end in a deadlock report. */
-enum { TAG_COUNT_BITS = 25, TAG_COUNT_MASK = (1 << TAG_COUNT_BITS) - 1 };
-
 struct collective {
     struct request request; /* Not used by the blocking form. */
     struct task task;
@@ -74,6 +70,7 @@ struct collective {
     enum coll_operation operation;
     int root; /* As the program gave it, if the operation has one. */
     int tag;
+    uint32_t number; /* Among its communicator's persistent collectives, or among the others. */
     int error;
     struct reducer reducer; /* `op` is NULL in a collective that does not reduce. */
 

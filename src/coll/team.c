@@ -11,6 +11,7 @@
 static void release_state(struct comm *comm) {
     struct coll_state *state = comm->coll;
     if (state->channel) channel_free(state->channel);
+    if (state->nonblocking_channel) channel_free(state->nonblocking_channel);
     free(state->host_of);
     free(state);
     comm->coll = NULL;
@@ -84,7 +85,8 @@ static bool place_ranks(struct coll_state *state, const struct roster *roster) {
     if (!shm_reaches(roster_process(roster, team_rank(team, !team->me)))) return true;
     team->shares_memory = true;
     state->channel = channel_new(team);
-    return state->channel != NULL;
+    state->nonblocking_channel = channel_new(team);
+    return state->channel && state->nonblocking_channel;
 }
 
 struct coll_state *coll_state_make(struct comm *comm) {

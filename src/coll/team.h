@@ -1,6 +1,7 @@
 /* Who takes part in a stage of a collective: a communicator's ranks, seen by host. */
 #pragma once
 
+#include "coll/coll.h"
 #include "comm/comm.h"
 
 /* Algorithms number a team's members from 0. */
@@ -22,10 +23,12 @@ static inline int team_rank(const struct team *team, int member) {
 
 /* What a communicator keeps for its collectives, from the first one on. */
 struct coll_state {
-    struct team all;              /* In an intercommunicator, the remote group. */
-    struct coll_state *local;     /* An intercommunicator's own group. */
-    uint32_t started, persistent; /* How many have been made, which gives each its tag. */
-    struct channel *channel;      /* Of the one team that shares memory, or NULL. */
+    struct team all;                    /* In an intercommunicator, the remote group. */
+    struct coll_state *local;           /* An intercommunicator's own group. */
+    uint32_t made[COLL_PERSISTENT + 1]; /* By form, which gives each its tag. */
+    uint32_t started;                   /* Those that are not persistent. */
+    /* Of the one team that shares memory, or NULL. */
+    struct channel *channel, *nonblocking_channel;
 
     /* The rest is set if there are several hosts and some host has several ranks. Hosts are
      * numbered in order of their lowest rank, which is their leader. */

@@ -82,6 +82,20 @@ static void works_on_overlapping_subsets(void) {
     }
 }
 
+static void starts_a_nonblocking_one_on_either_side_of_a_blocking_one(void) {
+    MPI_Comm comm = duplicate(MPI_COMM_WORLD, false);
+    for (int round = 0; round < 2 * WARM_UP; round++) {
+        int most, early = (round + rank) % 2;
+        MPI_Request request;
+        if (!early) check_sum(comm);
+        MPI_Iallreduce(&rank, &most, 1, MPI_INT, MPI_MAX, comm, &request);
+        if (early) check_sum(comm);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(most, size - 1);
+    }
+    MPI_Comm_free(&comm);
+}
+
 static void starts_persistent_ones_in_any_order(void) {
 #if MPI_VERSION >= 4
     int mine, sum, all[2 * RANKS_MAX];
@@ -113,6 +127,7 @@ int main(void) {
     RUN(lets_a_root_run_ahead);
     RUN(outlasts_its_shared_memory);
     RUN(works_on_overlapping_subsets);
+    RUN(starts_a_nonblocking_one_on_either_side_of_a_blocking_one);
     RUN(starts_persistent_ones_in_any_order);
     return test_finish();
 }
