@@ -38,6 +38,8 @@ endif()
 if(SLUICE_SANITIZE)
     add_compile_options(-fsanitize=${SLUICE_SANITIZE} -fno-sanitize-recover=all)
     add_link_options(-fsanitize=${SLUICE_SANITIZE})
+    # GCC warns that ThreadSanitizer ignores fences. Ours order memory between processes.
+    add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-tsan>)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -152,6 +152,8 @@ int win_get_accumulate(const void *origin, int64_t count, struct datatype *type,
                        struct op *op, struct window *window, struct request **request) {
     struct member *member = NULL;
     struct access access = {.action = ACTION_ACCUMULATE};
+    /* With no elements there is nothing for the operation to be undefined on. */
+    if (UNLIKELY(!target_count) && op->code != OP_USER && op != OP(NO_OP)) op = OP(REPLACE);
     int error = reducer_init_accumulate(&access.reducer, op, target_type);
     if (error || rank == SL_PROC_NULL) return error ? error : finish_at_once(request);
     error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member,
