@@ -80,10 +80,6 @@ class Call:
     large: bool = False
 
     @property
-    def built(self) -> bool:
-        return self.function != "unbuilt"
-
-    @property
     def abis(self) -> list[str]:
         named = [abi for abi in ABIS if abi in self.flags] or list(ABIS)
         return [abi for abi in named if not (self.large and abi == "openmpi")]

@@ -262,17 +262,13 @@ class Wrapper:
         if "unlocked" not in flags:
             yield "engine_enter();"
         for p in sorted(self.parameters, key=self.check_order):
-            if call.built or p is self.owning_parameter():
-                getattr(self, "add_" + self.shape(p))(p)
+            getattr(self, "add_" + self.shape(p))(p)
         if "apart" in flags:
             self.check_apart()
         yield from self.locals
         if "tool" not in flags:
             yield f"struct object *owner = {self.owner()};"
-        if call.built:
-            yield from self.checked_call()
-        else:
-            yield "int error = report_unbuilt();"
+        yield from self.checked_call()
         if "tool" in flags:
             if "unlocked" not in flags:
                 yield "engine_leave();"

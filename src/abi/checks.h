@@ -4,6 +4,7 @@
 #pragma once
 
 #include "abi/handles.h"
+#include "p2p/revoked.h"
 #include "world/world.h"
 
 #include <inttypes.h>
@@ -60,16 +61,19 @@ static inline int check_tag_or_any(const char *name, int tag, int core) {
 }
 
 static inline bool is_addressable(int rank, const struct comm *comm) {
-    return (unsigned)rank < (unsigned)comm->addressable;
+    return (unsigned)rank < (unsigned)comm->open_ranks;
 }
 
 static inline int check_dest(const char *name, int rank, int core, const struct comm *comm) {
-    if (LIKELY(is_addressable(rank, comm)) || core == SL_PROC_NULL) return SL_SUCCESS;
+    if (LIKELY(is_addressable(rank, comm))) return SL_SUCCESS;
+    if (UNLIKELY(!comm->open_ranks)) return report_revoked();
+    if (core == SL_PROC_NULL) return SL_SUCCESS;
     report_rank(name, rank, comm, ", or MPI_PROC_NULL");
     return SL_ERR_RANK;
 }
 
 static inline int check_source(const char *name, int rank, int core, const struct comm *comm) {
+    if (UNLIKELY(!comm->open_ranks)) return report_revoked();
     if (core == SL_ANY_SOURCE || LIKELY(is_addressable(rank, comm)) || core == SL_PROC_NULL)
         return SL_SUCCESS;
     report_rank(name, rank, comm, ", MPI_ANY_SOURCE or MPI_PROC_NULL");
@@ -78,6 +82,7 @@ static inline int check_source(const char *name, int rank, int core, const struc
 
 static inline int check_root(const char *name, int rank, int core, const struct comm *comm) {
     if (LIKELY(is_addressable(rank, comm))) return SL_SUCCESS;
+    if (!comm->open_ranks) return report_revoked();
     if (comm_is_inter(comm) && (core == SL_ROOT || core == SL_PROC_NULL)) return SL_SUCCESS;
     report_rank(name, rank, comm, comm_is_inter(comm) ? ", MPI_ROOT or MPI_PROC_NULL" : "");
     return SL_ERR_ROOT;
@@ -85,7 +90,7 @@ static inline int check_root(const char *name, int rank, int core, const struct 
 
 static inline int check_live_comm(const char *name, MPI_Comm handle, const struct comm *comm) {
     int error = check_comm(name, handle, comm);
-    if (error || LIKELY(comm->addressable)) return error;
+    if (error || LIKELY(comm->open_ranks) || comm->addressable) return error;
     return FAIL(SL_ERR_COMM, "%s is predefined, so it exists only from MPI_Init to MPI_Finalize",
                 name);
 }

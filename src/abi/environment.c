@@ -137,8 +137,3 @@ int abi_query_device(int *supported) {
     *supported = abi_supports_devices();
     return SL_SUCCESS;
 }
-
-int abi_comm_is_revoked(int *revoked) {
-    *revoked = false;
-    return SL_SUCCESS;
-}

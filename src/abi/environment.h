@@ -26,6 +26,3 @@ int abi_ignore_hints(void);
 /* Buffers must be in the host's memory. */
 int abi_supports_devices(void);
 int abi_query_device(int *supported);
-
-/* No communicator is ever revoked. */
-int abi_comm_is_revoked(int *revoked);

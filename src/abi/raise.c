@@ -58,10 +58,6 @@ int tool_error_out(int error) {
     return error && error < SL_T_ERR_CANNOT_INIT ? MPI_T_ERR_INVALID : error_out(error);
 }
 
-int report_unbuilt(void) {
-    return FAIL(SL_ERR_UNSUPPORTED_OPERATION, "Sluice " SLUICE_VERSION " does not have this call");
-}
-
 int abi_call_errhandler(struct object *owner, int code) {
     invoke_handler(owner, code);
     return SL_SUCCESS;

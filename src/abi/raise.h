@@ -41,7 +41,4 @@ COLD void blame(struct object *owner);
 /* Whether an error raised on this object, which may be NULL, ends the job. */
 bool errors_are_fatal_for(struct object *owner);
 
-/* Records that the call is not built, and returns the class. */
-COLD int report_unbuilt(void);
-
 int abi_call_errhandler(struct object *owner, int code);

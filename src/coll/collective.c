@@ -7,6 +7,7 @@
 #include "coll/node/channel.h"
 #include "engine/wait.h"
 #include "p2p/p2p.h"
+#include "p2p/revoked.h"
 
 #include <stdlib.h>
 
@@ -144,8 +145,18 @@ static void start(struct collective *collective) {
     }
 }
 
+static COLD enum step abandon(struct collective *collective) {
+    collective->error = SL_ERR_REVOKED;
+    for (; collective->current < collective->stage_count; collective->current++) {
+        struct stage *stage = &collective->stages[collective->current];
+        if (!list_empty(&stage->turn)) channel_dequeue(collective->channel, stage);
+    }
+    return STEP_DONE;
+}
+
 static enum step advance(struct collective *collective) {
     while (!collective->messages) {
+        if (UNLIKELY(collective->comm->collective.revoked)) return abandon(collective);
         /* An operand that came short would be made up from whatever was in its room. */
         if (UNLIKELY(collective->unfilled) && collective->reducer.op)
             collective_fail(collective, SL_ERR_TRUNCATE);
@@ -174,6 +185,7 @@ static COLD int describe(int error) {
     if (error == SL_ERR_TRUNCATE)
         return FAIL(error, "the ranks disagree on how much data this collective moves; give them "
                            "counts and datatypes that match");
+    if (error == SL_ERR_REVOKED) return report_revoked();
     if (error == SL_ERR_NO_MEM) return FAIL(error, "out of memory for a collective's data");
     return FAIL(error, "a message of this collective failed");
 }

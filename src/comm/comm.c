@@ -4,6 +4,7 @@
 #include "boot/boot.h"
 #include "comm/attribute.h"
 #include "comm/name.h"
+#include "comm/revoke.h"
 #include "comm/session.h"
 #include "comm/topology.h"
 #include "p2p/bsend.h"
@@ -60,6 +61,7 @@ void comm_set_id(struct comm *comm, uint64_t id) {
     comm->user.id = id + CONTEXT_USER;
     comm->collective.id = id + CONTEXT_COLLECTIVE;
     if (comm->local) comm_set_id(comm->local, id + CONTEXT_LOCAL);
+    revocations_apply(comm);
 }
 
 static void set_groups(struct comm *comm, struct group *group, struct group *remote) {
@@ -68,7 +70,7 @@ static void set_groups(struct comm *comm, struct group *group, struct group *rem
     comm->rank = group->rank;
     comm->size = group->roster.size;
     const struct roster *roster = remote ? &remote->roster : &group->roster;
-    comm->addressable = roster->size;
+    comm->addressable = comm->open_ranks = roster->size;
     comm->collective =
         (struct context){.rank = group->rank, .roster = roster, .owner = &comm->object};
     comm->user = comm->collective;
@@ -79,6 +81,7 @@ static void set_groups(struct comm *comm, struct group *group, struct group *rem
 static void release_parts(struct comm *comm) {
     if (comm->release_coll) comm->release_coll(comm);
     if (comm->local) object_release(&comm->local->object);
+    if (comm->refuge) object_release(&comm->refuge->object);
     if (comm->topology) topology_release(comm->topology);
     if (comm->hints) info_free(comm->hints);
     if (comm->remote) group_free(comm->remote);
@@ -98,7 +101,7 @@ int comm_new(struct group *group, struct group *remote, struct errhandler *handl
     if (!made) return SL_ERR_NO_MEM;
     made->errhandler = errhandler_retain(handler);
     set_groups(made, group, remote);
-    if (remote && comm_new(group, NULL, &errors_return, id, &made->local)) {
+    if (remote && comm_new(group, NULL, &errors_return, id + CONTEXT_LOCAL, &made->local)) {
         destroy(&made->object);
         return SL_ERR_NO_MEM;
     }

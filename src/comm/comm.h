@@ -14,12 +14,14 @@ struct comm {
     /* Ranks that a send or a root may name: the remote group's if there is one. 0 in
      * MPI_COMM_WORLD and MPI_COMM_SELF outside MPI_Init and MPI_Finalize. */
     int addressable;
+    int open_ranks; /* The same, or 0 once revoked, so that checking a rank checks that too. */
     int rank, size; /* In the local group. */
     struct context user, collective;
 
     struct group *group;
     struct group *remote; /* NULL in an intracommunicator. */
     struct comm *local;   /* An intercommunicator's private one over `group`; otherwise NULL. */
+    struct comm *refuge;  /* A private twin that is never revoked, or NULL. */
     struct topology *topology;
     /* The collectives' own. If set, `release_coll` runs as the communicator is destroyed, while
      * its groups are still there. That can be inside a poll, so it may not wait. */

@@ -1,6 +1,7 @@
 /* Operations that are made of ordinary sends and receives: persistent ones and send-receives. */
 #include "base/memory.h"
 #include "p2p/p2p.h"
+#include "p2p/revoked.h"
 
 #include <stdlib.h>
 
@@ -73,6 +74,7 @@ static void report(struct request *request) {
 static int start_send(struct request *request) {
     struct compound *compound = (struct compound *)request;
     struct request *send;
+    if (compound->context->revoked) return report_revoked();
     drop_parts(compound);
     int error = p2p_isend(&compound->buffer, compound->rank, compound->tag, compound->context,
                           compound->mode, &send);
@@ -84,6 +86,7 @@ static int start_send(struct request *request) {
 
 static int start_receive(struct request *request) {
     struct compound *compound = (struct compound *)request;
+    if (compound->context->revoked) return report_revoked();
     drop_parts(compound);
     int error = p2p_irecv(&compound->buffer, compound->rank, compound->tag, compound->context,
                           &compound->receive);
@@ -91,7 +94,8 @@ static int start_receive(struct request *request) {
     return error;
 }
 
-static const struct request_methods send_methods = {.start = start_send, .cancel = cancel};
+static const struct request_methods send_methods = {
+    .start = start_send, .cancel = cancel, .report = report};
 static const struct request_methods receive_methods = {
     .start = start_receive, .cancel = cancel, .report = report};
 static const struct request_methods exchange_methods = {.cancel = cancel, .report = report};

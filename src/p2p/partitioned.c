@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "engine/wait.h"
 #include "p2p/p2p.h"
+#include "p2p/revoked.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct partitioned {
     struct request request;
     struct buffer buffer;
     struct context context;
+    const struct context *parent;
     int rank, tag, data_tag;
     bool sending;
     bool introducing;         /* The introduction holds a reference to this request. */
@@ -58,6 +60,11 @@ static void then(struct request *request, void (*completed)(struct request *),
 }
 
 static int transfer(struct partitioned *self) {
+    if (self->parent->revoked) {
+        self->request.status.error = SL_ERR_REVOKED;
+        request_complete(&self->request);
+        return SL_SUCCESS;
+    }
     struct request *request;
     int error = self->sending ? p2p_isend(&self->buffer, self->rank, self->data_tag, &self->context,
                                           SEND_STANDARD, &request)
@@ -133,6 +140,7 @@ static int init(bool sending, const struct buffer *buffer, int partitions, int r
     }
     buffer_retain(buffer);
     self->buffer = *buffer;
+    self->parent = context;
     self->context = *context;
     self->context.id ^= DATA;
     self->sending = sending;

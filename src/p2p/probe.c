@@ -4,6 +4,7 @@
 #include "p2p/arrival.h"
 #include "p2p/fetch.h"
 #include "p2p/p2p.h"
+#include "p2p/revoked.h"
 
 #include <stdlib.h>
 
@@ -58,9 +59,9 @@ int p2p_probe(int source, int tag, struct context *context, struct status *statu
     struct peer *peer = source_peer(context, source);
     struct envelope pattern = {context->id, source, tag};
     struct wait wait = wait_begin_for(WAIT_PROBE, &pattern, peer);
-    while (!look(pattern, peer, status)) wait_step(&wait);
+    while (!context->revoked && !look(pattern, peer, status)) wait_step(&wait);
     wait_end(&wait);
-    return SL_SUCCESS;
+    return check_not_revoked(context);
 }
 
 /* Takes the next message that fits, the way a receive would. With a sighting to go by, it gives up
@@ -80,8 +81,7 @@ static int claim(struct envelope pattern, struct peer *source, bool sighted, str
     }
     request_wait(&receive->request);
     *arrival = receive->request.status.cancelled ? NULL : receive->claimed;
-    request_retire(&receive->request);
-    return SL_SUCCESS;
+    return request_finish(&receive->request, NULL);
 }
 
 static void destroy_message(struct object *object) {

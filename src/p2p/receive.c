@@ -8,6 +8,7 @@
 #include "p2p/credit.h"
 #include "p2p/fetch.h"
 #include "p2p/p2p.h"
+#include "p2p/revoked.h"
 
 /* Reading one ring serves no other, so the short cut is passed over now and then. */
 enum { SHORT_CUTS_PER_POLL = 256 };
@@ -112,6 +113,7 @@ static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, i
 static NOINLINE int receive_and_wait(const struct buffer *room, int source, int tag,
                                      struct context *context, struct status *status) {
     struct request *request;
+    if (UNLIKELY(context->revoked)) return report_revoked(); /* While it watched the ring. */
     int error = p2p_irecv(room, source, tag, context, &request);
     return error ? error : request_finish(request, status);
 }

@@ -5,6 +5,7 @@
 #include "boot/boot.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
+#include "comm/revoke.h"
 #include "engine/engine.h"
 #include "engine/ledger.h"
 #include "engine/lock.h"
@@ -55,6 +56,7 @@ static int start(void) {
     p2p_open();
     if (job.keeps_ledger) ledger_open();
     diagnosis_open();
+    revocations_open();
     predefined_attributes.appnum = job.appnum;
     predefined_attributes.universe_size = job.universe_size;
     predefined_attributes.wtime_is_global = job.host_count == 1;
@@ -92,6 +94,7 @@ static void end(void) {
     comm_close_predefined();
     coll_close();
     p2p_close();
+    revocations_close();
     boot_leave();
     datatypes_finalize();
     shareable_trim();

@@ -47,6 +47,7 @@ int world_finalize(void) {
     if (error) return error;
     runtime_release();
     comm_world.addressable = comm_self.addressable = 0;
+    comm_world.open_ranks = comm_self.open_ranks = 0;
     state = FINALIZED;
     return SL_SUCCESS;
 }

@@ -72,6 +72,7 @@ static void free_deserted(void) {
  * last to leave tells the others. */
 void channel_free(struct channel *channel) {
     if (!channel->boards) {
+        free(channel->opening); /* If it was revoked meanwhile. Others may still use the board. */
         free(channel);
         return;
     }

@@ -1,10 +1,8 @@
 #!/bin/bash
-# Every function of the standard is built, and some test program calls it.
+# Every function of the standard is built, and some test program calls it. A row of the table with no
+# function behind it does not link.
 source "$SOURCE/tests/tools/lib.bash"
 export LC_ALL=C
-
-# Only extensions, whose names start with MPIX_, may be unbuilt.
-expect_equal "$(python3 -B "$SOURCE/api/unbuilt.py" | grep -oP '\bMPI_[A-Z][a-z]\w*|\bMPI_T_\w+')" ""
 
 # Starting from the sources leaves out the programs of tests that no longer exist.
 mapfile -t programs < <(find "$SOURCE/tests/mpi" -name '*.c' -printf "$PROGRAMS/standard/%P\n" | sed 's/\.c$//')

@@ -1,0 +1,91 @@
+#include "comm/revoke.h"
+
+#include "base/list.h"
+#include "base/memory.h"
+#include "engine/state.h"
+#include "p2p/revoked.h"
+
+#include <stdlib.h>
+
+/* The header is the communicator's id. */
+enum { PACKET_REVOKE = PACKET_FIRST_OTHER + 13 };
+
+/* Of a communicator that this process has not made yet, or has freed. */
+struct revocation {
+    struct list all;
+    uint64_t id;
+};
+
+static struct list unclaimed = LIST_INIT(unclaimed);
+
+static void revoke_here(struct comm *comm) {
+    comm->user.revoked = comm->collective.revoked = true;
+    comm->open_ranks = 0;
+    engine.stirred = true;
+    object_retain(&comm->object);
+    p2p_abandon(&comm->object);
+    if (comm->local) revoke_here(comm->local);
+    object_release(&comm->object);
+}
+
+static void tell_members(const struct group *group, uint64_t id) {
+    for (int rank = 0; group && rank < group->roster.size; rank++)
+        if (rank != group->rank)
+            peer_signal(roster_peer(&group->roster, rank), PACKET_REVOKE, &id, sizeof id);
+}
+
+int comm_revoke(struct comm *comm) {
+    if (comm->user.revoked) return SL_SUCCESS;
+    tell_members(comm->group, comm->user.id);
+    tell_members(comm->remote, comm->user.id);
+    revoke_here(comm);
+    return SL_SUCCESS;
+}
+
+int comm_is_revoked(const struct comm *comm, int *revoked) {
+    if (!comm->user.revoked) engine_poll();
+    *revoked = comm->user.revoked;
+    return SL_SUCCESS;
+}
+
+static struct comm *comm_with_id(uint64_t id) {
+    if (comm_world.group && comm_world.user.id == id) return &comm_world;
+    for (uint32_t slot = 0; slot < object_tables[OBJECT_COMM].used; slot++) {
+        struct comm *comm = (struct comm *)object_tables[OBJECT_COMM].slots[slot];
+        if (comm && comm->user.id == id) return comm;
+    }
+    return NULL;
+}
+
+static void revocation_arrived(struct peer *from, const void *header) {
+    (void)from;
+    uint64_t id;
+    memcpy(&id, header, sizeof id);
+    struct comm *comm = comm_with_id(id);
+    if (comm) {
+        revoke_here(comm);
+        return;
+    }
+    struct revocation *revocation = must_have(allocate(1, sizeof *revocation, "revocations"));
+    revocation->id = id;
+    list_append(&unclaimed, &revocation->all);
+}
+
+void revocations_apply(struct comm *comm) {
+    LIST_FOR_EACH (node, &unclaimed) {
+        struct revocation *revocation = CONTAINER_OF(node, struct revocation, all);
+        if (revocation->id != comm->user.id) continue;
+        list_remove(node);
+        free(revocation);
+        revoke_here(comm);
+    }
+}
+
+void revocations_open(void) {
+    peer_on_signal(PACKET_REVOKE, revocation_arrived);
+}
+
+void revocations_close(void) {
+    LIST_FOR_EACH (node, &unclaimed) free(CONTAINER_OF(node, struct revocation, all));
+    list_init(&unclaimed);
+}

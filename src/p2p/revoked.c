@@ -1,0 +1,50 @@
+#include "p2p/revoked.h"
+
+#include "base/error.h"
+#include "p2p/receive.h"
+#include "p2p/send.h"
+
+void describe_revocation(void) {
+    error_record("a process called MPIX_Comm_revoke on this communicator; free it, "
+                 "or make a new one with MPIX_Comm_shrink");
+}
+
+static void report(struct request *request) {
+    request->status.cancelled = false;
+    describe_revocation();
+}
+
+static const struct request_methods abandoned_methods = {.report = report};
+
+static struct request *pending_in(const struct request_pool *pool, uint32_t index,
+                                  const struct object *owner) {
+    struct request *request = pool_find(pool, index);
+    return request && request->owner == owner && request_pending(request) ? request : NULL;
+}
+
+static void abandon_receive(struct receive *receive) {
+    if (receive->matched) return;
+    posted_remove(&receive->posted);
+    receive->matched = true;
+    receive->claimed = NULL;
+    receive->request.status = STATUS_EMPTY;
+    receive->request.status.error = SL_ERR_REVOKED;
+    receive->request.methods = &abandoned_methods;
+    request_complete(&receive->request);
+}
+
+static void abandon_send(struct request *send) {
+    int (*cancel)(struct request *) = send->methods->cancel;
+    send->status.error = SL_ERR_REVOKED;
+    send->methods = &abandoned_methods;
+    if (cancel) cancel(send);
+}
+
+void p2p_abandon(const struct object *owner) {
+    for (uint32_t slot = 0; slot < object_tables[OBJECT_REQUEST].used; slot++) {
+        struct request *request = pending_in(&receive_pool, OBJECT_FIRST_INDEX + slot, owner);
+        if (request) abandon_receive((struct receive *)request);
+        request = pending_in(&send_pool, OBJECT_FIRST_INDEX + slot, owner);
+        if (request) abandon_send(request);
+    }
+}
