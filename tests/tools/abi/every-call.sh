@@ -5,8 +5,12 @@ source "$SOURCE/tests/tools/lib.bash"
 export LC_ALL=C
 
 # Starting from the sources leaves out the programs of tests that no longer exist.
-mapfile -t programs < <(find "$SOURCE/tests/mpi" -name '*.c' -printf "$PROGRAMS/standard/%P\n" | sed 's/\.c$//')
-nm -D --undefined-only "${programs[@]}" | awk '{ print $2 }' | sort -u >called
+built=()
+while read -r name; do
+    program=$PROGRAMS/standard/${name%.c}
+    if [[ -x $program ]]; then built+=("$program"); fi
+done < <(find "$SOURCE/tests/mpi" -name '*.c' -printf '%P\n')
+nm -D --undefined-only "${built[@]}" | awk '{ print $2 }' | sort -u >called
 nm -D --defined-only "$PREFIX/lib/libmpi_abi.so.1" | awk '$2 ~ /[TW]/ && $3 ~ /^MPI_/ { print $3 }' |
     sort >functions
 expect_equal "$(wc -l <functions)" 664
