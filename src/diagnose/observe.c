@@ -139,9 +139,7 @@ static void add_collective(struct observer *observer, const void *address, bool 
     enum coll_operation operation = collective.operation;
     item.operation = (uint8_t)operation;
     item.persistent = collective.form.kind == COLL_PERSISTENT;
-    item.number = (uint32_t)collective.tag & TAG_COUNT_MASK;
-    if (!item.persistent)
-        item.number = state.started - ((state.started - item.number) & TAG_COUNT_MASK);
+    item.number = collective.number;
     /* An intercommunicator's two groups give different roots and sizes. */
     item.has_root = !state.local && operation <= COLL_SCATTER;
     if (item.has_root) item.root = collective.root;
