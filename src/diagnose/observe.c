@@ -24,7 +24,8 @@ uint32_t observe_layout(void) {
         sizeof(struct anchor),  sizeof(struct wait_state), sizeof(struct peer),
         sizeof(struct send),    sizeof(struct receive),    sizeof(struct arrival),
         sizeof(struct comm),    sizeof(struct collective), sizeof(struct window),
-        sizeof(struct summary), sizeof(struct member),     sizeof(struct coll_state)};
+        sizeof(struct summary), sizeof(struct member),     sizeof(struct coll_state),
+        sizeof(struct desk),    sizeof(struct notice),     offsetof(struct desk, pid)};
     uint32_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) digest = digest * 131 + (uint32_t)sizes[i];
     for (const char *c = SLUICE_VERSION; *c; c++) digest = digest * 131 + (uint8_t)*c;
@@ -32,7 +33,7 @@ uint32_t observe_layout(void) {
 }
 
 bool observe_bytes(pid_t pid, void *to, const void *from, size_t bytes) {
-    if (from && !pid) return memcpy(to, from, bytes);
+    if (from && pid == OBSERVE_SELF) return memcpy(to, from, bytes);
     if (from && process_vm_readv(pid, &(struct iovec){to, bytes}, 1,
                                  &(struct iovec){(void *)from, bytes}, 1, 0) == (ssize_t)bytes)
         return true;
@@ -43,7 +44,7 @@ bool observe_bytes(pid_t pid, void *to, const void *from, size_t bytes) {
 void observe_name(pid_t pid, char *to, const char *from, size_t room) {
     memset(to, 0, room);
     if (!from) return;
-    if (!pid) {
+    if (pid == OBSERVE_SELF) {
         memcpy(to, from, strnlen(from, room - 1));
         return;
     }

@@ -8,7 +8,10 @@
 /* Differs between builds whose structures cannot read each other's. */
 uint32_t observe_layout(void);
 
-/* With a pid of 0, this process is the rank. These leave zeroes and answer false on failure. */
+/* As a pid: this process is the rank. */
+enum { OBSERVE_SELF = -1 };
+
+/* These leave zeroes and answer false on failure. */
 bool observe_bytes(pid_t pid, void *to, const void *from, size_t bytes);
 void observe_name(pid_t pid, char *to, const char *from, size_t room);
 

@@ -26,21 +26,24 @@ enum { ITEMS_PER_QUEUE = 16, FRAMES = 32 };
 static void add_own_stack(struct snapshot *snapshot) {
     void *returns[FRAMES];
     char path[PATH_MAX];
+    const struct link_map *named = NULL;
     int count = backtrace(returns, FRAMES);
     for (int i = 0; i < count; i++) {
         char *call = (char *)returns[i] - 1;
         Dl_info symbol;
         struct link_map *module;
-        if (dladdr1(call, &symbol, (void **)&module, RTLD_DL_LINKMAP) &&
-            realpath(*module->l_name ? module->l_name : "/proc/self/exe", path))
-            snapshot_add_frame(snapshot, 0, path, (uintptr_t)call - module->l_addr);
+        if (!dladdr1(call, &symbol, (void **)&module, RTLD_DL_LINKMAP)) continue;
+        if (module != named && !realpath(*module->l_name ? module->l_name : "/proc/self/exe", path))
+            snprintf(path, sizeof path, "%s (deleted)", symbol.dli_fname);
+        named = module;
+        snapshot_add_frame(snapshot, 0, path, (uintptr_t)call - module->l_addr);
     }
 }
 
 void report_own_snapshot(void) {
     struct snapshot snapshot = {0};
     struct bytes packed = {0};
-    observe_rank(0, segment_desk(job.local_rank), ITEMS_PER_QUEUE, &snapshot);
+    observe_rank(OBSERVE_SELF, segment_desk(job.local_rank), ITEMS_PER_QUEUE, &snapshot);
     add_own_stack(&snapshot);
     put_snapshot(&packed, &snapshot);
     struct notice *notice = notice_of(job.local_rank);

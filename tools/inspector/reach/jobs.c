@@ -29,11 +29,16 @@ static struct found_job *job_with(uint32_t id, pid_t holder) {
     return &found.items[found.count++];
 }
 
+/* Not by mapping, which would give memory to the pages that are still holes. */
 static bool read_desk(int segment, int local_rank, struct desk *desk) {
-    /* Not by mapping, which would give memory to the pages that are still holes. */
-    return pread(segment, desk, sizeof *desk, (off_t)segment_desk_offset(local_rank)) ==
-               sizeof *desk &&
-           ((const struct notice *)desk->notice)->mark == NOTICE_MARK;
+    const struct notice *notice = (const struct notice *)desk->notice;
+    off_t offset = (off_t)segment_desk_offset(local_rank);
+    /* The first reading may have overlapped the writing of what the mark vouches for. */
+    for (int reading = 0; reading < 2; reading++)
+        if (pread(segment, desk, sizeof *desk, offset) != sizeof *desk ||
+            notice->mark != NOTICE_MARK)
+            return false;
+    return true;
 }
 
 bool job_read_desk(const struct found_job *job, int local_rank, struct desk *desk) {
