@@ -49,7 +49,8 @@ bench: all
 	    $(foreach rows,$(ROWS),'$(rows)')
 	bench/plot $(BUILD)/bench.json >$(BUILD)/bench.svg
 
-install: export DESTINATION = $(PREFIX)
+# Only bash expands the tilde in PREFIX=~/sluice.
+install: export DESTINATION = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 install: all
 	cmake --install $(BUILD) --prefix "$$DESTINATION"
 	@echo "To use Sluice, put $$DESTINATION/bin first on PATH."
