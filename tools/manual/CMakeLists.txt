@@ -32,7 +32,8 @@ endif()
 add_manual_page(mpirun 1 PARTS ${bin}/mpirun running.md clusters.md report.md ALIASES mpiexec
                 DEPENDS mpirun)
 add_manual_page(mpicc 1 PARTS ${bin}/mpicc compiling.md ALIASES ${wrappers} DEPENDS ${bin}/mpicc)
-add_manual_page(sluice 1 PARTS ${bin}/sluice "settings.md@Seeing the values" DEPENDS sluice)
+add_manual_page(sluice 1 PARTS ${bin}/sluice "settings.md@Seeing the values" stuck.md
+                DEPENDS sluice)
 add_manual_page(ompi_info 1 PARTS ${bin}/ompi_info settings.md@ompi_info DEPENDS ompi_info)
 add_manual_page(sluice.conf 5 PARTS settings.md)
 
