@@ -114,6 +114,8 @@ def page(name: str, version: str, parts: list[str]) -> Iterator[str]:
     yield ".nr HY 0"  # Names must not be hyphenated.
     yield f'.TH {title.upper()} {section} "" "Sluice {version}" "Sluice Manual"'
     yield ".ad l"
+    for drawn, plain in zip("├─└│", "+-+|", strict=True):  # For terminals without them.
+        yield f".fchar {escape(drawn)} {plain}"
     if ".md" in Path(parts[0]).name:
         yield from name_section(title, "Settings for MPI jobs")
     for part in parts:
