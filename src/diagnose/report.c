@@ -32,7 +32,7 @@ static void add_own_stack(struct snapshot *snapshot) {
         char *call = (char *)returns[i] - 1;
         Dl_info symbol;
         struct link_map *module;
-        if (!dladdr1(call, &symbol, (void **)&module, RTLD_DL_LINKMAP)) continue;
+        if (!dladdr1(call, &symbol, (void **)&module, RTLD_DL_LINKMAP) || !module) continue;
         if (module != named && !realpath(*module->l_name ? module->l_name : "/proc/self/exe", path))
             snprintf(path, sizeof path, "%s (deleted)", symbol.dli_fname);
         named = module;
@@ -70,7 +70,7 @@ static int run_inspector(char *path, char *verdict, const struct bytes *snapshot
     posix_spawn_file_actions_init(&streams);
     posix_spawn_file_actions_adddup2(&streams, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
-    pid_t inspector;
+    pid_t inspector = 0;
     int error =
         pwrite(input, snapshots->data, snapshots->length, 0) < 0
             ? errno

@@ -71,11 +71,14 @@ static bool is_named(const struct found_job *job, const char *name) {
 }
 
 static void choose_jobs(void) {
-    struct found_jobs jobs = jobs_find(options.for_mpirun);
+    struct found_jobs jobs = jobs_find();
     chosen = array_new(jobs.count, sizeof *chosen);
     for (int i = 0; i < jobs.count; i++)
         if (!options.job || is_named(&jobs.items[i], options.job))
             chosen[chosen_count++] = &jobs.items[i];
+    if (jobs.foreign && !options.for_mpirun && (!chosen_count || !options.job))
+        warn_user("process %d uses another version of Sluice, whose own tools can show its job",
+                  jobs.foreign);
     if (chosen_count == 1 || (command == PS && (chosen_count || !options.job))) return;
     if (options.for_mpirun) end(EXIT_SUCCESS);
     if (!chosen_count)

@@ -117,7 +117,7 @@ static void answer(const struct found_job *job, const struct question *question)
 
 void agent_serve(void) {
     fputs(AGENT_MARKER, stdout);
-    struct found_jobs jobs = jobs_find(true);
+    struct found_jobs jobs = jobs_find();
     struct header header;
     struct question question;
     while (fread(&header, sizeof header, 1, stdin) && fread(&question, sizeof question, 1, stdin)) {

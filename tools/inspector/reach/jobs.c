@@ -19,7 +19,6 @@
 
 static struct found_jobs found;
 static struct bytes inodes_seen;
-static bool is_quiet;
 
 static struct found_job *job_with(uint32_t id, pid_t holder) {
     for (int i = 0; i < found.count; i++)
@@ -53,8 +52,7 @@ static bool take_segment(int segment, const struct stat *file, pid_t holder) {
     for (; !read_desk(segment, local_rank, &desk); local_rank++)
         if (local_rank >= file->st_size / SEGMENT_ARENA_BYTES) return false;
     if (notice->layout != observe_layout()) {
-        if (!is_quiet)
-            warn_user("process %d uses another version of Sluice; use that one's tools", holder);
+        found.foreign = holder;
         return false;
     }
     struct found_job *job = job_with(notice->job_id, holder);
@@ -122,8 +120,7 @@ static bool is_on_this_host(int process) {
            own.st_ino == other.st_ino;
 }
 
-struct found_jobs jobs_find(bool quietly) {
-    is_quiet = quietly;
+struct found_jobs jobs_find(void) {
     DIR *processes = opendir("/proc");
     if (!processes) fatal("cannot look for jobs without /proc");
     for (const struct dirent *entry; (entry = readdir(processes));) {

@@ -24,10 +24,10 @@ struct found_job {
 struct found_jobs {
     struct found_job *items;
     int count;
+    pid_t foreign; /* A process of a job that another version of Sluice runs, or 0. */
 };
 
-/* Warns of jobs that another version of Sluice runs, unless `quietly`. */
-struct found_jobs jobs_find(bool quietly);
+struct found_jobs jobs_find(void);
 
 /* False if that rank has not started MPI. */
 bool job_read_desk(const struct found_job *job, int local_rank, struct desk *desk);
