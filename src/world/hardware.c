@@ -50,13 +50,19 @@ static int place_at(void *library, hwloc_topology_t machine, hwloc_obj_type_t ty
     return count ? PLACE_SPANS_SEVERAL : PLACE_LEVEL_ABSENT;
 }
 
+/* Linux says all that is needed. The x86 probe moves the thread, and complains under valgrind. */
+static int load_machine(void *library, hwloc_topology_t machine) {
+    HWLOC(topology_set_components)(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    return HWLOC(topology_load)(machine);
+}
+
 int hardware_locate(int places[HARDWARE_LEVELS]) {
     void *library = dlopen("libhwloc.so.15", RTLD_NOW | RTLD_LOCAL);
-    if (!library) return FAIL(SL_ERR_OTHER, "this call needs hwloc 2: %s", dlerror());
+    if (!library) return FAIL(SL_ERR_OTHER, "this call needs hwloc 2.1: %s", dlerror());
     hwloc_topology_t machine = NULL;
     hwloc_cpuset_t binding = HWLOC(bitmap_alloc)();
     int error = SL_SUCCESS;
-    if (!binding || HWLOC(topology_init)(&machine) || HWLOC(topology_load)(machine) ||
+    if (!binding || HWLOC(topology_init)(&machine) || load_machine(library, machine) ||
         HWLOC(get_cpubind)(machine, binding, HWLOC_CPUBIND_PROCESS))
         error = FAIL(SL_ERR_OTHER, "hwloc cannot describe this host: %s", strerror(errno));
     for (int level = 0; level < HARDWARE_LEVELS && !error; level++)
