@@ -66,6 +66,12 @@ int file_check_seekable(const struct file *file) {
                 file->name);
 }
 
+/* Returns 0 or an errno value. */
+static int try_to_resize(int descriptor, int64_t size, bool reserve) {
+    if (reserve) return size ? posix_fallocate(descriptor, 0, size) : 0;
+    return ftruncate(descriptor, size) ? errno : 0;
+}
+
 static int resize(struct file *file, int64_t size, bool reserve) {
     int error = file_check_writable(file);
     if (!error) error = file_check_seekable(file);
@@ -73,10 +79,8 @@ static int resize(struct file *file, int64_t size, bool reserve) {
         error = FAIL(SL_ERR_ARG, "the size is %" PRId64 ", but must be at least 0", size);
     error = file_agree(file, error, size, "size");
     if (error) return error;
-    int number = 0;
-    if (file->comm->rank == 0 && reserve && size)
-        number = posix_fallocate(file->descriptor, 0, size);
-    if (file->comm->rank == 0 && !reserve && ftruncate(file->descriptor, size)) number = errno;
+    int number = file->comm->rank == 0 ? EINTR : 0;
+    while (number == EINTR) number = try_to_resize(file->descriptor, size, reserve);
     return file_share_error(file, number ? fail_on_file(number, "resize", file->name) : SL_SUCCESS);
 }
 
@@ -100,7 +104,8 @@ int file_sync(struct file *file) {
     file_await_collectives(file);
     int error = SL_SUCCESS;
     /* A device that has nothing to flush answers EINVAL. */
-    if (!(file->mode & SL_MODE_RDONLY) && fsync(file->descriptor) && errno != EINVAL)
+    if (!(file->mode & SL_MODE_RDONLY) && TEMP_FAILURE_RETRY(fsync(file->descriptor)) &&
+        errno != EINVAL)
         error = fail_on_file(errno, "flush", file->name);
     /* Another rank may have written this one's data. */
     return file_share_error(file, error);

@@ -44,12 +44,12 @@ static int open_descriptor(struct file *file, bool may_create, bool *created, in
     mode_t permissions = (mode_t)file->hints.permissions;
     if (may_create && file->mode & SL_MODE_CREATE) {
         flags |= O_CREAT;
-        file->descriptor = open(path, flags | O_EXCL, permissions);
+        file->descriptor = TEMP_FAILURE_RETRY(open(path, flags | O_EXCL, permissions));
         *created = file->descriptor >= 0;
         if (!*created && (errno != EEXIST || file->mode & SL_MODE_EXCL))
             return fail_on_file(errno, "create", file->name);
     }
-    if (!*created) file->descriptor = open(path, flags, permissions);
+    if (!*created) file->descriptor = TEMP_FAILURE_RETRY(open(path, flags, permissions));
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status))
         return fail_on_file(errno, "open", file->name);

@@ -128,13 +128,15 @@ size_t loan_pieces(const struct packet *packet, struct iovec pieces[2]) {
     return count;
 }
 
-/* splice has no MSG_NOSIGNAL, and the program's own handling of SIGPIPE is not ours to change. */
+/* splice has no MSG_NOSIGNAL, and the program's own handling of SIGPIPE is not ours to change.
+ * Unlike send, it gives way to a pending signal even when it would not block. */
 static ssize_t splice_quietly(int socket) {
     sigset_t broken_pipe, before;
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-    ssize_t sent = splice(loans.pipe[0], NULL, socket, NULL, loans.piped_bytes, SPLICE_F_NONBLOCK);
+    ssize_t sent = TEMP_FAILURE_RETRY(
+        splice(loans.pipe[0], NULL, socket, NULL, loans.piped_bytes, SPLICE_F_NONBLOCK));
     int error = errno;
     /* A break after the first bytes raises the signal and still returns their count. */
     if (sent != (ssize_t)loans.piped_bytes && !sigismember(&before, SIGPIPE))

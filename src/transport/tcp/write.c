@@ -85,7 +85,10 @@ static bool add_packet(struct batch *batch, const struct packet *packet) {
 static size_t judge_write(struct connection *connection, ssize_t sent, size_t bytes) {
     if (LIKELY(sent == (ssize_t)bytes)) return bytes;
     if (sent < 0 && errno == EFAULT) fatal("cannot send: a buffer is not all readable memory");
-    if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM) return bytes;
+    if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM) {
+        shutdown(connection->socket, SHUT_WR); /* Whatever the cause, nothing may follow a gap. */
+        return bytes;
+    }
     connection->full = true;
     connection_watch(connection);
     return sent < 0 ? 0 : (size_t)sent;
