@@ -113,6 +113,9 @@ bool transport_is_needed(const char *name);
 enum { LAUNCHER_GRACE_SECONDS = 2 };
 void transport_let_launcher_speak(void);
 
+/* For transports: a packet with its own copy of the payload, which frees itself once sent. */
+struct packet *packet_copy(const struct packet *packet);
+
 /* For transports: gives a sink the part of its payload that starts at `offset`. */
 static inline void sink_write(struct sink *sink, size_t offset, const void *data, size_t bytes) {
     if (sink && offset < sink->buffer.bytes)

@@ -2,7 +2,6 @@
  * bytes, so a lone packet leaves at once and those that follow hard on it leave together. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "transport/tcp/loan.h"
 
 #include <errno.h>
@@ -208,20 +207,6 @@ static void enqueue(struct connection *connection, struct packet *packet) {
     if (!gathering || !can_write(connection)) tcp_host->needs_polling();
 }
 
-static void free_copy(struct packet *packet) {
-    free(packet);
-}
-
-static struct packet *copy_of(const struct packet *packet) {
-    size_t bytes = packet->payload.bytes;
-    struct packet *copy = must_have(allocate_bytes(sizeof *copy + bytes, "gathered messages"));
-    *copy = *packet;
-    copy->payload = buffer_of_bytes(copy + 1, bytes);
-    copy->sent = free_copy;
-    buffer_read(&packet->payload, 0, copy + 1, bytes);
-    return copy;
-}
-
 static bool write_now(struct connection *connection, struct packet *packet) {
     while (!connection->full) {
         packet->position += write_packet(connection, packet);
@@ -241,7 +226,7 @@ static bool post_short(struct connection *connection, struct packet *packet) {
     }
     if (connection->burst <= BURST_BEFORE_COPYING || connection->copies == COPIES_MAX) return false;
     connection->copies++;
-    enqueue(connection, copy_of(packet));
+    enqueue(connection, packet_copy(packet));
     return true;
 }
 
@@ -273,5 +258,5 @@ bool tcp_post(struct link *link, struct packet *packet) {
 }
 
 void tcp_send_receipt(struct connection *connection) {
-    enqueue(connection, copy_of(&(struct packet){.kind = FRAME_RECEIPT}));
+    enqueue(connection, packet_copy(&(struct packet){.kind = FRAME_RECEIPT}));
 }

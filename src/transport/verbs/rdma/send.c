@@ -5,8 +5,6 @@
 #include "boot/boot.h"
 #include "transport/verbs/rdma/state.h"
 
-#include <stdlib.h>
-
 /* So many short packets are copied aside, so that a first send need not wait for a busy peer. */
 enum { COPIES_WHILE_DIALLING = 64 };
 
@@ -241,27 +239,13 @@ void send_pending(void) {
     list_append(&verbs.pending, first);
 }
 
-static void free_copy(struct packet *packet) {
-    free(packet);
-}
-
-static struct packet *copy_of(const struct packet *packet) {
-    size_t bytes = packet->payload.bytes;
-    struct packet *copy = must_have(allocate_bytes(sizeof *copy + bytes, "waiting packets"));
-    *copy = *packet;
-    copy->payload = buffer_of_bytes(copy + 1, bytes);
-    copy->sent = free_copy;
-    buffer_read(&packet->payload, 0, copy + 1, bytes);
-    return copy;
-}
-
 static NOINLINE bool enqueue(struct connection *connection, struct packet *packet) {
     if (connection->state == CONNECTION_CLOSED) return true;
     bool copied = connection->state != CONNECTION_OPEN &&
                   connection->copies < COPIES_WHILE_DIALLING &&
                   packet->payload.bytes <= connection->link->eager_limit;
     connection->copies += copied;
-    list_append(&connection->queue, &(copied ? copy_of(packet) : packet)->queue);
+    list_append(&connection->queue, &(copied ? packet_copy(packet) : packet)->queue);
     send_later(connection);
     if (connection->state == CONNECTION_UNUSED) {
         pairs_create(connection);
