@@ -19,6 +19,11 @@ static inline struct buffer buffer_moved(struct buffer buffer, int64_t distance)
     return buffer;
 }
 
+/* The base alone does not tell: different datatypes may all count from MPI_BOTTOM. */
+static inline bool is_same_block(struct buffer one, struct buffer other) {
+    return one.base == other.base && one.type == other.type;
+}
+
 static inline struct buffer block_at(const struct blocks *blocks, int index) {
     return blocks->each ? blocks->each[index] : buffer_moved(blocks->first, index * blocks->stride);
 }

@@ -127,7 +127,7 @@ void stage_receive(struct collective *collective, const struct stage *stage, str
 }
 
 void block_copy(struct collective *collective, struct buffer to, struct buffer from) {
-    if (to.base == from.base && to.type == from.type) return;
+    if (is_same_block(to, from)) return;
     buffer_copy(&to, &from, bytes_that_fit(collective, from.bytes, to.bytes));
 }
 

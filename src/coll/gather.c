@@ -48,7 +48,7 @@ static void plan_by_host(struct collective *collective, enum direction direction
         return;
     }
     /* In place, the root's own block must not be written, even with the same bytes. */
-    if (is_root && whole.mine.base == block_at(&whole.blocks, whole.root).base)
+    if (is_root && is_same_block(whole.mine, block_at(&whole.blocks, whole.root)))
         near.mine = block_at(&packing.by_rank, whole.root);
     if (is_root) stage_add(collective, copy_each, &state->all, 0, whole.blocks, packing.by_rank);
     plan_hop(collective, OUTWARD, far);

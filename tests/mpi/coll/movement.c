@@ -109,11 +109,37 @@ static void exchanges_with_all(void) {
     IN_EVERY_WAY(MPI_COMM_WORLD, check_variants, 0, 1, 64, 65, 40001 / size);
 }
 
+/* The first and third of each four ints of the array, by their addresses. */
+static MPI_Datatype absolute_pairs(const int *array) {
+    MPI_Aint places[2];
+    MPI_Datatype pair, spaced;
+    MPI_Get_address(&array[0], &places[0]);
+    MPI_Get_address(&array[2], &places[1]);
+    MPI_Type_create_hindexed_block(2, 1, places, MPI_INT, &pair);
+    MPI_Type_create_resized(pair, places[0], 4 * sizeof(int), &spaced);
+    MPI_Type_free(&pair);
+    MPI_Type_commit(&spaced);
+    return spaced;
+}
+
+/* Two buffers with one base are not the same buffer. */
+static void scatters_from_bottom_to_bottom(void) {
+    int all[4 * RANKS_MAX], mine[4] = {UNTOUCHED, UNTOUCHED, UNTOUCHED};
+    for (int index = 0; index < LENGTH(all); index++) all[index] = index;
+    MPI_Datatype from = absolute_pairs(all), to = absolute_pairs(mine);
+    MPI_Scatter(MPI_BOTTOM, 1, from, MPI_BOTTOM, 1, to, 0, MPI_COMM_WORLD);
+    CHECK_EQUAL(mine[0], 4 * rank);
+    CHECK_EQUAL(mine[2], 4 * rank + 2);
+    MPI_Type_free(&from);
+    MPI_Type_free(&to);
+}
+
 int main(void) {
     test_start();
     type = spaced_int();
     RUN(broadcasts);
     RUN(gathers_and_scatters);
+    RUN(scatters_from_bottom_to_bottom);
     RUN(gathers_to_all);
     RUN(exchanges_with_all);
     MPI_Type_free(&type);
