@@ -20,3 +20,8 @@ mpirun -H $hosts "${routed[@]}" "$PROGRAMS/standard/programs/relay-absent"
 for program in p2p/ordering p2p/random_traffic flow/buffering coll/movement; do
     mpirun -H node1:1,node2:2,node3:1,node4:1 -n 5 "${routed[@]}" "$PROGRAMS/standard/$program"
 done
+
+# Gateways stay for ranks that end later, and other jobs are reached past the router.
+for program in world/sessions dynamic/ports; do
+    mpirun -H node1:1,node2:2 "${routed[@]}" "$PROGRAMS/standard/$program"
+done
