@@ -14,11 +14,6 @@ struct blocks {
 
 #define NO_BLOCKS ((struct blocks){0})
 
-static inline struct buffer buffer_moved(struct buffer buffer, int64_t distance) {
-    buffer.base = (char *)((uintptr_t)buffer.base + (uintptr_t)distance);
-    return buffer;
-}
-
 /* The base alone does not tell: different datatypes may all count from MPI_BOTTOM. */
 static inline bool is_same_block(struct buffer one, struct buffer other) {
     return one.base == other.base && one.type == other.type;

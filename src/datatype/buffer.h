@@ -22,6 +22,18 @@ static inline struct buffer buffer_of(const void *base, int64_t count, struct da
     return (struct buffer){.base = (char *)base, .type = type, .bytes = bytes};
 }
 
+static inline struct buffer buffer_moved(struct buffer buffer, int64_t distance) {
+    buffer.base = (char *)((uintptr_t)buffer.base + (uintptr_t)distance);
+    return buffer;
+}
+
+/* Field by field: a wider load of fields that were just stored would stall. */
+static inline void buffer_assign(struct buffer *to, const struct buffer *from) {
+    to->base = from->base;
+    to->type = from->type;
+    to->bytes = from->bytes;
+}
+
 /* Any range may be read or written, in any order, also one that splits an element. */
 static inline void buffer_read(const struct buffer *from, size_t offset, void *to, size_t bytes) {
     if (from->type)

@@ -30,8 +30,7 @@ enum task_state {
 };
 
 /* Work that advances inside engine_poll, such as a nonblocking collective. A step may send,
- * receive, complete requests and, before it answers TASK_BLOCKED, free its task. It may not wait.
- */
+ * receive, complete requests and, if it answers TASK_BLOCKED, free its task. It may not wait. */
 struct task {
     struct list queue;
     enum task_state (*step)(struct task *task);

@@ -9,8 +9,7 @@
 
 #include <stdatomic.h>
 
-/* Under MPI_THREAD_MULTIPLE, the thread that has waited longest is passed about this often at most.
- */
+/* Under MPI_THREAD_MULTIPLE, the longest waiter is passed about this often at most. */
 enum { LOCK_OVERTAKES = 256 };
 
 struct engine_lock {
@@ -39,8 +38,8 @@ static ALWAYS_INLINE void engine_enter(void) {
         return;
     }
     lock_add_depth(1);
-    atomic_signal_fence(
-        memory_order_seq_cst); /* The helper's membarrier makes this a full fence. */
+    /* The helper's membarrier makes this a full fence. */
+    atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(atomic_load_explicit(&engine_lock.helper_inside, memory_order_acquire)))
         lock_wait_for_helper();
 }

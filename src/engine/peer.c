@@ -93,10 +93,6 @@ void peers_close(void) {
     peer_table.slot_count = peer_table.count = 0;
 }
 
-static void free_packet(struct packet *packet) {
-    free(packet);
-}
-
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {
     if (peer->link.ring && shm_send_short(peer->link.ring, kind, header, header_bytes, NULL, 0)) {
         peer_dealings++;
@@ -104,7 +100,7 @@ void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t hea
     }
     struct packet *packet = must_have(allocate_bytes(sizeof *packet, "control packets"));
     *packet = (struct packet){
-        .sent = free_packet, .kind = kind, .header_bytes = (uint8_t)round_up(header_bytes, 8)};
+        .sent = packet_free, .kind = kind, .header_bytes = (uint8_t)round_up(header_bytes, 8)};
     copy_short(packet->header, header, header_bytes);
     if (peer_post(peer, packet)) free(packet);
 }

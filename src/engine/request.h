@@ -45,8 +45,7 @@ struct request {
     const struct request_methods *methods; /* Never NULL. */
     struct object *owner; /* Whose error handler applies, or NULL. The request holds a reference. */
     struct peer *awaited; /* The one peer that can complete it, or NULL. */
-    /* If set, called once on completion, possibly from a packet handler. It may free the request.
-     */
+    /* If set, called once on completion, maybe by a packet handler. It may free the request. */
     void (*completed)(struct request *request);
     struct follower *follower; /* A thread that sleeps until it completes, while another polls. */
     void *listener;            /* For `completed` to use. */

@@ -23,8 +23,7 @@ static void *watch(void *unused) {
 }
 
 static int control(int operation, int descriptor, uint32_t events) {
-    /* One-shot, so that the thread sleeps through traffic that the program is polling for itself.
-     */
+    /* One-shot, so that the thread sleeps through traffic that the program polls for itself. */
     return epoll_ctl(watched, operation, descriptor,
                      &(struct epoll_event){.events = events | EPOLLONESHOT, .data.fd = descriptor});
 }

@@ -136,21 +136,12 @@ int bsend_start(const struct buffer *data, int dest, int tag, struct context *co
     return error;
 }
 
-static void destroy_flush(struct object *object) {
-    request_destroy((struct request *)object);
-    free(object);
-}
-
 int bsend_iflush(struct bsend_buffer **slot, struct request **request) {
-    static const struct request_methods methods;
     struct bsend_buffer *buffer = *slot;
     *request = &request_finished;
     if (!buffer || !buffer->messages) return SL_SUCCESS;
-    struct flush *flush = allocate(1, sizeof *flush, "requests");
-    if (!flush || request_init(&flush->request, &methods, NULL, destroy_flush)) {
-        free(flush);
-        return SL_ERR_NO_MEM;
-    }
+    struct flush *flush = request_new(sizeof *flush, NULL);
+    if (!flush) return SL_ERR_NO_MEM;
     flush->through = buffer->numbered;
     flush->left = buffer->messages;
     list_append(&buffer->flushes, &flush->flushes);

@@ -38,6 +38,5 @@ bool fetch_still_sighted(struct peer *peer, struct envelope envelope);
 /* For each message that may have been held. */
 void fetch_message_left(struct peer *peer, struct envelope envelope);
 
-/* Whether a receive, or a probe since the last call, wants something that this peer has not sent.
- */
+/* Whether a receive, or a probe since the last call, wants what this peer has not sent. */
 bool fetch_is_hungry(struct peer *peer);

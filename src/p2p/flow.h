@@ -1,5 +1,4 @@
-/* Flow control's state for a peer with which credit has run out at some time, in either direction.
- */
+/* Flow control's state for a peer with which credit has ever run out, in either direction. */
 #pragma once
 
 #include "engine/peer.h"

@@ -1,5 +1,4 @@
-/* First-in, first-out queues of list nodes, found by envelope in constant time. All zero is empty.
- */
+/* Queues of list nodes, found by envelope in constant time. All zeroes is an empty index. */
 #pragma once
 
 #include "base/list.h"

@@ -52,9 +52,9 @@ int p2p_isendrecv_replace(const struct buffer *data, int dest, int send_tag, int
 /* The status and the message are written only if one is found. */
 int p2p_probe(int source, int tag, struct context *context, struct status *status);
 int p2p_iprobe(int source, int tag, struct context *context, int *found, struct status *status);
-int p2p_mprobe(int source, int tag, struct context *context, struct message **message,
+int p2p_mprobe(int source, int tag, struct context *context, struct message **result,
                struct status *status);
-int p2p_improbe(int source, int tag, struct context *context, int *found, struct message **message,
+int p2p_improbe(int source, int tag, struct context *context, int *found, struct message **result,
                 struct status *status);
 
 /* These use the message up. */

@@ -1,12 +1,9 @@
 /* Probes, matched probes and the receives that follow those. */
-#include "base/memory.h"
 #include "engine/wait.h"
 #include "p2p/arrival.h"
 #include "p2p/fetch.h"
 #include "p2p/p2p.h"
 #include "p2p/revoked.h"
-
-#include <stdlib.h>
 
 enum { MESSAGE_NO_PROC_HANDLE = 0x129 };
 
@@ -16,8 +13,7 @@ struct message {
     struct arrival *arrival;
 };
 
-struct object message_no_proc = {
-    .index = MESSAGE_NO_PROC_HANDLE, .kind = OBJECT_MESSAGE, .references = SIZE_MAX / 2};
+struct object message_no_proc = OBJECT_PREDEFINED(OBJECT_MESSAGE, MESSAGE_NO_PROC_HANDLE);
 
 static const struct buffer no_room;
 
@@ -86,17 +82,13 @@ static int claim(struct envelope pattern, struct peer *source, bool sighted, str
 
 static void destroy_message(struct object *object) {
     object_release(((struct message *)object)->owner);
-    object_forget(object);
-    free(object);
+    object_delete(object);
 }
 
 /* Comes before the taking, since what is taken cannot be put back. */
 static struct message *message_new(struct object *owner) {
-    struct message *message = allocate(1, sizeof *message, "matched messages");
-    if (!message || object_init(&message->object, OBJECT_MESSAGE, destroy_message)) {
-        free(message);
-        return NULL;
-    }
+    struct message *message = object_new(sizeof *message, OBJECT_MESSAGE, destroy_message);
+    if (!message) return NULL;
     message->owner = owner;
     object_retain(owner);
     return message;

@@ -46,7 +46,7 @@ static void finish(struct receive *receive) {
     request_complete(&receive->request);
 }
 
-/* A network's sender may be waiting to hear that its data has been read. */
+/* A network's sender may wait to hear that its data has been read, while this rank computes. */
 static bool is_read_by_helper(const struct receive *receive) {
     return shm_local_rank(&receive->request.awaited->link) < 0;
 }

@@ -1,5 +1,4 @@
-/* Long and synchronous messages: the sender announces one, and its data moves once it is matched.
- */
+/* Long and synchronous messages: the sender announces one, and its data moves once matched. */
 #pragma once
 
 #include "p2p/receive.h"

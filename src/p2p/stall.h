@@ -3,8 +3,7 @@
  * A sender that has waited a while for credit sends its receiver a query. A rank that waits for one
  * particular other passes the query on. If it reaches a rank that is getting nowhere and waits for
  * the sender, or for nobody in particular, the sender is told to set more sends aside. In a flood
- * the receiver is busy, or waits for a rank that is, so the query dies and the sender stays held.
- */
+ * the receiver is busy, or waits for a rank that is, so the query dies and sends stay held. */
 #pragma once
 
 #include <stdint.h>

@@ -17,11 +17,6 @@ struct access {
 /* The most that is updated under one hold of `control->updating`. */
 enum { UPDATE_STEP = 16 << 10, LARGEST_ELEMENT = 32 };
 
-static inline struct buffer buffer_moved(struct buffer buffer, uintptr_t distance) {
-    buffer.base = (char *)((uintptr_t)buffer.base + distance);
-    return buffer;
-}
-
 /* How much of a buffer lies in the `step` bytes from `offset`. */
 static inline size_t buffer_share(const struct buffer *buffer, size_t offset, size_t step) {
     return offset < buffer->bytes ? min_size(step, buffer->bytes - offset) : 0;

@@ -8,7 +8,7 @@
 
 enum {
     /* New sharers stand back for a rank that wants the lock to itself, but not for ever: those
-     * who hold it may be waiting for them. Shorter than a wait stays awake. */
+     * who hold it may be waiting for them. A waiter looks again after its first sleep. */
     COURTESY = MILLISECOND,
     CALLS_PER_POLL = 64,
 };

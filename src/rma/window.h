@@ -194,7 +194,6 @@ static inline int epoch_outcome(struct window *window) {
 /* passive.c: takes the lock that MPI_Win_lock_all put off. */
 void passive_lock_late(struct member *member);
 
-/* dynamic.c: whether attached memory holds this part of the buffer. If not, says what is outside.
- */
+/* dynamic.c: whether this part of the buffer is attached. If not, says what is outside. */
 bool dynamic_holds(const struct window *window, const struct buffer *buffer, size_t offset,
                    size_t bytes, struct block *outside);

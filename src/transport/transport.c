@@ -20,7 +20,7 @@ void transport_let_launcher_speak(void) {
     }
 }
 
-static void free_copy(struct packet *packet) {
+void packet_free(struct packet *packet) {
     free(packet);
 }
 
@@ -29,7 +29,7 @@ struct packet *packet_copy(const struct packet *packet) {
     struct packet *copy = must_have(allocate_bytes(sizeof *copy + bytes, "waiting packets"));
     *copy = *packet;
     copy->payload = buffer_of_bytes(copy + 1, bytes);
-    copy->sent = free_copy;
+    copy->sent = packet_free;
     buffer_read(&packet->payload, 0, copy + 1, bytes);
     return copy;
 }

@@ -32,23 +32,20 @@ enum {
     PACKET_FIRST_OTHER = 48
 };
 
-/* Field by field: a wider load of fields that were just stored would stall. */
-static inline void buffer_assign(struct buffer *to, const struct buffer *from) {
-    to->base = from->base;
-    to->type = from->type;
-    to->bytes = from->bytes;
-}
-
-/* A packet on its way out. It and its payload belong to the transport until it is sent. */
+/* A packet on its way out. It and its payload belong to the transport until it is sent. Packets
+ * arrive in order, but may be called sent in any order, and even after their answers have come. */
 struct packet {
     struct list queue;
     struct buffer payload;
     size_t position;                     /* The transport's own; 0 when posted. */
-    void (*sent)(struct packet *packet); /* Called only if the post answered "queued". */
+    void (*sent)(struct packet *packet); /* Called only if the post answered false. */
     uint8_t kind;
     uint8_t header_bytes; /* A multiple of 8. */
     _Alignas(8) char header[PACKET_HEADER_MAX];
 };
+
+/* The `sent` of a packet on the heap. */
+void packet_free(struct packet *packet);
 
 /* Where a payload goes. Bytes past the end of the buffer are dropped. */
 struct sink {
@@ -79,8 +76,8 @@ extern INTERNAL packet_handler *packet_handlers[PACKET_KINDS];
 /* What a transport needs from the engine. */
 struct transport_host {
     struct link *(*link_to)(process_id process); /* Makes the link on first use. */
-    void (*needs_polling)(
-        void); /* Packets are waiting to leave: poll even if the program computes. */
+    /* Packets are waiting to leave: poll even if the program computes. */
+    void (*needs_polling)(void);
 };
 
 struct transport {
@@ -89,7 +86,7 @@ struct transport {
     int (*open)(const struct transport_host *host, bool *used);
     /* Claims the link and fills it in, if this transport is the way to its process. */
     bool (*attach)(struct link *link);
-    /* True: done, and the packet is the caller's again. False: queued behind any others. */
+    /* True: done, and the packet is the caller's again. False: `sent` will be called. */
     bool (*post)(struct link *link, struct packet *packet);
     /* Moves what it can without blocking. True if anything moved. */
     bool (*poll)(void);

@@ -46,7 +46,6 @@ enum {
     REPORT_FAILURE, /* See put_failure. */
     REPORT_DONE,    /* The job's ranks on this host have gone, and their output has been sent. */
     REPORT_LOST,    /* How many nodes, from this one on, are out of reach, and why. */
-    MESSAGE_KINDS
 };
 
 /* A keeper stops reading its ranks' output once this much is on its way, so a slow reader holds the

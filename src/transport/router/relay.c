@@ -59,17 +59,13 @@ static size_t cost_of(size_t bytes) {
     return sizeof(struct fragment) + bytes;
 }
 
-static void free_note(struct packet *packet) {
-    free(packet);
-}
-
 struct note {
     uint64_t lane_or_round, bytes;
 };
 
 static void send_note(struct link *link, uint8_t kind, struct note note) {
     struct packet *packet = must_have(allocate(1, sizeof *packet, "the router's credit"));
-    *packet = (struct packet){.sent = free_note, .kind = kind, .header_bytes = sizeof note};
+    *packet = (struct packet){.sent = packet_free, .kind = kind, .header_bytes = sizeof note};
     memcpy(packet->header, &note, sizeof note);
     if (link->transport->post(link, packet)) free(packet);
 }

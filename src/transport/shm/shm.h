@@ -34,8 +34,7 @@ enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10 };
 bool shm_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
                     size_t header_bytes, const void *payload, size_t bytes);
 
-/* Sends a packet that fits in one cell, if there is known to be room. `writer` is a link's `ring`.
- */
+/* Sends a packet that fits in one cell, if it is sure of room. `writer` is a link's `ring`. */
 static ALWAYS_INLINE bool shm_send_short(struct ring_writer *writer, uint8_t kind,
                                          const void *header, size_t header_bytes,
                                          const void *payload, size_t bytes) {

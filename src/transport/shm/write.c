@@ -4,8 +4,7 @@
 #include "transport/shm/channel.h"
 
 /* A pair ring costs its reader memory and a load at every poll, so a sender has to earn one. With
- * few processors, those loads miss the cache after every switch, and an inbox is hardly contended.
- */
+ * few processors, those loads miss the cache after every switch, and few contend for an inbox. */
 enum { PACKETS_BEFORE_OWN_RING = 16, CROWDED_PAIR_RINGS = 4 };
 
 enum { PIECES_PER_PAYLOAD = 8 };

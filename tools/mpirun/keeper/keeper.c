@@ -241,8 +241,7 @@ static void ignore_signal(int signal) {
 }
 
 void keeper_run(int parent_fd) {
-    /* With a group and a name of its own, it outlives a SIGKILL that is aimed at mpirun by either.
-     */
+    /* With a group and a name of its own, it outlives a SIGKILL aimed at mpirun by either. */
     setpgid(0, 0);
     prctl(PR_SET_NAME, "sluice-keeper");
     process_adopt_orphans();

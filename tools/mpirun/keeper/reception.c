@@ -188,8 +188,7 @@ static void write_welcome(struct local_job *job) {
 
 int reception_open(struct local_job *job) {
     write_welcome(job);
-    /* Not the job's id, which a stranger who had seen it on one host could take first on another.
-     */
+    /* Not the job's id, which a stranger could see on one host and take first on another. */
     uint64_t name = 0;
     int fd = getentropy(&name, sizeof name)
                  ? -1

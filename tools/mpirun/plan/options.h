@@ -32,8 +32,7 @@ struct options {
     int timeout, input_rank;
 };
 
-/* Returns an SL_ERR_* class. Exits after --help or --version. The options point into `arguments`.
- */
+/* Returns an error class. Exits after --help or --version. Options point into `arguments`. */
 int options_parse(char **arguments, struct options *options);
 
 /* Loads the settings, and puts their files' -x variables beneath the command line's. */
