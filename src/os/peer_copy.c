@@ -8,6 +8,10 @@
 
 #ifdef __x86_64__
 #include <emmintrin.h>
+#endif
+
+/* The loader chooses among clones before ThreadSanitizer has started, which crashes. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
 #else
 #define FOR_EACH_PROCESSOR

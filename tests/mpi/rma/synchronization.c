@@ -67,13 +67,17 @@ static void each_epoch_sees_the_one_before(struct array *array) {
     }
 }
 
+/* This races with the update on purpose. */
+__attribute__((no_sanitize("thread"))) static void watch(const volatile long *cell, long least) {
+    while (*cell < least) usleep(100);
+}
+
 /* Rank 0 makes no MPI call until every other rank has been through a whole epoch on it. */
 static void a_target_need_not_call_mpi(struct array *array) {
-    volatile long *arrived = &array->cells[5];
     long one = 1, seen;
     array->cells[6] = 42;
     MPI_Barrier(MPI_COMM_WORLD);
-    while (rank == 0 && *arrived < size - 1) usleep(100);
+    if (rank == 0) watch(&array->cells[5], size - 1);
     for (int visit = 0; rank && visit < 2; visit++) {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, array->win);
         MPI_Datatype gapped;
