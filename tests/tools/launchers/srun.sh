@@ -22,4 +22,4 @@ for interface in "${interfaces[@]}"; do
     expect_failure 'exit code 7' srun --mpi="$interface" -N 2 -n 3 "$program" 7
 done
 expect_failure 'srun with --mpi=pmix or --mpi=pmi2' srun --mpi=none -n 2 "$program"
-expect_equal "$(srun --mpi=none -n 1 "$program")" node1/1/0
+expect_equal "$(srun --mpi=none -w node1 -n 1 "$program")" node1/1/0

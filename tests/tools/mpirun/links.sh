@@ -29,7 +29,7 @@ launcher = socket.socket(socket.AF_UNIX)
 launcher.connect("\0" + os.environ["SLUICE_JOB_LAUNCHER"].split(":")[1])
 launcher.sendall(struct.pack("6i", 4, 1, 0, 0, int(os.environ["PMI_RANK"]), 1))
 print(launcher.recv(999)[32:64].hex())
-launcher.sendall(struct.pack("5i", 0, 3, 0, 0, 0))
+launcher.sendall(struct.pack("5i", 0, 4, 0, 0, 0))
 END
 secret=$(with_shell 'tee carried | sh -c "$2" | cat' -H localhost,a python3 secret.py | uniq)
 expect_equal "${#secret}" 64
