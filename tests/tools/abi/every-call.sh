@@ -9,10 +9,11 @@ built=()
 while read -r name; do
     program=$PROGRAMS/standard/${name%.c}
     if [[ -x $program ]]; then built+=("$program"); fi
-done < <(find "$SOURCE/tests/mpi" -name '*.c' -printf '%P\n')
+done < <(find "$SOURCE/tests/mpi" -name '*.c' -printf '%P\n' &&
+    find "$SOURCE/tests/tools/programs" -name '*.c' -printf 'programs/%P\n')
 nm -D --undefined-only "${built[@]}" | awk '{ print $2 }' | sort -u >called
 nm -D --defined-only "$PREFIX/lib/libmpi_abi.so.1" | awk '$2 ~ /[TW]/ && $3 ~ /^MPI_/ { print $3 }' |
     sort >functions
 expect_equal "$(wc -l <functions)" 664
 uncalled=$(comm -23 functions called)
-[[ -z $uncalled ]] || fail "no program in tests/mpi calls: ${uncalled//$'\n'/ }"
+[[ -z $uncalled ]] || fail "no test program calls: ${uncalled//$'\n'/ }"
