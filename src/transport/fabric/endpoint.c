@@ -72,8 +72,10 @@ int endpoint_open(void) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    provider_describe_job();
     int error = provider_choose(job.host_count > 1, &endpoint.info);
     if (!error) error = make_objects();
+    provider_withdraw_job();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error ? error : publish_address();
 }

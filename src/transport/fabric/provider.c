@@ -30,19 +30,38 @@ uint64_t provider_job_key(void) {
 
 /* Variables are libfabric's only way to be configured. Those that the user has set stand. */
 static void set_defaults(void) {
-    environment_set("IPATH_NO_BACKTRACE", "1",
-                    false); /* Or PSM takes over the program's signals. */
-    environment_set("FI_MR_CACHE_MAX_COUNT", "0",
-                    false); /* A cache of registrations hooks the allocator. */
-    environment_set("FI_SOCKETS_PE_WAITTIME", "0", false); /* Or that provider's thread spins. */
-    char text[40];
-    snprintf(text, sizeof text, "%zu", max_size((size_t)job.size, LEAST_UNIVERSE));
-    environment_set("FI_UNIVERSE_SIZE", text, false);
-    /* Jobs that share a host need identifiers of their own. */
-    static const char *const identifiers[] = {"FI_PSM_UUID", "FI_PSM2_UUID", "FI_PSM3_UUID",
-                                              "FI_OPX_UUID"};
-    snprintf(text, sizeof text, "%08" PRIx32 "-0000-4000-8000-0000%08" PRIx32, job.id, job.id);
-    for (size_t i = 0; i < COUNT_OF(identifiers); i++) environment_set(identifiers[i], text, false);
+    /* Or PSM takes over the program's signals, */
+    environment_set("IPATH_NO_BACKTRACE", "1", false);
+    /* a cache of registrations hooks the allocator, */
+    environment_set("FI_MR_CACHE_MAX_COUNT", "0", false);
+    /* and that provider's thread spins. */
+    environment_set("FI_SOCKETS_PE_WAITTIME", "0", false);
+}
+
+/* The job's size, and then its identifier for each provider that needs one. */
+static struct {
+    const char *name;
+    bool is_ours;
+} job_variables[] = {{.name = "FI_UNIVERSE_SIZE"},
+                     {.name = "FI_PSM_UUID"},
+                     {.name = "FI_PSM2_UUID"},
+                     {.name = "FI_PSM3_UUID"},
+                     {.name = "FI_OPX_UUID"}};
+
+void provider_describe_job(void) {
+    char size[24], identifier[40];
+    snprintf(size, sizeof size, "%zu", max_size((size_t)job.size, LEAST_UNIVERSE));
+    snprintf(identifier, sizeof identifier, "%08" PRIx32 "-0000-4000-8000-0000%08" PRIx32, job.id,
+             job.id);
+    for (size_t i = 0; i < COUNT_OF(job_variables); i++) {
+        job_variables[i].is_ours = !getenv(job_variables[i].name);
+        environment_set(job_variables[i].name, i ? identifier : size, false);
+    }
+}
+
+void provider_withdraw_job(void) {
+    for (size_t i = 0; i < COUNT_OF(job_variables); i++)
+        if (job_variables[i].is_ours) unsetenv(job_variables[i].name);
 }
 
 /* Never unloaded: providers leave threads and destructors behind. */

@@ -17,6 +17,11 @@ struct libfabric {
 
 extern INTERNAL struct libfabric libfabric;
 
+/* Sets the variables that tell providers of this job. Withdraw them once the endpoint is open, or
+ * a job that this rank starts would take them for the user's. */
+void provider_describe_job(void);
+void provider_withdraw_job(void);
+
 /* Loads the library. The caller frees `*chosen` with libfabric.freeinfo. */
 int provider_choose(bool between_hosts, struct fi_info **chosen);
 

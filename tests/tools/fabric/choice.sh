@@ -23,3 +23,8 @@ expect_failure 'libfabric has no provider psm2; ' \
     mpirun -n 2 -x FI_PROVIDER=tcp --mca btl self --mca mtl psm2 "$act"
 expect_contains "$output" 'With FI_PROVIDER as it is set'
 expect_equal "$(through 'warp, TCP' -n 2 "$act")" '2 ranks, sum 1'
+
+# A job that a rank starts must not take this job's size and identifiers for the user's choice.
+export FI_PSM3_UUID=00000001-0000-4000-8000-000000000001
+expect_equal "$(through tcp -n 2 "$act" system 0 'env | grep -E "^FI_(UNIVERSE_SIZE|.*UUID)="')" \
+    "FI_PSM3_UUID=$FI_PSM3_UUID"
