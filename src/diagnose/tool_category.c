@@ -13,7 +13,8 @@ static const struct {
     {"flow", "flow_", "Flow control: credit, held sends and the memory budget."},
     {"collectives", "coll_", "Collective operations."},
     {"one_sided", "rma_", "One-sided communication."},
-    {"transports", "transports tcp_ verbs_ fabric_ router_", "The ways between processes."},
+    {"transports", "transports tcp_ verbs_ fabric_ router messaging",
+     "The ways between processes."},
     {"launcher", LAUNCHER_PREFIXES " pmix_", "Starting a job."},
 };
 

@@ -30,7 +30,7 @@ void handles_delete(struct list *live);
 bool starts_with_any(const char *name, const char *prefixes);
 
 /* Settings that only mpirun reads. */
-#define LAUNCHER_PREFIXES "kill_ remote_shell launch_ host_timeout redirect_"
+#define LAUNCHER_PREFIXES "kill_ remote_shell launch_ host_ redirect_ map_by bind_to"
 
 /* Whether this process has joined its job and not yet left it. */
 bool tool_in_job(void);

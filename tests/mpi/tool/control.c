@@ -29,6 +29,9 @@ static void writes_before_the_start(void) {
     CHECK_EQUAL(MPI_T_cvar_write(cvar_named("transports"), "pigeon"), MPI_T_ERR_INVALID);
     CHECK_EQUAL(write_number("flow_budget", 0), MPI_T_ERR_INVALID);
     CHECK_EQUAL(write_number("launch_fanout", 2), MPI_T_ERR_CVAR_SET_NEVER);
+    CHECK_EQUAL(MPI_T_cvar_write(cvar_named("bind_to"), "core"), MPI_T_ERR_CVAR_SET_NEVER);
+    CHECK_EQUAL(MPI_T_cvar_write(cvar_named("map_by"), "node"), MPI_T_ERR_CVAR_SET_NEVER);
+    CHECK_EQUAL(MPI_T_cvar_write(cvar_named("host_file"), "hosts"), MPI_T_ERR_CVAR_SET_NEVER);
     CHECK_OK(MPI_T_finalize());
     CHECK_EQUAL(MPI_T_finalize(), MPI_T_ERR_NOT_INITIALIZED);
 }
