@@ -1,8 +1,9 @@
 /* Opens, polls and closes the verbs transport. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "transport/directory.h"
-#include "transport/tcp/greeter.h"
+#include "transport/tcp/card.h"
 #include "transport/verbs/choice.h"
 #include "transport/verbs/rdma/state.h"
 
@@ -50,7 +51,7 @@ static COLD void request_failed(const struct slot *slot, enum ibv_wc_status stat
         connection_ended(connection);
         return;
     }
-    sleep(LAUNCHER_GRACE_SECONDS);
+    transport_let_launcher_speak();
     fatal("lost the connection to %s on %s: %s",
           connection ? connection_describe(connection) : "a rank", verbs.port_name,
           status == IBV_WC_RETRY_EXC_ERR ? "it has died, or is cut off"
