@@ -9,6 +9,7 @@
 #include "engine/wait.h"
 #include "os/futex.h"
 #include "os/thread.h"
+#include "world/dynamic/guests.h"
 #include "world/runtime.h"
 
 #include <dirent.h>
@@ -22,19 +23,11 @@ uint64_t stillness_activity(void) {
     return wait_state.achievements + peer_dealings + peers_traffic().sent.messages;
 }
 
-static bool has_guest(const struct group *group) {
-    if (!group) return false;
-    int listed = group->roster.members ? group->roster.size : 1;
-    for (int rank = 0; rank < listed; rank++)
-        if (process_job(roster_process(&group->roster, rank)) != job.id) return true;
-    return false;
-}
-
 static bool is_open_to_outsiders(void) {
     const struct object_table *comms = &object_tables[OBJECT_COMM];
     for (uint32_t slot = 0; slot < comms->used; slot++) {
         const struct comm *comm = (const struct comm *)comms->slots[slot];
-        if (comm && (has_guest(comm->group) || has_guest(comm->remote))) return true;
+        if (comm && (guests_in(comm->group) || guests_in(comm->remote))) return true;
     }
     return wait_state.rest.reason == WAIT_OUTSIDER;
 }

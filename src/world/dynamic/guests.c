@@ -18,7 +18,8 @@ static bool is_guest(process_id process) {
     return process_job(process) != job.id;
 }
 
-static bool has_guests(const struct group *group) {
+bool guests_in(const struct group *group) {
+    if (!group) return false;
     const struct roster *roster = &group->roster;
     if (!roster->members) return roster->size && is_guest(roster->first);
     for (int rank = 0; rank < roster->size; rank++)
@@ -60,7 +61,7 @@ static bool all_on_one_host(const struct cards *cards) {
 
 int guests_introduce(struct comm *inter, struct comm *local, int leader, struct context *bridge,
                      int other, int tag) {
-    if (!has_guests(inter->group) && !has_guests(inter->remote)) return SL_SUCCESS;
+    if (!guests_in(inter->group) && !guests_in(inter->remote)) return SL_SUCCESS;
     struct cards cards = {.local_count = (size_t)inter->size,
                           .count = (size_t)inter->size + (size_t)inter->addressable};
     cards.all = allocate(cards.count, sizeof *cards.all, "other jobs' addresses");
@@ -80,14 +81,14 @@ int guests_introduce(struct comm *inter, struct comm *local, int leader, struct 
 }
 
 static void value_members(const struct group *group, enum guest_value value) {
-    if (!group || !has_guests(group)) return;
+    if (!guests_in(group)) return;
     for (int rank = 0; rank < group->roster.size; rank++)
         if (is_guest(roster_process(&group->roster, rank)))
             tcp_value_guest(&roster_peer(&group->roster, rank)->link, value);
 }
 
 void guests_require_awaited(const struct group *group) {
-    if (!group || !has_guests(group)) return;
+    if (!guests_in(group)) return;
     for (int rank = 0; rank < group->roster.size; rank++) {
         if (!is_guest(roster_process(&group->roster, rank))) continue;
         struct peer *peer = roster_peer(&group->roster, rank);

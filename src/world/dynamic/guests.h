@@ -4,6 +4,9 @@
 #include "comm/comm.h"
 #include "transport/tcp/card.h"
 
+/* Whether any member is a guest. The group may be NULL. */
+bool guests_in(const struct group *group);
+
 /* As card_for_guests, but opens the transport if need be. */
 int guests_own_card(bool from_afar, struct card *card);
 
