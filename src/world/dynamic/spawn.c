@@ -16,6 +16,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,7 +87,8 @@ static char **list_words(const struct bytes *words) {
     return list;
 }
 
-/* A rank may be bound to one core, and its children should not all be. Returns an errno value. */
+/* This thread may be bound to one core or block signals, and the children should inherit neither.
+ * Returns an errno value. */
 static int start_unbound(char **arguments, char **variables, pid_t *pid) {
     cpu_set_t own, wider;
     bool widens = getenv(LAUNCHER_VARIABLE) && !sched_getaffinity(0, sizeof own, &own) &&
@@ -95,9 +97,16 @@ static int start_unbound(char **arguments, char **variables, pid_t *pid) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    sigset_t none;
+    posix_spawnattr_t attributes;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     if (widens) sched_setaffinity(0, sizeof wider, &wider);
-    int cause = posix_spawn(pid, arguments[0], &actions, NULL, arguments, variables);
+    int cause = posix_spawn(pid, arguments[0], &actions, &attributes, arguments, variables);
     if (widens) sched_setaffinity(0, sizeof own, &own);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }
@@ -107,7 +116,7 @@ static int start_launcher(const struct bytes *words, const char *port, pid_t *pi
     char own[sizeof PARENT_VARIABLE + 16 + PORT_NAME_BYTES];
     snprintf(own, sizeof own, PARENT_VARIABLE "=%d %s", predefined_attributes.universe_size, port);
     bytes_append(&environment, own, strlen(own) + 1);
-    for (char **variable = environ; *variable; variable++)
+    for (char **variable = environ; variable && *variable; variable++)
         if (strncmp(*variable, PARENT_VARIABLE "=", strlen(PARENT_VARIABLE "=")) != 0)
             bytes_append(&environment, *variable, strlen(*variable) + 1);
     char **arguments = list_words(words), **variables = list_words(&environment);

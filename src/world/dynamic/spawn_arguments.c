@@ -1,4 +1,5 @@
 /* Puts a request to spawn into mpirun's terms. */
+#include "base/settings.h"
 #include "boot/boot.h"
 #include "boot/protocol.h"
 #include "world/dynamic/spawn.h"
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void add_word(struct bytes *words, const char *word) {
@@ -54,7 +56,7 @@ static void add_own_hosts(struct bytes *words, int taken, int wanted) {
     }
 }
 
-/* With none, mpirun uses a batch job's hosts, or else this one. */
+/* With none, mpirun uses a batch job's hosts, a default host file's, or else this one. */
 static bool add_default_hosts(const struct spawn_request *request, struct bytes *words) {
     const char *free_slots = getenv(FREE_SLOTS_VARIABLE);
     if (free_slots)
@@ -62,8 +64,12 @@ static bool add_default_hosts(const struct spawn_request *request, struct bytes 
     else if (job.host_count > 1)
         add_own_hosts(words, request->already_placed, request->total);
     else
-        return getenv("SLURM_JOB_ID") || getenv("HYDRA_HOST_FILE");
+        return getenv("SLURM_JOB_ID") || getenv("HYDRA_HOST_FILE") || *settings.host_file;
     return true;
+}
+
+static bool names_rank_file(const char *mapping) {
+    return mapping && strcasestr(mapping, "file=");
 }
 
 /* Returns whether any hint names hosts. */
@@ -109,8 +115,9 @@ static void add_command(const char *command, const char *folders, struct bytes *
     while (*command != '/' && folders && *(folders += strspn(folders, ":"))) {
         int length = (int)strcspn(folders, ":");
         char path[PATH_MAX];
+        struct stat file;
         if (snprintf(path, sizeof path, "%.*s/%s", length, folders, command) < PATH_MAX &&
-            !access(path, X_OK)) {
+            !stat(path, &file) && !S_ISDIR(file.st_mode) && !access(path, X_OK)) {
             add_word(words, path);
             return;
         }
@@ -120,7 +127,7 @@ static void add_command(const char *command, const char *folders, struct bytes *
 }
 
 bool spawn_write_arguments(const struct spawn_request *request, struct bytes *words) {
-    bool goes_afar = false;
+    bool goes_afar = names_rank_file(settings.map_by);
     for (int program = 0; program < request->count; program++) {
         const struct info *info = request->infos[program];
         char **argv = request->argvs ? request->argvs[program] : NULL;
@@ -129,6 +136,7 @@ bool spawn_write_arguments(const struct spawn_request *request, struct bytes *wo
         if (program) add_word(words, ":");
         add_number(words, "-n", request->maxprocs[program]);
         goes_afar |= add_hints(info, words) || (!program && add_default_hosts(request, words));
+        goes_afar |= names_rank_file(info_lookup(info, "map_by"));
         add_variables(info_lookup(info, "env"), words);
         add_number(words, "--words", 1 + argument_count);
         add_command(request->commands[program], info_lookup(info, "path"), words);

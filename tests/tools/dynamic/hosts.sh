@@ -6,6 +6,10 @@ meet=$PROGRAMS/standard/programs/meet
 expect_equal "$("$meet" spawn 2 node2,node3 return | sort | xargs)" 'node2 node3'
 expect_equal "$(mpirun -n 1 -H node1:2,node3:4 "$meet" spawn 3 '' return | sort | xargs)" \
     'node1 node3 node3'
+echo node2 >hosts
+expect_equal "$(SLUICE_HOST_FILE=hosts "$meet" spawn 1 '' return)" node2
+echo 'rank 0=node3' >ranks
+expect_equal "$(SLUICE_MAP_BY=rankfile:file=ranks "$meet" spawn 1 '' return)" node3
 
 start 2 -H node1,node2 "$meet" serve name 1
 port=$("$meet" port name)

@@ -18,8 +18,9 @@ expect_equal "$(map -H b -n 1 true : -H a,b -n 2)" 'b=0,2 a=1'
 expect_equal "$(map -H a,localhost,127.0.0.1,::1)" "a=0 $(uname -n)=1-3"
 expect_equal "$(map -H a,localhost --nolocal)" 'a=0'
 expect_equal "$(mpirun -H 'a:2,me@[2001:db8::1]:3' -n 1 printenv SLUICE_JOB_FREE_SLOTS)" \
-    'a:1,me@[2001:db8::1]:3'
+    'a:1,[2001:db8::1]:3'
 SLUICE_JOB_FREE_SLOTS=a:1 expect_status 1 mpirun -H a printenv SLUICE_JOB_FREE_SLOTS
+expect_equal "$(SLUICE_JOB_LOGINS='a me 22,' mpirun -H you@a printenv SLUICE_JOB_LOGINS)" 'a you 22,'
 expect_failure 'room for 2 of the 3 ranks' mpirun -H a,b -n 3 --nooversubscribe true
 
 # The command that reaches a host gets its name, user and port whole.

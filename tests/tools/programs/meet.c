@@ -4,7 +4,9 @@
  *   port NAME             prints the published port
  *   dial PORT             connects to a port
  *   spawn COUNT HOST END  spawns children on HOST, if not "", that say where they are and then
- *                         "return", "fail" or "die" */
+ *                         "return", "fail" or "die"
+ *   awkward               spawns itself from the folders first/ and second/, with no environment
+ *                         and all signals blocked */
 #include "mpi/check.h"
 
 #include <signal.h>
@@ -55,7 +57,25 @@ static void spawn(char **arguments) {
     MPI_Comm_disconnect(&children);
 }
 
+static void spawn_awkwardly(void) {
+    sigset_t all;
+    MPI_Info info;
+    MPI_Comm children;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    clearenv();
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "path", "first:second");
+    MPI_Comm_spawn("meet", (char *[]){"child", "return", NULL}, 1, info, 0, MPI_COMM_WORLD,
+                   &children, MPI_ERRCODES_IGNORE);
+    MPI_Info_free(&info);
+    MPI_Comm_disconnect(&children);
+}
+
 static int be_child(const char *end) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    CHECK(!sigismember(&blocked, SIGTERM));
     MPI_Comm parent;
     char host[MPI_MAX_PROCESSOR_NAME];
     MPI_Get_processor_name(host, &(int){0});
@@ -74,6 +94,7 @@ int main(int count, char **arguments) {
     if (!strcmp(part, "child")) return be_child(arguments[2]);
     if (!strcmp(part, "serve")) serve(arguments[2], (int)strtol(arguments[3], NULL, 10));
     if (!strcmp(part, "spawn")) spawn(arguments);
+    if (!strcmp(part, "awkward")) spawn_awkwardly();
     if (!strcmp(part, "dial")) call(arguments[2], "");
     if (!strcmp(part, "call") || !strcmp(part, "port"))
         MPI_Lookup_name(arguments[2], MPI_INFO_NULL, port);

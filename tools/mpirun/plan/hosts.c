@@ -14,6 +14,8 @@
 
 enum { NAME_MAX_BYTES = 255 };
 
+static void *known; /* A tree of all hosts but this one. */
+
 struct host *host_local(void) {
     static struct utsname system;
     static struct host local = {.name = system.nodename, .is_local = true, .node = -1};
@@ -54,7 +56,6 @@ static int compare_hosts(const void *a, const void *b) {
 }
 
 static struct host *host_named(char *name) {
-    static void *known;
     if (is_own_name(name)) return host_local();
     struct host **found = tfind(&(struct host){.name = name}, &known, compare_hosts);
     if (found) return *found;
@@ -154,4 +155,33 @@ int host_list_parse(struct host_list *list, const char *text, const struct host_
     }
     free(copy);
     return error;
+}
+
+static void describe_login(const struct host *host, struct bytes *text) {
+    if (!(host->user || host->port) || text->length >= HOSTS_TEXT_MAX) return;
+    char *entry = text_format("%s %s %s,", host->name, host->user ? host->user : "",
+                              host->port ? host->port : "");
+    bytes_append(text, entry, strlen(entry));
+    free(entry);
+}
+
+static void visit_for_login(const void *node, VISIT visit, void *text) {
+    if (visit == postorder || visit == leaf) describe_login(*(struct host *const *)node, text);
+}
+
+void hosts_describe_logins(struct bytes *text) {
+    describe_login(host_local(), text);
+    twalk_r(known, visit_for_login, text);
+}
+
+void hosts_inherit_logins(const char *text) {
+    char *copy = text_copy(text);
+    for (char *rest = copy, *port; (port = strsep(&rest, ","));) {
+        char *name = strsep(&port, " "), *user = strsep(&port, " ");
+        if (!port) continue;
+        struct host *host = host_named(name);
+        if (!host->user && *user) host->user = text_copy(user);
+        if (!host->port && *port) host->port = text_copy(port);
+    }
+    free(copy);
 }

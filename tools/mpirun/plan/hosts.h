@@ -5,6 +5,9 @@
 
 enum { HOSTS_MAX = 1 << 17 };
 
+/* Where a variable stops listing hosts: well under what Linux allows for one. */
+enum { HOSTS_TEXT_MAX = 64 << 10 };
+
 /* There is one for each name, in any letter case, and one for all the names of this host. */
 struct host {
     char *name, *user, *port; /* The last two may be NULL. */
@@ -47,6 +50,10 @@ int host_list_add(struct host_list *list, struct host *host, int slots);
 
 /* A comma list, as --host takes. */
 int host_list_parse(struct host_list *list, const char *text, const struct host_list *allocation);
+
+/* The users and ports of hosts, as LOGINS_VARIABLE holds them. Those given already stand. */
+void hosts_describe_logins(struct bytes *text);
+void hosts_inherit_logins(const char *text);
 
 /* files.c */
 

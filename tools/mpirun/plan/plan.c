@@ -151,6 +151,10 @@ int plan_choose_nodes(struct plan *plan) {
         error = drop_excluded(plan, plan->lists[i]);
     if (error) return error;
 
+    const char *logins = getenv(LOGINS_VARIABLE);
+    if (logins) hosts_inherit_logins(logins);
+    unsetenv(LOGINS_VARIABLE);
+
     if (!needs_survey(plan)) {
         error = plan_place_ranks(plan);
         for (int rank = 0; rank < plan->size; rank++) add_node(plan, plan->host_of_rank[rank]);
@@ -189,23 +193,29 @@ static void describe_variables(const struct plan *plan, struct launch *launch) {
 }
 
 static void describe_free_slots(const struct host_list *list, struct launch *launch) {
-    enum { TEXT_MAX = 64 << 10 }; /* Well under what Linux allows for one variable. */
     struct bytes text = {0};
     bool any_remote = false;
-    for (int i = 0; i < list->count && text.length < TEXT_MAX; i++) {
+    for (int i = 0; i < list->count && text.length < HOSTS_TEXT_MAX; i++) {
         const struct host *host = list->shares[i].host;
         int unused = list->shares[i].slots - list->shares[i].used;
         if (unused <= 0) continue;
         any_remote |= !host->is_local;
         char *entry =
-            text_format(strchr(host->name, ':') ? ",%s%s[%s]:%d" : ",%s%s%s:%d",
-                        host->user ? host->user : "", host->user ? "@" : "", host->name, unused);
+            text_format(strchr(host->name, ':') ? ",[%s]:%d" : ",%s:%d", host->name, unused);
         bytes_append(&text, entry, strlen(entry));
         free(entry);
     }
     if (any_remote)
         words_add_format(&launch->variables, FREE_SLOTS_VARIABLE "=%.*s", (int)text.length - 1,
                          text.data + 1);
+    bytes_free(&text);
+}
+
+static void describe_logins(struct launch *launch) {
+    struct bytes text = {0};
+    hosts_describe_logins(&text);
+    if (text.length)
+        words_add_format(&launch->variables, LOGINS_VARIABLE "=%.*s", (int)text.length, text.data);
     bytes_free(&text);
 }
 
@@ -254,6 +264,7 @@ int plan_make_launch(struct plan *plan, struct launch *launch) {
                     options->input_rank);
     describe_variables(plan, launch);
     if (!options->rank_file) describe_free_slots(plan->lists[0], launch);
+    describe_logins(launch);
     describe_hosts(plan, launch);
     launch->size = plan->size;
     launch->universe_size = plan->slots > plan->size ? plan->slots : plan->size;
