@@ -76,13 +76,20 @@ void credit_stop_limiting(void) {
     unlimited = true;
 }
 
+int64_t credit_amount_in(const struct peer *from, const void *header) {
+    int64_t bytes = *(const int64_t *)header;
+    if (bytes < 0 || bytes > 2 * ENDLESS_CREDIT)
+        protocol_violated(&from->link, "an impossible amount of credit");
+    return bytes;
+}
+
 static void grant_arrived(struct peer *peer, const void *header) {
-    peer->credit += *(const int64_t *)header;
+    peer->credit += credit_amount_in(peer, header);
     if (peer->holding) held_credit_arrived(peer);
 }
 
 static void recall_arrived(struct peer *peer, const void *header) {
-    int64_t spare = least(peer->credit, *(const int64_t *)header);
+    int64_t spare = least(peer->credit, credit_amount_in(peer, header));
     peer->credit -= spare;
     send_amount(peer, PACKET_RETURN, spare);
 }
@@ -90,7 +97,7 @@ static void recall_arrived(struct peer *peer, const void *header) {
 static void return_arrived(struct peer *peer, const void *header) {
     struct flow *flow = flow_of(peer);
     flow->loan.recalled = false;
-    change_loan(flow, -*(const int64_t *)header);
+    change_loan(flow, -credit_amount_in(peer, header));
     /* While finalising, this may have crossed the grant that was meant to end all holding. */
     if (unlimited) credit_top_up(flow->peer);
 }

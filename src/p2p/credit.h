@@ -36,3 +36,6 @@ static inline void credit_matched(struct peer *peer, size_t eager_bytes) {
     peer->owed += credit_cost(eager_bytes);
     if (UNLIKELY(4 * peer->owed >= peer->window)) credit_return(peer);
 }
+
+/* The number of bytes in a packet about credit. Ends the job if no peer could have meant it. */
+int64_t credit_amount_in(const struct peer *from, const void *header);

@@ -172,7 +172,7 @@ static void offer_arrived(struct peer *peer, const void *header) {
 
 static void holding_arrived(struct peer *peer, const void *header) {
     struct flow *flow = flow_of(peer);
-    flow->loan.needed = *(const int64_t *)header;
+    flow->loan.needed = credit_amount_in(peer, header);
     if (!holds_for_us(peer)) list_append(&flows_holding_for_us, &flow->fetch.holders);
     credit_top_up(peer);
     ask_for_new_receives(flow);

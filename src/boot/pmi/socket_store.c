@@ -33,8 +33,9 @@ static int number(const char *text) {
 /* The value in the last answer, running on to the answer's end; NULL if there is none. */
 static const char *field(const char *name) {
     size_t length = strlen(name);
-    for (const char *at = answer; at; at = strchr(at, version_2 ? ';' : ' ')) {
-        at += at != answer;
+    const char *separator = version_2 ? ";" : " ";
+    for (const char *at = answer; *at; at += strcspn(at, separator)) {
+        at += strspn(at, separator);
         if (strncmp(at, name, length) == 0 && at[length] == '=') return at + length + 1;
     }
     return NULL;

@@ -48,6 +48,11 @@ static uint32_t or_default(long field, uint32_t otherwise) {
     return field != EMPTY ? (uint32_t)field : otherwise ? otherwise : 1;
 }
 
+/* A derived value keeps to the range of a written one. */
+static uint32_t per_peer_count(uint32_t wanted) {
+    return (uint32_t)min_size(wanted, PER_PEER_COUNT_LIMIT);
+}
+
 static int parse_queue(const char *text, struct queue *queue) {
     text += strspn(text, BLANKS);
     int letter = toupper((unsigned char)*text);
@@ -65,9 +70,9 @@ static int parse_queue(const char *text, struct queue *queue) {
     if (queue->low >= count)
         return FAIL(SL_ERR_ARG, "low is %u, and must be less than num (%u)", queue->low, count);
     if (letter == QUEUE_PER_PEER) {
-        queue->window = or_default(fields[WINDOW], 2 * (count - queue->low));
+        queue->window = or_default(fields[WINDOW], per_peer_count(2 * (count - queue->low)));
         if (!queue->window) return FAIL(SL_ERR_ARG, "window is 0, and must be at least 1");
-        queue->reserve = or_default(fields[RESERVE], 2 * count / queue->window);
+        queue->reserve = or_default(fields[RESERVE], per_peer_count(2 * count / queue->window));
         queue->sends = (uint32_t)min_size(count, PER_PEER_SENDS);
         return SL_SUCCESS;
     }

@@ -130,16 +130,16 @@ int host_list_add(struct host_list *list, struct host *host, int slots) {
     bool is_bare = !slots;
     bool repeats =
         list->count && host->list == list && (!list->is_mpich || host->index == list->count - 1);
+    int64_t total = (int64_t)(repeats ? list->shares[host->index].slots : 0) + slots + is_bare;
+    if (total > RANKS_MAX)
+        return FAIL(SL_ERR_ARG, "%s has more than %d slots", host->name, RANKS_MAX);
     if (!repeats) {
         if (list->count == HOSTS_MAX) return FAIL(SL_ERR_ARG, "more than %d hosts", HOSTS_MAX);
         list->shares = array_grow(list->shares, list->count, sizeof *list->shares);
         host->list = list;
         host->index = list->count++;
     }
-    struct share *share = &list->shares[host->index];
-    if ((int64_t)share->slots + slots + is_bare > RANKS_MAX)
-        return FAIL(SL_ERR_ARG, "%s has more than %d slots", host->name, RANKS_MAX);
-    *share = (struct share){host, share->slots + slots + is_bare, is_bare && !repeats, 0};
+    list->shares[host->index] = (struct share){host, (int)total, is_bare && !repeats, 0};
     return SL_SUCCESS;
 }
 
