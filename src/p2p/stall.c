@@ -22,8 +22,8 @@ struct stall_query {
     process_id sender, receiver;
     process_id checkpoint; /* Brent's way to notice a cycle that the sender is not part of. */
     uint32_t hops;
-    bool overdue;
-    bool hopeless; /* Every rank so far has long been in a call that only the next one can end. */
+    uint8_t overdue;
+    uint8_t hopeless; /* Each rank so far has long been in a call that only the next can end. */
 };
 
 static void query(struct flow *flow, int64_t now) {
@@ -130,10 +130,12 @@ static void relief_arrived(struct peer *from, const void *header) {
     struct flow *flow = flow_of(peer_of(query->receiver));
     int64_t now = clock_nanoseconds();
     if (!flow->stall.since) return; /* Credit has come meanwhile. */
-    if (held_set_aside(flow))
-        flow->stall = (struct stall_clock){.since = now, .next_query = now};
-    else
+    uint64_t aside_before = held_aside_bytes();
+    /* If a useless answer ended the back-off too, queries would breed on a slow link. */
+    if (!held_set_aside(flow))
         report_limit(query, now - flow->stall.since);
+    else if (held_aside_bytes() != aside_before)
+        flow->stall = (struct stall_clock){.since = now, .next_query = now};
 }
 
 void stall_open(void) {
