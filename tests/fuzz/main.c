@@ -1,7 +1,5 @@
-/* Usage: fuzz                       tries each target on its sample, and on damaged copies
- *        fuzz list                  names the targets
- *        fuzz TARGET FOLDER FLAG... runs libFuzzer, if it is linked in, with its corpus in FOLDER
- */
+/* Tries each target on its sample, and on damaged copies. With libFuzzer linked in, the usage is
+ * `fuzz TARGET CORPUS FLAG...`, and `fuzz` alone names the targets. */
 #include "fuzz/fuzz.h"
 #include "random.h"
 
@@ -49,6 +47,36 @@ static struct bytes make_sample(void) {
     return sample;
 }
 
+static void silence_parsers(void) {
+    stderr = fopen("/dev/null", "w");
+}
+
+#ifdef WITH_LIBFUZZER
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t bytes) {
+    run(input, bytes);
+    return 0;
+}
+
+int LLVMFuzzerInitialize(int *count, char ***arguments) {
+    for (size_t index = 0; index < COUNT_OF(targets); index++) {
+        if (*count < 3)
+            puts(targets[index]->name);
+        else if (!strcmp((*arguments)[1], targets[index]->name))
+            target = targets[index];
+    }
+    if (!target) exit(*count >= 3);
+    (*arguments)[1] = **arguments;
+    --*count, ++*arguments;
+    char path[4096];
+    snprintf(path, sizeof path, "%s/sample", (*arguments)[1]);
+    struct bytes sample = make_sample();
+    FILE *file = fopen(path, "w");
+    REQUIRE(file && fwrite(sample.data, sample.length, 1, file) && !fclose(file));
+    bytes_free(&sample);
+    silence_parsers();
+    return 0;
+}
+#else
 static void try_briefly(void) {
     uint64_t seed = random_seed();
     for (int copy = 0; copy <= DAMAGED_COPIES; copy++) {
@@ -64,38 +92,12 @@ static void try_briefly(void) {
     }
 }
 
-#ifdef WITH_LIBFUZZER
-int LLVMFuzzerRunDriver(int *count, char ***arguments, int (*test)(const uint8_t *, size_t));
-
-static int test_one(const uint8_t *input, size_t bytes) {
-    run(input, bytes);
-    return 0;
-}
-
-static int run_libfuzzer(int count, char **arguments) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/sample", arguments[1]);
-    struct bytes sample = make_sample();
-    FILE *file = fopen(path, "w");
-    REQUIRE(file && fwrite(sample.data, sample.length, 1, file) && !fclose(file));
-    bytes_free(&sample);
-    return LLVMFuzzerRunDriver(&count, &arguments, test_one);
-}
-#else
-static int run_libfuzzer(int count, char **arguments) {
-    (void)count;
-    return dprintf(STDERR_FILENO, "%s: this build has no libFuzzer\n", *arguments) != 0;
-}
-#endif
-
-int main(int count, char **arguments) {
-    stderr = fopen("/dev/null", "w"); /* The parsers' complaints are expected. */
+int main(void) {
+    silence_parsers();
     for (size_t index = 0; index < COUNT_OF(targets); index++) {
         target = targets[index];
-        if (count == 1) try_briefly();
-        if (count == 2) puts(target->name);
-        if (count > 2 && !strcmp(arguments[1], target->name))
-            return run_libfuzzer(count - 1, arguments + 1);
+        try_briefly();
     }
-    return count > 2;
+    return 0;
 }
+#endif

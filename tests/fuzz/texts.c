@@ -55,8 +55,9 @@ static bool read_queues(const char *input, size_t bytes) {
     return true;
 }
 
-const struct target queue_list = {"queue_list", read_queues,
-                                  .sample = "P,128,256,192,128,4 : s,2048,,100,64:S,65536,1024"};
+const struct target queue_list = {
+    "queue_list", read_queues,
+    .sample = "P,64,60000,14:P,128,256,192,128,4 : s,2048,,100,64:S,65536,1024"};
 
 static bool read_port_name(const char *input, size_t bytes) {
     (void)bytes;
@@ -110,7 +111,7 @@ static bool read_pmi(const char *input, size_t bytes) {
 
 const struct target pmi_answers = {
     "pmi_answers", read_pmi,
-    .sample = "cmd=response_to_init rc=0\n|cmd=my_kvsname kvsname=k\n|cmd=universe_size size=2\n|"
+    .sample = " cmd=response_to_init rc=0\n|cmd=my_kvsname kvsname=k\n|cmd=universe_size size=2\n|"
               "cmd=appnum appnum=0\n|cmd=put_result rc=0\n|cmd=barrier_out\n|"
               "cmd=get_result rc=0 |value=x0aff\n|cmd=finalize_ack\n|"
               "~cmd=response_to_init rc=0\n|14    rc=0;appnum=0;|5     rc=0;|5     |rc=0;|"

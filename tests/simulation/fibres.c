@@ -5,9 +5,11 @@
 #include "random.h"
 #include "simulation/world.h"
 
+#include <execinfo.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 enum {
     FIBRES_MAX = 6 * SIMULATED_RANKS_MAX,
@@ -34,6 +36,7 @@ static struct fibre {
 } fibres[FIBRES_MAX], *current = fibres;
 
 static int fibre_count;
+static bool has_failed;
 static jmp_buf scheduler;
 static _Alignas(16) char stacks[FIBRES_MAX][STACK_BYTES];
 
@@ -71,9 +74,17 @@ struct fibre *fibre_start(void *(*run)(void *), void *argument) {
     return fibre;
 }
 
+static COLD void show_stack(void) {
+    void *frames[32];
+    fprintf(stderr, "rank %d, on host %d:\n", current->rank, world.host_of[current->rank]);
+    backtrace_symbols_fd(frames, backtrace(frames, COUNT_OF(frames)), STDERR_FILENO);
+    _longjmp(scheduler, 1);
+}
+
 void fibre_sleep(int64_t nanoseconds) {
     current->deadline = nanoseconds == FOREVER ? FOREVER : world.now + nanoseconds;
     if (!_setjmp(current->place)) _longjmp(scheduler, 1);
+    if (UNLIKELY(has_failed)) show_stack();
 }
 
 void fibre_yield(void) {
@@ -148,5 +159,9 @@ bool fibres_run(void *(*const *mains)(void *)) {
     if (died && !finished_ranks()) return true;
     fputs(died ? "MPI_Finalize returned though a rank died before it\n" : "the job hangs\n",
           stderr);
+    fprintf(stderr, "give these offsets to addr2line -pfe %s\n", RANK_LIBRARY);
+    has_failed = true;
+    for (current = fibres; current < fibres + fibre_count; current++)
+        if (current->started && !current->finished) run_current();
     return false;
 }

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,7 +22,7 @@
     ((const int[]){__VA_ARGS__}[world_roll(sizeof((const int[]){__VA_ARGS__}) / sizeof(int))])
 
 /* A loop that never lets another fibre run is a hang too. */
-enum { REAL_SECONDS_PER_SEED = 120 };
+enum { PROCESSOR_SECONDS_PER_SEED = 30 };
 
 struct world world;
 
@@ -72,7 +73,10 @@ static void draw_wires(void) {
 
 static void draw_settings(void) {
     setenv("SLUICE_TRANSPORTS", "self,shm", true);
-    set("SLUICE_ROUTER", !world_roll(4));
+    bool routed = !world_roll(4);
+    set("SLUICE_ROUTER", routed);
+    /* Relayed queries about standstills would fill a wire of only some hundred bytes a second. */
+    if (routed) world.wire_capacity = max_size(world.wire_capacity, 64);
     set("SLUICE_ROUTER_DEGREE", 2);
     set("SLUICE_FLOW_BUDGET", ONE_OF(1, 1, 4 << 10, 64 << 10, 16 << 20));
     set("SLUICE_EAGER_LIMIT", ONE_OF(64, 1000, 32 << 10));
@@ -104,7 +108,7 @@ static bool simulate(uint64_t seed) {
 static bool passes(uint64_t seed, uint64_t *trace) {
     pid_t child = fork();
     if (child == 0) {
-        alarm(REAL_SECONDS_PER_SEED);
+        setrlimit(RLIMIT_CPU, &(struct rlimit){PROCESSOR_SECONDS_PER_SEED, RLIM_INFINITY});
         bool passed = simulate(seed);
         *trace = world.chance;
         _exit(!passed);

@@ -25,6 +25,7 @@ static bool armed;
 
 static struct fragment *first_fragment(const struct wire *wire) {
     if (list_empty(&wire->fragments)) return NULL;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed fragment has left the list. */
     return CONTAINER_OF(wire->fragments.next, struct fragment, queue);
 }
 

@@ -4,6 +4,7 @@ Starts endless jobs, and signals one process of each at a random moment. This pr
 orphans, so a job has left nothing exactly when it has no child.
 """
 
+import contextlib
 import ctypes
 import os
 import random
@@ -24,8 +25,9 @@ LAYOUTS: list[list[str]] = [
     [],
     ["--mca", "flow_budget", "1"],
     ["--mca", "btl", "self,tcp", "--mca", "tcp_include", "lo"],
-    ["-H", "localhost:1,other:2", "--mca", "tcp_include", "lo"],
 ]
+if (Path.home() / "shell").exists():  # The script has pretended hosts.
+    LAYOUTS.append(["-H", "localhost:1,other:2"])
 
 
 def read(path: str) -> str:
@@ -59,10 +61,12 @@ def none_left() -> bool:
     return False
 
 
-def strike(dice: random.Random, launcher: int, is_running: Callable[[], bool]) -> tuple[str, int]:
-    """Half of the blows fall while the job starts. Returns the victim's name and the signal."""
+def strike(dice: random.Random, launcher: int, output: Callable[[], str]) -> tuple[str, int]:
+    """Half of the blows fall while the job starts. Returns the victim's name and the signal,
+    which is 0 if the job has gone wrong by itself.
+    """
     processes = dice.randrange(RANKS + 2) if dice.randrange(2) else sys.maxsize
-    if not eventually(lambda: is_running() or len(descendants(launcher)) >= processes):
+    if not eventually(lambda: bool(output()) or len(descendants(launcher)) >= processes):
         return "nothing", 0
     time.sleep(dice.random() ** 3 / 100)
     victim = dice.choice([launcher, *descendants(launcher)])
@@ -70,6 +74,8 @@ def strike(dice: random.Random, launcher: int, is_running: Callable[[], bool]) -
     # Keepers ignore the others on purpose, and so may a shell.
     gentle = [signal.SIGINT, signal.SIGTERM] if victim == launcher or name == "circuit" else []
     number = dice.choice([signal.SIGKILL, *gentle])
+    if not name or output() not in ("", "completed\n"):
+        return "nothing", 0
     os.kill(victim, number)
     return "agent" if name == "mpirun" and victim != launcher else name, number
 
@@ -84,9 +90,11 @@ def try_job(dice: random.Random, circuit: str) -> tuple[str, float]:
             return os.pread(log.fileno(), 1 << 16, 0).decode()
 
         job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        name, number = strike(dice, job.pid, lambda: bool(output()))
+        name, number = strike(dice, job.pid, output)
         struck = time.monotonic()
-        if not number or not eventually(lambda: job.poll() is not None):
+        if not number:
+            fault = "does not run"
+        elif not eventually(lambda: job.poll() is not None):
             fault = "hangs"
         elif not eventually(none_left):
             fault = "leaves processes"
@@ -97,7 +105,8 @@ def try_job(dice: random.Random, circuit: str) -> tuple[str, float]:
         left = descendants(os.getpid())
         names = [read(f"/proc/{pid}/comm").strip() for pid in left]
         for pid in left:
-            os.kill(pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         sys.exit(f"{command} {fault} after signal {number} to {name}; left: {names}\n{output()}")
 
 
