@@ -62,17 +62,6 @@ static void long_messages_arrive(void) {
     free(data);
 }
 
-static void a_matched_send_ends(void) {
-    static char data[160 << 10];
-    MPI_Request request;
-    if (rank == 1) MPI_Send(data, sizeof data, MPI_CHAR, 0, BULK, MPI_COMM_WORLD), raise_flag();
-    if (rank != 0) return;
-    MPI_Probe(1, BULK, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Irecv(data, sizeof data, MPI_CHAR, 1, BULK, MPI_COMM_WORLD, &request);
-    await_flag();
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-}
-
 /* Rank 0 waits for rank 2, which computes. That is no reason for rank 1 to buffer. */
 static void a_flood_stays_held_behind_a_slow_rank(void) {
     enum { FLOOD = 20000 };
@@ -97,7 +86,6 @@ int main(void) {
     MPI_Bcast(flag_path, sizeof flag_path, MPI_CHAR, 0, MPI_COMM_WORLD);
     RUN(held_sends_are_reached);
     RUN(long_messages_arrive);
-    RUN(a_matched_send_ends);
     RUN(a_flood_stays_held_behind_a_slow_rank);
     return test_finish();
 }

@@ -13,9 +13,26 @@ static int count_of(int message) {
     return message % 20 == 9 ? LONGEST : 4000 + 450 * message;
 }
 
+/* The receiver stays outside MPI until a file says that the send has ended. */
+static void a_matched_send_ends(void) {
+    char path[64];
+    MPI_Request request;
+    snprintf(path, sizeof path, "sent-%d.flag", (int)getpid());
+    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, MPI_COMM_WORLD);
+    if (rank == 1) {
+        MPI_Send(data, LONGEST, MPI_INT, 0, 0, MPI_COMM_WORLD);
+        CHECK(!symlink("nowhere", path));
+    }
+    if (rank != 0) return;
+    MPI_Probe(1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Irecv(data, LONGEST, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
+    while (unlink(path)) usleep(1000);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int main(void) {
     test_start();
-    MPI_Barrier(MPI_COMM_WORLD);
+    RUN(a_matched_send_ends);
     for (int message = 0; rank == 0 && message < MESSAGES; message++) {
         for (int index = 0; index < count_of(message); index++) data[index] = index * message;
         for (int other = 1; other < size; other++)
