@@ -27,6 +27,10 @@ int sched_yield(void) {
     return 0;
 }
 
+int sched_getcpu(void) {
+    return fibre_rank() % world.host_processors;
+}
+
 /* Any other call, such as membarrier, does nothing. */
 long syscall(long number, ...) {
     if (number != SYS_futex) return 0;
