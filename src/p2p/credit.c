@@ -78,7 +78,8 @@ void credit_stop_limiting(void) {
 
 int64_t credit_amount_in(const struct peer *from, const void *header) {
     int64_t bytes = *(const int64_t *)header;
-    if (bytes < 0 || bytes > 2 * ENDLESS_CREDIT)
+    /* A loan that shrinks makes for a negative grant. */
+    if (bytes < -2 * ENDLESS_CREDIT || bytes > 2 * ENDLESS_CREDIT)
         protocol_violated(&from->link, "an impossible amount of credit");
     return bytes;
 }
