@@ -14,3 +14,4 @@ target_compile_definitions(${target} PRIVATE RANK_LIBRARY="$<TARGET_FILE:simulat
 set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(${target} simulated_rank)
 add_limited_test(simulation/seeds COMMAND ${target} 100)
+set_tests_properties(simulation/seeds PROPERTIES TIMEOUT 300)

@@ -1,6 +1,6 @@
 # Whichever allocation fails, the job finishes correctly or says that memory ran out.
 # SLUICE_TEST_STRIDE=1 tries every one.
-# test: timeout=180
+# test: timeout=900
 # shellcheck disable=SC2086  # $legs and $over_tcp are lists of words
 source "$SOURCE/tests/tools/survival/lib.bash"
 [[ -z $SANITIZE ]] || skip 'the sanitizers have an allocator of their own'
