@@ -262,10 +262,10 @@ int tool_pvar_reset(void *session, void *handle) {
 }
 
 static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
-    const struct comm *comm = handle->comm;
-    bool exists = handle->comm_index < OBJECT_FIRST_INDEX ||
-                  object_at(OBJECT_COMM, handle->comm_index) == (const void *)comm;
-    if (!tool_in_job() || !exists || comm->addressable != handle->count)
+    const struct comm *comm = handle->comm_index < OBJECT_FIRST_INDEX
+                                  ? handle->comm
+                                  : (const void *)object_at(OBJECT_COMM, handle->comm_index);
+    if (!tool_in_job() || !comm || comm != handle->comm || comm->addressable != handle->count)
         return SL_T_ERR_NOT_ACCESSIBLE;
     for (int rank = 0; rank < handle->count; rank++)
         values[rank] = (uint64_t)handle->pvar->measure_peer(roster_peer(comm->user.roster, rank));

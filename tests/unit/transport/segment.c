@@ -55,7 +55,7 @@ static void pass_pieces(struct ring *ring, bool shared) {
             uint16_t bytes = (uint16_t)(1 + random_below(&seed, largest));
             if (!ring_reserve(&writer, bytes, &place)) break;
             assert_true(place.data % PAIR_RING_DATA + bytes <= PAIR_RING_DATA);
-            memset(ring->data + place.data % PAIR_RING_DATA, ++written, bytes);
+            memset(writer.ring->data + place.data % PAIR_RING_DATA, ++written, bytes);
             ring_publish(ring, place.cells, (struct label){.bytes = bytes});
         }
         assert_in_range(pieces, PAIR_RING_DATA / 16384 - 2, RING_CELLS);
