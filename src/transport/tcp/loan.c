@@ -66,6 +66,10 @@ bool loan_suits(const struct packet *packet) {
            (!packet->payload.type && bytes > (size_t)settings.tcp_eager_limit);
 }
 
+bool loans_all_out(void) {
+    return loans.all && !loans.spare_count;
+}
+
 static void end_loan(struct loan *loan) {
     struct packet *original = loan->original;
     loans.spare[loans.spare_count++] = loan;

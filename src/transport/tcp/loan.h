@@ -15,6 +15,8 @@ bool loan_suits(const struct packet *packet);
  * original is done with. Otherwise the loan calls its `sent` when the receipt comes. */
 struct packet *loan_make(struct connection *connection, struct packet *original, bool *copied);
 
+bool loans_all_out(void);
+
 static inline bool is_loan(const struct packet *packet) {
     return packet->kind == FRAME_LOAN;
 }

@@ -6,8 +6,9 @@
 #include <sys/socket.h>
 
 enum {
-    /* Whatever payload lies in this much is copied twice. */
-    READ_AHEAD = 4 << 10,
+    /* Whatever payload lies in this much is copied twice, which costs no more than a further
+     * system call would (pingpong-32K). */
+    READ_AHEAD = 48 << 10,
     INBOX_BYTES = 128 << 10,
     /* So that one busy sender cannot keep a poll from returning. */
     READS_PER_POLL = 16,

@@ -186,15 +186,27 @@ void tcp_gather_posts(void) {
 
 bool tcp_flush(void) {
     bool moved = false;
+    struct list postponed = LIST_INIT(postponed);
     while (!list_empty(&unflushed)) {
         struct connection *connection = CONTAINER_OF(unflushed.next, struct connection, unflushed);
         list_remove(&connection->unflushed);
         if (!can_write(connection)) continue;
         moved |= write_queue(connection);
         tcp_flush_later(connection);
+        /* The next poll may bring the receipt that frees a loan (stream-64x64K). */
+        bool starved = can_write(connection) && loans_all_out() &&
+                       loan_suits(packet_at(connection->queue.next));
+        if (starved) {
+            list_remove(&connection->unflushed);
+            list_append(&postponed, &connection->unflushed);
+        }
         connection->last_post = connection->burst ? clock_nanoseconds() : 0;
         /* Only now, since most posts that a poll gathers leave with it. */
-        if (connection->full) tcp_host->needs_polling();
+        if (connection->full || starved) tcp_host->needs_polling();
+    }
+    LIST_FOR_EACH (node, &postponed) {
+        list_remove(node);
+        list_append(&unflushed, node);
     }
     gathering = false;
     return moved;
