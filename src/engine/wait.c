@@ -22,6 +22,9 @@ enum {
     /* After slow yields, this many quick ones in a row show that the rival has gone. */
     QUICK_YIELDS = 64,
     VAIN_TESTS_PER_YIELD = 1024,
+    /* Programs work between tests, so a crowded rank tests for about as long as a switch takes
+     * before it yields (HPC Challenge's RandomAccess). */
+    TESTING_TURN = 2 * MICROSECOND,
     /* A thread polls this often for its own request before it leaves that to another. */
     ROUNDS_BEFORE_FOLLOWING = 16,
     /* The queries of many held senders can keep a stuck rank from ever sleeping. */
@@ -220,11 +223,17 @@ void request_wait_pending(struct request *request) {
 void wait_tested_in_vain(struct peer *awaited) {
     static uint64_t achievements;
     static unsigned tests;
+    static int64_t turn_began;
     /* A loop that tests several things waits for no one peer. */
     bool same_loop = achievements == wait_state.achievements;
     note_awaited(same_loop && awaited != wait_state.awaited ? NULL : awaited, false);
     if (!same_loop) tests = 0;
     achievements = wait_state.achievements;
     run_idle_work();
-    if (!wait_state.may_spin || ++tests % VAIN_TESTS_PER_YIELD == 0) yield(clock_nanoseconds());
+    if (wait_state.may_spin && ++tests % VAIN_TESTS_PER_YIELD) return;
+    int64_t now = clock_nanoseconds();
+    if (!same_loop) turn_began = now;
+    if (now - turn_began < TESTING_TURN) return;
+    yield(now);
+    turn_began = clock_nanoseconds();
 }
