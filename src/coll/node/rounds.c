@@ -1,5 +1,6 @@
 /* Posting on a board, and knowing when a post's place is free again. */
 #include "coll/node/channel.h"
+#include "transport/shm/segment.h"
 
 /* Returns the board of one that is furthest behind. */
 static NOINLINE struct board *look_how_far_all_are(struct channel *channel) {
@@ -26,6 +27,7 @@ static char *take_bulk(struct channel *channel, uint64_t round, size_t bytes) {
     uint64_t start = channel->head, lap_start = channel->lap_start;
     if (start + lines > lap_start + channel->bulk_lines) start = lap_start += channel->bulk_lines;
     if (start + lines > channel->tail + channel->bulk_lines) return NULL;
+    if (UNLIKELY(!start)) segment_prefault(channel->own, channel->board_bytes);
     channel->lap_start = lap_start;
     channel->head = channel->head_after[round % BOARD_POSTS] = start + lines;
     channel->reserved_place = (unsigned)(start - lap_start);

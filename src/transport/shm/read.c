@@ -29,6 +29,7 @@ static void follow_to_pair_ring(struct channel *channel, uint32_t number) {
     *source = (struct source){.reader = {.ring = segment_pair_ring(job.local_rank, number),
                                          .data_bytes = pair_ring_data(number)},
                               .channel = channel};
+    segment_prefault(source->reader.ring, sizeof(struct ring));
     channel->link->return_ring = &source->reader;
 }
 

@@ -1,5 +1,7 @@
 #include "transport/shm/ring.h"
 
+#include "transport/shm/segment.h"
+
 static bool fits(const struct ring_writer *writer, struct position end) {
     return end.cells - writer->consumed.cells <= RING_CELLS &&
            end.data - writer->consumed.data <= writer->data_bytes;
@@ -33,6 +35,8 @@ static bool reserve_in_inbox(struct ring_writer *writer, uint32_t bytes, struct 
 
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place) {
     if (writer->shared) return reserve_in_inbox(writer, bytes, place);
+    if (UNLIKELY(!writer->next.data) && bytes)
+        segment_prefault(writer->ring->data, writer->data_bytes);
     struct position end;
     *place = place_from(writer->next, bytes, writer->data_bytes, &end);
     if (!fits(writer, end)) look_at_reader(writer);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "boot/boot.h"
 #include "transport/shm/layout.h"
+#include "transport/shm/shm.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -46,6 +47,11 @@ int segment_open(void) {
     remote_open(own);
     arena_open(segment_layout.arenas + (size_t)job.local_rank * SEGMENT_ARENA_BYTES);
     return SL_SUCCESS;
+}
+
+void segment_prefault(void *start, size_t bytes) {
+    size_t skew = (uintptr_t)start % PAGE;
+    if (!shm_crowded()) madvise((char *)start - skew, bytes + skew, MADV_POPULATE_WRITE);
 }
 
 void segment_close(void) {

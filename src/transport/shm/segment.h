@@ -24,6 +24,10 @@ segment_offset segment_allocate(size_t bytes);
 /* Only the rank that allocated it frees it, once no other rank will touch it. */
 void segment_free(segment_offset offset, size_t bytes);
 
+/* Maps pages that are about to be used one after another, which is several times cheaper than a
+ * fault for each. Where ranks outnumber processors, memory matters more, and it does nothing. */
+COLD void segment_prefault(void *start, size_t bytes);
+
 /* Wakes a rank on this host if it sleeps. Call it after storing something that the rank may be
  * waiting for. It needs no fence, and costs one load while the rank is awake. */
 void segment_wake(int local_rank);

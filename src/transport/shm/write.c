@@ -150,6 +150,7 @@ static void move_to_pair_ring(struct channel *channel) {
     publish(channel, place.cells,
             (struct label){.form = CELL_SWITCH, .kind = (uint8_t)min_size(number, PAIR_RINGS)});
     if (number >= PAIR_RINGS) return;
+    segment_prefault(segment_pair_ring(channel->local_rank, number), sizeof(struct ring));
     channel->writer = (struct ring_writer){.ring = segment_pair_ring(channel->local_rank, number),
                                            .data_bytes = pair_ring_data(number),
                                            .doorbell = &desk->doorbell};
