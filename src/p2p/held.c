@@ -140,6 +140,7 @@ static void begin_holding(struct flow *flow) {
 static void end_holding(struct flow *flow) {
     flow->peer->holding = false;
     flow->held.allowance = 0;
+    index_clear(&flow->held.index, NULL);
     list_remove(&flow->held.flows);
     if (list_empty(&flows_with_held_sends)) wait_state.when_idle = NULL;
     helper_duty_end();

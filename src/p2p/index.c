@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-enum { FIRST_SLOTS = 64 };
+/* Few, since a rank may have indexes for each of thousands of peers. */
+enum { FIRST_SLOTS = 4 };
 
 struct index_slot {
     struct envelope key;

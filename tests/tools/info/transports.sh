@@ -8,7 +8,7 @@ expect_contains "$output" 'verbs   passed over: '
 expect_contains "$output" 'tcp     used between hosts'
 expect_contains "$output" 'lo (127.0.0.1): passed over: it reaches only this host'
 expect_contains "$output" 'router  passed over: '
-expect_contains "$output" 'flow_budget = 16m  (default)'
+expect_contains "$output" 'flow_budget = 40m  (default)'
 
 expect_status 0 sluice info --mca btl ^vader,openib --mca tcp_exclude '*'
 expect_contains "$output" 'shm     passed over: left out by transports = ^vader,openib  (--mca btl)'
