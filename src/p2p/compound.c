@@ -37,9 +37,16 @@ static struct request *main_part(const struct compound *compound) {
     return compound->receive ? compound->receive : compound->send;
 }
 
+/* The part whose error counts, if any failed. */
+static struct request *failed_part(const struct compound *compound) {
+    struct request *part = main_part(compound);
+    return part->status.error || !compound->send ? part : compound->send;
+}
+
 static void count_down(struct compound *compound) {
     if (--compound->pending) return;
     compound->request.status = main_part(compound)->status;
+    compound->request.status.error = failed_part(compound)->status.error;
     request_complete(&compound->request);
 }
 
@@ -68,7 +75,7 @@ static int cancel(struct request *request) {
 }
 
 static void report(struct request *request) {
-    if (request->status.error) request_status(main_part((struct compound *)request));
+    if (request->status.error) request_status(failed_part((struct compound *)request));
 }
 
 static int start_send(struct request *request) {
@@ -141,8 +148,8 @@ int p2p_sendrecv(const struct buffer *data, int dest, int send_tag, const struct
     int error = p2p_isend(data, dest, send_tag, context, SEND_STANDARD, &send);
     if (error) return error;
     error = p2p_recv(room, source, recv_tag, context, status);
-    request_finish(send, NULL);
-    return error;
+    int sending = request_finish(send, NULL);
+    return sending ? sending : error; /* The later error is the one whose text is recorded. */
 }
 
 int p2p_isendrecv(const struct buffer *data, int dest, int send_tag, const struct buffer *room,

@@ -16,6 +16,17 @@ static int send_long(MPI_Comm comm) {
     return MPI_Send(data, LONG_COUNT, MPI_INT, 0, 1, comm);
 }
 
+/* In these two, only the send can fail. */
+static int exchange(MPI_Comm comm) {
+    return MPI_Sendrecv(data, LONG_COUNT, MPI_INT, 0, 1, NULL, 0, MPI_INT, MPI_PROC_NULL, 0, comm,
+                        MPI_STATUS_IGNORE);
+}
+
+static int exchange_in_place(MPI_Comm comm) {
+    return MPI_Sendrecv_replace(data, LONG_COUNT, MPI_INT, 0, 1, MPI_PROC_NULL, 0, comm,
+                                MPI_STATUS_IGNORE);
+}
+
 static int probe(MPI_Comm comm) {
     return MPI_Probe(0, 0, comm, MPI_STATUS_IGNORE);
 }
@@ -63,8 +74,8 @@ static void recover_and_free(MPI_Comm comm, int members) {
 
 /* On a cold communicator, word may come before a member has made it. */
 static void interrupt_each(MPI_Comm parent, int members) {
-    int (*const waits[])(MPI_Comm) = {receive,        send_long,        probe, claim, reduce,
-                                      queue_barriers, restart_a_receive};
+    int (*const waits[])(MPI_Comm) = {receive, send_long, exchange,       exchange_in_place, probe,
+                                      claim,   reduce,    queue_barriers, restart_a_receive};
     for (int turn = 0; turn < 2 * LENGTH(waits); turn++) {
         bool warm = turn % 2;
         MPI_Comm comm = duplicate(parent, warm);
