@@ -17,6 +17,7 @@ program sections
   call collectives_touch_only_what_they_cover()
   call persistent_calls_read_the_section_afresh()
   call sections_are_accumulated_into_windows()
+  call items_keep_their_types()
   call overruns_and_strided_windows_are_refused()
   call large_counts_pick_the_large_call()
   call MPI_Finalize()
@@ -139,6 +140,47 @@ contains
                  MPI_DOUBLE_PRECISION, window)
     call MPI_Win_fence(0, window)
     if (any(parts(1, :) /= [1, 2 * ranks, 4 * ranks, 6 * ranks])) error stop 'window'
+    call MPI_Win_free(window)
+  end subroutine
+
+  ! Neither a mixed struct nor an item that lies in two elements may be taken for bytes.
+  subroutine items_keep_their_types()
+    type, bind(c) :: cell
+      real(8) :: mass
+      integer :: owner
+    end type
+    type(cell) :: cells(3)
+    type(MPI_Datatype) :: item
+    type(MPI_File) :: file
+    type(MPI_Win) :: window
+    integer(1) :: stored(24)
+    character(32) :: name
+    real, asynchronous :: halves(4)
+    complex, asynchronous :: total
+    call MPI_Type_create_struct(2, [1, 1], [integer(MPI_ADDRESS_KIND) :: 0, 8], &
+                                [MPI_DOUBLE_PRECISION, MPI_INTEGER], item)
+    call MPI_Type_commit(item)
+    write (name, '(a, i0)') 'sections.', getpid()
+    call MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_CREATE + MPI_MODE_RDWR + &
+                       MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, file)
+    call MPI_File_set_view(file, 0_MPI_OFFSET_KIND, MPI_BYTE, MPI_BYTE, 'external32', MPI_INFO_NULL)
+    cells = [(cell(2, i), i = 1, 3)]
+    call MPI_File_write_at(file, 0_MPI_OFFSET_KIND, cells(::2), 2, item, MPI_STATUS_IGNORE)
+    call MPI_File_read_at(file, 0_MPI_OFFSET_KIND, stored, 24, MPI_BYTE, MPI_STATUS_IGNORE)
+    if (any(stored([1, 12, 13, 24]) /= [64, 1, 64, 3])) error stop 'stored form'
+    call MPI_File_read_at(file, 0_MPI_OFFSET_KIND, cells(3:1:-2), 2, item, MPI_STATUS_IGNORE)
+    if (any(cells%owner /= [3, 2, 1]) .or. any(cells%mass /= 2)) error stop 'read back'
+    call MPI_File_close(file)
+    call MPI_Type_free(item)
+
+    halves = [1, -1, 2, -1]
+    total = 0
+    call MPI_Win_create(total, 8_MPI_ADDRESS_KIND, 8, MPI_INFO_NULL, world, window)
+    call MPI_Win_fence(0, window)
+    call MPI_Accumulate(halves(::2), 1, MPI_COMPLEX, 0, 0_MPI_ADDRESS_KIND, 1, MPI_COMPLEX, &
+                        MPI_SUM, window)
+    call MPI_Win_fence(0, window)
+    if (rank == 0 .and. total /= cmplx(ranks, 2 * ranks)) error stop 'halves'
     call MPI_Win_free(window)
   end subroutine
 

@@ -2,11 +2,12 @@
 #include "abi/fortran/support/section.h"
 #include "base/memory.h"
 #include "datatype/construct.h"
+#include "datatype/recipe.h"
 
 #include <stdlib.h>
 
-/* The type in which to count: the message's own predefined one, which accumulating and portable
- * files need, unless its elements have gaps or straddle the section's. */
+/* The type in which to count: the message's own predefined one, unless there are several, or its
+ * elements have gaps or straddle the section's. */
 static struct datatype *unit_of(const struct section_shape *shape, const struct datatype *type) {
     struct datatype *basic = type->basic;
     return basic && basic->dense && shape->run % basic->size == 0 ? basic : DATATYPE(BYTE);
@@ -68,6 +69,17 @@ static int list_pieces(const struct section_shape *shape, const struct datatype 
     return error;
 }
 
+/* Accumulating and portable files need the message's signature, which counting in bytes loses. */
+static int restore_signature(int64_t count, struct datatype *type, struct datatype **made) {
+    struct datatype *of_bytes = *made;
+    struct recipe *recipe = recipe_create(SL_COMBINER_CONTIGUOUS, true, 1, &type, 1);
+    recipe_add(recipe, &count, 1, true);
+    *made = NULL;
+    int error = datatype_create(shape_of(of_bytes, 1), recipe, made);
+    object_release(&of_bytes->object);
+    return error;
+}
+
 int section_datatype(const struct section_shape *shape, int64_t count, struct datatype *type,
                      struct datatype **made) {
     struct datatype *unit = unit_of(shape, type);
@@ -75,5 +87,6 @@ int section_datatype(const struct section_shape *shape, int64_t count, struct da
     int error = type->dense && bytes == shape->bytes
                     ? nest_loops(shape, unit, made)
                     : list_pieces(shape, type, (size_t)bytes, unit, made);
+    if (!error && (*made)->basic != type->basic) error = restore_signature(count, type, made);
     return error ? error : type_commit(*made);
 }
