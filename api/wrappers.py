@@ -260,7 +260,8 @@ class Wrapper:
             yield f"return {call.function}({', '.join(call.arguments)});"
             return
         if "unlocked" not in flags:
-            yield "engine_enter();"
+            anytime = flags & {"anytime", "tool"}
+            yield "engine_enter_from_any_thread();" if anytime else "engine_enter();"
         for p in sorted(self.parameters, key=self.check_order):
             getattr(self, "add_" + self.shape(p))(p)
         if "apart" in flags:

@@ -70,7 +70,7 @@ static void report_dropped(struct registration *registration, int safety) {
 }
 
 static void holding_changed(const struct peer *peer) {
-    bool any_thread = engine_lock.threaded || engine_lock.helper_inside;
+    bool any_thread = engine_lock.threaded || engine_lock.rivals & RIVAL_HELPER;
     int safety = any_thread ? SL_T_CB_REQUIRE_THREAD_SAFE : SL_T_CB_REQUIRE_MPI_RESTRICTED;
     struct event event = {clock_nanoseconds(), process_rank(peer->link.process)};
     delivered = &event;
@@ -169,6 +169,8 @@ int tool_event_handle_free(void *registration, void *state, tool_callback *funct
 int tool_event_register_callback(void *registration, int safety, void *state,
                                  tool_callback *function) {
     int error = check_registration(registration);
+    /* The helper thread may run such a callback, whose own calls need a lock that nests. */
+    if (!error && safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_allow_threads();
     for (size_t i = 0; i < COUNT_OF(safeties) && !error; i++)
         if (safeties[i] == safety)
             ((struct registration *)registration)->callbacks[i] =

@@ -1,8 +1,8 @@
 /* The one lock. A front end holds it for the whole of an MPI call, so core code needs no other.
  * It nests, since callbacks may call MPI. Only a wait lets go of it.
  *
- * Below MPI_THREAD_MULTIPLE the only rival is the helper thread, and that side pays for both: the
- * program's thread does a plain store and a plain load. */
+ * Below MPI_THREAD_MULTIPLE the program's thread does plain stores and loads, and its rivals pay
+ * for both sides. They are the helper thread, and a thread whose call is allowed at any level. */
 #pragma once
 
 #include "base/compiler.h"
@@ -12,20 +12,36 @@
 /* Under MPI_THREAD_MULTIPLE, the longest waiter is passed about this often at most. */
 enum { LOCK_OVERTAKES = 256 };
 
+enum { RIVAL_HELPER = 1, RIVAL_THREAD = 2 /* Stays set. */ };
+
 struct engine_lock {
-    bool threaded;
-    atomic_bool helper_inside;
-    atomic_int depth; /* Written only by the thread that is inside. */
+    bool threaded; /* Read it with lock_is_threaded unless you hold the lock. */
+    atomic_uchar rivals;
+    /* Negative while a wait sleeps. Once the lock is threaded, this is only a hint. */
+    atomic_int depth;
+    _Atomic uintptr_t resident; /* The last thread to enter before then. */
 };
 
 extern INTERNAL struct engine_lock engine_lock;
 
 void lock_enter_threaded(void);
 void lock_leave_threaded(void);
-void lock_wait_for_helper(void);
+void lock_give_way(void);
 
 /* Switches to MPI_THREAD_MULTIPLE for good. Call it with the lock held. */
 void lock_allow_threads(void);
+
+/* For the calls that the standard allows in any thread, whatever the others are doing. If this
+ * thread was not the last to enter, it switches to MPI_THREAD_MULTIPLE first. */
+void engine_enter_from_any_thread(void);
+
+static ALWAYS_INLINE bool lock_is_threaded(void) {
+    return __atomic_load_n(&engine_lock.threaded, __ATOMIC_RELAXED);
+}
+
+static ALWAYS_INLINE uintptr_t this_thread(void) {
+    return (uintptr_t)__builtin_thread_pointer();
+}
 
 static ALWAYS_INLINE void lock_add_depth(int change) {
     int depth = atomic_load_explicit(&engine_lock.depth, memory_order_relaxed);
@@ -33,15 +49,15 @@ static ALWAYS_INLINE void lock_add_depth(int change) {
 }
 
 static ALWAYS_INLINE void engine_enter(void) {
-    if (UNLIKELY(engine_lock.threaded)) {
+    if (UNLIKELY(lock_is_threaded())) {
         lock_enter_threaded();
         return;
     }
+    atomic_store_explicit(&engine_lock.resident, this_thread(), memory_order_relaxed);
     lock_add_depth(1);
-    /* The helper's membarrier makes this a full fence. */
+    /* A rival's membarrier makes this a full fence. */
     atomic_signal_fence(memory_order_seq_cst);
-    if (UNLIKELY(atomic_load_explicit(&engine_lock.helper_inside, memory_order_acquire)))
-        lock_wait_for_helper();
+    if (UNLIKELY(atomic_load_explicit(&engine_lock.rivals, memory_order_acquire))) lock_give_way();
 }
 
 static ALWAYS_INLINE void engine_leave(void) {

@@ -20,7 +20,7 @@ bool engine_poll_transports(void);
 
 void peers_close(void);
 
-/* Lets go of the lock entirely under MPI_THREAD_MULTIPLE, and takes it back as deep as it was. */
+/* Lets the program's other threads in, and takes the lock back as deep as it was. */
 int lock_suspend(void);
 void lock_resume(int depth);
 

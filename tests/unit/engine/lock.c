@@ -1,4 +1,4 @@
-/* Under MPI_THREAD_MULTIPLE the lock excludes, and no thread can keep it from another. */
+/* The lock excludes, also while it turns into a mutex, and no thread can keep it from another. */
 #include "engine/lock.h"
 #include "engine/state.h"
 
@@ -6,6 +6,8 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { THREADS = 20, ROUNDS = 2000 };
 
@@ -22,7 +24,52 @@ static void *enter_often(void *rounds) {
     return NULL;
 }
 
+static atomic_bool latecomer_is_done;
+
+static void *come_late(void *unused) {
+    engine_enter_from_any_thread();
+    entries++;
+    engine_leave();
+    enter_often((void *)ROUNDS);
+    latecomer_is_done = true;
+    return unused;
+}
+
+/* The first thread is in turn outside, inside, in a callback and in a wait. */
+static bool stays_exact_through_the_switch(void) {
+    pthread_t latecomer;
+    int own = 0;
+    engine_enter_from_any_thread();
+    engine_leave();
+    if (engine_lock.threaded || pthread_create(&latecomer, NULL, come_late, NULL)) return false;
+    for (; !latecomer_is_done; own++) {
+        engine_enter();
+        int seen = entries;
+        engine_enter_from_any_thread();
+        entries = seen + 1;
+        if (own % 2) lock_resume(lock_suspend());
+        engine_leave();
+        engine_leave();
+    }
+    pthread_join(latecomer, NULL);
+    return engine_lock.threaded && entries == own + 1 + ROUNDS;
+}
+
+/* A process switches only once. */
+TEST(a_second_thread_turns_the_lock_into_a_mutex) {
+    for (int trial = 0; trial < 20; trial++) {
+        int status = -1;
+        pid_t child = fork();
+        if (!child) _exit(!stays_exact_through_the_switch());
+        waitpid(child, &status, 0);
+        assert_int_equal(status, 0);
+    }
+}
+
 TEST(a_thread_that_never_pauses_lets_a_waiter_in) {
+    engine_enter();
+    lock_allow_threads();
+    engine_leave();
     for (int trial = 0; trial < 20; trial++) {
         pthread_t waiter;
         engine_enter();
@@ -50,10 +97,8 @@ TEST(many_threads_lose_no_update) {
 }
 
 int main(void) {
-    engine_enter();
-    lock_allow_threads();
-    engine_leave();
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_second_thread_turns_the_lock_into_a_mutex),
         cmocka_unit_test(a_thread_that_never_pauses_lets_a_waiter_in),
         cmocka_unit_test(many_threads_lose_no_update),
     };

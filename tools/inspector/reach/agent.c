@@ -47,7 +47,7 @@ static void sample(struct local_rank *ranks, int count, int64_t nanoseconds) {
         for (int i = 0, depth; i < count; i++) {
             if (!ranks[i].depth || !OBSERVE(ranks[i].desk.pid, depth, ranks[i].depth)) continue;
             ranks[i].samples++;
-            ranks[i].samples_in_mpi += depth > 0;
+            ranks[i].samples_in_mpi += depth != 0;
         }
     }
 }
