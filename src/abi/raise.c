@@ -3,6 +3,7 @@
 #include "abi/environment.h"
 #include "abi/error_codes.h"
 #include "base/error.h"
+#include "world/runtime.h"
 
 struct handler_holder default_file = {
     .object = OBJECT_PREDEFINED(OBJECT_FILE, FILE_NULL_INDEX),
@@ -20,14 +21,17 @@ void blame(struct object *owner) {
 /* An error with no object of its own goes to MPI_COMM_SELF. Before MPI 4.0 it went to
  * MPI_COMM_WORLD, which is still asked if the program has left MPI_COMM_SELF's handler fatal. */
 static struct object *responsible(struct object *owner) {
+    bool in_world =
+        !errhandler_of(owner) || owner == &comm_world.object || owner == &comm_self.object;
+    if (in_world && !comm_self.addressable) return NULL;
     if (errhandler_of(owner)) return owner;
-    if (!comm_self.addressable) return NULL;
     return comm_self.errhandler != &errors_are_fatal ? &comm_self.object : &comm_world.object;
 }
 
 bool errors_are_fatal_for(struct object *owner) {
     const struct errhandler *handler = errhandler_of(responsible(owner));
-    return !handler || handler == &errors_are_fatal || handler == &errors_abort;
+    if (!handler) handler = runtime_initial_errhandler();
+    return handler == &errors_are_fatal || handler == &errors_abort;
 }
 
 static int invoke_handler(struct object *owner, int code) {
@@ -39,7 +43,7 @@ static int invoke_handler(struct object *owner, int code) {
     }
     owner = responsible(owner);
     struct errhandler *handler = errhandler_of(owner);
-    return handler->function ? handler->trampoline(handler, owner, code) : code;
+    return handler && handler->function ? handler->trampoline(handler, owner, code) : code;
 }
 
 int call_fail(int error, const char *call, struct object *owner) {

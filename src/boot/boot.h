@@ -12,6 +12,7 @@ struct job {
     int host, host_count;       /* Hosts are numbered from 0 in order of their lowest rank. */
     int local_rank, local_size; /* On this host, in rank order. */
     int appnum, universe_size;
+    int program_size; /* The ranks with this appnum, or 0 if the launcher does not say. */
     /* Processors that this host's ranks may use between them, after affinity and quota. The same
      * on all of a host's ranks, so collectives may choose algorithms by it. */
     int host_processors;

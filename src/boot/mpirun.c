@@ -81,6 +81,7 @@ static int ask(uint32_t kind, const void *data, size_t bytes, uint32_t expected,
 
 static int read_welcome(struct reader *welcome) {
     job.appnum = get_int(welcome);
+    job.program_size = get_int(welcome);
     job.id = (uint32_t)get_int(welcome);
     get_exactly(welcome, job.secret, sizeof job.secret);
     job.size = get_int_between(welcome, job.rank + 1, INT_MAX);

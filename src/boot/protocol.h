@@ -20,7 +20,7 @@
 /* For an mpirun that a rank starts: "HOST USER PORT," for each host that was given either. */
 #define LOGINS_VARIABLE "SLUICE_JOB_LOGINS"
 
-enum { PROTOCOL_VERSION = 1, MESSAGE_MAX_BYTES = 64 << 20 };
+enum { PROTOCOL_VERSION = 2, MESSAGE_MAX_BYTES = 64 << 20 };
 
 /* Leads every message. Between a rank and mpirun, `node` and `job` are unused. */
 struct header {

@@ -120,7 +120,8 @@ static int open_predefined(struct comm *comm, int first, int size, uint64_t id, 
     return name_set(&comm->name, name);
 }
 
-int comm_open_predefined(void) {
+int comm_open_predefined(struct errhandler *handler) {
+    comm_world.errhandler = comm_self.errhandler = handler;
     int error = open_predefined(&comm_world, 0, job.size, mix(job.id), "MPI_COMM_WORLD");
     return error ? error
                  : open_predefined(&comm_self, job.rank, 1, comm_mint_id(), "MPI_COMM_SELF");

@@ -57,7 +57,7 @@ int comm_new(struct group *group, struct group *remote, struct errhandler *handl
 void comm_set_id(struct comm *comm, uint64_t id);
 
 /* Bring MPI_COMM_WORLD and MPI_COMM_SELF to life, after boot_join, and end them. */
-int comm_open_predefined(void);
+int comm_open_predefined(struct errhandler *handler);
 void comm_close_predefined(void);
 
 /* An id that processes can compute alike without a message, from a seed and bytes they share. */

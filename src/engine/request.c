@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "engine/state.h"
+#include "engine/wait.h"
 
 #include <stdlib.h>
 
@@ -48,6 +49,20 @@ int request_finish(struct request *request, struct status *status) {
     if (status) *status = *result;
     request_retire(request);
     return error;
+}
+
+void requests_await(bool (*matters)(const struct request *request, const void *subject),
+                    const void *subject) {
+    struct wait wait = wait_begin(NULL);
+    for (uint32_t slot = 0; slot < object_tables[OBJECT_REQUEST].used;) {
+        const struct request *request = (const void *)object_tables[OBJECT_REQUEST].slots[slot];
+        if (request && request->object.references && request_pending(request) &&
+            matters(request, subject))
+            wait_step(&wait);
+        else
+            slot++;
+    }
+    wait_end(&wait);
 }
 
 int request_start(struct request *request) {

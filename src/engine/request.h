@@ -101,6 +101,10 @@ static inline bool request_retire(struct request *request) {
 /* Waits, retires, and returns the error class. `status` may be NULL. */
 int request_finish(struct request *request, struct status *status);
 
+/* Waits for each pending request that `matters` picks, also if the program has freed it. */
+void requests_await(bool (*matters)(const struct request *request, const void *subject),
+                    const void *subject);
+
 int request_start(struct request *request);
 int request_cancel(struct request *request);
 

@@ -40,6 +40,12 @@ static const char *own_arguments(char text[SL_MAX_INFO_VAL]) {
     return first < length ? text + first : "";
 }
 
+static const char *name_of(const struct errhandler *handler) {
+    return handler == &errors_return  ? "mpi_errors_return"
+           : handler == &errors_abort ? "mpi_errors_abort"
+                                      : "mpi_errors_are_fatal";
+}
+
 static int describe_process(int argc, char **argv, struct info *info) {
     char command[SL_MAX_INFO_VAL], text[SL_MAX_INFO_VAL], directory[SL_MAX_INFO_VAL];
     bool given = argv && argc > 0;
@@ -54,7 +60,7 @@ static int describe_process(int argc, char **argv, struct info *info) {
         {"host", system.nodename},
         {"arch", system.machine},
         {"wdir", getcwd(directory, sizeof directory)},
-
+        {"mpi_initial_errhandler", name_of(runtime_initial_errhandler())},
         {"mpi_memory_alloc_kinds", MEMORY_KINDS},
     };
     int error = SL_SUCCESS;
@@ -65,7 +71,9 @@ static int describe_process(int argc, char **argv, struct info *info) {
 
 int describe_job(int thread_level) {
     int error = describe_process(0, NULL, &info_env);
-    if (!error) error = info_set_number(&info_env, "maxprocs", job.size);
+    if (!error)
+        error =
+            info_set_number(&info_env, "maxprocs", job.program_size ? job.program_size : job.size);
     return error ? error : info_set(&info_env, "thread_level", thread_level_name(thread_level));
 }
 

@@ -9,7 +9,9 @@
 #include "engine/engine.h"
 #include "engine/ledger.h"
 #include "engine/lock.h"
+#include "engine/request.h"
 #include "p2p/p2p.h"
+#include "p2p/partitioned.h"
 #include "world/diagnosis.h"
 #include "world/dynamic/dynamic.h"
 #include "world/shareable.h"
@@ -22,7 +24,8 @@ static struct {
     enum { NOT_STARTED, RUNNING, ENDED } state;
     int users;
     int thread_level;
-    pid_t closes_at_exit; /* The process that does; its forks must not. */
+    struct errhandler *initial_errhandler; /* Outlives the settings. */
+    pid_t closes_at_exit;                  /* The process that does; its forks must not. */
 } runtime;
 
 const char *thread_level_name(int level) {
@@ -39,6 +42,18 @@ int runtime_thread_level(void) {
     return runtime.thread_level;
 }
 
+static int load_settings(void) {
+    static struct errhandler *const choices[] = {&errors_are_fatal, &errors_abort, &errors_return};
+    int error = settings_load();
+    runtime.initial_errhandler = choices[settings.initial_errhandler];
+    return error;
+}
+
+struct errhandler *runtime_initial_errhandler(void) {
+    if (!runtime.initial_errhandler) load_settings(); /* A bad one is reported by the start. */
+    return runtime.initial_errhandler;
+}
+
 bool world_is_running(void) {
     return runtime.users > 0;
 }
@@ -46,7 +61,7 @@ bool world_is_running(void) {
 /* No rank waits for another here. */
 static int start(void) {
     runtime.state = ENDED; /* A start that fails half-way cannot be tried again. */
-    int error = settings_load();
+    int error = load_settings();
     if (!error) error = boot_join();
     if (error) return error;
     if (job.rank == 0) settings_warn();
@@ -130,6 +145,20 @@ int runtime_acquire(int thread_level, bool for_session) {
     return SL_SUCCESS;
 }
 
-void runtime_release(void) {
+/* A buffered send, or a send or receive that the program freed while it was active. */
+static bool is_left_behind_in(const struct request *request, const void *session) {
+    enum request_kind kind = request->methods->kind;
+    const struct comm *comm = (const struct comm *)request->owner;
+    return (kind == REQUEST_SEND || kind == REQUEST_RECEIVE) && request->completed &&
+           !partitioned_is_introduction(request) && comm && comm->object.kind == OBJECT_COMM &&
+           comm->group->session == session;
+}
+
+void runtime_release(const struct session *session) {
+    /* The program may reuse their memory once it has finalised, however long the library stays. */
+    if (runtime.closes_at_exit) {
+        requests_await(is_left_behind_in, session);
+        engine_flush();
+    }
     if (!--runtime.users && !runtime.closes_at_exit) end();
 }

@@ -3,10 +3,16 @@
 
 #include "base/compiler.h"
 
+struct session;
+
 /* Starts the library unless it is running, and counts one more user. Once a session has used it,
  * it stays up until the process exits, since another session may follow. */
 int runtime_acquire(int thread_level, bool for_session);
-void runtime_release(void);
+/* NULL stands for the world model. */
+void runtime_release(const struct session *session);
+
+/* What the predefined communicators start with. It also takes errors while there are none. */
+struct errhandler *runtime_initial_errhandler(void);
 
 /* The highest level that any user has asked for. */
 int runtime_thread_level(void);

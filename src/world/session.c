@@ -53,8 +53,8 @@ int session_finalize(struct session *session) {
     int error = comm_detach_buffer(&session->bsend);
     if (error) return error;
     session->finalized = true;
+    runtime_release(session);
     object_release(&session->object);
-    runtime_release();
     return SL_SUCCESS;
 }
 

@@ -23,7 +23,7 @@ int world_init_thread(int required, int *provided) {
         return FAIL(SL_ERR_ARG,
                     "the required thread level is none of the four MPI_THREAD_* values");
     int error = runtime_acquire(required, false);
-    if (!error) error = comm_open_predefined();
+    if (!error) error = comm_open_predefined(runtime_initial_errhandler());
     if (!error) error = spawn_meet_parents();
     if (error) return error;
     thread_level = required;
@@ -45,7 +45,7 @@ int world_finalize(void) {
     if (!error) error = comm_detach_buffer(&comm_world.user.bsend);
     if (!error) error = comm_detach_buffer(&bsend_process_buffer);
     if (error) return error;
-    runtime_release();
+    runtime_release(NULL);
     comm_world.addressable = comm_self.addressable = 0;
     comm_world.open_ranks = comm_self.open_ranks = 0;
     state = FINALIZED;

@@ -104,7 +104,7 @@ static void write_messages(struct bytes *sample) {
     put_route(sample, &(struct route){0, two, two, two, two, false, "/it's", 1, 1, 1}, 0, 2);
     put_launch(sample, &(struct launch){.size = 3,
                                         .program_count = 1,
-                                        .programs = &(struct program){3, "/", two, two},
+                                        .programs = &(struct program){3, "/", "bin", two, two},
                                         .directory = "/",
                                         .host_names = two,
                                         .node_of_host = (int[]){1, 0},

@@ -26,6 +26,7 @@ void put_launch(struct bytes *bytes, const struct launch *launch) {
         const struct program *program = &launch->programs[i];
         put_int(bytes, program->ranks);
         put_text(bytes, program->directory);
+        put_text(bytes, program->search_path);
         put_words(bytes, &program->arguments);
         put_words(bytes, &program->variables);
     }
@@ -57,6 +58,7 @@ struct launch get_launch(struct reader *reader) {
         struct program *program = &launch.programs[i];
         ranks += program->ranks = get_int_between(reader, 1, INT_MAX);
         program->directory = text_copy(get_text(reader));
+        program->search_path = text_copy(get_text(reader));
         program->arguments = get_words(reader);
         program->variables = get_words(reader);
         reader->failed |= !program->arguments.count;
@@ -87,6 +89,7 @@ struct launch get_launch(struct reader *reader) {
 void launch_free(struct launch *launch) {
     for (int i = 0; i < launch->program_count; i++) {
         free(launch->programs[i].directory);
+        free(launch->programs[i].search_path);
         words_free(&launch->programs[i].arguments);
         words_free(&launch->programs[i].variables);
     }

@@ -6,6 +6,7 @@
 struct program {
     int ranks;
     char *directory;
+    char *search_path; /* Folders to try first, with colons between them. */
     struct words arguments;
     struct words variables; /* NAME=VALUE */
 };

@@ -8,19 +8,8 @@
 #include "world/dynamic/port.h"
 #include "world/dynamic/spawn.h"
 
-static bool is_pending_on(const struct comm *comm, uint32_t slot) {
-    const struct request *request = (const void *)object_tables[OBJECT_REQUEST].slots[slot];
-    return request && request->object.references && request->owner == &comm->object &&
-           request_pending(request);
-}
-
-/* Those that the program has freed are still in the table. */
-static void await_requests(const struct comm *comm) {
-    if (comm->object.references == 1) return;
-    struct wait wait = wait_begin(NULL);
-    for (uint32_t slot = 0; slot < object_tables[OBJECT_REQUEST].used; slot++)
-        while (is_pending_on(comm, slot)) wait_step(&wait);
-    wait_end(&wait);
+static bool is_owned_by(const struct request *request, const void *comm) {
+    return request->owner == comm;
 }
 
 /* Losing a guest no longer ends this job, but one that goes before it has done its part must. */
@@ -42,7 +31,7 @@ static int part_from_guests(struct comm *comm) {
 /* After the second barrier a process may die, since all others have stopped counting on it. */
 int comm_disconnect(struct comm *comm) {
     if (object_is_predefined(&comm->object)) return comm_free(comm);
-    await_requests(comm);
+    if (comm->object.references > 1) requests_await(is_owned_by, comm);
     int error = coll_barrier(comm, COLL_NOW);
     if (!error) error = part_from_guests(comm);
     return error ? error : comm_free(comm);

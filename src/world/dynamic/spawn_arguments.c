@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static void add_word(struct bytes *words, const char *word) {
     bytes_append(words, word, strlen(word) + 1);
@@ -84,6 +82,8 @@ static bool add_hints(const struct info *info, struct bytes *words) {
         {"hostfile", "--hostfile", true},
         {"add-hostfile", "--hostfile", true},
         {"wdir", "--wdir", false},
+        {"path", "--path", false},
+        {"mpi_initial_errhandler", "--initial-errhandler", false},
         {"map_by", "--map-by", false},
         {"bind_to", "--bind-to", false},
     };
@@ -110,22 +110,6 @@ static void add_variables(const char *lines, struct bytes *words) {
     }
 }
 
-/* The hint "path" has folders to look in before those that mpirun tries. */
-static void add_command(const char *command, const char *folders, struct bytes *words) {
-    while (*command != '/' && folders && *(folders += strspn(folders, ":"))) {
-        int length = (int)strcspn(folders, ":");
-        char path[PATH_MAX];
-        struct stat file;
-        if (snprintf(path, sizeof path, "%.*s/%s", length, folders, command) < PATH_MAX &&
-            !stat(path, &file) && !S_ISDIR(file.st_mode) && !access(path, X_OK)) {
-            add_word(words, path);
-            return;
-        }
-        folders += length;
-    }
-    add_word(words, command);
-}
-
 bool spawn_write_arguments(const struct spawn_request *request, struct bytes *words) {
     bool goes_afar = names_rank_file(settings.map_by);
     for (int program = 0; program < request->count; program++) {
@@ -139,7 +123,7 @@ bool spawn_write_arguments(const struct spawn_request *request, struct bytes *wo
         goes_afar |= names_rank_file(info_lookup(info, "map_by"));
         add_variables(info_lookup(info, "env"), words);
         add_number(words, "--words", 1 + argument_count);
-        add_command(request->commands[program], info_lookup(info, "path"), words);
+        add_word(words, request->commands[program]);
         for (int index = 0; index < argument_count; index++) add_word(words, argv[index]);
     }
     return goes_afar;

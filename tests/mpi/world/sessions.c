@@ -3,6 +3,8 @@
 #include "mpi/comm/communicators.h"
 #include "mpi/info.h"
 
+#include <unistd.h>
+
 static void join_halves(MPI_Group world) {
     MPI_Group halves[2];
     MPI_Comm inter;
@@ -14,6 +16,23 @@ static void join_halves(MPI_Group world) {
     check_members_and_free(inter, other, 2, count_with_parity(other));
     MPI_Group_free(&halves[0]);
     MPI_Group_free(&halves[1]);
+}
+
+enum { LONG_COUNT = 200000 };
+static int left_behind[LONG_COUNT];
+
+/* Rank 0 frees an active send, and rank 1 takes the message late. */
+static void leave_a_send_behind(MPI_Comm comm) {
+    MPI_Request request;
+    left_behind[LONG_COUNT - 1] = rank ? 0 : 7;
+    if (rank == 0 && size > 1) {
+        MPI_Isend(left_behind, LONG_COUNT, MPI_INT, 1, 0, comm, &request);
+        MPI_Request_free(&request);
+    } else if (rank == 1) {
+        usleep(20000);
+        MPI_Recv(left_behind, LONG_COUNT, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(left_behind[LONG_COUNT - 1], 7);
+    }
 }
 
 static void use_a_session(void) {
@@ -32,8 +51,12 @@ static void use_a_session(void) {
     MPI_Comm_create_from_group(world, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     check_members_and_free(comm, 0, 1, size);
     if (size > 1) join_halves(world);
+    MPI_Comm_create_from_group(world, "again", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    leave_a_send_behind(comm);
+    MPI_Comm_free(&comm);
     MPI_Group_free(&world);
     CHECK_EQUAL(MPI_Session_finalize(&session), MPI_SUCCESS);
+    left_behind[LONG_COUNT - 1] = -1;
 }
 
 static void describes_itself_and_its_process_sets(void) {
@@ -85,7 +108,9 @@ int main(void) {
     CHECK(!initialized);
     test_start();
     RUN(use_a_session);
+    leave_a_send_behind(MPI_COMM_WORLD);
     int status = test_finish();
+    left_behind[LONG_COUNT - 1] = -1;
     use_a_session();
     return status;
 }

@@ -24,6 +24,22 @@ chmod +x where
 expect_equal "$(mpirun -n 1 where)" "$PWD"
 expect_equal "$(mpirun -n 1 -wdir folder ./where)" "$PWD/folder"
 
+printf '#!/bin/sh\necho found\n' >folder/true
+chmod +x folder/true
+expect_equal "$(mpiexec -n 1 -wdir / -path missing:folder -soft 1:4 -arch any -file notes true)" found
+
+describe=$PROGRAMS/standard/programs/describe-start
+expect_equal "$(mpiexec -n 1 "$describe" a b : -n 2 -initial-errhandler abort "$describe" c | sort -u)" \
+    $'1|a b|mpi_errors_are_fatal\n2|c|mpi_errors_abort'
+printf '\xef\xbb\xbf# Two programs\r\n-n 1 echo a : b # Its colon is text\r\n\r\n-n 2 \\\r\n\techo $c' >programs
+expect_equal "$(mpiexec -l -configfile programs | sort)" $'[0] a : b\n[1] $c\n[2] $c'
+expect_failure 'cannot name one too' mpiexec --app programs true
+printf -- '-n 1 true\n-n many true\n' >programs
+expect_failure 'programs:2: -n needs a whole number' mpiexec -configfile programs
+echo '-configfile programs' >programs
+expect_failure 'only one -configfile' mpiexec -configfile programs
+expect_failure 'names no program' mpiexec -configfile /dev/null
+
 expect_equal "$(mpirun -n 2 --tag-output printf 'a\nb' | sort)" \
     $'[1,0]<stdout>:a\n[1,0]<stdout>:b\n[1,1]<stdout>:a\n[1,1]<stdout>:b'
 expect_equal "$(mpirun -l -n 1 echo a)" '[0] a'

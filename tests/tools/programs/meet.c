@@ -5,8 +5,8 @@
  *   dial PORT             connects to a port
  *   spawn COUNT HOST END  spawns children on HOST, if not "", that say where they are and then
  *                         "return", "fail" or "die"
- *   awkward               spawns itself from the folders first/ and second/, with no environment
- *                         and all signals blocked */
+ *   awkward               spawns itself from the folders first/ and second/, with no environment,
+ *                         all signals blocked, and errors returned in the child */
 #include "mpi/check.h"
 
 #include <signal.h>
@@ -66,8 +66,9 @@ static void spawn_awkwardly(void) {
     clearenv();
     MPI_Info_create(&info);
     MPI_Info_set(info, "path", "first:second");
-    MPI_Comm_spawn("meet", (char *[]){"child", "return", NULL}, 1, info, 0, MPI_COMM_WORLD,
-                   &children, MPI_ERRCODES_IGNORE);
+    MPI_Info_set(info, "mpi_initial_errhandler", "mpi_errors_return");
+    MPI_Comm_spawn("meet", (char *[]){"child", "err", NULL}, 1, info, 0, MPI_COMM_WORLD, &children,
+                   MPI_ERRCODES_IGNORE);
     MPI_Info_free(&info);
     MPI_Comm_disconnect(&children);
 }
@@ -80,6 +81,7 @@ static int be_child(const char *end) {
     char host[MPI_MAX_PROCESSOR_NAME];
     MPI_Get_processor_name(host, &(int){0});
     MPI_Comm_get_parent(&parent);
+    if (!strcmp(end, "err")) CHECK_CLASS(MPI_Send(NULL, 0, MPI_INT, 9, 0, parent), MPI_ERR_RANK);
     if (!strcmp(end, "die")) raise(SIGKILL);
     MPI_Comm_disconnect(&parent);
     MPI_Finalize();

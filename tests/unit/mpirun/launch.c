@@ -4,16 +4,16 @@
 
 static struct bytes sample(void) {
     struct words words = {(char *[]){"program", "", "two words", NULL}, 3};
-    struct launch launch = {.id = 7,
-                            .size = 4,
-                            .program_count = 2,
-                            .programs =
-                                (struct program[]){{1, "/a", words, {0}}, {3, "/b", words, words}},
-                            .directory = "/",
-                            .host_names = words,
-                            .node_of_host = (int[]){2, 0, 1},
-                            .host_of_rank = (int[]){0, 1, 2, 1},
-                            .binding = {"core", "", 2, 1, {0}, true}};
+    struct launch launch = {
+        .id = 7,
+        .size = 4,
+        .program_count = 2,
+        .programs = (struct program[]){{1, "/a", "", words, {0}}, {3, "/b", "c:d", words, words}},
+        .directory = "/",
+        .host_names = words,
+        .node_of_host = (int[]){2, 0, 1},
+        .host_of_rank = (int[]){0, 1, 2, 1},
+        .binding = {"core", "", 2, 1, {0}, true}};
     struct bytes bytes = {0};
     put_launch(&bytes, &launch);
     return bytes;

@@ -60,7 +60,8 @@ static void welcome(struct caller *caller, struct rank *rank) {
     rank->connection = &caller->channel;
     rank->stage = IN_MPI;
     int appnum = launch_program_of(&job->launch, rank->number);
-    memcpy(job->welcome.data, &appnum, sizeof appnum);
+    int own[] = {appnum, job->launch.programs[appnum].ranks};
+    memcpy(job->welcome.data, own, sizeof own);
     channel_pass_descriptor(&caller->channel, job->segment_fd);
     answer(&caller->channel, RANK_WELCOME, job->welcome.data, job->welcome.length);
     if (!job->any_joined) keeper_report(job, REPORT_JOINED, rank->number, NULL, 0);
@@ -174,7 +175,8 @@ static void accept_callers(struct watch *listener) {
 static void write_welcome(struct local_job *job) {
     const struct launch *launch = &job->launch;
     struct bytes *welcome = &job->welcome;
-    put_int(welcome, 0); /* The program's number, which differs by rank. */
+    put_int(welcome, 0); /* The program's number and size, which differ by rank. */
+    put_int(welcome, 0);
     put_int(welcome, (int)launch->id);
     put_block(welcome, keeper_secret, sizeof keeper_secret);
     put_int(welcome, launch->size);

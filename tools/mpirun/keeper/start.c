@@ -145,17 +145,24 @@ static bool try_folder(struct local_job *job, const char *folder, const char *na
     return runs;
 }
 
-static bool try_search_path(struct local_job *job, const char *name) {
-    const char *search_path = "/usr/bin:/bin";
-    for (int i = 0; i < job->environment.count; i++)
-        if (!strncmp(job->environment.items[i], "PATH=", 5))
-            search_path = job->environment.items[i] + 5;
-    char *folders = text_copy(search_path);
+/* Relative folders start at `base`. */
+static bool try_folders(struct local_job *job, const char *list, const char *base,
+                        const char *name) {
+    char *folders = text_copy(list);
     bool found = false;
-    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));)
-        found = try_folder(job, *folder ? folder : ".", name);
+    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *whole = *folder == '/' ? text_copy(folder) : text_format("%s/%s", base, folder);
+        found = try_folder(job, whole, name);
+        free(whole);
+    }
     free(folders);
     return found;
+}
+
+static const char *path_variable(const struct local_job *job) {
+    for (int i = 0; i < job->environment.count; i++)
+        if (!strncmp(job->environment.items[i], "PATH=", 5)) return job->environment.items[i] + 5;
+    return "/usr/bin:/bin";
 }
 
 /* As other launchers do, it also looks in the rank's directory and then in mpirun's. */
@@ -168,7 +175,9 @@ static int prepare_program(struct local_job *job, int index) {
     if (prepare_environment(job, index)) return EXIT_FAILURE;
     free(job->path);
     job->path = NULL;
-    bool runs = (!strchr(name, '/') && try_search_path(job, name)) ||
+    bool runs = (*program->search_path &&
+                 try_folders(job, program->search_path, job->launch.directory, name)) ||
+                (!strchr(name, '/') && try_folders(job, path_variable(job), ".", name)) ||
                 try_folder(job, program->directory, name) ||
                 try_folder(job, job->launch.directory, name);
     if (!runs && !job->path) return FAIL(NOT_FOUND, "%s: program not found", name);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "messages.h"
+#include "plan/config_file.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -14,7 +15,10 @@
 enum action {
     RANKS,
     WORDS,
+    CONFIG_FILE,
     DIRECTORY,
+    SEARCH_PATH,
+    INITIAL_HANDLER,
     EXPORT,
     GLOBAL_VARIABLE,
     PROGRAM_VARIABLE,
@@ -58,7 +62,10 @@ static const struct flag {
     {HEADING, "", "", "Programs"},
     {RANKS, "n np c", "N", "start N ranks (default: one for each slot)"},
     {WORDS, "words", "N", "take the next N words as the command, even \":\" or a flag"},
+    {CONFIG_FILE, "configfile app", "FILE", "read programs and their flags, one on each line"},
     {DIRECTORY, "wdir wd", "FOLDER", "the ranks' working directory"},
+    {SEARCH_PATH, "path", "FOLDER:...", "look for the program there first"},
+    {INITIAL_HANDLER, "initial-errhandler", "NAME", "mpi_errors_return lets errors be returned"},
     {EXPORT, "x", "NAME[=VALUE]", "set a variable for all ranks"},
     {GLOBAL_VARIABLE, "genv", "NAME VALUE", "the same"},
     {PROGRAM_VARIABLE, "env", "NAME VALUE", "set a variable for one program"},
@@ -95,6 +102,7 @@ static const struct flag {
     {HEADING, "", "", "Accepted for other launchers' sake"},
     {NO_EFFECT, "oversubscribe allow-run-as-root genvall envall byslot quiet q", "", "no effect"},
     {NO_EFFECT, "prefix", "FOLDER", "no effect"},
+    {NO_EFFECT, "soft arch file memory-alloc-kinds", "VALUE", "no effect"},
 };
 
 static const struct flag *find_flag(const char *name, size_t length) {
@@ -178,12 +186,25 @@ static int choose_launcher(const char *name) {
     return settings_give_option("remote_shell", strcmp(name, "slurm") ? name : "srun");
 }
 
+/* A variable, since a job's programs may differ in it. */
+static int choose_initial_handler(struct program_options *program, const char *flag,
+                                  const char *name) {
+    int error = setting_assign(settings_find("initial_errhandler"), name, flag);
+    return error ? error : export(&program->variables, false, "SLUICE_INITIAL_ERRHANDLER", name);
+}
+
 static int apply(struct options *options, enum action action, const char *flag, char **values) {
     struct program_options *program = &options->programs[options->program_count - 1];
     switch (action) {
     case RANKS: return read_number(flag, values[0], 1, RANKS_MAX, &program->ranks);
     case WORDS: return read_number(flag, values[0], 1, INT_MAX, &program->words);
+    case CONFIG_FILE:
+        if (options->config_file) return FAIL(SL_ERR_ARG, "a job can have only one %s", flag);
+        options->config_file = values[0];
+        break;
     case DIRECTORY: program->directory = values[0]; break;
+    case SEARCH_PATH: program->search_path = values[0]; break;
+    case INITIAL_HANDLER: return choose_initial_handler(program, flag, values[0]);
     case EXPORT: return export(&options->variables, true, values[0], NULL);
     case GLOBAL_VARIABLE: return export(&options->variables, true, values[0], values[1]);
     case PROGRAM_VARIABLE: return export(&program->variables, false, values[0], values[1]);
@@ -247,25 +268,53 @@ static int take_flag(struct options *options, char ***next) {
     return apply(options, flag->action, text, values);
 }
 
-static int take_program(struct options *options, char ***next) {
-    options->programs =
-        array_grow(options->programs, options->program_count++, sizeof *options->programs);
-    struct program_options *program = &options->programs[options->program_count - 1];
-    while (!program->words && **next && ***next == '-') {
+/* Adds a program, unless the last one still lacks its command. */
+static struct program_options *open_program(struct options *options) {
+    int count = options->program_count;
+    if (!count || options->programs[count - 1].arguments.count)
+        options->programs =
+            array_grow(options->programs, options->program_count++, sizeof *options->programs);
+    return &options->programs[options->program_count - 1];
+}
+
+static int take_flags(struct options *options, char ***next) {
+    const struct program_options *program = open_program(options);
+    int error = SL_SUCCESS;
+    while (!error && !program->words && **next && ***next == '-') {
         if (!strcmp(**next, "--")) {
             ++*next;
             break;
         }
-        int error = take_flag(options, next);
-        if (error) return error;
+        error = take_flag(options, next);
     }
+    return error;
+}
+
+static int take_command(struct options *options, char ***next, bool ends_at_colon) {
+    struct program_options *program = open_program(options);
     struct words *arguments = &program->arguments;
-    for (; **next && (arguments->count < program->words || strcmp(**next, ":") != 0); ++*next)
+    for (; **next; ++*next) {
+        if (ends_at_colon && arguments->count >= program->words && !strcmp(**next, ":")) break;
         words_add(arguments, **next);
+    }
     if (program->words && arguments->count != program->words)
         return FAIL(SL_ERR_ARG, "--words %d is followed by %d", program->words, arguments->count);
     return arguments->count ? SL_SUCCESS
                             : FAIL(SL_ERR_ARG, "no program to run; --help shows the usage");
+}
+
+static int take_line(void *options, char **words) {
+    int error = take_flags(options, &words);
+    return error ? error : take_command(options, &words, false);
+}
+
+static int take_program(struct options *options, char ***next) {
+    int error = take_flags(options, next);
+    if (error || !options->config_file) return error ? error : take_command(options, next, true);
+    if (**next || options->program_count > 1)
+        return FAIL(SL_ERR_ARG, "%s names the programs, so the command line cannot name one too",
+                    options->config_file);
+    return config_file_read(options->config_file, take_line, options);
 }
 
 int options_parse(char **arguments, struct options *options) {

@@ -9,7 +9,7 @@ enum { RANKS_MAX = 1 << 22 };
 /* What was said about one of the programs between the colons, or about all of them. */
 struct program_options {
     int ranks, words; /* 0 if not given. */
-    const char *directory;
+    const char *directory, *search_path;
     struct words variables;
     struct words hosts; /* Comma lists. */
     const char *host_file;
@@ -21,7 +21,7 @@ struct options {
     struct program_options *programs;
     int program_count;
     struct words variables;
-    const char *rank_file, *report;
+    const char *config_file, *rank_file, *report;
     int ranks_per_host;
     int ranks_per_object; /* --map-by ppr:N:OBJECT, where the object is binding.domain. */
     bool map_by_host, forbids_oversubscription, counts_threads, skips_local_host;

@@ -232,8 +232,9 @@ static int describe_programs(const struct options *options, struct launch *launc
         char *directory = !given          ? launch->directory
                           : *given == '/' ? text_copy(given)
                                           : text_format("%s/%s", launch->directory, given);
-        launch->programs[i] =
-            (struct program){program->ranks, directory, program->arguments, program->variables};
+        launch->programs[i] = (struct program){
+            program->ranks, directory, text_copy(program->search_path ? program->search_path : ""),
+            program->arguments, program->variables};
     }
     return SL_SUCCESS;
 }
