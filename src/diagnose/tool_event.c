@@ -31,6 +31,8 @@ struct registration {
     } callbacks[COUNT_OF(safeties)];
     tool_callback *dropped_handler;
     int64_t dropped; /* Events for which no callback was safe enough, not yet reported. */
+    bool freed;      /* It stays in the list while callbacks are running. */
+    struct event_callback farewell;
 };
 
 struct event {
@@ -40,6 +42,7 @@ struct event {
 
 static struct list registrations = LIST_INIT(registrations);
 static _Thread_local const struct event *delivered;
+static int callbacks_running;
 
 static int type_count(void) {
     return COUNT_OF(types);
@@ -60,33 +63,64 @@ static const struct event_callback *callback_for(const struct registration *regi
     return NULL;
 }
 
+static struct registration *registration_at(struct list *node) {
+    return CONTAINER_OF(node, struct registration, live);
+}
+
 static void report_dropped(struct registration *registration, int safety) {
     const struct event_callback *callback = callback_for(registration, safety);
-    if (registration->dropped && registration->dropped_handler)
-        registration->trampolines->dropped(registration->dropped_handler, registration->dropped,
-                                           registration, CLOCK_SOURCE, safety,
-                                           callback ? callback->state : NULL);
+    int64_t count = registration->dropped;
     registration->dropped = 0;
+    if (count)
+        registration->trampolines->dropped(registration->dropped_handler, count, registration,
+                                           CLOCK_SOURCE, safety, callback ? callback->state : NULL);
+}
+
+static struct registration *first_freed(void) {
+    LIST_FOR_EACH (node, &registrations)
+        if (registration_at(node)->freed) return registration_at(node);
+    return NULL;
+}
+
+/* A callback may free any registration, so that takes effect only when the last has returned. */
+static void remove_freed(int safety) {
+    if (callbacks_running) return;
+    callbacks_running++;
+    for (struct registration *freed; (freed = first_freed());) {
+        report_dropped(freed, safety);
+        if (freed->farewell.function)
+            freed->trampolines->freed(freed->farewell.function, freed, safety,
+                                      freed->farewell.state);
+        handle_delete(freed);
+    }
+    callbacks_running--;
+}
+
+static void deliver(struct registration *registration, struct event *event, int safety) {
+    const struct event_callback *callback = callback_for(registration, safety);
+    if (callback)
+        registration->trampolines->occurred(callback->function, event, registration, safety,
+                                            callback->state);
+    else if (registration->dropped_handler && callback_for(registration, SL_T_CB_REQUIRE_NONE))
+        registration->dropped++;
 }
 
 static void holding_changed(const struct peer *peer) {
     bool any_thread = engine_lock.threaded || engine_lock.rivals & RIVAL_HELPER;
     int safety = any_thread ? SL_T_CB_REQUIRE_THREAD_SAFE : SL_T_CB_REQUIRE_MPI_RESTRICTED;
+    int type = peer->holding ? HOLDING_BEGAN : HOLDING_ENDED;
     struct event event = {clock_nanoseconds(), process_rank(peer->link.process)};
+    callbacks_running++;
+    LIST_FOR_EACH (node, &registrations)
+        if (callback_for(registration_at(node), safety))
+            report_dropped(registration_at(node), safety);
     delivered = &event;
-    LIST_FOR_EACH (node, &registrations) {
-        struct registration *registration = CONTAINER_OF(node, struct registration, live);
-        if (registration->type != (peer->holding ? HOLDING_BEGAN : HOLDING_ENDED)) continue;
-        const struct event_callback *callback = callback_for(registration, safety);
-        if (callback) {
-            report_dropped(registration, safety);
-            registration->trampolines->occurred(callback->function, &event, registration, safety,
-                                                callback->state);
-        } else if (callback_for(registration, SL_T_CB_REQUIRE_NONE)) {
-            registration->dropped++;
-        }
-    }
+    LIST_FOR_EACH (node, &registrations)
+        if (registration_at(node)->type == type && !registration_at(node)->freed)
+            deliver(registration_at(node), &event, safety);
     delivered = NULL;
+    callbacks_running--;
+    remove_freed(safety);
 }
 
 int tool_source_get_num(int *count) {
@@ -152,17 +186,19 @@ int tool_event_handle_alloc(int index, const struct event_trampolines *trampolin
 }
 
 static int check_registration(const void *registration) {
-    return handle_check(&registrations, registration, SL_T_ERR_INVALID_HANDLE);
+    int error = handle_check(&registrations, registration, SL_T_ERR_INVALID_HANDLE);
+    if (error) return error;
+    return ((const struct registration *)registration)->freed ? SL_T_ERR_INVALID_HANDLE
+                                                              : SL_SUCCESS;
 }
 
 int tool_event_handle_free(void *registration, void *state, tool_callback *function) {
     int error = check_registration(registration);
     if (error) return error;
     struct registration *freed = registration;
-    report_dropped(freed, SL_T_CB_REQUIRE_NONE);
-    list_remove(&freed->live);
-    if (function) freed->trampolines->freed(function, freed, SL_T_CB_REQUIRE_NONE, state);
-    handle_delete(freed);
+    freed->freed = true;
+    freed->farewell = (struct event_callback){function, state};
+    remove_freed(SL_T_CB_REQUIRE_NONE);
     return SL_SUCCESS;
 }
 
@@ -180,8 +216,11 @@ int tool_event_register_callback(void *registration, int safety, void *state,
 
 int tool_event_set_dropped_handler(void *registration, tool_callback *function) {
     int error = check_registration(registration);
-    if (!error) ((struct registration *)registration)->dropped_handler = function;
-    return error;
+    if (error) return error;
+    struct registration *watched = registration;
+    watched->dropped_handler = function;
+    watched->dropped = 0;
+    return SL_SUCCESS;
 }
 
 int tool_event_set_info(void *registration) {
@@ -221,6 +260,10 @@ int tool_event_get_source(const void *event, int *source) {
 }
 
 void events_close(void) {
-    handles_delete(&registrations);
+    LIST_FOR_EACH (node, &registrations) {
+        registration_at(node)->freed = true;
+        registration_at(node)->dropped = 0;
+    }
+    remove_freed(SL_T_CB_REQUIRE_NONE);
     held_observer = NULL;
 }

@@ -101,7 +101,8 @@ struct pvar_handle {
     uint32_t comm_index;
     int count;
     bool started;
-    uint64_t total; /* While started, less the source's value. */
+    uint64_t total;     /* While started, less the source's value. */
+    uint64_t origins[]; /* What each rank's value is counted from. */
 };
 
 static struct list sessions = LIST_INIT(sessions);
@@ -185,19 +186,35 @@ int tool_pvar_session_free(void **session) {
     return SL_SUCCESS;
 }
 
+static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
+    const struct comm *comm = handle->comm_index < OBJECT_FIRST_INDEX
+                                  ? handle->comm
+                                  : (const void *)object_at(OBJECT_COMM, handle->comm_index);
+    if (!tool_in_job() || !comm || comm != handle->comm || comm->addressable != handle->count)
+        return SL_T_ERR_NOT_ACCESSIBLE;
+    for (int rank = 0; rank < handle->count; rank++)
+        values[rank] = (uint64_t)handle->pvar->measure_peer(roster_peer(comm->user.roster, rank)) -
+                       handle->origins[rank];
+    return SL_SUCCESS;
+}
+
 int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, void **handle,
                            int *count) {
     int error = check_session(session);
     if (!error) error = catalogue_check(&pvar_catalogue, index);
     if (!error && pvars[index].measure_peer && !(comm && comm->addressable))
         error = SL_T_ERR_INVALID;
-    if (!error) error = handle_new(handles_of(session), sizeof(struct pvar_handle), handle);
+    int values = comm ? comm->addressable : 1;
+    size_t bytes = sizeof(struct pvar_handle) + (size_t)values * sizeof(uint64_t);
+    if (!error) error = handle_new(handles_of(session), bytes, handle);
     if (error) return error;
     struct pvar_handle *made = *handle;
     made->pvar = &pvars[index];
     made->comm = comm;
     made->comm_index = comm ? comm->object.index : 0;
-    made->count = comm ? comm->addressable : 1;
+    made->count = values;
+    if (made->pvar->measure_peer && made->pvar->class == SL_T_PVAR_CLASS_AGGREGATE)
+        read_peers(made, made->origins);
     give_int(made->count, count);
     return SL_SUCCESS;
 }
@@ -259,17 +276,6 @@ int tool_pvar_stop(void *session, void *handle) {
 
 int tool_pvar_reset(void *session, void *handle) {
     return apply(session, handle, reset, SL_T_ERR_PVAR_NO_WRITE);
-}
-
-static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
-    const struct comm *comm = handle->comm_index < OBJECT_FIRST_INDEX
-                                  ? handle->comm
-                                  : (const void *)object_at(OBJECT_COMM, handle->comm_index);
-    if (!tool_in_job() || !comm || comm != handle->comm || comm->addressable != handle->count)
-        return SL_T_ERR_NOT_ACCESSIBLE;
-    for (int rank = 0; rank < handle->count; rank++)
-        values[rank] = (uint64_t)handle->pvar->measure_peer(roster_peer(comm->user.roster, rank));
-    return SL_SUCCESS;
 }
 
 int tool_pvar_read(void *session, void *handle, void *values) {

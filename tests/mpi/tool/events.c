@@ -91,10 +91,35 @@ static void events_are_delivered_or_counted(void) {
     CHECK_EQUAL(heard, 0);
 }
 
+static MPI_T_event_registration pair[2];
+
+static void free_the_pair(MPI_T_event_instance event, MPI_T_event_registration registration,
+                          MPI_T_cb_safety safety, void *state) {
+    (void)event, (void)registration, (void)safety, (void)state;
+    heard++;
+    for (int i = 0; i < LENGTH(pair); i++)
+        CHECK_OK(MPI_T_event_handle_free(pair[i], &freed, on_free));
+    CHECK_EQUAL(freed, 0);
+}
+
+static void a_callback_may_free_any_registration(void) {
+    int index;
+    heard = freed = 0;
+    CHECK_OK(MPI_T_event_get_index("flow_holding_began", &index));
+    for (int i = 0; i < LENGTH(pair); i++) {
+        CHECK_OK(MPI_T_event_handle_alloc(index, NULL, MPI_INFO_NULL, &pair[i]));
+        CHECK_OK(MPI_T_event_register_callback(pair[i], MPI_T_CB_REQUIRE_THREAD_SAFE, MPI_INFO_NULL,
+                                               NULL, free_the_pair));
+    }
+    outrun_the_budget();
+    CHECK(heard == 1 && freed == LENGTH(pair));
+}
+
 int main(void) {
     test_start();
     open_tools();
     RUN(events_and_their_source_are_described);
     RUN(events_are_delivered_or_counted);
+    RUN(a_callback_may_free_any_registration);
     return MPI_T_finalize() || test_finish();
 }

@@ -76,7 +76,8 @@ static void an_array_ends_with_its_communicator(void) {
     MPI_T_pvar_handle bytes = pvar_named("bytes_to_rank", MPI_T_PVAR_CLASS_AGGREGATE, comm);
     unsigned long long before = value_of(bytes);
     exchange(5);
-    CHECK_EQUAL(value_of(bytes), before + 5);
+    CHECK_EQUAL(before, 0);
+    CHECK_EQUAL(value_of(bytes), 5);
     MPI_Comm_free(&comm);
     CHECK(MPI_T_pvar_read(session, bytes, &before) != MPI_SUCCESS);
 }
