@@ -62,11 +62,29 @@ const char *info_lookup(const struct info *info, const char *key) {
     return entry ? entry->value : NULL;
 }
 
-bool info_flag(const struct info *info, const char *key, bool otherwise) {
+static const char SPACES[] = " \t\r\n";
+
+static bool is_blank(const char *text) {
+    return !text[strspn(text, SPACES)];
+}
+
+bool info_says(const struct info *info, const char *key, const char *word) {
     const char *value = info_lookup(info, key);
-    if (value && !strcasecmp(value, "true")) return true;
-    if (value && !strcasecmp(value, "false")) return false;
-    return otherwise;
+    if (!value) return false;
+    value += strspn(value, SPACES);
+    return !strncasecmp(value, word, strlen(word)) && is_blank(value + strlen(word));
+}
+
+bool info_flag(const struct info *info, const char *key, bool otherwise) {
+    return info_says(info, key, "true") || (otherwise && !info_says(info, key, "false"));
+}
+
+bool info_number(const struct info *info, const char *key, int base, int64_t *number) {
+    const char *text = info_lookup(info, key);
+    if (!text) return false;
+    char *end;
+    *number = strtoll(text, &end, base);
+    return end != text && is_blank(end);
 }
 
 static int check_key(const char *key) {
@@ -171,11 +189,33 @@ int info_get_nthkey(const struct info *info, int n, const char **key) {
     return SL_SUCCESS;
 }
 
+/* Of a comma list such as "system,mpi:alloc_mem". */
+static bool names_only_our_memory(const char *kinds) {
+    for (; *(kinds += strspn(kinds, ", ")); kinds += strcspn(kinds, ",")) {
+        size_t length = strcspn(kinds, ",: ");
+        if ((length != strlen("mpi") || strncmp(kinds, "mpi", length) != 0) &&
+            (length != strlen("system") || strncmp(kinds, "system", length) != 0))
+            return false;
+    }
+    return true;
+}
+
+/* NULL if the hint is absent or is to be ignored. */
+static const char *value_to_keep(const struct hint *hint, const struct info *given) {
+    const char *value = info_lookup(given, hint->key);
+    if (!value || !strcmp(hint->key, "mpi_memory_alloc_kinds")) return NULL;
+    if (!strcmp(hint->key, "mpi_assert_memory_alloc_kinds"))
+        return names_only_our_memory(value) ? value : NULL;
+    if (!hint->initial || strcmp(hint->initial, "false") != 0) return value;
+    return info_says(given, hint->key, "true")    ? "true"
+           : info_says(given, hint->key, "false") ? "false"
+                                                  : NULL;
+}
+
 int info_keep_hints(const struct hint *known, const struct info *given, struct info **kept) {
     int error = SL_SUCCESS;
     for (; given && known->key && !error; known++) {
-        const char *value = info_lookup(given, known->key);
-        if (!strcmp(known->key, "mpi_memory_alloc_kinds")) continue; /* It is only reported. */
+        const char *value = value_to_keep(known, given);
         if (value && !*kept) error = info_create(kept);
         if (value && !error) error = info_set(*kept, known->key, value);
     }

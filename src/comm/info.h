@@ -44,6 +44,11 @@ int info_hand_over(struct info *made, int error, struct info **info);
 /* Copies what fits in `*room` bytes, and sets `*room` to the size that the whole text needs. */
 int text_report(const char *text, int *room, char *to);
 
+/* These two overlook spaces around the value. The first also overlooks letter case, and the second
+ * is false unless the key has a number. */
+bool info_says(const struct info *info, const char *key, const char *word);
+bool info_number(const struct info *info, const char *key, int base, int64_t *number);
+
 /* Removes every entry. */
 void info_clear(struct info *info);
 

@@ -5,7 +5,7 @@
 #include "boot/boot.h"
 #include "io/file.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -20,11 +20,8 @@ static const char *const aggregation_names[] = {[AGGREGATE_NEVER] = "disable",
 
 static void take_number(const struct info *info, const char *key, int base, int64_t lowest,
                         int64_t highest, int64_t *number) {
-    const char *text = info_lookup(info, key);
-    if (!text) return;
-    char *end;
-    int64_t value = strtoll(text, &end, base);
-    if (end != text && !end[strspn(end, " \t\r\n")] && value >= lowest && value <= highest)
+    int64_t value;
+    if (info_number(info, key, base, &value) && value >= lowest && value <= highest)
         *number = value;
 }
 
@@ -33,9 +30,8 @@ static void take_aggregation(const struct info *info, const char *key, enum aggr
         *choice = AGGREGATE_NEVER;
     else if (*choice == AGGREGATE_NEVER)
         *choice = AGGREGATE_IF_USEFUL;
-    const char *text = info_lookup(info, key);
-    for (size_t i = 0; text && i < COUNT_OF(aggregation_names); i++)
-        if (strcasecmp(text, aggregation_names[i]) == 0) *choice = (enum aggregation)i;
+    for (size_t i = 0; i < COUNT_OF(aggregation_names); i++)
+        if (info_says(info, key, aggregation_names[i])) *choice = (enum aggregation)i;
 }
 
 int file_set_info(struct file *file, const struct info *info) {
@@ -61,11 +57,14 @@ void hints_init(struct file *file, const struct info *info) {
 int file_get_info(const struct file *file, struct info **info) {
     const struct file_hints *hints = &file->hints;
     bool buffering = hints->reads != AGGREGATE_NEVER || hints->writes != AGGREGATE_NEVER;
+    char permissions[8];
+    snprintf(permissions, sizeof permissions, "%04o", (unsigned)hints->permissions & 07777);
     const struct hint texts[] = {
         {"filename", *file->name && strlen(file->name) < SL_MAX_INFO_VAL ? file->name : NULL},
         {"collective_buffering", buffering ? "true" : "false"},
         {"romio_cb_read", aggregation_names[hints->reads]},
         {"romio_cb_write", aggregation_names[hints->writes]},
+        {"file_perm", permissions},
         {"mpi_memory_alloc_kinds", MEMORY_KINDS},
         {NULL, NULL}};
     struct info *made;

@@ -105,11 +105,13 @@ static int agree(struct window *window, bool *holds) {
 
 /* Places every rank in one block, which rank 0 allocates and the others map. */
 static int share_block(struct window *window, const struct info *info) {
-    size_t alignment;
-    alignment_asked(info, &alignment);
-    bool contiguous = !info_flag(info, "alloc_shared_noncontig", false);
-    int error = agree(window, &contiguous);
-    size_t step = contiguous ? 1 : (size_t)getpagesize();
+    enum { ALIGNMENT, APART };
+    size_t most[] = {[ALIGNMENT] = 0, [APART] = info_flag(info, "alloc_shared_noncontig", false)};
+    alignment_asked(info, &most[ALIGNMENT]);
+    int error = coll_allreduce(COLL_IN_PLACE, most, COUNT_OF(most), DATATYPE(UINT64_T), OP(MAX),
+                               window->comm, COLL_NOW);
+    size_t alignment = most[ALIGNMENT];
+    size_t step = most[APART] ? max_size(alignment, (size_t)getpagesize()) : 1;
     for (int rank = 0; rank < window->size; rank++) {
         size_t size = (size_t)window->exposures[rank].size;
         window->exposures[rank].shared.offset = window->block_bytes;
@@ -130,7 +132,7 @@ static int share_block(struct window *window, const struct info *info) {
     if (process_job(first) == job.id && boot_host_of(process_rank(first)) != job.host)
         error_record("this rank is on another host than rank 0; see MPI_COMM_TYPE_SHARED");
     else if (window->rank)
-        window->block = shareable_map(&address, window->block_bytes);
+        window->block = shareable_map(&address, window->block_bytes, alignment);
     bool mapped = window->block;
     error = agree(window, &mapped);
     if (error) return error;

@@ -35,3 +35,11 @@ void epoch_await(struct member *member) {
     wait_end(&wait);
     atomic_fetch_sub(&member->control->waiters, 1);
 }
+
+void epoch_catch_up(struct window *window) {
+    for (struct member *member = window->first_member; member; member = member->next) {
+        if (!member->revealed) continue;
+        if (!epoch_reached(member)) epoch_await(member);
+        if (window->locked_all && !member->access) passive_lock_late(member);
+    }
+}

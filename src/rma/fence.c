@@ -106,5 +106,6 @@ int win_fence(int assertion, struct window *window) {
     window->fence_used = false;
     epoch_advance(window);
     if (closes && window->all_direct) window->common_epoch = window->epoch;
+    if (UNLIKELY(window->any_revealed)) epoch_catch_up(window);
     return epoch_outcome(window);
 }

@@ -148,6 +148,7 @@ int win_lock_all(int assertion, struct window *window) {
         passive_lock_late(member_of(window, window->rank));
     else
         for (int rank = 0; rank < window->size; rank++) passive_lock_late(member_of(window, rank));
+    if (UNLIKELY(window->any_revealed)) epoch_catch_up(window);
     return SL_SUCCESS;
 }
 

@@ -61,7 +61,7 @@ void member_map(struct member *member) {
     else if (window->block)
         member->mapped = window->block + exposure->shared.offset;
     else if (exposure->shared.pid)
-        member->mapped = shareable_map(&exposure->shared, (size_t)exposure->size);
+        member->mapped = shareable_map(&exposure->shared, (size_t)exposure->size, 1);
     member->direct = member->mapped || member->rank == window->rank ||
                      (!exposure->size && window->flavor != SL_WIN_FLAVOR_DYNAMIC);
 }
@@ -103,23 +103,29 @@ void window_release_parts(struct window *window) {
     *window = (struct window){.object = window->object, .errhandler = window->errhandler};
 }
 
+/* NULL if this rank cannot load and store there. */
+static char *reveal(struct window *window, int rank) {
+    if (!window->exposures[rank].size) return NULL;
+    if (window->block) return window->block + window->exposures[rank].shared.offset;
+    struct member *member = member_of(window, rank);
+    member_map(member);
+    if (member->mapped && !member->revealed && rank != window->rank) {
+        member->revealed = window->any_revealed = true;
+        epoch_catch_up(window);
+    }
+    return member->mapped;
+}
+
 int win_shared_query(struct window *window, int rank, int64_t *size, int64_t *unit, void *base) {
     if (window->flavor == SL_WIN_FLAVOR_DYNAMIC)
         return FAIL(SL_ERR_RMA_FLAVOR, "a dynamic window has no memory of its own to share");
-    if (rank == SL_PROC_NULL) /* The lowest rank that has any. */
-        for (rank = 0; rank < window->size - 1 && !window->exposures[rank].size;) rank++;
+    if (rank == SL_PROC_NULL) /* The lowest rank that has any within reach. */
+        for (rank = 0; rank < window->size - 1 && !reveal(window, rank);) rank++;
     int error = window_check_rank(window, rank);
     if (error) return error;
-    const struct exposure *exposure = &window->exposures[rank];
-    char *address = NULL;
-    if (exposure->size && window->block) {
-        address = window->block + exposure->shared.offset;
-    } else if (exposure->size) {
-        member_map(member_of(window, rank));
-        address = member_of(window, rank)->mapped;
-    }
-    *size = address ? exposure->size : 0;
-    *unit = exposure->unit;
+    char *address = reveal(window, rank);
+    *size = address ? window->exposures[rank].size : 0;
+    *unit = window->exposures[rank].unit;
     memcpy(base, &address, sizeof address);
     return SL_SUCCESS;
 }

@@ -39,6 +39,7 @@ struct member {
     struct control *control; /* NULL unless shared memory reaches it. */
     bool direct;             /* Its memory is at `mapped`. */
     bool tried_mapping;
+    bool revealed; /* The program has `mapped`, so synchronising with it cannot be put off. */
     char *mapped;
     enum access_state access;
     uint32_t epoch; /* That it is known to have reached. */
@@ -84,6 +85,7 @@ struct window {
     uint32_t common_epoch; /* One that every rank is known to be ready for. */
     bool fenced;           /* The last fence may have begun one. */
     bool fence_used;
+    bool any_revealed;
     int locks;
     struct member *last_locked;
     enum access_state locked_all;
@@ -190,6 +192,9 @@ COLD int epoch_report_fault(struct window *window);
 static inline int epoch_outcome(struct window *window) {
     return UNLIKELY(window->fault.bytes) ? epoch_report_fault(window) : SL_SUCCESS;
 }
+
+/* Does for the revealed members what the window's last fence or MPI_Win_lock_all put off. */
+void epoch_catch_up(struct window *window);
 
 /* passive.c: takes the lock that MPI_Win_lock_all put off. */
 void passive_lock_late(struct member *member);

@@ -18,7 +18,7 @@ static int read_thread_level(const struct info *info, int *level) {
     const char *name = info_lookup(info, "thread_level");
     for (size_t i = 0; i < COUNT_OF(levels); i++) {
         *level = levels[i];
-        if (!name || !strcasecmp(name, thread_level_name(*level))) return SL_SUCCESS;
+        if (!name || info_says(info, "thread_level", thread_level_name(*level))) return SL_SUCCESS;
     }
     return FAIL(SL_ERR_INFO_VALUE,
                 "thread_level is \"%s\"; it must be MPI_THREAD_SINGLE, "

@@ -77,22 +77,31 @@ static bool extend_file(size_t bytes) {
     return !ftruncate(file.descriptor, (off_t)(file.offset + bytes));
 }
 
+/* `bytes` and `offset` are whole pages. MAP_FAILED with errno set. */
+static char *map_aligned(int descriptor, uint64_t offset, size_t bytes, size_t alignment) {
+    enum { ACCESS = PROT_READ | PROT_WRITE };
+    if (alignment <= page_bytes())
+        return mmap(NULL, bytes, ACCESS, MAP_SHARED, descriptor, (off_t)offset);
+    char *room = mmap(NULL, bytes + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) return room;
+    size_t skipped = round_up((uintptr_t)room, alignment) - (uintptr_t)room;
+    if (skipped) munmap(room, skipped);
+    munmap(room + skipped + bytes, alignment - skipped);
+    char *start =
+        mmap(room + skipped, bytes, ACCESS, MAP_SHARED | MAP_FIXED, descriptor, (off_t)offset);
+    if (start == MAP_FAILED) munmap(room + skipped, bytes);
+    return start;
+}
+
 int shareable_allocate(size_t bytes, size_t alignment, void **base) {
     bytes = round_up(max_size(bytes, 1), page_bytes());
-    size_t slack = alignment > page_bytes() ? alignment : 0;
-    char *start = MAP_FAILED;
-    if (extend_file(bytes + slack))
-        start = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor,
-                     (off_t)file.offset);
+    char *start = extend_file(bytes) ? map_aligned(file.descriptor, file.offset, bytes, alignment)
+                                     : MAP_FAILED;
     if (start == MAP_FAILED)
         return FAIL(SL_ERR_NO_MEM, "cannot have %zu bytes of shared memory: %s", bytes,
                     strerror(errno));
-    size_t skipped = round_up((uintptr_t)start, alignment) - (uintptr_t)start;
-    if (skipped) munmap(start, skipped);
-    if (slack) munmap(start + skipped + bytes, slack - skipped);
-    struct allocation allocation = {
-        {(uintptr_t)start + skipped, bytes}, true, file.offset + skipped};
-    file.offset += bytes + slack;
+    struct allocation allocation = {{(uintptr_t)start, bytes}, true, file.offset};
+    file.offset += bytes;
     return remember(allocation, base);
 }
 
@@ -106,7 +115,7 @@ struct shareable_address shareable_locate(const void *base, size_t bytes) {
     return address;
 }
 
-void *shareable_map(const struct shareable_address *address, size_t bytes) {
+void *shareable_map(const struct shareable_address *address, size_t bytes, size_t alignment) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", address->pid, address->descriptor);
     struct stat status;
@@ -115,8 +124,9 @@ void *shareable_map(const struct shareable_address *address, size_t bytes) {
     int descriptor = same ? open(path, O_RDWR | O_CLOEXEC) : -1;
     size_t skipped = address->offset % page_bytes();
     char *start = descriptor < 0 ? MAP_FAILED
-                                 : mmap(NULL, skipped + max_size(bytes, 1), PROT_READ | PROT_WRITE,
-                                        MAP_SHARED, descriptor, (off_t)(address->offset - skipped));
+                                 : map_aligned(descriptor, address->offset - skipped,
+                                               round_up(skipped + max_size(bytes, 1), page_bytes()),
+                                               alignment);
     if (start == MAP_FAILED)
         error_record("cannot map %zu bytes of %s: %s", bytes, path, strerror(errno));
     if (descriptor >= 0) close(descriptor);
@@ -135,12 +145,11 @@ void shareable_trim(void) {
 }
 
 int alignment_asked(const struct info *info, size_t *alignment) {
-    const char *text = info_lookup(info, "mpi_minimum_memory_alignment");
-    char *end = "";
-    long long asked = text ? strtoll(text, &end, 10) : 0;
-    if (*end || asked < 0 || (asked & (asked - 1)))
-        return FAIL(SL_ERR_INFO_VALUE,
-                    "mpi_minimum_memory_alignment is \"%s\"; it must be a power of two", text);
+    static const char key[] = "mpi_minimum_memory_alignment";
+    const char *text = info_lookup(info, key);
+    int64_t asked = 0;
+    if ((text && !info_number(info, key, 10, &asked)) || asked < 0 || (asked & (asked - 1)))
+        return FAIL(SL_ERR_INFO_VALUE, "%s is \"%s\"; it must be a power of two", key, text);
     *alignment = max_size((size_t)asked, CACHE_LINE);
     return SL_SUCCESS;
 }

@@ -17,8 +17,9 @@ int shareable_allocate(size_t bytes, size_t alignment, void **base);
 /* Where a range of this process's memory is, if it lies within one shareable allocation. */
 struct shareable_address shareable_locate(const void *base, size_t bytes);
 
-/* Maps another process's range; NULL, with the cause recorded, if that is not possible. */
-void *shareable_map(const struct shareable_address *address, size_t bytes);
+/* Maps another process's range, whose first page gets the alignment. NULL, with the cause recorded,
+ * if that is not possible. */
+void *shareable_map(const struct shareable_address *address, size_t bytes, size_t alignment);
 void shareable_unmap(void *base, size_t bytes);
 
 /* Closes the memfd if nothing is allocated from it. */

@@ -71,7 +71,7 @@ static int split_unguided(struct comm *comm, int key, struct info *info, struct 
     return comm_hand_over(*part, info_set(info, resource_key, hardware_level_name(level)), part);
 }
 
-int comm_split_type(struct comm *comm, int type, int key, struct info *info, struct comm **part) {
+static int split(struct comm *comm, int type, int key, struct info *info, struct comm **part) {
     const char *pset = info_lookup(info, "mpi_pset_name");
     *part = NULL;
     if (type == SL_COMM_TYPE_RESOURCE_GUIDED && pset) return split_by_pset(comm, pset, key, part);
@@ -85,4 +85,9 @@ int comm_split_type(struct comm *comm, int type, int key, struct info *info, str
     default:
         return FAIL(SL_ERR_ARG, "split_type is neither MPI_UNDEFINED nor an MPI_COMM_TYPE_* value");
     }
+}
+
+int comm_split_type(struct comm *comm, int type, int key, struct info *info, struct comm **part) {
+    int error = split(comm, type, key, info, part);
+    return error || !*part ? error : comm_hand_over(*part, comm_set_info(*part, info), part);
 }

@@ -13,7 +13,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 
 int port_join_groups(int root_error, struct comm *bridge, int root, struct comm *comm,
@@ -58,9 +57,9 @@ static void sleep_until_deadline(struct errand *errand) {
 static int call_in_time(const char *name, const struct info *info, struct comm **bridge) {
     enum { LONGEST_SECONDS = 1000000000 };
     const char *hint = info_lookup(info, "timeout");
-    char *end = NULL;
-    int64_t seconds = hint ? strtoll(hint, &end, 10) : settings.connect_timeout;
-    if ((hint && *end) || seconds < 1 || seconds > LONGEST_SECONDS)
+    int64_t seconds = settings.connect_timeout;
+    if ((hint && !info_number(info, "timeout", 10, &seconds)) || seconds < 1 ||
+        seconds > LONGEST_SECONDS)
         return FAIL(SL_ERR_INFO_VALUE,
                     "the hint timeout is \"%s\"; it must be from 1 to %d seconds", hint,
                     LONGEST_SECONDS);

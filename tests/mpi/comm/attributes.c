@@ -121,6 +121,13 @@ static void a_copy_has_the_hints_that_it_was_given(void) {
     MPI_Comm_set_info(second, info);
     check_hint(second, "true");
     MPI_Comm_free(&second);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, info, &second);
+    check_hint(second, "true");
+    MPI_Info nonsense = info_with("mpi_assert_no_any_tag", "banana");
+    MPI_Comm_set_info(second, nonsense);
+    check_hint(second, "true");
+    MPI_Info_free(&nonsense);
+    MPI_Comm_free(&second);
 #if MPI_VERSION >= 4
     MPI_Request request;
     MPI_Comm_idup_with_info(MPI_COMM_WORLD, info, &second, &request);

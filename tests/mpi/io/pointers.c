@@ -117,6 +117,8 @@ static void reports_its_view_mode_group_size_and_hints(void) {
     MPI_File_get_info(file, &info);
     MPI_Info_get(info, "cb_buffer_size", sizeof text - 1, text, &number);
     CHECK(number && strcmp(text, "8192") == 0);
+    MPI_Info_get(info, "file_perm", sizeof text - 1, text, &number);
+    CHECK(number && strcmp(text, "0666") == 0);
     MPI_Info_free(&info);
     CHECK(chdir("..") == 0);
     MPI_File_close(&file);

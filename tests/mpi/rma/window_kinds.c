@@ -1,6 +1,9 @@
 /* What is particular to shared and dynamic windows, and the attributes of all. */
 /* test: ranks=1,4 */
+#include "mpi/info.h"
 #include "windows.h"
+
+#include <unistd.h>
 
 static void attributes_describe_the_window(struct array *array) {
     const int flavors[] = {MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE,
@@ -66,10 +69,54 @@ static void one_datatype_can_span_several_attachments(void) {
     MPI_Win_free(&win);
 }
 
+static void each_part_of_a_shared_window_is_aligned_as_asked(void) {
+    enum { ALIGNMENT = 2 << 20 };
+    if (!on_one_host()) return;
+    for (int apart = 0; apart <= 1; apart++) {
+        MPI_Info info = info_with("mpi_minimum_memory_alignment", " 2097152 ");
+        MPI_Info_set(info, "alloc_shared_noncontig", apart ? " True" : "false");
+        MPI_Win win;
+        char *mine;
+        MPI_Win_allocate_shared(rank ? 100 : 0, 1, info, MPI_COMM_WORLD, &mine, &win);
+        if (apart || rank == 1) CHECK_EQUAL((uintptr_t)mine % ALIGNMENT, 0);
+        MPI_Win_free(&win);
+        MPI_Info_free(&info);
+    }
+}
+
+/* Rank 0 is slow to finish its stores, and the others load through the pointer that they asked for.
+ */
+static void synchronisation_covers_memory_that_was_queried(void) {
+    MPI_Win win;
+    MPI_Aint bytes;
+    int *mine, *first, unit;
+    MPI_Win_allocate(sizeof *mine, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &win);
+    MPI_Win_shared_query(win, 0, &bytes, &unit, &first);
+    if (rank == 0) MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+    *mine = 1;
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        usleep(20000);
+        *mine = 2;
+        MPI_Win_unlock(0, win);
+    }
+    MPI_Win_lock_all(0, win);
+    if (bytes) CHECK_EQUAL(*first, 2);
+    MPI_Win_unlock_all(win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) usleep(20000);
+    *mine = 3;
+    MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
+    if (bytes) CHECK_EQUAL(*first, 3);
+    MPI_Win_free(&win);
+}
+
 int main(void) {
     test_start();
     for_each_window(3, MPI_INFO_NULL, attributes_describe_the_window);
     RUN(a_shared_window_is_one_block_in_rank_order);
     RUN(one_datatype_can_span_several_attachments);
+    RUN(each_part_of_a_shared_window_is_aligned_as_asked);
+    RUN(synchronisation_covers_memory_that_was_queried);
     return test_finish();
 }
