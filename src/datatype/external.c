@@ -49,6 +49,13 @@ static void decode_number(enum number_format format, unsigned char *native, size
     }
 }
 
+/* Whatever is not 0 is true in a file, but compilers know only 1. */
+static void decode_logical(unsigned char *native, size_t native_bytes,
+                           const unsigned char *external, size_t external_bytes) {
+    memset(native, 0, native_bytes);
+    for (size_t i = 0; i < external_bytes; i++) native[0] |= external[i] != 0;
+}
+
 static void convert_run(struct conversion *conversion, const struct datatype *basic, size_t count) {
     size_t parts = basic->family == FAMILY_COMPLEX ? 2 : 1;
     size_t native_bytes = (size_t)basic->size / parts;
@@ -64,6 +71,8 @@ static void convert_run(struct conversion *conversion, const struct datatype *ba
         for (unsigned char *native = chunk; native < chunk + bytes; native += native_bytes) {
             if (conversion->encoding)
                 encode_number(basic->format, native, conversion->external, external_bytes);
+            else if (basic->family == FAMILY_LOGICAL)
+                decode_logical(native, native_bytes, conversion->external, external_bytes);
             else
                 decode_number(basic->format, native, native_bytes, conversion->external,
                               external_bytes);

@@ -7,6 +7,8 @@ struct recipe {
     size_t references;
     int combiner;
     bool large;
+    /* A contiguous recipe that gives only the signature, for data that lies otherwise. */
+    bool stands_in;
     int default_argument; /* A darray's MPI_DISTRIBUTE_DFLT_DARG. */
     /* The numeric arguments in the constructor's order. Those in the wide range are reported as
      * large counts if `large`, else as addresses; the rest are integers. */

@@ -6,6 +6,7 @@
 #include "datatype/op.h"
 #include "engine/wait.h"
 #include "io/failure.h"
+#include "io/transfer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -92,10 +93,14 @@ int file_preallocate(struct file *file, int64_t size) {
     return resize(file, size, true);
 }
 
+/* In atomic mode this counts as a read of the whole file. */
 int file_get_size(const struct file *file, int64_t *size) {
-    struct stat status;
-    if (fstat(file->descriptor, &status))
-        return fail_on_file(errno, "find the size of", file->name);
+    struct stat status = {0};
+    short kind = file->mode & SL_MODE_WRONLY ? F_WRLCK : F_RDLCK;
+    int number = file->atomic ? transfer_lock(file, kind, 0, 0) : 0;
+    if (!number && fstat(file->descriptor, &status)) number = errno;
+    if (file->atomic) transfer_lock(file, F_UNLCK, 0, 0);
+    if (number) return fail_on_file(number, "find the size of", file->name);
     *size = status.st_size;
     return SL_SUCCESS;
 }

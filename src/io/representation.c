@@ -3,7 +3,9 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "datatype/buffer.h"
 #include "datatype/external.h"
+#include "datatype/recipe.h"
 #include "datatype/signature.h"
 
 #include <stdlib.h>
@@ -104,9 +106,34 @@ static int convert_by_user(const struct converted_array *array, size_t bytes, bo
     return SL_SUCCESS;
 }
 
+/* The program's function must see the type that the program gave, and data laid out as that says.
+ */
+static int convert_in_a_copy(const struct converted_array *array, size_t bytes, bool writing) {
+    struct converted_array plain = *array;
+    struct span span;
+    int64_t count = array->type->recipe->arguments[0];
+    plain.type = array->type->recipe->types[0];
+    plain.stored_type = array->stored_type->recipe->types[0];
+    int error = datatype_span(plain.type, count, &span);
+    if (error) return error;
+    char *room = allocate_bytes((size_t)(span.offset + span.bytes), "converted file data");
+    if (!room) return SL_ERR_NO_MEM;
+    plain.memory = room;
+    struct buffer copy = buffer_of(room, count, plain.type);
+    struct buffer section = buffer_of(array->memory, 1, array->type);
+    if (writing) buffer_copy(&copy, &section, section.bytes);
+    error = convert_by_user(&plain, bytes, writing);
+    if (!writing && !error) buffer_copy(&section, &copy, representation_native_bytes(array, bytes));
+    free(room);
+    return error;
+}
+
 int representation_convert(const struct converted_array *array, size_t bytes, bool writing) {
     if (!bytes) return SL_SUCCESS;
-    if (array->representation->trampolines) return convert_by_user(array, bytes, writing);
+    if (array->representation->trampolines)
+        return array->type->recipe && array->type->recipe->stands_in
+                   ? convert_in_a_copy(array, bytes, writing)
+                   : convert_by_user(array, bytes, writing);
     if (writing)
         external_encode(array->type, array->memory, (int64_t)bytes / array->type->external_size,
                         array->stored);

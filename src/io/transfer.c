@@ -108,16 +108,17 @@ static int move(struct transfer *transfer, size_t bytes) {
 
 /* These locks belong to the open file and not to the process, so closing the file under another
  * handle does not drop them. */
+int transfer_lock(const struct file *file, short kind, int64_t start, int64_t bytes) {
+    struct flock range = {.l_type = kind, .l_whence = SEEK_SET, .l_start = start, .l_len = bytes};
+    return TEMP_FAILURE_RETRY(fcntl(file->descriptor, F_OFD_SETLKW, &range)) ? errno : 0;
+}
+
 static int lock_stretch(const struct transfer *transfer, short kind) {
-    const struct view *view = &transfer->file->view;
-    struct flock range = {.l_type = kind, .l_whence = SEEK_SET}; /* So far, the whole file. */
-    if (view_ascends(view, transfer->stretch)) {
-        range.l_start = view_place(view, transfer->stretch.begin);
-        range.l_len = view_place(view, transfer->stretch.end - 1) + 1 - range.l_start;
-    }
-    while (fcntl(transfer->file->descriptor, F_OFD_SETLKW, &range))
-        if (errno != EINTR) return errno;
-    return 0;
+    const struct file *file = transfer->file;
+    if (!view_ascends(&file->view, transfer->stretch)) return transfer_lock(file, kind, 0, 0);
+    int64_t start = view_place(&file->view, transfer->stretch.begin);
+    int64_t last = view_place(&file->view, transfer->stretch.end - 1);
+    return transfer_lock(file, kind, start, last + 1 - start);
 }
 
 int transfer_alone(struct transfer *transfer) {

@@ -20,3 +20,6 @@ int transfer_alone(struct transfer *transfer);
  * meets the end of the file stops short without one. */
 int transfer_block(int descriptor, bool writing, char *memory, size_t bytes, int64_t place,
                    size_t *done);
+
+/* Waits for an fcntl lock of this kind; 0 bytes stand for all that follow. Returns as above. */
+int transfer_lock(const struct file *file, short kind, int64_t start, int64_t bytes);

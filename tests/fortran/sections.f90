@@ -1,7 +1,35 @@
 ! With mpi_f08 an array section is a buffer as if its elements were packed, in every kind of call.
 ! test: ranks=3 abis=standard,mpich
-program sections
+module doubling
+  use, intrinsic :: iso_c_binding
   use mpi_f08
+  implicit none
+contains
+  ! A representation that doubles integers on the way out, and knows no other datatype.
+  subroutine store(memory, datatype, count, stored, position, state, code)
+    type(c_ptr), value :: memory, stored
+    type(MPI_Datatype) :: datatype
+    integer :: count, code
+    integer(MPI_OFFSET_KIND) :: position
+    integer(MPI_ADDRESS_KIND) :: state
+    integer, pointer :: from(:), to(:)
+    call c_f_pointer(memory, from, [position + count])
+    call c_f_pointer(stored, to, [count])
+    to = int(state) * from(position + 1:)
+    code = merge(MPI_SUCCESS, MPI_ERR_TYPE, datatype == MPI_INTEGER)
+  end subroutine
+
+  subroutine measure(datatype, extent, state, code)
+    type(MPI_Datatype) :: datatype
+    integer(MPI_ADDRESS_KIND) :: extent, state
+    integer :: code
+    extent = 2 * state
+    code = merge(MPI_SUCCESS, MPI_ERR_TYPE, datatype == MPI_INTEGER)
+  end subroutine
+end module
+
+program sections
+  use doubling
   implicit none
   type(MPI_Comm) :: world
   integer :: rank, ranks, left, right, i
@@ -154,6 +182,7 @@ contains
     type(MPI_File) :: file
     type(MPI_Win) :: window
     integer(1) :: stored(24)
+    integer :: row(4)
     character(32) :: name
     real, asynchronous :: halves(4)
     complex, asynchronous :: total
@@ -170,6 +199,13 @@ contains
     if (any(stored([1, 12, 13, 24]) /= [64, 1, 64, 3])) error stop 'stored form'
     call MPI_File_read_at(file, 0_MPI_OFFSET_KIND, cells(3:1:-2), 2, item, MPI_STATUS_IGNORE)
     if (any(cells%owner /= [3, 2, 1]) .or. any(cells%mass /= 2)) error stop 'read back'
+    call MPI_Register_datarep('doubled', MPI_CONVERSION_FN_NULL, store, measure, 2_MPI_ADDRESS_KIND)
+    call MPI_File_set_view(file, 0_MPI_OFFSET_KIND, MPI_INTEGER, MPI_INTEGER, 'doubled', &
+                           MPI_INFO_NULL)
+    row = [1, 2, 3, 4]
+    call MPI_File_write_at(file, 0_MPI_OFFSET_KIND, row(::2), 2, MPI_INTEGER, MPI_STATUS_IGNORE)
+    call MPI_File_read_at(file, 0_MPI_OFFSET_KIND, row(4:1:-2), 2, MPI_INTEGER, MPI_STATUS_IGNORE)
+    if (any(row /= [1, 6, 3, 2])) error stop 'doubled'
     call MPI_File_close(file)
     call MPI_Type_free(item)
 

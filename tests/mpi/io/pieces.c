@@ -175,6 +175,23 @@ static void atomic_writes_do_not_mix(void) {
     MPI_File_close(&file);
 }
 
+static void the_size_never_shows_half_of_an_atomic_write(void) {
+    enum { COUNT = 5000, WHOLE = 2 * COUNT - 1 };
+    static char bytes[COUNT];
+    MPI_File file = open_file("growing", TEMPORARY);
+    MPI_Datatype spaced;
+    MPI_Type_create_resized(MPI_BYTE, 0, 2, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_File_set_view(file, 0, MPI_BYTE, spaced, "native", MPI_INFO_NULL);
+    MPI_File_set_atomicity(file, 1);
+    if (rank == 0) MPI_File_write(file, bytes, COUNT, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_Offset length = 0;
+    while (!length) MPI_File_get_size(file, &length);
+    CHECK_EQUAL(length, WHOLE);
+    MPI_Type_free(&spaced);
+    MPI_File_close(&file);
+}
+
 int main(void) {
     test_start();
     enter_directory();
@@ -182,6 +199,7 @@ int main(void) {
     RUN(nonblocking_collectives_finish_in_any_order);
     RUN(skips_the_gigabytes_between_pieces);
     RUN(atomic_writes_do_not_mix);
+    RUN(the_size_never_shows_half_of_an_atomic_write);
     leave_directory();
     return test_finish();
 }

@@ -92,12 +92,20 @@ static void a_registered_representation_converts_both_ways(void) {
     MPI_File_close(&file);
 }
 
+static void external32_takes_any_value_but_0_for_true(void) {
+    int logicals[3];
+    MPI_Unpack_external("external32", (unsigned char[12]){[0] = 0xff, [6] = 1}, 12, &(MPI_Aint){0},
+                        logicals, 3, MPI_LOGICAL);
+    CHECK(logicals[0] == 1 && logicals[1] == 1 && logicals[2] == 0);
+}
+
 int main(void) {
     test_start();
     enter_directory();
     RUN(external32_scales_a_filetype_to_stored_sizes);
     RUN(external32_reads_part_of_a_pair);
     RUN(a_registered_representation_converts_both_ways);
+    RUN(external32_takes_any_value_but_0_for_true);
     leave_directory();
     return test_finish();
 }

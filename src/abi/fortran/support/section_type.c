@@ -6,23 +6,15 @@
 
 #include <stdlib.h>
 
-/* The type in which to count: the message's own predefined one, unless there are several, or its
- * elements have gaps or straddle the section's. */
-static struct datatype *unit_of(const struct section_shape *shape, const struct datatype *type) {
-    struct datatype *basic = type->basic;
-    return basic && basic->dense && shape->run % basic->size == 0 ? basic : DATATYPE(BYTE);
-}
-
 /* For a message that fills the section, as most do. */
-static int nest_loops(const struct section_shape *shape, struct datatype *unit,
-                      struct datatype **made) {
-    struct datatype *inner = unit;
-    int64_t length = shape->run / unit->size;
+static int nest_loops(const struct section_shape *shape, struct datatype **made) {
+    struct datatype *inner = DATATYPE(BYTE);
+    int64_t length = shape->run;
     for (int i = 0; i < shape->loop_count; i++, length = 1) {
         struct datatype *outer;
         int error = type_create_hvector(shape->loops[i].count, length, shape->loops[i].stride,
                                         inner, &outer, true);
-        if (inner != unit) object_release(&inner->object);
+        if (i) object_release(&inner->object);
         if (error) return error;
         inner = outer;
     }
@@ -52,7 +44,7 @@ static void cut_blocks(const struct section_shape *shape, const struct datatype 
 }
 
 static int list_pieces(const struct section_shape *shape, const struct datatype *type, size_t bytes,
-                       struct datatype *unit, struct datatype **made) {
+                       struct datatype **made) {
     struct pieces pieces = {0};
     cut_blocks(shape, type, bytes, &pieces);
     pieces.lengths =
@@ -60,33 +52,30 @@ static int list_pieces(const struct section_shape *shape, const struct datatype 
     if (!pieces.lengths) return SL_ERR_NO_MEM;
     pieces.displacements = pieces.lengths + pieces.count;
     cut_blocks(shape, type, bytes, &pieces);
-    for (int64_t i = 0; i < pieces.count; i++)
-        if (pieces.lengths[i] % unit->size) unit = DATATYPE(BYTE);
-    for (int64_t i = 0; i < pieces.count; i++) pieces.lengths[i] /= unit->size;
-    int error =
-        type_create_hindexed(pieces.count, pieces.lengths, pieces.displacements, unit, made, true);
+    int error = type_create_hindexed(pieces.count, pieces.lengths, pieces.displacements,
+                                     DATATYPE(BYTE), made, true);
     free(pieces.lengths);
     return error;
 }
 
-/* Accumulating and portable files need the message's signature, which counting in bytes loses. */
-static int restore_signature(int64_t count, struct datatype *type, struct datatype **made) {
-    struct datatype *of_bytes = *made;
+/* Accumulating needs the message's own signature, and converting for a file its very type. */
+static int stand_in_for(int64_t count, struct datatype *type, struct datatype **made) {
+    struct datatype *placed = *made;
     struct recipe *recipe = recipe_create(SL_COMBINER_CONTIGUOUS, true, 1, &type, 1);
     recipe_add(recipe, &count, 1, true);
+    if (recipe) recipe->stands_in = true;
     *made = NULL;
-    int error = datatype_create(shape_of(of_bytes, 1), recipe, made);
-    object_release(&of_bytes->object);
+    int error = datatype_create(shape_of(placed, 1), recipe, made);
+    object_release(&placed->object);
     return error;
 }
 
 int section_datatype(const struct section_shape *shape, int64_t count, struct datatype *type,
                      struct datatype **made) {
-    struct datatype *unit = unit_of(shape, type);
     int64_t bytes = count * type->size;
     int error = type->dense && bytes == shape->bytes
-                    ? nest_loops(shape, unit, made)
-                    : list_pieces(shape, type, (size_t)bytes, unit, made);
-    if (!error && (*made)->basic != type->basic) error = restore_signature(count, type, made);
+                    ? nest_loops(shape, made)
+                    : list_pieces(shape, type, (size_t)bytes, made);
+    if (!error) error = stand_in_for(count, type, made);
     return error ? error : type_commit(*made);
 }
