@@ -9,7 +9,7 @@
 
 /* Precedes a message's data in the buffer. */
 struct parcel {
-    struct list parcels; /* In address order, in a buffer of the program's. */
+    struct list parcels; /* In address order, in a buffer of the program's; else empty. */
     struct bsend_buffer *buffer;
     uint64_t number;
     size_t bytes; /* With this header. */
@@ -24,7 +24,7 @@ struct bsend_buffer {
     bool automatic;
     struct list parcels;
     struct list *newest; /* Space is sought from here on, as the standard's circular queue would. */
-    size_t messages;
+    size_t messages, used;
     uint64_t numbered;
     struct list flushes;
 };
@@ -64,27 +64,45 @@ static struct parcel *gap_after(const struct bsend_buffer *buffer, struct list *
     return start <= end && bytes <= end - start ? (struct parcel *)start : NULL;
 }
 
-static struct parcel *reserve(struct bsend_buffer *buffer, size_t bytes) {
+static struct parcel *take_gap(struct bsend_buffer *buffer, size_t bytes) {
     struct list *node = buffer->newest;
-    struct parcel *parcel = buffer->automatic ? allocate_bytes(bytes, "buffered messages")
-                                              : gap_after(buffer, node, bytes);
-    while (!parcel && !buffer->automatic && (node = node->next) != buffer->newest)
+    struct parcel *parcel = gap_after(buffer, node, bytes);
+    while (!parcel && (node = node->next) != buffer->newest)
         parcel = gap_after(buffer, node, bytes);
     if (!parcel) return NULL;
-    *parcel = (struct parcel){.buffer = buffer, .number = ++buffer->numbered, .bytes = bytes};
     list_append(node->next, &parcel->parcels);
     buffer->newest = &parcel->parcels;
+    return parcel;
+}
+
+/* If the free space is enough but in pieces, the standard's queue might have had it in one. The
+ * heap stands in for it then. */
+static struct parcel *reserve(struct bsend_buffer *buffer, size_t bytes) {
+    if (!buffer->automatic && bytes > buffer->size - buffer->used) return NULL;
+    struct parcel *parcel = buffer->automatic ? NULL : take_gap(buffer, bytes);
+    if (!parcel) {
+        parcel = allocate_bytes(bytes, "buffered messages");
+        if (!parcel) return NULL;
+        list_init(&parcel->parcels);
+    }
+    parcel->buffer = buffer;
+    parcel->number = ++buffer->numbered;
+    parcel->bytes = bytes;
     buffer->messages++;
+    buffer->used += bytes;
     return parcel;
 }
 
 static void vacate(struct parcel *parcel) {
     struct bsend_buffer *buffer = parcel->buffer;
     uint64_t number = parcel->number;
-    if (buffer->newest == &parcel->parcels) buffer->newest = parcel->parcels.previous;
-    list_remove(&parcel->parcels);
     buffer->messages--;
-    if (buffer->automatic) free(parcel);
+    buffer->used -= parcel->bytes;
+    if (buffer->newest == &parcel->parcels) buffer->newest = parcel->parcels.previous;
+    if (list_empty(&parcel->parcels))
+        free(parcel);
+    else
+        list_remove(&parcel->parcels);
     LIST_FOR_EACH (node, &buffer->flushes) {
         struct flush *flush = CONTAINER_OF(node, struct flush, flushes);
         if (number > flush->through || --flush->left) continue;

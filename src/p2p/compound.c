@@ -71,7 +71,11 @@ static void follow_parts(struct compound *compound) {
 }
 
 static int cancel(struct request *request) {
-    return request_cancel(main_part((struct compound *)request));
+    struct request *part = main_part((struct compound *)request);
+    struct request *send = ((struct compound *)request)->send;
+    int error = request_cancel(part);
+    /* An exchange that has received must not lose its send. */
+    return error || !send || send == part || !part->status.cancelled ? error : request_cancel(send);
 }
 
 static void report(struct request *request) {

@@ -35,6 +35,22 @@ static void room_is_used_again(void) {
     detach_buffer();
 }
 
+/* The standard's circular queue would have the third message at its end, and room at its start. */
+static void room_in_pieces_is_enough(void) {
+    attach_buffer(3, LARGE);
+    send_buffered(LARGE, 1);
+    send_buffered(LARGE, 2);
+    receive_message(LARGE, 2, previous_rank(), 2);
+    MPI_Barrier(WORLD);
+    send_buffered(LARGE, 3);
+    receive_message(LARGE, 1, previous_rank(), 1);
+    MPI_Barrier(WORLD);
+    send_buffered(2 * LARGE, 4);
+    receive_message(2 * LARGE, 4, previous_rank(), 4);
+    receive_message(LARGE, 3, previous_rank(), 3);
+    detach_buffer();
+}
+
 static void detaching_waits_for_delivery(void) {
     MPI_Request request;
     unsigned char *room = make_room(LARGE);
@@ -141,6 +157,7 @@ int main(void) {
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     RUN(the_stated_overhead_is_enough);
     RUN(room_is_used_again);
+    RUN(room_in_pieces_is_enough);
     RUN(detaching_waits_for_delivery);
     RUN(detaching_returns_what_was_attached);
     RUN(too_little_room_is_an_error);

@@ -67,11 +67,32 @@ static void each_rank_is_rank_0_of_its_own_communicator(void) {
     CHECK_EQUAL(value, rank);
 }
 
+#if MPI_VERSION >= 4
+static void cancelling_ends_both_halves(void) {
+    enum { BYTES = 300000, UNHEARD = 9 };
+    unsigned char *data = make_message(BYTES, 0), *room = make_room(BYTES);
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Isendrecv(data, BYTES, MPI_BYTE, next_rank(), UNHEARD, room, BYTES, MPI_BYTE,
+                  previous_rank(), UNHEARD + 1, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, &status);
+    CHECK(was_cancelled(&status));
+    MPI_Barrier(WORLD);
+    CHECK(!is_waiting(previous_rank(), UNHEARD));
+    free(data);
+    free(room);
+}
+#endif
+
 int main(void) {
     test_start();
     RUN(every_form_shifts_every_size);
     RUN(the_ends_of_a_line_talk_to_the_null_process);
     RUN(replacing_leaves_the_gaps_alone);
     RUN(each_rank_is_rank_0_of_its_own_communicator);
+#if MPI_VERSION >= 4
+    RUN(cancelling_ends_both_halves);
+#endif
     return test_finish();
 }
