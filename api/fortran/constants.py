@@ -11,7 +11,7 @@ from fortran import routines, symbols
 SENTINELS = {
     "BOTTOM": "integer {}",
     "IN_PLACE": "integer {}",
-    "BUFFER_AUTOMATIC": "integer {}",
+    "BUFFER_AUTOMATIC": "integer, target :: {}",
     "ARGV_NULL": "character {}(1)",
     "ARGVS_NULL": "character {}(1, 1)",
     "ERRCODES_IGNORE": "integer {}(1)",

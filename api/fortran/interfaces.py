@@ -144,9 +144,8 @@ def f08_interfaces(calls: list[Call]) -> Iterator[str]:
 
 def callbacks() -> Iterator[str]:
     for kind, c_type in (("Comm", "MPI_Comm"), ("Type", "MPI_Datatype"), ("Win", "MPI_Win")):
-        yield constants.template(
-            "attribute_callbacks.f90.in", kind=kind, lower=kind.lower(), type=c_type
-        )
+        names = {"lower": kind.lower(), "object": c_type.removeprefix("MPI_").lower()}
+        yield constants.template("attribute_callbacks.f90.in", kind=kind, type=c_type, **names)
     for kind in ("Comm", "Win", "File", "Session"):
         yield f"abstract interface\nsubroutine MPI_{kind}_errhandler_function({kind}, error_code)"
         yield f"import\ntype(MPI_{kind}) :: {kind}\ninteger :: error_code"

@@ -49,4 +49,9 @@ set_target_properties(mpi_cxx PROPERTIES SUFFIX .so.40 INSTALL_RPATH $ORIGIN
                       BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS mpi_cxx LIBRARY DESTINATION lib)
 
+# MPICH's mpicxx links its C++ library, which needs MPICH's internals, into every program. One that
+# calls only the C interface imports nothing from it.
+add_library_name(mpi_mpich libmpicxx.so.12)
+add_library_name(mpi_mpich libmpichcxx.so.12)
+
 add_subdirectory(fortran)

@@ -59,3 +59,20 @@ expect_equal "$(./old)" '5 1'
 read -ra flags <<<"$(PKG_CONFIG_PATH=home/lib/pkgconfig pkg-config --cflags --libs mpi-fort)"
 expect_status 0 gfortran -fallow-argument-mismatch old.f "${flags[@]}" -o by-pkg-config
 expect_equal "$(./by-pkg-config)" '5 1'
+
+# The standard names this library, these keywords, and a sentinel that c_loc takes.
+cat >named.f90 <<'END'
+use, intrinsic :: iso_c_binding
+use mpi_f08
+type(c_ptr) :: address
+integer :: bytes
+call MPI_Init()
+call MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0)
+call MPI_Buffer_detach(address, bytes)
+if (.not. c_associated(address, c_loc(MPI_BUFFER_AUTOMATIC))) error stop 'another buffer'
+call MPI_File_call_errhandler(fh=MPI_FILE_NULL, errorcode=MPI_ERR_IO)
+call MPI_Finalize()
+end
+END
+expect_status 0 gfortran -Ihome/include named.f90 -Lhome/lib -lmpifort_abi -lmpi_abi -o named
+expect_status 0 mpirun -n 1 ./named

@@ -45,4 +45,6 @@ endforeach()
 
 add_fortran_library(fortran_standard standard mpi_abi mpi_fortran 1 common_blocks.c ${modules})
 add_library_name(fortran_standard libmpi_fortran.so)
+# The standard's name is for linking only: at run time it may mean another's bindings over our C.
+add_library_name(fortran_standard libmpifort_abi.so)
 install(FILES ${include}/mpif.h ${include}/mpi.mod ${include}/mpi_f08.mod DESTINATION include)

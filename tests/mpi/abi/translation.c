@@ -16,6 +16,10 @@ static void handles_survive_being_integers(void) {
     ROUND_TRIP(Comm, comm);
     ROUND_TRIP(Comm, MPI_COMM_NULL);
     ROUND_TRIP(Request, request);
+#ifdef MPI_ABI_VERSION
+    CHECK((uintptr_t)request >= 4096 && MPI_Request_toint(request) >= 4096);
+    CHECK_EQUAL(MPI_Request_toint(MPI_REQUEST_NULL), (uintptr_t)MPI_REQUEST_NULL);
+#endif
     ROUND_TRIP(Request, MPI_REQUEST_NULL);
     ROUND_TRIP(Type, MPI_DOUBLE_INT);
     ROUND_TRIP(Type, MPI_DATATYPE_NULL);

@@ -32,7 +32,9 @@ for size in ompi_mpi_{comm_world,int,win_null,instance_null}=512 ompi_mpi_op_sum
     grep -qx "$size" <<<"$sizes" || fail "no symbol $size"
 done
 
-[[ $PREFIX/lib/libmpich.so.12 -ef $PREFIX/lib/libmpi.so.12 ]] || fail "two MPICH libraries"
+for library in lib{mpich,mpicxx,mpichcxx}.so.12; do
+    [[ $PREFIX/lib/$library -ef $PREFIX/lib/libmpi.so.12 ]] || fail "$library is not the MPICH library"
+done
 for symbol in _ZN3MPI3Win4FreeEv _ZN3MPI8Datatype4FreeEv _ZN3MPI4CommC2Ev ompi_mpi_cxx_op_intercept; do
     expect_contains "$(exported libmpi_cxx.so.40)" $symbol
 done
