@@ -228,7 +228,10 @@ class Wrapper:
             made = self.parameters[-1].kind.translation.upper()
             return f"STAND_IN({made}, errhandler_)"
         p = self.owning_parameter()
-        return OWNERS[p.kind.c_type].format(p.name + "_") if p else "NULL"
+        if p:
+            return OWNERS[p.kind.c_type].format(p.name + "_")
+        groups = [p for p in self.parameters if p.kind.c_type == "MPI_Group" and p.direction != "out"]
+        return f"owner_of_group({groups[0].name}_)" if groups else "NULL"
 
     def own_block(self, p: Parameter, other: Parameter) -> list[str]:
         """The address, count and type of this process's part of a buffer."""

@@ -69,6 +69,7 @@ static MPI_Status *status_at(MPI_Status *statuses, int position) {
 
 COLD static int note_failure(MPI_Status *status, int position, int error) {
     if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = error_out(error);
+    blame_status(error);
     const char *name = error_class_name(error);
     return FAIL(SL_ERR_IN_STATUS, "request %d failed with %s: %s", position,
                 name ? name : "the program's code", error_detail());
@@ -163,6 +164,8 @@ static int finish_some(struct batch batch, const struct search *search, int *don
     int outcome = SL_SUCCESS;
     *done = search->found == MPI_UNDEFINED && !search->passed ? MPI_UNDEFINED : 0;
     if (search->found == MPI_UNDEFINED) return SL_SUCCESS;
+    /* Or else a request that is always complete would keep the others from ever being so. */
+    if (batch.count > 1) engine_poll();
     for (int i = search->found; i < batch.count; i++) {
         struct request *request;
         int error = look_up(batch, i, &request);

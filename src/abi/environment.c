@@ -14,13 +14,17 @@ int abi_init(void) {
     return world_init_thread(SL_THREAD_SINGLE, &provided);
 }
 
-/* Also at exit, for a program that has used sessions, or has never started MPI. */
-__attribute__((destructor)) static void release_front_end(void) {
+static void release_front_end(void) {
     if (world_is_running()) return;
     errhandler_set(&default_file.object, &errors_return);
-    error_codes_clear();
     representations_finalize();
     object_tables_trim();
+}
+
+/* The program may have used sessions, or never started MPI. Its error codes outlive both. */
+__attribute__((destructor)) static void release_at_exit(void) {
+    release_front_end();
+    if (!world_is_running()) error_codes_clear();
 }
 
 int abi_finalize(void) {

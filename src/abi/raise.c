@@ -11,11 +11,16 @@ struct handler_holder default_file = {
 };
 
 static _Thread_local struct object *blamed;
+static _Thread_local int error_in_status;
 
 void blame(struct object *owner) {
     if (owner) object_retain(owner);
     if (blamed) object_release(blamed);
     blamed = owner;
+}
+
+void blame_status(int error) {
+    error_in_status = error;
 }
 
 /* An error with no object of its own goes to MPI_COMM_SELF. Before MPI 4.0 it went to
@@ -34,6 +39,11 @@ bool errors_are_fatal_for(struct object *owner) {
     return handler == &errors_are_fatal || handler == &errors_abort;
 }
 
+static bool has_own_function(struct object *owner) {
+    const struct errhandler *handler = errhandler_of(responsible(owner));
+    return handler && handler->function;
+}
+
 static int invoke_handler(struct object *owner, int code) {
     if (errors_are_fatal_for(owner)) {
         const char *text = "unknown error code";
@@ -43,15 +53,30 @@ static int invoke_handler(struct object *owner, int code) {
     }
     owner = responsible(owner);
     struct errhandler *handler = errhandler_of(owner);
-    return handler && handler->function ? handler->trampoline(handler, owner, code) : code;
+    if (!handler || !handler->function) return code;
+    errhandler_retain(handler); /* Another thread may replace it. */
+    bool yielded = lock_yield_to_callback();
+    code = handler->trampoline(handler, owner, code);
+    lock_return_from_callback(yielded);
+    errhandler_free(handler);
+    return code;
 }
 
 int call_fail(int error, const char *call, struct object *owner) {
     struct object *kept = blamed;
     blamed = NULL;
+    if (kept) owner = kept;
     int code = error_out(error);
-    error_remember(code, call, error_detail());
-    code = invoke_handler(kept ? kept : owner, code);
+    /* A handler does not see the statuses, so it is given the failed request's own error. */
+    if (error == SL_ERR_IN_STATUS && error_in_status && has_own_function(owner)) {
+        int shown = error_out(error_in_status);
+        error_in_status = SL_SUCCESS;
+        error_remember(shown, call, error_detail());
+        invoke_handler(owner, shown);
+    } else {
+        error_remember(code, call, error_detail());
+        code = invoke_handler(owner, code);
+    }
     if (kept) object_release(kept);
     engine_leave();
     return code;

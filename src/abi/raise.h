@@ -38,6 +38,9 @@ int tool_error_out(int error);
  * kept alive until it has run. */
 COLD void blame(struct object *owner);
 
+/* Likewise before MPI_ERR_IN_STATUS: what that object's request failed with. */
+COLD void blame_status(int error);
+
 /* Whether an error raised on this object, which may be NULL, ends the job. */
 bool errors_are_fatal_for(struct object *owner);
 

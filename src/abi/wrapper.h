@@ -65,6 +65,10 @@ static inline struct coll_form as_persistent(struct request **request) {
     return (struct coll_form){COLL_PERSISTENT, request};
 }
 
+static inline struct object *owner_of_group(const struct group *group) {
+    return group && group->session && !group->session->finalized ? &group->session->object : NULL;
+}
+
 static inline struct object *owner_of_request(const struct request *request) {
     return request ? request->owner : NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "datatype/datatype.h"
+#include "engine/lock.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ struct attribute {
     enum attribute_language language;
     intptr_t value;
     int short_value; /* What C points at when Fortran set a plain INTEGER. */
+    bool leaving;    /* Its delete callback is running, and whoever called that will free it. */
 };
 
 struct predefined_attributes predefined_attributes = {
@@ -115,29 +117,37 @@ static int insert(struct attribute **link, int key, struct keyval *keyval, intpt
                   enum attribute_language language) {
     struct attribute *attribute = allocate_bytes(sizeof *attribute, "attributes");
     if (!attribute) return SL_ERR_NO_MEM;
-    *attribute = (struct attribute){*link, key, keyval, language, value, (int)value};
+    *attribute = (struct attribute){*link, key, keyval, language, value, (int)value, false};
     if (keyval) object_retain(&keyval->object);
     *link = attribute;
     return SL_SUCCESS;
 }
 
-/* The callback may change the list, so it is searched afresh afterwards. */
+static int announce_deletion(struct object *owner, struct attribute *attribute) {
+    if (!attribute->keyval || !attribute->keyval->callbacks.call_delete) return SL_SUCCESS;
+    struct keyval_callbacks callbacks = attribute->keyval->callbacks;
+    int key = attribute->key;
+    attribute->leaving = true;
+    bool yielded = lock_yield_to_callback();
+    int error =
+        callbacks.call_delete(&callbacks, owner, key, value_as(attribute, callbacks.language));
+    lock_return_from_callback(yielded);
+    attribute->leaving = false;
+    return error ? FAIL(error, "the delete callback of attribute key %d failed", key) : SL_SUCCESS;
+}
+
+/* The callback or another thread may change the list, so it is searched afresh afterwards. */
 static int erase(struct object *owner, int key) {
     struct attribute *attribute = *find(owner, key);
     if (!attribute) return SL_SUCCESS;
-    if (attribute->keyval && attribute->keyval->callbacks.call_delete) {
-        struct keyval_callbacks callbacks = attribute->keyval->callbacks;
-        int error =
-            callbacks.call_delete(&callbacks, owner, key, value_as(attribute, callbacks.language));
-        if (error) return FAIL(error, "the delete callback of attribute key %d failed", key);
-    }
+    int error = attribute->leaving ? SL_SUCCESS : announce_deletion(owner, attribute);
     struct attribute **link = find(owner, key);
-    attribute = *link;
-    if (!attribute) return SL_SUCCESS;
-    *link = attribute->next;
+    if (*link == attribute && error) return error;
+    if (*link == attribute) *link = attribute->next;
+    if (attribute->leaving) return SL_SUCCESS;
     if (attribute->keyval) object_release(&attribute->keyval->object);
     free(attribute);
-    return SL_SUCCESS;
+    return error;
 }
 
 int attribute_set(struct object *owner, int key, intptr_t value, enum attribute_language language) {
@@ -145,7 +155,7 @@ int attribute_set(struct object *owner, int key, intptr_t value, enum attribute_
     int error = find_keyval(owner->kind, key, &keyval);
     if (error) return error;
     object_retain(&keyval->object);
-    error = erase(owner, key);
+    while (!error && *find(owner, key)) error = erase(owner, key);
     if (!error) error = insert(list_of(owner), key, keyval, value, language);
     object_release(&keyval->object);
     return error;
@@ -190,8 +200,10 @@ static int copy_one(struct object *from, int key, struct object *to) {
     intptr_t copy = 0;
     bool keep = false;
     object_retain(&keyval->object);
-    int error =
-        callbacks->call_copy(callbacks, from, key, value_as(attribute, language), &copy, &keep);
+    intptr_t value = value_as(attribute, language);
+    bool yielded = lock_yield_to_callback();
+    int error = callbacks->call_copy(callbacks, from, key, value, &copy, &keep);
+    lock_return_from_callback(yielded);
     if (error)
         error_record("the copy callback of attribute key %d failed", key);
     else if (keep)

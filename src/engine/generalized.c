@@ -18,13 +18,23 @@ static int checked(int error, const char *function) {
 
 static int cancel(struct request *request) {
     const struct generalized_callbacks *callbacks = &((struct generalized *)request)->callbacks;
-    return checked(callbacks->cancel(callbacks, !request_pending(request)), "cancel");
+    bool complete = !request_pending(request);
+    object_retain(&request->object); /* Another thread may finish it meanwhile. */
+    bool yielded = lock_yield_to_callback();
+    int error = callbacks->cancel(callbacks, complete);
+    lock_return_from_callback(yielded);
+    object_release(&request->object);
+    return checked(error, "cancel");
 }
 
 static void report(struct request *request) {
     const struct generalized_callbacks *callbacks = &((struct generalized *)request)->callbacks;
-    request->status = STATUS_EMPTY;
-    request->status.error = checked(callbacks->query(callbacks, &request->status), "query");
+    struct status status = STATUS_EMPTY;
+    bool yielded = lock_yield_to_callback();
+    int error = callbacks->query(callbacks, &status);
+    lock_return_from_callback(yielded);
+    status.error = checked(error, "query");
+    request->status = status;
 }
 
 static const struct request_methods methods = {
@@ -35,7 +45,10 @@ int grequest_dispose(struct request *request) {
     if (request->methods != &methods || generalized->disposed || request_pending(request))
         return SL_SUCCESS;
     generalized->disposed = true;
-    return checked(generalized->callbacks.free(&generalized->callbacks), "free");
+    bool yielded = lock_yield_to_callback();
+    int error = generalized->callbacks.free(&generalized->callbacks);
+    lock_return_from_callback(yielded);
+    return checked(error, "free");
 }
 
 static void destroy(struct object *object) {

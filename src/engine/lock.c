@@ -161,6 +161,17 @@ void lock_resume(int depth) {
     acquire(depth);
 }
 
+/* A nested call may be in the middle of anything. */
+bool lock_yield_to_callback(void) {
+    if (!engine_lock.threaded || nesting > 1) return false;
+    release();
+    return true;
+}
+
+void lock_return_from_callback(bool yielded) {
+    if (yielded) acquire(1);
+}
+
 void lock_prepare_for_helper(void) {
     /* Without the barrier, the program's thread has to take a real lock. */
     if (!engine_lock.threaded && !register_for_barriers()) lock_allow_threads();

@@ -1,5 +1,5 @@
 /* The one lock. A front end holds it for the whole of an MPI call, so core code needs no other.
- * It nests, since callbacks may call MPI. Only a wait lets go of it.
+ * It nests, since callbacks may call MPI. Only waits and some callbacks let go of it.
  *
  * Below MPI_THREAD_MULTIPLE the program's thread does plain stores and loads, and its rivals pay
  * for both sides. They are the helper thread, and a thread whose call is allowed at any level. */
@@ -34,6 +34,11 @@ void lock_allow_threads(void);
 /* For the calls that the standard allows in any thread, whatever the others are doing. If this
  * thread was not the last to enter, it switches to MPI_THREAD_MULTIPLE first. */
 void engine_enter_from_any_thread(void);
+
+/* Around a callback that may wait for another of the program's threads, which may be calling MPI.
+ * Give the second what the first returned. */
+bool lock_yield_to_callback(void);
+void lock_return_from_callback(bool yielded);
 
 static ALWAYS_INLINE bool lock_is_threaded(void) {
     return __atomic_load_n(&engine_lock.threaded, __ATOMIC_RELAXED);

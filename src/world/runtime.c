@@ -74,7 +74,7 @@ static int start(void) {
     revocations_open();
     predefined_attributes.appnum = job.appnum;
     predefined_attributes.universe_size = job.universe_size;
-    predefined_attributes.wtime_is_global = job.host_count == 1;
+    predefined_attributes.wtime_is_global = job.size == 1; /* Each rank's starts from 0. */
     runtime.state = RUNNING;
     return SL_SUCCESS;
 }

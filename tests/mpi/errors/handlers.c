@@ -52,6 +52,7 @@ static void statuses_tell_which_request_failed(void) {
         MPI_Send(sent, i == 1 ? 2 : 1, MPI_INT, 0, i, MPI_COMM_SELF);
     }
     CHECK_CLASS(MPI_Waitall(3, requests, statuses), MPI_ERR_IN_STATUS);
+    CHECK_CLASS(seen_code, MPI_ERR_TRUNCATE);
     for (int i = 0; i < 3; i++) {
         CHECK_CLASS(statuses[i].MPI_ERROR, i == 1 ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
         CHECK(statuses[i].MPI_TAG == i && requests[i] == MPI_REQUEST_NULL);
@@ -112,5 +113,9 @@ int main(void) {
     RUN(statuses_tell_which_request_failed);
     RUN(added_codes_keep_their_class_and_string);
     RUN(files_return_errors_by_default);
-    return test_finish();
+    int class, status;
+    MPI_Add_error_class(&class);
+    status = test_finish();
+    CHECK_CLASS(class, class);
+    return status;
 }

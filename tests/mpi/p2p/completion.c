@@ -146,6 +146,18 @@ static void asking_for_statuses_frees_nothing(void) {
 }
 #endif
 
+static void a_request_that_is_always_complete_starves_no_other(void) {
+    for (int waits = 0; waits <= 1; waits++) {
+        MPI_Irecv(&values[1], 1, MPI_INT, !rank, 1, WORLD, &requests[1]);
+        satisfy(1, 1);
+        for (int count; requests[1] != MPI_REQUEST_NULL;) {
+            MPI_Isend(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[0]);
+            (waits ? MPI_Waitsome : MPI_Testsome)(2, requests, &count, indices, statuses);
+        }
+        CHECK_EQUAL(values[1], 1);
+    }
+}
+
 int main(void) {
     test_start();
     RUN(waiting_and_testing_agree);
@@ -155,5 +167,6 @@ int main(void) {
 #if MPI_VERSION >= 5
     RUN(asking_for_statuses_frees_nothing);
 #endif
+    RUN(a_request_that_is_always_complete_starves_no_other);
     return test_finish();
 }

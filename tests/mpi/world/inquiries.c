@@ -1,5 +1,5 @@
 /* What the library says about itself, its clock and the process. */
-/* test: ranks=1 */
+/* test: ranks=2 */
 #include "mpi/info.h"
 
 #include <pthread.h>
@@ -60,9 +60,20 @@ static void fortrans_types_are_fixed(void) {
 }
 #endif
 
+static void clocks_that_start_apart_are_not_called_global(void) {
+    int *global, found;
+    if (rank == 0) the_clock_counts_seconds();
+    MPI_Barrier(MPI_COMM_WORLD);
+    double sent = MPI_Wtime();
+    MPI_Bcast(&sent, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_WTIME_IS_GLOBAL, &global, &found);
+    CHECK(found && (!*global || MPI_Wtime() >= sent));
+}
+
 int main(void) {
     names_its_versions();
     test_start_threads(MPI_THREAD_MULTIPLE);
+    RUN(clocks_that_start_apart_are_not_called_global);
     RUN(the_clock_counts_seconds);
     RUN(only_the_thread_that_started_it_is_main);
     RUN(profiling_levels_need_no_profiler);

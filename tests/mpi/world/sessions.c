@@ -46,6 +46,7 @@ static void use_a_session(void) {
     CHECK(room == sizeof "mpi://WORLD" && !strcmp(name, "mpi"));
     CHECK_CLASS(MPI_Group_from_session_pset(session, "mpi://MOON", &world), MPI_ERR_ARG);
     MPI_Group_from_session_pset(session, "mpi://WORLD", &world);
+    CHECK_CLASS(MPI_Group_incl(world, 1, &(int){-5}, &(MPI_Group){MPI_GROUP_NULL}), MPI_ERR_RANK);
     MPI_Group_rank(world, &rank);
     MPI_Group_size(world, &size);
     MPI_Comm_create_from_group(world, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
