@@ -1,6 +1,7 @@
 #include "world/runtime.h"
 
 #include "base/error.h"
+#include "base/settings.h"
 #include "base/settings/provenance.h"
 #include "boot/boot.h"
 #include "coll/coll.h"
@@ -129,15 +130,16 @@ static void end_at_exit(void) {
 
 int runtime_acquire(int thread_level, bool for_session) {
     if (runtime.state == ENDED)
-        return FAIL(SL_ERR_OTHER, "this process has left its job; to use sessions after "
-                                  "MPI_Finalize, open one before it");
+        return FAIL(SL_ERR_OTHER,
+                    "this process has left its job; to use sessions after MPI_Finalize, open one "
+                    "before it or turn on the setting stay_for_sessions");
     bool first = runtime.state == NOT_STARTED;
     if (thread_level > runtime.thread_level) runtime.thread_level = thread_level;
     int error = first ? start() : SL_SUCCESS;
     if (!error) error = describe_job(runtime.thread_level);
     if (error) return error;
     if (thread_level == SL_THREAD_MULTIPLE && !engine_lock.threaded) lock_allow_threads();
-    if (for_session && !runtime.closes_at_exit) {
+    if ((for_session || settings.stay_for_sessions) && !runtime.closes_at_exit) {
         if (atexit(end_at_exit)) return FAIL(SL_ERR_NO_MEM, "out of memory for an exit handler");
         runtime.closes_at_exit = getpid();
     }

@@ -14,3 +14,6 @@ for program in "$PROGRAMS"/*/programs/misuse; do
     expect_status 6 mpirun -n 1 --initial-errhandler mpi_errors_return "$program" rank : -n 1 "$program" rank
 done
 expect_failure mpi_errors_are_fatal mpirun --initial-errhandler ignore true
+
+expect_failure stay_for_sessions mpirun -n 2 "$PROGRAMS/standard/programs/misuse" session
+expect_status 0 mpirun -n 2 --mca stay_for_sessions 1 "$PROGRAMS/standard/programs/misuse" session

@@ -18,5 +18,11 @@ int main(int argc, char **argv) {
     }
     MPI_Finalize();
     if (!strcmp(argv[1], "late")) MPI_Barrier(MPI_COMM_WORLD);
+#if MPI_VERSION >= 4
+    MPI_Session session;
+    if (!strcmp(argv[1], "session"))
+        return MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session) ||
+               MPI_Session_finalize(&session);
+#endif
     return 0;
 }
