@@ -75,6 +75,7 @@ static ALWAYS_INLINE int perform(struct member *member, const struct access *acc
                                  struct request **request) {
     struct window *window = member->window;
     if (request) *request = &request_finished;
+    if (request && member->control) let_others_on(window); /* Waiting for it may not poll. */
     if (UNLIKELY(!access->target.bytes)) return SL_SUCCESS;
     if (UNLIKELY(job.keeps_ledger))
         count_in_ledger(member, access->data.bytes, access->result.bytes);

@@ -8,6 +8,7 @@
 #include "rma/origin.h"
 #include "rma/target.h"
 #include "transport/shm/shm.h"
+#include "world/dynamic/dynamic.h"
 #include "world/world.h"
 
 #include <stdlib.h>
@@ -237,6 +238,8 @@ int win_free(struct window *window) {
     error = coll_barrier(window->comm, COLL_NOW);
     if (error) return error;
     await_zero(&window->answers_leaving, NULL);
+    error = comm_part_from_guests(window->comm);
+    if (error) return error;
     discard(window);
     return SL_SUCCESS;
 }

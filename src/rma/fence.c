@@ -1,8 +1,8 @@
 /* MPI_Win_fence: each rank learns how many orders were sent to it, and waits for them.
  *
- * There is no second barrier. A rank that leaves first may begin the next epoch at once: its
- * orders are kept, and its loads and stores wait, until their target has left too. For the same
- * reason a fence that ends no epoch needs no communication at all. */
+ * Only a shared window needs a second barrier. A rank that leaves first may begin the next epoch at
+ * once: its orders are kept, and its loads and stores wait, until their target has left too. For
+ * the same reason a fence that ends no epoch needs no communication at all. */
 #include "base/memory.h"
 #include "base/settings.h"
 #include "coll/coll.h"
@@ -86,7 +86,9 @@ static int close_epoch(struct window *window) {
         wait_step(&wait);
     wait_end(&wait);
     window->counted = 0;
-    return SL_SUCCESS;
+    /* The program's own loads and stores must come after the packets of every rank. */
+    return window->flavor == SL_WIN_FLAVOR_SHARED ? coll_barrier(window->comm, COLL_NOW)
+                                                  : SL_SUCCESS;
 }
 
 int win_fence(int assertion, struct window *window) {

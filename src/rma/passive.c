@@ -13,9 +13,7 @@ enum {
     CALLS_PER_POLL = 64,
 };
 
-/* A loop of these calls may be waiting for another rank, which needs a processor and may need this
- * one to poll. */
-static void let_others_on(struct window *window) {
+void let_others_on(struct window *window) {
     bool due = ++window->direct_calls % CALLS_PER_POLL == 0;
     if (LIKELY(window->all_direct && !due)) return;
     if (!engine_poll() && due) wait_tested_in_vain(NULL);
@@ -93,6 +91,21 @@ static ALWAYS_INLINE void end_release(struct member *member) {
     member->access = ACCESS_NONE;
 }
 
+static void await_if_own(struct member *member) {
+    if (member->access && !member->control && member->locker == this_thread()) flush(member);
+}
+
+/* Programs avoid deadlock by taking locks in order, so a thread's last must be held before it asks
+ * for another. Those of other threads must not hold it up. */
+static void await_earlier_locks(struct window *window) {
+    if (!engine_lock.threaded) window->last_locked->locker = this_thread();
+    if (window->last_locked->locker == this_thread())
+        await_if_own(window->last_locked);
+    else
+        for (struct member *member = window->first_member; member; member = member->next)
+            await_if_own(member);
+}
+
 int win_lock(int type, int rank, int assertion, struct window *window) {
     int error = check_assertion(assertion, SL_MODE_NOCHECK, "MPI_MODE_NOCHECK");
     if (!error) error = epoch_require_closed(window, EPOCH_ACCESS & ~EPOCH_LOCK);
@@ -102,9 +115,8 @@ int win_lock(int type, int rank, int assertion, struct window *window) {
     struct member *member = member_of(window, rank);
     if (member->access)
         return FAIL(SL_ERR_RMA_SYNC, "rank %d is locked already; unlock it first", rank);
-    /* Programs avoid deadlock by taking locks in order, so the last must be held by now. */
-    if (window->locks++ && window->last_locked->access && !window->last_locked->control)
-        flush(window->last_locked);
+    if (window->locks++) await_earlier_locks(window);
+    member->locker = this_thread();
     window->last_locked = member;
     window->fenced = false;
     acquire(member, assertion                ? ACCESS_UNCHECKED

@@ -42,7 +42,8 @@ struct member {
     bool revealed; /* The program has `mapped`, so synchronising with it cannot be put off. */
     char *mapped;
     enum access_state access;
-    uint32_t epoch; /* That it is known to have reached. */
+    uintptr_t locker; /* The thread that last called MPI_Win_lock for it. */
+    uint32_t epoch;   /* That it is known to have reached. */
     /* The cost of orders: all; up to the last that a flush covers; up to the last that will be
      * answered; and answered. */
     uint64_t sent, needed, asked, done;
@@ -198,6 +199,10 @@ void epoch_catch_up(struct window *window);
 
 /* passive.c: takes the lock that MPI_Win_lock_all put off. */
 void passive_lock_late(struct member *member);
+
+/* passive.c: for calls that return at once. A loop of them may be waiting for another rank, which
+ * needs a processor and may need this one to poll. */
+void let_others_on(struct window *window);
 
 /* dynamic.c: whether this part of the buffer is attached. If not, says what is outside. */
 bool dynamic_holds(const struct window *window, const struct buffer *buffer, size_t offset,

@@ -3,6 +3,7 @@
 #include "windows.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum { THREADS = 3, ROUNDS = 20, COUNT = 700, CELLS = COUNT * THREADS };
 
@@ -40,9 +41,37 @@ static void no_thread_loses_an_update(struct array *array) {
     }
 }
 
+static void *lock_rank_2(void *win) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, *(MPI_Win *)win);
+    usleep(20000);
+    MPI_Win_unlock(2, *(MPI_Win *)win);
+    return NULL;
+}
+
+/* Rank 2 keeps its own lock until rank 0's main thread has had another. */
+static void one_threads_lock_does_not_hold_up_another(void) {
+    MPI_Win win;
+    pthread_t thread;
+    int *cell;
+    MPI_Win_allocate(sizeof *cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &win);
+    if (rank == 2) MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        CHECK(!pthread_create(&thread, NULL, lock_rank_2, &win));
+        usleep(10000);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, win);
+        MPI_Win_unlock(1, win);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 2) MPI_Win_unlock(2, win);
+    if (rank == 0) pthread_join(thread, NULL);
+    CHECK_EQUAL(MPI_Win_free(&win), MPI_SUCCESS);
+}
+
 int main(void) {
     test_start_threads(MPI_THREAD_MULTIPLE);
     for (int i = 0; i < COUNT; i++) ones[i] = 1;
     for_each_window(CELLS, MPI_INFO_NULL, no_thread_loses_an_update);
+    if (size > 2) RUN(one_threads_lock_does_not_hold_up_another);
     return test_finish();
 }

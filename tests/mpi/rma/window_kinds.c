@@ -111,6 +111,47 @@ static void synchronisation_covers_memory_that_was_queried(void) {
     MPI_Win_free(&win);
 }
 
+static void loads_after_a_fence_see_every_put(void) {
+    if (!on_one_host()) return;
+    MPI_Win win;
+    MPI_Aint bytes;
+    int *mine, *next, unit;
+    MPI_Win_allocate_shared(sizeof *mine, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &win);
+    MPI_Win_shared_query(win, (rank + 1) % size, &bytes, &unit, &next);
+    for (int round = 1; round <= 50; round++) {
+        MPI_Win_fence(0, win);
+        MPI_Put(&round, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, win);
+        MPI_Win_fence(0, win);
+        CHECK_EQUAL(*next, round);
+    }
+    MPI_Win_free(&win);
+}
+
+/* Rank 1 raises the flag only after a send that needs rank 0 to answer. */
+static void polling_by_request_makes_progress(void) {
+    MPI_Win win;
+    MPI_Request receiving, fetching;
+    int *flag, seen = rank || size == 1;
+    MPI_Win_allocate(sizeof *flag, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &flag, &win);
+    *flag = 0;
+    MPI_Irecv(NULL, 0, MPI_INT, seen ? MPI_PROC_NULL : 1, 0, MPI_COMM_WORLD, &receiving);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_lock_all(0, win);
+    if (rank == 1) {
+        usleep(10000);
+        MPI_Ssend(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+        MPI_Accumulate(&seen, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_REPLACE, win);
+    }
+    while (!seen) {
+        MPI_Rget_accumulate(NULL, 0, MPI_INT, &seen, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_NO_OP, win,
+                            &fetching);
+        MPI_Wait(&fetching, MPI_STATUS_IGNORE);
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Wait(&receiving, MPI_STATUS_IGNORE);
+    MPI_Win_free(&win);
+}
+
 int main(void) {
     test_start();
     for_each_window(3, MPI_INFO_NULL, attributes_describe_the_window);
@@ -118,5 +159,7 @@ int main(void) {
     RUN(one_datatype_can_span_several_attachments);
     RUN(each_part_of_a_shared_window_is_aligned_as_asked);
     RUN(synchronisation_covers_memory_that_was_queried);
+    RUN(loads_after_a_fence_see_every_put);
+    RUN(polling_by_request_makes_progress);
     return test_finish();
 }
