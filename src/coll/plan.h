@@ -94,6 +94,12 @@ static inline bool plan_check_buffers(struct collective *collective, const void 
             plan_check_not_in_place(collective, send, "a buffer on an intercommunicator"));
 }
 
+/* For a receive buffer whose size the front end cannot tell. */
+static inline bool plan_check_room(struct collective *collective, struct buffer room) {
+    return room.base || room.type || !room.bytes ||
+           plan_refuse(collective, FAIL(SL_ERR_BUFFER, "recvbuf is a null pointer"));
+}
+
 static inline bool plan_check_op(struct collective *collective, struct op *op,
                                  struct datatype *type) {
     int error = reducer_init(&collective->reducer, op, type);

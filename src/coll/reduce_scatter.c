@@ -60,10 +60,11 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
         total += count;
         if (count > largest) largest = count;
     }
-    struct buffer mine = plan_packed(
-        collective, buffer_of(send == COLL_IN_PLACE ? recv : send, total, division->type));
     struct buffer room = buffer_of(
         recv, division->counts ? division->counts[rank] : division->count, division->type);
+    struct buffer all = buffer_of(send == COLL_IN_PLACE ? recv : send, total, division->type);
+    if (!plan_check_room(collective, send == COLL_IN_PLACE ? all : room)) return;
+    struct buffer mine = plan_packed(collective, all);
 
     /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
     bool even = largest <= 2 * (total / size + 1);

@@ -75,7 +75,8 @@ static int run(algorithm *way, const void *send, void *recv, int64_t count, stru
     if (error) return error;
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_SCAN, comm, form);
-    if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type)) {
+    if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type) &&
+        (send != COLL_IN_PLACE || plan_check_room(collective, buffer_of(recv, count, type)))) {
         bool gets_result = way == scan_inclusive || comm->rank > 0;
         struct buffer room = buffer_of(recv, gets_result ? count : 0, type);
         struct buffer mine =

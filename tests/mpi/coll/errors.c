@@ -67,6 +67,12 @@ static void refuses_wrong_arguments(void) {
         CHECK_CLASS(CALL(Scan, Iscan, in, out, 1, MPI_DOUBLE, MPI_REPLACE, world), MPI_ERR_OP);
         CHECK_CLASS(CALL(Allreduce, Iallreduce, in, MPI_IN_PLACE, 1, MPI_DOUBLE, MPI_SUM, world),
                     MPI_ERR_BUFFER);
+        CHECK_CLASS(
+            CALL(Exscan, Iexscan, MPI_IN_PLACE, NULL, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF),
+            MPI_ERR_BUFFER);
+        CHECK_CLASS(CALL(Reduce_scatter, Ireduce_scatter, in, NULL, (int[]){1}, MPI_DOUBLE, MPI_SUM,
+                         MPI_COMM_SELF),
+                    MPI_ERR_BUFFER);
         CHECK_CLASS(CALL(Bcast, Ibcast, MPI_IN_PLACE, 1, MPI_DOUBLE, 0, world), MPI_ERR_BUFFER);
         CHECK_CLASS(CALL(Neighbor_alltoall, Ineighbor_alltoall, in, 1, MPI_DOUBLE, out, 1,
                          MPI_DOUBLE, world),
@@ -77,6 +83,7 @@ static void refuses_wrong_arguments(void) {
 int main(void) {
     test_start();
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     RUN(reports_truncation);
     RUN(reports_a_short_operand);
     RUN(refuses_wrong_arguments);
