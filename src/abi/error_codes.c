@@ -2,6 +2,7 @@
 
 #include "abi/attributes.h"
 #include "base/memory.h"
+#include "engine/lock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +38,10 @@ int error_out(int error) {
 
 int error_of_callback(const char *what, int code) {
     if (code == MPI_SUCCESS) return SL_SUCCESS;
-    return FAIL(error_in(code), "the program's %s function returned %d", what, code);
+    engine_enter(); /* The callback may have run outside the lock. */
+    int error = error_in(code);
+    engine_leave();
+    return FAIL(error, "the program's %s function returned %d", what, code);
 }
 
 void error_remember(int code, const char *call, const char *detail) {

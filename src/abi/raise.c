@@ -64,13 +64,14 @@ static int invoke_handler(struct object *owner, int code) {
 
 int call_fail(int error, const char *call, struct object *owner) {
     struct object *kept = blamed;
+    int in_status = error == SL_ERR_IN_STATUS ? error_in_status : SL_SUCCESS;
     blamed = NULL;
+    error_in_status = SL_SUCCESS;
     if (kept) owner = kept;
     int code = error_out(error);
     /* A handler does not see the statuses, so it is given the failed request's own error. */
-    if (error == SL_ERR_IN_STATUS && error_in_status && has_own_function(owner)) {
-        int shown = error_out(error_in_status);
-        error_in_status = SL_SUCCESS;
+    if (in_status && has_own_function(owner)) {
+        int shown = error_out(in_status);
         error_remember(shown, call, error_detail());
         invoke_handler(owner, shown);
     } else {

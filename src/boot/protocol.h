@@ -13,6 +13,9 @@
 #define LAUNCHER_VARIABLE "SLUICE_JOB_LAUNCHER"
 #define JOINED_VARIABLE "SLUICE_JOB_JOINED"
 
+/* One program's --initial-errhandler, which overrides the setting. */
+#define ERRHANDLER_VARIABLE "SLUICE_JOB_ERRHANDLER"
+
 /* The slots that the job left unused, as --host takes them. Set only if some are on a host other
  * than mpirun's. */
 #define FREE_SLOTS_VARIABLE "SLUICE_JOB_FREE_SLOTS"

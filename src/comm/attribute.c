@@ -23,7 +23,6 @@ struct attribute {
     enum attribute_language language;
     intptr_t value;
     int short_value; /* What C points at when Fortran set a plain INTEGER. */
-    bool leaving;    /* Its delete callback is running, and whoever called that will free it. */
 };
 
 struct predefined_attributes predefined_attributes = {
@@ -117,37 +116,32 @@ static int insert(struct attribute **link, int key, struct keyval *keyval, intpt
                   enum attribute_language language) {
     struct attribute *attribute = allocate_bytes(sizeof *attribute, "attributes");
     if (!attribute) return SL_ERR_NO_MEM;
-    *attribute = (struct attribute){*link, key, keyval, language, value, (int)value, false};
+    *attribute = (struct attribute){*link, key, keyval, language, value, (int)value};
     if (keyval) object_retain(&keyval->object);
     *link = attribute;
     return SL_SUCCESS;
 }
 
-static int announce_deletion(struct object *owner, struct attribute *attribute) {
-    if (!attribute->keyval || !attribute->keyval->callbacks.call_delete) return SL_SUCCESS;
-    struct keyval_callbacks callbacks = attribute->keyval->callbacks;
-    int key = attribute->key;
-    attribute->leaving = true;
-    bool yielded = lock_yield_to_callback();
-    int error =
-        callbacks.call_delete(&callbacks, owner, key, value_as(attribute, callbacks.language));
-    lock_return_from_callback(yielded);
-    attribute->leaving = false;
-    return error ? FAIL(error, "the delete callback of attribute key %d failed", key) : SL_SUCCESS;
-}
-
-/* The callback or another thread may change the list, so it is searched afresh afterwards. */
-static int erase(struct object *owner, int key) {
+/* The callback may change the list, so it is searched afresh afterwards. Other threads may run
+ * meanwhile only if the owner is ending, since they must never be given a value that is deleted. */
+static int erase(struct object *owner, int key, bool owner_ends) {
     struct attribute *attribute = *find(owner, key);
     if (!attribute) return SL_SUCCESS;
-    int error = attribute->leaving ? SL_SUCCESS : announce_deletion(owner, attribute);
+    if (attribute->keyval && attribute->keyval->callbacks.call_delete) {
+        struct keyval_callbacks callbacks = attribute->keyval->callbacks;
+        intptr_t value = value_as(attribute, callbacks.language);
+        bool yielded = owner_ends && lock_yield_to_callback();
+        int error = callbacks.call_delete(&callbacks, owner, key, value);
+        lock_return_from_callback(yielded);
+        if (error) return FAIL(error, "the delete callback of attribute key %d failed", key);
+    }
     struct attribute **link = find(owner, key);
-    if (*link == attribute && error) return error;
-    if (*link == attribute) *link = attribute->next;
-    if (attribute->leaving) return SL_SUCCESS;
+    attribute = *link;
+    if (!attribute) return SL_SUCCESS;
+    *link = attribute->next;
     if (attribute->keyval) object_release(&attribute->keyval->object);
     free(attribute);
-    return error;
+    return SL_SUCCESS;
 }
 
 int attribute_set(struct object *owner, int key, intptr_t value, enum attribute_language language) {
@@ -155,7 +149,7 @@ int attribute_set(struct object *owner, int key, intptr_t value, enum attribute_
     int error = find_keyval(owner->kind, key, &keyval);
     if (error) return error;
     object_retain(&keyval->object);
-    while (!error && *find(owner, key)) error = erase(owner, key);
+    error = erase(owner, key, false);
     if (!error) error = insert(list_of(owner), key, keyval, value, language);
     object_release(&keyval->object);
     return error;
@@ -185,7 +179,7 @@ int attribute_get(struct object *owner, int key, intptr_t *value, int *found,
 int attribute_delete(struct object *owner, int key) {
     struct keyval *keyval;
     int error = find_keyval(owner->kind, key, &keyval);
-    return error ? error : erase(owner, key);
+    return error ? error : erase(owner, key, false);
 }
 
 static int copy_one(struct object *from, int key, struct object *to) {
@@ -200,10 +194,8 @@ static int copy_one(struct object *from, int key, struct object *to) {
     intptr_t copy = 0;
     bool keep = false;
     object_retain(&keyval->object);
-    intptr_t value = value_as(attribute, language);
-    bool yielded = lock_yield_to_callback();
-    int error = callbacks->call_copy(callbacks, from, key, value, &copy, &keep);
-    lock_return_from_callback(yielded);
+    int error =
+        callbacks->call_copy(callbacks, from, key, value_as(attribute, language), &copy, &keep);
     if (error)
         error_record("the copy callback of attribute key %d failed", key);
     else if (keep)
@@ -231,6 +223,6 @@ int attribute_copy_all(struct object *from, struct object *to) {
 int attribute_delete_all(struct object *owner) {
     struct attribute **list = list_of(owner);
     int error = SL_SUCCESS;
-    while (*list && !error) error = erase(owner, (*list)->key);
+    while (*list && !error) error = erase(owner, (*list)->key, true);
     return error;
 }

@@ -163,13 +163,13 @@ void lock_resume(int depth) {
 
 /* A nested call may be in the middle of anything. */
 bool lock_yield_to_callback(void) {
-    if (!engine_lock.threaded || nesting > 1) return false;
-    release();
+    if ((engine_lock.threaded ? nesting : depth_now()) != 1) return false;
+    engine_leave();
     return true;
 }
 
 void lock_return_from_callback(bool yielded) {
-    if (yielded) acquire(1);
+    if (yielded) engine_enter();
 }
 
 void lock_prepare_for_helper(void) {

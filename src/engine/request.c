@@ -98,6 +98,10 @@ void request_free(struct request *request) {
         release(request);
 }
 
+bool request_was_freed(const struct request *request) {
+    return request->completed == release;
+}
+
 static void request_delete(struct object *object) {
     request_destroy((struct request *)object);
     free(object);

@@ -110,3 +110,4 @@ int request_cancel(struct request *request);
 
 /* Frees the request now, or when it completes. */
 void request_free(struct request *request);
+bool request_was_freed(const struct request *request);

@@ -16,10 +16,12 @@ struct access {
     struct transfer transfer;
     struct converted_array array; /* Has `stored` only if the view converts. */
     char *reason;                 /* For the status's error. */
+    int unheard;                  /* A failed write's errno, until the program asks. */
 };
 
 static void destroy(struct object *object) {
     struct access *access = (struct access *)object;
+    if (access->unheard) access->transfer.file->unheard = access->unheard;
     object_release(&access->array.type->object);
     if (access->array.stored_type) object_release(&access->array.stored_type->object);
     free(access->array.stored);
@@ -29,8 +31,9 @@ static void destroy(struct object *object) {
 }
 
 static void report(struct request *request) {
-    const char *reason = ((struct access *)request)->reason;
-    if (reason) error_record("%s", reason);
+    struct access *access = (struct access *)request;
+    access->unheard = 0;
+    if (access->reason) error_record("%s", access->reason);
 }
 
 /* Keeps the first error, with the text just recorded, until the program asks. */
@@ -95,6 +98,7 @@ static void complete(struct transfer *transfer, int number) {
     if (number) {
         const char *action = transfer->writing ? "write to" : "read from";
         note_error(access, fail_on_file(number, action, transfer->file->name));
+        if (transfer->writing) access->unheard = number;
     }
     if (access->array.stored) {
         if (!transfer->writing)

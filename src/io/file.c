@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "coll/coll.h"
 #include "datatype/op.h"
+#include "engine/state.h"
 #include "engine/wait.h"
 #include "io/failure.h"
 #include "io/transfer.h"
@@ -81,7 +82,9 @@ static int resize(struct file *file, int64_t size, bool reserve) {
     error = file_agree(file, error, size, "size");
     if (error) return error;
     int number = file->comm->rank == 0 ? EINTR : 0;
+    int depth = lock_suspend();
     while (number == EINTR) number = try_to_resize(file->descriptor, size, reserve);
+    lock_resume(depth);
     return file_share_error(file, number ? fail_on_file(number, "resize", file->name) : SL_SUCCESS);
 }
 
@@ -105,13 +108,22 @@ int file_get_size(const struct file *file, int64_t *size) {
     return SL_SUCCESS;
 }
 
+int file_take_unheard_error(struct file *file) {
+    int number = file->unheard;
+    file->unheard = 0;
+    return number ? fail_on_file(number, "finish a freed request's write to", file->name)
+                  : SL_SUCCESS;
+}
+
 int file_sync(struct file *file) {
     file_await_collectives(file);
-    int error = SL_SUCCESS;
+    int depth = lock_suspend();
+    int number =
+        !(file->mode & SL_MODE_RDONLY) && TEMP_FAILURE_RETRY(fsync(file->descriptor)) ? errno : 0;
+    lock_resume(depth);
     /* A device that has nothing to flush answers EINVAL. */
-    if (!(file->mode & SL_MODE_RDONLY) && TEMP_FAILURE_RETRY(fsync(file->descriptor)) &&
-        errno != EINVAL)
-        error = fail_on_file(errno, "flush", file->name);
+    int error = number && number != EINVAL ? fail_on_file(number, "flush", file->name)
+                                           : file_take_unheard_error(file);
     /* Another rank may have written this one's data. */
     return file_share_error(file, error);
 }

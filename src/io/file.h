@@ -13,6 +13,7 @@ struct file {
     char *doomed_path; /* What rank 0 removes on closing, or NULL. */
     int descriptor, mode;
     bool atomic;
+    int unheard; /* The errno of a write whose request was freed before it could say. */
     struct file_hints hints;
     struct view view;
     int64_t position;        /* The individual pointer, in etypes. */
@@ -42,6 +43,9 @@ int file_get_group(struct file *file, struct group **group);
 int file_get_amode(const struct file *file, int *mode);
 int file_set_atomicity(struct file *file, int atomic);
 int file_get_atomicity(const struct file *file, int *atomic);
+
+/* Fails once for such a write. */
+int file_take_unheard_error(struct file *file);
 
 /* These fail with the class that the standard gives for the file's access mode. */
 int file_check_writable(const struct file *file);

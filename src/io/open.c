@@ -4,6 +4,7 @@
 #include "io/file.h"
 #include "io/shared.h"
 #include "world/create.h"
+#include "world/dynamic/dynamic.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,6 +71,16 @@ static int doom(struct file *file) {
     return error;
 }
 
+/* Whoever creates a file may use it whatever its permissions, but the other ranks open it afresh.
+ * Returns the permissions to put back, or -1. */
+static int admit_other_ranks(const struct file *file) {
+    enum { OWNER = S_IRUSR | S_IWUSR };
+    struct stat status;
+    if (fstat(file->descriptor, &status) || (status.st_mode & OWNER) == OWNER) return -1;
+    int permissions = (int)(status.st_mode & ALLPERMS);
+    return fchmod(file->descriptor, (mode_t)permissions | OWNER) ? -1 : permissions;
+}
+
 /* Rank 0 goes first, since only one rank can create the file. */
 static int open_on_all_ranks(struct file *file) {
     bool first = file->comm->rank == 0, created = false;
@@ -78,6 +89,7 @@ static int open_on_all_ranks(struct file *file) {
     if (error) return error;
     if (first && file->mode & SL_MODE_DELETE_ON_CLOSE) error = doom(file);
     if (first && !error) error = open_descriptor(file, true, &created, &size);
+    int permissions = !error && created ? admit_other_ranks(file) : -1;
     error = file_share_error(file, error);
     if (!error) {
         if (!first) error = open_descriptor(file, false, &created, &size);
@@ -85,6 +97,7 @@ static int open_on_all_ranks(struct file *file) {
         if (first) shared_pointer_serve(file);
         error = file_share_error(file, error);
     }
+    if (permissions >= 0) fchmod(file->descriptor, (mode_t)permissions);
     if (error && created) unlink(path_of(file->name));
     return error;
 }
@@ -130,13 +143,15 @@ int file_close(struct file *file) {
     if (file->split) request_free(file->split);
     file->split = NULL;
     shared_pointer_withdraw(file);
+    if (!error) error = file_take_unheard_error(file);
     if (close(file->descriptor) && errno != EINTR) error = fail_on_file(errno, "close", file->name);
     file->descriptor = -1;
     error = file_share_error(file, error);
-    if (!(file->mode & SL_MODE_DELETE_ON_CLOSE)) return error;
     if (file->doomed_path && unlink(file->doomed_path) && errno != ENOENT)
         error = fail_on_file(errno, "delete", file->name);
-    return file_share_error(file, error);
+    if (file->mode & SL_MODE_DELETE_ON_CLOSE) error = file_share_error(file, error);
+    int parting = comm_part_from_guests(file->comm);
+    return parting ? parting : error;
 }
 
 int file_delete(const char *name, const struct info *info) {

@@ -116,6 +116,10 @@ static void parcel_sent(struct request *request) {
     object_release(&request->object);
 }
 
+bool bsend_owns(const struct request *request) {
+    return request->completed == parcel_sent;
+}
+
 static struct bsend_buffer *buffer_for(const struct context *context) {
     if (context->bsend) return context->bsend;
     return context->session_bsend && *context->session_bsend ? *context->session_bsend

@@ -21,3 +21,6 @@ int bsend_iflush(struct bsend_buffer **slot, struct request **request);
 
 /* Copies the data to the buffer that applies and starts sending it from there. */
 int bsend_start(const struct buffer *data, int dest, int tag, struct context *context);
+
+/* Whether a pending send carries a message out of a buffer. */
+bool bsend_owns(const struct request *request);

@@ -108,10 +108,6 @@ static void introduced(struct request *introduction) {
     task_wake(&self->task);
 }
 
-bool partitioned_is_introduction(const struct request *request) {
-    return request->completed == introduced;
-}
-
 static int introduce(struct partitioned *self, const struct context *context) {
     static int senders;
     struct context introductions = *context;

@@ -16,6 +16,3 @@ int pready_list(int length, const int *partitions, struct request *request);
 
 /* The request may be NULL. */
 int parrived(struct request *request, int partition, int *arrived);
-
-/* Such a message uses none of the program's memory, and its other end may never be made. */
-bool partitioned_is_introduction(const struct request *request);

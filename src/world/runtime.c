@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/settings/provenance.h"
 #include "boot/boot.h"
+#include "boot/protocol.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
 #include "comm/revoke.h"
@@ -11,10 +12,11 @@
 #include "engine/ledger.h"
 #include "engine/lock.h"
 #include "engine/request.h"
+#include "p2p/bsend.h"
 #include "p2p/p2p.h"
-#include "p2p/partitioned.h"
 #include "world/diagnosis.h"
 #include "world/dynamic/dynamic.h"
+#include "world/dynamic/guests.h"
 #include "world/shareable.h"
 #include "world/world.h"
 
@@ -45,7 +47,10 @@ int runtime_thread_level(void) {
 
 static int load_settings(void) {
     static struct errhandler *const choices[] = {&errors_are_fatal, &errors_abort, &errors_return};
+    const char *own = getenv(ERRHANDLER_VARIABLE);
     int error = settings_load();
+    if (!error && own)
+        error = setting_assign(settings_find("initial_errhandler"), own, "--initial-errhandler");
     runtime.initial_errhandler = choices[settings.initial_errhandler];
     return error;
 }
@@ -123,7 +128,7 @@ static void end(void) {
 /* A process that exits with a session open has failed, and the launcher will say so. */
 static void end_at_exit(void) {
     if (runtime.users || getpid() != runtime.closes_at_exit) return;
-    engine_enter();
+    engine_enter_from_any_thread();
     end();
     engine_leave();
 }
@@ -138,7 +143,7 @@ int runtime_acquire(int thread_level, bool for_session) {
     int error = first ? start() : SL_SUCCESS;
     if (!error) error = describe_job(runtime.thread_level);
     if (error) return error;
-    if (thread_level == SL_THREAD_MULTIPLE && !engine_lock.threaded) lock_allow_threads();
+    if (thread_level == SL_THREAD_MULTIPLE) lock_allow_threads();
     if ((for_session || settings.stay_for_sessions) && !runtime.closes_at_exit) {
         if (atexit(end_at_exit)) return FAIL(SL_ERR_NO_MEM, "out of memory for an exit handler");
         runtime.closes_at_exit = getpid();
@@ -147,20 +152,30 @@ int runtime_acquire(int thread_level, bool for_session) {
     return SL_SUCCESS;
 }
 
-/* A buffered send, or a send or receive that the program freed while it was active. */
-static bool is_left_behind_in(const struct request *request, const void *session) {
-    enum request_kind kind = request->methods->kind;
-    const struct comm *comm = (const struct comm *)request->owner;
-    return (kind == REQUEST_SEND || kind == REQUEST_RECEIVE) && request->completed &&
-           !partitioned_is_introduction(request) && comm && comm->object.kind == OBJECT_COMM &&
-           comm->group->session == session;
+/* The communicator of a buffered send, or of an operation that the program freed while it was
+ * active; otherwise NULL. The program may reuse such an operation's memory once it has finalised.
+ */
+static const struct comm *left_behind_on(const struct request *request) {
+    bool left = request_was_freed(request) || bsend_owns(request);
+    return left && request->owner && request->owner->kind == OBJECT_COMM
+               ? (const struct comm *)request->owner
+               : NULL;
+}
+
+static bool is_left_in_session(const struct request *request, const void *session) {
+    const struct comm *comm = left_behind_on(request);
+    return comm && comm->group->session == session;
+}
+
+static bool is_left_with_guests(const struct request *request, const void *unused) {
+    (void)unused;
+    const struct comm *comm = left_behind_on(request);
+    return comm && (guests_in(comm->group) || guests_in(comm->remote));
 }
 
 void runtime_release(const struct session *session) {
-    /* The program may reuse their memory once it has finalised, however long the library stays. */
-    if (runtime.closes_at_exit) {
-        requests_await(is_left_behind_in, session);
-        engine_flush();
-    }
+    /* The barrier in end() stands for this wait, but only now and only within the job. */
+    requests_await(runtime.closes_at_exit ? is_left_in_session : is_left_with_guests, session);
+    if (runtime.closes_at_exit && runtime.users == 1) engine_flush();
     if (!--runtime.users && !runtime.closes_at_exit) end();
 }

@@ -68,6 +68,7 @@ static bool extend_file(size_t bytes) {
     if (sysinfo(&host) || getrlimit(RLIMIT_FSIZE, &limit)) return false;
     errno = ENOMEM;
     if (bytes / host.mem_unit > host.totalram + host.totalswap) return false;
+    if (file.offset + bytes > limit.rlim_cur) shareable_trim(); /* A new file starts from 0. */
     errno = EFBIG;
     if (file.offset + bytes > limit.rlim_cur) return false;
     if (file.descriptor < 0) file.descriptor = memfd_create("sluice-memory", MFD_CLOEXEC);

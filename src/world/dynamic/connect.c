@@ -22,7 +22,7 @@ int port_join_groups(int root_error, struct comm *bridge, int root, struct comm 
         char text[508];
     } outcome = {.error = root_error};
     if (root_error) snprintf(outcome.text, sizeof outcome.text, "%s", error_detail());
-    guests_review(NULL);
+    guests_review();
     int error = coll_bcast_bytes(&outcome, sizeof outcome, root, comm, COLL_NOW);
     if (!error && outcome.error) error = FAIL(outcome.error, "%s", outcome.text);
     if (!error) error = intercomm_create(comm, root, bridge, 0, 0, inter);

@@ -13,9 +13,13 @@ static bool is_owned_by(const struct request *request, const void *comm) {
 }
 
 /* Losing a guest no longer ends this job, but one that goes before it has done its part must. */
-static int part_from_guests(struct comm *comm) {
+int comm_part_from_guests(struct comm *comm) {
+    if (!guests_in(comm->group) && !guests_in(comm->remote)) return SL_SUCCESS;
     struct request *barrier;
-    guests_review(comm);
+    comm->disconnected = true;
+    if (comm->local) comm->local->disconnected = true;
+    if (comm->refuge) comm->refuge->disconnected = true;
+    guests_review();
     int error = coll_barrier(comm, (struct coll_form){COLL_NONBLOCKING, &barrier});
     if (error) return error;
     struct wait wait = wait_begin(NULL);
@@ -28,12 +32,11 @@ static int part_from_guests(struct comm *comm) {
     return request_finish(barrier, NULL);
 }
 
-/* After the second barrier a process may die, since all others have stopped counting on it. */
 int comm_disconnect(struct comm *comm) {
     if (object_is_predefined(&comm->object)) return comm_free(comm);
     if (comm->object.references > 1) requests_await(is_owned_by, comm);
     int error = coll_barrier(comm, COLL_NOW);
-    if (!error) error = part_from_guests(comm);
+    if (!error) error = comm_part_from_guests(comm);
     return error ? error : comm_free(comm);
 }
 

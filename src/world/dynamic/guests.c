@@ -102,7 +102,7 @@ static void forget(struct link *link) {
     p2p_forget(peer_of_link(link));
 }
 
-void guests_review(const struct comm *leaving) {
+void guests_review(void) {
     tcp_devalue_guests();
     const struct object_table *groups = &object_tables[OBJECT_GROUP],
                               *comms = &object_tables[OBJECT_COMM];
@@ -110,7 +110,7 @@ void guests_review(const struct comm *leaving) {
         value_members((const struct group *)groups->slots[slot], GUEST_KNOWN);
     for (uint32_t slot = 0; slot < comms->used; slot++) {
         const struct comm *comm = (const struct comm *)comms->slots[slot];
-        if (!comm || (leaving && (comm == leaving || comm == leaving->local))) continue;
+        if (!comm || comm->disconnected) continue;
         value_members(comm->group, GUEST_NEEDED);
         value_members(comm->remote, GUEST_NEEDED);
     }

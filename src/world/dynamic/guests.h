@@ -15,9 +15,9 @@ int guests_own_card(bool from_afar, struct card *card);
 int guests_introduce(struct comm *inter, struct comm *local, int leader, struct context *bridge,
                      int other, int tag);
 
-/* Works out which guests matter. One in no communicator, `leaving` aside, may die without harm to
- * this job. One in no group either is forgotten once it has ended. */
-void guests_review(const struct comm *leaving);
+/* Works out which guests matter. One in no communicator that is still connected may die without
+ * harm to this job. One in no group either is forgotten once it has ended. */
+void guests_review(void);
 
 /* Ends the job if it waits for a member that has been lost. The group may be NULL. */
 void guests_require_awaited(const struct group *group);

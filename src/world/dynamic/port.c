@@ -227,7 +227,7 @@ int port_call(const char *name, const atomic_bool *abandoned, struct comm **brid
         error = FAIL(SL_ERR_PORT, "the port name is damaged");
     if (!error) error = prepare(false, &own);
     if (error) return error;
-    guests_review(NULL); /* So that a process that could not be reached before is tried again. */
+    guests_review(); /* So that a process that could not be reached before is tried again. */
     struct call *call = call_new(card.process, knock);
     if (!call) return SL_ERR_NO_MEM;
     if (is_guest(call)) tcp_introduce(&other_of(call)->link, &card);

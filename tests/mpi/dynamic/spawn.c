@@ -90,22 +90,49 @@ static void what_cannot_start_is_an_error(void) {
                     MPI_ERR_SPAWN);
         CHECK_EQUAL(error_class(codes[1]), MPI_ERR_SPAWN);
     }
+    CHECK_CLASS(
+        MPI_Comm_spawn_multiple(2, (char *[]){own_program, "sleep"},
+                                (char **[]){(char *[]){"talk", NULL}, (char *[]){"0.1", NULL}},
+                                (int[]){1, 1}, (MPI_Info[]){MPI_INFO_NULL, MPI_INFO_NULL}, 0, WORLD,
+                                &children, MPI_ERRCODES_IGNORE),
+        MPI_ERR_SPAWN);
     CHECK_CLASS(MPI_Comm_spawn(own_program, MPI_ARGV_NULL, 0, MPI_INFO_NULL, 0, WORLD, &children,
                                MPI_ERRCODES_IGNORE),
                 MPI_ERR_ARG);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
+enum { LEFT_COUNT = 200000 };
+static int left[LEFT_COUNT];
+
+static void leave_a_send_behind(void) {
+    MPI_Request request;
+    left[LEFT_COUNT - 1] = 7;
+    MPI_Isend(left, LEFT_COUNT, MPI_INT, 0, 0, parent, &request);
+    MPI_Request_free(&request);
+}
+
+static void a_child_finishes_its_freed_send_before_it_leaves(void) {
+    MPI_Comm child = spawn("leave", 1, WORLD);
+    usleep(20000);
+    if (rank == 0) MPI_Recv(left, LEFT_COUNT, MPI_INT, 0, 0, child, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(left[LEFT_COUNT - 1], rank ? 0 : 7);
+    MPI_Comm_free(&child);
+}
+
 int main(int count, char **arguments) {
     const char *part = family_start(arguments);
     if (!strcmp(part, "talk")) {
         check_parent();
+    } else if (!strcmp(part, "leave")) {
+        leave_a_send_behind();
     } else if (*part) {
         check_command(count, arguments);
     } else {
         RUN(what_cannot_start_is_an_error);
         RUN(only_the_root_gives_the_command);
         RUN(several_commands_make_one_job);
+        RUN(a_child_finishes_its_freed_send_before_it_leaves);
     }
     return test_finish();
 }

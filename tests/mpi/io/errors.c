@@ -57,7 +57,26 @@ static void a_full_disk_fails_the_ranks_whose_data_is_lost(void) {
     /* Rank 0 aggregates, and has nothing of its own to lose. */
     CHECK_CLASS(MPI_File_write_all(file, data, rank ? 100 : 0, MPI_INT, &status),
                 rank ? MPI_ERR_NO_SPACE : MPI_SUCCESS);
-    CHECK_CLASS(MPI_File_close(&file), MPI_SUCCESS);
+    CHECK_CLASS(MPI_File_sync(file), MPI_SUCCESS);
+    MPI_File_iwrite(file, data, rank ? 0 : 100, MPI_INT, &request);
+    MPI_Request_free(&request);
+    CHECK_CLASS(MPI_File_close(&file), MPI_ERR_NO_SPACE);
+}
+
+/* Root would be let in anyway. */
+static void all_ranks_may_write_a_file_that_is_created_read_only(void) {
+    enum { NOBODY = 65534 };
+    struct stat status;
+    if (rank == 0) CHECK(!chmod(".", 0777));
+    MPI_Barrier(MPI_COMM_WORLD);
+    int user = setfsuid(NOBODY);
+    mode_t mask = umask(0222);
+    MPI_File file = open_file("sealed", TEMPORARY);
+    umask(mask);
+    MPI_File_write_at_all(file, rank, &rank, 1, MPI_BYTE, MPI_STATUS_IGNORE);
+    CHECK(!stat("sealed", &status) && (status.st_mode & ALLPERMS) == 0444);
+    MPI_File_close(&file);
+    setfsuid((uid_t)user);
 }
 
 static void a_short_write_is_an_error_and_says_how_far_it_got(void) {
@@ -148,6 +167,7 @@ int main(void) {
     enter_directory();
     RUN(opening_fails_on_all_ranks_with_the_cause);
     RUN(a_full_disk_fails_the_ranks_whose_data_is_lost);
+    RUN(all_ranks_may_write_a_file_that_is_created_read_only);
     RUN(a_short_write_is_an_error_and_says_how_far_it_got);
     RUN(refuses_what_the_mode_forbids);
     RUN(refuses_bad_views_offsets_and_split_calls);

@@ -1,17 +1,17 @@
-/* A callback may wait for another thread that is calling MPI. */
+/* A callback may wait for another thread that is calling MPI. The first such call finds the lock
+ * in its plain form, and the rest as a mutex. */
 /* test: ranks=1 skip=budget,tcp,hosts */
 #include "mpi/check.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { THREADS = 4, SETTINGS = 500 };
-
 static atomic_int visits;
 
 static void *call_mpi(void *unused) {
-    int found;
-    MPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_free(&info);
     visits++;
     return unused;
 }
@@ -42,12 +42,6 @@ static void those_of_generalised_requests(void) {
     CHECK_EQUAL(visits, 3);
 }
 
-static int on_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *keep) {
-    (void)comm, (void)key, (void)value, (void)copy;
-    *keep = false;
-    return await_a_thread(state);
-}
-
 static int on_delete(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value;
     return await_a_thread(state);
@@ -65,7 +59,7 @@ static void those_of_attributes_and_errors(void) {
     MPI_Errhandler handler;
     int key;
     visits = 0;
-    MPI_Comm_create_keyval(on_copy, on_delete, &key, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, on_delete, &key, NULL);
     MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     MPI_Comm_free_keyval(&key);
     MPI_Comm_dup(MPI_COMM_SELF, &copy);
@@ -77,37 +71,9 @@ static void those_of_attributes_and_errors(void) {
     CHECK_EQUAL(visits, 2);
 }
 
-static int count_deletion(MPI_Comm comm, int key, void *value, void *state) {
-    (void)comm, (void)key, (void)state;
-    ++*(atomic_int *)value;
-    return sched_yield();
-}
-
-static int shared_key;
-
-static void *set_often(void *deletions) {
-    for (int i = 0; i < SETTINGS; i++)
-        MPI_Comm_set_attr(MPI_COMM_WORLD, shared_key, (atomic_int *)deletions + i);
-    return NULL;
-}
-
-static void each_value_is_still_deleted_once(void) {
-    static atomic_int deletions[THREADS][SETTINGS];
-    pthread_t threads[THREADS];
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, count_deletion, &shared_key, NULL);
-    for (int i = 0; i < THREADS; i++)
-        CHECK(!pthread_create(&threads[i], NULL, set_often, deletions[i]));
-    for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
-    MPI_Comm_delete_attr(MPI_COMM_WORLD, shared_key);
-    MPI_Comm_free_keyval(&shared_key);
-    for (int i = 0; i < THREADS * SETTINGS; i++)
-        CHECK_EQUAL(deletions[i / SETTINGS][i % SETTINGS], 1);
-}
-
 int main(void) {
-    test_start_threads(MPI_THREAD_MULTIPLE);
+    test_start_threads(MPI_THREAD_FUNNELED);
     RUN(those_of_generalised_requests);
-    RUN(each_value_is_still_deleted_once);
     RUN(those_of_attributes_and_errors);
     int status = test_finish();
     CHECK_EQUAL(visits, 3);

@@ -110,6 +110,9 @@ int main(void) {
     test_start();
     RUN(use_a_session);
     leave_a_send_behind(MPI_COMM_WORLD);
+    MPI_Request standing; /* Nothing matches it, and finalising must not wait for it. */
+    MPI_Recv_init(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &standing);
+    MPI_Start(&standing);
     int status = test_finish();
     left_behind[LONG_COUNT - 1] = -1;
     use_a_session();

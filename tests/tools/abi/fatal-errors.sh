@@ -9,7 +9,7 @@ for program in "$PROGRAMS"/*/programs/misuse; do
     expect_failure "MPI_Barrier: called after MPI_Finalize" mpirun -n 1 "$program" late
     expect_failure "MPI_Waitall: request 0 failed with MPI_ERR_TRUNCATE" mpirun -n 1 "$program" stuck
     for mistake in rank early late; do
-        expect_status 0 mpirun -n 2 --initial-errhandler MPI_Errors_Return "$program" $mistake
+        expect_status 0 mpirun --mca initial_errhandler fatal -n 2 --initial-errhandler MPI_Errors_Return "$program" $mistake
     done
     expect_status 6 mpirun -n 1 --initial-errhandler mpi_errors_return "$program" rank : -n 1 "$program" rank
 done
@@ -17,3 +17,4 @@ expect_failure mpi_errors_are_fatal mpirun --initial-errhandler ignore true
 
 expect_failure stay_for_sessions mpirun -n 2 "$PROGRAMS/standard/programs/misuse" session
 expect_status 0 mpirun -n 2 --mca stay_for_sessions 1 "$PROGRAMS/standard/programs/misuse" session
+expect_failure 'ulimit -f' bash -c 'ulimit -f 1024 && exec "$@"' - mpirun -n 2 "$PROGRAMS/standard/programs/misuse" none

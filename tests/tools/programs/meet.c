@@ -14,6 +14,17 @@
 
 static char port[MPI_MAX_PORT_NAME];
 
+/* The window outlives both communicators, so freeing it is what ends the tie. */
+static void say_goodbye(MPI_Comm *inter) {
+    MPI_Comm all;
+    MPI_Win window;
+    MPI_Intercomm_merge(*inter, 0, &all);
+    MPI_Win_create(NULL, 0, 1, MPI_INFO_NULL, all, &window);
+    MPI_Comm_disconnect(&all);
+    MPI_Comm_disconnect(inter);
+    MPI_Win_free(&window);
+}
+
 static void serve(const char *name, int clients) {
     if (rank == 0) MPI_Open_port(MPI_INFO_NULL, port);
     if (rank == 0) MPI_Publish_name(name, MPI_INFO_NULL, port);
@@ -23,7 +34,7 @@ static void serve(const char *name, int clients) {
         fflush(stdout);
         MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
         MPI_Allreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, inter);
-        MPI_Comm_disconnect(&inter);
+        say_goodbye(&inter);
         if (rank == 0) printf("served %d\n", sum);
     }
     if (rank != 0) return;
@@ -41,7 +52,7 @@ static void call(const char *to, const char *dies) {
     MPI_Comm_connect(to, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
     if (!strcmp(dies, "before")) raise(SIGKILL);
     MPI_Allreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, inter);
-    MPI_Comm_disconnect(&inter);
+    say_goodbye(&inter);
     if (!strcmp(dies, "after")) raise(SIGKILL);
 }
 

@@ -4,6 +4,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "boot/protocol.h"
 #include "messages.h"
 #include "plan/config_file.h"
 
@@ -190,7 +191,7 @@ static int choose_launcher(const char *name) {
 static int choose_initial_handler(struct program_options *program, const char *flag,
                                   const char *name) {
     int error = setting_assign(settings_find("initial_errhandler"), name, flag);
-    return error ? error : export(&program->variables, false, "SLUICE_INITIAL_ERRHANDLER", name);
+    return error ? error : export(&program->variables, false, ERRHANDLER_VARIABLE, name);
 }
 
 static int apply(struct options *options, enum action action, const char *flag, char **values) {
