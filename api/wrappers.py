@@ -230,8 +230,10 @@ class Wrapper:
         p = self.owning_parameter()
         if p:
             return OWNERS[p.kind.c_type].format(p.name + "_")
-        groups = [p for p in self.parameters if p.kind.c_type == "MPI_Group" and p.direction != "out"]
-        return f"owner_of_group({groups[0].name}_)" if groups else "NULL"
+        for p in self.parameters:
+            if p.kind.c_type == "MPI_Group" and p.direction != "out":
+                return f"owner_of_group({p.name}_)"
+        return "NULL"
 
     def own_block(self, p: Parameter, other: Parameter) -> list[str]:
         """The address, count and type of this process's part of a buffer."""

@@ -106,8 +106,7 @@ static int convert_by_user(const struct converted_array *array, size_t bytes, bo
     return SL_SUCCESS;
 }
 
-/* The program's function must see the type that the program gave, and data laid out as that says.
- */
+/* The program's function must see the program's own type, and data laid out as that says. */
 static int convert_in_a_copy(const struct converted_array *array, size_t bytes, bool writing) {
     struct converted_array plain = *array;
     struct span span;

@@ -153,8 +153,7 @@ int runtime_acquire(int thread_level, bool for_session) {
 }
 
 /* The communicator of a buffered send, or of an operation that the program freed while it was
- * active; otherwise NULL. The program may reuse such an operation's memory once it has finalised.
- */
+ * active; otherwise NULL. The program may reuse their memory once it has finalised. */
 static const struct comm *left_behind_on(const struct request *request) {
     bool left = request_was_freed(request) || bsend_owns(request);
     return left && request->owner && request->owner->kind == OBJECT_COMM
@@ -174,7 +173,7 @@ static bool is_left_with_guests(const struct request *request, const void *unuse
 }
 
 void runtime_release(const struct session *session) {
-    /* The barrier in end() stands for this wait, but only now and only within the job. */
+    /* The barrier in end() sees to those within the job, unless it is put off until exit. */
     requests_await(runtime.closes_at_exit ? is_left_in_session : is_left_with_guests, session);
     if (runtime.closes_at_exit && runtime.users == 1) engine_flush();
     if (!--runtime.users && !runtime.closes_at_exit) end();

@@ -129,7 +129,8 @@ static void list_next_job(void) {
 static void show_frame(struct picture picture) {
     static struct picture before;
     if (!before.ranks && count_in_state(&picture, STATE_UNSEEN) == picture.size) {
-        warn_user("no rank can be seen: none has called MPI_Init yet, or their hosts do not answer");
+        warn_user(
+            "no rank can be seen: none has called MPI_Init yet, or their hosts do not answer");
         end(EXIT_FAILURE);
     }
     if (count_in_state(&picture, STATE_UNSEEN) + count_in_state(&picture, STATE_EXITED) ==
