@@ -91,7 +91,8 @@ static void synchronisation_covers_memory_that_was_queried(void) {
     MPI_Aint bytes;
     int *mine, *first, unit;
     MPI_Win_allocate(sizeof *mine, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &win);
-    MPI_Win_shared_query(win, 0, &bytes, &unit, &first);
+    MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &unit, &first);
+    CHECK((first == mine) == (rank == 0));
     if (rank == 0) MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
     *mine = 1;
     MPI_Barrier(MPI_COMM_WORLD);
