@@ -27,7 +27,7 @@ static bool is_open_to_outsiders(void) {
     const struct object_table *comms = &object_tables[OBJECT_COMM];
     for (uint32_t slot = 0; slot < comms->used; slot++) {
         const struct comm *comm = (const struct comm *)comms->slots[slot];
-        if (comm && (guests_in(comm->group) || guests_in(comm->remote))) return true;
+        if (comm && comm_has_guests(comm)) return true;
     }
     return wait_state.rest.reason == WAIT_OUTSIDER;
 }

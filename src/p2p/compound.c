@@ -71,11 +71,11 @@ static void follow_parts(struct compound *compound) {
 }
 
 static int cancel(struct request *request) {
-    struct request *part = main_part((struct compound *)request);
-    struct request *send = ((struct compound *)request)->send;
-    int error = request_cancel(part);
+    const struct compound *compound = (struct compound *)request;
+    int error = request_cancel(main_part(compound));
+    if (error || !compound->receive || !compound->send) return error;
     /* An exchange that has received must not lose its send. */
-    return error || !send || send == part || !part->status.cancelled ? error : request_cancel(send);
+    return compound->receive->status.cancelled ? request_cancel(compound->send) : SL_SUCCESS;
 }
 
 static void report(struct request *request) {

@@ -169,7 +169,7 @@ static bool is_left_in_session(const struct request *request, const void *sessio
 static bool is_left_with_guests(const struct request *request, const void *unused) {
     (void)unused;
     const struct comm *comm = left_behind_on(request);
-    return comm && (guests_in(comm->group) || guests_in(comm->remote));
+    return comm && comm_has_guests(comm);
 }
 
 void runtime_release(const struct session *session) {

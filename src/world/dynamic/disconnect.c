@@ -14,7 +14,7 @@ static bool is_owned_by(const struct request *request, const void *comm) {
 
 /* Losing a guest no longer ends this job, but one that goes before it has done its part must. */
 int comm_part_from_guests(struct comm *comm) {
-    if (!guests_in(comm->group) && !guests_in(comm->remote)) return SL_SUCCESS;
+    if (!comm_has_guests(comm)) return SL_SUCCESS;
     struct request *barrier;
     comm->disconnected = true;
     if (comm->local) comm->local->disconnected = true;

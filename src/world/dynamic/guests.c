@@ -61,7 +61,7 @@ static bool all_on_one_host(const struct cards *cards) {
 
 int guests_introduce(struct comm *inter, struct comm *local, int leader, struct context *bridge,
                      int other, int tag) {
-    if (!guests_in(inter->group) && !guests_in(inter->remote)) return SL_SUCCESS;
+    if (!comm_has_guests(inter)) return SL_SUCCESS;
     struct cards cards = {.local_count = (size_t)inter->size,
                           .count = (size_t)inter->size + (size_t)inter->addressable};
     cards.all = allocate(cards.count, sizeof *cards.all, "other jobs' addresses");

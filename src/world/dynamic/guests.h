@@ -7,6 +7,10 @@
 /* Whether any member is a guest. The group may be NULL. */
 bool guests_in(const struct group *group);
 
+static inline bool comm_has_guests(const struct comm *comm) {
+    return guests_in(comm->group) || guests_in(comm->remote);
+}
+
 /* As card_for_guests, but opens the transport if need be. */
 int guests_own_card(bool from_afar, struct card *card);
 
