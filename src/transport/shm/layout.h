@@ -11,8 +11,7 @@
 
 #include <sys/types.h>
 
-/* A cell names its sender in 16 bits. */
-enum { MAX_LOCAL_RANKS = 1 << 16, PAIR_RINGS = 16 };
+enum { PAIR_RINGS = 16 };
 
 /* Rewriting lines that are still in the reader's own cache is 2.5 times slower than writing others
  * (pingpong-32K), so a rank with few partners needs long rings. Later partners get shorter ones. */

@@ -56,8 +56,8 @@ struct position {
 struct ring {
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;   /* A position, by the reader. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved;   /* One by an inbox's writers. */
-    struct waiters writers;                               /* Those who found no room. */
     _Alignas(2 * CACHE_LINE) atomic_bool wants_streaming; /* By the reader, seldom. */
+    struct waiters writers;                               /* Those who found no room. */
     _Alignas(4096) struct cell cells[RING_CELLS];
     char data[];
 };

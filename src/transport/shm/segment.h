@@ -4,6 +4,9 @@
 
 #include "base/compiler.h"
 
+/* A cell names its sender in 16 bits. */
+enum { MAX_LOCAL_RANKS = 1 << 16 };
+
 /* Names a place in the segment for every rank on the host. Never 0 for an allocation. */
 typedef uint64_t segment_offset;
 

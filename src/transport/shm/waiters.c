@@ -1,14 +1,11 @@
 #include "transport/shm/waiters.h"
 
 #include "boot/boot.h"
-#include "transport/shm/segment.h"
-
-enum { WAITER_BITS = WAITER_WORDS * 64 };
 
 static bool joined;
 
 bool waiters_join(struct waiters *waiters) {
-    _Atomic uint64_t *word = &waiters->bits[job.local_rank % WAITER_BITS / 64];
+    _Atomic uint64_t *word = &waiters->bits[job.local_rank / 64];
     uint64_t bit = (uint64_t)1 << job.local_rank % 64;
     if (atomic_load(word) & bit) return false;
     atomic_fetch_or(word, bit);
@@ -25,11 +22,9 @@ bool waiters_joined_lately(void) {
 
 void waiters_wake_each(struct waiters *waiters) {
     atomic_store(&waiters->any, false);
-    for (int word = 0; word < WAITER_WORDS && word * 64 < job.local_size; word++) {
+    for (int word = 0; word * 64 < job.local_size; word++) {
         if (!atomic_load(&waiters->bits[word])) continue;
         for (uint64_t bits = atomic_exchange(&waiters->bits[word], 0); bits; bits &= bits - 1)
-            for (int rank = word * 64 + __builtin_ctzll(bits); rank < job.local_size;
-                 rank += WAITER_BITS)
-                segment_wake(rank);
+            segment_wake(word * 64 + __builtin_ctzll(bits));
     }
 }

@@ -3,12 +3,11 @@
 #pragma once
 
 #include "transport/shm/doorbell.h"
-
-enum { WAITER_WORDS = 64 };
+#include "transport/shm/segment.h"
 
 struct waiters {
     _Alignas(2 * CACHE_LINE) atomic_bool any;
-    _Alignas(2 * CACHE_LINE) _Atomic uint64_t bits[WAITER_WORDS]; /* By local rank, wrapping. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t bits[MAX_LOCAL_RANKS / 64]; /* By local rank. */
 };
 
 /* True if this rank was not among them yet. It stays until they are next woken. */

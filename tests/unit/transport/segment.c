@@ -72,11 +72,23 @@ TEST(rings_keep_order_when_full_and_when_counters_wrap) {
     pass_pieces(segment_pair_ring(0, 1), true);
 }
 
+/* A rank that found its bit set by another would sleep without looking again. */
+TEST(every_rank_waits_by_a_bit_of_its_own) {
+    static struct waiters waiters;
+    int own = job.local_rank;
+    for (job.local_rank = 0; job.local_rank < MAX_LOCAL_RANKS; job.local_rank++) {
+        assert_true(waiters_join(&waiters));
+        assert_false(waiters_join(&waiters));
+    }
+    job.local_rank = own;
+}
+
 int main(void) {
     seed = random_seed();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(allocations_are_zeroed_and_apart),
         cmocka_unit_test(rings_keep_order_when_full_and_when_counters_wrap),
+        cmocka_unit_test(every_rank_waits_by_a_bit_of_its_own),
     };
     return cmocka_run_group_tests(tests, open_segment, NULL);
 }
