@@ -93,7 +93,7 @@ static int exchange(struct window *window, const struct exposure *mine) {
         window->all_local &=
             exposure->control && shm_reaches(roster_process(window->comm->user.roster, rank));
         window->all_direct &=
-            exposure->shared.pid || !exposure->size || window->flavor == SL_WIN_FLAVOR_SHARED;
+            exposure->shared.slab.pid || !exposure->size || window->flavor == SL_WIN_FLAVOR_SHARED;
     }
     window->all_direct &= window->all_local && window->flavor != SL_WIN_FLAVOR_DYNAMIC;
     return SL_SUCCESS;
@@ -126,14 +126,15 @@ static int share_block(struct window *window, const struct info *info) {
     }
     if (!error) error = coll_bcast_bytes(&address, sizeof address, 0, window->comm, COLL_NOW);
     if (error) return error;
-    if (!address.pid)
+    if (!address.slab.pid)
         return FAIL(SL_ERR_NO_MEM, "rank 0 cannot have %zu bytes of shared memory",
                     window->block_bytes);
     process_id first = roster_process(window->comm->user.roster, 0);
     if (process_job(first) == job.id && boot_host_of(process_rank(first)) != job.host)
         error_record("this rank is on another host than rank 0; see MPI_COMM_TYPE_SHARED");
     else if (window->rank)
-        window->block = shareable_map(&address, window->block_bytes, alignment);
+        window->block = shareable_map(&address);
+    window->block_slab = address.slab;
     bool mapped = window->block;
     error = agree(window, &mapped);
     if (error) return error;

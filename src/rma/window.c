@@ -60,8 +60,8 @@ void member_map(struct member *member) {
         member->mapped = window->base;
     else if (window->block)
         member->mapped = window->block + exposure->shared.offset;
-    else if (exposure->shared.pid)
-        member->mapped = shareable_map(&exposure->shared, (size_t)exposure->size, 1);
+    else if (exposure->shared.slab.pid)
+        member->mapped = shareable_map(&exposure->shared);
     member->direct = member->mapped || member->rank == window->rank ||
                      (!exposure->size && window->flavor != SL_WIN_FLAVOR_DYNAMIC);
 }
@@ -74,7 +74,7 @@ struct window *window_addressed(uint32_t index, int rank) {
 static void member_destroy(struct member *member) {
     const struct window *window = member->window;
     if (member->mapped && !window->block && member->rank != window->rank)
-        shareable_unmap(member->mapped, (size_t)member->exposure->size);
+        slab_unmap(&member->exposure->shared.slab);
     if (member->type_sent) object_release(&member->type_sent->object);
     if (member->type_received) object_release(&member->type_received->object);
     free(member);
@@ -92,7 +92,7 @@ void window_release_parts(struct window *window) {
     else if (window->control)
         segment_free((segment_offset)((char *)window->control - segment_base),
                      sizeof(struct control));
-    if (window->block && !window->allocation) shareable_unmap(window->block, window->block_bytes);
+    if (window->block && !window->allocation) slab_unmap(&window->block_slab);
     free_mem(window->allocation);
     ranges_free(&window->attached);
     if (window->comm) comm_free(window->comm);

@@ -114,6 +114,7 @@ struct window {
     void *allocation; /* To free with the window. */
     char *block;      /* All ranks' memory, in a shared window. */
     size_t block_bytes;
+    struct slab_address block_slab;
     struct info *hints;
     char *name;
 };

@@ -17,7 +17,7 @@
 #include "world/diagnosis.h"
 #include "world/dynamic/dynamic.h"
 #include "world/dynamic/guests.h"
-#include "world/shareable.h"
+#include "world/slab.h"
 #include "world/world.h"
 
 #include <stdlib.h>
@@ -118,7 +118,7 @@ static void end(void) {
     revocations_close();
     boot_leave();
     datatypes_finalize();
-    shareable_trim();
+    slabs_trim();
     info_clear(&info_env);
     object_tables_trim();
     settings_unload();

@@ -1,13 +1,11 @@
-/* Memory that other processes on the host can map. All of it is ranges of one memfd, which they
- * open through /proc, so nothing has a name that could be left behind. */
+/* Blocks of memory that other processes on the host can map. */
 #pragma once
 
-#include "base/compiler.h"
+#include "world/slab.h"
 
-/* Tells another process on the host where some memory is. A `pid` of 0 says it is not shareable. */
+/* Tells another process on the host where some memory is. */
 struct shareable_address {
-    int32_t pid, descriptor;
-    uint64_t inode; /* In another PID namespace, the same numbers name some other file. */
+    struct slab_address slab; /* A `pid` of 0 says that it is not shareable. */
     uint64_t offset;
 };
 
@@ -17,13 +15,9 @@ int shareable_allocate(size_t bytes, size_t alignment, void **base);
 /* Where a range of this process's memory is, if it lies within one shareable allocation. */
 struct shareable_address shareable_locate(const void *base, size_t bytes);
 
-/* Maps another process's range, whose first page gets the alignment. NULL, with the cause recorded,
- * if that is not possible. */
-void *shareable_map(const struct shareable_address *address, size_t bytes, size_t alignment);
-void shareable_unmap(void *base, size_t bytes);
-
-/* Closes the memfd if nothing is allocated from it. */
-void shareable_trim(void);
+/* Maps another process's memory, which keeps its alignment, until slab_unmap. NULL, with the cause
+ * recorded, if that is not possible. */
+void *shareable_map(const struct shareable_address *address);
 
 /* The hint mpi_minimum_memory_alignment, or else a cache line. */
 struct info;
