@@ -47,6 +47,9 @@ bool settings_subset_has(const char *setting, const char *choice);
  * then the only network. */
 bool settings_allow_transport(const char *name);
 
+/* Whether it is the setting `transports` that rules one out. */
+bool settings_leave_out_transport(const char *name);
+
 /* For a launcher: call the first for each `--mca NAME VALUE`, and then the second in place of
  * settings_load and settings_warn. Both leave SLUICE_JOB_* variables in this process's environment;
  * ranks need those, with every other SLUICE_* and OMPI_MCA_* variable. */

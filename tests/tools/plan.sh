@@ -8,7 +8,7 @@ output=$(plan --ranks 256 --hosts 16)
 expect_contains "$output" $'Over TCP, direct\n connections for each rank 240\n connections for each host 3840'
 expect_contains "$(plan --ranks 256 --hosts 16 --descriptors 128)" "Over TCP, routed with degree 8"
 
-output=$(plan --ranks 4096 --hosts 256 --mca btl ^openib)
+output=$(plan --ranks 4096 --hosts 256 --mca btl ^verbs)
 expect_contains "$output" $'first rank 16\n connections for each other rank 0\n hops between hosts, at most 3'
 
 # Open MPI's old default costs four queue pairs for each peer.

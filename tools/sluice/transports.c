@@ -14,7 +14,7 @@ static void print_state(const char *transport, const char *state, const char *de
 
 static bool is_allowed(const char *transport) {
     if (settings_allow_transport(transport)) return true;
-    if (settings_subset_has("transports", transport))
+    if (!settings_leave_out_transport(transport))
         print_state(transport, "passed over: ", "pml or mtl asks for libfabric");
     else
         printf("  %-8spassed over: left out by transports = %s  (%s)\n", transport,

@@ -19,8 +19,8 @@ expect_failure 'libfabric has no provider warp; ' through warp -n 2 "$act"
 expect_contains "$output" 'tcp;ofi_rxm on lo'
 expect_failure 'libfabric has no provider tcp on warp0; ' \
     through tcp --mca fabric_domain warp0 -n 2 "$act"
-expect_failure 'libfabric has no provider psm2; ' \
-    mpirun -n 2 -x FI_PROVIDER=tcp --mca btl self --mca mtl psm2 "$act"
+expect_failure 'libfabric has no provider psm2 that ' \
+    mpirun -H a,b -x FI_PROVIDER=tcp --mca mtl psm2 "$act"
 expect_contains "$output" 'With FI_PROVIDER as it is set'
 expect_equal "$(through 'warp, TCP' -n 2 "$act")" '2 ranks, sum 1'
 

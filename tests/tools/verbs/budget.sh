@@ -44,7 +44,7 @@ MOCK_VERBS_LOCKED_KIB=16 expect_failure "$advice" \
 MOCK_VERBS_LOCKED_KIB=$needed on_mock 2 "$all_pairs" 1000000 1
 
 # Verbs comes before TCP, which stands in for it if need be.
-both=(mpirun -n 2 --mca btl ^sm --mca tcp_include lo "$all_pairs" 8 10)
+both=(mpirun -n 2 --mca btl ^shm --mca tcp_include lo "$all_pairs" 8 10)
 with_mock "${both[@]}"
 expect_between 10 "$(most sends)" 50
 MOCK_VERBS_LOCKED_KIB=16 expect_status 0 with_mock "${both[@]}"

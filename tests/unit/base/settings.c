@@ -74,9 +74,9 @@ TEST(a_bad_value_is_refused_and_changes_nothing) {
 
 TEST(transports_are_listed_or_excluded) {
     assert_true(settings_allow_transport("shm") && settings_allow_transport("tcp"));
-    assert_int_equal(assign("btl", "self, Vader"), SL_SUCCESS);
+    assert_int_equal(assign("btl", "self, Vader, openib"), SL_SUCCESS);
     assert_true(settings_allow_transport("shm") && !settings_allow_transport("tcp"));
-    assert_int_equal(assign("btl", "^sm,uct,openib"), SL_SUCCESS);
+    assert_int_equal(assign("btl", "^shm,uct,verbs"), SL_SUCCESS);
     assert_true(!settings_allow_transport("shm") && settings_allow_transport("tcp"));
     assert_int_equal(assign("btl", "tcp,^sm"), SL_ERR_ARG);
     assert_int_equal(assign("btl", "tpc"), SL_ERR_ARG);

@@ -107,7 +107,7 @@ static void warn_if_overdue(const struct connection *connection, int64_t now) {
         return;
     notes.warned = true;
     warn_user("%s has not answered on %s for %d s. Unless it is computing, check the settings "
-              "verbs_include and verbs_gid_index, or use TCP with --mca btl ^openib",
+              "verbs_include and verbs_gid_index, or use TCP with --mca btl ^verbs",
               connection_describe(connection), verbs.port_name, SECONDS_BEFORE_WARNING);
 }
 
