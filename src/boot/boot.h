@@ -18,6 +18,7 @@ struct job {
     int host_processors;
     /* A memfd shared by this host's ranks, empty at first. Closed on exec. */
     int segment_fd;
+    int launcher_pid; /* Of mpirun's process on this host; 0 if there is none that this one sees. */
     uint8_t secret[JOB_SECRET_BYTES];
     bool keeps_ledger; /* For `mpirun --report`, until it is handed in. */
 };

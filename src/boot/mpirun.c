@@ -80,6 +80,7 @@ static int ask(uint32_t kind, const void *data, size_t bytes, uint32_t expected,
 }
 
 static int read_welcome(struct reader *welcome) {
+    job.launcher_pid = socket_peer_pid(launcher);
     job.appnum = get_int(welcome);
     job.program_size = get_int(welcome);
     job.id = (uint32_t)get_int(welcome);

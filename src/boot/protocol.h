@@ -45,7 +45,9 @@ enum {
     RANK_TAKEN,   /* The rank is running already, so the caller is a program that it started. */
     RANK_REFUSED, /* The reason. */
     RANK_RECORDS, /* A block for each host. */
-    RANK_KINDS
+    RANK_KINDS,
+    /* From the inspector, in place of a join: start its agent on this connection. */
+    CALLER_INSPECTS = 100
 };
 
 /* Returned in place of an error class by a join that was answered RANK_TAKEN. */

@@ -3,6 +3,8 @@
 
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "boot/protocol.h"
+#include "boot/wire.h"
 #include "diagnose/deserter.h"
 #include "diagnose/observe.h"
 #include "diagnose/sweep.h"
@@ -10,6 +12,8 @@
 #include "world/diagnosis.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 static struct anchor anchor = {.waits = &wait_state,
@@ -27,6 +31,33 @@ static int64_t when_resting(int64_t now) {
     return (int64_t)min_size((size_t)deserter_look(now), (size_t)sweep_take_part(now));
 }
 
+/* In the order of the setting's choices. */
+enum { INSPECTABLE_OFF, INSPECTABLE_ON, INSPECTABLE_BY_ANY };
+
+/* Yama extends a grant to the grantee's descendants: the host's other ranks, and the agent that
+ * the launcher starts for the inspector. Another launcher's process may have any descendants. */
+static void grant_tracing(void) {
+    bool copies = job.local_size > 1 && settings.single_copy;
+    if (settings.inspectable == INSPECTABLE_BY_ANY)
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    else if (job.launcher_pid && (settings.inspectable || copies))
+        prctl(PR_SET_PTRACER, (unsigned long)job.launcher_pid);
+}
+
+static void post_names(struct notice *notice) {
+    const char *contact = job.launcher_pid ? getenv(LAUNCHER_VARIABLE) : NULL;
+    const char *socket = contact && settings.inspectable ? strchr(contact, ':') : NULL;
+    struct bytes names = {0};
+    put_text(&names, program_invocation_short_name);
+    put_text(&names, socket ? socket + 1 : "");
+    for (int host = 0; job.local_rank == 0 && host < job.host_count; host++)
+        put_text(&names, boot_host_name(host));
+    notice->names = segment_allocate(names.length);
+    notice->names_bytes = notice->names ? names.length : 0;
+    memcpy(segment_at(notice->names), names.data, notice->names_bytes);
+    bytes_free(&names);
+}
+
 void diagnosis_open(void) {
     anchor.identity = process_of(job.id, job.rank);
     anchor.host_names = boot_host_names();
@@ -41,9 +72,9 @@ void diagnosis_open(void) {
     notice->host_count = job.host_count;
     notice->anchor = &anchor;
     deserter_open();
+    post_names(notice);
+    grant_tracing();
     notice->mark = NOTICE_MARK;
-    /* This lifts only Yama's rule that a tracer be an ancestor. Other users stay shut out. */
-    if (settings.inspectable) prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     sweep_open();
     wait_state.when_resting = when_resting;
 }

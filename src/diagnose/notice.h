@@ -30,6 +30,10 @@ struct notice {
     uint32_t job_id, started; /* A date. */
     int size, local_size, host, host_count;
     const struct anchor *anchor;
+    /* Texts for an inspector that may not read the rank: the program, the launcher's socket if it
+     * is to help, and from local rank 0 the hosts. */
+    segment_offset names;
+    size_t names_bytes;
     uint64_t pid_space; /* Its namespace's inode, if deserter.c needs that. */
     atomic_bool leaving;
 

@@ -101,8 +101,8 @@ static int count_in_state(const struct picture *picture, enum rank_state state) 
 
 static void explain_unreadable(const struct picture *picture) {
     if (count_in_state(picture, STATE_UNREADABLE))
-        warn_user("the kernel refuses to show some ranks' memory; see kernel.yama.ptrace_scope and "
-                  "the setting `inspectable`");
+        warn_user("the kernel refuses to show some ranks' memory. Where kernel.yama.ptrace_scope "
+                  "is 1, start the job with mpirun, or with SLUICE_INSPECTABLE=any");
 }
 
 static void list_next_job(void);
@@ -195,7 +195,8 @@ int main(int count, char **arguments) {
     program_invocation_short_name = "sluice";
     unsetenv("DEBUGINFOD_URLS"); /* Or elfutils would ask the network about the user's programs. */
     setvbuf(stdout, NULL, _IOFBF, 0);
-    if (count == 2 && !strcmp(arguments[1], "--agent")) agent_serve();
+    if (count == 2 && !strcmp(arguments[1], "--agent")) agent_serve(false);
+    if (count == 2 && !strcmp(arguments[1], "--keepers-agent")) agent_serve(true);
     if (count == 5 && !strcmp(arguments[1], "--standstill")) report_standstill_found(arguments + 2);
     while (command < COMMANDS && (count < 2 || strcmp(arguments[1], command_names[command]) != 0))
         command++;

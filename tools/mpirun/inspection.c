@@ -41,6 +41,25 @@ struct posted_route get_posted_route(struct reader *reader) {
     return posted;
 }
 
+static void agent_ended(struct child *agent, int wait_status) {
+    (void)wait_status;
+    free(agent);
+}
+
+void inspection_start_agent(int socket) {
+    char *path = text_format("%s/" INSPECTOR_PATH, install_prefix());
+    struct child *agent = array_new(1, sizeof *agent);
+    agent->ended = agent_ended;
+    fcntl(socket, F_SETFL, 0); /* It blocks. */
+    struct command command = {.path = path,
+                              .arguments = (char *[]){path, "--keepers-agent", NULL},
+                              .environment = environ,
+                              .streams = {socket, socket, STDERR_FILENO},
+                              .own_group = true};
+    if (process_start(agent, &command)) free(agent);
+    free(path);
+}
+
 static struct child inspector;
 static struct timer limit;
 static void (*when_done)(void);

@@ -20,5 +20,9 @@ void inspection_post_route(const struct launch *launch, const struct route *rout
                            bool starts_here);
 struct posted_route get_posted_route(struct reader *reader);
 
+/* For the keeper, whose descendants the ranks let in: starts the inspector's agent on a socket,
+ * which the caller then closes. */
+void inspection_start_agent(int socket);
+
 /* Has `sluice why` describe the job on standard error, and calls back when it has or cannot. */
 void inspection_explain(uint32_t job_id, void (*done)(void));

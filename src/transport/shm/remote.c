@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -31,8 +30,6 @@ void remote_open(struct desk *own) {
     identity = process_of(job.id, job.rank);
     own->pid = getpid();
     own->identity_address = (uintptr_t)&identity;
-    /* Where Yama confines tracing to ancestors, let in the launcher's other children. */
-    if (job.local_size > 1 && settings.single_copy) prctl(PR_SET_PTRACER, getppid());
 }
 
 static bool copy_all(kernel_copy *copy, pid_t pid, char *local, uintptr_t remote, size_t bytes) {

@@ -2,11 +2,14 @@
 
 #include "base/error.h"
 #include "diagnose/observe.h"
+#include "os/credentials.h"
 #include "reach/jobs.h"
 #include "reach/unwind.h"
 #include "text.h"
 #include "tree.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +17,7 @@
 
 /* A sample costs a system call, so a host with many ranks takes fewer of each. */
 enum { SAMPLES_PER_RANK = 100, SAMPLES_PER_HOST = 20000 };
+enum { LAUNCHER_MILLISECONDS = 10000 };
 
 struct local_rank {
     struct desk desk;
@@ -26,14 +30,20 @@ static const struct notice *notice_at(const struct local_rank *rank) {
     return (const struct notice *)rank->desk.notice;
 }
 
-static void read_desks(const struct found_job *job, struct local_rank *ranks) {
+/* False if the kernel forbids reading some rank. */
+static bool read_desks(const struct found_job *job, struct local_rank *ranks) {
+    bool allowed = true;
     for (int i = 0; i < job->local_size; i++) {
         struct local_rank *rank = &ranks[i];
         struct anchor anchor;
         rank->has_started = job_read_desk(job, i, &rank->desk);
-        if (rank->has_started && OBSERVE(rank->desk.pid, anchor, notice_at(rank)->anchor))
+        if (!rank->has_started) continue;
+        if (OBSERVE(rank->desk.pid, anchor, notice_at(rank)->anchor))
             rank->depth = &anchor.lock->depth;
+        else
+            allowed &= errno != EPERM;
     }
+    return allowed;
 }
 
 static void sample(struct local_rank *ranks, int count, int64_t nanoseconds) {
@@ -92,12 +102,51 @@ static void send_message(uint32_t kind, const struct bytes *body) {
     if (fflush(stdout)) _exit(EXIT_FAILURE);
 }
 
-static void answer(const struct found_job *job, const struct question *question) {
+/* NULL if the launcher does not start an agent in time. */
+static FILE *call_keepers_agent(const char *launcher) {
+    struct sockaddr_un address;
+    socklen_t length = launcher_address(launcher, &address);
+    int end = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct header call = {.kind = CALLER_INSPECTS};
+    char marker[sizeof AGENT_MARKER - 1];
+    if (!connect(end, (struct sockaddr *)&address, length) && socket_is_own_users(end) &&
+        send(end, &call, sizeof call, MSG_NOSIGNAL) > 0 &&
+        poll(&(struct pollfd){.fd = end, .events = POLLIN}, 1, LAUNCHER_MILLISECONDS) > 0 &&
+        recv(end, marker, sizeof marker, MSG_WAITALL) == sizeof marker)
+        return fdopen(end, "r");
+    close(end);
+    return NULL;
+}
+
+/* Where Yama confines tracing, ranks let in only the descendants of their launcher's process. */
+static bool answer_through(const char *launcher, const struct question *question) {
+    FILE *agent = call_keepers_agent(launcher);
+    if (!agent) return false;
+    struct header header = {.bytes = sizeof *question, .kind = INSPECTOR_QUESTION};
+    send(fileno(agent), &header, sizeof header, MSG_NOSIGNAL);
+    send(fileno(agent), question, sizeof *question, MSG_NOSIGNAL);
+    struct bytes packed = {0};
+    while (fread(&header, sizeof header, 1, agent) && header.kind == INSPECTOR_SNAPSHOT &&
+           fread(bytes_reserve(&packed, header.bytes), header.bytes, 1, agent)) {
+        packed.length = header.bytes;
+        send_message(INSPECTOR_SNAPSHOT, &packed);
+        packed.length = 0;
+    }
+    bytes_free(&packed);
+    fclose(agent);
+    return true;
+}
+
+static void answer(const struct found_job *job, const struct question *question, bool is_keepers) {
     struct local_rank *ranks =
         aligned_alloc(_Alignof(struct local_rank), (size_t)job->local_size * sizeof *ranks);
     if (!ranks) fatal("no memory for %d ranks", job->local_size);
     memset(ranks, 0, (size_t)job->local_size * sizeof *ranks);
-    read_desks(job, ranks);
+    if (!read_desks(job, ranks) && !is_keepers && *job->launcher &&
+        answer_through(job->launcher, question)) {
+        free(ranks);
+        return;
+    }
     if (question->sampling_time) {
         sample(ranks, job->local_size, question->sampling_time);
         read_desks(job, ranks);
@@ -115,8 +164,9 @@ static void answer(const struct found_job *job, const struct question *question)
     free(ranks);
 }
 
-void agent_serve(void) {
+void agent_serve(bool is_keepers) {
     fputs(AGENT_MARKER, stdout);
+    fflush(stdout);
     struct found_jobs jobs = jobs_find();
     struct header header;
     struct question question;
@@ -124,7 +174,7 @@ void agent_serve(void) {
         if (question.layout != observe_layout()) fatal("this host has another version of Sluice");
         for (int i = 0; i < jobs.count; i++)
             if (jobs.items[i].id == question.job_id && jobs.items[i].segment >= 0)
-                answer(&jobs.items[i], &question);
+                answer(&jobs.items[i], &question, is_keepers);
         send_message(INSPECTOR_DONE, &(struct bytes){0});
     }
     _exit(EXIT_SUCCESS);

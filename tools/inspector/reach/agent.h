@@ -13,4 +13,5 @@ struct question {
     int64_t sampling_time; /* Nanoseconds for which to see how much the ranks are in MPI first. */
 };
 
-_Noreturn void agent_serve(void);
+/* An agent that the kernel keeps out has the keeper start another, and passes the question on. */
+_Noreturn void agent_serve(bool is_keepers);

@@ -44,6 +44,15 @@ bool job_read_desk(const struct found_job *job, int local_rank, struct desk *des
     return read_desk(job->segment, local_rank, desk);
 }
 
+/* See notice.h. The caller frees the data. */
+static struct reader read_names(int segment, const struct desk *desk, void **data) {
+    const struct notice *notice = (const struct notice *)desk->notice;
+    size_t bytes = min_size(notice->names_bytes, SEGMENT_ARENA_BYTES);
+    *data = array_new((int)bytes + 1, 1);
+    bool whole = pread(segment, *data, bytes, (off_t)notice->names) == (ssize_t)bytes;
+    return (struct reader){*data, whole ? bytes : 0, false};
+}
+
 /* True if it keeps the descriptor. */
 static bool take_segment(int segment, const struct stat *file, pid_t holder) {
     struct desk desk;
@@ -62,9 +71,11 @@ static bool take_segment(int segment, const struct stat *file, pid_t holder) {
     job->local_size = notice->local_size;
     job->host = notice->host;
     job->host_count = notice->host_count;
-    struct anchor anchor;
-    if (OBSERVE(desk.pid, anchor, notice->anchor) && process_job(anchor.identity) == job->id)
-        observe_name(desk.pid, job->program, anchor.program, sizeof job->program);
+    void *data;
+    struct reader names = read_names(segment, &desk, &data);
+    snprintf(job->program, sizeof job->program, "%s", get_text(&names));
+    snprintf(job->launcher, sizeof job->launcher, "%s", get_text(&names));
+    free(data);
     make_harmless(job->program);
     return true;
 }
@@ -155,30 +166,27 @@ static bool adopt_allocation(pid_t holder) {
     return has_one;
 }
 
-static bool ask_rank_for_hosts(struct found_job *job, const struct desk *desk) {
-    struct anchor anchor;
-    if (!OBSERVE(desk->pid, anchor, ((const struct notice *)desk->notice)->anchor) ||
-        anchor.identity != process_of(job->id, desk->rank))
-        return false;
-    for (int host = 0; host < job->host_count; host++) {
-        const char *address;
-        char name[NAME_MAX + 1];
-        OBSERVE(desk->pid, address, &anchor.host_names[host]);
-        observe_name(desk->pid, name, address, sizeof name);
-        words_add(&job->route.names, name);
+static bool read_hosts(struct found_job *job) {
+    struct desk desk;
+    if (!job_read_desk(job, 0, &desk)) return false;
+    void *data;
+    struct reader names = read_names(job->segment, &desk, &data);
+    get_text(&names);
+    get_text(&names);
+    while (names.length && !names.failed) {
+        words_add(&job->route.names, get_text(&names));
         words_add(&job->route.users, "");
         words_add(&job->route.ports, "");
     }
-    return true;
+    free(data);
+    return job->route.names.count;
 }
 
 void job_find_route(struct found_job *job, int *own) {
     *own = job->has_route && job->starts_here ? 0 : -1;
     if (!job->has_route && job->host_count == 1) return;
     bool in_slurm_job = adopt_allocation(job->holder);
-    struct desk desk;
-    for (int local_rank = 0; !job->has_route && local_rank < job->local_size; local_rank++) {
-        if (!job_read_desk(job, local_rank, &desk) || !ask_rank_for_hosts(job, &desk)) continue;
+    if (!job->has_route && read_hosts(job)) {
         route_choose(&job->route, in_slurm_job);
         job->has_route = true;
         *own = job->host;

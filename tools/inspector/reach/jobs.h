@@ -14,6 +14,7 @@ struct found_job {
     /* If it has ranks here that have started MPI. */
     int segment; /* A descriptor, or -1. */
     int local_size, host, host_count;
+    char launcher[NAME_BYTES]; /* The socket of mpirun's process here, or empty. */
 
     /* If mpirun runs here, and has started agents. */
     bool has_route;

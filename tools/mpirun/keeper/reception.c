@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "boot/way.h"
+#include "inspection.h"
 #include "keeper/job.h"
 #include "os/credentials.h"
 
@@ -99,6 +100,7 @@ void reception_give_records(struct local_job *job, const struct reader *records)
 static bool hear_caller(struct channel *channel, const struct header *header, struct reader *body) {
     struct rank *rank = caller_of(channel)->rank;
     if (!rank) {
+        if (header->kind == CALLER_INSPECTS) inspection_start_agent(channel->input.fd);
         if (header->kind == RANK_JOIN) admit(caller_of(channel), header->rank, get_int(body));
         return header->kind == RANK_JOIN;
     }
