@@ -4,6 +4,7 @@
 #include "os/futex.h"
 #include "transport/shm/doorbell.h"
 
+#include <errno.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
 #include <sched.h>
@@ -100,10 +101,18 @@ static bool register_for_barriers(void) {
     return !syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
-/* Dekker's algorithm. The barrier runs a fence on the program's thread, wherever that is. */
-static void announce_rival(int rival) {
+/* Dekker's algorithm. The barrier runs a fence on the program's thread, wherever that is. False if
+ * it is refused, which a seccomp filter may start to do at any time. */
+static bool announce_rival(int rival) {
     engine_lock.rivals |= rival;
-    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    return !syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+}
+
+/* Afterwards the program's thread either shows in the depth, or will take the mutex. Without a
+ * barrier, its store is given time to land, as with a doorbell. */
+static void demand_mutex(void) {
+    struct timespec left = {.tv_nsec = DOORBELL_FIRST_SLEEP};
+    if (!announce_rival(RIVAL_THREAD)) TEMP_FAILURE_RETRY(nanosleep(&left, &left));
 }
 
 static bool has_rival(int rival) {
@@ -130,7 +139,7 @@ void engine_enter_from_any_thread(void) {
         return;
     }
     register_for_barriers();
-    announce_rival(RIVAL_THREAD);
+    demand_mutex();
     acquire_when_vacant(1);
 }
 
@@ -140,8 +149,22 @@ void lock_give_way(void) {
     if (has_rival(RIVAL_THREAD) && !in_callback) enter_again_threaded(1);
 }
 
+static int depth_held(void) {
+    return engine_lock.threaded ? nesting : depth_now();
+}
+
+int lock_step_out(void) {
+    int depth = depth_held();
+    for (int level = 0; level < depth; level++) engine_leave();
+    return depth;
+}
+
+void lock_step_in(int depth) {
+    while (depth--) engine_enter();
+}
+
 int lock_suspend(void) {
-    int depth = engine_lock.threaded ? nesting : depth_now();
+    int depth = depth_held();
     if (engine_lock.threaded)
         release();
     else
@@ -163,7 +186,7 @@ void lock_resume(int depth) {
 
 /* A nested call may be in the middle of anything. */
 bool lock_yield_to_callback(void) {
-    if ((engine_lock.threaded ? nesting : depth_now()) != 1) return false;
+    if (depth_held() != 1) return false;
     engine_leave();
     return true;
 }
@@ -179,15 +202,16 @@ void lock_prepare_for_helper(void) {
 
 bool lock_enter_as_helper(void) {
     if (depth_now()) return false;
-    if (lock_is_threaded()) {
-        if (!take_at_once()) return false;
-        own(1);
-        return true;
+    if (!lock_is_threaded()) {
+        bool fenced = announce_rival(RIVAL_HELPER);
+        if (fenced && !depth_now() && !lock_is_threaded() && !has_rival(RIVAL_THREAD)) return true;
+        engine_lock.rivals &= ~RIVAL_HELPER;
+        if (fenced) return false;
+        demand_mutex();
     }
-    announce_rival(RIVAL_HELPER);
-    if (!depth_now() && !lock_is_threaded() && !has_rival(RIVAL_THREAD)) return true;
-    engine_lock.rivals &= ~RIVAL_HELPER;
-    return false;
+    if (depth_now() || !take_at_once()) return false;
+    own(1);
+    return true;
 }
 
 void lock_leave_as_helper(void) {

@@ -1,5 +1,5 @@
 /* The one lock. A front end holds it for the whole of an MPI call, so core code needs no other.
- * It nests, since callbacks may call MPI. Only waits and some callbacks let go of it.
+ * It nests, since callbacks may call MPI. Only waits, file calls and some callbacks let go of it.
  *
  * Below MPI_THREAD_MULTIPLE the program's thread does plain stores and loads, and its rivals pay
  * for both sides. They are the helper thread, and a thread whose call is allowed at any level. */
@@ -39,6 +39,11 @@ void engine_enter_from_any_thread(void);
  * Give the second what the first returned. */
 bool lock_yield_to_callback(void);
 void lock_return_from_callback(bool yielded);
+
+/* Around something long, such as a file system's call: the helper and other threads use the library
+ * as if this thread were outside it. Allowed wherever a wait is. */
+int lock_step_out(void);
+void lock_step_in(int depth);
 
 static ALWAYS_INLINE bool lock_is_threaded(void) {
     return __atomic_load_n(&engine_lock.threaded, __ATOMIC_RELAXED);

@@ -1,29 +1,15 @@
 /* Long messages still arrive when the kernel starts to refuse its short cuts in mid-run. */
 /* test: ranks=2,5 abis=standard skip=budget,hosts */
+#include "deny.h"
 #include "mpi/check.h"
 
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { COUNT = 1 << 18 };
 
 static void deny_copies(void) {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_vmsplice, 3, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-    };
-    struct sock_fprog program = {.len = LENGTH(rules), .filter = rules};
-    CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-          !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+    CHECK(deny_system_call(SYS_vmsplice) && deny_system_call(SYS_process_vm_readv) &&
+          deny_system_call(SYS_process_vm_writev));
 }
 
 static void exchanges(void) {

@@ -2,10 +2,12 @@
 #include "engine/lock.h"
 #include "engine/state.h"
 
+#include "deny.h"
 #include "unit/unit.h"
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +50,7 @@ static bool stays_exact_through_the_switch(void) {
         engine_enter_from_any_thread();
         entries = seen + 1;
         if (own % 2) lock_resume(lock_suspend());
+        if (own % 3) lock_step_in(lock_step_out());
         engine_leave();
         engine_leave();
     }
@@ -56,14 +59,53 @@ static bool stays_exact_through_the_switch(void) {
 }
 
 /* A process switches only once. */
-TEST(a_second_thread_turns_the_lock_into_a_mutex) {
+static void holds_in_new_processes(bool (*holds)(void)) {
     for (int trial = 0; trial < 20; trial++) {
         int status = -1;
         pid_t child = fork();
-        if (!child) _exit(!stays_exact_through_the_switch());
+        if (!child) _exit(!holds());
         waitpid(child, &status, 0);
         assert_int_equal(status, 0);
     }
+}
+
+TEST(a_second_thread_turns_the_lock_into_a_mutex) {
+    holds_in_new_processes(stays_exact_through_the_switch);
+}
+
+static bool stays_exact_with_no_barrier(void) {
+    return deny_system_call(SYS_membarrier) && stays_exact_through_the_switch();
+}
+
+static void *help_until_denied_and_after(void *unused) {
+    for (int round = 0; round < ROUNDS; round++) {
+        if (round == ROUNDS / 2 && !deny_system_call(SYS_membarrier)) abort();
+        while (!lock_enter_as_helper()) sched_yield();
+        entries++;
+        lock_leave_as_helper();
+    }
+    latecomer_is_done = true;
+    return unused;
+}
+
+static bool helper_falls_back_on_the_mutex(void) {
+    pthread_t helper;
+    int own = 0;
+    engine_enter();
+    lock_prepare_for_helper();
+    engine_leave();
+    if (pthread_create(&helper, NULL, help_until_denied_and_after, NULL)) return false;
+    for (; !latecomer_is_done; own++) {
+        enter_often((void *)1);
+        sched_yield();
+    }
+    pthread_join(helper, NULL);
+    return engine_lock.threaded && entries == own + ROUNDS;
+}
+
+TEST(a_refused_barrier_turns_the_lock_into_a_mutex) {
+    holds_in_new_processes(stays_exact_with_no_barrier);
+    holds_in_new_processes(helper_falls_back_on_the_mutex);
 }
 
 TEST(a_thread_that_never_pauses_lets_a_waiter_in) {
@@ -99,6 +141,7 @@ TEST(many_threads_lose_no_update) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_thread_turns_the_lock_into_a_mutex),
+        cmocka_unit_test(a_refused_barrier_turns_the_lock_into_a_mutex),
         cmocka_unit_test(a_thread_that_never_pauses_lets_a_waiter_in),
         cmocka_unit_test(many_threads_lose_no_update),
     };
