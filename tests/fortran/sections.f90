@@ -46,6 +46,7 @@ program sections
   call persistent_calls_read_the_section_afresh()
   call sections_are_accumulated_into_windows()
   call items_keep_their_types()
+  call long_sections_are_converted_in_parts()
   call overruns_and_strided_windows_are_refused()
   call large_counts_pick_the_large_call()
   call MPI_Finalize()
@@ -218,6 +219,38 @@ contains
     call MPI_Win_fence(0, window)
     if (rank == 0 .and. total /= cmplx(ranks, 2 * ranks)) error stop 'halves'
     call MPI_Win_free(window)
+  end subroutine
+
+  subroutine long_sections_are_converted_in_parts()
+    integer, parameter :: n = 900, used = n * n / 2 - 7
+    character(10), parameter :: representations(2) = ['external32', 'doubled   ']
+    integer, allocatable :: from(:, :), to(:, :), expected(:)
+    integer(1) :: stored(8)
+    integer(MPI_ADDRESS_KIND) :: position
+    type(MPI_File) :: file
+    character(32) :: name
+    integer :: factor
+    allocate (from(n, n), to(n, n))
+    from = reshape([(i, i = 1, size(from))], shape(from))
+    write (name, '(a, i0)') 'sections.', getpid()
+    call MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_CREATE + MPI_MODE_RDWR + &
+                       MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, file)
+    do factor = 1, 2
+      call MPI_File_set_view(file, 0_MPI_OFFSET_KIND, MPI_INTEGER, MPI_INTEGER, &
+                             representations(factor), MPI_INFO_NULL)
+      to = 0
+      call MPI_File_write_all(file, from(::2, n:1:-1), used, MPI_INTEGER, MPI_STATUS_IGNORE)
+      call MPI_File_read_at(file, 0_MPI_OFFSET_KIND, to(:, 2::2), used, MPI_INTEGER, &
+                            MPI_STATUS_IGNORE)
+      expected = factor * pack(from(::2, n:1:-1), .true.)
+      expected(used + 1:) = 0
+      if (any(pack(to(:, 2::2), .true.) /= expected) .or. any(to(:, ::2) /= 0)) error stop 'long'
+    end do
+    call MPI_File_close(file)
+    position = 0
+    call MPI_Pack_external('external32', from(1:3:2, 1), 2, MPI_INTEGER, stored, &
+                           8_MPI_ADDRESS_KIND, position)
+    if (any(stored /= [0, 0, 0, 1, 0, 0, 0, 3])) error stop 'packed section'
   end subroutine
 
   subroutine overruns_and_strided_windows_are_refused()

@@ -6,20 +6,26 @@
 
 #include <stdlib.h>
 
-/* For a message that fills the section, as most do. */
-static int nest_loops(const struct section_shape *shape, struct datatype **made) {
-    struct datatype *inner = DATATYPE(BYTE);
-    int64_t length = shape->run;
-    for (int i = 0; i < shape->loop_count; i++, length = 1) {
-        struct datatype *outer;
-        int error = type_create_hvector(shape->loops[i].count, length, shape->loops[i].stride,
-                                        inner, &outer, true);
-        if (i) object_release(&inner->object);
-        if (error) return error;
-        inner = outer;
-    }
-    *made = inner;
-    return SL_SUCCESS;
+/* The first `bytes` of the packed form, which lie within the innermost `loops`: some whole turns of
+ * the last of those, and then part of one. */
+static int nest_loops(const struct section_shape *shape, int loops, int64_t bytes,
+                      struct datatype **made) {
+    if (!loops) return type_contiguous(bytes, DATATYPE(BYTE), made, true);
+    int64_t turn_bytes = shape->run, stride = shape->loops[loops - 1].stride;
+    for (int i = 0; i < loops - 1; i++) turn_bytes *= shape->loops[i].count;
+    int64_t turns = bytes / turn_bytes, left = bytes % turn_bytes;
+    struct datatype *turn = NULL, *parts[2] = {NULL, NULL};
+    int error = loops > 1 ? nest_loops(shape, loops - 1, turn_bytes, &turn) : SL_SUCCESS;
+    if (!error)
+        error = type_create_hvector(turns, turn ? 1 : shape->run, stride,
+                                    turn ? turn : DATATYPE(BYTE), left ? parts : made, true);
+    if (!error && left) error = nest_loops(shape, loops - 1, left, &parts[1]);
+    if (!error && left)
+        error = type_create_struct(2, (int64_t[]){1, 1}, (int64_t[]){0, turns * stride}, parts,
+                                   made, true);
+    if (turn) object_release(&turn->object);
+    for (int i = 0; i < 2 && parts[i]; i++) object_release(&parts[i]->object);
+    return error;
 }
 
 /* The message's blocks, cut wherever a run ends. */
@@ -73,9 +79,8 @@ static int stand_in_for(int64_t count, struct datatype *type, struct datatype **
 int section_datatype(const struct section_shape *shape, int64_t count, struct datatype *type,
                      struct datatype **made) {
     int64_t bytes = count * type->size;
-    int error = type->dense && bytes == shape->bytes
-                    ? nest_loops(shape, made)
-                    : list_pieces(shape, type, (size_t)bytes, made);
+    int error = type->dense && !type->true_lb ? nest_loops(shape, shape->loop_count, bytes, made)
+                                              : list_pieces(shape, type, (size_t)bytes, made);
     if (!error) error = stand_in_for(count, type, made);
     return error ? error : type_commit(*made);
 }
