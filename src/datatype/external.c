@@ -14,6 +14,7 @@ struct conversion {
     const struct datatype *type;
     void *base;
     size_t offset; /* In the native packed form. */
+    size_t skip;   /* Its bytes that the walk has yet to pass before it converts. */
     unsigned char *external;
     size_t external_left;
     bool encoding;
@@ -87,6 +88,11 @@ static void convert_run(struct conversion *conversion, const struct datatype *ba
 
 static void convert(struct conversion *conversion, const struct datatype *type, int64_t count) {
     if (!type->size) return;
+    if (conversion->skip) {
+        size_t skipped = min_size(conversion->skip / (size_t)type->size, (size_t)count);
+        conversion->skip -= skipped * (size_t)type->size;
+        count -= (int64_t)skipped;
+    }
     size_t length = signature_length(type);
     if (length == 0) {
         convert_run(conversion, type, (size_t)count);
@@ -95,25 +101,24 @@ static void convert(struct conversion *conversion, const struct datatype *type, 
         convert(conversion, only.type, count * only.count);
     } else {
         for (; count && conversion->external_left; count--)
-            for (size_t i = 0; i < length; i++) {
+            for (size_t i = 0; i < length && conversion->external_left; i++) {
                 struct member member = signature_member(type, i);
                 convert(conversion, member.type, member.count);
             }
     }
 }
 
-void external_encode(const struct datatype *type, const void *base, int64_t count, void *to) {
-    struct conversion conversion = {.type = type,
-                                    .base = (void *)base,
-                                    .external = to,
-                                    .external_left = (size_t)(count * type->external_size),
-                                    .encoding = true};
-    convert(&conversion, type, count);
-}
-
-void external_decode(const struct datatype *type, void *base, const void *from, size_t bytes) {
+void external_convert(const struct datatype *type, void *base, size_t offset, void *external,
+                      size_t bytes, bool encoding) {
     if (!bytes) return;
-    struct conversion conversion = {
-        .type = type, .base = base, .external = (unsigned char *)from, .external_left = bytes};
-    convert(&conversion, type, (int64_t)(bytes - 1) / type->external_size + 1);
+    struct conversion conversion = {.type = type,
+                                    .base = base,
+                                    .offset = offset,
+                                    .skip = offset,
+                                    .external = external,
+                                    .external_left = bytes,
+                                    .encoding = encoding};
+    /* A part of an element at each end. */
+    convert(&conversion, type,
+            (int64_t)offset / type->size + (int64_t)bytes / type->external_size + 2);
 }

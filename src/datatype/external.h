@@ -3,9 +3,9 @@
 
 #include "datatype/datatype.h"
 
-/* Convert `count` elements at `base` to or from `count * type->external_size` bytes. An integer
- * that is narrower there keeps its low bytes, as the standard advises. */
-void external_encode(const struct datatype *type, const void *base, int64_t count, void *to);
-
-/* `bytes` of external data may end within an element of the type, between two basic ones. */
-void external_decode(const struct datatype *type, void *base, const void *from, size_t bytes);
+/* Converts to or from `bytes` of external data, for the elements that start at `offset` in the
+ * native packed form of an array at `base`. Both ends may lie within an element of the type,
+ * between two basic ones. An integer that is narrower there keeps its low bytes, as the standard
+ * advises. */
+void external_convert(const struct datatype *type, void *base, size_t offset, void *external,
+                      size_t bytes, bool encoding);

@@ -71,7 +71,7 @@ int pack_external(const char *representation, const void *from, int64_t count,
     struct room room;
     int error = check_representation(representation);
     if (!error) error = claim(packed, size, position, count, type->external_size, &room);
-    if (!error) external_encode(type, from, count, room.start);
+    if (!error) external_convert(type, (void *)from, 0, room.start, room.bytes, true);
     return error;
 }
 
@@ -80,7 +80,7 @@ int unpack_external(const char *representation, const void *packed, int64_t size
     struct room room;
     int error = check_representation(representation);
     if (!error) error = claim(packed, size, position, count, type->external_size, &room);
-    if (!error) external_decode(type, to, room.start, room.bytes);
+    if (!error) external_convert(type, to, 0, room.start, room.bytes, false);
     return error;
 }
 

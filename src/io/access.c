@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "engine/state.h"
 #include "io/collective.h"
 #include "io/failure.h"
 #include "io/shared.h"
@@ -14,9 +13,9 @@
 struct access {
     struct request request;
     struct transfer transfer;
-    struct converted_array array; /* Has `stored` only if the view converts. */
-    char *reason;                 /* For the status's error. */
-    int unheard;                  /* A failed write's errno, until the program asks. */
+    struct conversion array; /* The transfer uses it only if the view converts. */
+    char *reason;            /* For the status's error. */
+    int unheard;             /* A failed write's errno, until the program asks. */
 };
 
 static void destroy(struct object *object) {
@@ -24,7 +23,6 @@ static void destroy(struct object *object) {
     if (access->unheard) access->transfer.file->unheard = access->unheard;
     object_release(&access->array.type->object);
     if (access->array.stored_type) object_release(&access->array.stored_type->object);
-    free(access->array.stored);
     free(access->reason);
     request_destroy(&access->request);
     free(access);
@@ -53,7 +51,7 @@ static int check_form(const struct file *file, enum access_form form) {
 
 /* Sets the transfer's data, in the file's representation. */
 static int prepare_data(struct access *access, int64_t count) {
-    struct converted_array *array = &access->array;
+    struct conversion *array = &access->array;
     int64_t etype_bytes = access->transfer.file->view.etype_bytes, bytes;
     int error = representation_of_type(array->representation, array->type, &array->stored_type);
     if (error) return error;
@@ -66,10 +64,9 @@ static int prepare_data(struct access *access, int64_t count) {
                     bytes, etype_bytes);
     struct buffer data = buffer_of(array->memory, count, array->type);
     if (representation_converts(array->representation)) {
-        array->stored = allocate_bytes((size_t)bytes, "converted file data");
-        if (!array->stored) return SL_ERR_NO_MEM;
-        data = buffer_of_bytes(array->stored, (size_t)bytes);
-        if (access->transfer.writing) error = representation_convert(array, data.bytes, true);
+        data = buffer_of_bytes(NULL, array->bytes = (size_t)bytes);
+        access->transfer.conversion = array;
+        error = conversion_check(array);
     }
     if (!error) access->transfer.data = data;
     return error;
@@ -92,37 +89,38 @@ static int find_place(struct transfer *transfer, enum access_form form, int64_t 
     return error;
 }
 
+static void note_failure(struct access *access, int number) {
+    const struct transfer *transfer = &access->transfer;
+    if (!number) return;
+    const char *action = transfer->writing ? "write to" : "read from";
+    note_error(access, fail_on_file(number, action, transfer->file->name));
+    if (transfer->writing) access->unheard = number;
+}
+
 static void complete(struct transfer *transfer, int number) {
     struct access *access = CONTAINER_OF(transfer, struct access, transfer);
     size_t bytes = transfer->done;
-    if (number) {
-        const char *action = transfer->writing ? "write to" : "read from";
-        note_error(access, fail_on_file(number, action, transfer->file->name));
-        if (transfer->writing) access->unheard = number;
-    }
-    if (access->array.stored) {
-        if (!transfer->writing)
-            note_error(access, representation_convert(&access->array, bytes, false));
-        bytes = representation_native_bytes(&access->array, bytes);
+    note_failure(access, number);
+    if (transfer->conversion) {
+        note_failure(access, conversion_end(transfer->conversion));
+        if (bytes) bytes = conversion_native_bytes(transfer->conversion, bytes);
     }
     access->request.status.bytes = bytes;
     request_complete(&access->request);
 }
 
-/* Other threads may use the library meanwhile, except in atomic mode: they would share the locks.
- */
 static int transfer_now(struct transfer *transfer) {
-    if (transfer->file->atomic) return transfer_alone(transfer);
-    int depth = lock_suspend();
+    int depth = lock_step_out();
     int number = transfer_alone(transfer);
-    lock_resume(depth);
+    lock_step_in(depth);
     return number;
 }
 
 /* Fails only for lack of memory. Other errors go to the status, and a rank that has one still takes
  * part in a collective access, with no data, so that the others do not wait for ever. */
 static int launch(struct file *file, enum access_form form, int64_t offset, const void *memory,
-                  int64_t count, struct datatype *type, struct request **request, bool *refused) {
+                  int64_t count, struct datatype *type, bool blocking, struct request **request,
+                  bool *refused) {
     static const struct request_methods methods = {.report = report};
     struct access *access = allocate(1, sizeof *access, "requests");
     int error =
@@ -132,8 +130,10 @@ static int launch(struct file *file, enum access_form form, int64_t offset, cons
         return error;
     }
     object_retain(&type->object);
-    access->array = (struct converted_array){
-        .representation = file->view.representation, .memory = (void *)memory, .type = type};
+    access->array = (struct conversion){.representation = file->view.representation,
+                                        .memory = (void *)memory,
+                                        .type = type,
+                                        .writing = form & ACCESS_WRITES};
     struct transfer *transfer = &access->transfer;
     *transfer = (struct transfer){.file = file, .writing = form & ACCESS_WRITES};
     error = check_form(file, form);
@@ -142,7 +142,7 @@ static int launch(struct file *file, enum access_form form, int64_t offset, cons
     *refused = access->request.status.error;
     *request = &access->request;
     if (form & ACCESS_IS_COLLECTIVE && file->comm->size > 1 && !file->atomic)
-        collective_start(transfer, complete);
+        collective_start(transfer, blocking, complete);
     else
         complete(transfer, transfer_now(transfer));
     return SL_SUCCESS;
@@ -152,7 +152,7 @@ int file_access(struct file *file, enum access_form form, int64_t offset, const 
                 int64_t count, struct datatype *type, struct status *status) {
     struct request *request;
     bool refused;
-    int error = launch(file, form, offset, memory, count, type, &request, &refused);
+    int error = launch(file, form, offset, memory, count, type, true, &request, &refused);
     return error ? error : request_finish(request, status);
 }
 
@@ -160,7 +160,7 @@ int file_start(struct file *file, enum access_form form, int64_t offset, const v
                int64_t count, struct datatype *type, struct request **request) {
     struct request *started;
     bool refused;
-    int error = launch(file, form, offset, memory, count, type, &started, &refused);
+    int error = launch(file, form, offset, memory, count, type, false, &started, &refused);
     if (error) return error;
     if (!refused) {
         *request = started;

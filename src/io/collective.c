@@ -1,4 +1,5 @@
-/* A collective access as a task. Each stage starts one collective and names the stage after it.
+/* A collective access in stages, which its caller runs if it blocks, and otherwise a task. Each
+ * stage starts one collective or some file work, and names the stage after it.
  *
  * The ranks swap summaries, and all draw the same plan from them. Then, in rounds, each aggregator
  * takes the next window; ranks tell it how much they have there, where it lies, and then send or
@@ -12,7 +13,9 @@
 #include "coll/coll.h"
 #include "engine/engine.h"
 #include "engine/request.h"
+#include "io/range.h"
 #include "io/window.h"
+#include "io/worker.h"
 
 #include <stdlib.h>
 
@@ -20,6 +23,7 @@ enum {
     SAMPLE_BLOCKS = 64,
     SMALL_PIECE = 64 << 10, /* Larger ones gain too little to pay for a second copy. */
     PAGE = 4096,
+    BRIEF_WORK = 64 << 10, /* Bytes that take less time than starting a thread. */
 };
 
 struct summary {
@@ -27,7 +31,7 @@ struct summary {
     int64_t bytes, file_size;
     int64_t window_bytes, aggregators; /* Rank 0's hints are the ones that count. */
     enum aggregation aggregation;
-    bool ascends, has_small_pieces;
+    bool ascends, wants_aggregation;
 };
 
 /* From each rank to each other, once a round. */
@@ -49,13 +53,14 @@ struct collective {
     struct comm *comm;
     struct request *pending;
     bool (*stage)(struct collective *); /* Returns false after the last. */
+    bool blocking;
     int number;
 
     int64_t round_start, window_bytes, aggregators;
     struct stretch round; /* What this rank moves in this round. */
     struct series_list my_series;
     struct series *window_series;
-    char *my_data, *window_data; /* The first only if the program's data has gaps. */
+    char *my_data, *window_data; /* The first only if the transfer is staged. */
     size_t window_series_count;
 
     /* By rank. */
@@ -78,6 +83,23 @@ static bool then(struct collective *access, int error, bool (*stage)(struct coll
     if (error) fatal("a collective file access cannot go on: %s", error_detail());
     access->stage = stage;
     return true;
+}
+
+/* Ends a stage with work on so many bytes, during which the library must not stand still. */
+static bool work(struct collective *access, void (*function)(void *), size_t bytes,
+                 bool (*stage)(struct collective *)) {
+    const struct file *file = access->transfer->file;
+    if (access->blocking || !lock_is_threaded()) {
+        int depth = lock_step_out();
+        function(access);
+        lock_step_in(depth);
+    } else if (bytes > BRIEF_WORK || range_locks_needed(file) ||
+               file->file_system != FILE_SYSTEM_OTHER) {
+        access->pending = worker_start(function, access);
+    } else {
+        function(access);
+    }
+    return then(access, SL_SUCCESS, stage);
 }
 
 static void lay_out(struct shares *shares, const struct notice *notices, int ranks,
@@ -112,9 +134,23 @@ static int64_t window_place(const struct collective *access, int64_t index) {
     return offset > INT64_MAX - access->round_start ? INT64_MAX : access->round_start + offset;
 }
 
-static void serve_window(struct collective *access) {
+static size_t round_bytes(const struct collective *access) {
+    return access->round.end - access->round.begin;
+}
+
+static size_t round_offset(const struct collective *access) {
+    return access->round.begin - access->transfer->stretch.begin;
+}
+
+static void stage_my_data(void *collective) {
+    struct collective *access = collective;
+    access->number = transfer_stage(access->transfer, round_offset(access), access->my_data,
+                                    round_bytes(access));
+}
+
+static void serve_window(void *collective) {
+    struct collective *access = collective;
     const struct comm *comm = access->comm;
-    if (!access->window_series_count) return;
     int64_t index = (comm->rank * access->aggregators + comm->size - 1) / comm->size;
     int number = window_transfer(access->transfer->file, access->transfer->writing,
                                  window_place(access, index), access->window_series,
@@ -133,15 +169,9 @@ static bool conclude(struct collective *access) {
     return false;
 }
 
-static bool send_notices(struct collective *access);
+static bool begin_round(struct collective *access);
 
 static bool end_round(struct collective *access) {
-    struct transfer *transfer = access->transfer;
-    if (transfer->writing)
-        serve_window(access);
-    else if (access->my_data)
-        buffer_write(&transfer->data, access->round.begin - transfer->stretch.begin,
-                     access->my_data, (size_t)access->mine.total);
     free(access->my_data);
     free(access->window_data);
     free(access->window_series);
@@ -154,26 +184,33 @@ static bool end_round(struct collective *access) {
                                         nonblocking(access)),
                     conclude);
     access->round_start = next - next % access->window_bytes;
-    return send_notices(access);
+    return begin_round(access);
+}
+
+static bool use_data(struct collective *access) {
+    bool writing = access->transfer->writing;
+    if (writing && access->window_series_count)
+        return work(access, serve_window, (size_t)access->window.total, end_round);
+    if (!writing && access->my_data && !access->number)
+        return work(access, stage_my_data, round_bytes(access), end_round);
+    return end_round(access);
 }
 
 static bool exchange_data(struct collective *access) {
     struct transfer *transfer = access->transfer;
+    char *window = access->window_data, *mine = access->my_data;
+    if (!mine && round_bytes(access)) mine = transfer->data.base + round_offset(access);
+    return then(access,
+                transfer->writing ? exchange(access, mine, &access->mine, window, &access->window)
+                                  : exchange(access, window, &access->window, mine, &access->mine),
+                use_data);
+}
+
+static bool prepare_window(struct collective *access) {
     lay_out_both(access, false);
-    size_t offset = access->round.begin - transfer->stretch.begin,
-           bytes = (size_t)access->mine.total;
     access->window_data = must_allocate((size_t)access->window.total);
-    access->my_data = transfer->data.type || !bytes ? must_allocate(bytes) : NULL;
-    char *mine = access->my_data ? access->my_data : transfer->data.base + offset;
-    if (!transfer->writing) {
-        serve_window(access);
-        return then(access,
-                    exchange(access, access->window_data, &access->window, mine, &access->mine),
-                    end_round);
-    }
-    if (access->my_data) buffer_read(&transfer->data, offset, mine, bytes);
-    return then(access, exchange(access, mine, &access->mine, access->window_data, &access->window),
-                end_round);
+    if (access->transfer->writing || !access->window_series_count) return exchange_data(access);
+    return work(access, serve_window, (size_t)access->window.total, exchange_data);
 }
 
 static bool exchange_series(struct collective *access) {
@@ -183,10 +220,26 @@ static bool exchange_series(struct collective *access) {
     return then(access,
                 exchange(access, access->my_series.items, &access->mine, access->window_series,
                          &access->window),
-                exchange_data);
+                prepare_window);
 }
 
 static bool send_notices(struct collective *access) {
+    struct transfer *transfer = access->transfer;
+    if (access->number) { /* Its data could not be staged, so this rank moves no more. */
+        transfer->stretch.end = access->round.end = access->round.begin;
+        memset(access->sent, 0, (size_t)access->comm->size * sizeof *access->sent);
+    }
+    int64_t next = access->round.end < transfer->stretch.end
+                       ? view_place(&transfer->file->view, access->round.end)
+                       : INT64_MAX;
+    for (int rank = 0; rank < access->comm->size; rank++) access->sent[rank].next = next;
+    return then(access,
+                coll_alltoall_bytes(access->sent, access->received, sizeof *access->sent,
+                                    access->comm, nonblocking(access)),
+                exchange_series);
+}
+
+static bool begin_round(struct collective *access) {
     const struct view *view = &access->transfer->file->view;
     struct stretch left = {access->round.end, access->transfer->stretch.end};
     access->my_series.count = 0;
@@ -201,12 +254,10 @@ static bool send_notices(struct collective *access) {
         left.begin = part.end;
     }
     access->round = (struct stretch){access->round.end, left.begin};
-    int64_t next = left.begin < left.end ? view_place(view, left.begin) : INT64_MAX;
-    for (int rank = 0; rank < access->comm->size; rank++) access->sent[rank].next = next;
-    return then(access,
-                coll_alltoall_bytes(access->sent, access->received, sizeof *access->sent,
-                                    access->comm, nonblocking(access)),
-                exchange_series);
+    size_t bytes = round_bytes(access);
+    access->my_data = bytes && transfer_is_staged(access->transfer) ? must_allocate(bytes) : NULL;
+    if (!access->transfer->writing || !access->my_data) return send_notices(access);
+    return work(access, stage_my_data, bytes, send_notices);
 }
 
 /* Merges the summaries into rank 0's, and says whether to aggregate. */
@@ -219,7 +270,7 @@ static bool merge_summaries(const struct summary *summaries, int ranks, struct s
         if (!each->bytes) continue;
         if (each->first < all->first) all->first = each->first;
         if (each->end > all->end) all->end = each->end;
-        all->has_small_pieces |= each->has_small_pieces;
+        all->wants_aggregation |= each->wants_aggregation;
         spans += each->end - each->first;
         bytes += each->bytes;
     }
@@ -227,16 +278,24 @@ static bool merge_summaries(const struct summary *summaries, int ranks, struct s
     __int128_t range = all->end - all->first;
     /* If many ranks want the same bytes, an aggregator would hold a copy for each. */
     return all->aggregation == AGGREGATE_ALWAYS ||
-           (all->has_small_pieces && spans > range && bytes <= 2 * range);
+           (all->wants_aggregation && spans > range && bytes <= 2 * range);
+}
+
+static void move_alone(void *collective) {
+    struct collective *access = collective;
+    access->number = transfer_alone(access->transfer);
+}
+
+static bool stop(struct collective *access) {
+    (void)access;
+    return false;
 }
 
 static bool plan(struct collective *access) {
     struct transfer *transfer = access->transfer;
     struct summary all;
-    if (!merge_summaries(access->summaries, access->comm->size, &all)) {
-        access->number = transfer_alone(transfer);
-        return false;
-    }
+    if (!merge_summaries(access->summaries, access->comm->size, &all))
+        return work(access, move_alone, transfer->stretch.end - transfer->stretch.begin, stop);
     if (!transfer->writing)
         transfer->stretch.end =
             view_search(&transfer->file->view, transfer->stretch, all.file_size);
@@ -245,7 +304,7 @@ static bool plan(struct collective *access) {
     size_t even_share = (size_t)((all.end - access->round_start - 1) / all.aggregators + 1);
     access->window_bytes = (int64_t)min_size(round_up(even_share, PAGE), (size_t)all.window_bytes);
     access->round.end = transfer->stretch.begin;
-    return send_notices(access);
+    return begin_round(access);
 }
 
 static bool summarize(struct collective *access) {
@@ -256,18 +315,21 @@ static bool summarize(struct collective *access) {
     *mine =
         (struct summary){.first = INT64_MAX,
                          .bytes = (int64_t)(stretch.end - stretch.begin),
+                         .file_size = mine->file_size,
                          .window_bytes = file->hints.window_bytes,
                          .aggregators = file->hints.aggregators,
                          .aggregation = transfer->writing ? file->hints.writes : file->hints.reads,
                          .ascends = view_ascends(&file->view, stretch)};
     /* Without the size, nobody could tell where a read has to stop. */
-    if (!transfer->writing && file_get_size(file, &mine->file_size)) mine->ascends = false;
+    if (mine->file_size < 0) mine->ascends = false;
     if (mine->bytes) {
         struct block sample[SAMPLE_BLOCKS];
         size_t sampled = stretch.begin;
         size_t count =
             datatype_blocks(file->view.tile, &sampled, stretch.end, sample, SAMPLE_BLOCKS);
-        mine->has_small_pieces = count > 1 && (sampled - stretch.begin) / count < SMALL_PIECE;
+        /* Ranks whose locks overlap would take turns, whatever the size of their pieces. */
+        mine->wants_aggregation =
+            count > 1 && (file->always_locks || (sampled - stretch.begin) / count < SMALL_PIECE);
         mine->first = view_place(&file->view, stretch.begin);
         mine->end = view_place(&file->view, stretch.end - 1) + 1;
     }
@@ -275,6 +337,16 @@ static bool summarize(struct collective *access) {
                 coll_allgather_bytes(COLL_IN_PLACE, access->summaries, sizeof *mine, access->comm,
                                      nonblocking(access)),
                 plan);
+}
+
+static void measure_file(void *collective) {
+    struct collective *access = collective;
+    int64_t *size = &access->summaries[access->comm->rank].file_size;
+    if (file_measure(access->transfer->file, size)) *size = -1;
+}
+
+static bool begin(struct collective *access) {
+    return access->transfer->writing ? summarize(access) : work(access, measure_file, 0, summarize);
 }
 
 static void wake(struct request *request) {
@@ -291,6 +363,13 @@ static void finish(struct collective *access) {
     free(access);
 }
 
+/* Waits for what the last stage started, and runs the next. */
+static bool advance(struct collective *access) {
+    if (access->pending) then(access, request_finish(access->pending, NULL), access->stage);
+    access->pending = NULL;
+    return access->stage(access);
+}
+
 static enum task_state step(struct task *task) {
     struct collective *access = CONTAINER_OF(task, struct collective, task);
     do {
@@ -300,8 +379,7 @@ static enum task_state step(struct task *task) {
             pending->completed = wake;
             return TASK_BLOCKED;
         }
-        if (pending) then(access, request_finish(pending, NULL), access->stage);
-    } while (access->stage(access));
+    } while (advance(access));
     finish(access);
     return TASK_BLOCKED;
 }
@@ -323,15 +401,23 @@ static struct collective *create(size_t ranks) {
     return access;
 }
 
-void collective_start(struct transfer *transfer, void (*finished)(struct transfer *, int number)) {
+void collective_start(struct transfer *transfer, bool blocking,
+                      void (*finished)(struct transfer *, int number)) {
     struct file *file = transfer->file;
     struct collective *access = create((size_t)file->comm->size);
     access->transfer = transfer;
     access->finished = finished;
     access->comm = file->comm;
-    access->stage = summarize;
+    access->stage = begin;
+    access->blocking = blocking;
     task_init(&access->task, step);
+    if (blocking && !list_empty(&file->collectives)) file_await_collectives(file);
     bool first = list_empty(&file->collectives);
     list_append(&file->collectives, &access->queue);
-    if (first) step(&access->task);
+    if (blocking) {
+        while (advance(access)) continue;
+        finish(access);
+    } else if (first) {
+        step(&access->task);
+    }
 }

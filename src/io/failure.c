@@ -2,12 +2,14 @@
 #include "io/failure.h"
 
 #include "base/error.h"
+#include "io/conversion.h"
 
 #include <errno.h>
 #include <string.h>
 
 int error_class_of_errno(int number) {
     switch (number) {
+    case CONVERSION_FAILED: return SL_ERR_CONVERSION;
     case EACCES:
     case EPERM: return SL_ERR_ACCESS;
     case EROFS: return SL_ERR_READ_ONLY;
@@ -26,7 +28,17 @@ int error_class_of_errno(int number) {
     }
 }
 
+static const char *reason_for(int number) {
+    switch (number) {
+    case CONVERSION_FAILED: return "the conversion function of the view's representation failed";
+    case EMFILE:
+        return "Too many open files; each takes a descriptor in every rank, so close some or raise "
+               "`ulimit -Hn`";
+    default: return strerror(number);
+    }
+}
+
 int fail_on_file(int number, const char *action, const char *name) {
     return FAIL(error_class_of_errno(number), "cannot %s \"%.200s\": %s", action, name,
-                strerror(number));
+                reason_for(number));
 }

@@ -4,10 +4,9 @@
 #include "base/error.h"
 #include "coll/coll.h"
 #include "datatype/op.h"
-#include "engine/state.h"
 #include "engine/wait.h"
 #include "io/failure.h"
-#include "io/transfer.h"
+#include "io/range.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +23,7 @@ void file_await_collectives(struct file *file) {
     wait_end(&wait);
 }
 
-int file_agree(struct file *file, int error, int64_t value, const char *what) {
+int file_pool(struct file *file, int error, int64_t value, struct extremes *extremes) {
     struct comm *comm = file->comm;
     char own_reason[REASON_BYTES], reason[REASON_BYTES];
     snprintf(own_reason, sizeof own_reason, "%s", error ? error_detail() : "");
@@ -43,10 +42,37 @@ int file_agree(struct file *file, int error, int64_t value, const char *what) {
                        : FAIL((int)(uint32_t)most[0], "on rank %d of the file's group: %s", culprit,
                               reason);
     }
-    if (most[1] == ~most[2]) return SL_SUCCESS;
+    *extremes = (struct extremes){~most[2], most[1]};
+    return SL_SUCCESS;
+}
+
+int file_agree(struct file *file, int error, int64_t value, const char *what) {
+    struct extremes values = {0};
+    error = file_pool(file, error, value, &values);
+    if (error || values.least == values.most) return error;
     return FAIL(SL_ERR_NOT_SAME,
                 "all ranks must give the same %s, but they give from %" PRId64 " to %" PRId64, what,
-                ~most[2], most[1]);
+                values.least, values.most);
+}
+
+int file_agree_on_locks(struct file *file, int error, bool doubts, bool *doubted) {
+    int64_t domain = 0;
+    if (!error && doubts) {
+        int depth = lock_step_out();
+        int number = mount_lock_domain(file->descriptor, &domain);
+        lock_step_in(depth);
+        if (number)
+            error = fail_on_file(number, "get the locks needed to write safely to", file->name);
+    }
+    struct extremes domains = {0};
+    error = file_pool(file, error, domain, &domains);
+    *doubted = domains.most;
+    if (error || domains.most <= LOCKS_AT_SERVER || domains.least == domains.most) return error;
+    return FAIL(
+        SL_ERR_IO,
+        "several hosts cannot write safely to \"%.200s\": its mount keeps locks within a host "
+        "(nolock, local_lock or localflock); mount it with locks, or use another file system",
+        file->name);
 }
 
 int file_check_idle(const struct file *file) {
@@ -70,8 +96,26 @@ int file_check_seekable(const struct file *file) {
 
 /* Returns 0 or an errno value. */
 static int try_to_resize(int descriptor, int64_t size, bool reserve) {
-    if (reserve) return size ? posix_fallocate(descriptor, 0, size) : 0;
-    return ftruncate(descriptor, size) ? errno : 0;
+    if (!reserve) return ftruncate(descriptor, size) ? errno : 0;
+    int number = size ? posix_fallocate(descriptor, 0, size) : 0;
+    /* Where the file system cannot reserve, as before NFS 4.2, the C library reads what is there.
+     */
+    struct stat status;
+    if (number != EBADF || fstat(descriptor, &status)) return number;
+    return size > status.st_size
+               ? posix_fallocate(descriptor, status.st_size, size - status.st_size)
+               : 0;
+}
+
+/* An NFS client goes by the size that it has cached, and its own writes must not widen. */
+static int resize_here(struct file *file, int64_t size, bool reserve) {
+    int number = range_lock(file, true, 0, INT64_MAX);
+    if (number) return number;
+    if (file->file_system == FILE_SYSTEM_NFS) number = mount_revalidate(file->descriptor);
+    if (!number)
+        while ((number = try_to_resize(file->descriptor, size, reserve)) == EINTR) continue;
+    int unlocking = range_unlock(file, true);
+    return number ? number : unlocking;
 }
 
 static int resize(struct file *file, int64_t size, bool reserve) {
@@ -81,10 +125,9 @@ static int resize(struct file *file, int64_t size, bool reserve) {
         error = FAIL(SL_ERR_ARG, "the size is %" PRId64 ", but must be at least 0", size);
     error = file_agree(file, error, size, "size");
     if (error) return error;
-    int number = file->comm->rank == 0 ? EINTR : 0;
-    int depth = lock_suspend();
-    while (number == EINTR) number = try_to_resize(file->descriptor, size, reserve);
-    lock_resume(depth);
+    int depth = lock_step_out();
+    int number = file->comm->rank == 0 ? resize_here(file, size, reserve) : 0;
+    lock_step_in(depth);
     return file_share_error(file, number ? fail_on_file(number, "resize", file->name) : SL_SUCCESS);
 }
 
@@ -97,15 +140,22 @@ int file_preallocate(struct file *file, int64_t size) {
 }
 
 /* In atomic mode this counts as a read of the whole file. */
-int file_get_size(const struct file *file, int64_t *size) {
+int file_measure(struct file *file, int64_t *size) {
     struct stat status = {0};
-    short kind = file->mode & SL_MODE_WRONLY ? F_WRLCK : F_RDLCK;
-    int number = file->atomic ? transfer_lock(file, kind, 0, 0) : 0;
+    int number = file->atomic ? range_lock(file, file->mode & SL_MODE_WRONLY, 0, INT64_MAX) : 0;
+    if (number) return number;
+    if (file->file_system == FILE_SYSTEM_NFS) number = mount_revalidate(file->descriptor);
     if (!number && fstat(file->descriptor, &status)) number = errno;
-    if (file->atomic) transfer_lock(file, F_UNLCK, 0, 0);
-    if (number) return fail_on_file(number, "find the size of", file->name);
-    *size = status.st_size;
-    return SL_SUCCESS;
+    if (file->atomic) range_unlock(file, false);
+    if (!number) *size = status.st_size;
+    return number;
+}
+
+int file_get_size(struct file *file, int64_t *size) {
+    int depth = lock_step_out();
+    int number = file_measure(file, size);
+    lock_step_in(depth);
+    return number ? fail_on_file(number, "find the size of", file->name) : SL_SUCCESS;
 }
 
 int file_take_unheard_error(struct file *file) {
@@ -115,15 +165,22 @@ int file_take_unheard_error(struct file *file) {
                   : SL_SUCCESS;
 }
 
+static int sync_here(const struct file *file) {
+    /* A device that has nothing to flush answers EINVAL. */
+    if (!(file->mode & SL_MODE_RDONLY) && TEMP_FAILURE_RETRY(fsync(file->descriptor)) &&
+        errno != EINVAL)
+        return errno;
+    if (file->file_system != FILE_SYSTEM_NFS) return 0;
+    mount_drop_cache(file->descriptor);
+    return mount_revalidate(file->descriptor);
+}
+
 int file_sync(struct file *file) {
     file_await_collectives(file);
-    int depth = lock_suspend();
-    int number =
-        !(file->mode & SL_MODE_RDONLY) && TEMP_FAILURE_RETRY(fsync(file->descriptor)) ? errno : 0;
-    lock_resume(depth);
-    /* A device that has nothing to flush answers EINVAL. */
-    int error = number && number != EINVAL ? fail_on_file(number, "flush", file->name)
-                                           : file_take_unheard_error(file);
+    int depth = lock_step_out();
+    int number = sync_here(file);
+    lock_step_in(depth);
+    int error = number ? fail_on_file(number, "flush", file->name) : file_take_unheard_error(file);
     /* Another rank may have written this one's data. */
     return file_share_error(file, error);
 }
@@ -139,6 +196,8 @@ int file_get_amode(const struct file *file, int *mode) {
 
 int file_set_atomicity(struct file *file, int atomic) {
     int error = file_agree(file, SL_SUCCESS, atomic != 0, "atomicity");
+    bool doubts = file->file_system == FILE_SYSTEM_LUSTRE && !(file->mode & SL_MODE_RDONLY);
+    if (!error && atomic) error = file_agree_on_locks(file, SL_SUCCESS, doubts, &doubts);
     if (!error) file->atomic = atomic;
     return error;
 }

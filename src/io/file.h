@@ -3,7 +3,10 @@
 
 #include "comm/comm.h"
 #include "io/hints.h"
+#include "io/mount.h"
 #include "io/view.h"
+
+#include <pthread.h>
 
 struct file {
     struct object object;
@@ -12,13 +15,17 @@ struct file {
     char *name;
     char *doomed_path; /* What rank 0 removes on closing, or NULL. */
     int descriptor, mode;
+    enum file_system file_system; /* As this rank sees it. */
     bool atomic;
+    bool always_locks;          /* It may be written, and some rank sees it through NFS. */
+    pthread_mutex_t range_turn; /* Held with a byte-range lock. */
     int unheard; /* The errno of a write whose request was freed before it could say. */
     struct file_hints hints;
     struct view view;
     int64_t position;        /* The individual pointer, in etypes. */
     int64_t shared_position; /* At rank 0. */
-    struct list served;      /* At rank 0, among the files whose shared pointer it keeps. */
+    uint32_t first_index;    /* Of rank 0's object. */
+    bool served;             /* This rank answers the others for the shared pointer. */
     struct list collectives; /* Unfinished collective accesses, oldest first. Only that one runs. */
     struct request *split;   /* The split collective that has begun, or NULL. */
     int split_form;
@@ -37,12 +44,15 @@ int file_close(struct file *file);
 int file_delete(const char *name, const struct info *info);
 int file_set_size(struct file *file, int64_t size);
 int file_preallocate(struct file *file, int64_t size);
-int file_get_size(const struct file *file, int64_t *size);
+int file_get_size(struct file *file, int64_t *size);
 int file_sync(struct file *file);
 int file_get_group(struct file *file, struct group **group);
 int file_get_amode(const struct file *file, int *mode);
 int file_set_atomicity(struct file *file, int atomic);
 int file_get_atomicity(const struct file *file, int *atomic);
+
+/* The size, for a caller that is outside the library's lock. Returns 0 or an errno value. */
+int file_measure(struct file *file, int64_t *size);
 
 /* Fails once for such a write. */
 int file_take_unheard_error(struct file *file);
@@ -55,9 +65,20 @@ int file_check_seekable(const struct file *file);
  * go, and all ranks must issue them in the same order. */
 void file_await_collectives(struct file *file);
 
+struct extremes {
+    int64_t least, most;
+};
+
 /* Collective, after any collective accesses have finished. Returns `error`, or else another rank's,
- * or else SL_ERR_NOT_SAME if the ranks differ in `value`, which `what` names. */
+ * or else gives the extremes of the ranks' values. */
+int file_pool(struct file *file, int error, int64_t value, struct extremes *extremes);
+
+/* The same, but fails with SL_ERR_NOT_SAME if the ranks differ in `value`, which `what` names. */
 int file_agree(struct file *file, int error, int64_t value, const char *what);
+
+/* The same, but fails if a rank that `doubts` its locks finds that some rank would not see them.
+ * `*doubted` says whether any rank did. */
+int file_agree_on_locks(struct file *file, int error, bool doubts, bool *doubted);
 
 /* The same with no value. */
 static inline int file_share_error(struct file *file, int error) {

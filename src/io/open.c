@@ -1,8 +1,10 @@
 /* Opening, closing and deleting files. */
 #include "base/error.h"
+#include "engine/lock.h"
 #include "io/failure.h"
 #include "io/file.h"
 #include "io/shared.h"
+#include "os/descriptors.h"
 #include "world/create.h"
 #include "world/dynamic/dynamic.h"
 
@@ -11,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,6 +40,36 @@ static int check_mode(int mode) {
     return SL_SUCCESS;
 }
 
+/* Tries again if the name may be missing only from this host's cache, or a limit may be soft. */
+static int open_path(const char *path, int flags, mode_t permissions) {
+    int descriptor = TEMP_FAILURE_RETRY(open(path, flags, permissions));
+    if (descriptor >= 0 || (errno != ENOENT && errno != EMFILE)) return descriptor;
+    if (errno == ENOENT)
+        mount_revalidate_path(path);
+    else
+        descriptors_allow_for_peers(0);
+    return TEMP_FAILURE_RETRY(open(path, flags, permissions));
+}
+
+/* Connections need descriptors too, if only to tell the other ranks that there are no more. Every
+ * descriptor below a new one is in use. */
+static bool leaves_room(int descriptor) {
+    enum { MOST_SPARE = 64 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit)) return true;
+    rlim_t needed = (rlim_t)descriptor + min_size(MOST_SPARE, limit.rlim_max / 8);
+    if (needed >= limit.rlim_cur) descriptors_allow_for_peers(0);
+    return needed < limit.rlim_max;
+}
+
+/* Returns 0 or an errno value. */
+static int examine(struct file *file, struct stat *status) {
+    if (file->descriptor < 0 || fstat(file->descriptor, status)) return errno;
+    if (S_ISDIR(status->st_mode)) return EISDIR;
+    if (!leaves_room(file->descriptor)) return EMFILE;
+    return mount_file_system(file->descriptor, status, &file->file_system);
+}
+
 static int open_descriptor(struct file *file, bool may_create, bool *created, int64_t *size) {
     const char *path = path_of(file->name);
     int flags = O_CLOEXEC | (file->mode & SL_MODE_RDONLY   ? O_RDONLY
@@ -45,17 +78,24 @@ static int open_descriptor(struct file *file, bool may_create, bool *created, in
     mode_t permissions = (mode_t)file->hints.permissions;
     if (may_create && file->mode & SL_MODE_CREATE) {
         flags |= O_CREAT;
-        file->descriptor = TEMP_FAILURE_RETRY(open(path, flags | O_EXCL, permissions));
+        file->descriptor = open_path(path, flags | O_EXCL, permissions);
         *created = file->descriptor >= 0;
         if (!*created && (errno != EEXIST || file->mode & SL_MODE_EXCL))
             return fail_on_file(errno, "create", file->name);
     }
-    if (!*created) file->descriptor = TEMP_FAILURE_RETRY(open(path, flags, permissions));
-    struct stat status;
-    if (file->descriptor < 0 || fstat(file->descriptor, &status))
-        return fail_on_file(errno, "open", file->name);
+    if (!*created) file->descriptor = open_path(path, flags, permissions);
+    struct stat status = {0};
+    int number = examine(file, &status);
+    if (!number && !*created && file->file_system == FILE_SYSTEM_NFS) {
+        /* The cache may have led to a file that another host has since renamed or replaced. */
+        if (mount_revalidate_path(path) != status.st_ino) {
+            close(file->descriptor);
+            file->descriptor = open_path(path, flags, permissions);
+        }
+        number = examine(file, &status);
+    }
     *size = status.st_size;
-    return S_ISDIR(status.st_mode) ? fail_on_file(EISDIR, "open", file->name) : SL_SUCCESS;
+    return number ? fail_on_file(number, "open", file->name) : SL_SUCCESS;
 }
 
 /* The program may change its directory before it closes the file. */
@@ -87,18 +127,30 @@ static int open_on_all_ranks(struct file *file) {
     int64_t size = 0;
     int error = file_agree(file, check_mode(file->mode), file->mode, "access mode");
     if (error) return error;
+    int depth = lock_step_out();
     if (first && file->mode & SL_MODE_DELETE_ON_CLOSE) error = doom(file);
     if (first && !error) error = open_descriptor(file, true, &created, &size);
     int permissions = !error && created ? admit_other_ranks(file) : -1;
-    error = file_share_error(file, error);
+    lock_step_in(depth);
+    struct extremes indexes = {0};
+    error = file_pool(file, error, first ? file->object.index : 0, &indexes);
     if (!error) {
+        file->first_index = (uint32_t)indexes.most;
+        depth = lock_step_out();
         if (!first) error = open_descriptor(file, false, &created, &size);
+        lock_step_in(depth);
         if (file->mode & SL_MODE_APPEND) file->position = file->shared_position = size;
         if (first) shared_pointer_serve(file);
-        error = file_share_error(file, error);
+        /* Even a lone rank locks, since other handles may be writing beside its bytes. */
+        bool cached = file->file_system == FILE_SYSTEM_NFS && !(file->mode & SL_MODE_RDONLY);
+        error = file_agree_on_locks(file, error, cached, &file->always_locks);
     }
+    depth = lock_step_out();
     if (permissions >= 0) fchmod(file->descriptor, (mode_t)permissions);
+    if (error && file->descriptor >= 0) close(file->descriptor);
+    if (error) file->descriptor = -1;
     if (error && created) unlink(path_of(file->name));
+    lock_step_in(depth);
     return error;
 }
 
@@ -125,7 +177,7 @@ int file_open(struct comm *comm, const char *name, int mode, const struct info *
     made->descriptor = -1;
     made->mode = mode;
     made->view = view_of_bytes();
-    list_init(&made->served);
+    pthread_mutex_init(&made->range_turn, NULL);
     list_init(&made->collectives);
     error = comm_dup_private(comm, &made->comm);
     if (!error) {
@@ -137,6 +189,25 @@ int file_open(struct comm *comm, const char *name, int mode, const struct info *
     return error;
 }
 
+/* These two return 0 or an errno value. */
+static int close_descriptor(struct file *file) {
+    int depth = lock_step_out();
+    if (file->always_locks && file->file_system == FILE_SYSTEM_NFS)
+        mount_drop_cache(file->descriptor);
+    int number = close(file->descriptor) && errno != EINTR ? errno : 0;
+    lock_step_in(depth);
+    file->descriptor = -1;
+    return number;
+}
+
+static int remove_path(const char *path) {
+    int depth = lock_step_out();
+    int number = unlink(path) ? errno : 0;
+    if (number == ENOENT && mount_revalidate_path(path)) number = unlink(path) ? errno : 0;
+    lock_step_in(depth);
+    return number;
+}
+
 int file_close(struct file *file) {
     /* Once all ranks are here, nobody needs this one's descriptor or its shared pointer. */
     int error = file_share_error(file, file_check_idle(file));
@@ -144,11 +215,10 @@ int file_close(struct file *file) {
     file->split = NULL;
     shared_pointer_withdraw(file);
     if (!error) error = file_take_unheard_error(file);
-    if (close(file->descriptor) && errno != EINTR) error = fail_on_file(errno, "close", file->name);
-    file->descriptor = -1;
-    error = file_share_error(file, error);
-    if (file->doomed_path && unlink(file->doomed_path) && errno != ENOENT)
-        error = fail_on_file(errno, "delete", file->name);
+    int number = close_descriptor(file);
+    error = file_share_error(file, number ? fail_on_file(number, "close", file->name) : error);
+    number = file->doomed_path ? remove_path(file->doomed_path) : 0;
+    if (number && number != ENOENT) error = fail_on_file(number, "delete", file->name);
     if (file->mode & SL_MODE_DELETE_ON_CLOSE) error = file_share_error(file, error);
     int parting = comm_part_from_guests(file->comm);
     return parting ? parting : error;
@@ -156,5 +226,6 @@ int file_close(struct file *file) {
 
 int file_delete(const char *name, const struct info *info) {
     (void)info; /* No hint bears on deleting. */
-    return unlink(path_of(name)) ? fail_on_file(errno, "delete", name) : SL_SUCCESS;
+    int number = remove_path(path_of(name));
+    return number ? fail_on_file(number, "delete", name) : SL_SUCCESS;
 }

@@ -19,7 +19,7 @@ struct representation {
     void (*read)(void), (*write)(void);                   /* NULL: the bytes are copied. */
     void (*extent)(void);
     void *state;
-    bool large; /* Otherwise no conversion gets a count above INT_MAX. */
+    bool large; /* Its functions take an MPI_Count. */
     const char *name;
     struct representation *next;
 };
@@ -38,17 +38,3 @@ bool representation_converts(const struct representation *representation);
  * object_release. */
 int representation_of_type(const struct representation *representation, struct datatype *type,
                            struct datatype **stored);
-
-/* An array in memory, and its packed bytes in a representation other than the native one. */
-struct converted_array {
-    const struct representation *representation;
-    void *memory;
-    struct datatype *type, *stored_type;
-    char *stored;
-};
-
-/* Converts the whole elements within the first `bytes` stored bytes, in either direction. */
-int representation_convert(const struct converted_array *array, size_t bytes, bool writing);
-
-/* The bytes of memory that those elements take. */
-size_t representation_native_bytes(const struct converted_array *array, size_t bytes);

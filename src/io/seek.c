@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-static int resolve(const struct file *file, int64_t current, int64_t offset, int whence,
+static int resolve(struct file *file, int64_t current, int64_t offset, int whence,
                    int64_t *position) {
     int64_t origin = whence == SL_SEEK_CUR ? current : 0, size;
     if (whence == SL_SEEK_END) {

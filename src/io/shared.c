@@ -17,11 +17,10 @@ struct answer {
 /* The question, and the answer with the former position in `etypes`. */
 struct advance {
     uint64_t file_id;
+    uint64_t index;
     int64_t etypes;
     struct answer *answer; /* An address in the asker. */
 };
-
-static struct list served_files = LIST_INIT(served_files);
 
 /* A pointer that would overflow stays at the top, where every access is refused. */
 static int64_t add_saturating(int64_t position, int64_t etypes) {
@@ -36,15 +35,12 @@ static int64_t advance_here(struct file *file, int64_t etypes) {
 
 static void question_arrived(struct peer *peer, const void *header) {
     struct advance advance = *(const struct advance *)header;
-    LIST_FOR_EACH (node, &served_files) {
-        struct file *file = CONTAINER_OF(node, struct file, served);
-        if (file->comm->user.id != advance.file_id) continue;
-        advance.etypes = advance_here(file, advance.etypes);
-        peer_signal(peer, PACKET_ADVANCED, &advance, sizeof advance);
-        return;
-    }
-    fatal("rank %d used the shared pointer of a file that is closed",
-          process_rank(peer->link.process));
+    struct file *file = (struct file *)object_at(OBJECT_FILE, (uint32_t)advance.index);
+    if (!file || !file->served || file->comm->user.id != advance.file_id)
+        fatal("rank %d used the shared pointer of a file that is closed",
+              process_rank(peer->link.process));
+    advance.etypes = advance_here(file, advance.etypes);
+    peer_signal(peer, PACKET_ADVANCED, &advance, sizeof advance);
 }
 
 static void answer_arrived(struct peer *peer, const void *header) {
@@ -56,20 +52,20 @@ static void answer_arrived(struct peer *peer, const void *header) {
 void shared_pointer_serve(struct file *file) {
     if (file->comm->size == 1) return;
     peer_on_signal(PACKET_ADVANCE, question_arrived);
-    list_append(&served_files, &file->served);
+    file->served = true;
     helper_duty_begin();
 }
 
 void shared_pointer_withdraw(struct file *file) {
-    if (list_empty(&file->served)) return;
-    list_remove(&file->served);
+    if (!file->served) return;
+    file->served = false;
     helper_duty_end();
 }
 
 int64_t shared_pointer_advance(struct file *file, int64_t etypes) {
     if (file->comm->rank == 0) return advance_here(file, etypes);
     struct answer answer = {0};
-    struct advance advance = {file->comm->user.id, etypes, &answer};
+    struct advance advance = {file->comm->user.id, file->first_index, etypes, &answer};
     peer_on_signal(PACKET_ADVANCED, answer_arrived);
     peer_signal(roster_peer(&file->comm->group->roster, 0), PACKET_ADVANCE, &advance,
                 sizeof advance);

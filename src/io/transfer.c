@@ -1,8 +1,9 @@
 /* The system calls behind an independent access. */
 #include "io/transfer.h"
 
+#include "io/range.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -90,44 +91,52 @@ static int move_contiguous(struct transfer *transfer, char *memory, size_t bytes
     return 0;
 }
 
+int transfer_stage(const struct transfer *transfer, size_t offset, char *stage, size_t bytes) {
+    if (transfer->conversion)
+        return transfer->writing ? conversion_pack(transfer->conversion, stage, bytes)
+                                 : conversion_unpack(transfer->conversion, stage, bytes);
+    if (transfer->writing)
+        buffer_read(&transfer->data, offset, stage, bytes);
+    else
+        buffer_write(&transfer->data, offset, stage, bytes);
+    return 0;
+}
+
 static int move(struct transfer *transfer, size_t bytes) {
-    if (!transfer->data.type) return move_contiguous(transfer, transfer->data.base, bytes);
+    if (!transfer_is_staged(transfer)) return move_contiguous(transfer, transfer->data.base, bytes);
     char *stage = malloc(min_size(bytes, STAGE_BYTES));
     int number = stage ? 0 : ENOMEM;
     for (size_t offset = 0; !number && offset < bytes && transfer->done == offset;
          offset += STAGE_BYTES) {
         size_t step = min_size(bytes - offset, STAGE_BYTES);
-        if (transfer->writing) buffer_read(&transfer->data, offset, stage, step);
-        number = move_contiguous(transfer, stage, step);
-        if (!transfer->writing)
-            buffer_write(&transfer->data, offset, stage, transfer->done - offset);
+        if (transfer->writing) number = transfer_stage(transfer, offset, stage, step);
+        if (!number) number = move_contiguous(transfer, stage, step);
+        if (transfer->writing) continue;
+        int unpacking = transfer_stage(transfer, offset, stage, transfer->done - offset);
+        if (!number) number = unpacking;
     }
     free(stage);
     return number;
 }
 
-/* These locks belong to the open file and not to the process, so closing the file under another
- * handle does not drop them. */
-int transfer_lock(const struct file *file, short kind, int64_t start, int64_t bytes) {
-    struct flock range = {.l_type = kind, .l_whence = SEEK_SET, .l_start = start, .l_len = bytes};
-    return TEMP_FAILURE_RETRY(fcntl(file->descriptor, F_OFD_SETLKW, &range)) ? errno : 0;
-}
-
-static int lock_stretch(const struct transfer *transfer, short kind) {
-    const struct file *file = transfer->file;
-    if (!view_ascends(&file->view, transfer->stretch)) return transfer_lock(file, kind, 0, 0);
-    int64_t start = view_place(&file->view, transfer->stretch.begin);
-    int64_t last = view_place(&file->view, transfer->stretch.end - 1);
-    return transfer_lock(file, kind, start, last + 1 - start);
+static int lock_stretch(const struct transfer *transfer) {
+    struct file *file = transfer->file;
+    int64_t start = 0, end = INT64_MAX;
+    if (view_ascends(&file->view, transfer->stretch)) {
+        start = view_place(&file->view, transfer->stretch.begin);
+        end = view_place(&file->view, transfer->stretch.end - 1) + 1;
+    }
+    return range_lock(file, transfer->writing, start, end - start);
 }
 
 int transfer_alone(struct transfer *transfer) {
     size_t bytes = transfer->stretch.end - transfer->stretch.begin;
     if (!bytes) return 0;
-    if (!transfer->file->atomic) return move(transfer, bytes);
-    int number = lock_stretch(transfer, transfer->writing ? F_WRLCK : F_RDLCK);
+    if (!range_locks_needed(transfer->file)) return move(transfer, bytes);
+    int number = lock_stretch(transfer);
     if (number) return number;
     number = move(transfer, bytes);
-    int unlocking = lock_stretch(transfer, F_UNLCK);
+    int unlocking = range_unlock(transfer->file, transfer->writing);
+    if (unlocking) transfer->done = 0;
     return number ? number : unlocking;
 }

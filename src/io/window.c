@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "datatype/strided.h"
+#include "io/range.h"
 #include "io/transfer.h"
 
 #include <errno.h>
@@ -96,9 +97,22 @@ static int write_covered(int descriptor, const struct image *image, const struct
     return number;
 }
 
-int window_transfer(const struct file *file, bool writing, int64_t place,
-                    const struct series *series, size_t count, char *packed) {
-    size_t start = SIZE_MAX, end = 0, got = 0;
+static int move_image(struct file *file, bool writing, const struct image *image,
+                      const struct series *series, size_t count) {
+    size_t got = 0;
+    int number = range_lock(file, writing, image->place, (int64_t)image->length);
+    if (number) return number;
+    number = writing ? write_covered(file->descriptor, image, series, count)
+                     : transfer_block(file->descriptor, false, image->bytes, image->length,
+                                      image->place, &got);
+    if (!writing && !number && got < image->length) number = ENODATA; /* The file has shrunk. */
+    int unlocking = range_unlock(file, writing);
+    return number ? number : unlocking;
+}
+
+int window_transfer(struct file *file, bool writing, int64_t place, const struct series *series,
+                    size_t count, char *packed) {
+    size_t start = SIZE_MAX, end = 0;
     for (const struct series *each = series; each < series + count; each++) {
         start = min_size(start, each->start);
         end = max_size(end, each->start + (size_t)(each->count - 1) * each->stride + each->bytes);
@@ -106,16 +120,9 @@ int window_transfer(const struct file *file, bool writing, int64_t place,
     if (end <= start) return 0;
     struct image image = {malloc(end - start), start, end - start, place + (int64_t)start};
     if (!image.bytes) return ENOMEM;
-    int number;
-    if (writing) {
-        copy_pieces(&image, true, series, count, packed);
-        number = write_covered(file->descriptor, &image, series, count);
-    } else {
-        number =
-            transfer_block(file->descriptor, false, image.bytes, image.length, image.place, &got);
-        if (!number && got < image.length) number = ENODATA; /* The file has shrunk meanwhile. */
-        if (!number) copy_pieces(&image, false, series, count, packed);
-    }
+    if (writing) copy_pieces(&image, true, series, count, packed);
+    int number = move_image(file, writing, &image, series, count);
+    if (!writing && !number) copy_pieces(&image, false, series, count, packed);
     free(image.bytes);
     return number;
 }

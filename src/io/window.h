@@ -19,6 +19,7 @@ void series_describe(struct series_list *list, const struct view *view, struct s
                      int64_t place);
 
 /* Moves all the pieces between the window at `place` and `packed`, where they lie in order. Bytes
- * that no piece covers are not written. Returns 0 or an errno value. */
-int window_transfer(const struct file *file, bool writing, int64_t place,
-                    const struct series *series, size_t count, char *packed);
+ * that no piece covers are not written. Call it outside the library's lock. Returns 0 or an errno
+ * value. */
+int window_transfer(struct file *file, bool writing, int64_t place, const struct series *series,
+                    size_t count, char *packed);

@@ -2,6 +2,8 @@
 /* test: ranks=1,3 */
 #include "files.h"
 
+#include <sys/resource.h>
+
 static void external32_scales_a_filetype_to_stored_sizes(void) {
     MPI_File file = open_file("portable", TEMPORARY);
     MPI_Datatype column;
@@ -99,13 +101,106 @@ static void external32_takes_any_value_but_0_for_true(void) {
     CHECK(logicals[0] == 1 && logicals[1] == 1 && logicals[2] == 0);
 }
 
+/* 15 bytes in external32, so that buffers and windows end inside elements. */
+struct record {
+    long number;
+    char letters[3];
+    double half;
+};
+
+static void long_accesses_convert_across_buffers_and_windows(void) {
+    enum { RECORDS = 75000, STORED = 15 };
+    struct record *records = test_allocate(RECORDS + 1, sizeof *records);
+    unsigned char *stored = test_allocate((size_t)size * RECORDS, STORED);
+    MPI_Datatype type, slot;
+    MPI_Status status;
+    MPI_Request request;
+    MPI_Type_create_struct(3, (int[]){1, 3, 1}, (MPI_Aint[]){0, 8, 16},
+                           (MPI_Datatype[]){MPI_LONG, MPI_CHAR, MPI_DOUBLE}, &type);
+    MPI_Type_commit(&type);
+    MPI_Type_contiguous(STORED, MPI_BYTE, &slot);
+    MPI_Type_commit(&slot);
+    for (int collective = 0; collective < 2; collective++) {
+        MPI_File file = open_file("records", TEMPORARY);
+        set_hint(file, "cb_buffer_size", "300007");
+        interleave(file, slot, STORED, "external32");
+        for (int i = 0; i < RECORDS; i++)
+            records[i] = (struct record){-(i * size + rank), "abc", i / 2.};
+        (collective ? MPI_File_write_all : MPI_File_write)(file, records, RECORDS, type, &status);
+        CHECK_EQUAL(count_of(&status, type), RECORDS);
+        MPI_File_sync(file);
+        read_plainly("records", stored, (size_t)size * RECORDS * STORED);
+        for (int i = 0; i < size * RECORDS; i++) {
+            const unsigned char *each = stored + (size_t)i * STORED;
+            CHECK(each[2] == (unsigned char)(-i >> 8) && each[3] == (unsigned char)-i &&
+                  each[6] == 'c');
+        }
+        memset(records, 0, RECORDS * sizeof *records);
+        (collective ? MPI_File_iread_at_all : MPI_File_iread_at)(file, 0, records, RECORDS + 1,
+                                                                 type, &request);
+        MPI_Wait(&request, &status);
+        CHECK_EQUAL(count_of(&status, type), RECORDS);
+        for (int i = 0; i < RECORDS; i++)
+            CHECK(records[i].number == -(i * size + rank) && records[i].letters[2] == 'c' &&
+                  records[i].half == i / 2.);
+        MPI_File_close(&file);
+    }
+    MPI_Type_free(&type);
+    MPI_Type_free(&slot);
+    free(records);
+    free(stored);
+}
+
+static void a_conversion_that_fails_half_way_writes_nothing_wrong(void) {
+    enum { COUNT = 3 << 19 };
+    int *numbers = test_allocate(COUNT, sizeof *numbers);
+    char *text = test_allocate(COUNT, size);
+    MPI_File file = open_file("half", TEMPORARY);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    interleave(file, MPI_INT, 1, "digits");
+    for (int i = 0; i < COUNT; i++) numbers[i] = i % 7;
+    if (rank == 0) numbers[COUNT - 1] = 10;
+    CHECK_CLASS(MPI_File_write_all(file, numbers, COUNT, MPI_INT, MPI_STATUS_IGNORE),
+                rank ? MPI_SUCCESS : MPI_ERR_CONVERSION);
+    read_plainly("half", text, (size_t)size * COUNT);
+    for (int i = 0; i < size * COUNT; i++)
+        CHECK(text[i] == '0' + i / size % 7 || (i % size == 0 && i > 0 && !text[i]));
+    MPI_File_close(&file);
+    free(numbers);
+    free(text);
+}
+
+static long peak_kibibytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+static void converting_takes_no_copy_of_the_whole(void) {
+    enum { COUNT = 8 << 20, MOST_KIBIBYTES = 32 << 10 };
+    if (rank) return;
+    MPI_File file;
+    double *numbers = memset(test_allocate(COUNT, sizeof *numbers), 1, COUNT * sizeof *numbers);
+    long before = peak_kibibytes();
+    MPI_File_open(MPI_COMM_SELF, "/dev/zero", MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    MPI_File_set_view(file, 0, MPI_DOUBLE, MPI_DOUBLE, "external32", MPI_INFO_NULL);
+    CHECK_CLASS(MPI_File_write(file, numbers, COUNT, MPI_DOUBLE, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    CHECK_CLASS(MPI_File_read(file, numbers, COUNT, MPI_DOUBLE, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    CHECK(numbers[COUNT - 1] == 0 && peak_kibibytes() - before < MOST_KIBIBYTES);
+    MPI_File_close(&file);
+    free(numbers);
+}
+
 int main(void) {
     test_start();
     enter_directory();
+    RUN(converting_takes_no_copy_of_the_whole);
     RUN(external32_scales_a_filetype_to_stored_sizes);
     RUN(external32_reads_part_of_a_pair);
     RUN(a_registered_representation_converts_both_ways);
     RUN(external32_takes_any_value_but_0_for_true);
+    RUN(long_accesses_convert_across_buffers_and_windows);
+    RUN(a_conversion_that_fails_half_way_writes_nothing_wrong);
     leave_directory();
     return test_finish();
 }

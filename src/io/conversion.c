@@ -1,0 +1,173 @@
+/* Converts a buffer's worth of whole elements at a time. */
+#include "io/conversion.h"
+
+#include "base/error.h"
+#include "datatype/external.h"
+#include "datatype/recipe.h"
+#include "datatype/signature.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STAGE_BYTES = 1 << 20, COPY_BYTES = 8192 };
+
+/* Elements of the array, and where they lie in its native packed form. */
+struct batch {
+    int64_t first, count;
+    size_t offset, bytes;
+};
+
+static int64_t elements_within(const struct datatype *type, size_t bytes) {
+    return signature_measure(type, &(int64_t){(int64_t)bytes}, MEASURE_BYTES, MEASURE_ELEMENTS);
+}
+
+static size_t bytes_of(const struct datatype *type, int64_t elements) {
+    return (size_t)signature_measure(type, &elements, MEASURE_ELEMENTS, MEASURE_BYTES);
+}
+
+size_t conversion_native_bytes(const struct conversion *conversion, size_t bytes) {
+    bytes = min_size(bytes, conversion->converted);
+    return bytes_of(conversion->type, elements_within(conversion->stored_type, bytes));
+}
+
+static void (*function_of(const struct conversion *conversion))(void) {
+    const struct representation *representation = conversion->representation;
+    return conversion->writing ? representation->write : representation->read;
+}
+
+int conversion_check(const struct conversion *conversion) {
+    if (!conversion->bytes || !conversion->representation->trampolines || function_of(conversion) ||
+        conversion->type->size == conversion->stored_type->size)
+        return SL_SUCCESS;
+    return FAIL(SL_ERR_CONVERSION,
+                "the representation \"%s\" changes sizes, but has no conversion function",
+                conversion->representation->name);
+}
+
+static int call_function(const struct conversion *conversion, void *memory, struct datatype *type,
+                         struct batch batch) {
+    const struct representation *representation = conversion->representation;
+    return representation->trampolines->convert(representation, function_of(conversion), memory,
+                                                type, batch.count, conversion->stage, batch.first)
+               ? CONVERSION_FAILED
+               : 0;
+}
+
+static void copy_batch(const struct datatype *to_type, void *to, const struct datatype *from_type,
+                       const void *from, struct batch batch) {
+    char chunk[COPY_BYTES];
+    for (size_t done = 0; done < batch.bytes; done += COPY_BYTES) {
+        size_t bytes = min_size(COPY_BYTES, batch.bytes - done);
+        datatype_pack(from_type, from, batch.offset + done, chunk, bytes);
+        datatype_unpack(to_type, to, batch.offset + done, chunk, bytes);
+    }
+}
+
+/* For a Fortran array section. The program's function must see the program's own type, and data
+ * laid out as that says, so it gets an array of which only the batch's part is there. */
+static int call_function_on_copy(const struct conversion *conversion, struct batch batch) {
+    struct datatype *type = conversion->type->recipe->types[0];
+    int64_t skipped = batch.first / type->elements;
+    int64_t count = (batch.first + batch.count - 1) / type->elements + 1 - skipped;
+    struct span span;
+    char *room = datatype_span(type, count, &span) ? NULL : malloc((size_t)span.bytes);
+    if (!room) return ENOMEM;
+    void *array = (void *)((uintptr_t)room - (uintptr_t)(span.offset + skipped * type->extent));
+    if (conversion->writing) copy_batch(type, array, conversion->type, conversion->memory, batch);
+    int number = call_function(conversion, array, type, batch);
+    if (!conversion->writing && !number)
+        copy_batch(conversion->type, conversion->memory, type, array, batch);
+    free(room);
+    return number;
+}
+
+/* Converts the next elements that fit wholly in `room` bytes, to or from the start of the stage. */
+static int convert(struct conversion *conversion, size_t room, size_t *stored_bytes) {
+    struct datatype *type = conversion->type;
+    int64_t first = elements_within(conversion->stored_type, conversion->converted);
+    int64_t end = elements_within(conversion->stored_type, conversion->converted + room);
+    struct batch batch = {.first = first, .count = end - first, .offset = bytes_of(type, first)};
+    batch.bytes = bytes_of(type, end) - batch.offset;
+    *stored_bytes = bytes_of(conversion->stored_type, end) - conversion->converted;
+    int number = 0;
+    if (!batch.count) return 0;
+    if (!conversion->representation->trampolines)
+        external_convert(type, conversion->memory, batch.offset, conversion->stage, *stored_bytes,
+                         conversion->writing);
+    else if (function_of(conversion) && type->recipe && type->recipe->stands_in)
+        number = call_function_on_copy(conversion, batch);
+    else if (function_of(conversion))
+        number = call_function(conversion, conversion->memory, type, batch);
+    else if (conversion->writing)
+        datatype_pack(type, conversion->memory, batch.offset, conversion->stage, batch.bytes);
+    else
+        datatype_unpack(type, conversion->memory, batch.offset, conversion->stage, batch.bytes);
+    if (!number) conversion->converted += *stored_bytes;
+    return number;
+}
+
+static size_t largest_element(const struct datatype *type) {
+    size_t length = signature_length(type), largest = length ? 0 : (size_t)type->size;
+    for (size_t i = 0; i < length; i++)
+        largest = max_size(largest, largest_element(signature_member(type, i).type));
+    return largest;
+}
+
+/* Not before it is needed, since many accesses may be waiting their turn. */
+static int make_stage(struct conversion *conversion) {
+    if (conversion->stage) return 0;
+    conversion->capacity = conversion->bytes <= STAGE_BYTES
+                               ? conversion->bytes
+                               : max_size(STAGE_BYTES, largest_element(conversion->stored_type));
+    conversion->stage = malloc(conversion->capacity);
+    return conversion->stage ? 0 : ENOMEM;
+}
+
+int conversion_pack(struct conversion *conversion, char *to, size_t bytes) {
+    int number = make_stage(conversion);
+    while (!number && bytes) {
+        size_t step = min_size(bytes, conversion->staged - conversion->taken);
+        memcpy(to, conversion->stage + conversion->taken, step);
+        conversion->taken += step;
+        to += step;
+        bytes -= step;
+        if (!bytes) break;
+        conversion->taken = 0;
+        number = convert(conversion,
+                         min_size(conversion->capacity, conversion->bytes - conversion->converted),
+                         &conversion->staged);
+    }
+    return number;
+}
+
+/* Keeps the start of an element that is not all there. */
+static int drain(struct conversion *conversion) {
+    size_t used;
+    int number = convert(conversion, conversion->staged, &used);
+    conversion->staged = number ? 0 : conversion->staged - used;
+    memmove(conversion->stage, conversion->stage + used, conversion->staged);
+    return number;
+}
+
+int conversion_unpack(struct conversion *conversion, const char *from, size_t bytes) {
+    int number = make_stage(conversion);
+    while (!number && bytes) {
+        size_t step = min_size(bytes, conversion->capacity - conversion->staged);
+        memcpy(conversion->stage + conversion->staged, from, step);
+        conversion->staged += step;
+        from += step;
+        bytes -= step;
+        if (conversion->staged == conversion->capacity ||
+            conversion->converted + conversion->staged == conversion->bytes)
+            number = drain(conversion);
+    }
+    return number;
+}
+
+int conversion_end(struct conversion *conversion) {
+    int number = !conversion->writing && conversion->staged ? drain(conversion) : 0;
+    free(conversion->stage);
+    conversion->stage = NULL;
+    return number;
+}

@@ -1,0 +1,84 @@
+/* Asks the kernel about a file's mount, and makes a client look past its caches. */
+#include "io/mount.h"
+
+#include "comm/comm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+
+enum { LUSTRE_MAGIC = 0x0bd00bd0 };
+
+int mount_file_system(int descriptor, const struct stat *status, enum file_system *file_system) {
+    struct statfs mount;
+    *file_system = FILE_SYSTEM_OTHER;
+    if (!S_ISREG(status->st_mode)) return 0;
+    if (fstatfs(descriptor, &mount)) return errno == ENOSYS ? 0 : errno;
+    if (mount.f_type == NFS_SUPER_MAGIC) *file_system = FILE_SYSTEM_NFS;
+    if (mount.f_type == LUSTRE_MAGIC) *file_system = FILE_SYSTEM_LUSTRE;
+    return 0;
+}
+
+/* Such a mount grants every lock that this host's processes agree on, so only its options tell. */
+static int keeps_locks_local(dev_t device, bool *local) {
+    FILE *table = fopen("/proc/self/mountinfo", "re");
+    if (!table) return errno;
+    char *line = NULL, wanted[32], number[32];
+    snprintf(wanted, sizeof wanted, "%u:%u", major(device), minor(device));
+    for (size_t room = 0; getline(&line, &room, table) > 0;) {
+        if (sscanf(line, "%*s %*s %31s", number) != 1 || strcmp(number, wanted) != 0) continue;
+        const char *options = strrchr(line, ' ');
+        *local = strstr(options, ",local_lock=all") || strstr(options, ",local_lock=posix") ||
+                 strstr(options, ",localflock");
+        break;
+    }
+    free(line);
+    fclose(table);
+    return 0;
+}
+
+int mount_lock_domain(int descriptor, int64_t *domain) {
+    struct flock probe = {.l_type = F_RDLCK, .l_len = 1};
+    struct stat status;
+    bool local = false;
+    *domain = LOCKS_AT_SERVER;
+    if (fcntl(descriptor, F_OFD_GETLK, &probe) || fstat(descriptor, &status)) return errno;
+    int number = keeps_locks_local(status.st_dev, &local);
+    if (number || !local) return number;
+    FILE *kernel = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!kernel) return errno;
+    char id[64];
+    size_t length = fread(id, 1, sizeof id, kernel);
+    fclose(kernel);
+    *domain += 1 + (int64_t)(comm_derive_id(status.st_dev, id, length) >> 2);
+    return 0;
+}
+
+static int fetch(int directory, const char *path, struct statx *status) {
+    return statx(directory, path, AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, status);
+}
+
+int mount_revalidate(int descriptor) {
+    struct statx status;
+    return fetch(descriptor, "", &status) ? errno : 0;
+}
+
+ino_t mount_revalidate_path(const char *path) {
+    struct statx status;
+    char directory[PATH_MAX];
+    if (*path != '/') fetch(AT_FDCWD, ".", &status);
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        snprintf(directory, sizeof directory, "%.*s", (int)(slash + 1 - path), path);
+        if (fetch(AT_FDCWD, directory, &status)) return 0;
+    }
+    return fetch(AT_FDCWD, path, &status) ? 0 : status.stx_ino;
+}
+
+void mount_drop_cache(int descriptor) {
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+}

@@ -1,0 +1,28 @@
+/* What the file system under a file demands. An NFS client caches data, sizes and names, and widens
+ * a write to whole pages unless a byte range is locked: see "Data and metadata coherence" and
+ * "Using file locks with NFS" in nfs(5). */
+#pragma once
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+enum file_system { FILE_SYSTEM_OTHER, FILE_SYSTEM_NFS, FILE_SYSTEM_LUSTRE };
+
+/* These return 0 or an errno value. `status` is the descriptor's. */
+int mount_file_system(int descriptor, const struct stat *status, enum file_system *file_system);
+
+/* Gives LOCKS_AT_SERVER, or a higher number that is the same only for processes that see each
+ * other's locks. Fails if the file cannot be locked at all. */
+enum { LOCKS_AT_SERVER = 1 };
+int mount_lock_domain(int descriptor, int64_t *domain);
+
+/* Fetches the file's attributes from its server. Cached data goes if they show a change. */
+int mount_revalidate(int descriptor);
+
+/* The same for each step of a path, which another host may have made or renamed. Returns the inode
+ * at its end, or 0. */
+ino_t mount_revalidate_path(const char *path);
+
+/* Drops cached data that is not dirty. A client's own write can hide another's from its check of
+ * the attributes. */
+void mount_drop_cache(int descriptor);
