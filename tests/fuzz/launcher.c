@@ -102,14 +102,15 @@ static bool read_messages(const char *input, size_t bytes) {
 static void write_messages(struct bytes *sample) {
     struct words two = {(char *[]){"a", "b", NULL}, 2};
     put_route(sample, &(struct route){0, two, two, two, two, false, "/it's", 1, 1, 1}, 0, 2);
-    put_launch(sample, &(struct launch){.size = 3,
-                                        .program_count = 1,
-                                        .programs = &(struct program){3, "/", "bin", two, two},
-                                        .directory = "/",
-                                        .host_names = two,
-                                        .node_of_host = (int[]){1, 0},
-                                        .host_of_rank = (int[]){0, 1, 1},
-                                        .binding = {"core", "", 1, 1, {0}, false}});
+    put_launch(
+        sample,
+        &(struct launch){.size = 3,
+                         .program_count = 1,
+                         .programs = &(struct program){3, "/", "bin", two, two, {"core", "", 1, 1}},
+                         .directory = "/",
+                         .host_names = two,
+                         .node_of_host = (int[]){1, 0},
+                         .host_of_rank = (int[]){0, 1, 1}});
 }
 
 const struct target launcher_message = {"launcher_message", read_messages,

@@ -29,18 +29,18 @@ void put_launch(struct bytes *bytes, const struct launch *launch) {
         put_text(bytes, program->search_path);
         put_words(bytes, &program->arguments);
         put_words(bytes, &program->variables);
+        put_text(bytes, program->binding.unit);
+        put_text(bytes, program->binding.domain);
+        put_int(bytes, program->binding.units_per_rank);
+        put_int(bytes, program->binding.ranks_per_domain);
     }
     put_text(bytes, launch->directory);
     put_words(bytes, &launch->variables);
     put_words(bytes, &launch->host_names);
     put_ints(bytes, launch->node_of_host, launch->host_names.count);
     put_ints(bytes, launch->host_of_rank, launch->size);
-    put_text(bytes, launch->binding.unit);
-    put_text(bytes, launch->binding.domain);
-    put_int(bytes, launch->binding.units_per_rank);
-    put_int(bytes, launch->binding.ranks_per_domain);
-    put_words(bytes, &launch->binding.lists);
-    put_int(bytes, launch->binding.report);
+    put_words(bytes, &launch->processor_lists);
+    put_int(bytes, launch->reports_bindings);
     put_int(bytes, launch->input_rank);
     put_int(bytes, launch->input_inherited);
     put_int(bytes, launch->prompt_delay);
@@ -61,6 +61,10 @@ struct launch get_launch(struct reader *reader) {
         program->search_path = text_copy(get_text(reader));
         program->arguments = get_words(reader);
         program->variables = get_words(reader);
+        program->binding.unit = text_copy(get_text(reader));
+        program->binding.domain = text_copy(get_text(reader));
+        program->binding.units_per_rank = get_int_between(reader, 1, INT_MAX);
+        program->binding.ranks_per_domain = get_int_between(reader, 1, INT_MAX);
         reader->failed |= !program->arguments.count;
     }
     launch.directory = text_copy(get_text(reader));
@@ -69,18 +73,14 @@ struct launch get_launch(struct reader *reader) {
     int hosts;
     launch.node_of_host = get_ints(reader, &hosts, INT_MAX);
     launch.host_of_rank = get_ints(reader, &launch.size, hosts - 1);
-    launch.binding.unit = text_copy(get_text(reader));
-    launch.binding.domain = text_copy(get_text(reader));
-    launch.binding.units_per_rank = get_int_between(reader, 1, INT_MAX);
-    launch.binding.ranks_per_domain = get_int_between(reader, 1, INT_MAX);
-    launch.binding.lists = get_words(reader);
-    launch.binding.report = get_int(reader);
+    launch.processor_lists = get_words(reader);
+    launch.reports_bindings = get_int(reader);
     launch.input_rank = get_int_between(reader, NO_RANK, launch.size - 1);
     launch.input_inherited = get_int(reader);
     launch.prompt_delay = get_int(reader);
     launch.redirect_libraries = get_int(reader);
     launch.keeps_ledgers = get_int(reader);
-    int lists = launch.binding.lists.count;
+    int lists = launch.processor_lists.count;
     reader->failed |=
         hosts != launch.host_names.count || ranks != launch.size || (lists && lists != launch.size);
     return launch;
@@ -92,6 +92,8 @@ void launch_free(struct launch *launch) {
         free(launch->programs[i].search_path);
         words_free(&launch->programs[i].arguments);
         words_free(&launch->programs[i].variables);
+        free(launch->programs[i].binding.unit);
+        free(launch->programs[i].binding.domain);
     }
     free(launch->programs);
     free(launch->directory);
@@ -99,9 +101,7 @@ void launch_free(struct launch *launch) {
     words_free(&launch->host_names);
     free(launch->node_of_host);
     free(launch->host_of_rank);
-    free(launch->binding.unit);
-    free(launch->binding.domain);
-    words_free(&launch->binding.lists);
+    words_free(&launch->processor_lists);
 }
 
 int launch_program_of(const struct launch *launch, int rank) {

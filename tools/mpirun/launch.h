@@ -3,21 +3,20 @@
 
 #include "plumbing/words.h"
 
+/* Hardware objects have hwloc's names, and "" stands for none. */
+struct binding {
+    char *unit;   /* What a rank is bound to. */
+    char *domain; /* What ranks are dealt over. */
+    int units_per_rank, ranks_per_domain;
+};
+
 struct program {
     int ranks;
     char *directory;
     char *search_path; /* Folders to try first, with colons between them. */
     struct words arguments;
     struct words variables; /* NAME=VALUE */
-};
-
-/* Hardware objects have hwloc's names, and "" stands for none. */
-struct binding {
-    char *unit;   /* What a rank is bound to. */
-    char *domain; /* What ranks are dealt over. */
-    int units_per_rank, ranks_per_domain;
-    struct words lists; /* A rank file's processors by rank, or empty. */
-    bool report;
+    struct binding binding;
 };
 
 struct launch {
@@ -29,7 +28,8 @@ struct launch {
     struct words variables;   /* For every program; its own take precedence. */
     struct words host_names;  /* In order of their lowest rank. */
     int *node_of_host, *host_of_rank;
-    struct binding binding;
+    struct words processor_lists; /* A rank file's, by rank, or empty. */
+    bool reports_bindings;
     int input_rank;       /* Who gets standard input, or NO_RANK. */
     bool input_inherited; /* It reads mpirun's own descriptor. */
     int prompt_delay;     /* Milliseconds before its unfinished line is shown. */

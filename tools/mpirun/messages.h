@@ -22,7 +22,7 @@ enum {
 
     /* To a keeper. */
     KEEPER_SECRET, /* From its own host only. */
-    KEEPER_SURVEY, /* The kind of hardware object to count. */
+    KEEPER_SURVEY, /* The kinds of hardware object to count. */
     KEEPER_HOLD,   /* A debugger has mpirun: keep the ranks in MPI_Init until KEEPER_RELEASE. */
     KEEPER_RELEASE,
     KEEPER_LAUNCH, /* A struct launch. */

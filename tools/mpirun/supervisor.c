@@ -179,7 +179,7 @@ static void start_job(void) {
 
 static void start_survey(void) {
     struct bytes message = {0};
-    put_text(&message, plan->survey);
+    put_words(&message, &plan->survey);
     broadcast(KEEPER_SURVEY, message.data, message.length);
     bytes_free(&message);
     phase = SURVEYING;
@@ -188,7 +188,7 @@ static void start_survey(void) {
 
 static void count_arrival(void) {
     if (--awaited > 0) return;
-    if (phase == REACHING_HOSTS && plan->survey)
+    if (phase == REACHING_HOSTS && plan->survey.count)
         start_survey();
     else if (phase < RUNNING)
         start_job();
@@ -265,7 +265,10 @@ static bool hear(const struct header *header, struct reader *body) {
     } else if (header->kind == REPORT_READY && phase == REACHING_HOSTS) {
         count_arrival();
     } else if (header->kind == REPORT_COUNT && phase == SURVEYING) {
-        plan->nodes[header->node]->objects = get_int_between(body, 1, RANKS_MAX);
+        int *objects = plan->nodes[header->node]->objects =
+            array_new(plan->survey.count, sizeof(int));
+        for (int i = 0; i < plan->survey.count; i++)
+            objects[i] = get_int_between(body, 1, RANKS_MAX);
         count_arrival();
     } else {
         return phase == RUNNING && hear_running_job(header, body);

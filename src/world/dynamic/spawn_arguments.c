@@ -117,7 +117,7 @@ bool spawn_write_arguments(const struct spawn_request *request, struct bytes *wo
         char **argv = request->argvs ? request->argvs[program] : NULL;
         int argument_count = 0;
         while (argv && argv[argument_count]) argument_count++;
-        if (program) add_word(words, ":");
+        add_word(words, ":"); /* Before the first too, or its hints would apply to all. */
         add_number(words, "-n", request->maxprocs[program]);
         goes_afar |= add_hints(info, words) || (!program && add_default_hosts(request, words));
         goes_afar |= names_rank_file(info_lookup(info, "map_by"));

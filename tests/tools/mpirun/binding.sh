@@ -25,6 +25,9 @@ expect_equal "$(places -n 3 --map-by slot:PE=2)" '0-3 4-7 8-11'
 expect_equal "$(places -n 2 --map-by socket:PE=3)" '0-5 8-13'
 expect_equal "$(places -n 5 --map-by core --bind-to socket)" '0-7 0-7 0-7 0-7 8-15'
 expect_equal "$(places -n 2 -bind-to core:2)" '0-3 4-7'
+expect_equal "$(places -n 1 --bind-to core true : -n 2 --map-by slot:PE=2 true : -n 2)" '0-1 4-7 8-11 2-3 12-13'
+expect_equal "$(places -n 2 true : -n 2 --bind-to core true : -n 1)" '0-1 2-3'
+expect_equal "$(places -n 1 --map-by slot:PE=3 true : -n 1 --bind-to none true : -n 1)" '0-5 6-11'
 expect_equal "$(OMPI_MCA_hwloc_base_binding_policy=core places -n 2 --mca map_by socket)" '0-1 8-9'
 SLUICE_BIND_TO=cor expect_failure 'SLUICE_BIND_TO: cannot bind to "cor"' mpirun true
 printf 'rank %s\n' '1=localhost slot=1:0-1' '0=localhost slot=2,7' '2=localhost slot=0:0;1:*' >ranks

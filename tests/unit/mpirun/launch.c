@@ -8,12 +8,13 @@ static struct bytes sample(void) {
         .id = 7,
         .size = 4,
         .program_count = 2,
-        .programs = (struct program[]){{1, "/a", "", words, {0}}, {3, "/b", "c:d", words, words}},
+        .programs = (struct program[]){{1, "/a", "", words, {0}, {"", "", 1, 1}},
+                                       {3, "/b", "c:d", words, words, {"core", "", 2, 1}}},
         .directory = "/",
         .host_names = words,
         .node_of_host = (int[]){2, 0, 1},
         .host_of_rank = (int[]){0, 1, 2, 1},
-        .binding = {"core", "", 2, 1, {0}, true}};
+        .reports_bindings = true};
     struct bytes bytes = {0};
     put_launch(&bytes, &launch);
     return bytes;

@@ -36,7 +36,7 @@ struct local_job {
     const char *host_name;
     int rank_count, started, open_streams;
     struct rank *ranks;
-    struct processor_set *bindings; /* By local rank, or NULL. */
+    struct processor_set *bindings; /* By local rank, for those that are bound. Or NULL. */
     int host_processors, segment_fd;
     char socket_name[32];
     struct watch listener;
@@ -67,7 +67,12 @@ void keeper_check_done(void);
 
 int start_prepare(struct local_job *job);
 int start_rank(struct rank *rank);
-int start_count_hardware(const char *object);
+
+/* binding.c */
+
+int binding_count(const char *object);
+/* Sets `bindings` and `host_processors`. Returns 0, or records the cause of its failure. */
+int binding_choose(struct local_job *job);
 
 /* streams.c */
 

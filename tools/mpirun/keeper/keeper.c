@@ -202,14 +202,20 @@ static void begin_ending(struct reader *body) {
     timer_start(&ending.timer, (int64_t)delay * MILLISECOND, ask_ranks_to_end);
 }
 
+static void answer_survey(struct reader *body) {
+    struct words objects = get_words(body);
+    struct bytes counts = {0};
+    for (int i = 0; i < objects.count; i++) put_int(&counts, binding_count(objects.items[i]));
+    keeper_report(NULL, REPORT_COUNT, NO_RANK, counts.data, counts.length);
+    bytes_free(&counts);
+    words_free(&objects);
+}
+
 static bool obey(struct channel *channel, const struct header *header, struct reader *body) {
     (void)channel;
     switch (header->kind) {
     case KEEPER_SECRET: get_exactly(body, keeper_secret, sizeof keeper_secret); return true;
-    case KEEPER_SURVEY:
-        keeper_report(NULL, REPORT_COUNT, NO_RANK, &(int){start_count_hardware(get_text(body))},
-                      sizeof(int));
-        return true;
+    case KEEPER_SURVEY: answer_survey(body); return true;
     case KEEPER_HOLD: holds_ranks = true; return true;
     case KEEPER_RELEASE:
         LIST_FOR_EACH (link, &jobs) reception_admit(job_at(link));

@@ -1,10 +1,8 @@
 /* What a rank starts with: its program, environment, streams and processors. */
 #include "base/environment.h"
 #include "base/error.h"
-#include "boot/way.h"
 #include "keeper/job.h"
 #include "loader/redirect.h"
-#include "plumbing/module.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,38 +22,6 @@ static const char *const local_rank_names[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
                                                "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID"};
 enum { RANK_VARIABLES = COUNT_OF(rank_names) + COUNT_OF(local_rank_names) + 1 };
 
-int start_count_hardware(const char *object) {
-    const struct hardware_module *hardware = module_load("hardware");
-    int count = hardware->count(object), usable = boot_usable_processors();
-    return count < usable ? count : usable;
-}
-
-static void report_bindings(const struct local_job *job, const struct hardware_module *hardware) {
-    for (int i = 0; i < job->rank_count; i++) {
-        char where[512] = "is not bound";
-        if (hardware) hardware->describe(&job->bindings[i], where, sizeof where);
-        char *line = text_format("rank %d on %s %s\n", job->ranks[i].number, job->host_name, where);
-        streams_note(job, line);
-        free(line);
-    }
-}
-
-static int bind_ranks(struct local_job *job, const struct hardware_module *hardware) {
-    const struct binding *binding = &job->launch.binding;
-    job->bindings = array_new(job->rank_count, sizeof *job->bindings);
-    struct processor_set all = {0};
-    for (int i = 0; i < job->rank_count; i++) {
-        int rank = job->ranks[i].number;
-        const char *list = binding->lists.count ? binding->lists.items[rank] : "";
-        const char *problem = hardware->choose(binding, i, list, &job->bindings[i]);
-        if (problem) return FAIL(EXIT_FAILURE, "cannot bind rank %d: %s", rank, problem);
-        CPU_OR_S(sizeof all, all.words, all.words, job->bindings[i].words);
-    }
-    int used = CPU_COUNT_S(sizeof all, all.words);
-    if (used < job->host_processors) job->host_processors = used;
-    return 0;
-}
-
 int start_prepare(struct local_job *job) {
     size_t needed = (size_t)job->rank_count * DESCRIPTORS_PER_RANK + OWN_DESCRIPTORS;
     if (needed > process_descriptor_limit())
@@ -63,15 +29,7 @@ int start_prepare(struct local_job *job) {
                     "%d ranks on one host need %zu descriptors, and the hard limit (ulimit -Hn) is "
                     "%zu",
                     job->rank_count, needed, process_descriptor_limit());
-    job->host_processors = boot_usable_processors();
-    const struct binding *binding = &job->launch.binding;
-    const struct hardware_module *hardware = NULL;
-    if (*binding->unit || binding->lists.count) {
-        hardware = module_load("hardware");
-        if (bind_ranks(job, hardware)) return EXIT_FAILURE;
-    }
-    if (binding->report) report_bindings(job, hardware);
-    return reception_open(job) ? EXIT_FAILURE : 0;
+    return binding_choose(job) || reception_open(job) ? EXIT_FAILURE : 0;
 }
 
 static void set_number(const char *name, int value) {
@@ -210,8 +168,9 @@ int start_rank(struct rank *rank) {
                               .environment = job->environment.items,
                               .directory = job->launch.programs[index].directory,
                               .streams = {input, output[1], errors[1]},
-                              .processors =
-                                  job->bindings ? job->bindings[rank - job->ranks].words : NULL,
+                              .processors = *job->launch.programs[index].binding.unit
+                                                ? job->bindings[rank - job->ranks].words
+                                                : NULL,
                               .own_group = true};
     if (!failure) failure = process_start(&rank->process, &command);
     if (must_close) close(input);

@@ -47,13 +47,12 @@ static hwloc_obj_t next_within(hwloc_const_cpuset_t within, hwloc_obj_type_t typ
 }
 
 /* Deals ranks over the domains, and within each over its units, going round when they run out. */
-static void deal(const struct binding *binding, int local_rank, hwloc_cpuset_t chosen) {
-    int domains = count(binding->domain), group = local_rank / binding->ranks_per_domain;
+static void deal(const struct binding *binding, int turn, hwloc_cpuset_t chosen) {
+    int domains = count(binding->domain), group = turn / binding->ranks_per_domain;
     hwloc_const_cpuset_t domain =
         hwloc_get_obj_by_type(topology, type_of(binding->domain), (unsigned)(group % domains))
             ->cpuset;
-    int64_t place =
-        group / domains * binding->ranks_per_domain + local_rank % binding->ranks_per_domain;
+    int64_t place = group / domains * binding->ranks_per_domain + turn % binding->ranks_per_domain;
     hwloc_obj_type_t type = type_of(binding->unit);
     int units = 0;
     for (hwloc_obj_t unit = NULL; (unit = next_within(domain, type, unit));) units++;
@@ -107,12 +106,12 @@ static bool add_slots(char *slots, const char *unit, hwloc_cpuset_t chosen) {
     return valid;
 }
 
-static const char *choose(const struct binding *binding, int local_rank, const char *list,
+static const char *choose(const struct binding *binding, int turn, const char *list,
                           struct processor_set *chosen) {
     char *slots = load() ? strdup(list) : NULL;
     if (!slots) return "hwloc cannot read this host's hardware";
     hwloc_cpuset_t set = hwloc_bitmap_alloc();
-    if (!*list) deal(binding, local_rank, set);
+    if (!*list) deal(binding, turn, set);
     bool valid = !*list || add_slots(slots, binding->unit, set);
     hwloc_cpuset_to_glibc_sched_affinity(topology, set, chosen->words, sizeof *chosen);
     hwloc_bitmap_free(set);

@@ -13,8 +13,9 @@ struct processor_set {
 struct hardware_module {
     /* At least 1. */
     int (*count)(const char *object);
-    /* `list` is the rank's entry from a rank file, or "". Returns NULL, or what is wrong. */
-    const char *(*choose)(const struct binding *binding, int local_rank, const char *list,
+    /* `turn` counts the ranks that are bound alike.
+     * `list` is the rank's entry from a rank file, or "". Returns NULL, or what is wrong. */
+    const char *(*choose)(const struct binding *binding, int turn, const char *list,
                           struct processor_set *chosen);
     void (*describe)(const struct processor_set *set, char *text, size_t room);
 };

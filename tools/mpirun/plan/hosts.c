@@ -139,7 +139,7 @@ int host_list_add(struct host_list *list, struct host *host, int slots) {
         host->list = list;
         host->index = list->count++;
     }
-    list->shares[host->index] = (struct share){host, (int)total, is_bare && !repeats, 0};
+    list->shares[host->index] = (struct share){host, (int)total, is_bare && !repeats, 0, 0};
     return SL_SUCCESS;
 }
 

@@ -13,7 +13,7 @@ struct host {
     char *name, *user, *port; /* The last two may be NULL. */
     bool is_local, is_excluded;
     int max_slots; /* 0 for no limit. */
-    int objects;   /* Its cores, or whatever else was surveyed. */
+    int *objects;  /* By program: its cores, or whatever else was surveyed. Or NULL. */
     int ranks;     /* Placed on it so far. */
     int node;      /* -1 if it takes no part. */
     /* The list that it was last added to, and where. */
@@ -25,8 +25,8 @@ struct host {
 struct share {
     struct host *host;
     int slots;
-    bool is_bare; /* Named once, with no count. */
-    int used;
+    bool is_bare;   /* Named once, with no count. */
+    int room, used; /* Its slots under the policy in force, and the ranks in them. */
 };
 
 struct host_list {

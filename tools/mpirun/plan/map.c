@@ -5,17 +5,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static int slots_of(const struct plan *plan, const struct host_list *list,
-                    const struct share *share) {
-    const struct options *options = &plan->options;
-    int objects = share->host->objects;
+static int slots_of(const struct plan *plan, int program, const struct share *share) {
+    const struct policy *policy = &plan->options.programs[program].policy;
+    int objects = share->host->objects ? share->host->objects[program] : 0;
     int64_t slots = share->slots;
-    if (options->ranks_per_host)
-        slots = options->ranks_per_host;
-    else if (options->ranks_per_object && objects)
-        slots = (int64_t)options->ranks_per_object * objects;
-    else if (share->is_bare && list->bare_means_cores && objects)
-        slots = objects / options->binding.units_per_rank;
+    if (policy->ranks_per_host)
+        slots = policy->ranks_per_host;
+    else if (policy->ranks_per_object && objects)
+        slots = (int64_t)policy->ranks_per_object * objects;
+    else if (share->is_bare && plan->lists[program]->bare_means_cores && objects)
+        slots = objects / policy->binding.units_per_rank;
+    /* A count of the program's own is on top of the ranks of the programs before it. */
+    if (policy->mapping_was_chosen && (policy->ranks_per_host || policy->ranks_per_object))
+        slots += share->used;
     int most = share->host->max_slots ? share->host->max_slots : RANKS_MAX;
     return slots < 1 ? 1 : slots > most ? most : (int)slots;
 }
@@ -30,8 +32,8 @@ static int deal_round(struct host_list *list, int turn, bool past_slots, int wan
     int placed = 0;
     for (int i = 0; i < list->count; i++) {
         struct share *share = &list->shares[i];
-        for (int given = 0; given < (turn ? turn : share->slots) && placed < wanted; given++) {
-            if (is_full(share->host) || (!past_slots && share->used >= share->slots)) break;
+        for (int given = 0; given < (turn ? turn : share->room) && placed < wanted; given++) {
+            if (is_full(share->host) || (!past_slots && share->used >= share->room)) break;
             share->used++;
             share->host->ranks++;
             order[placed++] = i;
@@ -46,16 +48,17 @@ static int compare_ints(const void *a, const void *b) {
 
 /* Free slots are filled first. Open MPI then spreads the rest evenly and keeps each host's ranks
  * together; MPICH goes through the slots again. */
-static int place_program(struct plan *plan, struct host_list *list, int ranks) {
+static int place_program(struct plan *plan, struct host_list *list, const struct policy *policy,
+                         int ranks) {
     const struct options *options = &plan->options;
     int *order = array_new(ranks, sizeof *order), placed = 0;
-    bool wraps = (list->is_mpich || options->ranks_per_host) && !options->map_by_host;
+    bool wraps = (list->is_mpich || policy->ranks_per_host) && !policy->map_by_host;
     for (int past_slots = false; past_slots <= !options->forbids_oversubscription; past_slots++) {
-        int turn = options->map_by_host || (past_slots && !wraps), more;
+        int turn = policy->map_by_host || (past_slots && !wraps), more;
         while ((more = deal_round(list, turn, past_slots, ranks - placed, order + placed)))
             placed += more;
     }
-    if (!wraps && !options->map_by_host) qsort(order, (size_t)placed, sizeof *order, compare_ints);
+    if (!wraps && !policy->map_by_host) qsort(order, (size_t)placed, sizeof *order, compare_ints);
     for (int i = 0; i < placed; i++) {
         plan->host_of_rank = array_grow(plan->host_of_rank, plan->size, sizeof(struct host *));
         plan->host_of_rank[plan->size++] = list->shares[order[i]].host;
@@ -79,7 +82,7 @@ static int place_by_file(struct plan *plan) {
             plan->host_of_rank = array_grow(plan->host_of_rank, plan->size, sizeof(struct host *));
             plan->host_of_rank[plan->size] = placement->host;
             placement->host->ranks++;
-            if (*options->binding.unit) words_add(&options->binding.lists, placement->slots);
+            words_add(&plan->processor_lists, placement->slots);
         }
     }
     return SL_SUCCESS;
@@ -91,15 +94,16 @@ int plan_place_ranks(struct plan *plan) {
         struct host_list *list = plan->lists[i];
         int64_t slots = 0, free_slots = 0;
         for (struct share *share = list->shares; share < list->shares + list->count; share++) {
-            slots += share->slots = slots_of(plan, list, share);
-            if (share->slots > share->used) free_slots += share->slots - share->used;
+            slots += share->room = slots_of(plan, i, share);
+            if (share->room > share->used) free_slots += share->room - share->used;
         }
         if (slots > plan->slots && slots <= RANKS_MAX) plan->slots = (int)slots;
         int *ranks = &plan->options.programs[i].ranks;
         int64_t wanted = *ranks ? *ranks : free_slots ? free_slots : 1;
         if (plan->size + wanted > RANKS_MAX)
             return FAIL(SL_ERR_ARG, "a job can have at most %d ranks", RANKS_MAX);
-        int error = place_program(plan, list, *ranks = (int)wanted);
+        int error =
+            place_program(plan, list, &plan->options.programs[i].policy, *ranks = (int)wanted);
         if (error) return error;
     }
     return SL_SUCCESS;

@@ -24,6 +24,7 @@ enum action {
     GLOBAL_VARIABLE,
     PROGRAM_VARIABLE,
     EXPORT_LIST,
+    GLOBAL_LIST,
     SETTING,
     TUNE,
     HOSTS,
@@ -67,10 +68,12 @@ static const struct flag {
     {DIRECTORY, "wdir wd", "FOLDER", "the ranks' working directory"},
     {SEARCH_PATH, "path", "FOLDER:...", "look for the program there first"},
     {INITIAL_HANDLER, "initial-errhandler", "NAME", "mpi_errors_return lets errors be returned"},
-    {EXPORT, "x", "NAME[=VALUE]", "set a variable for all ranks"},
-    {GLOBAL_VARIABLE, "genv", "NAME VALUE", "the same"},
+    {EXPORT, "x", "NAME[=VALUE]",
+     "set a variable for all ranks or, after a colon, for one program"},
+    {GLOBAL_VARIABLE, "genv", "NAME VALUE", "set a variable for all ranks"},
     {PROGRAM_VARIABLE, "env", "NAME VALUE", "set a variable for one program"},
-    {EXPORT_LIST, "genvlist envlist", "NAME,...", "pass on these variables"},
+    {EXPORT_LIST, "envlist", "NAME,...", "pass on these variables, as -x does"},
+    {GLOBAL_LIST, "genvlist", "NAME,...", "pass on these variables to all ranks"},
     {SETTING, "mca gmca omca prtemca pmixmca", "NAME VALUE", "change a setting"},
     {TUNE, "tune am", "FILE,...", "read settings and -x flags from files"},
     {HEADING, "", "", "Hosts and placement"},
@@ -171,10 +174,10 @@ static int export(struct words *variables, bool is_global, const char *text, con
                         text[length] ? text + length + 1 : value);
 }
 
-static int export_list(struct words *variables, const char *names) {
+static int export_list(struct words *variables, bool is_global, const char *names) {
     int error = SL_SUCCESS;
     for (; *names && !error; names += strspn(names, ",")) {
-        error = add_variable(variables, true, names, strcspn(names, ","), NULL);
+        error = add_variable(variables, is_global, names, strcspn(names, ","), NULL);
         names += strcspn(names, ",");
     }
     return error;
@@ -196,6 +199,9 @@ static int choose_initial_handler(struct program_options *program, const char *f
 
 static int apply(struct options *options, enum action action, const char *flag, char **values) {
     struct program_options *program = &options->programs[options->program_count - 1];
+    bool is_common = !options->is_past_common_flags;
+    struct words *variables = is_common ? &options->variables : &program->variables;
+    struct policy *policy = is_common ? &options->policy : &program->policy;
     switch (action) {
     case RANKS: return read_number(flag, values[0], 1, RANKS_MAX, &program->ranks);
     case WORDS: return read_number(flag, values[0], 1, INT_MAX, &program->words);
@@ -206,10 +212,11 @@ static int apply(struct options *options, enum action action, const char *flag, 
     case DIRECTORY: program->directory = values[0]; break;
     case SEARCH_PATH: program->search_path = values[0]; break;
     case INITIAL_HANDLER: return choose_initial_handler(program, flag, values[0]);
-    case EXPORT: return export(&options->variables, true, values[0], NULL);
+    case EXPORT: return export(variables, is_common, values[0], NULL);
     case GLOBAL_VARIABLE: return export(&options->variables, true, values[0], values[1]);
     case PROGRAM_VARIABLE: return export(&program->variables, false, values[0], values[1]);
-    case EXPORT_LIST: return export_list(&options->variables, values[0]);
+    case EXPORT_LIST: return export_list(variables, is_common, values[0]);
+    case GLOBAL_LIST: return export_list(&options->variables, true, values[0]);
     case SETTING: return settings_give_option(values[0], values[1]);
     case TUNE: return settings_give_tune_files(values[0]);
     case HOSTS:
@@ -224,16 +231,16 @@ static int apply(struct options *options, enum action action, const char *flag, 
         program->host_file = values[0];
         break;
     case RANK_FILE: options->rank_file = values[0]; break;
-    case PER_HOST: return read_number(flag, values[0], 1, RANKS_MAX, &options->ranks_per_host);
-    case ONE_PER_HOST: options->ranks_per_host = 1; break;
-    case MAP_BY: return options_map_by(options, values[0]);
-    case BY_HOST: options->map_by_host = true; break;
-    case BIND_TO: return options_bind_to(options, values[0]);
+    case PER_HOST: return read_number(flag, values[0], 1, RANKS_MAX, &policy->ranks_per_host);
+    case ONE_PER_HOST: policy->ranks_per_host = 1; break;
+    case MAP_BY: return options_map_by(options, policy, values[0]);
+    case BY_HOST: policy->mapping_was_chosen = policy->map_by_host = true; break;
+    case BIND_TO: return options_bind_to(options, policy, values[0]);
     case THREADS: options->counts_threads = true; break;
     case NO_OVERSUBSCRIPTION: options->forbids_oversubscription = true; break;
     case NO_LOCAL: options->skips_local_host = true; break;
     case DISPLAY_MAP: options->display_map = true; break;
-    case REPORT_BINDINGS: options->binding.report = true; break;
+    case REPORT_BINDINGS: options->reports_bindings = true; break;
     case TAG: options->tag_style = TAG_OPEN_MPI; break;
     case MPICH_TAG: options->tag_style = TAG_MPICH; break;
     case INPUT:
@@ -269,13 +276,24 @@ static int take_flag(struct options *options, char ***next) {
     return apply(options, flag->action, text, values);
 }
 
+static const struct policy no_policy = {
+    .binding = {.unit = "", .domain = "", .units_per_rank = 1, .ranks_per_domain = 1}};
+
 /* Adds a program, unless the last one still lacks its command. */
 static struct program_options *open_program(struct options *options) {
     int count = options->program_count;
-    if (!count || options->programs[count - 1].arguments.count)
-        options->programs =
-            array_grow(options->programs, options->program_count++, sizeof *options->programs);
-    return &options->programs[options->program_count - 1];
+    if (count && !options->programs[count - 1].arguments.count)
+        return &options->programs[count - 1];
+    options->programs =
+        array_grow(options->programs, options->program_count++, sizeof *options->programs);
+    const struct program_options *defaults = &options->line_defaults;
+    struct program_options *program = &options->programs[count];
+    *program = (struct program_options){.directory = defaults->directory,
+                                        .search_path = defaults->search_path,
+                                        .policy = no_policy};
+    for (int i = 0; i < defaults->variables.count; i++)
+        words_add(&program->variables, defaults->variables.items[i]);
+    return program;
 }
 
 static int take_flags(struct options *options, char ***next) {
@@ -311,16 +329,26 @@ static int take_line(void *options, char **words) {
 
 static int take_program(struct options *options, char ***next) {
     int error = take_flags(options, next);
+    bool were_common = !options->is_past_common_flags;
+    options->is_past_common_flags = true;
+    /* A colon straight after the common flags gives the first program flags of its own. */
+    if (!error && were_common && !options->programs->words && **next && !strcmp(**next, ":")) {
+        ++*next;
+        error = take_flags(options, next);
+    }
     if (error || !options->config_file) return error ? error : take_command(options, next, true);
     if (**next || options->program_count > 1)
         return FAIL(SL_ERR_ARG, "%s names the programs, so the command line cannot name one too",
                     options->config_file);
+    options->line_defaults = options->programs[0];
+    options->line_defaults.variables = (struct words){0};
+    for (int i = 0; i < options->programs[0].variables.count; i++)
+        words_add(&options->line_defaults.variables, options->programs[0].variables.items[i]);
     return config_file_read(options->config_file, take_line, options);
 }
 
 int options_parse(char **arguments, struct options *options) {
-    *options = (struct options){
-        .binding = {.unit = "", .domain = "", .units_per_rank = 1, .ranks_per_domain = 1}};
+    *options = (struct options){.policy = no_policy};
     const char *timeout = getenv("MPIEXEC_TIMEOUT");
     int error = timeout && *timeout
                     ? read_number("MPIEXEC_TIMEOUT", timeout, 0, INT_MAX, &options->timeout)

@@ -6,6 +6,15 @@
 
 enum { RANKS_MAX = 1 << 22 };
 
+/* How ranks are placed and bound: -N, --map-by and --bind-to. */
+struct policy {
+    int ranks_per_host;
+    int ranks_per_object; /* --map-by ppr:N:OBJECT, where the object is binding.domain. */
+    bool map_by_host, has_units_per_rank;
+    bool mapping_was_chosen, binding_was_chosen;
+    struct binding binding;
+};
+
 /* What was said about one of the programs between the colons, or about all of them. */
 struct program_options {
     int ranks, words; /* 0 if not given. */
@@ -14,20 +23,21 @@ struct program_options {
     struct words hosts; /* Comma lists. */
     const char *host_file;
     bool hosts_are_mpich, file_is_mpich; /* Named by a flag that only MPICH has. */
+    struct policy policy;
     struct words arguments;
 };
 
 struct options {
     struct program_options *programs;
     int program_count;
+    /* What flags before the first program, or before -configfile, say of all programs. */
     struct words variables;
+    struct policy policy;
+    struct program_options line_defaults;
+    bool is_past_common_flags;
     const char *config_file, *rank_file, *report;
-    int ranks_per_host;
-    int ranks_per_object; /* --map-by ppr:N:OBJECT, where the object is binding.domain. */
-    bool map_by_host, forbids_oversubscription, counts_threads, skips_local_host;
-    bool binding_was_chosen, has_units_per_rank, display_map;
-    char *mapping; /* The words of --map-by, which `rank_file` may point into. */
-    struct binding binding;
+    bool forbids_oversubscription, counts_threads, skips_local_host;
+    bool display_map, reports_bindings;
     enum tag_style tag_style;
     int timeout, input_rank;
 };
@@ -39,7 +49,7 @@ int options_parse(char **arguments, struct options *options);
 int options_load_settings(struct options *options);
 
 /* policy.c: the values of --map-by and --bind-to, and what follows from the two together. */
-int options_map_by(struct options *options, const char *policy);
-int options_bind_to(struct options *options, const char *policy);
-/* Once the settings are loaded, which supply the policies that were not given. */
+int options_map_by(struct options *options, struct policy *policy, const char *text);
+int options_bind_to(struct options *options, struct policy *policy, const char *text);
+/* Completes each program's policy from the common one, and that from the loaded settings. */
 int options_settle(struct options *options);

@@ -95,14 +95,15 @@ static int read_lists(struct plan *plan) {
 /* Whether the placement depends on the hosts' hardware. With one host and a count it cannot. */
 static bool needs_survey(const struct plan *plan) {
     const struct options *options = &plan->options;
-    if (options->rank_file || options->ranks_per_host) return false;
+    if (options->rank_file) return false;
     for (int i = 0; i < options->program_count; i++) {
         const struct host_list *list = plan->lists[i];
+        const struct policy *policy = &options->programs[i].policy;
+        if (policy->ranks_per_host) continue;
         if (list->count == 1 && options->programs[i].ranks && !options->forbids_oversubscription)
             continue;
         for (int share = 0; share < list->count; share++)
-            if (options->ranks_per_object ||
-                (list->shares[share].is_bare && list->bare_means_cores))
+            if (policy->ranks_per_object || (list->shares[share].is_bare && list->bare_means_cores))
                 return true;
     }
     return false;
@@ -160,12 +161,13 @@ int plan_choose_nodes(struct plan *plan) {
         for (int rank = 0; rank < plan->size; rank++) add_node(plan, plan->host_of_rank[rank]);
         return error;
     }
-    plan->survey = options->ranks_per_object ? options->binding.domain
-                   : options->counts_threads ? "pu"
-                                             : "core";
-    for (int i = 0; i < options->program_count; i++)
+    const char *slot = options->counts_threads ? "pu" : "core";
+    for (int i = 0; i < options->program_count; i++) {
+        const struct policy *policy = &options->programs[i].policy;
+        words_add(&plan->survey, policy->ranks_per_object ? policy->binding.domain : slot);
         for (int share = 0; share < plan->lists[i]->count; share++)
             add_node(plan, plan->lists[i]->shares[share].host);
+    }
     return SL_SUCCESS;
 }
 
@@ -197,7 +199,7 @@ static void describe_free_slots(const struct host_list *list, struct launch *lau
     bool any_remote = false;
     for (int i = 0; i < list->count && text.length < HOSTS_TEXT_MAX; i++) {
         const struct host *host = list->shares[i].host;
-        int unused = list->shares[i].slots - list->shares[i].used;
+        int unused = list->shares[i].room - list->shares[i].used;
         if (unused <= 0) continue;
         any_remote |= !host->is_local;
         char *entry =
@@ -232,9 +234,13 @@ static int describe_programs(const struct options *options, struct launch *launc
         char *directory = !given          ? launch->directory
                           : *given == '/' ? text_copy(given)
                                           : text_format("%s/%s", launch->directory, given);
-        launch->programs[i] = (struct program){
-            program->ranks, directory, text_copy(program->search_path ? program->search_path : ""),
-            program->arguments, program->variables};
+        launch->programs[i] =
+            (struct program){program->ranks,
+                             directory,
+                             text_copy(program->search_path ? program->search_path : ""),
+                             program->arguments,
+                             program->variables,
+                             program->policy.binding};
     }
     return SL_SUCCESS;
 }
@@ -257,7 +263,7 @@ static void describe_hosts(const struct plan *plan, struct launch *launch) {
 
 int plan_make_launch(struct plan *plan, struct launch *launch) {
     const struct options *options = &plan->options;
-    int error = plan->survey ? plan_place_ranks(plan) : SL_SUCCESS;
+    int error = plan->survey.count ? plan_place_ranks(plan) : SL_SUCCESS;
     if (!error) error = describe_programs(options, launch);
     if (error) return error;
     if (options->input_rank >= plan->size)
@@ -269,11 +275,12 @@ int plan_make_launch(struct plan *plan, struct launch *launch) {
     describe_hosts(plan, launch);
     launch->size = plan->size;
     launch->universe_size = plan->slots > plan->size ? plan->slots : plan->size;
-    if (!plan->allocation.count && !plan->survey && plan->lists[0]->bare_means_cores) {
+    if (!plan->allocation.count && !plan->survey.count && plan->lists[0]->bare_means_cores) {
         int processors = boot_usable_processors();
         if (processors > launch->universe_size) launch->universe_size = processors;
     }
-    launch->binding = options->binding;
+    launch->processor_lists = plan->processor_lists;
+    launch->reports_bindings = options->reports_bindings;
     launch->keeps_ledgers = options->report;
     launch->redirect_libraries = settings.redirect_libraries;
     /* Ranks are in the background, where a terminal cannot be read. Anything else is best read by

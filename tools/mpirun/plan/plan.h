@@ -12,8 +12,9 @@ struct plan {
     struct rank_file rank_file;
     struct host **nodes; /* This host comes first, if it takes part. */
     int node_count;
-    /* The hardware object to count on every node before ranks can be placed, or NULL. */
-    const char *survey;
+    /* By program, the hardware to count on every node before ranks can be placed. May be empty. */
+    struct words survey;
+    struct words processor_lists; /* A rank file's, by rank. */
     struct host **host_of_rank;
     int size, slots;
 };

@@ -23,22 +23,22 @@ static bool is(const char *word, const char *wanted) {
     return word && !strcasecmp(word, wanted);
 }
 
-static bool take_pattern(struct options *options, char **rest) {
+static bool take_pattern(struct policy *policy, char **rest) {
     const char *count = strsep(rest, ":"), *object = strsep(rest, ":,");
     int ranks;
     if (!count || !text_to_int(count, 1, &ranks) || ranks > RANKS_MAX) return false;
     if (is(object, "node")) {
-        options->ranks_per_host = ranks;
+        policy->ranks_per_host = ranks;
         return true;
     }
-    options->ranks_per_object = options->binding.ranks_per_domain = ranks;
-    return (options->binding.domain = object_named(object));
+    policy->ranks_per_object = policy->binding.ranks_per_domain = ranks;
+    return (policy->binding.domain = object_named(object));
 }
 
-static bool take_modifier(struct options *options, const char *word) {
+static bool take_modifier(struct options *options, struct policy *policy, const char *word) {
     if (!strncasecmp(word, "pe=", 3)) {
-        options->has_units_per_rank = true;
-        return text_to_int(word + 3, 1, &options->binding.units_per_rank);
+        policy->has_units_per_rank = true;
+        return text_to_int(word + 3, 1, &policy->binding.units_per_rank);
     }
     if (!strncasecmp(word, "file=", 5))
         options->rank_file = word + 5;
@@ -55,64 +55,89 @@ static bool take_modifier(struct options *options, const char *word) {
     return true;
 }
 
-int options_map_by(struct options *options, const char *policy) {
-    char *rest = options->mapping = text_copy(policy);
+int options_map_by(struct options *options, struct policy *policy, const char *text) {
+    static struct words kept; /* `rank_file` may point into them. */
+    words_add(&kept, text);
+    char *rest = kept.items[kept.count - 1];
+    policy->mapping_was_chosen = true;
     const char *first = strsep(&rest, ":");
     bool valid = true;
     if (is(first, "ppr"))
-        valid = take_pattern(options, &rest);
+        valid = take_pattern(policy, &rest);
     else if (is(first, "node"))
-        options->map_by_host = true;
+        policy->map_by_host = true;
     else if (object_named(first))
-        options->binding.domain = object_named(first);
+        policy->binding.domain = object_named(first);
     else
         valid = !*first || is(first, "slot") || is(first, "rankfile");
     for (const char *word; valid && (word = strsep(&rest, ":,"));)
-        valid = take_modifier(options, word);
+        valid = take_modifier(options, policy, word);
     if (valid && (options->rank_file || !is(first, "rankfile"))) return SL_SUCCESS;
     return FAIL(SL_ERR_ARG,
                 "cannot map by \"%s\"; give slot, node, an object (" OBJECTS "), ppr:N:OBJECT or "
                 "rankfile:file=FILE, and then any of :PE=N, :OVERSUBSCRIBE, :NOOVERSUBSCRIBE, "
                 ":HWTCPUS and :NOLOCAL",
-                policy);
+                text);
 }
 
-int options_bind_to(struct options *options, const char *policy) {
-    char *copy = text_copy(policy), *rest = copy;
+int options_bind_to(struct options *options, struct policy *policy, const char *text) {
+    char *copy = text_copy(text), *rest = copy;
     const char *first = strsep(&rest, ":");
-    options->binding_was_chosen = true;
-    options->binding.unit = is(first, "none") ? "" : object_named(first);
-    bool valid = options->binding.unit;
+    policy->binding_was_chosen = true;
+    policy->binding.unit = is(first, "none") ? "" : object_named(first);
+    bool valid = policy->binding.unit;
     /* MPICH writes core:2 for two cores a rank. */
     for (const char *word; valid && (word = strsep(&rest, ":,"));) {
-        options->binding.report |= is(word, "report");
+        options->reports_bindings |= is(word, "report");
         valid = is(word, "report") || is(word, "overload-allowed") || is(word, "if-supported") ||
-                text_to_int(word, 1, &options->binding.units_per_rank);
+                text_to_int(word, 1, &policy->binding.units_per_rank);
     }
     free(copy);
     return valid ? SL_SUCCESS
-                 : FAIL(SL_ERR_ARG, "cannot bind to \"%s\"; give none, " OBJECTS, policy);
+                 : FAIL(SL_ERR_ARG, "cannot bind to \"%s\"; give none, " OBJECTS, text);
+}
+
+/* A program's own mapping replaces the common one, and likewise its binding. */
+static void inherit(struct policy *policy, const struct policy *common) {
+    struct policy own = *policy;
+    if (!own.mapping_was_chosen && !own.ranks_per_host) *policy = *common;
+    policy->mapping_was_chosen = own.mapping_was_chosen || own.ranks_per_host;
+    const struct policy *binder = own.binding_was_chosen ? &own : common;
+    policy->binding_was_chosen = binder->binding_was_chosen;
+    policy->binding.unit = binder->binding.unit;
+    if (!policy->has_units_per_rank && !binder->has_units_per_rank)
+        policy->binding.units_per_rank = binder->binding.units_per_rank;
 }
 
 /* Ranks are bound only on request, which a mapping that means nothing otherwise also is. */
-int options_settle(struct options *options) {
-    bool is_mapped = options->mapping || options->rank_file || options->map_by_host;
-    if (!is_mapped && *settings.map_by && options_map_by(options, settings.map_by))
-        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("map_by")), error_detail());
-    if (!options->binding_was_chosen && *settings.bind_to &&
-        options_bind_to(options, settings.bind_to))
-        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("bind_to")), error_detail());
-    struct binding *binding = &options->binding;
+static int settle(struct options *options, struct policy *policy) {
+    struct binding *binding = &policy->binding;
     bool by_processor = !strcmp(binding->domain, "core") || !strcmp(binding->domain, "pu");
-    options->counts_threads |= !strcmp(binding->domain, "pu") && !options->ranks_per_object;
-    if (!options->binding_was_chosen && (options->has_units_per_rank || options->rank_file))
+    options->counts_threads |= !strcmp(binding->domain, "pu") && !policy->ranks_per_object;
+    if (!policy->binding_was_chosen && (policy->has_units_per_rank || options->rank_file))
         binding->unit = options->counts_threads ? "pu" : "core";
-    else if (!options->binding_was_chosen && !by_processor)
+    else if (!policy->binding_was_chosen && !by_processor)
         binding->unit = binding->domain;
     if (by_processor && binding->units_per_rank > 1) binding->domain = "";
     if (options->rank_file &&
-        (options->ranks_per_host || options->ranks_per_object || options->map_by_host))
+        (policy->ranks_per_host || policy->ranks_per_object || policy->map_by_host))
         return FAIL(SL_ERR_ARG,
                     "a rank file places every rank, so it cannot go with -N or --map-by");
     return SL_SUCCESS;
+}
+
+int options_settle(struct options *options) {
+    struct policy *common = &options->policy;
+    bool is_mapped = common->mapping_was_chosen || options->rank_file;
+    if (!is_mapped && *settings.map_by && options_map_by(options, common, settings.map_by))
+        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("map_by")), error_detail());
+    if (!common->binding_was_chosen && *settings.bind_to &&
+        options_bind_to(options, common, settings.bind_to))
+        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("bind_to")), error_detail());
+    int error = SL_SUCCESS;
+    for (int i = 0; i < options->program_count && !error; i++) {
+        inherit(&options->programs[i].policy, common);
+        error = settle(options, &options->programs[i].policy);
+    }
+    return error;
 }
