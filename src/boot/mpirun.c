@@ -136,8 +136,8 @@ static int join(void) {
         disconnect();
         return error;
     }
-    /* Standard output is a pipe, so a crash would take a whole buffer of last words with it. A
-     * buffer of one byte means that the program has turned buffering off. */
+    /* Standard output may be a pipe, where a crash would take a whole buffer of last words with it.
+     * A buffer of one byte means that the program has turned buffering off. */
     if (__fbufsize(stdout) != 1) {
         setvbuf(stdout, NULL, _IOLBF, 0);
         fflush(stdout);

@@ -10,9 +10,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -27,12 +25,6 @@ static atomic_int output_error; /* Its store also hands the batch back. */
 static struct watch batch_done = {.fd = -1};
 static void (*when_written)(int error);
 static int *owed; /* By node. */
-
-static enum tag_style tag_style;
-static struct open_line {
-    bool is_open;
-    int rank;
-} open_lines[STDERR_FILENO + 1];
 
 struct piece {
     int fd, node, credit;
@@ -114,58 +106,28 @@ static void start_writer(void) {
     pthread_detach(thread);
 }
 
-static void append_tagged(struct bytes *text, int fd, int rank, const char *data, size_t bytes) {
-    char tag[48] = "";
-    if (rank != NO_RANK && tag_style == TAG_MPICH)
-        snprintf(tag, sizeof tag, "[%d] ", rank);
-    else if (rank != NO_RANK)
-        snprintf(tag, sizeof tag, "[1,%d]<%s>:", rank, fd == STDOUT_FILENO ? "stdout" : "stderr");
-    bool continues = open_lines[fd].is_open && open_lines[fd].rank == rank;
-    if (open_lines[fd].is_open && !continues) bytes_append(text, "\n", 1);
-    for (const char *end = data + bytes; data < end; continues = false) {
-        const char *newline = memchr(data, '\n', (size_t)(end - data));
-        const char *next = newline ? newline + 1 : end;
-        if (!continues) bytes_append(text, tag, strlen(tag));
-        bytes_append(text, data, (size_t)(next - data));
-        data = next;
-    }
-}
-
-void console_write(int fd, int node, int rank, const char *data, size_t bytes) {
-    if (!bytes) return;
+static void queue(struct piece piece) {
     if (batch_done.fd < 0) start_writer();
-    put_int(&filling, fd);
-    put_int(&filling, node);
-    put_int(&filling, node == EVERY_NODE ? 0 : (int)bytes);
-    if (tag_style == TAG_NONE && rank != NO_RANK) {
-        put_block(&filling, data, bytes);
-    } else {
-        struct bytes text = {0};
-        append_tagged(&text, fd, rank, data, bytes);
-        put_block(&filling, text.data, text.length);
-        bytes_free(&text);
-    }
-    open_lines[fd] = (struct open_line){data[bytes - 1] != '\n', rank};
-    hand_over();
+    put_int(&filling, piece.fd);
+    put_int(&filling, piece.node);
+    put_int(&filling, piece.credit);
+    put_block(&filling, piece.text, piece.bytes);
 }
 
-void console_say(const char *format, ...) {
-    char text[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    char *line = text_format("%s: %s\n", program_invocation_short_name, text);
-    console_write(STDERR_FILENO, EVERY_NODE, NO_RANK, line, strlen(line));
-    free(line);
+void console_write(int fd, const char *data, size_t bytes) {
+    if (bytes) queue((struct piece){.fd = fd, .text = data, .bytes = bytes});
+}
+
+void console_flush(int node, size_t credit) {
+    if (credit) queue((struct piece){.node = node, .credit = (int)credit});
+    hand_over();
 }
 
 bool console_is_idle(void) {
     return !writing.length;
 }
 
-void console_open(enum tag_style style, int node_count, void (*written)(int error)) {
-    tag_style = style;
+void console_open(int node_count, void (*written)(int error)) {
     owed = array_new(node_count, sizeof *owed);
     when_written = written;
 }

@@ -43,7 +43,9 @@ void put_launch(struct bytes *bytes, const struct launch *launch) {
     put_int(bytes, launch->reports_bindings);
     put_int(bytes, launch->input_rank);
     put_int(bytes, launch->input_inherited);
-    put_int(bytes, launch->prompt_delay);
+    put_int(bytes, launch->has_terminals);
+    put_int(bytes, launch->rows);
+    put_int(bytes, launch->columns);
     put_int(bytes, launch->redirect_libraries);
     put_int(bytes, launch->keeps_ledgers);
 }
@@ -77,7 +79,9 @@ struct launch get_launch(struct reader *reader) {
     launch.reports_bindings = get_int(reader);
     launch.input_rank = get_int_between(reader, NO_RANK, launch.size - 1);
     launch.input_inherited = get_int(reader);
-    launch.prompt_delay = get_int(reader);
+    launch.has_terminals = get_int(reader);
+    launch.rows = get_int_between(reader, 0, USHRT_MAX);
+    launch.columns = get_int_between(reader, 0, USHRT_MAX);
     launch.redirect_libraries = get_int(reader);
     launch.keeps_ledgers = get_int(reader);
     int lists = launch.processor_lists.count;

@@ -32,7 +32,8 @@ struct launch {
     bool reports_bindings;
     int input_rank;       /* Who gets standard input, or NO_RANK. */
     bool input_inherited; /* It reads mpirun's own descriptor. */
-    int prompt_delay;     /* Milliseconds before its unfinished line is shown. */
+    bool has_terminals;   /* Standard output is a pseudo-terminal, of this size if that is not 0. */
+    int rows, columns;
     bool redirect_libraries;
     bool keeps_ledgers;
 };

@@ -37,8 +37,7 @@ enum {
     REPORT_COUNT,   /* Answers KEEPER_SURVEY. */
     REPORT_STARTED, /* Each rank's number, pid and program, which is "" if it is as the last. */
     REPORT_LEDGER,
-    REPORT_OUTPUT,
-    REPORT_ERRORS,
+    REPORT_OUTPUT, /* A struct output_label, and then the bytes. */
     REPORT_INPUT_TAKEN,
     REPORT_JOINED,       /* The host's first rank to start MPI. */
     REPORT_NEVER_JOINED, /* The host's first rank to end well without doing so. */
@@ -46,6 +45,15 @@ enum {
     REPORT_FAILURE, /* See put_failure. */
     REPORT_DONE,    /* The job's ranks on this host have gone, and their output has been sent. */
     REPORT_LOST,    /* How many nodes, from this one on, are out of reach, and why. */
+};
+
+struct output_label {
+    int fd;
+    enum output_kind {
+        OUTPUT_LINES,   /* Whole lines, or bytes that will not be made into one. */
+        OUTPUT_PREVIEW, /* An unfinished line so far. Its stream's next piece starts with it too. */
+        OUTPUT_REDRAW,  /* More of a line that rewrites itself with carriage returns. */
+    } kind;
 };
 
 /* A keeper stops reading its ranks' output once this much is on its way, so a slow reader holds the

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "boot/way.h"
+#include "console.h"
 #include "debugger.h"
 #include "inspection.h"
 #include "report/report.h"
@@ -50,14 +51,15 @@ static void exit_when_written(void) {
 
 static void tree_closed(void) {
     phase = CLOSED;
+    output_finish();
     exit_when_written();
 }
 
 static void write_report(void) {
     if (!sums.handed_in) {
-        console_say("no report was written, since no rank reached MPI_Finalize");
+        output_say("no report was written, since no rank reached MPI_Finalize");
     } else if (report_write(plan->options.report, &launch, &sums, exit_status)) {
-        console_say("%s", error_detail());
+        output_say("%s", error_detail());
         if (!exit_status) exit_status = EXIT_FAILURE;
     }
 }
@@ -84,7 +86,7 @@ static void end_job(int signal, int delay_milliseconds) {
 /* The first failure sets the status. Those that follow from ending the job are not shown. */
 static void fail(int status, bool ends_job, const char *text) {
     if (is_ending) return;
-    if (ends_job || !exit_status) console_say("%s", text);
+    if (ends_job || !exit_status) output_say("%s", text);
     if (!exit_status) exit_status = status;
     if (!ends_job) return;
     debugger_announce_failure(text);
@@ -118,7 +120,7 @@ static void signalled(int signal) {
         static int64_t first_time;
         if (first_time && clock_nanoseconds() - first_time < OUTPUT_PATIENCE / 2) break;
         first_time = clock_nanoseconds();
-        if (!is_ending) console_say("ending the job on signal %d (%s)", signal, strsignal(signal));
+        if (!is_ending) output_say("ending the job on signal %d (%s)", signal, strsignal(signal));
         interrupt(128 + signal, signal);
         break;
     }
@@ -137,7 +139,7 @@ static void end_at_time_limit(void) {
 
 static void time_is_up(struct timer *timer) {
     (void)timer;
-    console_say("ending the job at its time limit of %d s", plan->options.timeout);
+    output_say("ending the job at its time limit of %d s", plan->options.timeout);
     if (!exit_status) exit_status = TIMEOUT_STATUS;
     if (phase == RUNNING && !is_ending)
         inspection_explain(launch.id, end_at_time_limit);
@@ -149,7 +151,7 @@ static void output_written(int error) {
     static bool has_failed;
     if (error && !has_failed) {
         has_failed = true;
-        if (error != EPIPE) console_say("cannot write the job's output: %s", strerror(error));
+        if (error != EPIPE) output_say("cannot write the job's output: %s", strerror(error));
         if (!exit_status) exit_status = error == EPIPE ? 128 + SIGPIPE : EXIT_FAILURE;
         if (!is_ending) end_job(SIGTERM, 0);
     }
@@ -163,7 +165,8 @@ static void start_job(void) {
     }
     struct bytes message = {0};
     if (plan->options.display_map) plan_describe_map(&launch, &message);
-    console_write(STDOUT_FILENO, EVERY_NODE, NO_RANK, message.data, message.length);
+    console_write(STDOUT_FILENO, message.data, message.length);
+    console_flush(EVERY_NODE, 0);
     message.length = 0;
     if (launch.keeps_ledgers) sums_init(&sums, launch.size);
     ranks_are_held = debugger_is_present();
@@ -229,11 +232,7 @@ static void check_all_take_part(void) {
 static bool hear_running_job(const struct header *header, struct reader *body) {
     if (header->rank < NO_RANK || header->rank >= launch.size) return false;
     switch (header->kind) {
-    case REPORT_OUTPUT:
-    case REPORT_ERRORS:
-        console_write(header->kind == REPORT_OUTPUT ? STDOUT_FILENO : STDERR_FILENO, header->node,
-                      header->rank, body->data, body->length);
-        return true;
+    case REPORT_OUTPUT: return output_take(header->node, header->rank, body);
     case REPORT_STARTED:
         if (debugger_take_processes(&launch, body) && ranks_are_held)
             broadcast(KEEPER_RELEASE, NULL, 0);
@@ -281,7 +280,8 @@ void supervisor_run(struct plan *given) {
     bool has_keeper = plan->nodes[0]->is_local;
     if (has_keeper) tree_fork_keeper();
     loop_open(signalled);
-    console_open(plan->options.tag_style, plan->node_count, output_written);
+    console_open(plan->node_count, output_written);
+    output_open(plan->options.tag_style, plan->options.input_rank);
     if (boot_make_identity(&launch.id, secret)) fatal("%s", error_detail());
     static struct timer time_limit;
     if (plan->options.timeout)

@@ -12,10 +12,11 @@
 struct stream {
     struct watch pipe;
     struct rank *rank;
-    uint32_t kind;
-    struct bytes line;  /* Unfinished. */
+    int fd;            /* Its number in the rank. */
+    struct bytes line; /* Unfinished. */
+    bool is_binary, is_redrawn;
     struct list paused; /* While it waits for credit. */
-    struct timer prompt;
+    struct timer preview;
     bool last_reading; /* Its writers have gone, so an empty pipe is the end. */
 };
 
@@ -76,7 +77,9 @@ int binding_choose(struct local_job *job);
 
 /* streams.c */
 
-void stream_open(struct stream *stream, struct rank *rank, uint32_t kind, int fd);
+/* Makes the way for a rank's descriptor 1 or 2, as pipe2 does. */
+int stream_make(const struct rank *rank, int fd, int ends[2]);
+void stream_open(struct rank *rank, int fd, int reading_end);
 void stream_finish(struct stream *stream);
 void streams_add_credit(int bytes);
 /* Sends a line of the keeper's own to standard error. */

@@ -162,7 +162,10 @@ int start_rank(struct rank *rank) {
 
     bool must_close;
     int input = open_input(rank, &must_close), output[2] = {-1, -1}, errors[2] = {-1, -1};
-    int failure = input < 0 || pipe2(output, O_CLOEXEC) || pipe2(errors, O_CLOEXEC) ? errno : 0;
+    int failure = input < 0 || stream_make(rank, STDOUT_FILENO, output) ||
+                          stream_make(rank, STDERR_FILENO, errors)
+                      ? errno
+                      : 0;
     struct command command = {.path = job->path,
                               .arguments = job->launch.programs[index].arguments.items,
                               .environment = job->environment.items,
@@ -186,7 +189,7 @@ int start_rank(struct rank *rank) {
     put_int(&job->processes, rank->number);
     put_int(&job->processes, rank->process.pid);
     put_text(&job->processes, as_before ? "" : job->path);
-    stream_open(&rank->streams[0], rank, REPORT_OUTPUT, output[0]);
-    stream_open(&rank->streams[1], rank, REPORT_ERRORS, errors[0]);
+    stream_open(rank, STDOUT_FILENO, output[0]);
+    stream_open(rank, STDERR_FILENO, errors[0]);
     return 0;
 }

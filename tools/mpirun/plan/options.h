@@ -1,8 +1,8 @@
 /* The command line, in Open MPI's spelling or MPICH's. */
 #pragma once
 
-#include "console.h"
 #include "launch.h"
+#include "output.h"
 
 enum { RANKS_MAX = 1 << 22 };
 

@@ -10,10 +10,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
-
-/* Milliseconds before an unfinished line from the rank that reads input is taken for a prompt. */
-enum { TERMINAL_PROMPT_DELAY = 100, PIPED_PROMPT_DELAY = 3000 };
 
 static void set_allocation(struct plan *plan, const struct host_list *list) {
     plan->allocation = *list;
@@ -289,6 +287,10 @@ int plan_make_launch(struct plan *plan, struct launch *launch) {
     launch->input_rank = options->input_rank;
     launch->input_inherited = options->input_rank != NO_RANK && !is_terminal &&
                               plan->host_of_rank[options->input_rank]->is_local;
-    launch->prompt_delay = is_terminal ? TERMINAL_PROMPT_DELAY : PIPED_PROMPT_DELAY;
+    launch->has_terminals = settings.output_terminal;
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    launch->rows = size.ws_row;
+    launch->columns = size.ws_col;
     return SL_SUCCESS;
 }

@@ -72,6 +72,10 @@ void timer_stop(struct timer *timer) {
     if (timer->link.next) list_remove(&timer->link);
 }
 
+bool timer_is_running(const struct timer *timer) {
+    return timer->link.next && !list_empty(&timer->link);
+}
+
 static int milliseconds_to_wait(void) {
     if (list_empty(&timers)) return -1;
     int64_t wait =

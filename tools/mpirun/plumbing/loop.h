@@ -31,3 +31,4 @@ void loop_close(struct watch *watch);
 /* Starts or restarts a timer that fires once. */
 void timer_start(struct timer *timer, int64_t nanoseconds, void (*expired)(struct timer *timer));
 void timer_stop(struct timer *timer);
+bool timer_is_running(const struct timer *timer);
