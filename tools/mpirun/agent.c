@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "modules/seal.h"
 #include "plumbing/module.h"
+#include "silence.h"
 #include "tree.h"
 
 #include <fcntl.h>
@@ -13,15 +14,13 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The parent answers the greeting at once. */
-enum { SETUP_SECONDS = 60 };
-
 static struct channel parent;
 static struct route route;
 static uint8_t secret[JOB_SECRET_BYTES];
 static const struct seal_module *sealer;
 static struct timer heart;
-static bool is_set_up, is_suspended, is_debugged;
+static bool is_set_up;
+static struct silence silence;
 static int exit_status;
 
 static void leave(void) {
@@ -41,10 +40,9 @@ static bool pass_up(const struct header *header, struct reader *body) {
 }
 
 static void beat(struct timer *timer) {
-    static int silent_beats;
-    silent_beats = parent.heard || is_suspended || is_debugged ? 0 : silent_beats + 1;
+    bool heard = parent.heard;
     parent.heard = false;
-    if (!is_set_up || silent_beats >= BEATS_PER_TIMEOUT) {
+    if (silence_means_loss(&silence, heard)) {
         parent_gone(&parent, false);
         return;
     }
@@ -56,6 +54,7 @@ static bool set_up(struct reader *setup) {
     uint8_t sealed[SEALED_BYTES];
     get_exactly(setup, sealed, sizeof sealed);
     route = get_route(setup);
+    silence.addresses = get_words(setup);
     if (setup->failed || !sealer->unseal(secret, sealed)) return false;
     is_set_up = true;
     channel_send(&parent, (struct header){.kind = REPORT_READY, .node = route.first_node}, NULL, 0);
@@ -69,10 +68,6 @@ static bool hear_parent(struct channel *channel, const struct header *header, st
     if (!is_set_up) return header->kind == LINK_SETUP && set_up(body);
     if (header->kind == LINK_ALIVE) return true;
     if (header->kind <= KEEPER_SECRET || header->kind >= REPORT_READY) return false;
-    /* mpirun stops itself after stopping the job, and its silence is then no fault. */
-    struct reader signal = *body;
-    if (header->kind == KEEPER_SIGNAL) is_suspended = get_int(&signal) == SIGSTOP;
-    is_debugged |= header->kind == KEEPER_HOLD;
     tree_send(*header, body->data, body->length);
     return true;
 }
@@ -107,8 +102,8 @@ void agent_run(void) {
     struct bytes hello = {0};
     put_text(&hello, SLUICE_VERSION);
     put_block(&hello, key, sizeof key);
+    silence_put_addresses(&hello);
     channel_send(&parent, (struct header){.kind = LINK_HELLO}, hello.data, hello.length);
     bytes_free(&hello);
-    timer_start(&heart, (int64_t)SETUP_SECONDS * SECOND, beat);
     loop_run();
 }

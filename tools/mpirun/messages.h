@@ -16,8 +16,8 @@ enum { EVERY_NODE = -1, NO_RANK = -1 };
 
 enum {
     /* Over one link of the tree. */
-    LINK_HELLO = RANK_KINDS, /* The agent's version and public key. */
-    LINK_SETUP,              /* The agent's part of the tree, and the sealed secret. */
+    LINK_HELLO = RANK_KINDS, /* The agent's version, public key and addresses. */
+    LINK_SETUP, /* The sealed secret, the agent's part of the tree, and our addresses. */
     LINK_ALIVE,
 
     /* To a keeper. */

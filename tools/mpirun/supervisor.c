@@ -124,10 +124,13 @@ static void signalled(int signal) {
         interrupt(128 + signal, signal);
         break;
     }
-    case SIGTSTP:
+    case SIGTSTP: {
         broadcast(KEEPER_SIGNAL, &(int){SIGSTOP}, sizeof(int));
-        raise(SIGSTOP);
+        sigset_t pending; /* Stopping would cancel a SIGCONT that has come meanwhile. */
+        sigpending(&pending);
+        if (!sigismember(&pending, SIGCONT)) raise(SIGSTOP);
         break;
+    }
     case SIGTTIN: break;
     default: broadcast(KEEPER_SIGNAL, &signal, sizeof signal);
     }

@@ -7,6 +7,7 @@
 #include "modules/seal.h"
 #include "plumbing/module.h"
 #include "plumbing/process.h"
+#include "silence.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,8 +23,8 @@ struct branch {
     struct child process;
     int first, end; /* Its nodes. */
     bool is_keeper, greeted, lost;
-    int silent_beats;
-    int wait_status;
+    struct silence silence;
+    int wait_status, seconds_waited;
     struct timer timer;
 };
 
@@ -74,10 +75,16 @@ static void lose_after_end(struct branch *branch) {
 }
 
 static void give_up(struct timer *timer) {
+    lose(CONTAINER_OF(timer, struct branch, timer), text_copy("the connection closed"));
+}
+
+/* Counts seconds, but not those for which the remote shell is stopped. */
+static void await_greeting(struct timer *timer) {
     struct branch *branch = CONTAINER_OF(timer, struct branch, timer);
-    lose(branch, branch->channel.input.fd < 0
-                     ? text_copy("the connection closed")
-                     : text_format("no answer in %d s (launch_timeout)", route->launch_timeout));
+    if (process_is_stopped(&branch->process) || branch->seconds_waited++ < route->launch_timeout)
+        timer_start(timer, SECOND, await_greeting);
+    else
+        lose(branch, text_format("no answer in %d s (launch_timeout)", route->launch_timeout));
 }
 
 static void check_closed(void) {
@@ -113,12 +120,14 @@ static bool greet(struct branch *branch, struct reader *hello) {
     bool same_version = !strcmp(get_text(hello), SLUICE_VERSION);
     uint8_t key[SEAL_KEY_BYTES], sealed[SEALED_BYTES];
     get_exactly(hello, key, sizeof key);
+    branch->silence.addresses = get_words(hello);
     static const struct seal_module *sealer;
     if (!sealer) sealer = module_load("seal");
     if (hello->failed || !same_version || !sealer->seal(sealed, secret, key)) return false;
     struct bytes setup = {0};
     put_block(&setup, sealed, sizeof sealed);
     put_route(&setup, route, branch->first, branch->end);
+    silence_put_addresses(&setup);
     channel_send(&branch->channel, (struct header){.kind = LINK_SETUP}, setup.data, setup.length);
     bytes_free(&setup);
     timer_stop(&branch->timer);
@@ -140,9 +149,9 @@ static void beat(struct timer *timer) {
     timer_start(timer, (int64_t)route->host_timeout * SECOND / BEATS_PER_TIMEOUT, beat);
     for (struct branch *branch = branches; branch < branches + branch_count; branch++) {
         if (branch->is_keeper || !branch->greeted || branch->lost || when_closed) continue;
-        branch->silent_beats = branch->channel.heard ? 0 : branch->silent_beats + 1;
+        bool heard = branch->channel.heard;
         branch->channel.heard = false;
-        if (branch->silent_beats >= BEATS_PER_TIMEOUT)
+        if (silence_means_loss(&branch->silence, heard))
             lose(branch, text_format("it has been silent for %d s (host_timeout); it is down, or "
                                      "the link is cut",
                                      route->host_timeout));
@@ -194,8 +203,7 @@ static void add_agent(int first, int end) {
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     struct branch *branch = add_branch(first, end, ends[0]);
     branch->channel.marker = AGENT_MARKER;
-    if (route->launch_timeout)
-        timer_start(&branch->timer, (int64_t)route->launch_timeout * SECOND, give_up);
+    if (route->launch_timeout) await_greeting(&branch->timer);
     struct words words = route_command(route, first);
     /* srun acts on the terminal's signals even if it was told to ignore them. */
     struct command command = {.path = words.items[0],

@@ -9,10 +9,6 @@
 /* An agent's first bytes. */
 #define AGENT_MARKER "\377sluice-agent\377"
 
-/* Each end of a link speaks this many times in a host_timeout. Silence is counted in beats and not
- * by the clock, so that a process that was itself stopped blames nobody. */
-enum { BEATS_PER_TIMEOUT = 5 };
-
 /* Hears each REPORT_ message, from a node of the route. Returns whether it made sense. */
 typedef bool tree_listener(const struct header *header, struct reader *body);
 

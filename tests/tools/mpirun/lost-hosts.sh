@@ -1,4 +1,4 @@
-# A dead rank, a dead agent or a cut link ends the job; a slow rank does not.
+# A dead rank, a dead agent or a cut link ends the job; stops.sh has what does not.
 # shellcheck disable=SC2016  # the ranks expand their own variables
 # test: timeout=120
 source "$SOURCE/tests/tools/mpirun/lib.bash"
@@ -27,16 +27,6 @@ start 1 "${hosts[@]}" sh -c '"$act" hang; true'
 kill -KILL "$job"
 finish 137
 expect_nothing_left 2
-
-# A stopped rank, and then a stopped job, outlast the timeout.
-start 3 "${hosts[@]}" sh -c 'echo ready; exec "$act" sleep 1 6'
-slow=$(marked PMI_RANK=2 | head -1)
-kill -STOP "$slow"
-sleep 3
-kill -TSTP "$job"
-sleep 3
-kill -CONT "$job"
-finish 0
 
 start 1 "${hosts[@]}" "$act" hang
 nsenter --net --target "$(marked PMI_RANK=2)" nft -f - <<'END'

@@ -25,6 +25,7 @@ static struct channel parent;
 static struct list jobs = LIST_INIT(jobs);
 static int unfinished_ranks; /* Running, or still to be started. */
 static bool holds_ranks;
+static bool is_stopped;
 static int64_t straggler_deadline;
 static struct {
     bool begun, killed;
@@ -85,7 +86,7 @@ static void check_done(struct timer *timer) {
     if (unfinished_ranks) return;
     if (process_reap()) {
         /* A program may outlive its wrapper while it acts on a signal, until kill_ranks. */
-        if (ending.begun ? !ending.killed : clock_nanoseconds() < straggler_deadline) {
+        if (ending.begun ? !ending.killed : loop_time() < straggler_deadline) {
             timer_start(timer, STRAGGLER_POLL, check_done);
             return;
         }
@@ -107,7 +108,7 @@ void keeper_check_done(void) {
 
 static void count_finished(int ranks) {
     unfinished_ranks -= ranks;
-    if (ranks) straggler_deadline = clock_nanoseconds() + STRAGGLER_TIME;
+    if (ranks) straggler_deadline = loop_time() + STRAGGLER_TIME;
     keeper_check_done();
 }
 
@@ -133,10 +134,12 @@ static void start_some(struct timer *timer) {
     struct local_job *job = CONTAINER_OF(timer, struct local_job, starter);
     for (int i = 0; i < STARTS_PER_TURN && job->started < job->rank_count; i++) {
         int status = start_rank(&job->ranks[job->started]);
-        if (status)
+        if (status) {
             fail_to_start(job, status);
-        else
-            job->started++;
+            break;
+        }
+        if (is_stopped) signal_rank(&job->ranks[job->started], SIGSTOP);
+        job->started++;
     }
     if (job->started < job->rank_count) {
         timer_start(timer, 0, start_some);
@@ -180,6 +183,11 @@ static void kill_ranks(struct timer *timer) {
     ending.killed = true;
     for_each_rank(signal_rank, SIGKILL);
     process_kill_descendants();
+}
+
+static void pass_signal(int signal) {
+    if (signal == SIGSTOP || signal == SIGCONT) is_stopped = signal == SIGSTOP;
+    for_each_rank(signal_rank, signal);
 }
 
 static void ask_ranks_to_end(struct timer *timer) {
@@ -227,7 +235,7 @@ static bool obey(struct channel *channel, const struct header *header, struct re
         LIST_FOR_EACH (link, &jobs)
             if (job_at(link)->launch.id == header->job) reception_give_records(job_at(link), body);
         return true;
-    case KEEPER_SIGNAL: for_each_rank(signal_rank, get_int_between(body, 0, SIGRTMAX)); return true;
+    case KEEPER_SIGNAL: pass_signal(get_int_between(body, 0, SIGRTMAX)); return true;
     case KEEPER_END: begin_ending(body); return true;
     default: return false;
     }

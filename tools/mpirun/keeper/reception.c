@@ -138,7 +138,7 @@ static void caller_gone(struct channel *channel, bool damaged) {
 }
 
 void reception_rank_ended(struct rank *rank, int wait_status) {
-    if (rank->connection) channel_poll(rank->connection);
+    while (rank->connection && channel_poll(rank->connection)) continue;
     timer_stop(&rank->vanished);
     if (rank->stage == ABORTED) return;
     char how[128];

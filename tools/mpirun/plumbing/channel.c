@@ -87,18 +87,19 @@ static bool deliver(struct channel *channel) {
     return true;
 }
 
-void channel_poll(struct channel *channel) {
+bool channel_poll(struct channel *channel) {
     static char block[READ_BYTES];
     ssize_t got = read(channel->input.fd, block, sizeof block);
-    if (got < 0 && errno == EAGAIN) return;
+    if (got < 0 && errno == EAGAIN) return false;
     if (got > 0) {
         bytes_append(&channel->incoming, block, (size_t)got);
-        if (channel->marker && !skip_to_marker(channel)) return;
+        if (channel->marker && !skip_to_marker(channel)) return true;
         channel->heard = true;
-        if (deliver(channel)) return;
+        if (deliver(channel)) return true;
     }
     channel_close(channel);
     channel->ended(channel, got > 0);
+    return false;
 }
 
 static void input_ready(struct watch *watch) {

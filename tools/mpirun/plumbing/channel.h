@@ -30,5 +30,5 @@ void channel_send(struct channel *channel, struct header header, const void *bod
 /* Sends a descriptor, which the caller keeps open, with the next message. */
 void channel_pass_descriptor(struct channel *channel, int fd);
 
-/* Handles what has arrived, without waiting for the loop. */
-void channel_poll(struct channel *channel);
+/* Handles what has arrived, without waiting for the loop. Returns whether there may be more. */
+bool channel_poll(struct channel *channel);

@@ -6,10 +6,13 @@
 #include "plumbing/process.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
+
+/* Nothing announces a stop, a frozen cgroup or a debugger. So while a timer runs the clock is read
+ * this often, and of a longer gap little more counts. */
+enum { LONGEST_WAIT = 250 * MILLISECOND, LONGEST_GAP = 300 * MILLISECOND };
 
 static int epoll;
 static struct epoll_event batch[64];
@@ -58,9 +61,16 @@ static struct timer *timer_at(struct list *link) {
     return CONTAINER_OF(link, struct timer, link);
 }
 
+int64_t loop_time(void) {
+    static int64_t time, last_reading;
+    int64_t gap = clock_nanoseconds() - last_reading;
+    last_reading += gap;
+    return time += gap < LONGEST_GAP ? gap : LONGEST_GAP;
+}
+
 void timer_start(struct timer *timer, int64_t nanoseconds, void (*expired)(struct timer *timer)) {
     timer_stop(timer);
-    timer->due = clock_nanoseconds() + nanoseconds;
+    timer->due = loop_time() + nanoseconds;
     timer->expired = expired;
     struct list *later = &timers;
     while (later->previous != &timers && timer_at(later->previous)->due > timer->due)
@@ -78,9 +88,9 @@ bool timer_is_running(const struct timer *timer) {
 
 static int milliseconds_to_wait(void) {
     if (list_empty(&timers)) return -1;
-    int64_t wait =
-        (timer_at(timers.next)->due - clock_nanoseconds() + MILLISECOND - 1) / MILLISECOND;
-    return wait < 0 ? 0 : wait > INT_MAX ? INT_MAX : (int)wait;
+    int64_t wait = timer_at(timers.next)->due - loop_time();
+    if (wait > LONGEST_WAIT) wait = LONGEST_WAIT;
+    return wait < 0 ? 0 : (int)((wait + MILLISECOND - 1) / MILLISECOND);
 }
 
 void loop_run(void) {
@@ -90,7 +100,7 @@ void loop_run(void) {
             struct watch *watch = batch[i].data.ptr;
             if (watch) watch->ready(watch);
         }
-        int64_t now = clock_nanoseconds();
+        int64_t now = loop_time();
         while (!list_empty(&timers) && timer_at(timers.next)->due < now) {
             struct timer *timer = timer_at(timers.next);
             timer_stop(timer);

@@ -28,6 +28,9 @@ void loop_watch(struct watch *watch, uint32_t events);
 /* Stops watching, closes the descriptor and sets it to -1. Does nothing if it is -1. */
 void loop_close(struct watch *watch);
 
+/* The timers' clock, in nanoseconds. It leaves out the time for which this process was stopped. */
+int64_t loop_time(void);
+
 /* Starts or restarts a timer that fires once. */
 void timer_start(struct timer *timer, int64_t nanoseconds, void (*expired)(struct timer *timer));
 void timer_stop(struct timer *timer);

@@ -91,6 +91,12 @@ void process_follow(struct child *child, pid_t pid) {
     list_append(&children, &child->link);
 }
 
+bool process_is_stopped(const struct child *child) {
+    siginfo_t state = {0};
+    return child->pid && !waitid(P_PID, (id_t)child->pid, &state, WSTOPPED | WNOHANG | WNOWAIT) &&
+           state.si_pid;
+}
+
 static void announce_end(pid_t pid, int wait_status) {
     LIST_FOR_EACH (link, &children) {
         struct child *child = CONTAINER_OF(link, struct child, link);

@@ -36,6 +36,8 @@ int process_start(struct child *child, const struct command *command);
 /* For a child that the caller has forked. */
 void process_follow(struct child *child, pid_t pid);
 
+bool process_is_stopped(const struct child *child);
+
 /* Calls `ended` for each child that has ended. Returns whether any child, of any kind, remains. */
 bool process_reap(void);
 
