@@ -114,7 +114,7 @@ static ALWAYS_INLINE int test(struct batch batch, struct search *search) {
     int error = scan(batch, search);
     if (error || !in_vain(search)) return error;
     if (engine_poll()) error = scan(batch, search);
-    if (!error && in_vain(search)) wait_tested_in_vain(search->awaited);
+    if (!error && in_vain(search)) wait_tested_in_vain(NULL, search->awaited);
     return error;
 }
 

@@ -8,6 +8,7 @@
 #include "comm/session.h"
 #include "comm/topology.h"
 #include "p2p/bsend.h"
+#include "p2p/retired.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -64,6 +65,22 @@ void comm_set_id(struct comm *comm, uint64_t id) {
     revocations_apply(comm);
 }
 
+struct comm *comm_with_id(uint64_t id) {
+    if (comm_world.group && comm_world.user.id == id) return &comm_world;
+    if (comm_self.group && comm_self.user.id == id) return &comm_self;
+    for (uint32_t slot = 0; slot < object_tables[OBJECT_COMM].used; slot++) {
+        struct comm *comm = (struct comm *)object_tables[OBJECT_COMM].slots[slot];
+        if (comm && comm->user.id == id) return comm;
+    }
+    return NULL;
+}
+
+void comm_retire_contexts(const struct comm *comm) {
+    if (comm->id_recurs) return;
+    context_retire(comm->user.id);
+    context_retire(comm->collective.id);
+}
+
 static void set_groups(struct comm *comm, struct group *group, struct group *remote) {
     comm->group = group_retain(group);
     comm->remote = remote ? group_retain(remote) : NULL;
@@ -91,6 +108,7 @@ static void release_parts(struct comm *comm) {
 }
 
 static void destroy(struct object *object) {
+    comm_retire_contexts((struct comm *)object);
     release_parts((struct comm *)object);
     object_delete(object);
 }

@@ -23,6 +23,7 @@ struct comm {
     struct comm *local;   /* An intercommunicator's private one over `group`; otherwise NULL. */
     struct comm *refuge;  /* A private twin that is never revoked, or NULL. */
     bool disconnected;    /* It no longer ties this job to others, however long it lives on. */
+    bool id_recurs;       /* A later one may have its id, and messages for that may come first. */
     struct topology *topology;
     /* The collectives' own. If set, `release_coll` runs as the communicator is destroyed, while
      * its groups are still there. That can be inside a poll, so it may not wait. */
@@ -53,6 +54,12 @@ uint64_t comm_mint_id(void);
  * is NULL for an intracommunicator. */
 int comm_new(struct group *group, struct group *remote, struct errhandler *handler, uint64_t id,
              struct comm **comm);
+
+/* NULL if this process has none. */
+struct comm *comm_with_id(uint64_t id);
+
+/* Drops the messages that have come for it, and those that will. */
+void comm_retire_contexts(const struct comm *comm);
 
 /* For a communicator whose id was not known when it was made. */
 void comm_set_id(struct comm *comm, uint64_t id);

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "engine/state.h"
+#include "p2p/retired.h"
 #include "p2p/revoked.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 /* The header is the communicator's id. */
 enum { PACKET_REVOKE = PACKET_FIRST_OTHER + 13 };
 
-/* Of a communicator that this process has not made yet, or has freed. */
+/* Of a communicator that this process has not made yet. */
 struct revocation {
     struct list all;
     uint64_t id;
@@ -24,6 +25,7 @@ static void revoke_here(struct comm *comm) {
     engine.stirred = true;
     object_retain(&comm->object);
     p2p_abandon(&comm->object);
+    comm_retire_contexts(comm);
     if (comm->local) revoke_here(comm->local);
     object_release(&comm->object);
 }
@@ -48,15 +50,6 @@ int comm_is_revoked(const struct comm *comm, int *revoked) {
     return SL_SUCCESS;
 }
 
-static struct comm *comm_with_id(uint64_t id) {
-    if (comm_world.group && comm_world.user.id == id) return &comm_world;
-    for (uint32_t slot = 0; slot < object_tables[OBJECT_COMM].used; slot++) {
-        struct comm *comm = (struct comm *)object_tables[OBJECT_COMM].slots[slot];
-        if (comm && comm->user.id == id) return comm;
-    }
-    return NULL;
-}
-
 static void revocation_arrived(struct peer *from, const void *header) {
     (void)from;
     uint64_t id;
@@ -66,6 +59,7 @@ static void revocation_arrived(struct peer *from, const void *header) {
         revoke_here(comm);
         return;
     }
+    if (context_is_retired(id)) return;
     struct revocation *revocation = must_have(allocate(1, sizeof *revocation, "revocations"));
     revocation->id = id;
     list_append(&unclaimed, &revocation->all);

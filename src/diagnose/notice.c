@@ -7,8 +7,9 @@
 #include "boot/wire.h"
 #include "diagnose/deserter.h"
 #include "diagnose/observe.h"
+#include "diagnose/standstill.h"
 #include "diagnose/sweep.h"
-#include "p2p/held.h"
+#include "p2p/overflow.h"
 #include "world/diagnosis.h"
 
 #include <errno.h>
@@ -24,7 +25,7 @@ static struct anchor anchor = {.waits = &wait_state,
                                .posted = &posted_queue,
                                .unexpected = &unexpected_queue,
                                .posted_dated = &posted_dated,
-                               .aside = &held_aside};
+                               .aside = &overflow_bytes};
 
 static int64_t when_resting(int64_t now) {
     posted_date_new();
@@ -76,6 +77,7 @@ void diagnosis_open(void) {
     grant_tracing();
     notice->mark = NOTICE_MARK;
     sweep_open();
+    standstill_open();
     wait_state.when_resting = when_resting;
 }
 
@@ -86,4 +88,5 @@ void diagnosis_leaving(void) {
 void diagnosis_close(void) {
     wait_state.when_resting = NULL;
     sweep_close();
+    standstill_close();
 }

@@ -8,16 +8,16 @@
 #include "engine/request.h"
 #include "engine/wait.h"
 #include "os/futex.h"
-#include "os/thread.h"
+#include "os/threads_survey.h"
+#include "rma/window.h"
 #include "world/dynamic/guests.h"
-#include "world/runtime.h"
-
-#include <dirent.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 /* Threads that use more than this share of a processor are at work, and arouse no suspicion. */
 enum { IDLE_PERCENT = 5 };
+
+/* A loop that uses more processor time than this for each test is computing between them. One that
+ * sleeps between them uses 10 to 50 us. */
+enum { WORK_PER_TEST = 200 * MICROSECOND };
 
 uint64_t stillness_activity(void) {
     return wait_state.achievements + peer_dealings + peers_traffic().sent.messages;
@@ -35,24 +35,16 @@ static bool is_open_to_outsiders(void) {
 static bool has_generalized_request(void) {
     const struct object_table *requests = &object_tables[OBJECT_REQUEST];
     for (uint32_t slot = 0; slot < requests->used; slot++) {
-        const struct request *request = (const struct request *)requests->slots[slot];
-        if (request && request->object.references && request_pending(request) &&
-            request->methods->kind == REQUEST_GENERALIZED)
-            return true;
+        const struct request *request = request_pending_at(slot);
+        if (request && request->methods->kind == REQUEST_GENERALIZED) return true;
     }
     return false;
 }
 
-static bool has_other_threads(void) {
-    DIR *threads = opendir("/proc/self/task");
-    if (!threads) return true;
-    bool found = false;
-    for (const struct dirent *entry; !found && (entry = readdir(threads));) {
-        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
-        found = thread && thread != gettid() && !thread_is_ours(getpid(), thread);
-    }
-    closedir(threads);
-    return found;
+static int64_t time_used(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (int64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
 /* Whether the process has used next to no processor time for suspicion_delay, as far as the calls
@@ -60,9 +52,7 @@ static bool has_other_threads(void) {
 static bool has_long_been_idle(int64_t now) {
     static int64_t idle_since, looked_at, used_then;
     static bool is_idle;
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    int64_t used = (int64_t)time.tv_sec * SECOND + time.tv_nsec;
+    int64_t used = time_used(CLOCK_PROCESS_CPUTIME_ID);
     bool is_first_look = looked_at < wait_state.rest.since;
     if (!is_first_look && now - looked_at < settings.deadlock_delay * MILLISECOND) return is_idle;
     if (is_first_look)
@@ -80,8 +70,41 @@ int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful) {
     if (rested < delay) return delay - rested;
     if (engine_transports_busy()) return delay;
     if (is_open_to_outsiders()) return FOREVER;
-    /* Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one is inside. */
+    /* At any level, another thread may open a session. Once the lock is threaded, one that looks
+     * parked may be waiting for that. */
+    enum threads_state threads = threads_survey(NULL);
     *doubtful = has_generalized_request() ||
-                (runtime_thread_level() == SL_THREAD_MULTIPLE && has_other_threads());
+                threads > (engine_lock.threaded ? THREADS_NONE : THREADS_PARKED);
     return *doubtful && (proof_only || !has_long_been_idle(now)) ? delay : 0;
+}
+
+static bool is_in_a_wait(pid_t thread) {
+    LIST_FOR_EACH (node, &waits_under_way)
+        if (CONTAINER_OF(node, struct wait, all)->thread == thread) return true;
+    return false;
+}
+
+static bool waits_for_outsider(void) {
+    LIST_FOR_EACH (node, &waits_under_way)
+        if (CONTAINER_OF(node, struct wait, all)->reason == WAIT_OUTSIDER) return true;
+    return false;
+}
+
+/* One-sided calls on shared memory count as tests, since a program may poll a flag with them. */
+static bool may_be_accessing(const struct object *owner) {
+    return owner && owner->kind == OBJECT_WINDOW && !((const struct window *)owner)->posted;
+}
+
+bool stillness_is_doubtful(const struct vain_test *test) {
+    static uint64_t tests_then;
+    static int64_t used_then;
+    static bool computes;
+    int64_t tests = (int64_t)(wait_state.vain_tests - tests_then);
+    if (tests) computes = (time_used(CLOCK_THREAD_CPUTIME_ID) - used_then) / tests > WORK_PER_TEST;
+    bool doubtful = engine_transports_busy() || waits_for_outsider() ||
+                    (test && (computes || may_be_accessing(test->owner))) ||
+                    (engine_lock.threaded && threads_survey(is_in_a_wait) == THREADS_AT_WORK);
+    tests_then = wait_state.vain_tests;
+    used_then = time_used(CLOCK_THREAD_CPUTIME_ID);
+    return doubtful;
 }

@@ -1,8 +1,8 @@
-/* Whether this rank, resting in a wait, could go on without another rank of its job doing anything.
- */
+/* Whether this waiting rank could go on without another rank doing anything. The search for
+ * deadlock and that for standstills both ask. */
 #pragma once
 
-#include "base/compiler.h"
+#include "engine/wait.h"
 
 /* Grows whenever the rank gets anywhere, or does anything that another rank could notice. */
 uint64_t stillness_activity(void);
@@ -11,3 +11,7 @@ uint64_t stillness_activity(void);
  * to count. `*doubtful` then says that another thread might yet end the wait. A doubtful rank never
  * counts if `proof_only`. */
 int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful);
+
+/* Whether the rank may be getting somewhere, though its activity does not show it. `test` is as for
+ * wait_state.when_idle; a loop is judged by what it did since the last call. */
+bool stillness_is_doubtful(const struct vain_test *test);

@@ -17,9 +17,9 @@
 #include "boot/boot.h"
 #include "diagnose/notice.h"
 #include "diagnose/report.h"
+#include "diagnose/standstill.h"
 #include "diagnose/stillness.h"
 #include "os/futex.h"
-#include "p2p/stall.h"
 #include "transport/shm/shm.h"
 
 #include <string.h>
@@ -122,7 +122,7 @@ static int64_t take_own_part(int64_t now) {
     if (stillness_activity() != own.activity) return answer(MOVED);
     if (question_of(wave) == FLUSH && !own.called) {
         own.called = true;
-        stall_relieve(); /* Or a query sent later might still get the rank going. */
+        standstill_relieve(); /* Or a token sent later might still get the rank going. */
         call_network_peers();
         return 0;
     }
@@ -191,8 +191,7 @@ static void pass_answer_up(uint32_t findings) {
                         .kind = PACKET_ANSWER,
                         .header_bytes = sizeof(uint64_t)};
     memcpy(lead.answer.header, &findings, sizeof findings);
-    /* Not by peer_post, which would count as activity. */
-    if (above->link.transport->post(&above->link, &lead.answer)) answer_sent(&lead.answer);
+    if (peer_post_quietly(above, &lead.answer)) answer_sent(&lead.answer);
 }
 
 static void decide(uint32_t findings, int64_t now) {

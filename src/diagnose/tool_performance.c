@@ -3,6 +3,7 @@
 #include "p2p/credit.h"
 #include "p2p/held.h"
 #include "p2p/match.h"
+#include "p2p/overflow.h"
 
 /* A gauge, which is a level or an array, is always running and cannot be changed. A total counts
  * only while its handle is started. One of the two measures is set. */
@@ -86,7 +87,7 @@ static const struct pvar pvars[] = {
     {"flow_holding_peers", "Processes to which sends are held for lack of credit.",
      SL_T_PVAR_CLASS_LEVEL, .measure = holding_peers},
     {"flow_set_aside", "Bytes of held sends that were copied aside so that they could complete.",
-     SL_T_PVAR_CLASS_LEVEL, .measure = held_aside_bytes},
+     SL_T_PVAR_CLASS_LEVEL, .measure = overflow_in_use},
 };
 
 struct pvar_session {

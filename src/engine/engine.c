@@ -41,7 +41,9 @@ int engine_open(void) {
     int error = shm_transport.open(&host, &used);
     if (error) return error;
     wait_open();
+    struct thread_name name = thread_adoption_begin();
     error = engine_open_network(&fabric_transport);
+    thread_adoption_end(name);
     if (!error) error = engine_open_network(&verbs_transport);
     if (!error) error = engine_open_network(&tcp_transport);
     if (error) return error;

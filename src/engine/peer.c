@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "engine/state.h"
-#include "engine/wait.h"
 #include "transport/router/router.h"
 #include "transport/shm/shm.h"
 
@@ -55,6 +54,10 @@ struct peer *peer_of(process_id process) {
     return peer;
 }
 
+struct peer *peer_find(process_id process) {
+    return peer_table.slot_count ? *slot_for(process) : NULL;
+}
+
 static void add_traffic(struct traffic *sum, const struct peer *peer) {
     if (!peer) return;
     sum->sent.messages += peer->traffic.sent.messages;
@@ -81,7 +84,6 @@ void peer_forget(struct peer *peer) {
         *slot_for(moved->link.process) = moved;
     }
     peer_table.count--;
-    if (wait_state.awaited == peer) wait_state.awaited = NULL;
     free(peer);
 }
 

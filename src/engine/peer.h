@@ -15,8 +15,9 @@ struct peer {
     struct link link;
     /* Flow control's hot counters, in bytes; p2p/credit.h explains them. */
     int64_t credit, owed, window;
-    bool holding;      /* Sends to it are held, and no other may pass them. */
-    struct flow *flow; /* The rest of flow control, made when credit first runs out. */
+    bool holding;       /* Sends to it are held, and no other may pass them. */
+    uint8_t tokens_out; /* See diagnose/standstill.c. */
+    struct flow *flow;  /* The rest of flow control, made when credit first runs out. */
     struct traffic traffic;
 };
 
@@ -43,23 +44,30 @@ extern int64_t peer_first_window;
 /* This process is its own peer too. */
 struct peer *peer_of(process_id process);
 
+/* NULL if the process is no peer yet. */
+struct peer *peer_find(process_id process);
+
 /* Frees a peer that nothing refers to, not even its transport. */
 void peer_forget(struct peer *peer);
 
 /* With all the peers that there have been. */
 struct traffic peers_traffic(void);
 
-/* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called. */
-static inline bool peer_post(struct peer *peer, struct packet *packet) {
+/* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called.
+ * Packets that only ask whether the job is stuck go quietly: they are left out of `peer_dealings`.
+ */
+static inline bool peer_post_quietly(struct peer *peer, struct packet *packet) {
     packet->position = 0;
-    peer_dealings++;
     return peer->link.transport->post(&peer->link, packet);
+}
+
+static inline bool peer_post(struct peer *peer, struct packet *packet) {
+    peer_dealings++;
+    return peer_post_quietly(peer, packet);
 }
 
 /* Sends a packet that is only a header, copying it if it has to be queued. */
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes);
-
-/* The same, left out of `peer_dealings`: for packets that only ask whether the job is stuck. */
 void peer_signal_quietly(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes);
 
 /* Registers the handler for a kind of packet that is only a header. */

@@ -55,9 +55,8 @@ void requests_await(bool (*matters)(const struct request *request, const void *s
                     const void *subject) {
     struct wait wait = wait_begin(NULL);
     for (uint32_t slot = 0; slot < object_tables[OBJECT_REQUEST].used;) {
-        const struct request *request = (const void *)object_tables[OBJECT_REQUEST].slots[slot];
-        if (request && request->object.references && request_pending(request) &&
-            matters(request, subject))
+        const struct request *request = request_pending_at(slot);
+        if (request && matters(request, subject))
             wait_step(&wait);
         else
             slot++;

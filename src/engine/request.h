@@ -76,6 +76,12 @@ static inline bool request_pending(const struct request *request) {
     return request->state == REQUEST_ACTIVE;
 }
 
+/* For walking the table of requests. NULL unless the slot has a pending one. */
+static inline struct request *request_pending_at(uint32_t slot) {
+    struct request *request = (struct request *)object_tables[OBJECT_REQUEST].slots[slot];
+    return request && request->object.references && request_pending(request) ? request : NULL;
+}
+
 void request_wait_pending(struct request *request);
 
 static inline void request_wait(struct request *request) {

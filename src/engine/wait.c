@@ -32,6 +32,7 @@ enum {
 };
 
 struct wait_state wait_state;
+struct list waits_under_way = LIST_INIT(waits_under_way);
 
 static int suspicion; /* That some other thread wants this processor. */
 static int waiting_threads;
@@ -63,14 +64,8 @@ static void yield(int64_t before) {
     wait_state.may_spin = suspicion <= QUICK_YIELDS / 2 && !shm_crowded() && settings.spin_time;
 }
 
-static void note_awaited(struct peer *awaited, bool blocking) {
-    wait_state.attempts++;
-    wait_state.awaited = engine_lock.threaded ? NULL : awaited;
-    wait_state.blocking = blocking && !engine_lock.threaded;
-}
-
-static int64_t run_idle_work(void) {
-    return UNLIKELY(wait_state.when_idle) ? wait_state.when_idle() : FOREVER;
+static int64_t run_idle_work(const struct vain_test *test) {
+    return wait_state.when_idle ? wait_state.when_idle(test) : FOREVER;
 }
 
 static void stay_awake(struct wait *wait) {
@@ -103,7 +98,7 @@ static void spin(struct wait *wait) {
         processor_relax();
     }
     if (++wait->rounds % SPINS_PER_CLOCK) return;
-    run_idle_work();
+    run_idle_work(NULL);
     int64_t now = clock_nanoseconds(), limit = settings.spin_time * MICROSECOND;
     /* The peer may be the one that shares this processor. */
     if (time_idle(wait, now) >= (hogs_are_about(now) ? limit / 16 : limit)) wait->phase = YIELDING;
@@ -117,7 +112,7 @@ static void arm(struct wait *wait) {
 static void yield_or_arm(struct wait *wait) {
     static unsigned yields;
     wait->rounds++;
-    run_idle_work();
+    run_idle_work(NULL);
     int64_t now = clock_nanoseconds();
     if (++yields % YIELDS_PER_REST == 0) rest(wait, now);
     if (hogs_are_about(now) || time_idle(wait, now) >= YIELD_TIME)
@@ -128,7 +123,7 @@ static void yield_or_arm(struct wait *wait) {
 
 static void sleep_on_doorbell(struct wait *wait) {
     int64_t now = clock_nanoseconds();
-    int64_t limit = watch_limit_sleep(run_idle_work());
+    int64_t limit = watch_limit_sleep(run_idle_work(NULL));
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
     if (waiters_joined_lately()) wait->phase = ARMED;
     if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
@@ -147,11 +142,12 @@ static void sleep_on_doorbell(struct wait *wait) {
 
 void wait_step(struct wait *wait) {
     if (wait->phase == FRESH) {
+        if (!wait->all.next) list_append(&waits_under_way, &wait->all);
+        if (UNLIKELY(engine_lock.threaded)) wait->thread = thread_id();
         waiting_threads++;
         shm_set_waiting(true);
         stay_awake(wait);
     }
-    note_awaited(wait->awaited, true);
     if (engine_poll())
         stay_awake(wait);
     else if (wait->phase == SPINNING)
@@ -185,7 +181,7 @@ static void leave_polling(struct wait *wait) {
 
 void wait_end(struct wait *wait) {
     wait_state.achievements++;
-    wait_state.blocking = false;
+    if (wait->all.next) list_remove(&wait->all);
     leave_polling(wait);
     if (UNLIKELY(!list_empty(&followers)) && !waiting_threads)
         wait_rouse(CONTAINER_OF(followers.next, struct follower, queue));
@@ -220,16 +216,18 @@ void request_wait_pending(struct request *request) {
     wait_end(&wait);
 }
 
-void wait_tested_in_vain(struct peer *awaited) {
+void wait_tested_in_vain(const struct object *owner, const struct peer *awaited) {
+    static struct vain_test loop;
     static uint64_t achievements;
     static unsigned tests;
     static int64_t turn_began;
-    /* A loop that tests several things waits for no one peer. */
-    bool same_loop = achievements == wait_state.achievements;
-    note_awaited(same_loop && awaited != wait_state.awaited ? NULL : awaited, false);
+    bool same_loop = achievements == wait_state.achievements && wait_state.vain_tests;
+    loop = (struct vain_test){same_loop && awaited != loop.awaited ? NULL : awaited, owner,
+                              same_loop && (loop.owners_differ || owner != loop.owner)};
+    wait_state.vain_tests++;
     if (!same_loop) tests = 0;
     achievements = wait_state.achievements;
-    run_idle_work();
+    run_idle_work(&loop);
     if (wait_state.may_spin && ++tests % VAIN_TESTS_PER_YIELD) return;
     int64_t now = clock_nanoseconds();
     if (!same_loop) turn_began = now;

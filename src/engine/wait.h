@@ -8,6 +8,7 @@
  * segment_wake. It is looked at again between announcing a sleep and taking it. */
 #pragma once
 
+#include "base/object.h"
 #include "engine/lock.h"
 #include "engine/peer.h"
 #include "os/thread.h"
@@ -33,6 +34,17 @@ struct wait {
     enum wait_reason reason;
     const void *subject;
     int64_t since;
+    struct list all; /* In `waits_under_way`, from its first step. */
+    pid_t thread;    /* Set if the lock was threaded by then. */
+};
+
+extern INTERNAL struct list waits_under_way;
+
+/* What a loop of tests and probes has looked for in vain since the rank last achieved anything. */
+struct vain_test {
+    const struct peer *awaited; /* The one peer that all of them depend on, or NULL. */
+    const struct object *owner; /* The communicator or window of the last, or NULL for requests. */
+    bool owners_differ;
 };
 
 /* The wait in which the rank last rested. It stands until `achievements` has moved on. */
@@ -44,14 +56,12 @@ struct rest {
     const struct peer *awaited;
 };
 
-/* What the program last waited or tested for, so that flow control can tell a standstill. */
 struct wait_state {
     uint64_t achievements; /* Grows whenever a wait ends or a message is matched. */
-    uint64_t attempts;     /* Grows whenever it polls for something that has not happened. */
-    struct peer *awaited;
-    bool blocking; /* It cannot do anything else until the wait ends. */
-    /* If set, called when nothing moves. Returns the nanoseconds until it next needs calling. */
-    int64_t (*when_idle)(void);
+    uint64_t vain_tests;
+    /* If set, called when nothing moves, by a wait or with the test that has just failed. Returns
+     * the nanoseconds until it next needs calling. */
+    int64_t (*when_idle)(const struct vain_test *test);
     bool may_spin; /* The rank seems to have a processor to itself. */
 
     /* The remainder is written only by a wait that has spun for a while. */
@@ -88,7 +98,7 @@ void wait_end(struct wait *wait);
 
 /* A test or probe calls this when it has polled and found nothing. Its caller may be looping, so
  * this yields when processors are short. */
-void wait_tested_in_vain(struct peer *awaited);
+void wait_tested_in_vain(const struct object *owner, const struct peer *awaited);
 
 /* Watches one ring for about a microsecond, polling nothing else. NULL if no cell came. */
 static inline const struct cell *wait_briefly_for_cell(const struct ring_reader *reader,

@@ -1,12 +1,12 @@
 #include "os/thread.h"
 
 #include "base/error.h"
+#include "os/kernel_file.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
-
-enum { NAME_BYTES = 17 };
+#include <sys/prctl.h>
+#include <unistd.h>
 
 pthread_t thread_start(const char *name, void *(*run)(void *)) {
     return thread_start_with(name, run, NULL);
@@ -26,18 +26,32 @@ pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argume
     return thread;
 }
 
-static void read_name(pid_t process, pid_t thread, char name[NAME_BYTES]) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/comm", process, thread);
-    FILE *file = fopen(path, "re");
-    if (!file || !fgets(name, NAME_BYTES, file)) *name = '\0';
-    if (file) fclose(file);
+static struct thread_name name_of(pid_t process, pid_t thread) {
+    struct thread_name name;
+    kernel_file_read(name.text, sizeof name.text, "/proc/%d/task/%d/comm", process, thread);
+    return name;
 }
 
 /* The program's threads inherit the name of its first, which might start in the same way. */
 bool thread_is_ours(pid_t process, pid_t thread) {
-    char first[NAME_BYTES], name[NAME_BYTES];
-    read_name(process, process, first);
-    read_name(process, thread, name);
-    return strncmp(name, "sluice-", strlen("sluice-")) == 0 && strcmp(name, first) != 0;
+    struct thread_name first = name_of(process, process), name = name_of(process, thread);
+    return strncmp(name.text, "sluice-", strlen("sluice-")) == 0 &&
+           strcmp(name.text, first.text) != 0;
+}
+
+/* A thread inherits the name of the one that starts it. */
+struct thread_name thread_adoption_begin(void) {
+    struct thread_name own = {""};
+    prctl(PR_GET_NAME, own.text);
+    prctl(PR_SET_NAME, "sluice-library");
+    return own;
+}
+
+void thread_adoption_end(struct thread_name own) {
+    prctl(PR_SET_NAME, own.text);
+}
+
+pid_t thread_id(void) {
+    static _Thread_local pid_t id;
+    return id ? id : (id = gettid());
 }

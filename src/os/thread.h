@@ -15,6 +15,16 @@ pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argume
  * starting with "sluice-". */
 bool thread_is_ours(pid_t process, pid_t thread);
 
+/* Between these, the threads that a library starts for this one count as ours. */
+struct thread_name {
+    char text[17];
+};
+struct thread_name thread_adoption_begin(void);
+void thread_adoption_end(struct thread_name own);
+
+/* The kernel's id of the calling thread. */
+pid_t thread_id(void);
+
 /* Goes between two looks at a word that another processor will change. */
 static inline void processor_relax(void) {
 #if defined(__x86_64__)

@@ -5,6 +5,7 @@
 #include "p2p/credit.h"
 #include "p2p/fetch.h"
 #include "p2p/rendezvous.h"
+#include "p2p/retired.h"
 
 #include <stdlib.h>
 
@@ -83,9 +84,8 @@ static void complete_claim(struct receive *receive, struct arrival *arrival) {
     request_complete(&receive->request);
 }
 
-static NOINLINE struct sink *store_eager(struct peer *peer, struct envelope envelope,
-                                         const void *payload, size_t bytes,
-                                         struct receive *claimant) {
+static struct sink *store_eager(struct peer *peer, struct envelope envelope, const void *payload,
+                                size_t bytes, struct receive *claimant) {
     struct arrival *arrival =
         arrival_new(peer, envelope, bytes, payload ? ARRIVAL_WHOLE : ARRIVAL_FILLING);
     if (claimant)
@@ -101,6 +101,14 @@ static NOINLINE struct sink *store_eager(struct peer *peer, struct envelope enve
     return &arrival->filling.sink;
 }
 
+static NOINLINE struct sink *store_unless_retired(struct peer *peer, struct envelope envelope,
+                                                  const void *payload, size_t bytes) {
+    if (LIKELY(!context_is_retired(envelope.context)))
+        return store_eager(peer, envelope, payload, bytes, NULL);
+    credit_matched(peer, bytes);
+    return NULL;
+}
+
 static struct sink *eager_arrived(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
     (void)kind;
@@ -110,7 +118,7 @@ static struct sink *eager_arrived(struct link *from, uint8_t kind, const void *h
     tally_message(&peer->traffic.received, bytes);
     if (UNLIKELY(fetch_needed())) fetch_message_left(peer, envelope);
     struct posted *posted = posted_find(envelope);
-    if (!posted) return store_eager(peer, envelope, payload, bytes, NULL);
+    if (!posted) return store_unless_retired(peer, envelope, payload, bytes);
     struct receive *receive = receive_of(posted);
     posted_remove(posted);
     credit_matched(peer, bytes);
@@ -164,6 +172,28 @@ bool arrival_withdraw(struct peer *peer, uint32_t send) {
         return true;
     }
     return false;
+}
+
+static void free_when_filled(struct sink *sink) {
+    arrival_free(CONTAINER_OF(sink, struct arrival, filling.sink));
+}
+
+void arrivals_drop(uint64_t context) {
+    struct list announced = LIST_INIT(announced);
+    struct envelope any = {context, SL_ANY_SOURCE, SL_ANY_TAG};
+    for (struct arrival *arrival; (arrival = arrival_find(any));) {
+        if (arrival->form == ARRIVAL_ANNOUNCED) {
+            unexpected_remove(&arrival->unexpected);
+            list_append(&announced, &arrival->unexpected.order);
+            continue;
+        }
+        arrival_unqueue(arrival);
+        if (arrival->form == ARRIVAL_FILLING)
+            arrival->filling.sink.filled = free_when_filled;
+        else
+            arrival_free(arrival);
+    }
+    LIST_FOR_EACH (node, &announced) unexpected_add(CONTAINER_OF(node, struct unexpected, order));
 }
 
 void arrivals_open(void) {

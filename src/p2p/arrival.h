@@ -46,3 +46,7 @@ void arrival_match_announced(struct receive *receive, struct peer *peer,
 
 /* Drops the announcement of this send, if it is still stored. */
 bool arrival_withdraw(struct peer *peer, uint32_t send);
+
+/* Drops a context's stored messages. Announcements stay, since their senders may yet cancel them.
+ */
+void arrivals_drop(uint64_t context);

@@ -16,6 +16,7 @@ struct inquiry {
 };
 
 struct list flows_holding_for_us = LIST_INIT(flows_holding_for_us);
+uint64_t fetch_needs_told;
 
 static struct flow *holder_at(struct list *node) {
     return CONTAINER_OF(node, struct flow, fetch.holders);
@@ -91,7 +92,6 @@ static const struct sighting *inquire(struct flow *flow, struct envelope pattern
     /* A posted receive that fits it has first claim. */
     if (inquiry && inquiry->sighted)
         return posted_find(inquiry->sighting.envelope) ? NULL : &inquiry->sighting;
-    flow->fetch.probed_in_vain = true;
     if (inquiry) return NULL;
     feed(flow);
     ask_for_new_receives(flow);
@@ -139,16 +139,6 @@ void fetch_message_left(struct peer *peer, struct envelope envelope) {
     unsee(peer->flow, envelope, WILD_TAG);
 }
 
-bool fetch_is_hungry(struct peer *peer) {
-    struct flow *flow = flow_of(peer);
-    bool hungry = flow->fetch.probed_in_vain;
-    flow->fetch.probed_in_vain = false;
-    for (struct list *node = posted_queue.order.next; !hungry && node != &posted_queue.order;
-         node = node->next)
-        hungry = could_come_from(receive_of(CONTAINER_OF(node, struct posted, order)), peer);
-    return hungry;
-}
-
 static void pronounce(struct peer *peer, enum verdict verdict) {
     peer_signal(peer, PACKET_VERDICT, &verdict, sizeof verdict);
 }
@@ -172,6 +162,7 @@ static void offer_arrived(struct peer *peer, const void *header) {
 
 static void holding_arrived(struct peer *peer, const void *header) {
     struct flow *flow = flow_of(peer);
+    fetch_needs_told++;
     flow->loan.needed = credit_amount_in(peer, header);
     if (!holds_for_us(peer)) list_append(&flows_holding_for_us, &flow->fetch.holders);
     credit_top_up(peer);

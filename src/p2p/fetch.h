@@ -12,6 +12,9 @@
 /* Of struct flow, by `fetch.holders`. */
 extern INTERNAL struct list flows_holding_for_us;
 
+/* Grows whenever a sender begins to hold, or has got some of what it holds away or aside. */
+extern INTERNAL uint64_t fetch_needs_told;
+
 static inline bool fetch_needed(void) {
     return !list_empty(&flows_holding_for_us);
 }
@@ -37,6 +40,3 @@ bool fetch_still_sighted(struct peer *peer, struct envelope envelope);
 
 /* For each message that may have been held. */
 void fetch_message_left(struct peer *peer, struct envelope envelope);
-
-/* Whether a receive, or a probe since the last call, wants what this peer has not sent. */
-bool fetch_is_hungry(struct peer *peer);

@@ -22,7 +22,7 @@ struct flow {
         uint64_t asked_through;     /* A posting number. */
         size_t asks, ask_allowance; /* Since the peer last forgot them. */
         struct index inquiries;
-        bool probed_in_vain;
+        bool tested; /* Lately, and in vain (diagnose/standstill.c). */
     } fetch;
 
     /* As sender: sends that wait for credit (held.c). */
@@ -36,12 +36,9 @@ struct flow {
         struct envelope offered_for;
         struct list bufferable; /* Held sends that would have completed at once with credit. */
         int64_t allowance;      /* Bytes of them that may still be set aside. */
+        size_t aside;           /* Bytes that have been. */
+        int64_t slowly_from;    /* When OVERFLOW_SLOW next allows some. */
     } held;
-
-    /* As sender: asking whether the receiver is stuck (stall.c). All zero after any progress. */
-    struct stall_clock {
-        int64_t since, next_query, interval;
-    } stall;
 };
 
 /* Makes it on first use. */

@@ -1,15 +1,15 @@
 #include "p2p/held.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "base/settings.h"
 #include "engine/helper.h"
 #include "p2p/credit.h"
+#include "p2p/overflow.h"
 #include "p2p/rendezvous.h"
-#include "p2p/stall.h"
 
 #include <stdlib.h>
 
-enum { LEAST_ALLOWANCE = 2 << 20, ASIDE_OVERHEAD = 128 };
+enum { LEAST_ALLOWANCE = 2 << 20, SLOW_INTERVAL = 500 * MILLISECOND, ASIDE_OVERHEAD = 128 };
 
 struct held {
     struct list order, same_tag, same_context;
@@ -27,14 +27,9 @@ struct interest {
 
 struct list flows_with_held_sends = LIST_INIT(flows_with_held_sends);
 
-size_t held_aside;
 static bool draining;
 
 void (*held_observer)(const struct peer *peer);
-
-uint64_t held_aside_bytes(void) {
-    return held_aside;
-}
 
 /* One peer has one source in a context, so keys leave it out. */
 static struct envelope tag_key(struct envelope envelope) {
@@ -99,7 +94,7 @@ static void copy_sent(struct request *request) {
 }
 
 /* A message that was set aside becomes a send again just before it may leave. */
-static struct send *send_of(const struct flow *flow, struct held *held) {
+static struct send *send_of(struct flow *flow, struct held *held) {
     if (held->send) return held->send;
     struct buffer data = buffer_of_bytes(held->copy, held->bytes);
     struct send *send = held->send =
@@ -108,7 +103,8 @@ static struct send *send_of(const struct flow *flow, struct held *held) {
     send->request.listener = held->copy;
     send->stage = SEND_HELD;
     list_init(&send->bufferable);
-    held_aside -= ASIDE_OVERHEAD + held->bytes;
+    flow->held.aside -= ASIDE_OVERHEAD + held->bytes;
+    overflow_give_back(ASIDE_OVERHEAD + held->bytes);
     return send;
 }
 
@@ -119,7 +115,6 @@ static struct send *unhold(struct flow *flow, struct held *held) {
     index_remove(&flow->held.index, tag_key(held->envelope), &held->same_tag);
     index_remove(&flow->held.index, context_key(held->envelope), &held->same_context);
     free(held);
-    flow->stall = (struct stall_clock){0};
     return send;
 }
 
@@ -131,7 +126,6 @@ static void tell_need(struct flow *flow) {
 static void begin_holding(struct flow *flow) {
     flow->peer->holding = true;
     list_append(&flows_with_held_sends, &flow->held.flows);
-    wait_state.when_idle = stall_when_idle;
     helper_duty_begin();
     tell_need(flow);
     if (held_observer) held_observer(flow->peer);
@@ -142,7 +136,6 @@ static void end_holding(struct flow *flow) {
     flow->held.allowance = 0;
     index_clear(&flow->held.index, NULL);
     list_remove(&flow->held.flows);
-    if (list_empty(&flows_with_held_sends)) wait_state.when_idle = NULL;
     helper_duty_end();
     peer_signal(flow->peer, PACKET_RELEASED, NULL, 0);
     if (held_observer) held_observer(flow->peer);
@@ -182,36 +175,52 @@ static void advance(struct flow *flow) {
     offer_next(flow);
 }
 
-static bool may_set_aside(const struct send *send) {
-    return !draining &&
-           held_aside + ASIDE_OVERHEAD + send->packet.payload.bytes <= settings.flow_overflow_limit;
-}
-
-/* False if it stopped at the limit, or for want of memory. */
-static bool use_allowance(struct flow *flow) {
-    LIST_FOR_EACH (node, &flow->held.bufferable) {
-        struct send *send = CONTAINER_OF(node, struct send, bufferable);
-        struct held *held = send->held;
-        if (flow->held.allowance <= 0) break;
-        if (held == flow->held.offered) continue;
-        held->bytes = send->packet.payload.bytes;
-        if (!may_set_aside(send) || !(held->copy = allocate_bytes(held->bytes, "sends set aside")))
-            return false;
-        buffer_read(&send->packet.payload, 0, held->copy, held->bytes);
-        held->send = NULL;
-        peer_dealings++;
-        held_aside += ASIDE_OVERHEAD + held->bytes;
-        flow->held.allowance -= (int64_t)(ASIDE_OVERHEAD + held->bytes);
-        list_remove(node);
-        request_complete(&send->request);
+/* False at the limit, or for want of memory. */
+static bool set_aside(struct flow *flow, struct send *send) {
+    struct held *held = send->held;
+    held->bytes = send->packet.payload.bytes;
+    size_t bytes = ASIDE_OVERHEAD + held->bytes;
+    if (!overflow_take(bytes, process_rank(flow->peer->link.process))) return false;
+    held->copy = allocate_bytes(held->bytes, "sends set aside");
+    if (!held->copy) {
+        overflow_give_back(bytes);
+        return false;
     }
+    buffer_read(&send->packet.payload, 0, held->copy, held->bytes);
+    held->send = NULL;
+    peer_dealings++;
+    flow->held.aside += bytes;
+    flow->held.allowance -= (int64_t)bytes;
+    list_remove(&send->bufferable);
+    request_complete(&send->request);
     return true;
 }
 
-bool held_set_aside(struct flow *flow) {
-    if (!flow->peer->holding || draining) return true;
-    flow->held.allowance = (int64_t)max_size(LEAST_ALLOWANCE, held_aside / 4);
-    return use_allowance(flow);
+static void use_allowance(struct flow *flow) {
+    LIST_FOR_EACH (node, &flow->held.bufferable) {
+        struct send *send = CONTAINER_OF(node, struct send, bufferable);
+        if (flow->held.allowance <= 0 || draining) break;
+        if (send->held != flow->held.offered && !set_aside(flow, send)) flow->held.allowance = 0;
+    }
+}
+
+void held_set_aside(struct flow *flow, enum overflow_pace pace) {
+    if (list_empty(&flow->held.bufferable)) return;
+    size_t before = flow->held.aside;
+    if (pace == OVERFLOW_SLOW) {
+        int64_t now = clock_nanoseconds();
+        if (now < flow->held.slowly_from) return;
+        flow->held.slowly_from = now + SLOW_INTERVAL;
+    }
+    flow->held.allowance = (int64_t)max_size(LEAST_ALLOWANCE, pace == OVERFLOW_SLOW ? 0 : before);
+    use_allowance(flow);
+    /* So that the receiver soon asks again whether the job moves. */
+    if (flow->held.aside != before) tell_need(flow);
+}
+
+static void relief_arrived(struct peer *peer, const void *header) {
+    (void)header;
+    held_set_aside(flow_of(peer), OVERFLOW_SLOW);
 }
 
 void held_add(struct send *send) {
@@ -286,6 +295,7 @@ void held_open(void) {
     peer_on_signal(PACKET_ASK, ask_arrived);
     peer_on_signal(PACKET_FORGET, forget_arrived);
     peer_on_signal(PACKET_VERDICT, verdict_arrived);
+    peer_on_signal(PACKET_RELIEF, relief_arrived);
 }
 
 void held_close(struct flow *flow) {

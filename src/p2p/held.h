@@ -11,10 +11,6 @@ extern INTERNAL struct list flows_with_held_sends;
 /* If set, called whenever `peer->holding` has changed. */
 extern INTERNAL void (*held_observer)(const struct peer *peer);
 
-/* Bytes in the copies that have been set aside. */
-extern INTERNAL size_t held_aside;
-uint64_t held_aside_bytes(void);
-
 void held_open(void);
 void held_close(struct flow *flow);
 
@@ -22,8 +18,13 @@ void held_add(struct send *send);
 void held_cancel(struct send *send);
 void held_credit_arrived(struct peer *peer);
 
-/* Lets more short sends complete by being copied aside. False if `flow_overflow_limit` forbids. */
-bool held_set_aside(struct flow *flow);
+enum overflow_pace {
+    OVERFLOW_DOUBLING, /* As much again as has been set aside. */
+    OVERFLOW_SLOW,     /* 4 MiB a second, however often it is asked. */
+};
+
+/* Lets more short sends complete by being copied aside, as far as overflow.h allows. */
+void held_set_aside(struct flow *flow, enum overflow_pace pace);
 
 /* Waits until none is held, and sets no more aside. */
 void held_drain(void);

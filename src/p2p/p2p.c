@@ -8,7 +8,6 @@
 #include "p2p/fetch.h"
 #include "p2p/held.h"
 #include "p2p/rendezvous.h"
-#include "p2p/stall.h"
 
 #include <stdlib.h>
 
@@ -39,7 +38,6 @@ void p2p_open(void) {
     credit_open();
     held_open();
     fetch_open();
-    stall_open();
 }
 
 void p2p_drain(void) {

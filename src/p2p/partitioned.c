@@ -207,6 +207,6 @@ int parrived(struct request *request, int partition, int *arrived) {
     if (error) return error;
     if (request && request_pending(request)) engine_poll();
     *arrived = !request || !request_pending(request);
-    if (!*arrived) wait_tested_in_vain(NULL);
+    if (!*arrived) wait_tested_in_vain(NULL, NULL);
     return SL_SUCCESS;
 }

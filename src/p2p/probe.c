@@ -46,7 +46,7 @@ int p2p_iprobe(int source, int tag, struct context *context, int *found, struct 
     struct peer *peer = source_peer(context, source);
     engine_poll();
     *found = look((struct envelope){context->id, source, tag}, peer, status);
-    if (!*found) wait_tested_in_vain(peer);
+    if (!*found) wait_tested_in_vain(context->owner, peer);
     return SL_SUCCESS;
 }
 

@@ -30,10 +30,7 @@ enum p2p_packet {
     PACKET_OFFER,     /* Down: announcement. The oldest held message with its tag. */
     PACKET_VERDICT,   /* Up: enum verdict. */
     PACKET_WITHDRAWN, /* Down: envelope. A held send was cancelled. */
-
-    /* Standstills. The header is a stall_query. */
-    PACKET_STALL_QUERY,
-    PACKET_RELIEF,
+    PACKET_RELIEF,    /* Up: set some aside, slowly. See diagnose/standstill.c. */
 };
 
 struct announcement {

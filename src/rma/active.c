@@ -93,6 +93,6 @@ int win_test(struct window *window, int *done) {
     engine_poll();
     window->posted = is_exposed(window);
     *done = !window->posted;
-    if (!*done) wait_tested_in_vain(NULL);
+    if (!*done) wait_tested_in_vain(&window->object, NULL);
     return SL_SUCCESS;
 }

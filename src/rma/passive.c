@@ -16,7 +16,7 @@ enum {
 void let_others_on(struct window *window) {
     bool due = ++window->direct_calls % CALLS_PER_POLL == 0;
     if (LIKELY(window->all_direct && !due)) return;
-    if (!engine_poll() && due) wait_tested_in_vain(NULL);
+    if (!engine_poll() && due) wait_tested_in_vain(&window->object, NULL);
 }
 
 static ALWAYS_INLINE bool try_lock(struct member *member, bool exclusive, bool courteous) {

@@ -31,6 +31,7 @@ int group_agree_on_id(struct group *group, uint64_t seed, uint64_t *id) {
     struct comm *meeting;
     int error = comm_new(group, NULL, &errors_return, seed, &meeting);
     if (error) return error;
+    meeting->id_recurs = true;
     error = comm_agree_on_id(meeting, id);
     comm_free(meeting);
     return error;

@@ -29,6 +29,7 @@ static struct {
     int thread_level;
     struct errhandler *initial_errhandler; /* Outlives the settings. */
     pid_t closes_at_exit;                  /* The process that does; its forks must not. */
+    bool exiting;
 } runtime;
 
 const char *thread_level_name(int level) {
@@ -125,11 +126,13 @@ static void end(void) {
     runtime.state = ENDED;
 }
 
-/* A process that exits with a session open has failed, and the launcher will say so. */
+/* With a session still open, a later exit handler or destructor may finalise it. If none does, the
+ * process has failed, and the launcher will say so. */
 static void end_at_exit(void) {
-    if (runtime.users || getpid() != runtime.closes_at_exit) return;
+    if (getpid() != runtime.closes_at_exit) return;
     engine_enter_from_any_thread();
-    end();
+    runtime.exiting = true;
+    if (!runtime.users) end();
     engine_leave();
 }
 
@@ -176,5 +179,5 @@ void runtime_release(const struct session *session) {
     /* The barrier in end() sees to those within the job, unless it is put off until exit. */
     requests_await(runtime.closes_at_exit ? is_left_in_session : is_left_with_guests, session);
     if (runtime.closes_at_exit && runtime.users == 1) engine_flush();
-    if (!--runtime.users && !runtime.closes_at_exit) end();
+    if (!--runtime.users && (!runtime.closes_at_exit || runtime.exiting)) end();
 }

@@ -43,6 +43,8 @@ struct desk {
 
     _Alignas(2 * CACHE_LINE) atomic_bool waiting; /* The rank is in a wait, so it will answer. */
     uint64_t notice[15];                          /* See diagnose/notice.h. */
+
+    _Atomic size_t host_overflow; /* Local rank 0's only: see p2p/overflow.h. */
 };
 
 /* Written by whichever rank runs on the processor: see engine/hogs.h. Times are in nanoseconds. */

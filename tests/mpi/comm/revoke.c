@@ -1,6 +1,7 @@
 /* Revoking a communicator ends whatever its members wait for, and they can make a new one. */
 /* test: ranks=4 abis=mpich */
 #include "mpi/coll/ways.h"
+#include "mpi/levels.h"
 
 #include <unistd.h>
 
@@ -106,6 +107,23 @@ static void between_groups(void) {
     MPI_Comm_free(&half);
 }
 
+static void stored_messages_are_dropped(void) {
+    MPI_Comm comm = duplicate(MPI_COMM_WORLD, false);
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 1) MPI_Isend(data, 1, MPI_INT, 0, 1, comm, &request);
+    if (rank == 0) MPI_Probe(1, 1, comm, MPI_STATUS_IGNORE);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) MPIX_Comm_revoke(comm);
+    /* The others are silent until they hear from rank 0 again. */
+    if (rank == 0) CHECK_EQUAL(read_level("unexpected_messages"), 0);
+    for (int other = 1; other < size; other++) {
+        if (rank == 0) MPI_Send(NULL, 0, MPI_INT, other, 0, MPI_COMM_WORLD);
+        if (rank == other) MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&comm);
+}
+
 static void nobody_has_failed(void) {
     MPI_Group failed;
     CHECK_CLASS(MPIX_Comm_failure_ack(MPI_COMM_WORLD), MPI_SUCCESS);
@@ -118,6 +136,7 @@ int main(void) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     RUN(within_a_group);
     RUN(between_groups);
+    RUN(stored_messages_are_dropped);
     RUN(nobody_has_failed);
     if (rank == 0) MPIX_Comm_revoke(MPI_COMM_WORLD);
     CHECK_CLASS(receive(MPI_COMM_WORLD), MPIX_ERR_REVOKED);

@@ -38,6 +38,15 @@ sleep 0.4
 finish
 expect_equal "$(grep -c 'Possible deadlock' log)" 1
 
+# Nor is a thread that has yet to open a session, or threads that hand over to each other.
+for case in late-session 'relay allowed'; do
+    read -ra words <<<"$case"
+    start mpirun -n 2 "$stuck" "${words[@]}"
+    sleep 1
+    finish
+    expect_equal "$(<log)" ''
+done
+
 start mpirun -n 2 --mca on_deadlock ignore "$stuck" tag
 eventually 'Every rank is waiting' sluice why "$name"
 sleep 0.2

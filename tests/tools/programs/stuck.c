@@ -144,6 +144,64 @@ static void threads(void) {
     MPI_Barrier(WORLD);
 }
 
+#if MPI_VERSION >= 4
+static void *open_session(void *late) {
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    if (late) await_go();
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "late", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Barrier(comm);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
+    return NULL;
+}
+
+static void late_session(void) {
+    pthread_t thread;
+    if (rank == 1) open_session(NULL), SEND(0, 5);
+    if (rank == 1) return;
+    pthread_create(&thread, NULL, open_session, data);
+    RECEIVE(1, 5);
+    pthread_join(thread, NULL);
+}
+#endif
+
+/* Each thread starts its successor and ends. */
+static void *hand_over(void *unused) {
+    pthread_t next;
+    pthread_detach(pthread_self());
+    if (access("go", F_OK))
+        pthread_create(&next, NULL, hand_over, NULL);
+    else
+        SEND(0, 5);
+    return unused;
+}
+
+static void relay(void) {
+    pthread_t first;
+    if (rank == 1) pthread_create(&first, NULL, hand_over, NULL);
+    RECEIVE(!rank, 5);
+    if (rank == 0) SEND(1, 5);
+}
+
+static void *park(void *unused) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    while (!unused) pthread_cond_wait(&never, &mutex);
+    return unused;
+}
+
+static void idle_team(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, park, NULL);
+    tag();
+}
+
 static void server(void) {
     char port[MPI_MAX_PORT_NAME] = "";
     MPI_Comm client;
@@ -167,6 +225,11 @@ static const struct {
              {"polling", polling},
              {"flood", flood},
              {"threads", threads},
+             {"relay", relay},
+             {"idle-team", idle_team},
+#if MPI_VERSION >= 4
+             {"late-session", late_session},
+#endif
              {"server", server},
              {"volley", volley},
              {"exits", exits}};

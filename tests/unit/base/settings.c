@@ -55,8 +55,8 @@ TEST(sizes_take_suffixes_and_c_prefixes) {
     } cases[] = {{"0", 0},        {"4096", 4096},      {"0x100", 256},    {"4k", 4096},
                  {" 4 K ", 4096}, {"2MiB", 2ul << 20}, {"3gb", 3ul << 30}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_int_equal(assign("flow_overflow_limit", cases[i].text), SL_SUCCESS);
-        assert_int_equal(settings.flow_overflow_limit, cases[i].value);
+        assert_int_equal(assign("eager_limit", cases[i].text), SL_SUCCESS);
+        assert_int_equal(settings.eager_limit, cases[i].value);
     }
 }
 

@@ -1,0 +1,261 @@
+/* A rank that waits while sends to it are held asks the deadlock proof's question (sweep.c) of
+ * fewer ranks: those that could end its wait, those that could end theirs, and so on. It is the
+ * OR model of deadlock, and a token goes round that set three times:
+ *
+ *   GATHER   Add the ranks that you wait for, and your activity.
+ *   CHECK    Add your activity again.
+ *   RELIEVE  The sums agree, so all stood still. Set sends aside, if they are what you wait for.
+ *
+ * A rank passes a token on only from a wait or a failed test, so one that computes or sleeps keeps
+ * the flood held. tests/model/standstill.pml models this.
+ *
+ * Where a rank cannot tell whether it will go on by itself, its sends are set aside slowly. */
+#include "diagnose/standstill.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "diagnose/awaited.h"
+#include "diagnose/stillness.h"
+#include "os/futex.h"
+#include "p2p/fetch.h"
+#include "p2p/held.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PACKET_TOKEN = 44, PACKET_TOKEN_TAKEN };
+
+enum {
+    FIRST_INTERVAL = MILLISECOND,
+    LONGEST_INTERVAL = 256 * MILLISECOND,
+    /* So that tokens cannot fill the way to a rank that is away. */
+    TOKENS_PER_PEER = 4,
+};
+
+enum lap { GATHER, CHECK, RELIEVE };
+
+struct token_header {
+    process_id origin;
+    uint64_t balance; /* The activity added in GATHER, less that added in CHECK. */
+    uint32_t lap, doubtful;
+};
+
+struct token {
+    struct list all;
+    struct token_header header;
+    struct bytes members; /* Each span's cursor is the next to visit in this lap. */
+    struct sink sink;
+    process_id from;
+};
+
+static struct list arrived = LIST_INIT(arrived);
+static bool closed;
+
+static process_id self(void) {
+    return process_of(job.id, job.rank);
+}
+
+static void relieve(const struct vain_test *test, enum overflow_pace pace) {
+    if (list_empty(&flows_with_held_sends)) return;
+    struct bytes awaited = {0};
+    awaited_add(&awaited, test);
+    LIST_FOR_EACH (node, &flows_with_held_sends) {
+        struct flow *flow = CONTAINER_OF(node, struct flow, held.flows);
+        if (span_with(&awaited, flow->peer->link.process)) held_set_aside(flow, pace);
+    }
+    bytes_free(&awaited);
+}
+
+void standstill_relieve(void) {
+    relieve(NULL, OVERFLOW_DOUBLING);
+}
+
+/* False if the token ends here. */
+static bool visit(struct token *token, const struct vain_test *test) {
+    struct token_header *header = &token->header;
+    switch (header->lap) {
+    case GATHER:
+        /* This rank sends tokens too, over part of the same set. Of a cycle, one has to yield. */
+        if (fetch_needed() && header->origin < self()) return false;
+        awaited_add(&token->members, test);
+        header->balance += stillness_activity();
+        break;
+    case CHECK: header->balance -= stillness_activity(); break;
+    default: relieve(test, header->doubtful ? OVERFLOW_SLOW : OVERFLOW_DOUBLING); return true;
+    }
+    bool doubtful = stillness_is_doubtful(test);
+    if (header->lap == CHECK) header->doubtful |= doubtful;
+    return true;
+}
+
+/* In the order of their ids, starting from the origin. NULL at the end of a lap. */
+static struct process_span *next_to_visit(const struct token *token) {
+    struct process_span *spans = spans_of(&token->members);
+    size_t count = span_count(&token->members);
+    size_t start = (size_t)(span_with(&token->members, token->header.origin) - spans);
+    for (size_t index = start; index < start + count; index++)
+        if (spans[index % count].cursor < spans[index % count].end) return &spans[index % count];
+    return NULL;
+}
+
+static bool begin_next_lap(struct token *token) {
+    struct token_header *header = &token->header;
+    if (header->lap == RELIEVE || (header->lap == CHECK && header->balance)) return false;
+    header->lap++;
+    struct process_span *spans = spans_of(&token->members);
+    for (size_t index = 0; index < span_count(&token->members); index++)
+        spans[index].cursor = spans[index].first;
+    return true;
+}
+
+static struct peer *peer_if_known(process_id process) {
+    return process_job(process) == job.id ? peer_of(process) : peer_find(process);
+}
+
+/* Processes of two jobs may have no way to each other, except by those that introduced them. */
+static struct peer *way_to(const struct token *token, process_id process) {
+    for (;;) {
+        struct peer *peer = peer_if_known(process);
+        if (peer) return peer;
+        if (process == token->header.origin)
+            return peer_if_known(span_with(&token->members, self())->introducer);
+        process = span_with(&token->members, process)->introducer;
+    }
+}
+
+static void pass_on(const struct token *token, struct peer *peer) {
+    if (!peer || peer->tokens_out == TOKENS_PER_PEER) return;
+    peer->tokens_out++;
+    struct packet packet = {.payload = buffer_of_bytes(token->members.data, token->members.length),
+                            .kind = PACKET_TOKEN,
+                            .header_bytes = sizeof token->header};
+    memcpy(packet.header, &token->header, sizeof token->header);
+    struct packet *copy = packet_copy(&packet);
+    if (peer_post_quietly(peer, copy)) packet_free(copy);
+}
+
+static void carry(struct token *token, const struct vain_test *test) {
+    for (;;) {
+        struct process_span *next = next_to_visit(token);
+        if (!next) {
+            if (!begin_next_lap(token)) return;
+        } else if (next->cursor != self()) {
+            pass_on(token, way_to(token, next->cursor));
+            return;
+        } else {
+            next->cursor++;
+            if (!visit(token, test)) return;
+        }
+    }
+}
+
+static void token_free(struct token *token) {
+    list_remove(&token->all);
+    bytes_free(&token->members);
+    free(token);
+}
+
+static void token_filled(struct sink *sink) {
+    struct token *token = CONTAINER_OF(sink, struct token, sink);
+    list_append(&arrived, &token->all);
+    if (closed) token_free(token);
+}
+
+static struct sink *token_arrived(struct link *from, uint8_t kind, const void *header,
+                                  const void *payload, size_t bytes) {
+    (void)kind, (void)payload;
+    struct token *token = must_have(allocate(1, sizeof *token, "questions about standstills"));
+    memcpy(&token->header, header, sizeof token->header);
+    token->from = from->process;
+    token->sink =
+        (struct sink){buffer_of_bytes(bytes_reserve(&token->members, bytes), bytes), token_filled};
+    token->members.length = bytes;
+    return &token->sink;
+}
+
+static void token_taken(struct peer *from, const void *header) {
+    (void)header;
+    from->tokens_out--;
+}
+
+static void carry_arrivals(const struct vain_test *test) {
+    while (!list_empty(&arrived)) {
+        struct token *token = CONTAINER_OF(arrived.next, struct token, all);
+        struct peer *from = peer_find(token->from);
+        if (from) peer_signal_quietly(from, PACKET_TOKEN_TAKEN, NULL, 0);
+        carry(token, test);
+        token_free(token);
+    }
+}
+
+static void send_token(const struct vain_test *test) {
+    struct token token = {.header.origin = self()};
+    span_add(&token.members, self(), self() + 1);
+    carry(&token, test);
+    bytes_free(&token.members);
+}
+
+/* Returns the nanoseconds until the next. */
+static int64_t send_token_if_due(const struct vain_test *test, int64_t now) {
+    static uint64_t events;
+    static int64_t interval, due;
+    if (events != wait_state.achievements + fetch_needs_told) {
+        events = wait_state.achievements + fetch_needs_told;
+        interval = FIRST_INTERVAL;
+    } else if (now < due) {
+        return due - now;
+    } else {
+        send_token(test);
+        interval = (int64_t)min_size(2 * (size_t)interval, LONGEST_INTERVAL);
+    }
+    due = now + interval;
+    return interval;
+}
+
+/* A receiver may keep busy for ever while a test loop, or another of its threads, looks out for a
+ * message that lies behind held ones. It is never still, so it asks for relief itself, unless it is
+ * draining some flood and may well come to the others next. */
+static void relieve_if_busy(const struct vain_test *test, int64_t now) {
+    static uint64_t achievements, needs_told;
+    static int64_t looked_at;
+    static bool tested_widely;
+    if (test && !test->awaited) tested_widely = true;
+    if (test && test->awaited && test->awaited->flow) test->awaited->flow->fetch.tested = true;
+    if (now - looked_at < LONGEST_INTERVAL) return;
+    bool busy_elsewhere = achievements != wait_state.achievements && needs_told == fetch_needs_told;
+    struct bytes awaited = {0};
+    if (busy_elsewhere && engine_lock.threaded) awaited_add(&awaited, NULL);
+    LIST_FOR_EACH (node, &flows_holding_for_us) {
+        struct flow *flow = CONTAINER_OF(node, struct flow, fetch.holders);
+        if (busy_elsewhere &&
+            (tested_widely || flow->fetch.tested || span_with(&awaited, flow->peer->link.process)))
+            peer_signal_quietly(flow->peer, PACKET_RELIEF, NULL, 0);
+        flow->fetch.tested = false;
+    }
+    bytes_free(&awaited);
+    achievements = wait_state.achievements;
+    needs_told = fetch_needs_told;
+    looked_at = now;
+    tested_widely = false;
+}
+
+static int64_t when_idle(const struct vain_test *test) {
+    if (UNLIKELY(!list_empty(&arrived))) carry_arrivals(test);
+    if (LIKELY(!fetch_needed())) return FOREVER;
+    int64_t now = clock_nanoseconds();
+    relieve_if_busy(test, now);
+    return send_token_if_due(test, now);
+}
+
+void standstill_open(void) {
+    packet_handlers[PACKET_TOKEN] = token_arrived;
+    peer_on_signal(PACKET_TOKEN_TAKEN, token_taken);
+    wait_state.when_idle = when_idle;
+}
+
+void standstill_close(void) {
+    closed = true;
+    wait_state.when_idle = NULL;
+    LIST_FOR_EACH (node, &arrived) token_free(CONTAINER_OF(node, struct token, all));
+}
