@@ -101,7 +101,7 @@ static bool read_messages(const char *input, size_t bytes) {
 
 static void write_messages(struct bytes *sample) {
     struct words two = {(char *[]){"a", "b", NULL}, 2};
-    put_route(sample, &(struct route){0, two, two, two, two, false, "/it's", 1, 1, 1}, 0, 2);
+    put_route(sample, &(struct route){0, two, two, two, two, false, "/it's", 1, 1, 1, NULL}, 0, 2);
     put_launch(
         sample,
         &(struct launch){.size = 3,

@@ -6,6 +6,7 @@
 #include "modules/seal.h"
 #include "plumbing/module.h"
 #include "silence.h"
+#include "step.h"
 #include "tree.h"
 
 #include <fcntl.h>
@@ -21,7 +22,7 @@ static const struct seal_module *sealer;
 static struct timer heart;
 static bool is_set_up;
 static struct silence silence;
-static int exit_status;
+static int exit_status, node_in_step;
 
 static void leave(void) {
     _exit(exit_status);
@@ -65,6 +66,10 @@ static bool set_up(struct reader *setup) {
 
 static bool hear_parent(struct channel *channel, const struct header *header, struct reader *body) {
     (void)channel;
+    if (node_in_step != EVERY_NODE) {
+        bool is_for_all = header->node == EVERY_NODE && is_set_up;
+        if (header->node != node_in_step && !is_for_all) return true;
+    }
     if (!is_set_up) return header->kind == LINK_SETUP && set_up(body);
     if (header->kind == LINK_ALIVE) return true;
     if (header->kind <= KEEPER_SECRET || header->kind >= REPORT_READY) return false;
@@ -74,6 +79,7 @@ static bool hear_parent(struct channel *channel, const struct header *header, st
 
 static void signalled(int signal) {
     if (signal != SIGTERM && signal != SIGINT && signal != SIGHUP) return;
+    if (node_in_step != EVERY_NODE) return; /* Slurm has sent it to the ranks too. */
     if (!is_set_up) {
         parent_gone(&parent, false);
         return;
@@ -88,14 +94,17 @@ static void signalled(int signal) {
     free(text);
 }
 
-void agent_run(void) {
+void agent_run(int node) {
+    node_in_step = node;
     tree_fork_keeper();
     loop_open(signalled);
     sealer = module_load("seal");
     uint8_t key[SEAL_KEY_BYTES];
     if (!sealer->make_key(key)) fatal("cannot make a key");
-    if (write(STDOUT_FILENO, AGENT_MARKER, strlen(AGENT_MARKER)) < 0) _exit(EXIT_FAILURE);
     parent = (struct channel){.received = hear_parent, .ended = parent_gone};
+    if (node != EVERY_NODE) parent.encode = step_encode;
+    const char *marker = parent.encode ? "\n" : AGENT_MARKER;
+    if (write(STDOUT_FILENO, marker, strlen(marker)) < 0) _exit(EXIT_FAILURE);
     fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK);
     fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
     channel_open(&parent, STDIN_FILENO, STDOUT_FILENO);

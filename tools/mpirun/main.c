@@ -4,6 +4,7 @@
 #include "base/prefix.h"
 #include "plumbing/process.h"
 #include "report/report.h"
+#include "step.h"
 #include "supervisor.h"
 
 #include <string.h>
@@ -12,7 +13,11 @@ int main(int count, char **arguments) {
     if (!install_prefix()) fatal("this program must stay in the bin folder of its installation");
     if (count == 2 && !strcmp(arguments[1], "--agent")) {
         process_prepare();
-        agent_run();
+        agent_run(EVERY_NODE);
+    }
+    if (count == 4 && !strcmp(arguments[1], "--step")) {
+        process_prepare();
+        agent_run(step_run_task(arguments[2], arguments[3]));
     }
     static struct plan plan;
     if (options_parse(arguments + 1, &plan.options) || options_load_settings(&plan.options) ||

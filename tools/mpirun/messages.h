@@ -1,7 +1,8 @@
 /* What the launcher's processes say to each other.
  *
  *   mpirun (supervisor.c) --- keeper --- ranks
- *      |-- ssh or srun -- agent --- keeper --- ranks
+ *      |-- srun (step.h) -- agents --- keepers --- ranks
+ *      |-- ssh ---------- agent --- keeper --- ranks
  *      |                    |-- ssh -- agent ...
  *
  * Each host that takes part is a node. Its keeper starts and watches its ranks; tree.c carries
@@ -44,6 +45,7 @@ enum {
     REPORT_RECORD,
     REPORT_FAILURE, /* See put_failure. */
     REPORT_DONE,    /* The job's ranks on this host have gone, and their output has been sent. */
+    REPORT_SIGNAL,  /* One that Slurm has sent to the job's steps. */
     REPORT_LOST,    /* How many nodes, from this one on, are out of reach, and why. */
 };
 

@@ -2,7 +2,6 @@
 #include "route.h"
 
 #include "base/error.h"
-#include "base/prefix.h"
 #include "base/settings.h"
 
 #include <limits.h>
@@ -25,8 +24,7 @@ void route_choose(struct route *route, bool in_slurm_job) {
     if (!route->shell.count) words_add(&route->shell, in_slurm_job ? "srun" : "ssh");
     add_shell_words(&route->shell, "remote_shell_arguments", settings.remote_shell_arguments);
     route->by_srun = !strcmp(basename(route->shell.items[0]), "srun");
-    route->agent = text_format("%s/bin/mpirun", install_prefix());
-    route->fanout = settings.launch_flat || route->by_srun ? INT_MAX : (int)settings.launch_fanout;
+    route->fanout = settings.launch_flat ? INT_MAX : (int)settings.launch_fanout;
     route->launch_timeout = (int)settings.launch_timeout;
     route->host_timeout = (int)settings.host_timeout;
 }
@@ -70,20 +68,42 @@ static void add_quoted_agent(struct words *command, const char *path) {
     bytes_free(&quoted);
 }
 
+/* Slurm 23.11 and later offer this flag to each MPI in a variable of the job. Older ones refuse it.
+ */
+static bool slurm_offers(const char *flag) {
+    static const char *const names[] = {"OMPI_MCA_plm_slurm_args", "PRTE_MCA_plm_slurm_args",
+                                        "HYDRA_LAUNCHER_EXTRA_ARGS"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value && strstr(value, flag)) return true;
+    }
+    return false;
+}
+
+/* A task has all of the job's processors on its node, and shares them with other steps. */
+struct words route_srun(const struct route *route, int count, char *names) {
+    struct words command = {0};
+    words_add_all(&command, route->by_srun ? route->shell.items : (char *[]){"srun", NULL});
+    if (slurm_offers("--external-launcher")) words_add(&command, "--external-launcher");
+    words_add_format(&command, "--nodes=%d", count);
+    words_add_format(&command, "--ntasks=%d", count);
+    words_add_all(&command,
+                  (char *[]){"--ntasks-per-node=1", "--whole", "--overlap", "--cpu-bind=none",
+                             "--mpi=none", "--quiet", "--export=ALL", "--nodelist", names, NULL});
+    return command;
+}
+
 struct words route_command(const struct route *route, int node) {
     int index = node - route->first_node;
     char *name = route->names.items[index];
     struct words command = {0};
-    words_add_all(&command, route->shell.items);
     if (route->by_srun) {
-        /* One task that has all of the job's processors on the node, and shares them with other
-         * steps. Without --unbuffered, Slurm holds bytes back until a newline. */
-        words_add_all(&command, (char *[]){"--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
-                                           "--whole", "--overlap", "--cpu-bind=none", "--mpi=none",
-                                           "--unbuffered", "--quiet", "--export=ALL", "--nodelist",
-                                           name, route->agent, "--agent", NULL});
+        command = route_srun(route, 1, name);
+        /* Without --unbuffered, Slurm holds bytes back until a newline. */
+        words_add_all(&command, (char *[]){"--unbuffered", route->agent, "--agent", NULL});
         return command;
     }
+    words_add_all(&command, route->shell.items);
     char *user = route->users.items[index], *port = route->ports.items[index];
     if (*user) words_add_all(&command, (char *[]){"-l", user, NULL});
     if (*port) words_add_all(&command, (char *[]){"-p", port, NULL});

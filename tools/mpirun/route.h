@@ -11,14 +11,18 @@ struct route {
     bool by_srun;
     char *agent; /* The path of mpirun, which must be the same on all hosts. */
     int fanout, launch_timeout, host_timeout;
+    const char *lookout; /* What Slurm calls the first node, if that needs a lookout (step.h). */
 };
 
-/* Fills in all but the hosts, from the settings. */
+/* Fills in all but the hosts and the agent, from the settings. */
 void route_choose(struct route *route, bool in_slurm_job);
 
 /* Writes the part of the route from node `first` up to, but not including, `end`. */
 void put_route(struct bytes *bytes, const struct route *route, int first, int end);
 struct route get_route(struct reader *reader);
+
+/* The start of a command that runs one task on each of a comma list of nodes. */
+struct words route_srun(const struct route *route, int count, char *names);
 
 /* The command that starts an agent on a node and connects to its standard input and output. */
 struct words route_command(const struct route *route, int node);

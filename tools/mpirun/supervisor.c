@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/prefix.h"
 #include "base/settings.h"
 #include "boot/way.h"
 #include "console.h"
@@ -22,6 +23,7 @@ enum {
     LAST_WORDS_MILLISECONDS = 100,
     /* After SIGKILL is due, how long an interrupted mpirun waits for output to be read. */
     OUTPUT_PATIENCE = 500 * MILLISECOND,
+    SLURM_SIGNAL_DELAY = 250 * MILLISECOND,
     TIMEOUT_STATUS = ETIMEDOUT, /* As Open MPI's. */
 };
 
@@ -110,6 +112,29 @@ static void interrupt(int status, int signal) {
     is_interrupted = true;
 }
 
+static sigset_t signals_to_pass;
+
+static void pass_signals(struct timer *timer) {
+    (void)timer;
+    for (int signal = 1; signal <= SIGRTMAX; signal++) {
+        bool ends = signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+        if (sigismember(&signals_to_pass, signal) && !(ends && is_interrupted))
+            broadcast(KEEPER_SIGNAL, &signal, sizeof signal);
+    }
+    sigemptyset(&signals_to_pass);
+}
+
+/* Slurm may be sending the same signal to the lookout and to some of the ranks. After the delay,
+ * those count as one, and each keeper knows whether its ranks have had it. */
+static void pass_signal(int signal) {
+    static struct timer delay;
+    sigaddset(&signals_to_pass, signal);
+    if (!plan->in_slurm_job)
+        pass_signals(NULL);
+    else if (!timer_is_running(&delay))
+        timer_start(&delay, SLURM_SIGNAL_DELAY, pass_signals);
+}
+
 static void signalled(int signal) {
     switch (signal) {
     case SIGINT:
@@ -132,7 +157,8 @@ static void signalled(int signal) {
         break;
     }
     case SIGTTIN: break;
-    default: broadcast(KEEPER_SIGNAL, &signal, sizeof signal);
+    case SIGCONT: broadcast(KEEPER_SIGNAL, &signal, sizeof signal); break;
+    default: pass_signal(signal);
     }
 }
 
@@ -177,7 +203,7 @@ static void start_job(void) {
     put_launch(&message, &launch);
     broadcast(KEEPER_LAUNCH, message.data, message.length);
     bytes_free(&message);
-    if (route.agent) inspection_post_route(&launch, &route, plan->nodes[0]->is_local);
+    if (route.shell.count) inspection_post_route(&launch, &route, plan->nodes[0]->is_local);
     phase = RUNNING;
     awaited = launch.host_names.count;
     for (int host = 0; host < awaited; host++) nodes[launch.node_of_host[host]].busy = true;
@@ -264,6 +290,9 @@ static bool hear(const struct header *header, struct reader *body) {
         int count = get_int_between(body, 1, plan->node_count - header->node);
         fail(EXIT_FAILURE, true, get_text(body));
         for (int i = 0; i < count; i++) release_node(&nodes[header->node + i]);
+    } else if (header->kind == REPORT_SIGNAL) {
+        int signal = get_int_between(body, 1, SIGRTMAX);
+        if (!body->failed) pass_signal(signal);
     } else if (header->kind == REPORT_READY && phase == REACHING_HOSTS) {
         count_arrival();
     } else if (header->kind == REPORT_COUNT && phase == SURVEYING) {
@@ -296,8 +325,10 @@ void supervisor_run(struct plan *given) {
         words_add(&route.users, plan->nodes[i]->user ? plan->nodes[i]->user : "");
         words_add(&route.ports, plan->nodes[i]->port ? plan->nodes[i]->port : "");
     }
+    route.agent = text_format("%s/bin/mpirun", install_prefix());
     if (plan->node_count > has_keeper) route_choose(&route, plan->in_slurm_job);
-    awaited = plan->node_count;
+    if (has_keeper && !getenv("SLURM_STEP_ID")) route.lookout = plan->nodes[0]->slurm_name;
+    awaited = plan->node_count + (route.lookout && route.by_srun);
     tree_open(&route, secret, hear);
     if (has_keeper && phase == REACHING_HOSTS) count_arrival();
     loop_run();

@@ -8,6 +8,7 @@
 #include "plumbing/module.h"
 #include "plumbing/process.h"
 #include "silence.h"
+#include "step.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,11 +19,15 @@
 /* How long a branch has to go, once we have hung up or it has. */
 enum { CLOSING_TIME = 1500 * MILLISECOND };
 
+/* A step for the lookout alone is not waited for, and a job that ends sooner than this has none. */
+enum { LOOKOUT_DELAY = 50 * MILLISECOND };
+
 struct branch {
     struct channel channel;
     struct child process;
     int first, end; /* Its nodes. */
     bool is_keeper, greeted, lost;
+    bool in_step; /* It has no process or descriptor, and srun's stand for them. */
     struct silence silence;
     int wait_status, seconds_waited;
     struct timer timer;
@@ -33,12 +38,17 @@ static const uint8_t *secret;
 static tree_listener *listener;
 static struct branch *branches;
 static int branch_count;
+static struct branch *srun; /* Its nodes also have a branch each. */
 static pid_t keeper_pid;
 static int keeper_fd;
 static void (*when_closed)(void);
 
 static const char *name_of(const struct branch *branch) {
     return route->names.items[branch->first - route->first_node];
+}
+
+static void send_down(struct branch *branch, struct header header, const void *body, size_t bytes) {
+    channel_send(branch->in_step ? &srun->channel : &branch->channel, header, body, bytes);
 }
 
 /* Frees the reason. */
@@ -48,8 +58,11 @@ static void lose(struct branch *branch, char *reason) {
     if (branch->process.pid) kill(branch->process.pid, SIGKILL);
     bool is_news = !branch->lost && !when_closed;
     branch->lost = true;
-    char *text = text_format("%s %s: %s", branch->greeted ? "lost the host" : "cannot start on",
-                             name_of(branch), reason);
+    char *text =
+        branch == srun
+            ? text_format("%s Slurm's step: %s", srun->greeted ? "lost" : "cannot start", reason)
+            : text_format("%s %s: %s", branch->greeted ? "lost the host" : "cannot start on",
+                          name_of(branch), reason);
     struct bytes report = {0};
     put_int(&report, branch->end - branch->first);
     put_text(&report, text);
@@ -66,6 +79,10 @@ static void lose_after_end(struct branch *branch) {
     process_describe_end(branch->wait_status, how, sizeof how);
     if (branch->is_keeper)
         lose(branch, text_format("the keeper of its ranks %s", how));
+    else if (branch == srun)
+        lose(branch, text_format("srun %s", how));
+    else if (branch->in_step)
+        lose(branch, text_format("its agent %s", how));
     else if (branch->greeted)
         lose(branch, text_format("its agent died or the connection broke (%s %s)",
                                  route->shell.items[0], how));
@@ -81,7 +98,8 @@ static void give_up(struct timer *timer) {
 /* Counts seconds, but not those for which the remote shell is stopped. */
 static void await_greeting(struct timer *timer) {
     struct branch *branch = CONTAINER_OF(timer, struct branch, timer);
-    if (process_is_stopped(&branch->process) || branch->seconds_waited++ < route->launch_timeout)
+    if (process_is_stopped(branch->in_step ? &srun->process : &branch->process) ||
+        branch->seconds_waited++ < route->launch_timeout)
         timer_start(timer, SECOND, await_greeting);
     else
         lose(branch, text_format("no answer in %d s (launch_timeout)", route->launch_timeout));
@@ -128,9 +146,11 @@ static bool greet(struct branch *branch, struct reader *hello) {
     put_block(&setup, sealed, sizeof sealed);
     put_route(&setup, route, branch->first, branch->end);
     silence_put_addresses(&setup);
-    channel_send(&branch->channel, (struct header){.kind = LINK_SETUP}, setup.data, setup.length);
+    send_down(branch, (struct header){.kind = LINK_SETUP, .node = branch->first}, setup.data,
+              setup.length);
     bytes_free(&setup);
     timer_stop(&branch->timer);
+    if (branch->in_step) srun->greeted = true;
     return branch->greeted = true;
 }
 
@@ -151,12 +171,13 @@ static void beat(struct timer *timer) {
         if (branch->is_keeper || !branch->greeted || branch->lost || when_closed) continue;
         bool heard = branch->channel.heard;
         branch->channel.heard = false;
-        if (silence_means_loss(&branch->silence, heard))
+        if (branch != srun && silence_means_loss(&branch->silence, heard))
             lose(branch, text_format("it has been silent for %d s (host_timeout); it is down, or "
                                      "the link is cut",
                                      route->host_timeout));
-        else
-            channel_send(&branch->channel, (struct header){.kind = LINK_ALIVE}, NULL, 0);
+        else if (!branch->in_step)
+            channel_send(&branch->channel, (struct header){.kind = LINK_ALIVE, .node = EVERY_NODE},
+                         NULL, 0);
     }
 }
 
@@ -181,8 +202,10 @@ static struct branch *add_branch(int first, int end, int fd) {
     *branch = (struct branch){.channel = {.received = hear_branch, .ended = channel_ended},
                               .process.ended = process_ended,
                               .first = first,
-                              .end = end};
-    channel_open(&branch->channel, fd, fd);
+                              .end = end,
+                              .in_step = fd < 0};
+    branch->channel.input.fd = branch->channel.output.fd = -1;
+    if (fd >= 0) channel_open(&branch->channel, fd, fd);
     return branch;
 }
 
@@ -197,39 +220,102 @@ static void add_keeper(void) {
     bytes_free(&message);
 }
 
-static void add_agent(int first, int end) {
-    int ends[2];
+/* Our end is the first. */
+static void make_shell_sockets(int ends[2]) {
     make_socket_pair(0, ends);
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
+}
+
+static void add_agent(int first, int end) {
+    int ends[2];
+    make_shell_sockets(ends);
     struct branch *branch = add_branch(first, end, ends[0]);
     branch->channel.marker = AGENT_MARKER;
     if (route->launch_timeout) await_greeting(&branch->timer);
     struct words words = route_command(route, first);
-    /* srun acts on the terminal's signals even if it was told to ignore them. */
     struct command command = {.path = words.items[0],
                               .arguments = words.items,
                               .environment = environ,
-                              .streams = {ends[1], ends[1], STDERR_FILENO},
-                              .own_group = route->by_srun};
+                              .streams = {ends[1], ends[1], STDERR_FILENO}};
     int failure = process_start(&branch->process, &command);
     close(ends[1]);
     if (failure) lose(branch, text_format("cannot run %s: %s", command.path, strerror(failure)));
     words_free(&words);
 }
 
+/* Only mpirun starts a step, so a node's number is also its branch's. */
+static void hear_step(const struct step_event *event) {
+    if (when_closed) return;
+    if (event->kind == STEP_SIGNAL) {
+        if (srun) timer_stop(&srun->timer);
+        uint32_t kind = event->value ? REPORT_SIGNAL : REPORT_READY;
+        if (srun || event->value)
+            listener(&(struct header){.kind = kind},
+                     &(struct reader){(const char *)&event->value, sizeof(int), false});
+        return;
+    }
+    if (!srun || event->node < srun->first || event->node >= srun->end) return;
+    struct branch *branch = &branches[event->node];
+    branch->wait_status = event->value;
+    if (branch->lost) return;
+    if (event->kind == STEP_DATA)
+        channel_feed(&branch->channel, event->data, event->bytes);
+    else
+        lose_after_end(branch);
+}
+
+static void decode_step(const char *data, size_t bytes) {
+    step_decode(data, bytes, hear_step);
+}
+
+static void add_step(int first, int end) {
+    for (int node = first; node < end; node++) {
+        struct branch *branch = add_branch(node, node + 1, -1);
+        if (route->launch_timeout) timer_start(&branch->timer, 0, await_greeting);
+    }
+    int ends[2];
+    make_shell_sockets(ends);
+    srun = add_branch(first, end, ends[0]);
+    srun->channel.decode = decode_step;
+    if (route->lookout && route->launch_timeout) await_greeting(&srun->timer);
+    int failure = step_start(&srun->process, route, route->lookout ? 0 : first, end, ends[1]);
+    close(ends[1]);
+    if (failure) lose(srun, text_format("cannot run srun: %s", strerror(failure)));
+}
+
+static void lookout_left(struct channel *channel, bool damaged) {
+    (void)channel, (void)damaged;
+}
+
+static void add_lookout(struct timer *timer) {
+    (void)timer;
+    static struct channel channel = {.decode = decode_step, .ended = lookout_left};
+    static struct child process;
+    if (when_closed) return;
+    int ends[2];
+    make_shell_sockets(ends);
+    channel_open(&channel, ends[0], ends[0]);
+    step_start(&process, route, 0, 1, ends[1]);
+    close(ends[1]);
+}
+
 void tree_open(const struct route *given_route, const uint8_t *given_secret, tree_listener *hear) {
     route = given_route;
     secret = given_secret;
     listener = hear;
-    branches = array_new(route->names.count, sizeof *branches);
+    branches = array_new(route->names.count + 1, sizeof *branches);
     if (keeper_pid) add_keeper();
     int first = route->first_node + branch_count;
     int64_t remote = route->names.count - branch_count;
-    int64_t parts = remote < route->fanout ? remote : route->fanout;
+    int64_t parts = route->by_srun ? 0 : remote < route->fanout ? remote : route->fanout;
     for (int part = 0; part < parts && !when_closed; part++)
         add_agent(first + (int)(remote * part / parts), first + (int)(remote * (part + 1) / parts));
-    static struct timer heart;
-    if (parts) beat(&heart);
+    static struct timer heart, lookout;
+    if (route->by_srun)
+        add_step(first, route->names.count);
+    else if (route->lookout)
+        timer_start(&lookout, LOOKOUT_DELAY, add_lookout);
+    if (remote) beat(&heart);
 }
 
 void tree_send(struct header header, const void *body, size_t bytes) {
@@ -254,7 +340,9 @@ void tree_close(void (*closed)(void)) {
     for (struct branch *branch = branches; branch < branches + branch_count; branch++) {
         if (branch->channel.input.fd >= 0) shutdown(branch->channel.input.fd, SHUT_WR);
         /* The keeper alone is never hurried: it may have thousands of ranks to remove. */
-        if (!branch->is_keeper)
+        if (branch->in_step)
+            timer_stop(&branch->timer);
+        else if (!branch->is_keeper)
             timer_start(&branch->timer, branch->greeted ? CLOSING_TIME : 0, give_up);
         else if (branch->process.pid)
             kill(branch->process.pid, SIGCONT);

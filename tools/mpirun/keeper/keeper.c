@@ -17,6 +17,7 @@ enum {
     STARTS_PER_TURN = 16,
     /* What ranks leave behind, such as the `tee` of a pipeline, has this long to finish. */
     STRAGGLER_TIME = 500 * MILLISECOND,
+    SIGNAL_MEMORY = 2 * SECOND,
     STRAGGLER_POLL = 5 * MILLISECOND,
 };
 
@@ -26,6 +27,7 @@ static struct list jobs = LIST_INIT(jobs);
 static int unfinished_ranks; /* Running, or still to be started. */
 static bool holds_ranks;
 static bool is_stopped;
+static int64_t signalled_until[NSIG];
 static int64_t straggler_deadline;
 static struct {
     bool begun, killed;
@@ -185,13 +187,20 @@ static void kill_ranks(struct timer *timer) {
     process_kill_descendants();
 }
 
+/* In a Slurm step, a signal that the keeper has just had was sent to every process of the step. */
+static bool ranks_have_had(int signal) {
+    bool have = clock_nanoseconds() < signalled_until[signal];
+    signalled_until[signal] = 0;
+    return have;
+}
+
 static void pass_signal(int signal) {
     if (signal == SIGSTOP || signal == SIGCONT) is_stopped = signal == SIGSTOP;
-    for_each_rank(signal_rank, signal);
+    if (signal == SIGCONT || !ranks_have_had(signal)) for_each_rank(signal_rank, signal);
 }
 
 static void ask_ranks_to_end(struct timer *timer) {
-    for_each_rank(signal_rank, ending.signal);
+    pass_signal(ending.signal);
     for_each_rank(signal_rank, SIGCONT);
     timer_start(timer, (int64_t)ending.kill_delay * MILLISECOND, kill_ranks);
 }
@@ -250,8 +259,8 @@ static void parent_gone(struct channel *channel, bool damaged) {
 
 /* Signals come by message. A batch system that signals every process must not cut short the time
  * that ranks have to end. */
-static void ignore_signal(int signal) {
-    (void)signal;
+static void note_signal(int signal) {
+    if (getenv("SLURM_STEP_ID")) signalled_until[signal] = clock_nanoseconds() + SIGNAL_MEMORY;
 }
 
 void keeper_run(int parent_fd) {
@@ -259,7 +268,7 @@ void keeper_run(int parent_fd) {
     setpgid(0, 0);
     prctl(PR_SET_NAME, "sluice-keeper");
     process_adopt_orphans();
-    loop_open(ignore_signal);
+    loop_open(note_signal);
     parent = (struct channel){.received = obey, .ended = parent_gone};
     channel_open(&parent, parent_fd, parent_fd);
     loop_run();

@@ -11,6 +11,7 @@ enum { HOSTS_TEXT_MAX = 64 << 10 };
 /* There is one for each name, in any letter case, and one for all the names of this host. */
 struct host {
     char *name, *user, *port; /* The last two may be NULL. */
+    char *slurm_name;         /* Only for this host, and only if it is in the allocation. */
     bool is_local, is_excluded;
     int max_slots; /* 0 for no limit. */
     int *objects;  /* By program: its cores, or whatever else was surveyed. Or NULL. */

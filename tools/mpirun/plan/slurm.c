@@ -80,6 +80,7 @@ int slurm_read_allocation(struct host_list *list) {
             error = FAIL(SL_ERR_ARG, "cannot read %s=%.200s", variable, counts);
         struct host *host;
         if (!error) error = host_parse(names.items[i], list, &host, &(int){0});
+        if (!error && host->is_local) host->slurm_name = text_copy(names.items[i]);
         if (!error) error = host_list_add(list, host, (int)slots);
     }
     words_free(&names);

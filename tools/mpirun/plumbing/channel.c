@@ -51,8 +51,11 @@ void channel_send(struct channel *channel, struct header header, const void *bod
     if (channel->input.fd < 0) return;
     bool was_idle = !channel->outgoing.length;
     header.bytes = (uint32_t)bytes;
-    bytes_append(&channel->outgoing, &header, sizeof header);
-    bytes_append(&channel->outgoing, body, bytes);
+    struct bytes plain = {0}, *message = channel->encode ? &plain : &channel->outgoing;
+    bytes_append(message, &header, sizeof header);
+    bytes_append(message, body, bytes);
+    if (channel->encode) channel->encode(&channel->outgoing, plain.data, plain.length);
+    bytes_free(&plain);
     if (was_idle) flush(channel);
 }
 
@@ -80,26 +83,34 @@ static bool deliver(struct channel *channel) {
         struct reader body = {incoming->data + done + sizeof header, header.bytes, false};
         done += sizeof header + header.bytes;
         if (!channel->received(channel, &header, &body) || body.failed) return false;
-        if (channel->input.fd < 0) return true;
+        if (!incoming->data) return true; /* It was closed. */
     }
     bytes_drop_front(incoming, done);
     if (!incoming->length) bytes_free(incoming);
     return true;
 }
 
+static bool end(struct channel *channel, bool damaged) {
+    channel_close(channel);
+    channel->ended(channel, damaged);
+    return false;
+}
+
+bool channel_feed(struct channel *channel, const char *data, size_t bytes) {
+    bytes_append(&channel->incoming, data, bytes);
+    if (channel->marker && !skip_to_marker(channel)) return true;
+    channel->heard = true;
+    return deliver(channel) || end(channel, true);
+}
+
 bool channel_poll(struct channel *channel) {
     static char block[READ_BYTES];
     ssize_t got = read(channel->input.fd, block, sizeof block);
     if (got < 0 && errno == EAGAIN) return false;
-    if (got > 0) {
-        bytes_append(&channel->incoming, block, (size_t)got);
-        if (channel->marker && !skip_to_marker(channel)) return true;
-        channel->heard = true;
-        if (deliver(channel)) return true;
-    }
-    channel_close(channel);
-    channel->ended(channel, got > 0);
-    return false;
+    if (got <= 0) return end(channel, false);
+    if (!channel->decode) return channel_feed(channel, block, (size_t)got);
+    channel->decode(block, (size_t)got);
+    return true;
 }
 
 static void input_ready(struct watch *watch) {

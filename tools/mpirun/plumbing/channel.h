@@ -12,6 +12,10 @@ struct channel {
     void (*ended)(struct channel *channel, bool damaged);
     /* If set, bytes are skipped until this text has passed, such as what a login script prints. */
     const char *marker;
+    /* If set, these stand between the messages and the descriptors. `decode` gets what was read,
+     * and feeds it to the channels that it is for. */
+    void (*encode)(struct bytes *outgoing, const char *data, size_t bytes);
+    void (*decode)(const char *data, size_t bytes);
     bool heard; /* Set whenever bytes arrive after the marker. */
 
     struct watch input, output; /* `output` is unused on a socket. */
@@ -29,6 +33,9 @@ void channel_send(struct channel *channel, struct header header, const void *bod
 
 /* Sends a descriptor, which the caller keeps open, with the next message. */
 void channel_pass_descriptor(struct channel *channel, int fd);
+
+/* Handles bytes as if the channel had read them. Returns false if it has ended, as damaged. */
+bool channel_feed(struct channel *channel, const char *data, size_t bytes);
 
 /* Handles what has arrived, without waiting for the loop. Returns whether there may be more. */
 bool channel_poll(struct channel *channel);

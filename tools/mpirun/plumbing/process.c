@@ -24,9 +24,10 @@ void process_prepare(void) {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
 
-    static const int signals[] = {SIGCHLD, SIGPIPE, SIGINT,  SIGTERM, SIGQUIT, SIGUSR1,
-                                  SIGUSR2, SIGALRM, SIGXCPU, SIGTSTP, SIGCONT, SIGTTIN};
+    static const int signals[] = {SIGCHLD, SIGPIPE, SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
+                                  SIGALRM, SIGXCPU, SIGTSTP, SIGCONT, SIGTTIN, SIGURG};
     for (size_t i = 0; i < COUNT_OF(signals); i++) sigaddset(&process_handled_signals, signals[i]);
+    for (int each = SIGRTMIN; each <= SIGRTMAX; each++) sigaddset(&process_handled_signals, each);
     struct sigaction hangup;
     sigaction(SIGHUP, NULL, &hangup);
     if (hangup.sa_handler != SIG_IGN) sigaddset(&process_handled_signals, SIGHUP); /* nohup */
@@ -44,7 +45,7 @@ size_t process_descriptor_limit(void) {
 
 /* Runs in the parent's memory, so it makes system calls and nothing else. */
 static int become(const struct command *command, pid_t parent) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (!command->outlives_us) prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) return ESRCH;
     if (command->own_group) {
         setpgid(0, 0);
@@ -103,7 +104,7 @@ static void announce_end(pid_t pid, int wait_status) {
         if (child->pid != pid) continue;
         list_remove(link);
         child->pid = 0;
-        child->ended(child, wait_status);
+        if (child->ended) child->ended(child, wait_status);
         return;
     }
 }

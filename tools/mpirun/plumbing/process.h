@@ -8,8 +8,8 @@
 
 struct child {
     struct list link;
-    pid_t pid; /* 0 when it is not running. */
-    void (*ended)(struct child *child, int wait_status);
+    pid_t pid;                                           /* 0 when it is not running. */
+    void (*ended)(struct child *child, int wait_status); /* May be NULL. */
 };
 
 struct command {
@@ -21,6 +21,7 @@ struct command {
     /* Otherwise it shares our process group, so that it can ask for a password, and is deaf to the
      * terminal's signals. */
     bool own_group;
+    bool outlives_us; /* Otherwise it is killed if we die. */
 };
 
 extern sigset_t process_handled_signals;
@@ -30,7 +31,7 @@ extern sigset_t process_handled_signals;
 void process_prepare(void);
 size_t process_descriptor_limit(void);
 
-/* Returns 0, or the errno that kept the program from starting. The child is killed if we die. */
+/* Returns 0, or the errno that kept the program from starting. */
 int process_start(struct child *child, const struct command *command);
 
 /* For a child that the caller has forked. */
