@@ -4,6 +4,7 @@
 #include "engine/helper.h"
 #include "engine/state.h"
 #include "engine/wait.h"
+#include "transport/burst.h"
 #include "transport/directory.h"
 #include "transport/fabric/fabric.h"
 #include "transport/router/router.h"
@@ -19,7 +20,9 @@ static struct link *link_to(process_id process) {
     return &peer_of(process)->link;
 }
 
-static const struct transport_host host = {.link_to = link_to, .needs_polling = helper_flush_later};
+static const struct transport_host host = {.link_to = link_to,
+                                           .needs_polling = helper_flush_later,
+                                           .needs_polling_soon = helper_flush_soon};
 
 int engine_open_network(const struct transport *network) {
     bool used = false;
@@ -117,6 +120,7 @@ static NOINLINE bool run_tasks(void) {
 bool engine_poll(void) {
     unsigned polls = atomic_load_explicit(&engine.polls, memory_order_relaxed);
     atomic_store_explicit(&engine.polls, polls + 1, memory_order_relaxed);
+    burst_polled();
     bool moved = engine_poll_transports();
     if (UNLIKELY(!list_empty(&runnable_tasks))) moved |= run_tasks();
     engine.stirred |= moved;

@@ -6,17 +6,21 @@
 #include "engine/state.h"
 #include "os/futex.h"
 #include "os/thread.h"
+#include "transport/burst.h"
 #include "transport/shm/shm.h"
 
 /* A peer that has just been answered often asks again at once. Staying on for that long takes
  * less from the program than being woken again. */
 enum { TICK = MILLISECOND, LINGER = 20 * MICROSECOND, TICKS_BEFORE_PARKING = 16 };
 
+/* The kernel adds its slack of 50 us. The first short tick may have seen the program poll. */
+enum { SHORT_TICKS_PER_TICK = 100, SHORT_TICKS = 3, TICKS_FOR_A_BURST = 8 };
+
 static struct {
     pthread_t thread;
     bool started;
     atomic_bool stopping, flushing, parked;
-    atomic_int duties, program_sleepers;
+    atomic_int duties, program_sleepers, short_ticks;
     _Atomic uint32_t alarm;
     bool armed; /* Guarded by the lock. */
 } helper;
@@ -57,6 +61,7 @@ static bool poll_until_quiet(uint32_t *ticket) {
 static void serve(unsigned polls) {
     while (lock_enter_as_helper()) {
         uint32_t ticket = 0;
+        int64_t entered = clock_nanoseconds();
         disarm();
         bool quiet = needed() && program_polls() == polls && poll_until_quiet(&ticket);
         if (!engine_transports_busy()) helper.flushing = false;
@@ -64,6 +69,7 @@ static void serve(unsigned polls) {
         int64_t limit = staying ? watch_limit_sleep(DOORBELL_FIRST_SLEEP) : 0;
         if (!staying) disarm();
         engine.stirred &= !staying; /* Nobody else is asleep, and leaving would ring for us. */
+        burst_discount(clock_nanoseconds() - entered);
         lock_leave_as_helper();
         if (!staying) return;
         doorbell_sleep(ticket, limit);
@@ -74,7 +80,7 @@ static void *run(void *unused) {
     /* Ranks that share processors share the cost of looking, too. */
     int64_t tick =
         (int64_t)TICK * ((job.local_size + job.host_processors - 1) / job.host_processors);
-    for (int idle_ticks = 0;;) {
+    for (int idle_ticks = 0, burst_ticks = 0;;) {
         uint32_t alarm = helper.alarm;
         unsigned polls = program_polls();
         idle_ticks = needed() ? 0 : idle_ticks + 1;
@@ -82,9 +88,15 @@ static void *run(void *unused) {
         bool parking = helper.parked && idle_ticks;
         if (!parking) helper.parked = idle_ticks > TICKS_BEFORE_PARKING;
         if (helper.stopping) return unused;
-        futex_wait(&helper.alarm, alarm, parking ? FOREVER : tick);
+        bool hurried = helper.short_ticks && helper.short_ticks--;
+        futex_wait(&helper.alarm, alarm,
+                   hurried   ? tick / SHORT_TICKS_PER_TICK
+                   : parking ? FOREVER
+                             : tick);
         if (parking) idle_ticks = 0;
-        if (needed() && program_polls() == polls) serve(polls);
+        /* A burst that is still being posted is left to grow for a while. */
+        burst_ticks = helper.short_ticks == SHORT_TICKS ? (burst_ticks + 1) % TICKS_FOR_A_BURST : 0;
+        if (!burst_ticks && needed() && program_polls() == polls) serve(polls);
     }
 }
 
@@ -126,6 +138,15 @@ void helper_flush_later(void) {
     if (atomic_load_explicit(&helper.flushing, memory_order_relaxed)) return;
     helper.flushing = true;
     call_helper();
+}
+
+void helper_flush_soon(void) {
+    helper_flush_later();
+    if (atomic_load_explicit(&helper.short_ticks, memory_order_relaxed) == SHORT_TICKS ||
+        atomic_exchange(&helper.short_ticks, SHORT_TICKS))
+        return;
+    sound_alarm();
+    if (helper.armed) doorbell_ring_own(); /* It may be standing in for the program. */
 }
 
 void helper_program_sleeps(void) {

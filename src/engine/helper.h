@@ -9,4 +9,7 @@ void helper_duty_end(void);
 /* The same, until no transport has packets waiting to leave. */
 void helper_flush_later(void);
 
+/* The same, and the helper looks more often for a moment. */
+void helper_flush_soon(void);
+
 void helper_stop(void);

@@ -78,6 +78,8 @@ struct transport_host {
     struct link *(*link_to)(process_id process); /* Makes the link on first use. */
     /* Packets are waiting to leave: poll even if the program computes. */
     void (*needs_polling)(void);
+    /* The same within tens of microseconds, at the price of waking a thread. See burst.h. */
+    void (*needs_polling_soon)(void);
 };
 
 struct transport {

@@ -44,14 +44,16 @@ static struct loan *loan_of(const struct packet *packet) {
 
 static bool open_loans(void) {
     if (pipe2(loans.pipe, O_CLOEXEC | O_NONBLOCK)) return false;
-    void *all = mmap(NULL, LOANS * sizeof(struct loan), PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* A user who is over the limit on pipes' pages gets two, and then copying is faster. */
+    void *all = fcntl(loans.pipe[0], F_SETPIPE_SZ, PIPE_BYTES) < 0
+                    ? MAP_FAILED
+                    : mmap(NULL, LOANS * sizeof(struct loan), PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (all == MAP_FAILED) {
         close(loans.pipe[0]);
         close(loans.pipe[1]);
         return false;
     }
-    fcntl(loans.pipe[0], F_SETPIPE_SZ, PIPE_BYTES);
     loans.all = all;
     for (; loans.spare_count < LOANS; loans.spare_count++)
         loans.spare[loans.spare_count] = &loans.all[loans.spare_count];

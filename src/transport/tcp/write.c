@@ -2,6 +2,7 @@
  * bytes, so a lone packet leaves at once and those that follow hard on it leave together. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "transport/burst.h"
 #include "transport/tcp/loan.h"
 
 #include <errno.h>
@@ -18,6 +19,8 @@ enum {
     /* Later packets of a burst stay queued until the next poll. Waiting for one polls, so this
      * delays no blocking send (stream-64x8B). */
     BURST_SENT_AT_ONCE = 2,
+    /* The same for a program that may compute next. So many take as long as waking the helper. */
+    BURST_SENT_AT_ONCE_IF_WARY = 8,
     /* Still later ones are copied and called done, so that blocking sends are gathered too. */
     BURST_BEFORE_COPYING = 64,
     COPIES_MAX = 128,
@@ -216,7 +219,10 @@ static void enqueue(struct connection *connection, struct packet *packet) {
     list_append(&connection->queue, &packet->queue);
     queued_packets++;
     tcp_flush_later(connection);
-    if (!gathering || !can_write(connection)) tcp_host->needs_polling();
+    if (!gathering && burst_habit.open_since && !burst_may_wait())
+        tcp_host->needs_polling_soon();
+    else if (!gathering || !can_write(connection))
+        tcp_host->needs_polling();
 }
 
 static bool write_now(struct connection *connection, struct packet *packet) {
@@ -231,9 +237,13 @@ static bool post_short(struct connection *connection, struct packet *packet) {
     int64_t now = clock_nanoseconds();
     connection->burst = now - connection->last_post < BURST_GAP ? connection->burst + 1 : 1;
     connection->last_post = now;
-    if (connection->burst <= BURST_SENT_AT_ONCE && list_empty(&connection->queue)) {
+    bool first = list_empty(&connection->queue), is_tail = connection->burst > BURST_SENT_AT_ONCE;
+    if (is_tail || !first) burst_extend(now);
+    if (first &&
+        (!is_tail || (connection->burst <= BURST_SENT_AT_ONCE_IF_WARY && !burst_may_wait()))) {
         bool done = write_now(connection, packet);
         connection->last_post = clock_nanoseconds();
+        if (is_tail) burst_habit.open_since = connection->last_post;
         return done;
     }
     if (connection->burst <= BURST_BEFORE_COPYING || connection->copies == COPIES_MAX) return false;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/burst.h"
 #include "transport/verbs/rdma/state.h"
 
 /* So many short packets are copied aside, so that a first send need not wait for a busy peer. */
@@ -251,7 +252,7 @@ static NOINLINE bool enqueue(struct connection *connection, struct packet *packe
         pairs_create(connection);
         notes_call(connection);
     }
-    verbs.host->needs_polling();
+    burst_overflowed(verbs.host);
     return copied;
 }
 

@@ -1,0 +1,29 @@
+#include "transport/burst.h"
+
+#include "transport/transport.h"
+
+/* Being wrong costs a tick, and being wary a tenth of that for each burst. */
+enum { MOST_CAUTION = 60, PROMPT_TO_FORGIVE = 128 };
+
+struct burst_habit burst_habit;
+
+void burst_judge(int64_t now) {
+    struct burst_habit *habit = &burst_habit;
+    if (now - habit->open_since >= BURST_LATE) {
+        if (burst_may_wait()) /* So that a program that alternates is seldom late. */
+            habit->caution = (int)min_size(2 * (size_t)habit->caution + 4, MOST_CAUTION);
+        habit->prompt = 0;
+    } else if (now - habit->last_counted >= BURST_LATE) { /* Blocking sends poll one by one. */
+        habit->last_counted = now;
+        if (habit->prompt < PROMPT_TO_FORGIVE)
+            habit->prompt++;
+        else
+            habit->caution = 0;
+    }
+    habit->open_since = 0;
+}
+
+void burst_overflowed(const struct transport_host *host) {
+    burst_extend(clock_nanoseconds());
+    (burst_may_wait() ? host->needs_polling : host->needs_polling_soon)();
+}
