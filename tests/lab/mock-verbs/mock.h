@@ -6,6 +6,7 @@
  *   MOCK_VERBS_LOCKED_KIB   that limit; none if unset
  *   MOCK_VERBS_ROCE         if set, the link layer is Ethernet
  *   MOCK_VERBS_NO_XRC       if set, XRC is refused
+ *   MOCK_VERBS_UNORDERED    if set, the last byte of a write lands first, and the query says so
  *   MOCK_VERBS_QUEUE_PAIRS  how many the device claims to have
  *
  * The device's state is one shared file, and whichever process is in a verb does its work. */

@@ -2,6 +2,7 @@
 #include "mock.h"
 #include "random.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 
@@ -24,7 +25,13 @@ static void check_local(int node, struct ibv_sge place, int access) {
     REQUIRE(region_allows(node, place.lkey, place.addr, place.length, access));
 }
 
-/* Puts a request's data at an address, the last byte last. */
+int ibv_query_qp_data_in_order(struct ibv_qp *handle, enum ibv_wr_opcode op, uint32_t flags) {
+    enum ibv_qp_type type = fabric->pairs[handle->qp_num].type;
+    REQUIRE(op == IBV_WR_RDMA_WRITE && !flags && (type == IBV_QPT_RC || type == IBV_QPT_XRC_RECV));
+    return !getenv("MOCK_VERBS_UNORDERED");
+}
+
+/* Puts a request's data at an address. */
 static void carry(int from, const struct request *request, int to, uint64_t address) {
     size_t bytes = request->place.length;
     char *data = malloc(bytes);
@@ -36,6 +43,10 @@ static void carry(int from, const struct request *request, int to, uint64_t addr
         transfer(from, request->place.addr, data, bytes, false);
     }
     size_t last = request->wanted.opcode != IBV_WR_SEND;
+    if (last && getenv("MOCK_VERBS_UNORDERED")) {
+        transfer(to, address + bytes - 1, data + bytes - 1, 1, true);
+        sched_yield();
+    }
     transfer(to, address, data, bytes - last, true);
     if (last) transfer(to, address + bytes - 1, data + bytes - 1, 1, true);
     free(data);

@@ -12,6 +12,10 @@ on_mock 2 --mca btl_openib_use_eager_rdma 1 --mca btl_openib_max_inline_data 0 \
 expect_equal "$(most mtu) $(most inline_sends)" "512 0"
 expect_between 50 "$(most writes)" 200
 
+# No setting has a rank poll memory that the device may fill out of order.
+MOCK_VERBS_UNORDERED=1 on_mock 2 --mca btl_openib_use_eager_rdma 1 "$all_pairs" 800 100
+expect_equal "$(most writes)" 0
+
 # The device's limit is found by trial.
 on_mock 2 --mca btl_openib_max_inline_data 4096 "$all_pairs" 8 10
 expect_between 10 "$(most inline_sends)" 50

@@ -15,6 +15,7 @@ int library_load(void) {
         return FAIL(SL_ERR_OTHER, "there is no RDMA device in /dev/infiniband");
     globfree(&devices);
     void *library = dlopen("libibverbs.so.1", RTLD_NOW);
+    if (library) ibv.data_in_order = dlsym(library, "ibv_query_qp_data_in_order");
 #define FIND_VERB(name) &&(ibv.name = dlsym(library, "ibv_" #name))
     if (library EACH_VERB(FIND_VERB) && (ibv.query_gid = dlsym(library, "_ibv_query_gid_ex")))
         return SL_SUCCESS;

@@ -18,6 +18,8 @@ struct verbs_library {
 #define DECLARE_VERB(name) __typeof__(ibv_##name) *name;
     EACH_VERB(DECLARE_VERB)
     __typeof__(_ibv_query_gid_ex) *query_gid;
+    /* NULL in a library that is too old to say. */
+    int (*data_in_order)(struct ibv_qp *pair, enum ibv_wr_opcode operation, uint32_t flags);
 };
 
 extern INTERNAL struct verbs_library ibv;

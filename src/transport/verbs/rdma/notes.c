@@ -100,10 +100,14 @@ static void send_note(struct connection *connection) {
     if (cause) fatal("%s refused a datagram: %s", verbs.port_name, strerror(cause));
 }
 
+static int64_t seconds_of(struct stopwatch *silence) {
+    return stopwatch_read(silence, 2 * (int64_t)LONGEST_INTERVAL) / SECOND;
+}
+
 /* A rank that computes does not answer either, so silence is no failure. */
-static void warn_if_overdue(const struct connection *connection, int64_t now) {
+static void warn_if_overdue(struct connection *connection) {
     if (notes.warned || list_empty(&connection->queue) ||
-        now - connection->first_call < (int64_t)SECONDS_BEFORE_WARNING * SECOND)
+        seconds_of(&connection->silence) < SECONDS_BEFORE_WARNING)
         return;
     notes.warned = true;
     warn_user("%s has not answered on %s for %d s. Unless it is computing, check the settings "
@@ -111,11 +115,14 @@ static void warn_if_overdue(const struct connection *connection, int64_t now) {
               connection_describe(connection), verbs.port_name, SECONDS_BEFORE_WARNING);
 }
 
-/* At the end no rank computes, so one that stays silent has closed. */
-static bool has_closed(const struct connection *connection, int64_t now) {
-    int64_t patience = (int64_t)SECONDS_TO_ANSWER_AT_END * SECOND;
-    return verbs.ending_since && now - verbs.ending_since > patience &&
-           now - connection->first_call > patience;
+/* At the end no rank computes, so one that stays silent has closed or is stopped. Only a relay can
+ * still need a first packet, and it does not close without its neighbours' last words. */
+static bool has_closed(struct connection *connection) {
+    LIST_FOR_EACH (node, &connection->queue) {
+        int kind = CONTAINER_OF(node, struct packet, queue)->kind;
+        if (kind >= PACKET_FIRST_ROUTER && kind < PACKET_FIRST_OTHER) return false;
+    }
+    return verbs.ending && seconds_of(&connection->silence_at_end) >= SECONDS_TO_ANSWER_AT_END;
 }
 
 bool notes_send_due(void) {
@@ -131,12 +138,12 @@ bool notes_send_due(void) {
                 list_remove(node);
                 continue;
             }
-            if (has_closed(connection, now)) {
+            if (has_closed(connection)) {
                 connection_ended(connection);
                 ended = true;
                 continue;
             }
-            warn_if_overdue(connection, now);
+            warn_if_overdue(connection);
             int64_t interval = connection->call_interval;
             connection->call_interval = (int64_t)min_size(2 * (size_t)interval, LONGEST_INTERVAL);
             /* Uneven, so that ranks that overran a peer together do not do so again. */
@@ -158,7 +165,7 @@ bool notes_in_flight(void) {
 
 void notes_call(struct connection *connection) {
     if (list_empty(&connection->calling)) list_append(&verbs.calling, &connection->calling);
-    connection->first_call = clock_nanoseconds();
+    connection->silence = connection->silence_at_end = (struct stopwatch){0};
     connection->call_interval = FIRST_INTERVAL;
     connection->next_call = notes.next_due = 0;
     notes_send_due();

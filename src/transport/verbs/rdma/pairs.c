@@ -183,6 +183,16 @@ void pairs_connect(struct connection *connection, const struct endpoint *far) {
     connection->state = CONNECTION_READY;
 }
 
+bool pairs_write_in_order(const struct connection *connection) {
+    if (!ibv.data_in_order) return false;
+    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++) {
+        struct ibv_qp *receiver =
+            verbs.xrc_domain ? connection->xrc_receiver : connection->lanes[index].queue_pair;
+        if (ibv.data_in_order(receiver, IBV_WR_RDMA_WRITE, 0) != 1) return false;
+    }
+    return true;
+}
+
 void pairs_flush(const struct connection *connection) {
     for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++)
         ibv.modify_qp(connection->lanes[index].queue_pair,

@@ -149,7 +149,7 @@ static bool take_from_ring(struct connection *connection) {
     char *end = (char *)connection->ring.area->region->addr +
                 (position % RING_SLOTS + 1) * verbs.ring_slot_bytes - sizeof(struct trailer);
     struct trailer *trailer = (struct trailer *)end;
-    /* Rings are used only with devices that write the last byte last. */
+    /* A peer gets a ring only if the device writes the last byte last. */
     if (atomic_load_explicit((_Atomic uint8_t *)&trailer->lap, memory_order_acquire) !=
         ring_lap(position))
         return false;
@@ -171,6 +171,7 @@ bool receive_from_rings(void) {
 }
 
 static COLD void give_ring(struct connection *connection) {
+    if (!pairs_write_in_order(connection)) return;
     verbs.rings_left--;
     connection->ring.area = area_new(0, area_bytes(RING_SLOTS, verbs.ring_slot_bytes),
                                      IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);

@@ -1,6 +1,7 @@
 /* What the verbs transport's own files share. */
 #pragma once
 
+#include "base/stopwatch.h"
 #include "transport/verbs/rdma/fragment.h"
 #include "transport/verbs/rdma/pool.h"
 #include "transport/verbs/verbs.h"
@@ -91,7 +92,8 @@ struct connection {
     struct ibv_qp *xrc_receiver;
     uint32_t first_packet, copies;
     struct list calling; /* Among those that are due a note. */
-    int64_t first_call, next_call, call_interval;
+    int64_t next_call, call_interval;
+    struct stopwatch silence, silence_at_end;
     bool said_goodbye;
 
     struct lane lanes[];
@@ -112,7 +114,7 @@ struct verbs_state {
     int transfers; /* Offers and reads that have not ended. */
     struct list connections, pending, calling, rings;
     struct connection **by_rank;
-    int64_t ending_since; /* When every rank was known to be polling or closed; else 0. */
+    bool ending; /* Every rank is polling, stopped or closed. */
     bool closing;
 
     struct ibv_context *context;
@@ -149,6 +151,8 @@ void device_return(struct ibv_mr *region);
 void pairs_create(struct connection *connection);
 void pairs_connect(struct connection *connection, const struct endpoint *far);
 void pairs_describe(const struct connection *connection, struct endpoint *own);
+/* Whether the device promises that the last byte of the peer's RDMA writes lands last. */
+bool pairs_write_in_order(const struct connection *connection);
 /* Has the requests in flight fail at once. */
 void pairs_flush(const struct connection *connection);
 void pairs_destroy(struct connection *connection);

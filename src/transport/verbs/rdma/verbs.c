@@ -47,7 +47,7 @@ static COLD void request_failed(const struct slot *slot, enum ibv_wc_status stat
         slot->use == SLOT_RECEIVE ? slot->pool->connection : slot->connection;
     /* Receives are flushed after a failure that is reported by itself. */
     if (slot->use == SLOT_RECEIVE && status == IBV_WC_WR_FLUSH_ERR) return;
-    if (connection && (verbs.ending_since || connection->state == CONNECTION_CLOSED)) {
+    if (connection && (verbs.ending || connection->state == CONNECTION_CLOSED)) {
         connection_ended(connection);
         return;
     }
@@ -232,7 +232,7 @@ static bool say_goodbyes(void) {
 }
 
 static void begin_closing(void) {
-    verbs.ending_since = clock_nanoseconds();
+    verbs.ending = true;
 }
 
 static void close_transport(void) {
