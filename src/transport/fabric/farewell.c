@@ -1,7 +1,6 @@
 /* Providers cannot tell a closed peer from a slow one, and some drop what is on its way when they
  * close. So no rank closes until all are ready to. "Closing" goes up a tree of the ranks, "release"
  * comes down, and each rank answers "released" so that its parent may go. */
-#include "base/clock.h"
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/fabric/fabric.h"
@@ -19,29 +18,36 @@ void farewell_hear(enum slab_kind note) {
     released_children += note == NOTE_RELEASED;
 }
 
-static void await_count(const int *count, int target, int64_t deadline) {
-    while (*count != target && clock_nanoseconds() < deadline) {
-        if (fabric_transport.poll()) continue;
-        struct pollfd traffic = {.fd = fabric_transport.descriptor(), .events = POLLIN};
-        struct timespec nap = {.tv_nsec = fabric_transport.longest_sleep()};
-        ppoll(&traffic, 1, &nap, NULL);
-    }
+static void poll_or_nap(void) {
+    if (fabric_transport.poll()) return;
+    struct pollfd traffic = {.fd = fabric_transport.descriptor(), .events = POLLIN};
+    struct timespec nap = {.tv_nsec = fabric_transport.longest_sleep()};
+    ppoll(&traffic, 1, &nap, NULL);
+}
+
+static bool has_time(struct stopwatch *waited) {
+    return stopwatch_read(waited, SECOND / 2) < settings.fabric_timeout * SECOND;
 }
 
 void farewell_say(void) {
     int64_t first_child = (int64_t)job.rank * FANOUT + 1;
     int children = first_child < job.size ? (int)min_size(job.size - first_child, FANOUT) : 0;
     struct lane *parent = job.rank ? lane_to((job.rank - 1) / FANOUT) : NULL;
-    await_count(&closing_children, children, INT64_MAX);
+    while (closing_children != children) poll_or_nap();
     if (parent) {
         lane_send_note(parent, NOTE_CLOSING, 0);
-        await_count(&releases, 1, INT64_MAX);
+        while (!releases) poll_or_nap();
         lane_send_note(parent, NOTE_RELEASED, 0);
     }
     for (int child = 0; child < children; child++)
         lane_send_note(lane_to((int)first_child + child), NOTE_RELEASE, 0);
+    /* A child may be stopped for any time, and cannot go without its release. */
+    for (int child = 0; child < children; child++)
+        while (released_children != children && lane_to((int)first_child + child)->out.transfers)
+            poll_or_nap();
     /* The last word of any protocol can be lost. */
-    int64_t deadline = clock_nanoseconds() + settings.fabric_timeout * SECOND;
-    await_count(&released_children, children, deadline);
-    if (parent) await_count(&parent->out.transfers, 0, deadline);
+    struct stopwatch waited = {0};
+    while ((released_children != children || (parent && parent->out.transfers)) &&
+           has_time(&waited))
+        poll_or_nap();
 }

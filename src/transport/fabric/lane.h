@@ -6,6 +6,7 @@
  * receiver pulls it straight into its place with tagged receives of exactly the right size. */
 #pragma once
 
+#include "base/stopwatch.h"
 #include "transport/fabric/endpoint.h"
 #include "transport/transport.h"
 
@@ -47,10 +48,10 @@ struct lane {
         struct list unsent;  /* Transfers that the provider has yet to accept. */
         struct list pending; /* In the list of lanes that a poll should push. */
         uint32_t numbered, acknowledged;
-        int transfers;         /* Unsent, or with the provider. */
-        int pulls;             /* Those of them that read the first packet's payload. */
-        bool offering;         /* That payload waits to be pulled or declined. */
-        int64_t refused_since; /* 0 unless the provider answers "try again". */
+        int transfers;            /* Unsent, or with the provider. */
+        int pulls;                /* Those of them that read the first packet's payload. */
+        bool offering;            /* That payload waits to be pulled or declined. */
+        struct stopwatch refused; /* Runs while the provider answers "try again". */
     } out;
 
     struct {

@@ -4,8 +4,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/word.h"
 #include "boot/boot.h"
 #include "transport/fabric/fabric.h"
+#include "transport/tcp/address.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -103,6 +105,17 @@ static bool stays_on_host(const struct fi_info *offer) {
             IN6_IS_ADDR_LINKLOCAL(&address->sin6_addr));
 }
 
+/* These providers listen on the host's own network stack, where the settings for TCP hold. */
+static bool is_ruled_out(const struct fi_info *offer) {
+    struct word rest = word_of(offer->fabric_attr->prov_name), core;
+    word_next(&rest, ";", &core);
+    if (!addresses_are_restricted() || word_choice("tcp net sockets udp", core) < 0) return false;
+    struct addresses allowed;
+    struct in6_addr address;
+    return addresses_of_this_host(&allowed) || !address_of_socket(offer->src_addr, &address) ||
+           !addresses_contain(&allowed, &address);
+}
+
 /* The first that will do, since libfabric lists the best first. A job on one host keeps to
  * loopback if that provider has it. */
 static const struct fi_info *pick(const struct fi_info *offers, bool between_hosts) {
@@ -111,7 +124,7 @@ static const struct fi_info *pick(const struct fi_info *offers, bool between_hos
         if (*settings.fabric_domain) {
             if (!strcmp(offer->domain_attr->name, settings.fabric_domain)) return offer;
         } else if (between_hosts) {
-            if (!stays_on_host(offer)) return offer;
+            if (!stays_on_host(offer) && !is_ruled_out(offer)) return offer;
         } else {
             if (!first) first = offer;
             if (is_loopback(offer) &&
@@ -152,10 +165,11 @@ static int fail_listing_offers(const char *wanted, bool between_hosts) {
     libfabric.freeinfo(offers);
     const char *domain = settings.fabric_domain, *filter = getenv("FI_PROVIDER");
     return FAIL(SL_ERR_OTHER,
-                "libfabric has no provider%s%s%s%s%s; see the settings fabric_provider and "
+                "libfabric has no provider%s%s%s%s%s; see the settings fabric_provider%s and "
                 "fabric_domain. %s offers %s",
                 *wanted ? " " : "", wanted, *domain ? " on " : "", domain,
                 between_hosts && !*domain ? " that reaches other hosts" : "",
+                addresses_are_restricted() ? ", tcp_include, tcp_exclude" : "",
                 filter ? "With FI_PROVIDER as it is set, it" : "It", *text ? text + 2 : "nothing");
 }
 

@@ -1,10 +1,10 @@
 /* The sending half of the libfabric transport. A packet is done once it is copied into slabs.
  * While those cannot leave, later packets join the last of them. */
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/burst.h"
 #include "transport/fabric/lane.h"
 
 #include <stdlib.h>
@@ -77,9 +77,8 @@ static struct transfer *add_transfer(struct lane *lane, enum slab_kind kind, uin
 /* A provider gives the same answer for a peer that computes as for one that it cannot reach. */
 static void note_refusal(struct lane *lane) {
     static bool warned;
-    int64_t now = clock_nanoseconds();
-    if (!lane->out.refused_since) lane->out.refused_since = now;
-    if (warned || now - lane->out.refused_since < settings.fabric_timeout * SECOND) return;
+    int64_t refused = stopwatch_read(&lane->out.refused, SECOND / 2);
+    if (warned || refused < settings.fabric_timeout * SECOND) return;
     warned = true;
     warn_user("libfabric's provider %s on %s has taken nothing for rank %d on %s in %d s. Unless "
               "that rank is computing or stopped, it is out of reach: check the network and the "
@@ -112,7 +111,7 @@ static bool transmit(struct lane *lane) {
             break;
         }
         moved = true;
-        lane->out.refused_since = 0;
+        lane->out.refused = (struct stopwatch){0};
         list_remove(node);
         list_append(&with_provider, node);
         if (status) transfer_completed(&transfer->operation, 0, libfabric.strerror((int)-status));
@@ -169,7 +168,7 @@ static bool advance_packet(struct lane *lane, struct packet *packet) {
         size_t bytes = min_size(payload_left(packet), SLAB_BYTES - slab->bytes);
         buffer_read(&packet->payload, packet->position - 1, slab_extend(slab, bytes), bytes);
         packet->position += bytes;
-        if (payload_left(packet) && !lane->out.refused_since) transmit(lane);
+        if (payload_left(packet) && !lane->out.refused.last) transmit(lane);
     }
     return !payload_left(packet) && !lane->out.pulls;
 }
@@ -181,7 +180,8 @@ bool fabric_post(struct link *link, struct packet *packet) {
         list_append(&lane->out.packets, &packet->queue);
         fabric.unfinished++;
     }
-    if (first && !lane->out.refused_since) transmit(lane);
+    if (first && !lane->out.refused.last) transmit(lane);
+    if (!done || !list_empty(&lane->out.unsent)) burst_overflowed(fabric.host);
     return done;
 }
 

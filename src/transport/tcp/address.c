@@ -129,8 +129,8 @@ static int64_t merit_of(const struct ifaddrs *interface, const struct in6_addr *
     return -place * ((int64_t)1 << 40) + 2 * speed + IN6_IS_ADDR_V4MAPPED(address);
 }
 
-static bool address_of(const struct ifaddrs *interface, struct in6_addr *address) {
-    const union socket_address *given = (const void *)interface->ifa_addr;
+bool address_of_socket(const void *socket_address, struct in6_addr *address) {
+    const union socket_address *given = socket_address;
     if (!given) return false;
     if (given->any.sa_family == AF_INET)
         *address = mapped(given->v4.sin_addr);
@@ -175,7 +175,7 @@ int addresses_survey(struct addresses *own, address_note *note) {
     int error = SL_SUCCESS;
     for (struct ifaddrs *each = interfaces; each; each = each->ifa_next) {
         struct candidate candidate = {.name = each->ifa_name};
-        if (!address_of(each, &candidate.address)) continue;
+        if (!address_of_socket(each->ifa_addr, &candidate.address)) continue;
         int included, excluded;
         error = find_in_list("tcp_include", settings.tcp_include, &candidate, &included);
         if (!error)
@@ -183,12 +183,16 @@ int addresses_survey(struct addresses *own, address_note *note) {
         if (error) break;
         const char *why = why_passed_over(each, &candidate.address, included, excluded);
         if (note) note(candidate.name, &candidate.address, why);
-        if (*why) continue;
+        if (*why || addresses_contain(own, &candidate.address)) continue;
         candidate.merit = merit_of(each, &candidate.address, included);
         insert(own, merits, &candidate);
     }
     freeifaddrs(interfaces);
     return error;
+}
+
+bool addresses_are_restricted(void) {
+    return *settings.tcp_include || *settings.tcp_exclude;
 }
 
 int addresses_of_this_host(struct addresses *own) {

@@ -23,9 +23,14 @@ extern const struct in6_addr address_loopback;
 /* Returns the length. */
 socklen_t address_for_socket(const struct in6_addr *address, uint16_t port,
                              union socket_address *result);
+/* False if it is NULL, or neither IPv4 nor IPv6. */
+bool address_of_socket(const void *socket_address, struct in6_addr *address);
 const char *address_format(const struct in6_addr *address, char text[ADDRESS_TEXT]);
 bool address_parse(const char *text, struct in6_addr *address);
 int address_common_bits(const struct in6_addr *first, const struct in6_addr *second);
+
+/* Whether the settings name interfaces at all. */
+bool addresses_are_restricted(void);
 
 /* Those that the settings allow other hosts to use, best first. There may be none. */
 int addresses_of_this_host(struct addresses *own);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/stopwatch.h"
 #include "transport/tcp/route.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { LISTENERS_MAX = 2, SECONDS_TO_PROVE = 10 };
+enum { LISTENERS_MAX = ADDRESSES_MAX + 1, SECONDS_TO_PROVE = 10 };
 
 /* Those that have said a valid hello wait apart, so that no flood of strangers displaces them. */
 static struct room {
@@ -30,9 +31,8 @@ struct caller {
 static struct {
     struct watched listeners[LISTENERS_MAX];
     int listener_count;
-    int64_t starved_since; /* Of descriptors; 0 if the last call could be taken. */
-    bool paused, admits_guests;
-    uint8_t guest_key[CARD_KEY_BYTES];
+    struct stopwatch starved; /* Of descriptors, since a call could last be taken. */
+    bool paused;
 } door;
 
 static void leave_room(struct caller *caller) {
@@ -65,15 +65,15 @@ bool callers_evict(void) {
 }
 
 /* NULL if no such process may call. */
-static const uint8_t *key_for(process_id caller) {
-    int rank = process_rank(caller);
-    if (process_job(caller) != job.id) return door.admits_guests ? door.guest_key : NULL;
+static const uint8_t *key_for(const struct greeting *greeting) {
+    int rank = process_rank(greeting->caller);
+    if (process_job(greeting->caller) != job.id) return keys_find((uint32_t)greeting->key_number);
     return rank >= 0 && rank < job.size && rank != job.rank ? job.secret : NULL;
 }
 
 static bool answer_hello(struct caller *caller) {
     struct handshake_state *handshake = &caller->handshake;
-    const uint8_t *key = key_for(handshake->incoming.caller);
+    const uint8_t *key = key_for(&handshake->incoming);
     if (!key || !handshake_accept(handshake, GREETING_HELLO, key)) {
         /* So that a rank that has the wrong address knows not to try it again. */
         static const struct greeting refusal;
@@ -89,10 +89,10 @@ static bool answer_hello(struct caller *caller) {
 static void answer_proof(struct caller *caller) {
     struct handshake_state *handshake = &caller->handshake;
     process_id process = handshake->agreed.caller;
-    const uint8_t *key = key_for(process);
+    const uint8_t *key = key_for(&handshake->agreed);
     struct route *route = route_find(process);
     int socket = caller->watched.socket;
-    if (!handshake_accept(handshake, GREETING_PROOF, key) ||
+    if (!key || !handshake_accept(handshake, GREETING_PROOF, key) ||
         (route && (route->socket >= 0 || (route->dial && handshake->agreed.callee < process))) ||
         !handshake_send(handshake, socket, GREETING_WELCOME, key))
         return;
@@ -119,9 +119,7 @@ static void set_paused(bool paused) {
 }
 
 static void starve(void) {
-    int64_t now = clock_nanoseconds();
-    if (!door.starved_since) door.starved_since = now;
-    if (now - door.starved_since >= settings.tcp_timeout * SECOND)
+    if (stopwatch_read(&door.starved, LONGEST_TICK) >= settings.tcp_timeout * SECOND)
         fatal("no descriptor is free for another rank's connection; raise `ulimit -n`");
     set_paused(true);
 }
@@ -131,7 +129,7 @@ static void take_call(struct watched *listener) {
     if (socket < 0 && (errno == EMFILE || errno == ENFILE) && !callers_evict()) starve();
     greeter_start_ticking();
     if (socket < 0) return;
-    door.starved_since = 0;
+    door.starved = (struct stopwatch){0};
     socket_prepare(socket);
     struct caller *caller = must_have(allocate(1, sizeof *caller, "connections"));
     caller->watched = (struct watched){socket, caller_ready};
@@ -146,11 +144,12 @@ void callers_listen(int listener) {
     set_paused(false);
 }
 
-void callers_admit_guests(uint8_t key[CARD_KEY_BYTES]) {
-    if (!door.admits_guests && getentropy(door.guest_key, sizeof door.guest_key))
-        fatal("cannot get random bytes: %s", strerror(errno));
-    door.admits_guests = true;
-    memcpy(key, door.guest_key, sizeof door.guest_key);
+void callers_stop_listening(void) {
+    for (int index = 0; index < door.listener_count; index++) {
+        shutdown(door.listeners[index].socket, SHUT_RDWR); /* Or it lives on in a forked child. */
+        greeter_discard(&door.listeners[index]);
+    }
+    memset(&door, 0, sizeof door);
 }
 
 static void drop_those_before(int64_t time) {
@@ -170,7 +169,5 @@ bool callers_tick(int64_t now) {
 
 void callers_close(void) {
     drop_those_before(INT64_MAX);
-    for (int index = 0; index < door.listener_count; index++)
-        greeter_discard(&door.listeners[index]);
-    memset(&door, 0, sizeof door);
+    callers_stop_listening();
 }

@@ -1,61 +1,22 @@
-/* Listens, and makes cards. The directory has each host's addresses and each rank's port. */
+/* Chooses where to listen, and makes cards. The directory has each host's addresses and each rank's
+ * port. */
 #include "transport/tcp/card.h"
 
 #include "base/error.h"
 #include "base/settings.h"
 #include "transport/directory.h"
 #include "transport/tcp/greeter.h"
+#include "transport/tcp/listen.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 static struct {
-    bool addresses_known;
+    bool addresses_known, published;
     struct addresses addresses;
     uint16_t loopback_port, open_port; /* 0 until it is listened on. */
 } own;
-
-/* Returns the descriptor, or -1 and sets errno. */
-static int listen_at(const struct in6_addr *address, uint16_t port) {
-    union socket_address place;
-    socklen_t length = address_for_socket(address, port, &place);
-    int listener = socket(place.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (listener < 0) return -1;
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){port != 0}, sizeof(int));
-    if (place.any.sa_family == AF_INET6)
-        setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){false}, sizeof(int));
-    if (!bind(listener, &place.any, length) && !listen(listener, INT32_MAX)) return listener;
-    int cause = errno;
-    close(listener);
-    errno = cause;
-    return -1;
-}
-
-static int listen_in_range(const struct in6_addr *address, uint16_t *port) {
-    int first = (int)settings.tcp_first_port;
-    int count = first ? (int)min_size((size_t)settings.tcp_port_count, 65536 - (size_t)first) : 1;
-    int listener = -1;
-    /* A host's ranks start at different ports, so that they seldom collide. */
-    for (int tried = 0; tried < count && listener < 0; tried++) {
-        listener = listen_at(address, (uint16_t)(first + (job.local_rank + tried) % count));
-        if (listener < 0 && errno != EADDRINUSE && errno != EACCES) break;
-    }
-    if (listener < 0 && first)
-        return FAIL(SL_ERR_OTHER,
-                    "cannot listen on any port from %d to %d (%s); each rank on a host needs one, "
-                    "so check the settings tcp_first_port and tcp_port_count",
-                    first, first + count - 1, strerror(errno));
-    if (listener < 0) return FAIL(SL_ERR_OTHER, "cannot listen for TCP: %s", strerror(errno));
-    union socket_address bound = {0};
-    getsockname(listener, &bound.any, &(socklen_t){sizeof bound});
-    *port = ntohs(bound.any.sa_family == AF_INET ? bound.v4.sin_port : bound.v6.sin6_port);
-    greeter_listen(listener);
-    return SL_SUCCESS;
-}
 
 static int learn_addresses(void) {
     int error = own.addresses_known ? SL_SUCCESS : addresses_of_this_host(&own.addresses);
@@ -74,10 +35,10 @@ static int start_listening(bool from_afar, uint16_t *port) {
     int error = learn_addresses();
     if (error) return error;
     if (from_afar && own.addresses.count && !own.open_port) {
-        struct in6_addr any = wildcard();
-        error = listen_in_range(&any, &own.open_port);
+        struct addresses any = {1, {wildcard()}};
+        error = listen_on(addresses_are_restricted() ? &own.addresses : &any, &own.open_port);
     } else if (!own.open_port && !own.loopback_port) {
-        error = listen_in_range(&address_loopback, &own.loopback_port);
+        error = listen_on(&(struct addresses){1, {address_loopback}}, &own.loopback_port);
     }
     *port = own.open_port ? own.open_port : own.loopback_port;
     return error;
@@ -92,6 +53,7 @@ int cards_publish(void) {
                     "%s has no network interface that other hosts could reach and that the "
                     "settings allow (tcp_include is \"%s\", tcp_exclude is \"%s\")",
                     boot_host_name(job.host), settings.tcp_include, settings.tcp_exclude);
+    own.published = true;
     directory_give(DIRECTORY_TCP, &port, sizeof port, own.addresses.at,
                    own.addresses.count * sizeof *own.addresses.at);
     return SL_SUCCESS;
@@ -111,25 +73,34 @@ void card_of_rank(int rank, struct card *card) {
         listing.entry_bytes != sizeof card->port)
         fatal("the addresses that %s published are damaged", card->host);
     memcpy(&card->port, listing.entry, sizeof card->port);
-    if (boot_host_of(rank) == job.host) return;
+    bool on_loopback = job.host_count == 1 || !addresses_are_restricted();
+    if (boot_host_of(rank) == job.host && on_loopback) return;
     memcpy(card->addresses.at, listing.common, listing.common_bytes);
     card->addresses.count = (uint32_t)(listing.common_bytes / sizeof *card->addresses.at);
 }
 
-int card_for_guests(bool from_afar, struct card *card) {
+int card_for_guests(bool from_afar, uint32_t key_number, struct card *card) {
     struct utsname system; /* Two launchers may know one host by different names. */
     uname(&system);
     start_card(card, job.rank, system.nodename);
     int error = start_listening(from_afar, &card->port);
     if (error) return error;
     if (own.open_port) card->addresses = own.addresses;
-    greeter_admit_guests(card->key);
+    card->key_number = key_number;
+    greeter_issue_key(key_number, card->key);
     return SL_SUCCESS;
+}
+
+void card_withdraw(uint32_t key_number) {
+    if (!greeter_revoke_key(key_number) || own.published) return;
+    greeter_stop_listening();
+    own.loopback_port = own.open_port = 0;
 }
 
 /* An address that this host has too, as container bridges do, can only lead back here. */
 void card_choose_addresses(struct card *card) {
     struct addresses elsewhere = {0};
+    learn_addresses(); /* Without them, all are tried. */
     for (uint32_t index = 0; index < card->addresses.count; index++)
         if (!addresses_contain(&own.addresses, &card->addresses.at[index]))
             elsewhere.at[elsewhere.count++] = card->addresses.at[index];

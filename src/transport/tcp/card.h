@@ -7,9 +7,13 @@
 
 enum { CARD_KEY_BYTES = JOB_SECRET_BYTES, CARD_HOST_TEXT = 72, PROCESS_TEXT = 128 };
 
+/* The key for the members of joined groups. Each port has its own, under the port's number. */
+enum { MEMBERS_KEY = 0 };
+
 struct card {
     process_id process;
     uint8_t key[CARD_KEY_BYTES]; /* What a caller has to prove that it knows. */
+    uint32_t key_number;         /* Which of its keys for other jobs that is. */
     char host[CARD_HOST_TEXT];
     uint16_t port;
     struct addresses addresses; /* With none, it is reached by loopback. */
@@ -22,9 +26,12 @@ int cards_publish(void);
  * never be sent anywhere. */
 void card_of_rank(int rank, struct card *card);
 
-/* This process's card for other jobs, which are let in from now on. Unless it is to be used
- * `from_afar`, it may be good on this host only. */
-int card_for_guests(bool from_afar, struct card *card);
+/* This process's card for other jobs, which lets them in until it is withdrawn. Unless it is to be
+ * used `from_afar`, it may be good on this host only. */
+int card_for_guests(bool from_afar, uint32_t key_number, struct card *card);
+
+/* After the last, the process listens only if its own job needs that. */
+void card_withdraw(uint32_t key_number);
 
 /* Leaves on the card the addresses that are worth trying from this host. */
 void card_choose_addresses(struct card *card);

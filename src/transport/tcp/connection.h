@@ -62,6 +62,8 @@ struct connection {
         struct card *card;
         enum guest_value value;
         char *loss;
+        bool has_new_card; /* Since it was last dialled. */
+        bool turned_away;  /* At a port, so another card may still do. */
     } guest;
 };
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/stopwatch.h"
 #include "boot/wire.h"
 #include "transport/tcp/route.h"
 
@@ -31,7 +32,9 @@ struct dial {
     struct list all;
     struct route *route;
     struct card card;
-    int64_t since; /* When it began, or the process last proved to be alive. */
+    /* Since it began, or the process last proved to be alive: the time with no call taken, and
+     * with one taken and not answered. */
+    struct stopwatch untaken, unanswered;
     bool warned;
     uint32_t count;
     struct attempt attempts[];
@@ -65,6 +68,7 @@ static void start(struct attempt *attempt) {
     }
     socket_prepare(socket);
     handshake_begin(&attempt->handshake, process_of(job.id, job.rank), card->process);
+    attempt->handshake.agreed.key_number = card->key_number;
     attempt->stage = CONNECTING;
     attempt->since = clock_nanoseconds();
     greeter_watch(&attempt->watched, EPOLLOUT);
@@ -96,7 +100,7 @@ static void drop_rivals(struct attempt *winner) {
     for (uint32_t index = 0; index < dial->count; index++)
         if (&dial->attempts[index] != winner && dial->attempts[index].stage != FAILED)
             fail(&dial->attempts[index], ECANCELED);
-    dial->since = clock_nanoseconds();
+    dial->untaken = dial->unanswered = (struct stopwatch){0};
     if (!IN6_ARE_ADDR_EQUAL(&winner->address, &address_loopback)) last_winner = winner->address;
 }
 
@@ -157,13 +161,12 @@ void dial_begin(struct route *route, const struct card *card) {
     uint32_t count = card->addresses.count, first = likeliest(&card->addresses);
     struct dial *dial = route->dial =
         must_have(allocate(1, sizeof *dial + count * sizeof *dial->attempts, "connections"));
-    *dial =
-        (struct dial){.route = route, .card = *card, .since = clock_nanoseconds(), .count = count};
+    *dial = (struct dial){.route = route, .card = *card, .count = count};
     for (uint32_t index = 0; index < count; index++)
         dial->attempts[index == first ? 0 : index + (index < first)] = (struct attempt){
             .watched = {-1, attempt_ready}, .dial = dial, .address = card->addresses.at[index]};
     list_append(&dials, &dial->all);
-    start_those_due(dial, dial->since);
+    start_those_due(dial, clock_nanoseconds());
     greeter_start_ticking();
 }
 
@@ -210,12 +213,17 @@ static void judge(struct dial *dial, int64_t now) {
             taken |= connected;
         hopeless &= is_final(attempt);
     }
-    int64_t patience = hopeless ? LAUNCHER_GRACE_SECONDS : settings.tcp_timeout;
-    if (now - dial->since >= patience * SECOND && !taken) {
+    /* A port may simply have been closed, which no launcher will speak of. */
+    int64_t grace = dial->card.key_number == MEMBERS_KEY ? LAUNCHER_GRACE_SECONDS : 0;
+    int64_t patience = hopeless ? grace : settings.tcp_timeout;
+    stopwatch_pause(taken ? &dial->untaken : &dial->unanswered);
+    bool overdue = stopwatch_read(taken ? &dial->unanswered : &dial->untaken, LONGEST_TICK) >=
+                   patience * SECOND;
+    if (overdue && !taken) {
         route_failed(dial->route, list_attempts(dial));
         return;
     }
-    if (now - dial->since >= patience * SECOND && !dial->warned) {
+    if (overdue && !dial->warned) {
         char name[PROCESS_TEXT], *tried = list_attempts(dial);
         warn_user("still waiting for %s, which may be stopped; tried %s",
                   process_describe(dial->card.process, dial->card.host, name), tried);

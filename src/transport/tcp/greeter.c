@@ -13,8 +13,6 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-enum { TICK = 50 * MILLISECOND };
-
 atomic_bool greeter_has_news;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -114,7 +112,7 @@ static void set_timer(int64_t nanoseconds) {
 }
 
 void greeter_start_ticking(void) {
-    if (!greeter.ticking) set_timer(TICK);
+    if (!greeter.ticking) set_timer(GREETER_TICK);
     greeter.ticking = true;
 }
 
@@ -140,7 +138,7 @@ static void tick(struct watched *timer) {
     }
     greeter.ticking = dials_tick(now);
     greeter.ticking |= callers_tick(now);
-    set_timer(greeter.ticking ? TICK : greeter.next_check - now);
+    set_timer(greeter.ticking ? GREETER_TICK : greeter.next_check - now);
 }
 
 /* An event is taken only under the mutex, and one at a time, so what it names still exists. */
@@ -179,6 +177,7 @@ void greeter_stop(void) {
     pthread_join(greeter.thread, NULL);
     LIST_FOR_EACH (node, &routes) route_free(CONTAINER_OF(node, struct route, all));
     callers_close();
+    keys_close();
     greeter_discard(&greeter.timer);
     close(greeter.news_signal);
     close(greeter.epoll);
@@ -192,10 +191,23 @@ void greeter_listen(int listener) {
     pthread_mutex_unlock(&mutex);
 }
 
-void greeter_admit_guests(uint8_t key[CARD_KEY_BYTES]) {
+void greeter_stop_listening(void) {
     pthread_mutex_lock(&mutex);
-    callers_admit_guests(key);
+    callers_stop_listening();
     pthread_mutex_unlock(&mutex);
+}
+
+void greeter_issue_key(uint32_t number, uint8_t key[CARD_KEY_BYTES]) {
+    pthread_mutex_lock(&mutex);
+    memcpy(key, keys_issue(number), CARD_KEY_BYTES);
+    pthread_mutex_unlock(&mutex);
+}
+
+bool greeter_revoke_key(uint32_t number) {
+    pthread_mutex_lock(&mutex);
+    bool none_left = keys_revoke(number);
+    pthread_mutex_unlock(&mutex);
+    return none_left;
 }
 
 void greeter_dial(const struct card *card) {

@@ -16,9 +16,12 @@ void greeter_stop(void);
 
 /* The greeter owns the socket from now on. */
 void greeter_listen(int listener);
+void greeter_stop_listening(void);
 
-/* Lets in other jobs' processes that know this key, which is the same at every call. */
-void greeter_admit_guests(uint8_t key[CARD_KEY_BYTES]);
+/* Lets in other jobs' processes that know the key with this number, which stays the same until it
+ * is revoked. The second is true if no key is left. */
+void greeter_issue_key(uint32_t number, uint8_t key[CARD_KEY_BYTES]);
+bool greeter_revoke_key(uint32_t number);
 
 /* News of the process will follow, unless it has come already. */
 void greeter_dial(const struct card *card);

@@ -13,6 +13,13 @@ static struct connection *guest_at(struct list *node) {
 
 void tcp_introduce(struct link *guest, const struct card *card) {
     struct connection *connection = guest->state;
+    /* A port's key may have been revoked, and a member's holds while the guest is needed. */
+    if (card->key_number != MEMBERS_KEY && connection->guest.card &&
+        connection->guest.value == GUEST_NEEDED)
+        return;
+    if (connection->guest.turned_away) connection->state = UNUSED;
+    connection->guest.turned_away = false;
+    connection->guest.has_new_card = true;
     if (!connection->guest.card)
         connection->guest.card = must_have(allocate_bytes(sizeof *card, "other jobs' addresses"));
     *connection->guest.card = *card;
@@ -37,6 +44,16 @@ void tcp_drop_unknown_guests(void (*forget)(struct link *guest)) {
         connection_free(connection);
         forget(link);
     }
+}
+
+bool tcp_knows_guests(void) {
+    LIST_FOR_EACH (node, &tcp_guests)
+        if (guest_at(node)->guest.value != GUEST_UNKNOWN) return true;
+    return false;
+}
+
+bool tcp_is_dialling(const struct link *guest) {
+    return ((const struct connection *)guest->state)->state == DIALLING;
 }
 
 const char *tcp_guest_loss(const struct link *guest) {

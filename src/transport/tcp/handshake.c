@@ -44,7 +44,10 @@ int handshake_receive(struct handshake_state *state, int socket) {
 bool handshake_accept(struct handshake_state *state, enum greeting_step step, const uint8_t *key) {
     const struct greeting *incoming = &state->incoming;
     struct greeting expected = state->agreed;
-    if (step == GREETING_HELLO) expected.caller = incoming->caller;
+    if (step == GREETING_HELLO) {
+        expected.caller = incoming->caller;
+        expected.key_number = incoming->key_number;
+    }
     if (step <= GREETING_CHALLENGE)
         memcpy(expected.nonces[step], incoming->nonces[step], NONCE_BYTES);
     sign(&expected, step, key);

@@ -17,6 +17,7 @@ struct greeting {
     char protocol[7];
     uint8_t step;
     process_id caller, callee;
+    uint64_t key_number;            /* From the callee's card. */
     uint8_t nonces[2][NONCE_BYTES]; /* By the step that brings each. */
     uint8_t signature[SIGNATURE_BYTES];
 };

@@ -30,6 +30,8 @@ struct watched {
 void greeter_watch(struct watched *watched, uint32_t events);
 void greeter_discard(struct watched *watched);
 
+enum { GREETER_TICK = 50 * MILLISECOND, LONGEST_TICK = 5 * GREETER_TICK };
+
 /* Has the `tick` functions called often, until both answer false. */
 void greeter_start_ticking(void);
 
@@ -38,9 +40,15 @@ void dial_end(struct route *route);
 bool dials_tick(int64_t now);
 
 void callers_listen(int listener);
-void callers_admit_guests(uint8_t key[CARD_KEY_BYTES]);
+void callers_stop_listening(void);
 bool callers_tick(int64_t now);
 void callers_close(void);
+
+/* As the greeter's functions. The first gives NULL if no key has this number. */
+const uint8_t *keys_find(uint32_t number);
+const uint8_t *keys_issue(uint32_t number);
+bool keys_revoke(uint32_t number);
+void keys_close(void);
 
 /* Closes a connection that has proved nothing, to free a descriptor. False if there is none. */
 bool callers_evict(void);

@@ -97,6 +97,7 @@ void connection_dial(struct connection *connection) {
         fatal("this process was never told how to reach a process of another job");
     card_choose_addresses(&card);
     connection->state = DIALLING;
+    connection->guest.has_new_card = false;
     greeter_dial(&card);
 }
 
@@ -127,9 +128,14 @@ static NOINLINE bool take_news(void) {
         if (news.socket >= 0) {
             connection->state = OPEN;
             connection->socket = news.socket;
+            connection->guest.turned_away = false;
             connection_watch(connection);
             tcp_flush_later(connection);
-        } else if (!let_go(connection, news.failure)) {
+        } else if (connection->guest.has_new_card) {
+            connection_dial(connection);
+        } else if (let_go(connection, news.failure)) {
+            connection->guest.turned_away = connection->guest.card->key_number != MEMBERS_KEY;
+        } else {
             fatal("cannot reach %s; tried %s. Check for a firewall, or choose a network with the "
                   "setting tcp_include",
                   describe(connection, name), news.failure);

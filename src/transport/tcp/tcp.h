@@ -27,5 +27,10 @@ void tcp_value_guest(struct link *guest, enum guest_value value);
 /* Detaches those that are unknown and have no connection, and passes each link on to be freed. */
 void tcp_drop_unknown_guests(void (*forget)(struct link *guest));
 
+bool tcp_knows_guests(void);
+
+/* This lasts only while the guest is stopped: its greeter answers, and its host's silence fails. */
+bool tcp_is_dialling(const struct link *guest);
+
 /* Why packets for a guest are dropped, or NULL while they are not. */
 const char *tcp_guest_loss(const struct link *guest);

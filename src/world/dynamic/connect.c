@@ -1,7 +1,7 @@
 /* Joins two groups that have no communicator in common. */
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/stopwatch.h"
 #include "coll/coll.h"
 #include "os/futex.h"
 #include "world/create.h"
@@ -44,14 +44,20 @@ int comm_accept(const char *name, const struct info *info, int root, struct comm
 /* An errand that is done when the time is up, or it is called off. */
 struct alarm {
     struct errand errand;
-    int64_t deadline;
+    int64_t limit;
+    bool waits_for_stopped; /* Then the time for which the other side is stopped does not count. */
+    atomic_bool dialling;
     _Atomic uint32_t called_off;
 };
 
 static void sleep_until_deadline(struct errand *errand) {
+    enum { STEP = 100 * MILLISECOND };
     struct alarm *alarm = CONTAINER_OF(errand, struct alarm, errand);
-    for (int64_t left; !alarm->called_off && (left = alarm->deadline - clock_nanoseconds()) > 0;)
-        futex_wait(&alarm->called_off, false, left);
+    struct stopwatch waited = {0};
+    while (!alarm->called_off && stopwatch_read(&waited, 2 * (int64_t)STEP) < alarm->limit) {
+        futex_wait(&alarm->called_off, false, STEP);
+        if (alarm->waits_for_stopped && alarm->dialling) stopwatch_pause(&waited);
+    }
 }
 
 static int call_in_time(const char *name, const struct info *info, struct comm **bridge) {
@@ -63,9 +69,9 @@ static int call_in_time(const char *name, const struct info *info, struct comm *
         return FAIL(SL_ERR_INFO_VALUE,
                     "the hint timeout is \"%s\"; it must be from 1 to %d seconds", hint,
                     LONGEST_SECONDS);
-    struct alarm alarm = {.deadline = clock_nanoseconds() + seconds * SECOND};
+    struct alarm alarm = {.limit = seconds * SECOND, .waits_for_stopped = !hint};
     errand_start(&alarm.errand, "sluice-alarm", sleep_until_deadline);
-    int error = port_call(name, &alarm.errand.done, bridge);
+    int error = port_call(name, &alarm.errand.done, &alarm.dialling, bridge);
     alarm.called_off = true;
     futex_wake_all(&alarm.called_off);
     errand_await(&alarm.errand);
@@ -79,6 +85,13 @@ int comm_connect(const char *name, const struct info *info, int root, struct com
     if (error) return error;
     if (comm->rank == root) error = call_in_time(name, info, &bridge);
     return port_join_groups(error, bridge, root, comm, inter);
+}
+
+int port_connect_expected(const char *name, struct comm *comm, struct comm **inter) {
+    struct comm *bridge = NULL;
+    atomic_bool never = false;
+    int error = comm->rank ? SL_SUCCESS : port_call(name, &never, NULL, &bridge);
+    return port_join_groups(error, bridge, 0, comm, inter);
 }
 
 /* The two ends of a socket tell each other a port of theirs. */
@@ -125,7 +138,7 @@ int comm_join(int socket, struct comm **inter) {
     else if (strcmp(swap.own, swap.other) < 0)
         error = comm_accept(swap.own, NULL, 0, &comm_self, inter);
     else
-        error = comm_connect(swap.other, NULL, 0, &comm_self, inter);
+        error = port_connect_expected(swap.other, &comm_self, inter);
     close_port(swap.own);
     return error;
 }

@@ -36,8 +36,11 @@ int comm_disconnect(struct comm *comm) {
     if (object_is_predefined(&comm->object)) return comm_free(comm);
     if (comm->object.references > 1) requests_await(is_owned_by, comm);
     int error = coll_barrier(comm, COLL_NOW);
+    bool had_guests = comm_has_guests(comm);
     if (!error) error = comm_part_from_guests(comm);
-    return error ? error : comm_free(comm);
+    if (!error) error = comm_free(comm);
+    if (!error && had_guests) guests_dismiss();
+    return error;
 }
 
 void dynamic_close(void) {

@@ -9,9 +9,8 @@
 
 #include <stdlib.h>
 
-int guests_own_card(bool from_afar, struct card *card) {
-    int error = tcp_expect_guests() ? SL_SUCCESS : engine_open_network(&tcp_transport);
-    return error ? error : card_for_guests(from_afar, card);
+int guests_expect(void) {
+    return tcp_expect_guests() ? SL_SUCCESS : engine_open_network(&tcp_transport);
 }
 
 static bool is_guest(process_id process) {
@@ -37,7 +36,8 @@ struct cards {
 static int exchange_cards(struct cards *cards, bool from_afar, struct comm *local, int leader,
                           struct context *bridge, int other, int tag) {
     struct card own = {0}, *remote = cards->all + cards->local_count;
-    int own_error = guests_own_card(from_afar, &own);
+    int own_error = guests_expect();
+    if (!own_error) own_error = card_for_guests(from_afar, MEMBERS_KEY, &own);
     if (own_error) own.port = 0;
     struct buffer ours = buffer_of_bytes(cards->all, cards->local_count * sizeof own),
                   theirs = buffer_of_bytes(remote, cards->count * sizeof own - ours.bytes);
@@ -115,4 +115,9 @@ void guests_review(void) {
         value_members(comm->remote, GUEST_NEEDED);
     }
     tcp_drop_unknown_guests(forget);
+}
+
+void guests_dismiss(void) {
+    guests_review();
+    if (!tcp_knows_guests()) card_withdraw(MEMBERS_KEY);
 }

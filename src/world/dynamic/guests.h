@@ -11,8 +11,8 @@ static inline bool comm_has_guests(const struct comm *comm) {
     return guests_in(comm->group) || guests_in(comm->remote);
 }
 
-/* As card_for_guests, but opens the transport if need be. */
-int guests_own_card(bool from_afar, struct card *card);
+/* Opens the transport if need be. */
+int guests_expect(void);
 
 /* Collective over both groups of a new intercommunicator, before its first use: tells each member
  * how to reach the other group. The leaders talk through `bridge`. */
@@ -22,6 +22,9 @@ int guests_introduce(struct comm *inter, struct comm *local, int leader, struct 
 /* Works out which guests matter. One in no communicator that is still connected may die without
  * harm to this job. One in no group either is forgotten once it has ended. */
 void guests_review(void);
+
+/* After a disconnection: if no guest is left, the key that they were given admits nobody. */
+void guests_dismiss(void);
 
 /* Ends the job if it waits for a member that has been lost. The group may be NULL. */
 void guests_require_awaited(const struct group *group);

@@ -1,5 +1,5 @@
 /* A published name is a file in a folder of the user's, so it needs no server. The file is named by
- * a digest of the service's name, and holds the port's. */
+ * a digest of the service's name, and holds the port's. After a zero byte comes its publisher. */
 #include "world/dynamic/names.h"
 
 #include "base/error.h"
@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <sodium/crypto_hash_sha256.h>
 #include <sodium/utils.h>
 #include <stdio.h>
@@ -31,6 +32,12 @@ struct publication {
     char service[];
 };
 
+struct publisher {
+    char boot_id[40];
+    uint64_t pid_space; /* With that, the table of processes. */
+    int64_t pid;
+};
+
 static struct list publications = LIST_INIT(publications);
 
 static int find_place(const char *service, struct place *place) {
@@ -48,6 +55,27 @@ static int find_place(const char *service, struct place *place) {
     return SL_SUCCESS;
 }
 
+/* All zeroes without /proc. */
+static struct publisher this_publisher(void) {
+    struct publisher own = {0};
+    struct stat space;
+    int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (file < 0) return own;
+    if (!stat("/proc/self/ns/pid", &space) && read(file, own.boot_id, sizeof own.boot_id) > 0) {
+        own.pid_space = space.st_ino;
+        own.pid = getpid();
+    }
+    close(file);
+    return own;
+}
+
+/* Only its own host can tell. */
+static bool has_died(const struct publisher *publisher) {
+    struct publisher own = this_publisher();
+    return publisher->pid > 0 && !memcmp(publisher, &own, offsetof(struct publisher, pid)) &&
+           kill((pid_t)publisher->pid, 0) && errno == ESRCH;
+}
+
 /* Returns 0 or an errno value. */
 static int read_name(const struct place *place, char port_name[SL_MAX_PORT_NAME]) {
     /* Opening the folder makes NFS look again for a file that was missing a moment ago. */
@@ -62,8 +90,14 @@ static int read_name(const struct place *place, char port_name[SL_MAX_PORT_NAME]
     bool is_own = !fstat(file, &status) && status.st_uid == geteuid();
     ssize_t length = is_own ? read(file, port_name, SL_MAX_PORT_NAME - 1) : -1;
     int cause = length < 0 ? errno : 0;
-    close(file);
     if (!cause) port_name[length] = '\0';
+    struct publisher publisher;
+    if (!cause &&
+        pread(file, &publisher, sizeof publisher, (off_t)strlen(port_name) + 1) ==
+            sizeof publisher &&
+        has_died(&publisher))
+        cause = EOWNERDEAD;
+    close(file);
     return cause;
 }
 
@@ -74,7 +108,11 @@ static int write_name(const struct place *place, const char *port_name) {
     if (mkdir(place->folder, S_IRWXU) && errno != EEXIST) return errno;
     int file = mkostemp(draft, O_CLOEXEC);
     if (file < 0) return errno;
-    int cause = dprintf(file, "%s", port_name) < 0 ? errno : 0;
+    struct publisher own = this_publisher();
+    errno = ENOSPC;
+    bool written =
+        dprintf(file, "%s%c", port_name, 0) > 0 && write(file, &own, sizeof own) == sizeof own;
+    int cause = written ? 0 : errno;
     if (close(file) && !cause) cause = errno;
     if (!cause && rename(draft, place->file)) cause = errno;
     if (cause) unlink(draft);

@@ -9,6 +9,7 @@
 #include "world/dynamic/guests.h"
 #include "world/dynamic/port_name.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 /* A caller knocks, the port's owner admits it, and it enters. Until then, either may give up. The
@@ -29,18 +30,21 @@ struct call {
 };
 
 struct port {
-    struct list all, calls;
+    struct list calls;
     uint32_t number;
 };
 
-static struct list ports = LIST_INIT(ports), calls = LIST_INIT(calls);
+static struct list calls = LIST_INIT(calls);
+static void *ports; /* A search tree. */
+
+static int compare_ports(const void *first, const void *second) {
+    uint32_t a = ((const struct port *)first)->number, b = ((const struct port *)second)->number;
+    return (a > b) - (a < b);
+}
 
 static struct port *find_port(uint32_t number) {
-    LIST_FOR_EACH (node, &ports) {
-        struct port *port = CONTAINER_OF(node, struct port, all);
-        if (port->number == number) return port;
-    }
-    return NULL;
+    struct port **found = tfind(&(struct port){.number = number}, &ports, compare_ports);
+    return found ? *found : NULL;
 }
 
 static struct peer *other_of(const struct call *call) {
@@ -104,23 +108,28 @@ static struct sink *answer_arrived(struct link *from, uint8_t kind, const void *
     return NULL;
 }
 
-static int prepare(bool from_afar, struct card *own) {
+static int prepare(void) {
     peer_on_signal(PACKET_KNOCK, knock_arrived);
     packet_handlers[PACKET_AGREE] = packet_handlers[PACKET_GIVE_UP] = answer_arrived;
-    return guests_own_card(from_afar, own);
+    return guests_expect();
 }
 
 int port_open(bool from_afar, char name[PORT_NAME_BYTES]) {
     static uint32_t last_number;
     struct card card;
-    int error = prepare(from_afar, &card);
+    uint32_t number = ++last_number;
+    int error = prepare();
+    if (!error) error = card_for_guests(from_afar, number, &card);
     if (error) return error;
     struct port *port = allocate(1, sizeof *port, "ports");
-    if (!port) return SL_ERR_NO_MEM;
-    port->number = ++last_number;
+    if (port) port->number = number;
+    if (!port || !tsearch(port, &ports, compare_ports)) {
+        free(port);
+        card_withdraw(number);
+        return SL_ERR_NO_MEM;
+    }
     list_init(&port->calls);
-    list_append(&ports, &port->all);
-    port_name_write(&card, port->number, name);
+    port_name_write(&card, name);
     return SL_SUCCESS;
 }
 
@@ -133,12 +142,11 @@ int open_port(const struct info *info, const char **name) {
 
 static int find_own_port(const char *name, struct port **port) {
     struct card card;
-    uint32_t number;
-    int error = port_name_read(name, &card, &number);
+    int error = port_name_read(name, &card);
     if (error) return error;
     if (card.process != process_of(job.id, job.rank))
         return FAIL(SL_ERR_PORT, "the port was opened by another process");
-    *port = find_port(number);
+    *port = find_port(card.key_number);
     return *port ? SL_SUCCESS : FAIL(SL_ERR_PORT, "the port has been closed");
 }
 
@@ -148,7 +156,8 @@ static void port_close(struct port *port) {
         tell(call, PACKET_GIVE_UP);
         call_free(call);
     }
-    list_remove(&port->all);
+    card_withdraw(port->number);
+    tdelete(port, &ports, compare_ports);
     free(port);
     doorbell_ring_own(); /* Another thread may be waiting at it. */
 }
@@ -161,7 +170,7 @@ int close_port(const char *name) {
 }
 
 void ports_close(void) {
-    LIST_FOR_EACH (node, &ports) port_close(CONTAINER_OF(node, struct port, all));
+    while (ports) port_close(*(struct port **)ports);
 }
 
 static int make_bridge(const struct call *call, struct comm **bridge) {
@@ -175,10 +184,14 @@ static int make_bridge(const struct call *call, struct comm **bridge) {
 }
 
 /* Sends the packet, and is true if the other side agrees before `*abandoned` turns true. */
-static bool ask(const struct call *call, uint8_t kind, const atomic_bool *abandoned) {
+static bool ask(const struct call *call, uint8_t kind, const atomic_bool *abandoned,
+                atomic_bool *dialling) {
     tell(call, kind);
     struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
-    while (!call->answer && !loss_of(call) && !*abandoned) wait_step(&wait);
+    while (!call->answer && !loss_of(call) && !*abandoned) {
+        if (dialling) *dialling = is_guest(call) && tcp_is_dialling(&other_of(call)->link);
+        wait_step(&wait);
+    }
     wait_end(&wait);
     return call->answer == AGREED && !loss_of(call);
 }
@@ -201,7 +214,7 @@ int port_accept(const char *name, const atomic_bool *abandoned, struct comm **br
     if (error) return error;
     uint32_t number = port->number;
     for (struct call *call; (call = await_call(number, abandoned));) {
-        bool entered = ask(call, PACKET_AGREE, abandoned);
+        bool entered = ask(call, PACKET_AGREE, abandoned, NULL);
         if (entered) error = make_bridge(call, bridge);
         call_free(call);
         if (entered) return error;
@@ -212,26 +225,27 @@ int port_accept(const char *name, const atomic_bool *abandoned, struct comm **br
 static int explain_failure(const struct call *call) {
     if (call->answer == GIVEN_UP) return FAIL(SL_ERR_PORT, "the port has been closed");
     if (loss_of(call))
-        return FAIL(SL_ERR_PORT, "cannot reach the process that opened the port: %s",
+        return FAIL(SL_ERR_PORT, "the port has been closed, or its process cannot be reached: %s",
                     loss_of(call));
     return FAIL(SL_ERR_PORT, "nobody accepted in time; the hint `timeout` and the setting "
                              "connect_timeout allow longer");
 }
 
-int port_call(const char *name, const atomic_bool *abandoned, struct comm **bridge) {
-    struct card card, own;
-    struct knock knock = {.id = comm_mint_id()};
-    int error = port_name_read(name, &card, &knock.port);
+int port_call(const char *name, const atomic_bool *abandoned, atomic_bool *dialling,
+              struct comm **bridge) {
+    struct card card;
+    int error = port_name_read(name, &card);
     if (!error && process_job(card.process) == job.id &&
         (uint32_t)process_rank(card.process) >= (uint32_t)job.size)
         error = FAIL(SL_ERR_PORT, "the port name is damaged");
-    if (!error) error = prepare(false, &own);
+    if (!error) error = prepare();
     if (error) return error;
     guests_review(); /* So that a process that could not be reached before is tried again. */
-    struct call *call = call_new(card.process, knock);
+    struct call *call = call_new(card.process, (struct knock){comm_mint_id(), card.key_number});
     if (!call) return SL_ERR_NO_MEM;
     if (is_guest(call)) tcp_introduce(&other_of(call)->link, &card);
-    error = ask(call, PACKET_KNOCK, abandoned) ? make_bridge(call, bridge) : explain_failure(call);
+    error = ask(call, PACKET_KNOCK, abandoned, dialling) ? make_bridge(call, bridge)
+                                                         : explain_failure(call);
     tell(call, error ? PACKET_GIVE_UP : PACKET_AGREE);
     call_free(call);
     return error;

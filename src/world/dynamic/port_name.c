@@ -26,9 +26,9 @@ static size_t bytes_of(const struct contents *contents) {
     return offsetof(struct contents, addresses) + contents->address_count * sizeof(struct in6_addr);
 }
 
-void port_name_write(const struct card *card, uint32_t number, char name[PORT_NAME_BYTES]) {
+void port_name_write(const struct card *card, char name[PORT_NAME_BYTES]) {
     struct contents contents = {.process = card->process,
-                                .number = number,
+                                .number = card->key_number,
                                 .port = card->port,
                                 .address_count =
                                     (uint16_t)min_size(card->addresses.count, ADDRESSES_IN_NAME)};
@@ -38,7 +38,7 @@ void port_name_write(const struct card *card, uint32_t number, char name[PORT_NA
                       (const uint8_t *)&contents, bytes_of(&contents), ENCODING);
 }
 
-int port_name_read(const char *name, struct card *card, uint32_t *number) {
+int port_name_read(const char *name, struct card *card) {
     const char *text = name + strspn(name, WHITE_SPACE "\xef\xbb\xbf");
     struct contents contents = {0};
     size_t bytes;
@@ -48,10 +48,10 @@ int port_name_read(const char *name, struct card *card, uint32_t *number) {
         bytes != bytes_of(&contents))
         return FAIL(SL_ERR_PORT, "\"%.16s...\" is not a whole port name from MPI_Open_port", text);
     *card = (struct card){.process = contents.process,
+                          .key_number = contents.number,
                           .port = contents.port,
                           .addresses.count = contents.address_count};
     memcpy(card->key, contents.key, sizeof card->key);
     memcpy(card->addresses.at, contents.addresses, sizeof contents.addresses);
-    *number = contents.number;
     return SL_SUCCESS;
 }

@@ -4,7 +4,7 @@
 #include "transport/tcp/card.h"
 #include "world/dynamic/port.h"
 
-void port_name_write(const struct card *card, uint32_t number, char name[PORT_NAME_BYTES]);
+void port_name_write(const struct card *card, char name[PORT_NAME_BYTES]);
 
 /* Fails with SL_ERR_PORT. White space and a byte order mark are ignored. */
-int port_name_read(const char *name, struct card *card, uint32_t *number);
+int port_name_read(const char *name, struct card *card);

@@ -213,7 +213,7 @@ int spawn_meet_parents(void) {
     size_t universe = strtoul(parents, &port, 10);
     /* Once rank 0 has called, the loss of this job would end the parents' too. */
     int error = coll_barrier(&comm_world, COLL_NOW);
-    if (!error) error = comm_connect(port, NULL, 0, &comm_world, &comm_parent);
+    if (!error) error = port_connect_expected(port, &comm_world, &comm_parent);
     unsetenv(PARENT_VARIABLE);
     if (error) return error;
     predefined_attributes.universe_size =

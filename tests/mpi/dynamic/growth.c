@@ -22,9 +22,10 @@ static void spawn_rounds(int rounds) {
     for (int round = 0; round < rounds; round++) {
         int found;
         MPI_Comm children = spawn("child", CHILDREN, MPI_COMM_SELF);
+        own_loopback_listener();
         check_and_disconnect(&children, CHILDREN);
         /* Lets the children go, so that each round ends in the same state. */
-        while (count_tcp_sockets() > 1) {
+        while (count_tcp_sockets()) {
             MPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
             usleep(1000);
         }
@@ -38,7 +39,6 @@ int main(int count, char **arguments) {
         return test_finish();
     }
     spawn_rounds(ROUNDS / 2);
-    own_loopback_listener();
     size_t memory = mallinfo2().uordblks;
     int descriptors = count_entries("/proc/self/fd"), threads = count_entries("/proc/self/task");
     spawn_rounds(ROUNDS);

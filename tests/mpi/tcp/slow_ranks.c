@@ -1,5 +1,5 @@
 /* Ranks that compute or are stopped for longer than tcp_timeout are not taken for dead. */
-/* test: ranks=6 abis=standard skip=tcp,budget */
+/* test: ranks=8 abis=standard skip=tcp,budget */
 /* test: settings=transports=tcp,tcp_timeout=1,tcp_eager_limit=64M,flow_budget=1G */
 #include "mpi/check.h"
 
@@ -20,8 +20,14 @@ static void stop_for_a_while(void) {
     wait(NULL);
 }
 
-/* Three pairs, side by side. */
-enum { COMPUTES_BEFORE_FIRST_CONTACT, STOPS_BEFORE_FIRST_CONTACT, STOPS_WITH_FULL_WINDOW, PAIRS };
+/* Four pairs, side by side. */
+enum {
+    COMPUTES_BEFORE_FIRST_CONTACT,
+    STOPS_BEFORE_FIRST_CONTACT,
+    STOPS_WITH_FULL_WINDOW,
+    CALLER_STOPS,
+    PAIRS
+};
 
 int main(void) {
     test_start();
@@ -33,11 +39,14 @@ int main(void) {
     if (rank < PAIRS) {
         usleep(200000);
         data[BYTES - 1] = 42;
-        MPI_Send(data, BYTES, MPI_CHAR, other, 0, MPI_COMM_WORLD);
+        MPI_Request request;
+        MPI_Isend(data, BYTES, MPI_CHAR, other, 0, MPI_COMM_WORLD, &request);
+        if (pair == CALLER_STOPS) stop_for_a_while();
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else {
         if (pair == COMPUTES_BEFORE_FIRST_CONTACT)
             sleep(PAUSE_SECONDS);
-        else
+        else if (pair != CALLER_STOPS)
             stop_for_a_while();
         MPI_Recv(data, BYTES, MPI_CHAR, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         CHECK_EQUAL(data[BYTES - 1], 42);

@@ -16,5 +16,5 @@ port=$("$meet" port name)
 mpirun -H node3:2,node1 "$meet" call name
 finish 0
 expect_contains "$output" 'served 3'
-expect_failure 'cannot reach the process that opened the port' "$meet" dial "$port"
+expect_failure 'its process cannot be reached' "$meet" dial "$port"
 expect_contains "$output" '192.0.2.1 port'

@@ -18,3 +18,5 @@ start 1 -n 1 "$meet" serve "$name" 1
 expect_status 137 mpirun -n 1 "$meet" call "$name" before
 finish 1
 expect_contains "$output" 'lost the connection to rank 0 of another job'
+# The server has ended without MPI_Finalize.
+expect_failure 'is not published' "$meet" port "$name"

@@ -1,7 +1,7 @@
 /* Passes messages round a ring: ring [busy|idle]. With an argument it says "ready" and goes on for
  * ever, passing more or waiting for one that never comes. Otherwise each rank prints the local
- * address and port of each of its TCP sockets. */
-#include "mpi/check.h"
+ * address and port of each of its TCP sockets, and marks those that listen. */
+#include "mpi/tcp/sockets.h"
 
 #include <netdb.h>
 #include <sys/socket.h>
@@ -23,7 +23,8 @@ static void print_sockets(void) {
             address.ss_family != AF_UNIX &&
             !getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
                          NI_NUMERICHOST | NI_NUMERICSERV))
-            printf("%s %s\n", host, port);
+            printf("%s %s%s\n", host, port,
+                   socket_option(descriptor, SO_ACCEPTCONN) ? " listens" : "");
     }
 }
 

@@ -2,11 +2,10 @@
 source "$SOURCE/tests/tools/tcp/lib.bash"
 on_hosts 2
 
-# The addresses of a job's connections, without those that it listens on.
-used() {
-    mpirun -H node1,node2 "$@" "$ring" | sed 's/^::ffff://; s/ .*//' |
-        grep -vxF -e :: -e 0.0.0.0 | sort -u | xargs
-}
+# The addresses that a job's connections use, and those that it listens on.
+addresses() { sed 's/^::ffff://; s/ .*//' | sort -u | xargs; }
+used() { mpirun -H node1,node2 "$@" "$ring" | grep -v listens | addresses; }
+listened_on() { mpirun -H node1:2,node2 "$@" "$ring" | grep listens | addresses; }
 
 # Both hosts get a bridge with one and the same address, a network that leads nowhere, and a
 # second one that works.
@@ -35,8 +34,21 @@ expect_equal "$(used --mca btl_tcp_if_include 203.0.113.0/24)" "$second"
 expect_equal "$(used --mca btl_tcp_if_include 2001:db8::/32)" '2001:db8::1 2001:db8::2'
 expect_equal "$(used --mca btl_tcp_if_exclude 'lo, eth*')" "$second"
 
+expect_equal "$(listened_on --mca tcp_include 203.0.113.0/24)" "$second"
+expect_equal "$(listened_on --mca btl self,tcp --mca tcp_exclude 'eth*,bridge0,nowhere')" \
+    "2001:db8::1 2001:db8::2 $second"
+if built_with FABRIC; then
+    expect_equal "$(FI_PROVIDER=tcp listened_on --mca mtl ofi --mca tcp_include 203.0.113.0/24)" "$second"
+fi
+
+SLUICE_TCP_INCLUDE=203.0.113.0/24 start 1 -n 1 "$PROGRAMS/standard/programs/two-ports"
+expect_equal "$(ss -Hltn 'sport != 22' | awk '{ sub(/:[0-9]+$/, "", $4); print $4 }')" 203.0.113.1
+read -r _ closed open <log
+"$PROGRAMS/standard/programs/two-ports" "$closed" "$open"
+finish 0
+
 ports=(--mca btl_tcp_port_min_v4 20000 --mca btl_tcp_port_range_v4 2)
-expect_equal "$(mpirun -H node1:2,node2 "${ports[@]}" "$ring" | sed -n 's/^:: //p' | sort | xargs)" \
+expect_equal "$(mpirun -H node1:2,node2 "${ports[@]}" "$ring" | sed -n 's/^:: \(.*\) listens/\1/p' | sort | xargs)" \
     '20000 20000 20001'
 expect_failure 'any port from 20000 to 20001' mpirun -H node1:3,node2 "${ports[@]}" "$ring"
 
