@@ -20,8 +20,17 @@ struct conversion {
     bool encoding;
 };
 
-static void reverse(unsigned char *to, const unsigned char *from, size_t bytes) {
-    for (size_t i = 0; i < bytes; i++) to[i] = from[bytes - 1 - i];
+static ALWAYS_INLINE void reverse(unsigned char *to, const unsigned char *from, size_t bytes) {
+    uint64_t word = 0;
+    if (bytes == sizeof(uint64_t)) {
+        memcpy(&word, from, sizeof(uint64_t));
+        memcpy(to, &(uint64_t){__builtin_bswap64(word)}, sizeof(uint64_t));
+    } else if (bytes == sizeof(uint32_t)) {
+        memcpy(&word, from, sizeof(uint32_t));
+        memcpy(to, &(uint32_t){__builtin_bswap32((uint32_t)word)}, sizeof(uint32_t));
+    } else {
+        for (size_t i = 0; i < bytes; i++) to[i] = from[bytes - 1 - i];
+    }
 }
 
 static void encode_number(enum number_format format, const unsigned char *native,

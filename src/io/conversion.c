@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STAGE_BYTES = 1 << 20, COPY_BYTES = 8192 };
+enum { STAGE_BYTES = 256 << 10, COPY_BYTES = 8192 };
 
 /* Elements of the array, and where they lie in its native packed form. */
 struct batch {

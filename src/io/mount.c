@@ -12,12 +12,14 @@
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
-enum { LUSTRE_MAGIC = 0x0bd00bd0 };
+enum { LUSTRE_MAGIC = 0x0bd00bd0, DISK_BLOCK = 4096 };
 
 int mount_file_system(int descriptor, const struct stat *status, enum file_system *file_system) {
     struct statfs mount;
     *file_system = FILE_SYSTEM_OTHER;
-    if (!S_ISREG(status->st_mode)) return 0;
+    /* NFS has no device, and Lustre has large blocks, so a file on a disk costs no call. */
+    bool on_disk = major(status->st_dev) && status->st_blksize <= DISK_BLOCK;
+    if (on_disk || !S_ISREG(status->st_mode)) return 0;
     if (fstatfs(descriptor, &mount)) return errno == ENOSYS ? 0 : errno;
     if (mount.f_type == NFS_SUPER_MAGIC) *file_system = FILE_SYSTEM_NFS;
     if (mount.f_type == LUSTRE_MAGIC) *file_system = FILE_SYSTEM_LUSTRE;

@@ -54,10 +54,10 @@ static int open_path(const char *path, int flags, mode_t permissions) {
 /* Connections need descriptors too, if only to tell the other ranks that there are no more. Every
  * descriptor below a new one is in use. */
 static bool leaves_room(int descriptor) {
-    enum { MOST_SPARE = 64 };
+    enum { SPARE = 64 };
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit)) return true;
-    rlim_t needed = (rlim_t)descriptor + min_size(MOST_SPARE, limit.rlim_max / 8);
+    if (descriptor < SPARE || getrlimit(RLIMIT_NOFILE, &limit)) return true;
+    rlim_t needed = (rlim_t)descriptor + SPARE;
     if (needed >= limit.rlim_cur) descriptors_allow_for_peers(0);
     return needed < limit.rlim_max;
 }
