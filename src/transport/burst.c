@@ -4,6 +4,7 @@
 
 /* Being wrong costs a tick, and being wary a tenth of that for each burst. */
 enum { MOST_CAUTION = 60, PROMPT_TO_FORGIVE = 128 };
+enum { OVERFLOWS_PER_CLOCK = 32 };
 
 struct burst_habit burst_habit;
 
@@ -24,6 +25,8 @@ void burst_judge(int64_t now) {
 }
 
 void burst_overflowed(const struct transport_host *host) {
-    burst_extend(clock_nanoseconds());
+    /* Reading the clock for each packet would slow a stream by a tenth (ofi/stream-tiny). */
+    if (!burst_habit.open_since || ++burst_habit.overflows % OVERFLOWS_PER_CLOCK == 0)
+        burst_extend(clock_nanoseconds());
     (burst_may_wait() ? host->needs_polling : host->needs_polling_soon)();
 }

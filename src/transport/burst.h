@@ -11,6 +11,7 @@
 struct burst_habit {
     int64_t open_since; /* When the last packet of a burst was posted; 0 once a poll has come. */
     int64_t last_counted;
+    unsigned overflows;
     int prompt;  /* Polls in a row that came at once. */
     int caution; /* How many more of them than usual it takes to be trusted. */
 };
