@@ -4,7 +4,7 @@
 #include "boot/boot.h"
 #include "coll/collective.h"
 #include "coll/node/channel.h"
-#include "transport/shm/shm.h"
+#include "host/host.h"
 
 #include <stdlib.h>
 
@@ -82,7 +82,7 @@ static bool place_ranks(struct coll_state *state, const struct roster *roster) {
 
     struct team *team = state->layered ? &state->host : &state->all;
     if (team->size == 1 || team->size > CHANNEL_MEMBERS_MAX) return true;
-    if (!shm_reaches(roster_process(roster, team_rank(team, !team->me)))) return true;
+    if (!host_reaches(roster_process(roster, team_rank(team, !team->me)))) return true;
     team->shares_memory = true;
     state->channel = channel_new(team);
     state->nonblocking_channel = channel_new(team);

@@ -8,9 +8,6 @@
 
 #include <stdlib.h>
 
-/* The header is the communicator's id. */
-enum { PACKET_REVOKE = PACKET_FIRST_OTHER + 13 };
-
 /* Of a communicator that this process has not made yet. */
 struct revocation {
     struct list all;

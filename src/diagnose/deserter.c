@@ -24,10 +24,10 @@ void deserter_open(void) {
 
 static bool has_deserted(int local_rank) {
     const struct notice *notice = notice_of(local_rank);
-    const struct desk *desk = segment_desk(local_rank);
+    const struct rank_entry *entry = segment_entry(local_rank);
     return notice->mark == NOTICE_MARK &&
-           notice->pid_space == notice_of(job.local_rank)->pid_space && kill(desk->pid, 0) &&
-           errno == ESRCH && !desk->closed;
+           notice->pid_space == notice_of(job.local_rank)->pid_space && kill(entry->pid, 0) &&
+           errno == ESRCH && !entry->closed;
 }
 
 /* Each rank watches the next. */
@@ -40,7 +40,7 @@ int64_t deserter_look(int64_t now) {
     watching = false;
     warn_user(
         "deadlock: rank %d on %s has exited without calling MPI_Finalize, so the job cannot finish",
-        segment_desk(next)->rank, boot_host_name(job.host));
+        segment_entry(next)->rank, boot_host_name(job.host));
     if (settings.on_deadlock == DEADLOCK_END) boot_abort(DEADLOCK_STATUS);
     return FOREVER;
 }

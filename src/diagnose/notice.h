@@ -4,8 +4,8 @@
 
 #include "comm/comm.h"
 #include "engine/wait.h"
+#include "host/layout.h"
 #include "p2p/match.h"
-#include "transport/shm/layout.h"
 
 /* Where a rank keeps what a snapshot is made of. The pointers hold in that rank only. */
 struct anchor {
@@ -46,8 +46,9 @@ struct notice {
     atomic_int unanswered;
 };
 
-_Static_assert(sizeof(struct notice) <= sizeof((struct desk *)0)->notice, "it must fit its desk");
+_Static_assert(sizeof(struct notice) <= sizeof((struct rank_entry *)0)->notice,
+               "it must fit its entry");
 
 static inline struct notice *notice_of(int local_rank) {
-    return (struct notice *)segment_desk(local_rank)->notice;
+    return (struct notice *)segment_entry(local_rank)->notice;
 }

@@ -21,11 +21,11 @@ struct observer {
 
 uint32_t observe_layout(void) {
     static const size_t sizes[] = {
-        sizeof(struct anchor),  sizeof(struct wait_state), sizeof(struct peer),
-        sizeof(struct send),    sizeof(struct receive),    sizeof(struct arrival),
-        sizeof(struct comm),    sizeof(struct collective), sizeof(struct window),
-        sizeof(struct summary), sizeof(struct member),     sizeof(struct coll_state),
-        sizeof(struct desk),    sizeof(struct notice),     offsetof(struct desk, pid)};
+        sizeof(struct anchor),     sizeof(struct wait_state), sizeof(struct peer),
+        sizeof(struct send),       sizeof(struct receive),    sizeof(struct arrival),
+        sizeof(struct comm),       sizeof(struct collective), sizeof(struct window),
+        sizeof(struct summary),    sizeof(struct member),     sizeof(struct coll_state),
+        sizeof(struct rank_entry), sizeof(struct notice),     offsetof(struct rank_entry, pid)};
     uint32_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) digest = digest * 131 + (uint32_t)sizes[i];
     for (const char *c = SLUICE_VERSION; *c; c++) digest = digest * 131 + (uint8_t)*c;
@@ -327,17 +327,18 @@ static void read_activity(struct observer *observer, struct summary *summary) {
     summary->waited += summary->taken - waits.waited_until;
 }
 
-bool observe_rank(pid_t pid, const struct desk *desk, size_t limit, struct snapshot *snapshot) {
-    const struct notice *notice = (const struct notice *)desk->notice;
+bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
+                  struct snapshot *snapshot) {
+    const struct notice *notice = (const struct notice *)entry->notice;
     struct observer observer = {.pid = pid, .limit = limit, .snapshot = snapshot};
     struct summary *summary = &snapshot->summary;
     const struct anchor *anchor = &observer.anchor;
-    summary->rank = desk->rank;
-    summary->pid = desk->pid;
+    summary->rank = entry->rank;
+    summary->pid = entry->pid;
     summary->leaving = notice->leaving;
     /* The pid may be another process's by now, or in another namespace. */
     if (!OBSERVE(pid, observer.anchor, notice->anchor) ||
-        anchor->identity != process_of(notice->job_id, desk->rank))
+        anchor->identity != process_of(notice->job_id, entry->rank))
         return false;
     const char *host;
     OBSERVE(pid, host, &anchor->host_names[notice->host]);

@@ -19,4 +19,5 @@ void observe_name(pid_t pid, char *to, const char *from, size_t room);
 
 /* Fills in all but the frames, with at most `limit` items of each queue. False if the rank's memory
  * cannot be read. */
-bool observe_rank(pid_t pid, const struct desk *desk, size_t limit, struct snapshot *snapshot);
+bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
+                  struct snapshot *snapshot);

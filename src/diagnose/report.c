@@ -43,7 +43,7 @@ static void add_own_stack(struct snapshot *snapshot) {
 void report_own_snapshot(void) {
     struct snapshot snapshot = {0};
     struct bytes packed = {0};
-    observe_rank(OBSERVE_SELF, segment_desk(job.local_rank), ITEMS_PER_QUEUE, &snapshot);
+    observe_rank(OBSERVE_SELF, segment_entry(job.local_rank), ITEMS_PER_QUEUE, &snapshot);
     add_own_stack(&snapshot);
     put_snapshot(&packed, &snapshot);
     struct notice *notice = notice_of(job.local_rank);

@@ -24,8 +24,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PACKET_TOKEN = 44, PACKET_TOKEN_TAKEN };
-
 enum {
     FIRST_INTERVAL = MILLISECOND,
     LONGEST_INTERVAL = 256 * MILLISECOND,

@@ -4,12 +4,12 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "comm/comm.h"
-#include "engine/engine.h"
 #include "engine/request.h"
 #include "engine/wait.h"
 #include "os/futex.h"
 #include "os/threads_survey.h"
 #include "rma/window.h"
+#include "transport/transports.h"
 #include "world/dynamic/guests.h"
 
 /* Threads that use more than this share of a processor are at work, and arouse no suspicion. */
@@ -68,7 +68,7 @@ int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful) {
     int64_t delay = settings.deadlock_delay * MILLISECOND;
     int64_t rested = now - wait_state.rest.since;
     if (rested < delay) return delay - rested;
-    if (engine_transports_busy()) return delay;
+    if (transports_busy()) return delay;
     if (is_open_to_outsiders()) return FOREVER;
     /* At any level, another thread may open a session. Once the lock is threaded, one that looks
      * parked may be waiting for that. */
@@ -101,7 +101,7 @@ bool stillness_is_doubtful(const struct vain_test *test) {
     static bool computes;
     int64_t tests = (int64_t)(wait_state.vain_tests - tests_then);
     if (tests) computes = (time_used(CLOCK_THREAD_CPUTIME_ID) - used_then) / tests > WORK_PER_TEST;
-    bool doubtful = engine_transports_busy() || waits_for_outsider() ||
+    bool doubtful = transports_busy() || waits_for_outsider() ||
                     (test && (computes || may_be_accessing(test->owner))) ||
                     (engine_lock.threaded && threads_survey(is_in_a_wait) == THREADS_AT_WORK);
     tests_then = wait_state.vain_tests;

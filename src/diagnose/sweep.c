@@ -19,12 +19,11 @@
 #include "diagnose/report.h"
 #include "diagnose/standstill.h"
 #include "diagnose/stillness.h"
+#include "host/host.h"
 #include "os/futex.h"
-#include "transport/shm/shm.h"
 
 #include <string.h>
 
-enum { PACKET_WAVE = 40, PACKET_ANSWER, PACKET_CALL, PACKET_ECHO };
 enum { FAN_OUT = 4 };
 
 /* A wave is a word: one of these, PROOF_ONLY once a suspicion has been printed, and a count. */
@@ -76,7 +75,7 @@ static struct peer *first_rank_of(int host) {
 static void call_network_peers(void) {
     for (size_t slot = 0; slot < peer_table.slot_count; slot++) {
         struct peer *peer = peer_table.slots[slot];
-        if (!peer || process_job(peer->link.process) != job.id || shm_local_rank(&peer->link) >= 0)
+        if (!peer || process_job(peer->link.process) != job.id || peer->link.local_rank >= 0)
             continue;
         size_t slot_count = peer_table.slot_count;
         own.echoes_due++;

@@ -4,13 +4,9 @@
 #include "engine/helper.h"
 #include "engine/state.h"
 #include "engine/wait.h"
+#include "host/segment.h"
 #include "transport/burst.h"
-#include "transport/directory.h"
-#include "transport/fabric/fabric.h"
-#include "transport/router/router.h"
-#include "transport/shm/shm.h"
-#include "transport/tcp/tcp.h"
-#include "transport/verbs/verbs.h"
+#include "transport/transports.h"
 
 struct engine engine;
 
@@ -25,69 +21,40 @@ static const struct transport_host host = {.link_to = link_to,
                                            .needs_polling_soon = helper_flush_soon};
 
 int engine_open_network(const struct transport *network) {
-    bool used = false;
-    int error = network->open(&host, &used);
-    if (error || !used) return error;
-    engine.networks[engine.network_count++] = network;
-    return watch_open();
-}
-
-/* A rank that left relayed packets unread would hold up others behind them. */
-static int open_router(void) {
-    int error = router_transport.open(&host, &engine.routed);
-    if (!error && engine.routed) helper_duty_begin();
-    return error;
+    int error = transports_add(network);
+    return error ? error : watch_open();
 }
 
 int engine_open(void) {
-    bool used;
-    int error = shm_transport.open(&host, &used);
+    int error = segment_open();
     if (error) return error;
     wait_open();
-    struct thread_name name = thread_adoption_begin();
-    error = engine_open_network(&fabric_transport);
-    thread_adoption_end(name);
-    if (!error) error = engine_open_network(&verbs_transport);
-    if (!error) error = engine_open_network(&tcp_transport);
+    error = transports_open(&host);
     if (error) return error;
-    router_propose(verbs_direct_fits());
-    error = directory_publish();
-    return error ? error : open_router();
+    /* A rank that left relayed packets unread would hold up others behind them. */
+    if (networks.relaying) helper_duty_begin();
+    return networks.count ? watch_open() : SL_SUCCESS;
 }
 
-bool engine_transports_busy(void) {
-    for (int index = 0; index < engine.network_count; index++)
-        if (engine.networks[index]->busy()) return true;
-    return shm_transport.busy();
+static void wait_while(bool (*condition)(void)) {
+    struct wait wait = wait_begin(NULL);
+    while (condition()) wait_step(&wait);
+    wait_end(&wait);
 }
 
 void engine_flush(void) {
-    struct wait wait = wait_begin(NULL);
-    while (engine_transports_busy()) wait_step(&wait);
-    wait_end(&wait);
+    wait_while(transports_busy);
 }
 
 void engine_close(void) {
     helper_stop();
-    for (int index = 0; index < engine.network_count; index++)
-        if (engine.networks[index]->begin_closing) engine.networks[index]->begin_closing();
-    struct wait wait = wait_begin(NULL);
-    if (engine.routed) router_finish();
-    while (engine_transports_busy() || (engine.routed && router_transport.busy())) wait_step(&wait);
-    wait_end(&wait);
-    if (engine.routed) router_transport.close();
+    transports_begin_closing();
+    wait_while(transports_closing);
     watch_close();
-    while (engine.network_count) engine.networks[--engine.network_count]->close();
-    shm_transport.close();
+    transports_close();
+    segment_close();
     peers_close();
     engine.stirred = false; /* There is no doorbell left to ring. */
-}
-
-bool engine_poll_transports(void) {
-    bool moved = shm_transport.poll();
-    for (int index = 0; index < engine.network_count; index++)
-        moved |= engine.networks[index]->poll();
-    return moved;
 }
 
 void task_wake(struct task *task) {
@@ -121,7 +88,7 @@ bool engine_poll(void) {
     unsigned polls = atomic_load_explicit(&engine.polls, memory_order_relaxed);
     atomic_store_explicit(&engine.polls, polls + 1, memory_order_relaxed);
     burst_polled();
-    bool moved = engine_poll_transports();
+    bool moved = transports_poll();
     if (UNLIKELY(!list_empty(&runnable_tasks))) moved |= run_tasks();
     engine.stirred |= moved;
     return moved;

@@ -10,10 +10,7 @@ int engine_open(void);
 struct transport;
 int engine_open_network(const struct transport *network);
 
-/* True while packets are waiting to leave. */
-bool engine_transports_busy(void);
-
-/* Waits until they have left. */
+/* Waits until no packet is waiting to leave. */
 void engine_flush(void);
 
 /* The same, and then closes the transports. */

@@ -4,10 +4,10 @@
 
 #include "boot/boot.h"
 #include "engine/state.h"
+#include "host/host.h"
 #include "os/futex.h"
 #include "os/thread.h"
 #include "transport/burst.h"
-#include "transport/shm/shm.h"
 
 /* A peer that has just been answered often asks again at once. Staying on for that long takes
  * less from the program than being woken again. */
@@ -43,10 +43,10 @@ static void disarm(void) {
 static bool poll_until_quiet(uint32_t *ticket) {
     int64_t quiet_from = 0;
     while (!lock_wanted_by_program() && !helper.stopping) {
-        if (engine_poll_transports()) {
+        if (transports_poll()) {
             disarm();
             engine.stirred = true;
-            quiet_from = clock_nanoseconds() + (shm_crowded() ? 0 : LINGER);
+            quiet_from = clock_nanoseconds() + (host_is_crowded() ? 0 : LINGER);
         } else if (helper.armed) {
             return true;
         } else if (clock_nanoseconds() >= quiet_from) {
@@ -64,7 +64,7 @@ static void serve(unsigned polls) {
         int64_t entered = clock_nanoseconds();
         disarm();
         bool quiet = needed() && program_polls() == polls && poll_until_quiet(&ticket);
-        if (!engine_transports_busy()) helper.flushing = false;
+        if (!transports_busy()) helper.flushing = false;
         bool staying = quiet && needed();
         int64_t limit = staying ? watch_limit_sleep(DOORBELL_FIRST_SLEEP) : 0;
         if (!staying) disarm();
@@ -151,7 +151,7 @@ void helper_flush_soon(void) {
 
 void helper_program_sleeps(void) {
     helper.program_sleepers++;
-    if (!engine_transports_busy()) helper.flushing = false;
+    if (!transports_busy()) helper.flushing = false;
 }
 
 void helper_program_wakes(void) {

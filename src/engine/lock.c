@@ -1,8 +1,8 @@
 #include "engine/lock.h"
 
 #include "engine/state.h"
+#include "host/doorbell.h"
 #include "os/futex.h"
-#include "transport/shm/doorbell.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>

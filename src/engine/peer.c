@@ -4,8 +4,7 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "engine/state.h"
-#include "transport/router/router.h"
-#include "transport/shm/shm.h"
+#include "host/host.h"
 
 #include <stdlib.h>
 
@@ -32,16 +31,6 @@ static void grow(void) {
     free(old);
 }
 
-static const struct transport *attach(struct link *link) {
-    if (shm_transport.attach(link)) return &shm_transport;
-    if (engine.routed && router_transport.attach(link)) return &router_transport;
-    for (int index = 0; index < engine.network_count; index++)
-        if (engine.networks[index]->attach(link)) return engine.networks[index];
-    fatal("no transport reaches rank %d; the setting `transports` (Open MPI's `btl`) leaves out "
-          "those that could",
-          process_rank(link->process));
-}
-
 struct peer *peer_of(process_id process) {
     if (2 * peer_table.count >= peer_table.slot_count) grow();
     struct peer **slot = slot_for(process);
@@ -49,7 +38,7 @@ struct peer *peer_of(process_id process) {
     struct peer *peer = *slot = must_have(allocate(1, sizeof *peer, "peers"));
     peer_table.count++;
     peer->link.process = process;
-    peer->link.transport = attach(&peer->link);
+    transports_attach(&peer->link);
     if (process_job(process) == job.id) peer->credit = peer->window = peer_first_window;
     return peer;
 }
@@ -96,7 +85,7 @@ void peers_close(void) {
 }
 
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {
-    if (peer->link.ring && shm_send_short(peer->link.ring, kind, header, header_bytes, NULL, 0)) {
+    if (peer->link.ring && ring_send_short(peer->link.ring, kind, header, header_bytes, NULL, 0)) {
         peer_dealings++;
         return;
     }

@@ -3,20 +3,16 @@
 
 #include "engine/engine.h"
 #include "engine/peer.h"
+#include "transport/transports.h"
 
 #include <stdatomic.h>
 
 struct engine {
-    const struct transport *networks[5]; /* Those in use, besides shared memory. */
-    int network_count;
-    bool routed;
     atomic_uint polls; /* By the program's threads; the helper watches it stand still. */
     bool stirred;      /* Something happened that a thread asleep in a wait may care about. */
 };
 
 extern INTERNAL struct engine engine;
-
-bool engine_poll_transports(void);
 
 void peers_close(void);
 

@@ -2,12 +2,12 @@
 #include "engine/wait.h"
 
 #include "base/settings.h"
-#include "engine/hogs.h"
 #include "engine/request.h"
 #include "engine/state.h"
+#include "host/contention.h"
+#include "host/host.h"
 #include "os/futex.h"
 #include "os/thread.h"
-#include "transport/shm/shm.h"
 
 #include <sched.h>
 
@@ -38,7 +38,7 @@ static int suspicion; /* That some other thread wants this processor. */
 static int waiting_threads;
 
 void wait_open(void) {
-    wait_state.may_spin = !shm_crowded() && settings.spin_time;
+    wait_state.may_spin = !host_is_crowded() && settings.spin_time;
 }
 
 /* Threads that wait together count once. */
@@ -50,18 +50,18 @@ static void count_waiting(int64_t from, int64_t until) {
 }
 
 static void yield(int64_t before) {
-    hogs_note_pause(before);
+    contention_note_pause(before);
     int depth = lock_suspend();
     sched_yield();
     int64_t after = clock_nanoseconds();
     lock_resume(depth);
     count_waiting(before, after);
-    hogs_note_return(before, after);
-    if (after - before > SLOW_YIELD && after - before < HOG_TURN)
+    contention_note_return(before, after);
+    if (after - before > SLOW_YIELD && after - before < LONG_TURN)
         suspicion = (int)min_size((size_t)suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
     else if (suspicion)
         suspicion--;
-    wait_state.may_spin = suspicion <= QUICK_YIELDS / 2 && !shm_crowded() && settings.spin_time;
+    wait_state.may_spin = suspicion <= QUICK_YIELDS / 2 && !host_is_crowded() && settings.spin_time;
 }
 
 static int64_t run_idle_work(const struct vain_test *test) {
@@ -101,7 +101,8 @@ static void spin(struct wait *wait) {
     run_idle_work(NULL);
     int64_t now = clock_nanoseconds(), limit = settings.spin_time * MICROSECOND;
     /* The peer may be the one that shares this processor. */
-    if (time_idle(wait, now) >= (hogs_are_about(now) ? limit / 16 : limit)) wait->phase = YIELDING;
+    if (time_idle(wait, now) >= (contention_is_recent(now) ? limit / 16 : limit))
+        wait->phase = YIELDING;
 }
 
 static void arm(struct wait *wait) {
@@ -115,7 +116,7 @@ static void yield_or_arm(struct wait *wait) {
     run_idle_work(NULL);
     int64_t now = clock_nanoseconds();
     if (++yields % YIELDS_PER_REST == 0) rest(wait, now);
-    if (hogs_are_about(now) || time_idle(wait, now) >= YIELD_TIME)
+    if (contention_is_recent(now) || time_idle(wait, now) >= YIELD_TIME)
         arm(wait);
     else
         yield(now);
@@ -127,7 +128,7 @@ static void sleep_on_doorbell(struct wait *wait) {
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
     if (waiters_joined_lately()) wait->phase = ARMED;
     if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
-    hogs_note_pause(now);
+    contention_note_pause(now);
     helper_program_sleeps();
     int depth = lock_suspend();
     bool rung = doorbell_sleep(wait->ticket, limit);
@@ -145,7 +146,7 @@ void wait_step(struct wait *wait) {
         if (!wait->all.next) list_append(&waits_under_way, &wait->all);
         if (UNLIKELY(engine_lock.threaded)) wait->thread = thread_id();
         waiting_threads++;
-        shm_set_waiting(true);
+        host_set_waiting(true);
         stay_awake(wait);
     }
     if (engine_poll())
@@ -176,7 +177,7 @@ static void leave_polling(struct wait *wait) {
     if (wait->phase == FRESH) return;
     if (wait->phase >= ARMED) doorbell_disarm();
     wait->phase = FRESH;
-    if (--waiting_threads == 0) shm_set_waiting(false);
+    if (--waiting_threads == 0) host_set_waiting(false);
 }
 
 void wait_end(struct wait *wait) {

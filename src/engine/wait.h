@@ -11,8 +11,8 @@
 #include "base/object.h"
 #include "engine/lock.h"
 #include "engine/peer.h"
+#include "host/ring.h"
 #include "os/thread.h"
-#include "transport/shm/ring.h"
 
 /* What a wait is for, and so what its subject is. */
 enum wait_reason {

@@ -2,8 +2,8 @@
  * and in a job with a network this file's thread rings it when that network has traffic. */
 #include "base/error.h"
 #include "engine/state.h"
+#include "host/doorbell.h"
 #include "os/thread.h"
-#include "transport/shm/doorbell.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -39,8 +39,8 @@ int watch_open(void) {
 
 uint32_t watch_arm(void) {
     uint32_t ticket = doorbell_arm();
-    for (int index = 0; index < engine.network_count; index++) {
-        int descriptor = engine.networks[index]->descriptor();
+    for (int index = 0; index < networks.count; index++) {
+        int descriptor = networks.all[index]->descriptor();
         if (descriptor < 0) continue;
         if (control(EPOLL_CTL_MOD, descriptor, EPOLLIN) &&
             control(EPOLL_CTL_ADD, descriptor, EPOLLIN))
@@ -52,9 +52,9 @@ uint32_t watch_arm(void) {
 }
 
 int64_t watch_limit_sleep(int64_t limit) {
-    for (int index = 0; index < engine.network_count; index++) {
-        if (!engine.networks[index]->longest_sleep) continue;
-        int64_t longest = engine.networks[index]->longest_sleep();
+    for (int index = 0; index < networks.count; index++) {
+        if (!networks.all[index]->longest_sleep) continue;
+        int64_t longest = networks.all[index]->longest_sleep();
         if (longest < limit) limit = longest;
     }
     return limit;

@@ -7,8 +7,6 @@
 #include "engine/helper.h"
 #include "engine/wait.h"
 
-enum { PACKET_ADVANCE = PACKET_FIRST_OTHER + 14, PACKET_ADVANCED };
-
 struct answer {
     bool arrived;
     int64_t position;

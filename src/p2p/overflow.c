@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "host/layout.h"
 #include "os/cgroup.h"
-#include "transport/shm/layout.h"
 
 #include <unistd.h>
 
@@ -16,7 +16,7 @@ uint64_t overflow_in_use(void) {
 }
 
 static _Atomic size_t *host_bytes(void) {
-    return &segment_desk(0)->host_overflow;
+    return &segment_entry(0)->host_overflow;
 }
 
 static size_t host_limit(void) {

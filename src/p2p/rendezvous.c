@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "boot/boot.h"
 #include "engine/helper.h"
+#include "host/cross_copy.h"
+#include "host/host.h"
 #include "p2p/arrival.h"
-#include "transport/shm/segment.h"
-#include "transport/shm/shm.h"
 
 /* Two pipelined copies beat the kernel's one, but need the sender's help. One that has not begun
  * to wait within this time is taken to be computing. */
@@ -48,7 +48,7 @@ static void finish(struct receive *receive) {
 
 /* A network's sender may wait to hear that its data has been read, while this rank computes. */
 static bool is_read_by_helper(const struct receive *receive) {
-    return shm_local_rank(&receive->request.awaited->link) < 0;
+    return receive->request.awaited->link.local_rank < 0;
 }
 
 static void clear_to_send(struct receive *receive) {
@@ -59,8 +59,8 @@ static void clear_to_send(struct receive *receive) {
 }
 
 static void copy_by_kernel(struct receive *receive, int local_rank) {
-    if (segment_read_remote(local_rank, receive->sink.buffer.base, receive->rendezvous.address,
-                            receive->request.status.bytes))
+    if (cross_copy_read(local_rank, receive->sink.buffer.base, receive->rendezvous.address,
+                        receive->request.status.bytes))
         finish(receive);
     else
         clear_to_send(receive);
@@ -68,8 +68,8 @@ static void copy_by_kernel(struct receive *receive, int local_rank) {
 
 static enum task_state await_sender(struct task *task) {
     struct receive *receive = CONTAINER_OF(task, struct receive, rendezvous.task);
-    int local_rank = shm_local_rank(&receive->request.awaited->link);
-    if (shm_is_waiting(local_rank))
+    int local_rank = receive->request.awaited->link.local_rank;
+    if (host_rank_is_waiting(local_rank))
         clear_to_send(receive);
     else if (clock_nanoseconds() >= receive->rendezvous.deadline)
         copy_by_kernel(receive, local_rank);
@@ -81,7 +81,7 @@ static enum task_state await_sender(struct task *task) {
 void rendezvous_begin(struct receive *receive, struct peer *peer,
                       const struct announcement *announcement) {
     size_t bytes = receive->request.status.bytes;
-    int local_rank = announcement->address ? shm_local_rank(&peer->link) : -1;
+    int local_rank = announcement->address ? peer->link.local_rank : -1;
     bool readable = local_rank >= 0 && !receive->sink.buffer.type;
     receive->request.awaited = peer;
     receive->rendezvous.send = announcement->send;
@@ -91,9 +91,9 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
     } else if (local_rank >= 0 && local_rank == job.local_rank) {
         buffer_write(&receive->sink.buffer, 0, (const void *)announcement->address, bytes);
         finish(receive);
-    } else if (readable && shm_crowded()) {
+    } else if (readable && host_is_crowded()) {
         copy_by_kernel(receive, local_rank);
-    } else if (!readable || announcement->sender_blocks || shm_is_waiting(local_rank)) {
+    } else if (!readable || announcement->sender_blocks || host_rank_is_waiting(local_rank)) {
         clear_to_send(receive);
     } else {
         receive->rendezvous.deadline = clock_nanoseconds() + PATIENCE;

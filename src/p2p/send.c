@@ -3,12 +3,12 @@
 
 #include "base/clock.h"
 #include "engine/ledger.h"
+#include "host/host.h"
 #include "p2p/bsend.h"
 #include "p2p/credit.h"
 #include "p2p/held.h"
 #include "p2p/p2p.h"
 #include "p2p/rendezvous.h"
-#include "transport/shm/shm.h"
 
 static void destroy(struct object *object) {
     struct send *send = (struct send *)object;
@@ -86,10 +86,10 @@ static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int ta
         peer->credit < credit_cost(bytes))
         return false;
     struct envelope envelope = {context->id, context->rank, tag};
-    bool sent = in_cell ? shm_send_short(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
-                                         data->base, bytes)
-                        : shm_send_piece(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
-                                         data->base, bytes);
+    bool sent = in_cell ? ring_send_short(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
+                                          data->base, bytes)
+                        : ring_send_piece(peer->link.ring, PACKET_EAGER, &envelope, sizeof envelope,
+                                          data->base, bytes);
     if (!sent) return false;
     peer->credit -= credit_cost(bytes);
     tally_message(&peer->traffic.sent, bytes);

@@ -2,8 +2,8 @@
  * owner's arena of the segment, and start as zeroes. */
 #pragma once
 
+#include "host/segment.h"
 #include "os/thread.h"
-#include "transport/shm/segment.h"
 
 #include <sched.h>
 #include <stdatomic.h>

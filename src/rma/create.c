@@ -5,9 +5,9 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "coll/coll.h"
+#include "host/host.h"
 #include "rma/origin.h"
 #include "rma/target.h"
-#include "transport/shm/shm.h"
 #include "world/dynamic/dynamic.h"
 #include "world/world.h"
 
@@ -91,7 +91,7 @@ static int exchange(struct window *window, const struct exposure *mine) {
         const struct exposure *exposure = &window->exposures[rank];
         if (exposure->error) return FAIL(exposure->error, "the call failed on rank %d", rank);
         window->all_local &=
-            exposure->control && shm_reaches(roster_process(window->comm->user.roster, rank));
+            exposure->control && host_reaches(roster_process(window->comm->user.roster, rank));
         window->all_direct &=
             exposure->shared.slab.pid || !exposure->size || window->flavor == SL_WIN_FLAVOR_SHARED;
     }

@@ -1,6 +1,7 @@
 /* Operations that need nothing of the target: loads and stores, and the kernel's copy. */
+#include "host/cross_copy.h"
+#include "host/host.h"
 #include "rma/access.h"
-#include "transport/shm/shm.h"
 
 #include <stdalign.h>
 
@@ -59,12 +60,12 @@ static bool kernel_update(struct member *member, const struct access *access, in
     struct access blind = *access;
     blind.result.bytes = 0;
     control_begin_update(member->control);
-    bool done = segment_read_remote(local_rank, old, address, bytes);
+    bool done = cross_copy_read(local_rank, old, address, bytes);
     if (done) {
         memcpy(updated, old, bytes);
         update_part(&blind, &staged, 0, bytes, NULL);
         if (memcmp(updated, old, bytes))
-            done = segment_write_remote(local_rank, address, updated, access->data.bytes);
+            done = cross_copy_write(local_rank, address, updated, access->data.bytes);
     }
     control_end_update(member->control);
     if (done) buffer_write(&access->result, 0, old, access->result.bytes);
@@ -77,15 +78,16 @@ bool kernel_access(struct member *member, const struct access *access) {
     if (!member->control || access->target.type || window->flavor == SL_WIN_FLAVOR_DYNAMIC ||
         (!passive && access->target.bytes < SMALLEST_ACTIVE_KERNEL_COPY))
         return false;
-    int local_rank = shm_local_rank(&member->peer->link);
-    if ((!shm_crowded() && shm_is_waiting(local_rank)) || !epoch_reached(member)) return false;
+    int local_rank = member->peer->link.local_rank;
+    if ((!host_is_crowded() && host_rank_is_waiting(local_rank)) || !epoch_reached(member))
+        return false;
     uintptr_t address = member->exposure->base + (uintptr_t)access->target.base;
     if (access->action == ACTION_PUT)
         return !access->data.type &&
-               segment_write_remote(local_rank, address, access->data.base, access->data.bytes);
+               cross_copy_write(local_rank, address, access->data.base, access->data.bytes);
     if (access->action == ACTION_GET)
         return !access->result.type &&
-               segment_read_remote(local_rank, access->result.base, address, access->result.bytes);
+               cross_copy_read(local_rank, access->result.base, address, access->result.bytes);
     /* An update must not overtake earlier ones that went by packet. */
     return access->target.bytes <= LARGEST_KERNEL_UPDATE && member->done >= member->needed &&
            kernel_update(member, access, local_rank, address);

@@ -7,8 +7,8 @@
 #include "base/settings.h"
 #include "coll/coll.h"
 #include "engine/wait.h"
+#include "host/host.h"
 #include "rma/origin.h"
-#include "transport/shm/shm.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ enum { MOST_FOR_ALLTOALL = 4 };
 /* When ranks outnumber processors, one counter lets each run only twice: to arrive and to leave. */
 static int barrier_on_host(struct window *window) {
     uint64_t everyone = ++window->barriers * (uint64_t)window->size;
-    if (!shm_crowded()) return coll_barrier(window->comm, COLL_NOW);
+    if (!host_is_crowded()) return coll_barrier(window->comm, COLL_NOW);
     _Atomic uint64_t *arrivals = &member_of(window, 0)->control->arrivals;
     if (atomic_fetch_add(arrivals, 1) + 1 == everyone) segment_wake_all();
     struct wait wait = wait_begin_for(WAIT_WINDOW, window, NULL);

@@ -9,8 +9,6 @@
 
 #include "transport/transport.h"
 
-enum { PACKET_RMA_ORDER = PACKET_FIRST_RMA, PACKET_RMA_ANSWER, PACKET_RMA_FAULT };
-
 enum action {
     ACTION_PUT,
     ACTION_GET,

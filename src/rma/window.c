@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "comm/name.h"
 #include "engine/helper.h"
-#include "transport/shm/shm.h"
+#include "host/host.h"
 #include "world/world.h"
 
 #include <assert.h>
@@ -47,7 +47,7 @@ struct member *member_make(struct window *window, int rank) {
 void member_find_control(struct member *member) {
     if (member->rank == member->window->rank)
         member->control = member->window->control;
-    else if (member->exposure->control && shm_reaches(member->peer->link.process))
+    else if (member->exposure->control && host_reaches(member->peer->link.process))
         member->control = segment_at(member->exposure->control);
 }
 

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "boot/boot.h"
 #include "boot/wire.h"
+#include "host/layout.h"
 #include "os/futex.h"
-#include "transport/shm/layout.h"
 
 #include <string.h>
 
@@ -36,17 +36,17 @@ static int leave_deposit(void) {
         if (own_entries[section].length)
             memcpy(deposit->entries + head.starts[section], own_entries[section].data,
                    own_entries[section].length);
-    struct desk *desk = segment_desk(job.local_rank);
-    desk->addresses = place;
-    desk->has_addresses = true;
-    futex_wake_all(&desk->has_addresses);
+    struct rank_entry *entry = segment_entry(job.local_rank);
+    entry->addresses = place;
+    entry->has_addresses = true;
+    futex_wake_all(&entry->has_addresses);
     return SL_SUCCESS;
 }
 
 static const struct deposit *await_deposit(int local_rank) {
-    struct desk *desk = segment_desk(local_rank);
-    while (!desk->has_addresses) futex_wait(&desk->has_addresses, false, FOREVER);
-    return segment_at(desk->addresses);
+    struct rank_entry *entry = segment_entry(local_rank);
+    while (!entry->has_addresses) futex_wait(&entry->has_addresses, false, FOREVER);
+    return segment_at(entry->addresses);
 }
 
 static void put_section(struct bytes *record, int section) {

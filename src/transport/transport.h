@@ -5,32 +5,11 @@
 #pragma once
 
 #include "base/list.h"
+#include "boot/process.h"
 #include "datatype/buffer.h"
+#include "transport/packets.h"
 
-/* A job's id above a rank in that job. It means the same in every process. */
-typedef uint64_t process_id;
-
-static inline process_id process_of(uint32_t job_id, int rank) {
-    return (uint64_t)job_id << 32 | (uint32_t)rank;
-}
-
-static inline uint32_t process_job(process_id process) {
-    return (uint32_t)(process >> 32);
-}
-
-static inline int process_rank(process_id process) {
-    return (int)(uint32_t)process;
-}
-
-enum { PACKET_HEADER_MAX = 48, PACKET_KINDS = 64 };
-
-/* Each layer numbers its own kinds from here. */
-enum {
-    PACKET_FIRST_P2P = 0,
-    PACKET_FIRST_RMA = 24,
-    PACKET_FIRST_ROUTER = 32,
-    PACKET_FIRST_OTHER = 48
-};
+enum { PACKET_HEADER_MAX = 48 };
 
 /* A packet on its way out. It and its payload belong to the transport until it is sent. Packets
  * arrive in order, but may be called sent in any order, and even after their answers have come. */
@@ -61,6 +40,7 @@ struct link {
     const struct transport *transport;
     void *state; /* The transport's own. */
     process_id process;
+    int local_rank;     /* If shared memory is the way; otherwise -1. */
     size_t eager_limit; /* The longest message worth sending before its receive is known. */
 };
 

@@ -5,8 +5,8 @@
 #include "base/settings.h"
 #include "coll/fold.h"
 #include "coll/plan.h"
-#include "transport/shm/segment.h"
-#include "transport/shm/shm.h"
+#include "host/host.h"
+#include "host/segment.h"
 
 #include <stdlib.h>
 
@@ -43,7 +43,7 @@ struct channel *channel_new(const struct team *team) {
     list_init(&channel->turns);
 
     /* When ranks share processors, every round costs each of them a context switch. */
-    channel->crowded = shm_crowded();
+    channel->crowded = host_is_crowded();
     channel->fan_in = channel->crowded ? CHANNEL_MEMBERS_MAX : ROOMY_FAN_IN;
     if (settings.coll_fan_in > 1) channel->fan_in = seating_of((int)settings.coll_fan_in).seats;
     size_t piece = max_size(ROOMY_PIECE_BYTES, (size_t)team->size * PIECE_BYTES_PER_MEMBER);

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "coll/collective.h"
+#include "host/waiters.h"
 #include "os/peer_copy.h"
-#include "transport/shm/waiters.h"
 
 #include <stdatomic.h>
 

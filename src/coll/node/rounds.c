@@ -1,6 +1,6 @@
 /* Posting on a board, and knowing when a post's place is free again. */
 #include "coll/node/channel.h"
-#include "transport/shm/segment.h"
+#include "host/segment.h"
 
 /* Returns the board of one that is furthest behind. */
 static NOINLINE struct board *look_how_far_all_are(struct channel *channel) {

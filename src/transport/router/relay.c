@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { PACKET_FRAGMENT = PACKET_FIRST_ROUTER, PACKET_LANE_CREDIT, PACKET_FINISHED_ROUND };
-
 /* Lane 0 goes to the destination, which always takes it. Lane n goes to a gateway that is n - 1
  * hops from the last one. The entry lane goes from a sender to its own gateway. */
 enum { DELIVERY_LANE = 0, LANES = 34, ENTRY_LANE = LANES - 1, LANE_WINDOW = 512 << 10 };

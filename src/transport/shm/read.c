@@ -1,7 +1,7 @@
 /* The receiving half of the shared-memory transport. */
 #include "boot/boot.h"
 #include "os/peer_copy.h"
-#include "transport/shm/channel.h"
+#include "transport/shm/connection.h"
 
 /* So that one busy sender cannot keep a poll from returning. */
 enum { CELLS_PER_POLL = 64 };
@@ -11,7 +11,7 @@ enum { CELLS_AHEAD = 6 };
 
 struct source {
     struct ring_reader reader;
-    struct channel *channel; /* NULL for the inbox, whose cells name their senders. */
+    struct shm_connection *connection; /* NULL for the inbox, whose cells name their senders. */
 };
 
 static struct source sources[1 + PAIR_RINGS];
@@ -23,60 +23,62 @@ void shm_open_readers(void) {
     source_count = 1;
 }
 
-static void follow_to_pair_ring(struct channel *channel, uint32_t number) {
+static void follow_to_pair_ring(struct shm_connection *connection, uint32_t number) {
     if (number >= PAIR_RINGS) return; /* Another sender took the last one. */
     struct source *source = &sources[source_count++];
     *source = (struct source){.reader = {.ring = segment_pair_ring(job.local_rank, number),
                                          .data_bytes = pair_ring_data(number)},
-                              .channel = channel};
+                              .connection = connection};
     segment_prefault(source->reader.ring, sizeof(struct ring));
-    channel->link->return_ring = &source->reader;
+    connection->link->return_ring = &source->reader;
 }
 
-static void judge_trial(struct ring *ring, struct channel *channel, struct label label,
+static void judge_trial(struct ring *ring, struct shm_connection *connection, struct label label,
                         int64_t nanoseconds) {
-    size_t *cost = label.detail == TRIAL_CACHED ? &channel->cached_cost : &channel->streamed_cost;
+    size_t *cost =
+        label.detail == TRIAL_CACHED ? &connection->cached_cost : &connection->streamed_cost;
     size_t sample = ((size_t)nanoseconds << 20) / label.bytes;
     /* An interruption or a page fault only ever adds time, so a rise is believed slowly. */
     *cost = *cost ? min_size(sample, *cost + *cost / 2) : sample;
     /* Streaming has to win clearly, since it takes memory bandwidth that other ranks could use. */
-    bool stream = channel->streamed_cost && 4 * channel->cached_cost > 5 * channel->streamed_cost;
+    bool stream =
+        connection->streamed_cost && 4 * connection->cached_cost > 5 * connection->streamed_cost;
     if (stream != ring_streams(ring))
         atomic_store_explicit(&ring->wants_streaming, stream, memory_order_relaxed);
 }
 
-static void empty_piece(struct ring *ring, struct channel *channel, const struct cell *cell,
-                        const char *piece, struct label label) {
-    struct sink *sink = channel->sink;
+static void empty_piece(struct ring *ring, struct shm_connection *connection,
+                        const struct cell *cell, const char *piece, struct label label) {
+    struct sink *sink = connection->sink;
     if (!sink || sink->buffer.type || label.bytes < LONG_PIECE ||
-        channel->received + label.bytes > sink->buffer.bytes) {
-        sink_write(sink, channel->received, piece, label.bytes);
+        connection->received + label.bytes > sink->buffer.bytes) {
+        sink_write(sink, connection->received, piece, label.bytes);
         return;
     }
     int64_t start = label.detail ? clock_nanoseconds() : 0;
-    copy_from_peer(sink->buffer.base + channel->received, piece, label.bytes);
+    copy_from_peer(sink->buffer.base + connection->received, piece, label.bytes);
     if (!label.detail) return;
     int64_t writing;
     memcpy(&writing, cell->body + CELL_TIME, sizeof writing);
-    judge_trial(ring, channel, label, writing + clock_nanoseconds() - start);
+    judge_trial(ring, connection, label, writing + clock_nanoseconds() - start);
 }
 
-static void read_piece(struct ring_reader *reader, struct channel *channel, const struct cell *cell,
-                       struct label label) {
+static void read_piece(struct ring_reader *reader, struct shm_connection *connection,
+                       const struct cell *cell, struct label label) {
     const char *piece = ring_take_piece(reader, label.bytes);
     if (label.form == CELL_FIRST) {
         __builtin_prefetch(piece);
-        channel->expected = cell_total(cell);
-        channel->received = 0;
-        channel->sink = packet_handlers[label.kind](
-            channel->link, label.kind, cell->body,
-            label.bytes == channel->expected && label.bytes < LONG_PIECE ? piece : NULL,
-            channel->expected);
+        connection->expected = cell_total(cell);
+        connection->received = 0;
+        connection->sink = packet_handlers[label.kind](
+            connection->link, label.kind, cell->body,
+            label.bytes == connection->expected && label.bytes < LONG_PIECE ? piece : NULL,
+            connection->expected);
     }
-    empty_piece(reader->ring, channel, cell, piece, label);
-    channel->received += label.bytes;
-    if (channel->received == channel->expected && channel->sink)
-        channel->sink->filled(channel->sink);
+    empty_piece(reader->ring, connection, cell, piece, label);
+    connection->received += label.bytes;
+    if (connection->received == connection->expected && connection->sink)
+        connection->sink->filled(connection->sink);
 }
 
 static NOINLINE void drain(struct source *source) {
@@ -87,14 +89,15 @@ static NOINLINE void drain(struct source *source) {
         if (count)
             __builtin_prefetch(
                 ring_cell(source->reader.ring, source->reader.next.cells + CELLS_AHEAD));
-        struct channel *channel = source->channel ? source->channel : shm_channel(label.sender);
+        struct shm_connection *connection =
+            source->connection ? source->connection : shm_connection(label.sender);
         if (LIKELY(label.form == CELL_WHOLE))
-            packet_deliver(channel->link, label.kind, cell->body, cell->body + label.detail,
+            packet_deliver(connection->link, label.kind, cell->body, cell->body + label.detail,
                            label.bytes);
         else if (label.form == CELL_SWITCH)
-            follow_to_pair_ring(channel, label.kind);
+            follow_to_pair_ring(connection, label.kind);
         else
-            read_piece(&source->reader, channel, cell, label);
+            read_piece(&source->reader, connection, cell, label);
         ring_advance(&source->reader);
     }
     /* Once a batch: waking hundreds of writers for the room of one cell is quadratic. */

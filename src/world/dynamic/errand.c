@@ -1,8 +1,8 @@
 #include "world/dynamic/errand.h"
 
 #include "engine/wait.h"
+#include "host/doorbell.h"
 #include "os/thread.h"
-#include "transport/shm/doorbell.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool engine_is_open = true;

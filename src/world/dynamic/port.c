@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "engine/wait.h"
-#include "transport/shm/doorbell.h"
+#include "host/doorbell.h"
 #include "transport/tcp/tcp.h"
 #include "world/dynamic/dynamic.h"
 #include "world/dynamic/guests.h"
@@ -14,7 +14,6 @@
 
 /* A caller knocks, the port's owner admits it, and it enters. Until then, either may give up. The
  * header of each is the knock. */
-enum { PACKET_KNOCK = PACKET_FIRST_OTHER + 10, PACKET_AGREE, PACKET_GIVE_UP };
 
 struct knock {
     uint64_t id; /* The bridge's. */

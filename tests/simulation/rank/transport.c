@@ -2,10 +2,10 @@
  * takes the place of the libfabric transport, by being linked ahead of it. */
 #include "base/memory.h"
 #include "boot/boot.h"
+#include "host/doorbell.h"
 #include "os/futex.h"
 #include "simulation/world.h"
 #include "transport/fabric/fabric.h"
-#include "transport/shm/doorbell.h"
 
 #include <stdlib.h>
 

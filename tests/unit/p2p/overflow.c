@@ -3,8 +3,8 @@
 
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "host/layout.h"
 #include "os/cgroup.h"
-#include "transport/shm/layout.h"
 #include "unit/unit.h"
 
 #include <unistd.h>
@@ -19,12 +19,12 @@ static size_t share(void) {
 }
 
 TEST(what_other_ranks_have_taken_counts) {
-    segment_desk(0)->host_overflow = share() - 100;
+    segment_entry(0)->host_overflow = share() - 100;
     assert_true(overflow_take(100, 0));
     assert_false(overflow_take(1, 0));
     assert_int_equal(overflow_in_use(), 100);
     overflow_give_back(100);
-    assert_int_equal(segment_desk(0)->host_overflow, share() - 100);
+    assert_int_equal(segment_entry(0)->host_overflow, share() - 100);
 }
 
 TEST(a_limit_that_is_set_is_the_ranks_own) {

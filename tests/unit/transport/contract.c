@@ -4,7 +4,7 @@
 #include "datatype/construct.h"
 #include "engine/engine.h"
 #include "engine/wait.h"
-#include "transport/shm/segment.h"
+#include "host/segment.h"
 #include "unit/unit.h"
 
 #include <libgen.h>
@@ -16,7 +16,7 @@
 static const char *const transports[] = {"shm", "tcp"};
 static const char *transport;
 
-enum { RANKS = 3, NUMBERED = PACKET_FIRST_OTHER, BOUNCE, MARK, FLAG_PLACE };
+enum { RANKS = 3, NUMBERED = PACKET_EAGER, BOUNCE, MARK, FLAG_PLACE };
 enum { LONG = 8 << 20, UNTOUCHED = 0xee };
 
 /* Both ends work out what a packet is like from its description. */

@@ -20,25 +20,25 @@ enum { SAMPLES_PER_RANK = 100, SAMPLES_PER_HOST = 20000 };
 enum { LAUNCHER_MILLISECONDS = 10000 };
 
 struct local_rank {
-    struct desk desk;
+    struct rank_entry entry;
     const atomic_int *depth;
     bool has_started;
     uint32_t samples, samples_in_mpi;
 };
 
 static const struct notice *notice_at(const struct local_rank *rank) {
-    return (const struct notice *)rank->desk.notice;
+    return (const struct notice *)rank->entry.notice;
 }
 
 /* False if the kernel forbids reading some rank. */
-static bool read_desks(const struct found_job *job, struct local_rank *ranks) {
+static bool read_entrys(const struct found_job *job, struct local_rank *ranks) {
     bool allowed = true;
     for (int i = 0; i < job->local_size; i++) {
         struct local_rank *rank = &ranks[i];
         struct anchor anchor;
-        rank->has_started = job_read_desk(job, i, &rank->desk);
+        rank->has_started = job_read_entry(job, i, &rank->entry);
         if (!rank->has_started) continue;
-        if (OBSERVE(rank->desk.pid, anchor, notice_at(rank)->anchor))
+        if (OBSERVE(rank->entry.pid, anchor, notice_at(rank)->anchor))
             rank->depth = &anchor.lock->depth;
         else
             allowed &= errno != EPERM;
@@ -55,7 +55,7 @@ static void sample(struct local_rank *ranks, int count, int64_t nanoseconds) {
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                         &(struct timespec){due / SECOND, due % SECOND}, NULL);
         for (int i = 0, depth; i < count; i++) {
-            if (!ranks[i].depth || !OBSERVE(ranks[i].desk.pid, depth, ranks[i].depth)) continue;
+            if (!ranks[i].depth || !OBSERVE(ranks[i].entry.pid, depth, ranks[i].depth)) continue;
             ranks[i].samples++;
             ranks[i].samples_in_mpi += depth != 0;
         }
@@ -77,21 +77,21 @@ static struct snapshot take_snapshot(const struct local_rank *rank,
                                      const struct question *question) {
     struct snapshot snapshot = {0};
     struct summary *summary = &snapshot.summary;
-    const struct desk *desk = &rank->desk;
-    char state = process_state(desk->pid);
-    if (desk->closed || !observe_rank(desk->pid, desk, question->item_limit, &snapshot)) {
+    const struct rank_entry *entry = &rank->entry;
+    char state = process_state(entry->pid);
+    if (entry->closed || !observe_rank(entry->pid, entry, question->item_limit, &snapshot)) {
         *summary = (struct summary){
-            .rank = desk->rank, .pid = desk->pid, .leaving = notice_at(rank)->leaving};
-        summary->state = state == 'Z'   ? STATE_EXITED
-                         : desk->closed ? STATE_FINALIZED
-                                        : STATE_UNREADABLE;
+            .rank = entry->rank, .pid = entry->pid, .leaving = notice_at(rank)->leaving};
+        summary->state = state == 'Z'    ? STATE_EXITED
+                         : entry->closed ? STATE_FINALIZED
+                                         : STATE_UNREADABLE;
         gethostname(summary->host, sizeof summary->host - 1);
         return snapshot;
     }
     if (state == 'T' || state == 't') summary->state = STATE_STOPPED;
     summary->samples = rank->samples;
     summary->samples_in_mpi = rank->samples_in_mpi;
-    if (question->wants_stacks) unwind_process(desk->pid, &snapshot);
+    if (question->wants_stacks) unwind_process(entry->pid, &snapshot);
     return snapshot;
 }
 
@@ -142,14 +142,14 @@ static void answer(const struct found_job *job, const struct question *question,
         aligned_alloc(_Alignof(struct local_rank), (size_t)job->local_size * sizeof *ranks);
     if (!ranks) fatal("no memory for %d ranks", job->local_size);
     memset(ranks, 0, (size_t)job->local_size * sizeof *ranks);
-    if (!read_desks(job, ranks) && !is_keepers && *job->launcher &&
+    if (!read_entrys(job, ranks) && !is_keepers && *job->launcher &&
         answer_through(job->launcher, question)) {
         free(ranks);
         return;
     }
     if (question->sampling_time) {
         sample(ranks, job->local_size, question->sampling_time);
-        read_desks(job, ranks);
+        read_entrys(job, ranks);
     }
     for (int i = 0; i < job->local_size; i++) {
         if (!ranks[i].has_started) continue;

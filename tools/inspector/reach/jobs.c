@@ -29,24 +29,24 @@ static struct found_job *job_with(uint32_t id, pid_t holder) {
 }
 
 /* Not by mapping, which would give memory to the pages that are still holes. */
-static bool read_desk(int segment, int local_rank, struct desk *desk) {
-    const struct notice *notice = (const struct notice *)desk->notice;
-    off_t offset = (off_t)segment_desk_offset(local_rank);
+static bool read_entry(int segment, int local_rank, struct rank_entry *entry) {
+    const struct notice *notice = (const struct notice *)entry->notice;
+    off_t offset = (off_t)segment_entry_offset(local_rank);
     /* The first reading may have overlapped the writing of what the mark vouches for. */
     for (int reading = 0; reading < 2; reading++)
-        if (pread(segment, desk, sizeof *desk, offset) != sizeof *desk ||
+        if (pread(segment, entry, sizeof *entry, offset) != sizeof *entry ||
             notice->mark != NOTICE_MARK)
             return false;
     return true;
 }
 
-bool job_read_desk(const struct found_job *job, int local_rank, struct desk *desk) {
-    return read_desk(job->segment, local_rank, desk);
+bool job_read_entry(const struct found_job *job, int local_rank, struct rank_entry *entry) {
+    return read_entry(job->segment, local_rank, entry);
 }
 
 /* See notice.h. The caller frees the data. */
-static struct reader read_names(int segment, const struct desk *desk, void **data) {
-    const struct notice *notice = (const struct notice *)desk->notice;
+static struct reader read_names(int segment, const struct rank_entry *entry, void **data) {
+    const struct notice *notice = (const struct notice *)entry->notice;
     size_t bytes = min_size(notice->names_bytes, SEGMENT_ARENA_BYTES);
     *data = array_new((int)bytes + 1, 1);
     bool whole = pread(segment, *data, bytes, (off_t)notice->names) == (ssize_t)bytes;
@@ -55,10 +55,10 @@ static struct reader read_names(int segment, const struct desk *desk, void **dat
 
 /* True if it keeps the descriptor. */
 static bool take_segment(int segment, const struct stat *file, pid_t holder) {
-    struct desk desk;
-    const struct notice *notice = (const struct notice *)desk.notice;
+    struct rank_entry entry;
+    const struct notice *notice = (const struct notice *)entry.notice;
     int local_rank = 0;
-    for (; !read_desk(segment, local_rank, &desk); local_rank++)
+    for (; !read_entry(segment, local_rank, &entry); local_rank++)
         if (local_rank >= file->st_size / SEGMENT_ARENA_BYTES) return false;
     if (notice->layout != observe_layout()) {
         found.foreign = holder;
@@ -72,7 +72,7 @@ static bool take_segment(int segment, const struct stat *file, pid_t holder) {
     job->host = notice->host;
     job->host_count = notice->host_count;
     void *data;
-    struct reader names = read_names(segment, &desk, &data);
+    struct reader names = read_names(segment, &entry, &data);
     snprintf(job->program, sizeof job->program, "%s", get_text(&names));
     snprintf(job->launcher, sizeof job->launcher, "%s", get_text(&names));
     free(data);
@@ -167,10 +167,10 @@ static bool adopt_allocation(pid_t holder) {
 }
 
 static bool read_hosts(struct found_job *job) {
-    struct desk desk;
-    if (!job_read_desk(job, 0, &desk)) return false;
+    struct rank_entry entry;
+    if (!job_read_entry(job, 0, &entry)) return false;
     void *data;
-    struct reader names = read_names(job->segment, &desk, &data);
+    struct reader names = read_names(job->segment, &entry, &data);
     get_text(&names);
     get_text(&names);
     while (names.length && !names.failed) {

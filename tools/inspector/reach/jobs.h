@@ -31,7 +31,7 @@ struct found_jobs {
 struct found_jobs jobs_find(void);
 
 /* False if that rank has not started MPI. */
-bool job_read_desk(const struct found_job *job, int local_rank, struct desk *desk);
+bool job_read_entry(const struct found_job *job, int local_rank, struct rank_entry *entry);
 
 /* Gives the job a route, if it has none and its ranks can tell. Sets `*own` to this host's node on
  * it, or -1. */

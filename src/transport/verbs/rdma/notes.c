@@ -120,7 +120,7 @@ static void warn_if_overdue(struct connection *connection) {
 static bool has_closed(struct connection *connection) {
     LIST_FOR_EACH (node, &connection->queue) {
         int kind = CONTAINER_OF(node, struct packet, queue)->kind;
-        if (kind >= PACKET_FIRST_ROUTER && kind < PACKET_FIRST_OTHER) return false;
+        if (kind >= PACKET_FRAGMENT) return false;
     }
     return verbs.ending && seconds_of(&connection->silence_at_end) >= SECONDS_TO_ANSWER_AT_END;
 }

@@ -1,12 +1,12 @@
-#include "engine/hogs.h"
+#include "host/contention.h"
 
-#include "transport/shm/layout.h"
+#include "host/layout.h"
 
 #include <sched.h>
 
 enum {
     FIRST_ABSTENTION = 4 * MILLISECOND,
-    /* Trying a yield again this often loses the hog's rivals a few percent. */
+    /* Trying a yield again this often loses the waiting ranks a few percent. */
     LONGEST_ABSTENTION = 64 * MILLISECOND,
     TURNS_TO_FORGET = 32,
 };
@@ -23,15 +23,15 @@ static void set(_Atomic int64_t *field, int64_t value) {
     atomic_store_explicit(field, value, memory_order_relaxed);
 }
 
-void hogs_note_pause(int64_t now) {
+void contention_note_pause(int64_t now) {
     set(&this_processor()->last_pause, now);
 }
 
 /* One long turn may be chance, so the first brings no abstention. */
-void hogs_note_return(int64_t paused, int64_t now) {
+void contention_note_return(int64_t paused, int64_t now) {
     struct processor_record *record = this_processor();
     int64_t length = get(&record->abstention);
-    if (now - paused < HOG_TURN || now - get(&record->last_pause) < HOG_TURN) {
+    if (now - paused < LONG_TURN || now - get(&record->last_pause) < LONG_TURN) {
         if (!length) return;
         set(&record->short_turns, get(&record->short_turns) + 1);
         if (get(&record->short_turns) >= TURNS_TO_FORGET) set(&record->abstention, 0);
@@ -44,6 +44,6 @@ void hogs_note_return(int64_t paused, int64_t now) {
         length ? (int64_t)min_size(4 * (size_t)length, LONGEST_ABSTENTION) : FIRST_ABSTENTION);
 }
 
-bool hogs_are_about(int64_t now) {
+bool contention_is_recent(int64_t now) {
     return now < get(&this_processor()->abstain_until);
 }

@@ -1,16 +1,15 @@
 /* The shared-memory transport's state for one peer, shared by its sending and receiving halves. */
 #pragma once
 
-#include "transport/shm/layout.h"
+#include "host/host.h"
 #include "transport/shm/shm.h"
 
-struct channel {
+struct shm_connection {
     struct ring_writer writer; /* The peer's inbox, until this rank has a pair ring there. */
     struct link *link;
-    int local_rank;
     uint32_t inbox_packets;
     struct list queue;   /* Packets that found no room. */
-    struct list blocked; /* In the list of channels with a queue. */
+    struct list blocked; /* In the list of connections with a queue. */
 
     /* The payload that is arriving in pieces. */
     struct sink *sink;
@@ -20,13 +19,13 @@ struct channel {
 
 /* Ranks that share processors share caches too, and gain more from a short ring's staying there. */
 static inline uint32_t pair_ring_data(uint32_t number) {
-    return shm_crowded() ? PAIR_RING_DATA : pair_ring_room(number);
+    return host_is_crowded() ? PAIR_RING_DATA : pair_ring_room(number);
 }
 
 extern const struct transport_host *shm_host;
 
 /* Makes it on first use. */
-struct channel *shm_channel(int local_rank);
+struct shm_connection *shm_connection(int local_rank);
 
 bool shm_post(struct link *link, struct packet *packet);
 bool shm_push_queues(void);

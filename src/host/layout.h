@@ -1,13 +1,13 @@
 /* Where things are in the host's segment:
  *
- *     sleepers' bits | processors | a desk for each rank | their inboxes | pair rings | arenas
+ *     sleepers' bits | processors | an entry for each rank | their inboxes | pair rings | arenas
  *
  * Like things lie together, so that a rank that talks to all others needs few page tables. */
 #pragma once
 
-#include "transport/shm/doorbell.h"
-#include "transport/shm/ring.h"
-#include "transport/shm/segment.h"
+#include "host/doorbell.h"
+#include "host/ring.h"
+#include "host/segment.h"
 
 #include <sys/types.h>
 
@@ -29,7 +29,7 @@ static inline size_t pair_ring_offset(uint32_t number) {
 }
 
 /* What other ranks may know of a rank. */
-struct desk {
+struct rank_entry {
     /* Read at every send, and seldom written. */
     _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
     atomic_bool closed;
@@ -47,7 +47,8 @@ struct desk {
     _Atomic size_t host_overflow; /* Local rank 0's only: see p2p/overflow.h. */
 };
 
-/* Written by whichever rank runs on the processor: see engine/hogs.h. Times are in nanoseconds. */
+/* Written by whichever rank runs on the processor: see host/contention.h. Times are in nanoseconds.
+ */
 struct processor_record {
     _Alignas(2 * CACHE_LINE) _Atomic int64_t last_pause;
     _Atomic int64_t abstain_until, abstention, short_turns;
@@ -56,7 +57,7 @@ struct processor_record {
 enum {
     PROCESSOR_RECORDS = 1024,
     PROCESSORS_OFFSET = MAX_LOCAL_RANKS / 8,
-    DESKS_OFFSET = PROCESSORS_OFFSET + PROCESSOR_RECORDS * sizeof(struct processor_record),
+    ENTRIES_OFFSET = PROCESSORS_OFFSET + PROCESSOR_RECORDS * sizeof(struct processor_record),
 };
 
 struct segment_layout {
@@ -65,6 +66,7 @@ struct segment_layout {
 };
 
 extern INTERNAL struct segment_layout segment_layout;
+extern INTERNAL struct rank_entry *own_entry;
 
 static inline _Atomic uint64_t *segment_sleepers(void) {
     return segment_at(0);
@@ -74,12 +76,12 @@ static inline struct processor_record *segment_processor(unsigned number) {
     return (struct processor_record *)segment_at(PROCESSORS_OFFSET) + number % PROCESSOR_RECORDS;
 }
 
-static inline segment_offset segment_desk_offset(int local_rank) {
-    return DESKS_OFFSET + (size_t)local_rank * sizeof(struct desk);
+static inline segment_offset segment_entry_offset(int local_rank) {
+    return ENTRIES_OFFSET + (size_t)local_rank * sizeof(struct rank_entry);
 }
 
-static inline struct desk *segment_desk(int local_rank) {
-    return segment_at(segment_desk_offset(local_rank));
+static inline struct rank_entry *segment_entry(int local_rank) {
+    return segment_at(segment_entry_offset(local_rank));
 }
 
 static inline struct ring *segment_inbox(int local_rank) {
@@ -94,4 +96,3 @@ static inline struct ring *segment_pair_ring(int reader, uint32_t number) {
 
 void arena_open(segment_offset start);
 void arena_close(void);
-void remote_open(struct desk *own);

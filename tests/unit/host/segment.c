@@ -1,6 +1,6 @@
 /* The arena and the rings of a host's segment. */
 #include "boot/boot.h"
-#include "transport/shm/layout.h"
+#include "host/layout.h"
 #include "unit/unit.h"
 
 static uint64_t seed;

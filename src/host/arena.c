@@ -1,6 +1,6 @@
 /* Hands out this rank's arena. */
 #include "base/buddy.h"
-#include "transport/shm/layout.h"
+#include "host/layout.h"
 
 #include <sys/mman.h>
 

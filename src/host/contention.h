@@ -9,13 +9,13 @@
 
 #include <stdbool.h>
 
-/* A turn on the processor that lasts this long is a hog's. */
-enum { HOG_TURN = 700 * MICROSECOND };
+/* A turn on the processor that lasts this long is such a thread's. */
+enum { LONG_TURN = 700 * MICROSECOND };
 
 /* Call before yielding or sleeping. */
-void hogs_note_pause(int64_t now);
+void contention_note_pause(int64_t now);
 
 /* Call after a yield. */
-void hogs_note_return(int64_t paused, int64_t now);
+void contention_note_return(int64_t paused, int64_t now);
 
-bool hogs_are_about(int64_t now);
+bool contention_is_recent(int64_t now);

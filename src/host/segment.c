@@ -1,9 +1,9 @@
-#include "transport/shm/segment.h"
+#include "host/segment.h"
 
 #include "base/error.h"
-#include "boot/boot.h"
-#include "transport/shm/layout.h"
-#include "transport/shm/shm.h"
+#include "base/settings.h"
+#include "host/cross_copy.h"
+#include "host/host.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -14,11 +14,14 @@ enum { PAGE = 4096, ROOMY_HOST_RANKS = 256, ROOMY_INBOX = 256 << 10, TIGHT_INBOX
 
 char *segment_base;
 struct segment_layout segment_layout;
+struct rank_entry *own_entry;
+
+static bool may_share;
 
 static struct segment_layout lay_out(size_t ranks) {
     struct segment_layout layout = {.inbox_data =
                                         ranks <= ROOMY_HOST_RANKS ? ROOMY_INBOX : TIGHT_INBOX};
-    layout.inboxes = round_up(DESKS_OFFSET + ranks * sizeof(struct desk), PAGE);
+    layout.inboxes = round_up(ENTRIES_OFFSET + ranks * sizeof(struct rank_entry), PAGE);
     layout.pair_rings = layout.inboxes + ranks * (sizeof(struct ring) + layout.inbox_data);
     layout.arenas = layout.pair_rings + ranks * pair_ring_offset(PAIR_RINGS);
     layout.bytes = layout.arenas + ranks * SEGMENT_ARENA_BYTES;
@@ -46,16 +49,23 @@ int segment_open(void) {
                     bytes >> 20, strerror(errno));
     madvise(base, bytes, MADV_DONTDUMP); /* A core dump would touch every page of it. */
     segment_base = base;
-    struct desk *own = segment_desk(job.local_rank);
-    own->rank = job.rank;
-    remote_open(own);
+    own_entry = segment_entry(job.local_rank);
+    own_entry->rank = job.rank;
+    may_share = settings_allow_transport("shm");
+    cross_copy_open();
     arena_open(segment_layout.arenas + (size_t)job.local_rank * SEGMENT_ARENA_BYTES);
     return SL_SUCCESS;
 }
 
+bool host_reaches(process_id process) {
+    int rank = process_rank(process);
+    return process_job(process) == job.id &&
+           (rank == job.rank || (may_share && boot_host_of(rank) == job.host));
+}
+
 void segment_prefault(void *start, size_t bytes) {
     size_t skew = (uintptr_t)start % PAGE;
-    if (!shm_crowded()) madvise((char *)start - skew, bytes + skew, MADV_POPULATE_WRITE);
+    if (!host_is_crowded()) madvise((char *)start - skew, bytes + skew, MADV_POPULATE_WRITE);
 }
 
 void segment_close(void) {

@@ -2,8 +2,8 @@
  * A rank joins and looks again; the provider stores and then wakes. All zeroes is an empty set. */
 #pragma once
 
-#include "transport/shm/doorbell.h"
-#include "transport/shm/segment.h"
+#include "host/doorbell.h"
+#include "host/segment.h"
 
 struct waiters {
     _Alignas(2 * CACHE_LINE) atomic_bool any;

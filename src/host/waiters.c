@@ -1,4 +1,4 @@
-#include "transport/shm/waiters.h"
+#include "host/waiters.h"
 
 #include "boot/boot.h"
 

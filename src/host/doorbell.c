@@ -1,13 +1,13 @@
-#include "transport/shm/doorbell.h"
+#include "host/doorbell.h"
 
 #include "boot/boot.h"
+#include "host/layout.h"
 #include "os/futex.h"
-#include "transport/shm/layout.h"
 
 int doorbell_armings;
 
 static struct doorbell *own_doorbell(void) {
-    return &segment_desk(job.local_rank)->doorbell;
+    return &segment_entry(job.local_rank)->doorbell;
 }
 
 static _Atomic uint64_t *own_sleeper_word(void) {
@@ -46,7 +46,7 @@ void doorbell_ring_own(void) {
 }
 
 void segment_wake(int local_rank) {
-    doorbell_ring(&segment_desk(local_rank)->doorbell);
+    doorbell_ring(&segment_entry(local_rank)->doorbell);
 }
 
 void segment_wake_all(void) {

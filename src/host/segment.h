@@ -37,8 +37,3 @@ void segment_wake(int local_rank);
 
 /* The same for every rank on the host that sleeps, at the cost of one load while none does. */
 void segment_wake_all(void);
-
-/* Copy between this process and another rank's private memory, through the kernel. They return
- * false if the kernel refuses, which it may begin to do at any time. */
-bool segment_read_remote(int local_rank, void *to, uintptr_t from, size_t bytes);
-bool segment_write_remote(int local_rank, uintptr_t to, const void *from, size_t bytes);

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/copy.h"
-#include "transport/shm/waiters.h"
+#include "host/waiters.h"
 
 #include <stdatomic.h>
 
@@ -150,3 +150,49 @@ static inline void ring_consume(struct ring_reader *reader) {
 
 /* Claims a cell and a piece of `bytes` (which may be 0), or returns false if there is no room. */
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place);
+
+/* The reader copies one piece out while the writer copies the next in. Small pieces start that
+ * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
+enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10 };
+
+/* Odd, so that the trials fall on every place in a run of equal messages. */
+enum { PIECES_PER_TRIAL = 127 };
+
+static inline enum trial ring_next_trial(const struct ring_writer *writer) {
+    uint32_t turn = (writer->long_pieces + 1) % PIECES_PER_TRIAL;
+    return turn == 0 ? TRIAL_CACHED : turn == PIECES_PER_TRIAL / 2 ? TRIAL_STREAMED : TRIAL_NONE;
+}
+
+static inline char *ring_piece_at(const struct ring_writer *writer, struct position place) {
+    return writer->ring->data + (place.data & (writer->data_bytes - 1));
+}
+
+static inline void cell_open_payload(struct cell *cell, const void *header, size_t header_bytes,
+                                     size_t total) {
+    copy_short(cell->body, header, header_bytes);
+    memcpy(cell->body + CELL_BODY - sizeof total, &total, sizeof total);
+}
+
+/* Sends a packet whose payload is one small piece, if there is room and no trial is due. */
+bool ring_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
+                     size_t header_bytes, const void *payload, size_t bytes);
+
+/* Sends a packet that fits in one cell, if it is sure of room. `writer` is a link's `ring`. */
+static ALWAYS_INLINE bool ring_send_short(struct ring_writer *writer, uint8_t kind,
+                                          const void *header, size_t header_bytes,
+                                          const void *payload, size_t bytes) {
+    uint32_t cells = writer->next.cells;
+    struct ring *ring = writer->ring;
+    if (UNLIKELY(cells - writer->consumed.cells >= RING_CELLS)) return false;
+    struct cell *cell = ring_cell(ring, cells);
+    writer->next.cells = cells + 1;
+    copy_short(cell->body, header, header_bytes);
+    copy_short(cell->body + header_bytes, payload, bytes);
+    ring_publish(ring, cells,
+                 (struct label){.form = CELL_WHOLE,
+                                .kind = kind,
+                                .detail = (uint8_t)header_bytes,
+                                .bytes = (uint16_t)bytes});
+    doorbell_ring(writer->doorbell);
+    return true;
+}

@@ -1,6 +1,7 @@
-#include "transport/shm/ring.h"
+#include "host/ring.h"
 
-#include "transport/shm/segment.h"
+#include "host/host.h"
+#include "os/peer_copy.h"
 
 static bool fits(const struct ring_writer *writer, struct position end) {
     return end.cells - writer->consumed.cells <= RING_CELLS &&
@@ -42,5 +43,23 @@ bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *p
     if (!fits(writer, end)) look_at_reader(writer);
     if (!fits(writer, end)) return false;
     writer->next = end;
+    return true;
+}
+
+bool ring_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
+                     size_t header_bytes, const void *payload, size_t bytes) {
+    struct position place;
+    bool streamable = bytes >= LONG_PIECE && !host_is_crowded();
+    if ((streamable && ring_next_trial(writer)) || !ring_reserve(writer, (uint32_t)bytes, &place))
+        return false;
+    writer->long_pieces += streamable;
+    if (streamable && ring_streams(writer->ring))
+        copy_streaming(ring_piece_at(writer, place), payload, bytes);
+    else
+        memcpy(ring_piece_at(writer, place), payload, bytes);
+    cell_open_payload(ring_cell(writer->ring, place.cells), header, header_bytes, bytes);
+    ring_publish(writer->ring, place.cells,
+                 (struct label){.form = CELL_FIRST, .kind = kind, .bytes = (uint16_t)bytes});
+    doorbell_ring(writer->doorbell);
     return true;
 }

@@ -1,8 +1,7 @@
-/* The kernel's copy between two ranks' private memory. */
+#include "host/cross_copy.h"
+
 #include "base/settings.h"
-#include "boot/boot.h"
-#include "transport/shm/layout.h"
-#include "transport/transport.h"
+#include "host/host.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,14 +21,14 @@ static bool is_under_memcheck(void) {
     return preloaded && strstr(preloaded, "vgpreload_memcheck");
 }
 
-void remote_open(struct desk *own) {
+void cross_copy_open(void) {
     if (is_under_memcheck()) { /* With no identity here, the others refuse too. */
         memset(refused, 0xff, sizeof refused);
         return;
     }
     identity = process_of(job.id, job.rank);
-    own->pid = getpid();
-    own->identity_address = (uintptr_t)&identity;
+    own_entry->pid = getpid();
+    own_entry->identity_address = (uintptr_t)&identity;
 }
 
 static bool copy_all(kernel_copy *copy, pid_t pid, char *local, uintptr_t remote, size_t bytes) {
@@ -44,32 +43,32 @@ static bool copy_all(kernel_copy *copy, pid_t pid, char *local, uintptr_t remote
 }
 
 /* If the rank is in another pid namespace, its pid names some other process here. */
-static bool is_really(const struct desk *desk) {
+static bool is_really(const struct rank_entry *entry) {
     process_id seen = 0;
-    return copy_all(process_vm_readv, desk->pid, (char *)&seen, desk->identity_address,
+    return copy_all(process_vm_readv, entry->pid, (char *)&seen, entry->identity_address,
                     sizeof seen) &&
-           seen == process_of(job.id, desk->rank);
+           seen == process_of(job.id, entry->rank);
 }
 
 static bool copy_remote(kernel_copy *copy, int local_rank, void *local, uintptr_t remote,
                         size_t bytes) {
-    const struct desk *desk = segment_desk(local_rank);
+    const struct rank_entry *entry = segment_entry(local_rank);
     uint64_t bit = (uint64_t)1 << local_rank % 64;
     int word = local_rank / 64;
     if (!settings.single_copy || refused[word] & bit) return false;
-    if (verified[word] & bit || is_really(desk)) {
+    if (verified[word] & bit || is_really(entry)) {
         verified[word] |= bit;
-        if (copy_all(copy, desk->pid, local, remote, bytes)) return true;
+        if (copy_all(copy, entry->pid, local, remote, bytes)) return true;
         if (errno == EFAULT) return false; /* Only this memory is out of the kernel's reach. */
     }
     refused[word] |= bit;
     return false;
 }
 
-bool segment_read_remote(int local_rank, void *to, uintptr_t from, size_t bytes) {
+bool cross_copy_read(int local_rank, void *to, uintptr_t from, size_t bytes) {
     return copy_remote(process_vm_readv, local_rank, to, from, bytes);
 }
 
-bool segment_write_remote(int local_rank, uintptr_t to, const void *from, size_t bytes) {
+bool cross_copy_write(int local_rank, uintptr_t to, const void *from, size_t bytes) {
     return copy_remote(process_vm_writev, local_rank, (void *)from, to, bytes);
 }

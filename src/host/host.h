@@ -1,0 +1,23 @@
+/* What a rank knows of the others on its host. */
+#pragma once
+
+#include "boot/boot.h"
+#include "boot/process.h"
+#include "host/layout.h"
+
+/* Whether this process may use shared memory with that one. Both give the same answer. */
+bool host_reaches(process_id process);
+
+/* True when the host's ranks outnumber their processors. The same on all of them. */
+static inline bool host_is_crowded(void) {
+    return job.local_size > job.host_processors;
+}
+
+/* Whether a rank is in a wait, and so would answer a packet promptly. Only a hint. */
+static inline bool host_rank_is_waiting(int local_rank) {
+    return atomic_load_explicit(&segment_entry(local_rank)->waiting, memory_order_relaxed);
+}
+
+static inline void host_set_waiting(bool waiting) {
+    atomic_store_explicit(&own_entry->waiting, waiting, memory_order_relaxed);
+}

@@ -1,0 +1,31 @@
+/* The transports that this process uses, as the engine sees them. */
+#pragma once
+
+#include "transport/transport.h"
+
+/* Those in use, besides shared memory. */
+struct networks {
+    const struct transport *all[5];
+    int count;
+    bool relaying; /* Other ranks' packets pass through this one, so it has to keep polling. */
+};
+
+extern INTERNAL struct networks networks;
+
+/* After segment_open. */
+int transports_open(const struct transport_host *host);
+
+/* Opens one more network, if the job needs it. */
+int transports_add(const struct transport *network);
+
+/* Gives the link to the first transport that reaches its process, or ends the job. */
+void transports_attach(struct link *link);
+
+bool transports_poll(void);
+bool transports_busy(void);
+
+/* Call the first once every rank is polling or has closed, poll while the second is true, and then
+ * call the third. */
+void transports_begin_closing(void);
+bool transports_closing(void);
+void transports_close(void);
