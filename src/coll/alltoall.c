@@ -1,4 +1,5 @@
 /* MPI_Alltoall, MPI_Alltoallv and MPI_Alltoallw. */
+#include "coll/passes.h"
 #include "coll/plan.h"
 #include "coll/select.h"
 
@@ -39,21 +40,34 @@ static enum step alltoall_bruck(struct collective *collective, const struct stag
     return STEP_DONE;
 }
 
-/* In place, with room for one block: in round r, members whose numbers add up to r swap. */
+/* In place, with room for a piece of a block: in round r, members whose numbers add up to r swap.
+ * A message cannot start in the middle of a datatype, so such pieces land in the workspace. */
 static enum step alltoall_swapping(struct collective *collective, const struct stage *stage) {
-    int size = stage->team->size, me = stage->team->me, round = collective->at.round++;
-    if (round == size) return STEP_DONE;
-    for (int member = 0; round == 0 && member < size; member++)
-        collective->at.total = max_size(collective->at.total, block_at(&stage->to, member).bytes);
-    int partner = (round + size - me) % size;
-    if (partner == me) return STEP_AGAIN;
-    struct buffer block = block_at(&stage->to, partner);
-    struct buffer copy =
-        buffer_of_bytes(stage_workspace(collective, collective->at.total), block.bytes);
-    if (!copy.base) return STEP_DONE;
-    block_copy(collective, copy, block);
-    stage_receive(collective, stage, block, partner);
-    stage_send(collective, stage, copy, partner);
+    enum { SWAP, UNPACK };
+    struct cursor *at = &collective->at;
+    int size = stage->team->size, me = stage->team->me;
+    if (at->round == size) return STEP_DONE;
+    for (int member = 0; !at->round && !at->offset && member < size; member++)
+        at->total = max_size(at->total, block_at(&stage->to, member).bytes);
+    char *leaving = stage_workspace(collective, min_size(at->total, 2 * (size_t)PASS_BYTES));
+    if (!leaving) return STEP_DONE;
+
+    int partner = (at->round + size - me) % size;
+    struct buffer block = block_at(&stage->to, partner), piece = buffer_moved(block, at->offset);
+    piece.bytes = buffer_share(&block, at->offset, PASS_BYTES);
+    bool staged = block.type && at->offset;
+    if (staged) piece = buffer_of_bytes(leaving + PASS_BYTES, piece.bytes);
+    if (at->phase == UNPACK) {
+        buffer_write(&block, at->offset, piece.base, piece.bytes);
+    } else if (partner != me) {
+        buffer_read(&block, at->offset, leaving, piece.bytes);
+        stage_receive(collective, stage, piece, partner);
+        stage_send(collective, stage, buffer_of_bytes(leaving, piece.bytes), partner);
+    }
+    at->phase = staged && at->phase == SWAP ? UNPACK : SWAP;
+    if (at->phase == SWAP) at->offset += PASS_BYTES;
+    if (at->offset >= block.bytes || partner == me)
+        *at = (struct cursor){.round = at->round + 1, .total = at->total};
     return STEP_AGAIN;
 }
 

@@ -1,4 +1,5 @@
 /* MPI_Bcast. Its algorithms work in place, on the stage's `to`. */
+#include "coll/passes.h"
 #include "coll/plan.h"
 #include "coll/select.h"
 
@@ -72,9 +73,13 @@ static enum step bcast_scatter_ring(struct collective *collective, const struct 
     return STEP_AGAIN;
 }
 
+static bool goes_by_ring(const struct team *team, size_t bytes) {
+    return !team->shares_memory && coll_prefers(BCAST_SCATTER_RING, team->size, bytes);
+}
+
 void plan_team_bcast(struct collective *collective, const struct team *team, struct buffer data,
                      int root) {
-    if (team->shares_memory || !coll_prefers(BCAST_SCATTER_RING, team->size, data.bytes)) {
+    if (!goes_by_ring(team, data.bytes)) {
         stage_offer_node(stage_add(collective, bcast_tree, team, root, NO_BLOCKS, one_block(data)),
                          node_bcast);
         return;
@@ -96,8 +101,10 @@ void plan_bcast(struct collective *collective, const struct coll_state *state, s
     plan_team_bcast(collective, &state->host, data, layers.speaker);
 }
 
-static void plan_any_bcast(struct collective *collective, struct buffer data, int root) {
+static void plan_any_bcast(struct collective *collective, struct buffer sent, struct buffer room) {
     const struct coll_state *state = collective->state;
+    int root = collective->root;
+    struct buffer data = plan_is_root(collective, root) ? sent : room;
     if (!state->local) {
         plan_bcast(collective, state, data, root);
     } else if (root == SL_ROOT) {
@@ -109,12 +116,32 @@ static void plan_any_bcast(struct collective *collective, struct buffer data, in
     }
 }
 
+/* Only the ring packs its data, so only it needs passes. Each leaves every member a long share. */
+static void plan_long_bcast(struct collective *collective, struct buffer sent, struct buffer room) {
+    enum { LEAST_SHARE = 256 << 10 };
+    const struct coll_state *state = collective->state;
+    const struct team *team = state->layered ? &state->leaders : &state->all;
+    if (state->local)
+        plan_alike_passes(collective, plan_any_bcast, sent, room, PASS_BYTES);
+    else if (goes_by_ring(team, PASS_BYTES))
+        plan_alike_passes(collective, plan_any_bcast, sent, room,
+                          max_size(PASS_BYTES, (size_t)team->size * LEAST_SHARE));
+    else
+        plan_any_bcast(collective, sent, room);
+}
+
 int coll_bcast(void *buffer, int64_t count, struct datatype *type, int root, struct comm *comm,
                struct coll_form form) {
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_BCAST, comm, form);
-    if (plan_check_rooted(collective, buffer, buffer, root))
-        plan_any_bcast(collective, buffer_of(buffer, count, type), root);
+    if (plan_check_rooted(collective, buffer, buffer, root)) {
+        struct buffer data = buffer_of(buffer, count, type), none = {0};
+        bool sends = plan_is_root(collective, root);
+        if (LIKELY(data.bytes <= PASS_BYTES))
+            plan_any_bcast(collective, data, data);
+        else
+            plan_long_bcast(collective, sends ? data : none, sends ? none : data);
+    }
     return collective_run(collective);
 }
 

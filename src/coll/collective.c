@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "coll/node/channel.h"
+#include "coll/passes.h"
 #include "engine/wait.h"
 #include "p2p/p2p.h"
 #include "p2p/revoked.h"
@@ -63,16 +64,23 @@ char *stage_workspace(struct collective *collective, size_t bytes) {
     return collective->workspace;
 }
 
-static void free_memory(struct collective *collective) {
-    while (collective->extra) {
+static void free_memory(struct collective *collective, const struct extra_memory *lasting) {
+    while (collective->extra != lasting) {
         struct extra_memory *extra = collective->extra;
         collective->extra = extra->next;
         free(extra);
     }
 }
 
+void collective_rewind(struct collective *collective, struct memory_mark mark) {
+    free_memory(collective, mark.extra);
+    collective->spare = mark.spare;
+    collective->spare_bytes = mark.spare_bytes;
+    collective->workspace = NULL;
+}
+
 static void free_detached(struct collective *collective) {
-    free_memory(collective);
+    free_memory(collective, NULL);
     if (kept) free(kept);
     kept = CONTAINER_OF(collective, struct detached, collective);
 }
@@ -137,6 +145,10 @@ static void start(struct collective *collective) {
     collective->current = 0;
     collective->unfilled = 0;
     collective->running = NULL;
+    if (UNLIKELY(collective->passes)) {
+        passes_start(collective);
+        return;
+    }
     for (int index = 0; index < collective->stage_count; index++) {
         struct stage *stage = &collective->stages[index];
         stage->collective = collective;
@@ -151,6 +163,7 @@ static COLD enum step abandon(struct collective *collective) {
         struct stage *stage = &collective->stages[collective->current];
         if (!list_empty(&stage->turn)) channel_dequeue(collective->channel, stage);
     }
+    if (collective->passes) passes_go_on(collective);
     return STEP_DONE;
 }
 
@@ -160,7 +173,10 @@ static enum step advance(struct collective *collective) {
         /* An operand that came short would be made up from whatever was in its room. */
         if (UNLIKELY(collective->unfilled) && collective->reducer.op)
             collective_fail(collective, SL_ERR_TRUNCATE);
-        if (collective->current == collective->stage_count) return STEP_DONE;
+        if (collective->current == collective->stage_count) {
+            if (LIKELY(!collective->passes) || !passes_go_on(collective)) return STEP_DONE;
+            continue;
+        }
         struct stage *stage = &collective->stages[collective->current];
         if (!collective->running) {
             collective->at = (struct cursor){0};
@@ -202,7 +218,7 @@ static int run_blocking(struct collective *collective) {
         }
         wait_end(&wait);
     }
-    free_memory(collective);
+    free_memory(collective, NULL);
     return collective->error ? describe(collective->error) : SL_SUCCESS;
 }
 
@@ -245,6 +261,10 @@ static void visit_types(const struct blocks *blocks, void (*visit)(const struct 
 static ALWAYS_INLINE void visit_borrowed(struct collective *collective,
                                          void (*visit_buffer)(const struct buffer *),
                                          void (*visit_object)(struct object *)) {
+    if (UNLIKELY(collective->passes)) { /* Whose stages come and go, and have no types. */
+        visit_buffer(&collective->passes->data);
+        visit_buffer(&collective->passes->room);
+    }
     for (int index = 0; index < collective->stage_count; index++) {
         visit_types(&collective->stages[index].from, visit_buffer);
         visit_types(&collective->stages[index].to, visit_buffer);
@@ -258,7 +278,7 @@ static void discard(struct collective *collective) {
     if (collective->form.kind == COLL_PERSISTENT && collective->channel)
         channel_free(collective->channel);
     if (collective->form.kind == COLL_BLOCKING)
-        free_memory(collective);
+        free_memory(collective, NULL);
     else
         free_detached(collective);
 }
@@ -337,6 +357,7 @@ struct collective *collective_begin(struct collective_frame *frame, enum coll_op
     collective->messages = collective->stage_count = 0;
     collective->moved = false;
     collective->extra = NULL;
+    collective->passes = NULL;
     collective->workspace = NULL;
     if (collective->state) join_communicator(collective, collective->state);
     return collective;

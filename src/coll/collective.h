@@ -86,6 +86,7 @@ struct collective {
     char *workspace;
     size_t workspace_bytes;
 
+    struct passes *passes; /* NULL unless the data is long: see passes.h. */
     int current, stage_count;
     struct stage stages[STAGES_MAX];
 };
@@ -110,6 +111,19 @@ static inline void collective_fail(struct collective *collective, int error) {
 
 /* Memory that lasts as long as the collective. NULL, and the collective fails, if there is none. */
 void *collective_memory(struct collective *collective, size_t bytes);
+
+/* Rewinding frees the memory taken since the mark, the workspace included. */
+struct memory_mark {
+    char *spare;
+    size_t spare_bytes;
+    struct extra_memory *extra;
+};
+
+static inline struct memory_mark collective_mark(const struct collective *collective) {
+    return (struct memory_mark){collective->spare, collective->spare_bytes, collective->extra};
+}
+
+void collective_rewind(struct collective *collective, struct memory_mark mark);
 
 /* Planning. */
 

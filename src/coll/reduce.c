@@ -1,5 +1,6 @@
 /* MPI_Reduce and MPI_Allreduce. */
 #include "coll/node/channel.h"
+#include "coll/passes.h"
 #include "coll/plan.h"
 #include "coll/select.h"
 
@@ -53,16 +54,14 @@ void plan_remote_reduce(struct collective *collective, struct buffer mine, struc
                   one_block(result));
 }
 
-static void plan_rooted(struct collective *collective, const void *send, void *recv, int64_t count,
-                        struct datatype *type, int root) {
+static void plan_rooted(struct collective *collective, struct buffer data, struct buffer room) {
     const struct coll_state *state = collective->state;
-    struct buffer room = buffer_of(recv, plan_is_root(collective, root) ? count : 0, type);
+    int root = collective->root;
     if (root == SL_ROOT) {
         stage_add(collective, receive_from_root, &state->all, 0, NO_BLOCKS, one_block(room));
         return;
     }
-    struct buffer mine =
-        plan_packed(collective, send == COLL_IN_PLACE ? room : buffer_of(send, count, type));
+    struct buffer mine = plan_packed(collective, data);
     if (state->local) {
         struct blocks partial = plan_local_reduce(collective, mine);
         if (state->all.me == 0)
@@ -78,8 +77,13 @@ int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *ty
                 int root, struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_REDUCE, comm, form);
-    if (plan_check_rooted(collective, send, recv, root) && plan_check_op(collective, op, type))
-        plan_rooted(collective, send, recv, count, type, root);
+    if (plan_check_rooted(collective, send, recv, root) && plan_check_op(collective, op, type)) {
+        struct buffer room = buffer_of(recv, plan_is_root(collective, root) ? count : 0, type);
+        plan_elementwise(collective, plan_rooted,
+                         send == COLL_IN_PLACE ? room
+                                               : buffer_of(send, root == SL_ROOT ? 0 : count, type),
+                         room);
+    }
     return collective_run(collective);
 }
 
@@ -102,7 +106,8 @@ int coll_allreduce(const void *send, void *recv, int64_t count, struct datatype 
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_ALLREDUCE, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type))
-        plan_allreduce(collective, buffer_of(send == COLL_IN_PLACE ? recv : send, count, type),
-                       buffer_of(recv, count, type));
+        plan_elementwise(collective, plan_allreduce,
+                         buffer_of(send == COLL_IN_PLACE ? recv : send, count, type),
+                         buffer_of(recv, count, type));
     return collective_run(collective);
 }

@@ -1,5 +1,6 @@
 /* MPI_Reduce_scatter and MPI_Reduce_scatter_block. */
 #include "coll/fold.h"
+#include "coll/passes.h"
 #include "coll/plan.h"
 #include "coll/select.h"
 
@@ -21,6 +22,10 @@ struct division {
     int64_t count;
     struct datatype *type;
 };
+
+static int64_t count_for(const struct division *division, int rank) {
+    return division->counts ? division->counts[rank] : division->count;
+}
 
 static struct blocks divide(struct collective *collective, struct buffer packed,
                             const struct division *division) {
@@ -50,30 +55,10 @@ static void plan_direct(struct collective *collective, struct blocks parts, stru
     plan_unpack(collective, room, result);
 }
 
-static void plan_reduce_scatter(struct collective *collective, const void *send, void *recv,
-                                const struct division *division) {
+static void plan_indirect(struct collective *collective, struct buffer mine,
+                          const struct division *division, struct buffer room) {
     const struct coll_state *state = collective->state;
-    int size = collective->comm->size, rank = collective->comm->rank;
-    int64_t total = 0, largest = 0;
-    for (int index = 0; index < size; index++) {
-        int64_t count = division->counts ? division->counts[index] : division->count;
-        total += count;
-        if (count > largest) largest = count;
-    }
-    struct buffer room = buffer_of(
-        recv, division->counts ? division->counts[rank] : division->count, division->type);
-    struct buffer all = buffer_of(send == COLL_IN_PLACE ? recv : send, total, division->type);
-    if (!plan_check_room(collective, send == COLL_IN_PLACE ? all : room)) return;
-    struct buffer mine = plan_packed(collective, all);
-
-    /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
-    bool even = largest <= 2 * (total / size + 1);
-    enum alternative direct =
-        state->all.shares_memory && !division->counts ? NODE_REDUCE_SCATTER : REDUCE_SCATTER_DIRECT;
-    if (!state->local && !state->layered && even && coll_prefers(direct, size, mine.bytes)) {
-        plan_direct(collective, divide(collective, mine, division), room);
-        return;
-    }
+    int rank = collective->comm->rank;
     bool needs_whole = rank == 0 || state->all.shares_memory;
     struct buffer result = plan_temporary(collective, needs_whole ? mine.bytes : 0);
     struct blocks parts = needs_whole ? divide(collective, result, division) : NO_BLOCKS;
@@ -87,6 +72,105 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
         plan_reduce(collective, state, mine, result, 0);
         plan_scatter(collective, state, parts, room, 0);
     }
+}
+
+/* The same range of every rank's part. In place, a result never reaches data that is yet to go. */
+static void plan_direct_pass(struct collective *collective, const struct passes *passes,
+                             bool varying) {
+    int size = collective->comm->size, me = collective->comm->rank;
+    const struct buffer *data = &passes->data;
+    struct buffer *each = collective_memory(collective, (size_t)size * sizeof *each);
+    char *packed = collective_memory(collective, data->type ? (size_t)size * passes->bytes : 0);
+    if (!each || !packed) return;
+    for (int rank = 0; rank < size; rank++) {
+        size_t end = passes->starts[rank + 1];
+        size_t start = min_size(passes->starts[rank] + passes->offset, end);
+        each[rank] =
+            buffer_of_bytes(data->type ? packed + (size_t)rank * passes->bytes : data->base + start,
+                            min_size(passes->bytes, end - start));
+        if (data->type) buffer_read(data, start, each[rank].base, each[rank].bytes);
+    }
+    struct blocks even = {.first = each[0],
+                          .stride = (int64_t)(data->type ? passes->bytes : passes->starts[1])};
+    plan_direct(collective, varying ? (struct blocks){.each = each, .count = size} : even,
+                pass_room(collective, passes->offset, each[me].bytes));
+}
+
+static void plan_even_pass(struct collective *collective, const struct passes *passes) {
+    plan_direct_pass(collective, passes, false);
+}
+
+static void plan_varying_pass(struct collective *collective, const struct passes *passes) {
+    plan_direct_pass(collective, passes, true);
+}
+
+/* One range of the vector, for the ranks whose parts it meets. */
+static void plan_indirect_pass(struct collective *collective, const struct passes *passes) {
+    int size = collective->comm->size, me = collective->comm->rank;
+    size_t start = passes->offset, end = start + passes->bytes;
+    const size_t *starts = passes->starts;
+    int64_t *counts = collective_memory(collective, (size_t)size * sizeof *counts);
+    if (!counts) return;
+    for (int rank = 0; rank < size; rank++) {
+        size_t first = max_size(starts[rank], start), last = min_size(starts[rank + 1], end);
+        counts[rank] = (int64_t)(max_size(first, last) - first);
+    }
+    plan_indirect(
+        collective, pass_data(collective, start, passes->bytes),
+        &(struct division){.counts = counts, .type = DATATYPE(BYTE)},
+        pass_room(collective, max_size(starts[me], start) - starts[me], (size_t)counts[me]));
+}
+
+/* `largest` is the bytes in the largest part if the way is direct, and otherwise 0. */
+static void plan_long(struct collective *collective, struct buffer all,
+                      const struct division *division, struct buffer room, size_t largest) {
+    enum { LEAST_MESSAGE = 32 << 10 };
+    size_t size = (size_t)collective->comm->size;
+    size_t *starts = collective_memory(collective, (size + 1) * sizeof *starts);
+    if (!starts) return;
+    starts[0] = 0;
+    for (size_t rank = 0; rank < size; rank++)
+        starts[rank + 1] =
+            starts[rank] + (size_t)(count_for(division, (int)rank) * division->type->size);
+    plan_passes(
+        collective,
+        &(struct passes){.plan = !largest           ? plan_indirect_pass
+                                 : division->counts ? plan_varying_pass
+                                                    : plan_even_pass,
+                         .data = all,
+                         .room = room,
+                         .total = largest ? largest : all.bytes,
+                         .step = largest ? max_size(PASS_BYTES / size, LEAST_MESSAGE) : PASS_BYTES,
+                         .starts = starts});
+}
+
+static void plan_reduce_scatter(struct collective *collective, const void *send, void *recv,
+                                const struct division *division) {
+    const struct coll_state *state = collective->state;
+    int size = collective->comm->size, rank = collective->comm->rank;
+    int64_t total = 0, largest = 0;
+    for (int index = 0; index < size; index++) {
+        int64_t count = count_for(division, index);
+        total += count;
+        if (count > largest) largest = count;
+    }
+    struct buffer room = buffer_of(recv, count_for(division, rank), division->type);
+    struct buffer all = buffer_of(send == COLL_IN_PLACE ? recv : send, total, division->type);
+    if (!plan_check_room(collective, send == COLL_IN_PLACE ? all : room)) return;
+
+    /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
+    bool even = largest <= 2 * (total / size + 1);
+    enum alternative direct =
+        state->all.shares_memory && !division->counts ? NODE_REDUCE_SCATTER : REDUCE_SCATTER_DIRECT;
+    bool is_direct =
+        !state->local && !state->layered && even && coll_prefers(direct, size, all.bytes);
+    if (UNLIKELY(all.bytes > PASS_BYTES))
+        plan_long(collective, all, division, room,
+                  is_direct ? (size_t)(largest * division->type->size) : 0);
+    else if (is_direct)
+        plan_direct(collective, divide(collective, plan_packed(collective, all), division), room);
+    else
+        plan_indirect(collective, plan_packed(collective, all), division, room);
 }
 
 static int run(const void *send, void *recv, struct division division, struct op *op,

@@ -1,6 +1,7 @@
 /* MPI_Scan and MPI_Exscan. */
 #include "coll/fold.h"
 #include "coll/node/channel.h"
+#include "coll/passes.h"
 #include "coll/plan.h"
 
 /* After round r, a member's running total covers itself and the 2^(r+1) - 1 members below it. An
@@ -69,7 +70,24 @@ static enum step scan_exclusive(struct collective *collective, const struct stag
     return scan(collective, stage, true);
 }
 
-static int run(algorithm *way, const void *send, void *recv, int64_t count, struct datatype *type,
+static void plan_scan(struct collective *collective, algorithm *way, struct buffer data,
+                      struct buffer room) {
+    struct buffer mine = plan_packed(collective, data);
+    struct buffer result = plan_packed_room(collective, room);
+    stage_add(collective, way, &collective->state->all, EVERY_MEMBER, one_block(mine),
+              one_block(result));
+    plan_unpack(collective, room, result);
+}
+
+static void plan_inclusive(struct collective *collective, struct buffer data, struct buffer room) {
+    plan_scan(collective, scan_inclusive, data, room);
+}
+
+static void plan_exclusive(struct collective *collective, struct buffer data, struct buffer room) {
+    plan_scan(collective, scan_exclusive, data, room);
+}
+
+static int run(planner *plan, const void *send, void *recv, int64_t count, struct datatype *type,
                struct op *op, struct comm *comm, struct coll_form form) {
     int error = comm_require_intra(comm);
     if (error) return error;
@@ -77,24 +95,20 @@ static int run(algorithm *way, const void *send, void *recv, int64_t count, stru
     struct collective *collective = collective_begin(&frame, COLL_SCAN, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type) &&
         (send != COLL_IN_PLACE || plan_check_room(collective, buffer_of(recv, count, type)))) {
-        bool gets_result = way == scan_inclusive || comm->rank > 0;
-        struct buffer room = buffer_of(recv, gets_result ? count : 0, type);
-        struct buffer mine =
-            plan_packed(collective, buffer_of(send == COLL_IN_PLACE ? recv : send, count, type));
-        struct buffer result = plan_packed_room(collective, room);
-        stage_add(collective, way, &collective->state->all, EVERY_MEMBER, one_block(mine),
-                  one_block(result));
-        plan_unpack(collective, room, result);
+        bool gets_result = plan == plan_inclusive || comm->rank > 0;
+        plan_elementwise(collective, plan,
+                         buffer_of(send == COLL_IN_PLACE ? recv : send, count, type),
+                         buffer_of(recv, gets_result ? count : 0, type));
     }
     return collective_run(collective);
 }
 
 int coll_scan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
               struct comm *comm, struct coll_form form) {
-    return run(scan_inclusive, send, recv, count, type, op, comm, form);
+    return run(plan_inclusive, send, recv, count, type, op, comm, form);
 }
 
 int coll_exscan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
                 struct comm *comm, struct coll_form form) {
-    return run(scan_exclusive, send, recv, count, type, op, comm, form);
+    return run(plan_exclusive, send, recv, count, type, op, comm, form);
 }

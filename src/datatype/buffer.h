@@ -27,6 +27,11 @@ static inline struct buffer buffer_moved(struct buffer buffer, int64_t distance)
     return buffer;
 }
 
+/* How much of a buffer lies in the `step` bytes from `offset`. */
+static inline size_t buffer_share(const struct buffer *buffer, size_t offset, size_t step) {
+    return offset < buffer->bytes ? min_size(step, buffer->bytes - offset) : 0;
+}
+
 /* Field by field: a wider load of fields that were just stored would stall. */
 static inline void buffer_assign(struct buffer *to, const struct buffer *from) {
     to->base = from->base;

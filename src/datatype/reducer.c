@@ -1,12 +1,11 @@
 /* Applies an operation to data in either form. Kernels want packed data and users' functions want
  * it laid out, so each gets a copy when the data comes in the other form. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "datatype/buffer.h"
 #include "datatype/op.h"
+#include "datatype/operands.h"
 
 #include <stdalign.h>
-#include <stdlib.h>
 
 enum { CHUNK = 4096 };
 
@@ -16,22 +15,6 @@ static void *displace(const void *base, int64_t bytes) {
 
 static size_t chunk_bytes(const struct reducer *reducer, size_t left) {
     return left <= CHUNK ? left : CHUNK - CHUNK % reducer->unit;
-}
-
-/* Room for an array laid out as the type says. Free `memory`. */
-struct scratch {
-    void *memory, *base;
-};
-
-static struct scratch scratch_for(const struct datatype *type, int64_t count) {
-    struct span span;
-    if (datatype_span(type, count, &span)) fatal("%s", error_detail());
-    /* A function may assign whole structs, padding and all, so leave an extent on each side. */
-    size_t margin = round_up((size_t)llabs(type->extent), alignof(max_align_t)) +
-                    (size_t)span.offset % alignof(max_align_t);
-    void *memory =
-        must_have(allocate_bytes((size_t)span.bytes + 2 * margin, "a reduction's operands"));
-    return (struct scratch){memory, displace(memory, (int64_t)margin - span.offset)};
 }
 
 static void copy_array(struct datatype *type, void *to, const void *from, int64_t count) {
@@ -56,11 +39,15 @@ static void combine_by_user(const struct reducer *reducer, const void *left, con
         call_user(reducer, left, out, count);
         return;
     }
-    struct scratch result = scratch_for(type, count);
-    copy_array(type, result.base, right, count);
-    call_user(reducer, left, result.base, count);
-    copy_array(type, out, result.base, count);
-    free(result.memory);
+    int64_t most = operands_per_call(type);
+    struct operands operands = operands_make(type, (int64_t)min_size(most, count));
+    for (int64_t done = 0; done < count; done += most) {
+        int64_t step = (int64_t)min_size(most, count - done), offset = done * type->extent;
+        copy_array(type, operands.inout, displace(right, offset), step);
+        call_user(reducer, displace(left, offset), operands.inout, step);
+        copy_array(type, displace(out, offset), operands.inout, step);
+    }
+    operands_free(&operands);
 }
 
 static NOINLINE void combine_in_chunks(const struct reducer *reducer, const void *left,
@@ -98,13 +85,17 @@ static NOINLINE void combine_packed_by_user(const struct reducer *reducer, const
         combine_by_user(reducer, left, right, out, count);
         return;
     }
-    struct scratch in = scratch_for(type, count), inout = scratch_for(type, count);
-    datatype_unpack(type, in.base, 0, left, bytes);
-    datatype_unpack(type, inout.base, 0, right, bytes);
-    call_user(reducer, in.base, inout.base, count);
-    datatype_pack(type, inout.base, 0, out, bytes);
-    free(in.memory);
-    free(inout.memory);
+    int64_t most = operands_per_call(type);
+    struct operands operands = operands_make(type, (int64_t)min_size(most, count));
+    for (int64_t done = 0; done < count; done += most) {
+        int64_t step = (int64_t)min_size(most, count - done), offset = done * type->size;
+        size_t length = (size_t)(step * type->size);
+        datatype_unpack(type, operands.in, 0, displace(left, offset), length);
+        datatype_unpack(type, operands.inout, 0, displace(right, offset), length);
+        call_user(reducer, operands.in, operands.inout, step);
+        datatype_pack(type, operands.inout, 0, displace(out, offset), length);
+    }
+    operands_free(&operands);
 }
 
 void reducer_combine_packed(const struct reducer *reducer, const void *left, const void *right,

@@ -177,6 +177,8 @@ int p2p_isendrecv(const struct buffer *data, int dest, int send_tag, const struc
 
 int p2p_isendrecv_replace(const struct buffer *data, int dest, int send_tag, int source,
                           int recv_tag, struct context *context, struct request **request) {
+    if (dest == SL_PROC_NULL || source == SL_PROC_NULL)
+        return p2p_isendrecv(data, dest, send_tag, data, source, recv_tag, context, request);
     void *copy = allocate_bytes(data->bytes, "a copy of the data to send");
     if (!copy) return SL_ERR_NO_MEM;
     buffer_read(data, 0, copy, data->bytes);

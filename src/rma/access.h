@@ -17,11 +17,6 @@ struct access {
 /* The most that is updated under one hold of `control->updating`. */
 enum { UPDATE_STEP = 16 << 10, LARGEST_ELEMENT = 32 };
 
-/* How much of a buffer lies in the `step` bytes from `offset`. */
-static inline size_t buffer_share(const struct buffer *buffer, size_t offset, size_t step) {
-    return offset < buffer->bytes ? min_size(step, buffer->bytes - offset) : 0;
-}
-
 /* Part of an accumulate or a swap, on packed data. The caller holds `control->updating`. */
 struct update {
     const struct reducer *reducer; /* NULL for a swap. */

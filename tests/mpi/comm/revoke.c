@@ -41,6 +41,15 @@ static int reduce(MPI_Comm comm) {
     return MPI_Allreduce(&rank, data, 1, MPI_INT, MPI_SUM, comm);
 }
 
+static int reduce_in_passes(MPI_Comm comm) {
+    static int vector[3 << 20], sums[LENGTH(vector)];
+    MPI_Request first, second;
+    MPI_Iallreduce(vector, sums, LENGTH(vector), MPI_INT, MPI_SUM, comm, &first);
+    MPI_Ibarrier(comm, &second);
+    CHECK_CLASS(MPI_Wait(&second, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
+    return MPI_Wait(&first, MPI_STATUS_IGNORE);
+}
+
 static int queue_barriers(MPI_Comm comm) {
     MPI_Request first, second;
     MPI_Ibarrier(comm, &first);
@@ -75,8 +84,9 @@ static void recover_and_free(MPI_Comm comm, int members) {
 
 /* On a cold communicator, word may come before a member has made it. */
 static void interrupt_each(MPI_Comm parent, int members) {
-    int (*const waits[])(MPI_Comm) = {receive, send_long, exchange,       exchange_in_place, probe,
-                                      claim,   reduce,    queue_barriers, restart_a_receive};
+    int (*const waits[])(MPI_Comm) = {
+        receive, send_long, exchange,       exchange_in_place, probe,
+        claim,   reduce,    queue_barriers, restart_a_receive, reduce_in_passes};
     for (int turn = 0; turn < 2 * LENGTH(waits); turn++) {
         bool warm = turn % 2;
         MPI_Comm comm = duplicate(parent, warm);
