@@ -74,7 +74,7 @@ static int prepare(struct window *window, const struct info *info, struct exposu
     int error = alignment_asked(info, &alignment);
     if (!error) error = make_control(window, mine);
     if (!error && window->flavor == SL_WIN_FLAVOR_ALLOCATE) {
-        if (shareable_allocate((size_t)mine->size, alignment, &window->allocation))
+        if (shareable_allocate((size_t)mine->size, alignment, CHILD_SHARES, &window->allocation))
             error = alloc_mem(mine->size, info, &window->allocation);
         window->base = window->allocation;
     }
@@ -120,7 +120,7 @@ static int share_block(struct window *window, const struct info *info) {
     }
     struct shareable_address address = {0};
     if (window->rank == 0 &&
-        !shareable_allocate(window->block_bytes, alignment, &window->allocation)) {
+        !shareable_allocate(window->block_bytes, alignment, CHILD_SHARES, &window->allocation)) {
         window->block = window->allocation;
         address = shareable_locate(window->block, window->block_bytes);
     }

@@ -43,10 +43,10 @@ static int remember(struct allocation allocation, void **base) {
     return SL_SUCCESS;
 }
 
-int shareable_allocate(size_t bytes, size_t alignment, void **base) {
+int shareable_allocate(size_t bytes, size_t alignment, enum on_fork on_fork, void **base) {
     struct allocation allocation = {.range.bytes = max_size(bytes, 1), .alignment = alignment};
     allocation.range.start =
-        (uintptr_t)slab_take(allocation.range.bytes, alignment, &allocation.slab);
+        (uintptr_t)slab_take(allocation.range.bytes, alignment, on_fork, &allocation.slab);
     if (allocation.range.start) return remember(allocation, base);
     return FAIL(SL_ERR_NO_MEM, "cannot have %zu bytes of shared memory: %s", bytes,
                 strerror(errno));
@@ -81,7 +81,9 @@ int alloc_mem(int64_t size, const struct info *info, void **base) {
     size_t alignment, bytes = max_size((size_t)size, 1);
     int error = alignment_asked(info, &alignment);
     if (error) return error;
-    if (bytes >= SMALLEST_SHARED && !shareable_allocate(bytes, alignment, base)) return SL_SUCCESS;
+    if (bytes >= SMALLEST_SHARED &&
+        !shareable_allocate(bytes, alignment, CHILD_KEEPS_ITS_STORES, base))
+        return SL_SUCCESS;
     void *memory;
     if (posix_memalign(&memory, alignment, bytes))
         return FAIL(SL_ERR_NO_MEM, "out of memory for %zu bytes", bytes);

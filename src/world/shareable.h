@@ -10,7 +10,7 @@ struct shareable_address {
 };
 
 /* Zeroed pages. Fails with SL_ERR_NO_MEM. Release them with free_mem. */
-int shareable_allocate(size_t bytes, size_t alignment, void **base);
+int shareable_allocate(size_t bytes, size_t alignment, enum on_fork on_fork, void **base);
 
 /* Where a range of this process's memory is, if it lies within one shareable allocation. */
 struct shareable_address shareable_locate(const void *base, size_t bytes);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,13 +74,30 @@ static bool extend_file(size_t bytes) {
     return !ftruncate(file.descriptor, (off_t)(file.offset + bytes));
 }
 
-static struct slab *add_slab(size_t bytes, size_t alignment) {
+/* Without the file, nothing that a child frees can take its parent's pages away. */
+static void part_from_parent(void) {
+    LIST_FOR_EACH (node, &own_slabs) {
+        const struct slab *slab = CONTAINER_OF(node, struct slab, own);
+        if (slab->on_fork == CHILD_KEEPS_ITS_STORES && slab->address.pid == file.pid &&
+            mmap(slab->start, slab->address.bytes, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file.descriptor,
+                 (off_t)slab->address.offset) == MAP_FAILED)
+            warn_user("a forked child cannot map MPI_Alloc_mem's memory: %s", strerror(errno));
+    }
+    if (file.descriptor >= 0) close(file.descriptor);
+    file = (struct slab_address){.descriptor = -1};
+}
+
+static struct slab *add_slab(size_t bytes, size_t alignment, enum on_fork on_fork) {
+    static bool watches_forks;
+    if (!watches_forks) watches_forks = !pthread_atfork(NULL, NULL, part_from_parent);
     if (!extend_file(bytes)) return NULL;
     file.bytes = bytes;
     file.alignment = alignment;
     struct slab *slab = map(&file, file.descriptor);
     if (!slab) return NULL;
     file.offset += bytes;
+    slab->on_fork = on_fork;
     list_append(&own_slabs, &slab->own);
     return slab;
 }
@@ -90,10 +108,12 @@ static void remove_slab(struct slab *slab) {
 }
 
 /* NULL if no slab has room, and the block would fill most of a new one. */
-static struct slab *find_room(size_t bytes, size_t alignment, size_t *offset) {
+static struct slab *find_room(size_t bytes, size_t alignment, enum on_fork on_fork,
+                              size_t *offset) {
     size_t slabs = 0;
     LIST_FOR_EACH (node, &own_slabs) {
         struct slab *slab = CONTAINER_OF(node, struct slab, own);
+        if (slab->on_fork != on_fork) continue;
         if (slab->address.alignment >= alignment && buddy_take(&slab->room, bytes, offset))
             return slab;
         slabs++;
@@ -101,7 +121,7 @@ static struct slab *find_room(size_t bytes, size_t alignment, size_t *offset) {
     size_t slab_bytes = (size_t)SMALLEST_SLAB << min_size(slabs / SLABS_OF_A_SIZE, MOST_DOUBLINGS);
     struct slab *slab = NULL;
     for (; !slab && bytes <= slab_bytes / 2; slab_bytes /= 2) /* Smaller, if a ulimit is near. */
-        slab = add_slab(slab_bytes, alignment);
+        slab = add_slab(slab_bytes, alignment, on_fork);
     if (!slab) return NULL;
     slab->room = (struct buddy){.bytes = slab->address.bytes, .smallest = page_bytes()};
     if (buddy_take(&slab->room, bytes, offset)) return slab;
@@ -109,14 +129,14 @@ static struct slab *find_room(size_t bytes, size_t alignment, size_t *offset) {
     return NULL;
 }
 
-char *slab_take(size_t bytes, size_t alignment, struct slab **slab) {
+char *slab_take(size_t bytes, size_t alignment, enum on_fork on_fork, struct slab **slab) {
     struct sysinfo host; /* A memfd promises pages that the host may not have. */
     errno = ENOMEM;
     if (sysinfo(&host) || bytes / host.mem_unit > host.totalram + host.totalswap) return NULL;
     size_t offset = 0;
     alignment = max_size(alignment, page_bytes());
-    *slab = find_room(max_size(bytes, alignment), alignment, &offset);
-    if (!*slab) *slab = add_slab(round_up(bytes, page_bytes()), alignment);
+    *slab = find_room(max_size(bytes, alignment), alignment, on_fork, &offset);
+    if (!*slab) *slab = add_slab(round_up(bytes, page_bytes()), alignment, on_fork);
     if (!*slab) return NULL;
     (*slab)->users++;
     return (*slab)->start + offset;

@@ -16,16 +16,20 @@ struct slab_address {
     uint64_t offset, bytes, alignment;
 };
 
+/* Where the stores of a forked child go. It reads its parent's in either case. */
+enum on_fork { CHILD_SHARES, CHILD_KEEPS_ITS_STORES };
+
 struct slab {
     struct slab_address address;
     char *start;
     size_t users; /* Its owner's blocks, or a peer's calls of slab_map. */
     struct list own;
+    enum on_fork on_fork;
     struct buddy room; /* Of no bytes if the slab was made for one block, or is a peer's. */
 };
 
 /* Zeroed pages in one of this process's slabs. NULL with errno set. */
-char *slab_take(size_t bytes, size_t alignment, struct slab **slab);
+char *slab_take(size_t bytes, size_t alignment, enum on_fork on_fork, struct slab **slab);
 void slab_return(struct slab *slab, char *block, size_t bytes, size_t alignment);
 
 /* Where another process's slab starts here. NULL, with the cause recorded, if it cannot be had. */

@@ -3,6 +3,8 @@
 #include "mpi/check.h"
 
 #include <stdint.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { FEW_MAPPINGS = 100 };
 
@@ -80,10 +82,29 @@ static void windows_share_their_peers_mappings(void) {
     CHECK_EQUAL(count_mappings(), 0);
 }
 
+static void a_child_cannot_change_its_parents_blocks(void) {
+    int *written, *freed, status;
+    MPI_Alloc_mem(64 << 10, MPI_INFO_NULL, &written);
+    MPI_Alloc_mem(64 << 10, MPI_INFO_NULL, &freed);
+    *written = *freed = 1;
+    pid_t child = fork();
+    if (!child) {
+        *written += *freed;
+        MPI_Free_mem(freed);
+        _exit(*written);
+    }
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 2);
+    CHECK(*written == 1 && *freed == 1);
+    MPI_Free_mem(written);
+    MPI_Free_mem(freed);
+}
+
 int main(void) {
     test_start();
     RUN(blocks_outnumber_the_mappings);
     RUN(blocks_are_aligned_and_apart);
+    RUN(a_child_cannot_change_its_parents_blocks);
     RUN(windows_share_their_peers_mappings);
     return test_finish();
 }
