@@ -9,10 +9,12 @@
 
 /* The program's own codes follow the last predefined one, both in the interface and in the core. */
 static struct added_code {
-    int class; /* MPI_SUCCESS once removed. */
+    int class;               /* MPI_SUCCESS once removed. */
+    int codes, class_before; /* Of a class: its other codes, and `last_class` when it was added. */
     char *text;
 } * added;
-static int added_count;
+static int added_count, added_room;
+static int last_class = MPI_ERR_LASTCODE;
 
 static _Thread_local struct {
     int code;
@@ -50,16 +52,15 @@ void error_remember(int code, const char *call, const char *detail) {
 }
 
 int error_last_used(void) {
-    int code = MPI_ERR_LASTCODE + added_count;
-    while (code > MPI_ERR_LASTCODE && added[code - MPI_ERR_LASTCODE - 1].class != code) code--;
-    return code;
+    return last_class;
 }
 
 void error_codes_clear(void) {
     for (int i = 0; i < added_count; i++) free(added[i].text);
     free(added);
     added = NULL;
-    added_count = 0;
+    added_count = added_room = 0;
+    last_class = MPI_ERR_LASTCODE;
 }
 
 int abi_error_class(int code, int *class) {
@@ -104,11 +105,18 @@ int abi_error_string(int code, const char **text) {
 
 /* With no class, the code is a new class. */
 static int add(int class, int *code) {
-    struct added_code *grown = reallocarray(added, (size_t)added_count + 1, sizeof *added);
-    if (!grown) return FAIL(SL_ERR_NO_MEM, "out of memory with %d error codes added", added_count);
-    added = grown;
+    if (added_count == added_room) {
+        struct added_code *grown = reallocarray(added, 2 * (size_t)added_room + 1, sizeof *added);
+        if (!grown)
+            return FAIL(SL_ERR_NO_MEM, "out of memory with %d error codes added", added_count);
+        added = grown;
+        added_room = 2 * added_room + 1;
+    }
     *code = MPI_ERR_LASTCODE + 1 + added_count;
-    added[added_count++] = (struct added_code){.class = class ? class : *code};
+    added[added_count++] =
+        (struct added_code){.class = class ? class : *code, .class_before = last_class};
+    if (!class) last_class = *code;
+    if (find_added(class)) find_added(class)->codes++;
     attributes_publish();
     return SL_SUCCESS;
 }
@@ -154,7 +162,10 @@ int abi_remove_error_string(int code) {
 static int remove_added(struct added_code *entry, int code) {
     if (entry->text)
         return FAIL(SL_ERR_ARG, "%d still has a string; call MPI_Remove_error_string first", code);
+    if (find_added(entry->class)) find_added(entry->class)->codes--;
     entry->class = MPI_SUCCESS;
+    while (last_class > MPI_ERR_LASTCODE && !find_added(last_class))
+        last_class = added[last_class - MPI_ERR_LASTCODE - 1].class_before;
     while (added_count && !added[added_count - 1].class) added_count--;
     attributes_publish();
     return SL_SUCCESS;
@@ -169,7 +180,7 @@ int abi_remove_error_code(int code) {
 int abi_remove_error_class(int class) {
     struct added_code *entry = find_added(class);
     if (!entry || entry->class != class) return report_not_added(class, "class");
-    for (int i = 0; i < added_count; i++)
+    for (int i = 0; entry->codes && i < added_count; i++)
         if (added[i].class == class && &added[i] != entry)
             return FAIL(SL_ERR_ARG, "class %d still has code %d; remove that first", class,
                         MPI_ERR_LASTCODE + 1 + i);

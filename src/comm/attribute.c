@@ -1,11 +1,13 @@
 #include "comm/attribute.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/memory.h"
 #include "datatype/datatype.h"
 #include "engine/lock.h"
 
 #include <limits.h>
+#include <search.h>
 #include <stdlib.h>
 
 struct keyval {
@@ -15,10 +17,15 @@ struct keyval {
     struct keyval_callbacks callbacks;
 };
 
-/* In a list, newest first. */
+/* An owner has this only while it has any. */
+struct attributes {
+    struct list order; /* Oldest first. */
+    void *by_key;      /* A search tree. */
+};
+
 struct attribute {
-    struct attribute *next;
-    int key;
+    int key; /* First, so that the tree can be searched with a plain int. */
+    struct list order;
     struct keyval *keyval; /* NULL for a predefined key. */
     enum attribute_language language;
     intptr_t value;
@@ -38,16 +45,26 @@ static const char *const target_names[OBJECT_KINDS] = {
     [OBJECT_WINDOW] = "windows",
 };
 
-static struct attribute **list_of(struct object *owner) {
+static struct attributes **set_of(struct object *owner) {
     return owner->kind == OBJECT_DATATYPE ? &((struct datatype *)owner)->attributes
                                           : &((struct attribute_owner *)owner)->attributes;
 }
 
-/* The link that points at the key's attribute, or the NULL at the end of the list. */
-static struct attribute **find(struct object *owner, int key) {
-    struct attribute **link = list_of(owner);
-    while (*link && (*link)->key != key) link = &(*link)->next;
-    return link;
+static int compare(const void *left, const void *right) {
+    int a = *(const int *)left, b = *(const int *)right;
+    return (a > b) - (a < b);
+}
+
+static struct attribute *find(struct object *owner, int key) {
+    const struct attributes *set = *set_of(owner);
+    struct attribute **node = set ? tfind(&key, &set->by_key, compare) : NULL;
+    return node ? *node : NULL;
+}
+
+static void drop_if_empty(struct attributes **set) {
+    if (*set && (*set)->by_key) return;
+    free(*set);
+    *set = NULL;
 }
 
 static int *predefined_of_comm(int key) {
@@ -112,20 +129,35 @@ static intptr_t value_as(const struct attribute *attribute, enum attribute_langu
                                                             : (intptr_t)&attribute->value;
 }
 
-static int insert(struct attribute **link, int key, struct keyval *keyval, intptr_t value,
+static void discard(struct object *owner, struct attribute *attribute) {
+    tdelete(attribute, &(*set_of(owner))->by_key, compare);
+    list_remove(&attribute->order);
+    drop_if_empty(set_of(owner));
+    if (attribute->keyval) object_release(&attribute->keyval->object);
+    free(attribute);
+}
+
+/* The owner has no attribute with this key. */
+static int insert(struct object *owner, int key, struct keyval *keyval, intptr_t value,
                   enum attribute_language language) {
-    struct attribute *attribute = allocate_bytes(sizeof *attribute, "attributes");
-    if (!attribute) return SL_ERR_NO_MEM;
-    *attribute = (struct attribute){*link, key, keyval, language, value, (int)value};
+    struct attributes **set = set_of(owner);
+    if (!*set && (*set = allocate(1, sizeof **set, "attributes"))) list_init(&(*set)->order);
+    struct attribute *attribute = *set ? allocate_bytes(sizeof *attribute, "attributes") : NULL;
+    if (attribute) *attribute = (struct attribute){key, {0}, keyval, language, value, (int)value};
+    if (!attribute || !tsearch(attribute, &(*set)->by_key, compare)) {
+        free(attribute);
+        drop_if_empty(set);
+        return FAIL(SL_ERR_NO_MEM, "out of memory for attributes");
+    }
     if (keyval) object_retain(&keyval->object);
-    *link = attribute;
+    list_append(&(*set)->order, &attribute->order);
     return SL_SUCCESS;
 }
 
 /* The callback may change the list, so it is searched afresh afterwards. Other threads may run
  * meanwhile only if the owner is ending, since they must never be given a value that is deleted. */
 static int erase(struct object *owner, int key, bool owner_ends) {
-    struct attribute *attribute = *find(owner, key);
+    struct attribute *attribute = find(owner, key);
     if (!attribute) return SL_SUCCESS;
     if (attribute->keyval && attribute->keyval->callbacks.call_delete) {
         struct keyval_callbacks callbacks = attribute->keyval->callbacks;
@@ -135,12 +167,8 @@ static int erase(struct object *owner, int key, bool owner_ends) {
         lock_return_from_callback(yielded);
         if (error) return FAIL(error, "the delete callback of attribute key %d failed", key);
     }
-    struct attribute **link = find(owner, key);
-    attribute = *link;
-    if (!attribute) return SL_SUCCESS;
-    *link = attribute->next;
-    if (attribute->keyval) object_release(&attribute->keyval->object);
-    free(attribute);
+    attribute = find(owner, key);
+    if (attribute) discard(owner, attribute);
     return SL_SUCCESS;
 }
 
@@ -150,14 +178,14 @@ int attribute_set(struct object *owner, int key, intptr_t value, enum attribute_
     if (error) return error;
     object_retain(&keyval->object);
     error = erase(owner, key, false);
-    if (!error) error = insert(list_of(owner), key, keyval, value, language);
+    if (!error) error = insert(owner, key, keyval, value, language);
     object_release(&keyval->object);
     return error;
 }
 
 int attribute_preset(struct object *owner, int key, intptr_t value,
                      enum attribute_language language) {
-    return insert(list_of(owner), key, NULL, value, language);
+    return insert(owner, key, NULL, value, language);
 }
 
 int attribute_get(struct object *owner, int key, intptr_t *value, int *found,
@@ -168,7 +196,7 @@ int attribute_get(struct object *owner, int key, intptr_t *value, int *found,
         *found = true;
         return SL_SUCCESS;
     }
-    const struct attribute *attribute = *find(owner, key);
+    const struct attribute *attribute = find(owner, key);
     *found = attribute != NULL;
     struct keyval *keyval;
     if (!attribute) return find_keyval(owner->kind, key, &keyval);
@@ -183,7 +211,7 @@ int attribute_delete(struct object *owner, int key) {
 }
 
 static int copy_one(struct object *from, int key, struct object *to) {
-    const struct attribute *attribute = *find(from, key);
+    const struct attribute *attribute = find(from, key);
     if (!attribute || !attribute->keyval || !attribute->keyval->callbacks.call_copy)
         return SL_SUCCESS;
     struct keyval *keyval = attribute->keyval;
@@ -199,21 +227,21 @@ static int copy_one(struct object *from, int key, struct object *to) {
     if (error)
         error_record("the copy callback of attribute key %d failed", key);
     else if (keep)
-        error = insert(list_of(to), key, keyval, copy, language);
+        error = insert(to, key, keyval, copy, language);
     object_release(&keyval->object);
     return error;
 }
 
 /* Callbacks may change the list, so this goes by a snapshot of its keys, oldest first. */
 int attribute_copy_all(struct object *from, struct object *to) {
-    size_t count = 0;
-    for (const struct attribute *each = *list_of(from); each; each = each->next) count++;
-    if (!count) return SL_SUCCESS;
+    const struct attributes *set = *set_of(from);
+    if (!set) return SL_SUCCESS;
+    size_t count = 0, place = 0;
+    LIST_FOR_EACH (node, &set->order) count++;
     int *keys = allocate(count, sizeof *keys, "attributes");
     if (!keys) return SL_ERR_NO_MEM;
-    size_t place = count;
-    for (const struct attribute *each = *list_of(from); each; each = each->next)
-        keys[--place] = each->key;
+    LIST_FOR_EACH (node, &set->order)
+        keys[place++] = CONTAINER_OF(node, struct attribute, order)->key;
     int error = SL_SUCCESS;
     for (size_t i = 0; i < count && !error; i++) error = copy_one(from, keys[i], to);
     free(keys);
@@ -221,8 +249,10 @@ int attribute_copy_all(struct object *from, struct object *to) {
 }
 
 int attribute_delete_all(struct object *owner) {
-    struct attribute **list = list_of(owner);
+    struct attributes **set = set_of(owner);
     int error = SL_SUCCESS;
-    while (*list && !error) error = erase(owner, (*list)->key, true);
+    while (*set && !error)
+        error =
+            erase(owner, CONTAINER_OF((*set)->order.previous, struct attribute, order)->key, true);
     return error;
 }

@@ -58,5 +58,5 @@ extern INTERNAL struct predefined_attributes predefined_attributes;
 struct attribute_owner {
     struct object object;
     struct errhandler *errhandler;
-    struct attribute *attributes;
+    struct attributes *attributes;
 };

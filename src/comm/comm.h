@@ -10,7 +10,7 @@
 struct comm {
     struct object object;
     struct errhandler *errhandler;
-    struct attribute *attributes;
+    struct attributes *attributes;
     /* Ranks that a send or a root may name: the remote group's if there is one. 0 in
      * MPI_COMM_WORLD and MPI_COMM_SELF outside MPI_Init and MPI_Finalize. */
     int addressable;

@@ -3,20 +3,37 @@
 #include "base/error.h"
 
 #include <inttypes.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct info info_env = {.object = OBJECT_PREDEFINED(OBJECT_INFO, 0x131)};
 
+struct info_entry {
+    const char *key; /* First, so that the tree can be searched with a plain pointer. */
+    char *value;
+    size_t place;
+    char text[]; /* Of the key. */
+};
+
+static int compare(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static const struct info_entry *entry_at(const struct info *info, size_t number) {
+    return CONTAINER_OF(sequence_at(&info->entries, number), struct info_entry, place);
+}
+
+static void free_entry(void *entry) {
+    free(((struct info_entry *)entry)->value);
+    free(entry);
+}
+
 void info_clear(struct info *info) {
-    for (int i = 0; i < info->count; i++) {
-        free(info->entries[i].key);
-        free(info->entries[i].value);
-    }
-    free(info->entries);
-    info->entries = NULL;
-    info->count = info->capacity = 0;
+    tdestroy(info->by_key, free_entry);
+    info->by_key = NULL;
+    sequence_clear(&info->entries);
 }
 
 static void destroy(struct object *object) {
@@ -46,15 +63,16 @@ int info_hand_over(struct info *made, int error, struct info **info) {
 int info_dup(const struct info *info, struct info **copy) {
     struct info *made;
     int error = info_create(&made);
-    for (int i = 0; i < info->count && !error; i++)
-        error = info_set(made, info->entries[i].key, info->entries[i].value);
+    for (size_t i = 0; i < info->entries.count && !error; i++) {
+        const struct info_entry *entry = entry_at(info, i);
+        error = info_set(made, entry->key, entry->value);
+    }
     return info_hand_over(made, error, copy);
 }
 
 static struct info_entry *find(const struct info *info, const char *key) {
-    for (int i = 0; info && i < info->count; i++)
-        if (!strcmp(info->entries[i].key, key)) return &info->entries[i];
-    return NULL;
+    struct info_entry **node = info ? tfind(&key, &info->by_key, compare) : NULL;
+    return node ? *node : NULL;
 }
 
 const char *info_lookup(const struct info *info, const char *key) {
@@ -95,17 +113,15 @@ static int check_key(const char *key) {
 }
 
 static struct info_entry *append(struct info *info, const char *key) {
-    if (info->count == info->capacity) {
-        int capacity = info->capacity ? 2 * info->capacity : 8;
-        struct info_entry *entries = reallocarray(info->entries, capacity, sizeof *entries);
-        if (!entries) return NULL;
-        info->entries = entries;
-        info->capacity = capacity;
-    }
-    char *copy = strdup(key);
-    if (!copy) return NULL;
-    info->entries[info->count] = (struct info_entry){.key = copy};
-    return &info->entries[info->count++];
+    size_t bytes = strlen(key) + 1;
+    struct info_entry *entry = calloc(1, sizeof *entry + bytes);
+    if (!entry) return NULL;
+    entry->key = memcpy(entry->text, key, bytes);
+    if (tsearch(entry, &info->by_key, compare) && sequence_append(&info->entries, &entry->place))
+        return entry;
+    tdelete(entry, &info->by_key, compare);
+    free(entry);
+    return NULL;
 }
 
 int info_set(struct info *info, const char *key, const char *value) {
@@ -137,10 +153,9 @@ int info_delete(struct info *info, const char *key) {
     if (error) return error;
     struct info_entry *entry = find(info, key);
     if (!entry) return FAIL(SL_ERR_INFO_NOKEY, "the info has no key \"%s\"", key);
-    free(entry->key);
-    free(entry->value);
-    info->count--;
-    memmove(entry, entry + 1, (size_t)(info->entries + info->count - entry) * sizeof *entry);
+    tdelete(entry, &info->by_key, compare);
+    sequence_remove(&info->entries, &entry->place);
+    free_entry(entry);
     return SL_SUCCESS;
 }
 
@@ -177,15 +192,15 @@ int info_get_string(const struct info *info, const char *key, int *room, char *v
 }
 
 int info_get_nkeys(const struct info *info, int *count) {
-    *count = info->count;
+    *count = (int)info->entries.count;
     return SL_SUCCESS;
 }
 
 int info_get_nthkey(const struct info *info, int n, const char **key) {
-    if (n < 0 || n >= info->count)
-        return FAIL(SL_ERR_ARG, "there is no key number %d; the info has %d, numbered from 0", n,
-                    info->count);
-    *key = info->entries[n].key;
+    if (n < 0 || (size_t)n >= info->entries.count)
+        return FAIL(SL_ERR_ARG, "there is no key number %d; the info has %zu, numbered from 0", n,
+                    info->entries.count);
+    *key = entry_at(info, (size_t)n)->key;
     return SL_SUCCESS;
 }
 

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "base/object.h"
+#include "base/sequence.h"
 
 struct info {
     struct object object;
-    int count, capacity;
-    struct info_entry {
-        char *key, *value;
-    } * entries;
+    struct sequence entries; /* In the order in which they were first set. */
+    void *by_key;            /* A search tree. */
 };
 
 /* MPI_INFO_ENV. Empty until the runtime starts. */

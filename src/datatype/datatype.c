@@ -39,10 +39,21 @@ void recipe_add_ints(struct recipe *recipe, const int *values, size_t count) {
         recipe->arguments[recipe->argument_count++] = values[i];
 }
 
+/* Not by recursion, since each of very many types may be built on the one before. */
 static void recipe_release(struct recipe *recipe) {
+    static struct recipe *released;
+    static bool releasing;
     if (!recipe || --recipe->references) return;
-    for (size_t i = 0; i < recipe->type_count; i++) object_release(&recipe->types[i]->object);
-    free(recipe);
+    recipe->next_released = released;
+    released = recipe;
+    if (releasing) return;
+    releasing = true;
+    while ((recipe = released)) {
+        released = recipe->next_released;
+        for (size_t i = 0; i < recipe->type_count; i++) object_release(&recipe->types[i]->object);
+        free(recipe);
+    }
+    releasing = false;
 }
 
 static void destroy(struct object *object) {

@@ -42,7 +42,7 @@ enum type_family {
     FAMILY_PAIR,
 };
 
-struct attribute;
+struct attributes;
 struct recipe;
 
 struct datatype {
@@ -64,7 +64,7 @@ struct datatype {
     struct layout layout;
     struct recipe *recipe; /* The constructor's arguments; NULL for a predefined type. */
     char *name;            /* NULL until the program sets one. */
-    struct attribute *attributes;
+    struct attributes *attributes;
 };
 
 enum predefined_slot {

@@ -5,6 +5,7 @@
 
 struct recipe {
     size_t references;
+    struct recipe *next_released;
     int combiner;
     bool large;
     /* A contiguous recipe that gives only the signature, for data that lies otherwise. */

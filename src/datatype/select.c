@@ -4,7 +4,9 @@
 #include "datatype/recipe.h"
 
 #include <float.h>
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* In the order in which gfortran's SELECTED_REAL_KIND and SELECTED_INT_KIND try them. */
 static const struct {
@@ -25,31 +27,32 @@ static const struct {
     {18, SLOT_INTEGER8}, {38, SLOT_INTEGER16},
 };
 
-static struct datatype **kind_types;
-static size_t kind_type_count;
+static void *kind_types; /* A search tree, by recipe. */
+
+static int compare(const void *left, const void *right) {
+    const struct recipe *a = ((const struct datatype *)left)->recipe,
+                        *b = ((const struct datatype *)right)->recipe;
+    if (a->combiner != b->combiner) return a->combiner - b->combiner;
+    return memcmp(a->arguments, b->arguments, a->argument_count * sizeof *a->arguments);
+}
+
+static void release(void *type) {
+    object_release(type);
+}
 
 static int kind_type(int combiner, const int *arguments, size_t count, enum predefined_slot slot,
                      struct datatype **type) {
-    for (size_t i = 0; i < kind_type_count; i++) {
-        const struct recipe *recipe = kind_types[i]->recipe;
-        if (recipe->combiner != combiner || recipe->arguments[0] != arguments[0] ||
-            recipe->arguments[count - 1] != arguments[count - 1])
-            continue;
-        *type = kind_types[i];
-        return SL_SUCCESS;
-    }
-    struct datatype **grown =
-        reallocarray(kind_types, kind_type_count + 1, sizeof(struct datatype *));
-    if (!grown) return FAIL(SL_ERR_NO_MEM, "out of memory for the types of Fortran kinds");
-    kind_types = grown;
     struct recipe *recipe = recipe_create(combiner, false, count, NULL, 0);
     if (!recipe) return SL_ERR_NO_MEM;
     recipe_add_ints(recipe, arguments, count);
-    struct datatype *basic = &predefined_types[slot];
-    int error = datatype_create_of_basic(shape_of(basic, 1), basic, recipe, type);
+    struct datatype *basic = &predefined_types[slot], *made;
+    int error = datatype_create_of_basic(shape_of(basic, 1), basic, recipe, &made);
     if (error) return error;
-    (*type)->permanent = true;
-    kind_types[kind_type_count++] = *type;
+    made->permanent = true;
+    struct datatype **first = tsearch(made, &kind_types, compare);
+    if (!first || *first != made) release(made);
+    if (!first) return FAIL(SL_ERR_NO_MEM, "out of memory for the types of Fortran kinds");
+    *type = *first;
     return SL_SUCCESS;
 }
 
@@ -105,8 +108,7 @@ int type_get_value_index(struct datatype *value, struct datatype *index, struct 
 }
 
 void datatypes_finalize(void) {
-    while (kind_type_count) object_release(&kind_types[--kind_type_count]->object);
-    free(kind_types);
+    tdestroy(kind_types, release);
     kind_types = NULL;
     for (size_t slot = 0; slot < PREDEFINED_SLOTS; slot++) {
         free(predefined_types[slot].name);

@@ -4,10 +4,17 @@
 #include "diagnose/tool_parts.h"
 #include "engine/lock.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 static atomic_int users;
+static void *all_handles; /* A search tree, since a program may give any address for one. */
+
+struct handle_record {
+    const struct list *live;
+    struct list handle[];
+};
 
 int tool_init_thread(int required, int *provided) {
     if (required == SL_THREAD_MULTIPLE) lock_allow_threads();
@@ -55,29 +62,39 @@ int catalogue_find(const struct catalogue *catalogue, const char *name, int *ind
     return SL_T_ERR_INVALID_NAME;
 }
 
+static int compare(const void *left, const void *right) {
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
 int handle_new(struct list *live, size_t bytes, void **handle) {
-    struct list *node = *handle = allocate(1, bytes, "tool handles");
-    if (!node) return SL_T_ERR_MEMORY;
-    list_append(live, node);
+    struct handle_record *record = allocate(1, sizeof *record + bytes, "tool handles");
+    if (!record || !tsearch(record->handle, &all_handles, compare)) {
+        free(record);
+        return SL_T_ERR_MEMORY;
+    }
+    record->live = live;
+    list_append(live, record->handle);
+    *handle = record->handle;
     return SL_SUCCESS;
 }
 
 int handle_check(const struct list *live, const void *handle, int error_if_not) {
     int error = tool_check_open();
     if (error) return error;
-    LIST_FOR_EACH (node, live)
-        if (node == handle) return SL_SUCCESS;
-    return error_if_not;
+    return tfind(handle, &all_handles, compare) &&
+                   CONTAINER_OF(handle, struct handle_record, handle)->live == live
+               ? SL_SUCCESS
+               : error_if_not;
 }
 
 void handle_delete(void *handle) {
+    tdelete(handle, &all_handles, compare);
     list_remove(handle);
-    free(handle);
+    free(CONTAINER_OF(handle, struct handle_record, handle));
 }
 
 void handles_delete(struct list *live) {
-    LIST_FOR_EACH (node, live) free(node);
-    list_init(live);
+    LIST_FOR_EACH (node, live) handle_delete(node);
 }
 
 bool starts_with_any(const char *name, const char *prefixes) {

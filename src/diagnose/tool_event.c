@@ -22,7 +22,7 @@ static const int safeties[] = {SL_T_CB_REQUIRE_NONE, SL_T_CB_REQUIRE_MPI_RESTRIC
                                SL_T_CB_REQUIRE_THREAD_SAFE, SL_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE};
 
 struct registration {
-    struct list live;
+    struct list live, leaving;
     int type;
     const struct event_trampolines *trampolines;
     struct event_callback {
@@ -40,7 +40,7 @@ struct event {
     int rank;
 };
 
-static struct list registrations = LIST_INIT(registrations);
+static struct list registrations = LIST_INIT(registrations), leaving = LIST_INIT(leaving);
 static _Thread_local const struct event *delivered;
 static int callbacks_running;
 
@@ -76,17 +76,18 @@ static void report_dropped(struct registration *registration, int safety) {
                                            CLOCK_SOURCE, safety, callback ? callback->state : NULL);
 }
 
-static struct registration *first_freed(void) {
-    LIST_FOR_EACH (node, &registrations)
-        if (registration_at(node)->freed) return registration_at(node);
-    return NULL;
+static void mark_freed(struct registration *registration) {
+    if (!registration->freed) list_append(&leaving, &registration->leaving);
+    registration->freed = true;
 }
 
 /* A callback may free any registration, so that takes effect only when the last has returned. */
 static void remove_freed(int safety) {
     if (callbacks_running) return;
     callbacks_running++;
-    for (struct registration *freed; (freed = first_freed());) {
+    while (!list_empty(&leaving)) {
+        struct registration *freed = CONTAINER_OF(leaving.next, struct registration, leaving);
+        list_remove(&freed->leaving);
         report_dropped(freed, safety);
         if (freed->farewell.function)
             freed->trampolines->freed(freed->farewell.function, freed, safety,
@@ -196,7 +197,7 @@ int tool_event_handle_free(void *registration, void *state, tool_callback *funct
     int error = check_registration(registration);
     if (error) return error;
     struct registration *freed = registration;
-    freed->freed = true;
+    mark_freed(freed);
     freed->farewell = (struct event_callback){function, state};
     remove_freed(SL_T_CB_REQUIRE_NONE);
     return SL_SUCCESS;
@@ -261,7 +262,7 @@ int tool_event_get_source(const void *event, int *source) {
 
 void events_close(void) {
     LIST_FOR_EACH (node, &registrations) {
-        registration_at(node)->freed = true;
+        mark_freed(registration_at(node));
         registration_at(node)->dropped = 0;
     }
     remove_freed(SL_T_CB_REQUIRE_NONE);

@@ -260,9 +260,13 @@ static int apply(void *session, void *handle, void (*change)(struct pvar_handle 
     bool all = handle == TOOL_ALL_HANDLES;
     int error = all ? check_session(session) : check_total(session, handle, error_if_gauge);
     if (error) return error;
+    if (!all) {
+        change(handle);
+        return SL_SUCCESS;
+    }
     LIST_FOR_EACH (node, handles_of(session)) {
         struct pvar_handle *each = CONTAINER_OF(node, struct pvar_handle, live);
-        if (all ? !is_gauge(each->pvar) : each == handle) change(each);
+        if (!is_gauge(each->pvar)) change(each);
     }
     return SL_SUCCESS;
 }

@@ -86,11 +86,15 @@ int request_cancel(struct request *request) {
     return request->methods->cancel ? request->methods->cancel(request) : SL_SUCCESS;
 }
 
+size_t requests_left_behind;
+
 static void release(struct request *request) {
+    requests_left_behind--;
     object_release(&request->object);
 }
 
 void request_free(struct request *request) {
+    requests_left_behind++;
     if (request_pending(request))
         request->completed = release;
     else

@@ -117,3 +117,6 @@ int request_cancel(struct request *request);
 /* Frees the request now, or when it completes. */
 void request_free(struct request *request);
 bool request_was_freed(const struct request *request);
+
+/* How many such requests are pending, with those of buffered sends. */
+extern INTERNAL size_t requests_left_behind;

@@ -10,6 +10,7 @@
 /* Precedes a message's data in the buffer. */
 struct parcel {
     struct list parcels; /* In address order, in a buffer of the program's; else empty. */
+    struct list by_age;
     struct bsend_buffer *buffer;
     uint64_t number;
     size_t bytes; /* With this header. */
@@ -22,7 +23,7 @@ struct bsend_buffer {
     char *base;
     size_t size;
     bool automatic;
-    struct list parcels;
+    struct list parcels, by_age;
     struct list *newest; /* Space is sought from here on, as the standard's circular queue would. */
     size_t messages, used;
     uint64_t numbered;
@@ -34,7 +35,6 @@ struct flush {
     struct request request;
     struct list flushes;
     uint64_t through;
-    size_t left;
 };
 
 struct bsend_buffer *bsend_process_buffer;
@@ -48,6 +48,7 @@ int bsend_attach(struct bsend_buffer **slot, void *base, int64_t size, bool auto
                                     .automatic = automatic,
                                     .newest = &buffer->parcels};
     list_init(&buffer->parcels);
+    list_init(&buffer->by_age);
     list_init(&buffer->flushes);
     *slot = buffer;
     return SL_SUCCESS;
@@ -65,12 +66,14 @@ static struct parcel *gap_after(const struct bsend_buffer *buffer, struct list *
 }
 
 static struct parcel *take_gap(struct bsend_buffer *buffer, size_t bytes) {
-    struct list *node = buffer->newest;
-    struct parcel *parcel = gap_after(buffer, node, bytes);
-    while (!parcel && (node = node->next) != buffer->newest)
-        parcel = gap_after(buffer, node, bytes);
+    enum { MOST_TRIES = 64 }; /* The next search goes on from where this one gives up. */
+    struct parcel *parcel = gap_after(buffer, buffer->newest, bytes);
+    for (size_t tries = min_size(buffer->messages, MOST_TRIES); !parcel && tries; tries--) {
+        buffer->newest = buffer->newest->next;
+        parcel = gap_after(buffer, buffer->newest, bytes);
+    }
     if (!parcel) return NULL;
-    list_append(node->next, &parcel->parcels);
+    list_append(buffer->newest->next, &parcel->parcels);
     buffer->newest = &parcel->parcels;
     return parcel;
 }
@@ -85,6 +88,7 @@ static struct parcel *reserve(struct bsend_buffer *buffer, size_t bytes) {
         if (!parcel) return NULL;
         list_init(&parcel->parcels);
     }
+    list_append(&buffer->by_age, &parcel->by_age);
     parcel->buffer = buffer;
     parcel->number = ++buffer->numbered;
     parcel->bytes = bytes;
@@ -95,7 +99,7 @@ static struct parcel *reserve(struct bsend_buffer *buffer, size_t bytes) {
 
 static void vacate(struct parcel *parcel) {
     struct bsend_buffer *buffer = parcel->buffer;
-    uint64_t number = parcel->number;
+    list_remove(&parcel->by_age);
     buffer->messages--;
     buffer->used -= parcel->bytes;
     if (buffer->newest == &parcel->parcels) buffer->newest = parcel->parcels.previous;
@@ -105,13 +109,16 @@ static void vacate(struct parcel *parcel) {
         list_remove(&parcel->parcels);
     LIST_FOR_EACH (node, &buffer->flushes) {
         struct flush *flush = CONTAINER_OF(node, struct flush, flushes);
-        if (number > flush->through || --flush->left) continue;
+        if (buffer->messages &&
+            CONTAINER_OF(buffer->by_age.next, struct parcel, by_age)->number <= flush->through)
+            break;
         list_remove(node);
         request_complete(&flush->request);
     }
 }
 
 static void parcel_sent(struct request *request) {
+    requests_left_behind--;
     vacate(request->listener);
     object_release(&request->object);
 }
@@ -149,6 +156,7 @@ int bsend_start(const struct buffer *data, int dest, int tag, struct context *co
     struct request *request = &request_finished;
     int error = p2p_isend(&copy, dest, tag, context, SEND_STANDARD, &request);
     if (request_pending(request)) {
+        requests_left_behind++;
         request->listener = parcel;
         request->completed = parcel_sent;
     } else {
@@ -165,7 +173,6 @@ int bsend_iflush(struct bsend_buffer **slot, struct request **request) {
     struct flush *flush = request_new(sizeof *flush, NULL);
     if (!flush) return SL_ERR_NO_MEM;
     flush->through = buffer->numbered;
-    flush->left = buffer->messages;
     list_append(&buffer->flushes, &flush->flushes);
     *request = &flush->request;
     return SL_SUCCESS;

@@ -65,7 +65,7 @@ struct member {
 struct window {
     struct object object;
     struct errhandler *errhandler;
-    struct attribute *attributes;
+    struct attributes *attributes;
 
     int rank, size;
     struct member **members; /* By rank; NULL until first contact. */

@@ -177,7 +177,8 @@ static bool is_left_with_guests(const struct request *request, const void *unuse
 
 void runtime_release(const struct session *session) {
     /* The barrier in end() sees to those within the job, unless it is put off until exit. */
-    requests_await(runtime.closes_at_exit ? is_left_in_session : is_left_with_guests, session);
+    if (requests_left_behind)
+        requests_await(runtime.closes_at_exit ? is_left_in_session : is_left_with_guests, session);
     if (runtime.closes_at_exit && runtime.users == 1) engine_flush();
     if (!--runtime.users && (!runtime.closes_at_exit || runtime.exiting)) end();
 }
