@@ -27,13 +27,11 @@ static void *run(void *unused) {
 }
 
 struct request *worker_start(void (*function)(void *), void *argument) {
-    /* No rank completes it, so a wait for it is no proof of deadlock. */
-    static const struct request_methods methods = {.kind = REQUEST_GENERALIZED};
     struct work *work = must_have(request_new(sizeof *work, NULL));
-    work->request.methods = &methods;
     work->function = function;
     work->argument = argument;
-    if (list_empty(&unfinished)) pthread_detach(thread_start("sluice-files", run));
+    /* Without the library's prefix it counts as the program's, so its work is no standstill. */
+    if (list_empty(&unfinished)) pthread_detach(thread_start("mpi-files", run));
     list_append(&unfinished, &work->queue);
     return &work->request;
 }

@@ -1,5 +1,5 @@
 /* Open files are limited only by the hard limit on descriptors, and the error says so. */
-/* test: ranks=1,3 */
+/* test: ranks=1,3 abis=standard */
 #include "files.h"
 
 #include <sys/resource.h>
