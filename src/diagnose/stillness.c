@@ -10,7 +10,7 @@
 #include "os/threads_survey.h"
 #include "rma/window.h"
 #include "transport/transports.h"
-#include "world/dynamic/guests.h"
+#include "world/dynamic/foreign.h"
 
 /* Threads that use more than this share of a processor are at work, and arouse no suspicion. */
 enum { IDLE_PERCENT = 5 };
@@ -27,7 +27,7 @@ static bool is_open_to_outsiders(void) {
     const struct object_table *comms = &object_tables[OBJECT_COMM];
     for (uint32_t slot = 0; slot < comms->used; slot++) {
         const struct comm *comm = (const struct comm *)comms->slots[slot];
-        if (comm && comm_has_guests(comm)) return true;
+        if (comm && comm_has_foreign(comm)) return true;
     }
     return wait_state.rest.reason == WAIT_OUTSIDER;
 }

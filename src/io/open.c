@@ -220,7 +220,7 @@ int file_close(struct file *file) {
     number = file->doomed_path ? remove_path(file->doomed_path) : 0;
     if (number && number != ENOENT) error = fail_on_file(number, "delete", file->name);
     if (file->mode & SL_MODE_DELETE_ON_CLOSE) error = file_share_error(file, error);
-    int parting = comm_part_from_guests(file->comm);
+    int parting = comm_part_from_foreign(file->comm);
     return parting ? parting : error;
 }
 

@@ -6,18 +6,18 @@
 #include <inttypes.h>
 
 /* Where an operation goes, as the program said it. */
-struct aim {
+struct location {
     int rank;
     int64_t displacement, count;
     struct datatype *type;
 };
 
-#define AIM_TEXT "%zu bytes at displacement %" PRId64 " of target rank %d"
-#define AIM_VALUES(aim) \
-    (size_t)(aim).count *(size_t)(aim).type->size, (aim).displacement, (aim).rank
+#define LOCATION_TEXT "%zu bytes at displacement %" PRId64 " of target rank %d"
+#define LOCATION_VALUES(where) \
+    (size_t)(where).count *(size_t)(where).type->size, (where).displacement, (where).rank
 
 /* For a member that has no epoch of its own. */
-static NOINLINE int enter_common_epoch(struct member *member, struct aim aim) {
+static NOINLINE int enter_common_epoch(struct member *member, struct location where) {
     struct window *window = member->window;
     if (window->locked_all)
         passive_lock_late(member);
@@ -25,35 +25,35 @@ static NOINLINE int enter_common_epoch(struct member *member, struct aim aim) {
         window->fence_used = true;
     else
         return FAIL(SL_ERR_RMA_SYNC,
-                    "no epoch is open for the access to " AIM_TEXT "; begin one with "
+                    "no epoch is open for the access to " LOCATION_TEXT "; begin one with "
                     "MPI_Win_fence, MPI_Win_start or MPI_Win_lock",
-                    AIM_VALUES(aim));
+                    LOCATION_VALUES(where));
     return SL_SUCCESS;
 }
 
-static COLD int report_range(const struct member *member, struct aim aim) {
-    return FAIL(aim.displacement < 0 ? SL_ERR_DISP : SL_ERR_RMA_RANGE,
-                "the access to " AIM_TEXT " reaches outside its window, which has %" PRId64
+static COLD int report_range(const struct member *member, struct location where) {
+    return FAIL(where.displacement < 0 ? SL_ERR_DISP : SL_ERR_RMA_RANGE,
+                "the access to " LOCATION_TEXT " reaches outside its window, which has %" PRId64
                 " bytes and a displacement unit of %" PRId64,
-                AIM_VALUES(aim), member->exposure->size, member->exposure->unit);
+                LOCATION_VALUES(where), member->exposure->size, member->exposure->unit);
 }
 
 /* Checks the range and the epoch, and gives the target's buffer. */
-static ALWAYS_INLINE int take_aim(struct window *window, struct aim aim, struct member **found,
-                                  struct buffer *target) {
-    int error = window_check_rank(window, aim.rank);
+static ALWAYS_INLINE int locate(struct window *window, struct location where, struct member **found,
+                                struct buffer *target) {
+    int error = window_check_rank(window, where.rank);
     if (error) return error;
-    struct member *member = *found = member_of(window, aim.rank);
-    struct span span = {aim.type->true_lb, aim.type->true_extent};
-    if (aim.count != 1 && (error = datatype_span(aim.type, aim.count, &span))) return error;
-    int64_t start = aim.displacement, first;
-    if (window->flavor != SL_WIN_FLAVOR_DYNAMIC && aim.count && aim.type->size &&
-        UNLIKELY(__builtin_mul_overflow(aim.displacement, member->exposure->unit, &start) ||
+    struct member *member = *found = member_of(window, where.rank);
+    struct span span = {where.type->true_lb, where.type->true_extent};
+    if (where.count != 1 && (error = datatype_span(where.type, where.count, &span))) return error;
+    int64_t start = where.displacement, first;
+    if (window->flavor != SL_WIN_FLAVOR_DYNAMIC && where.count && where.type->size &&
+        UNLIKELY(__builtin_mul_overflow(where.displacement, member->exposure->unit, &start) ||
                  __builtin_add_overflow(start, span.offset, &first) || first < 0 ||
                  first > member->exposure->size - span.bytes))
-        return report_range(member, aim);
-    *target = buffer_of((void *)(uintptr_t)start, aim.count, aim.type);
-    return LIKELY(member->access) ? SL_SUCCESS : enter_common_epoch(member, aim);
+        return report_range(member, where);
+    *target = buffer_of((void *)(uintptr_t)start, where.count, where.type);
+    return LIKELY(member->access) ? SL_SUCCESS : enter_common_epoch(member, where);
 }
 
 static NOINLINE int check_own_attachments(struct member *member, const struct access *access) {
@@ -115,8 +115,8 @@ int win_put(const void *origin, int64_t count, struct datatype *type, int rank,
     if (rank == SL_PROC_NULL) return finish_at_once(request);
     struct member *member = NULL;
     struct access access = {.action = ACTION_PUT, .data = buffer_of(origin, count, type)};
-    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type},
-                         &member, &access.target);
+    int error = locate(window, (struct location){rank, displacement, target_count, target_type},
+                       &member, &access.target);
     if (!error) error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
     access.target.bytes = access.data.bytes;
     return error ? error : perform(member, &access, request);
@@ -128,8 +128,8 @@ int win_get(void *origin, int64_t count, struct datatype *type, int rank, int64_
     if (rank == SL_PROC_NULL) return finish_at_once(request);
     struct member *member = NULL;
     struct access access = {.action = ACTION_GET, .result = buffer_of(origin, count, type)};
-    int error = take_aim(window, (struct aim){rank, displacement, target_count, target_type},
-                         &member, &access.target);
+    int error = locate(window, (struct location){rank, displacement, target_count, target_type},
+                       &member, &access.target);
     if (!error) error = check_fit("target's", access.target.bytes, "origin's", access.result.bytes);
     access.result.bytes = access.target.bytes;
     return error ? error : perform(member, &access, request);
@@ -157,8 +157,8 @@ int win_get_accumulate(const void *origin, int64_t count, struct datatype *type,
     if (UNLIKELY(!target_count) && op->code != OP_USER && op != OP(NO_OP)) op = OP(REPLACE);
     int error = reducer_init_accumulate(&access.reducer, op, target_type);
     if (error || rank == SL_PROC_NULL) return error ? error : finish_at_once(request);
-    error = take_aim(window, (struct aim){rank, displacement, target_count, target_type}, &member,
-                     &access.target);
+    error = locate(window, (struct location){rank, displacement, target_count, target_type},
+                   &member, &access.target);
     if (!error && op != OP(NO_OP)) {
         access.data = buffer_of(origin, count, type);
         error = check_fit("origin's", access.data.bytes, "target's", access.target.bytes);
@@ -203,7 +203,7 @@ int win_fetch_and_op(const void *origin, void *result, struct datatype *type, in
     struct member *member = NULL;
     struct buffer target;
     if (!error)
-        error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &target);
+        error = locate(window, (struct location){rank, displacement, 1, type}, &member, &target);
     if (error) return error;
     if (UNLIKELY(!member->mapped || target.type || !epoch_reached(member) || job.keeps_ledger))
         return win_get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op,
@@ -237,6 +237,6 @@ int win_compare_and_swap(const void *origin, const void *compare, void *result,
                             .result = buffer_of(result, 1, type),
                             .reducer.unit = (size_t)type->size,
                             .compare = compare};
-    error = take_aim(window, (struct aim){rank, displacement, 1, type}, &member, &access.target);
+    error = locate(window, (struct location){rank, displacement, 1, type}, &member, &access.target);
     return error ? error : perform(member, &access, NULL);
 }

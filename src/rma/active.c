@@ -1,4 +1,4 @@
-/* Post, start, complete and wait. The two notices are orders, so they follow the data. */
+/* Post, start, complete and wait. The two notices are operations, so they follow the data. */
 #include "engine/engine.h"
 #include "engine/wait.h"
 #include "rma/origin.h"
@@ -58,7 +58,7 @@ int win_complete(struct window *window) {
     bool to_hear_of_faults = window->flavor == SL_WIN_FLAVOR_DYNAMIC;
     for (int place = 0; place < group->roster.size; place++) {
         struct member *member = member_at(window, group, place);
-        origin_signal(member, ACTION_COMPLETE, to_hear_of_faults ? ORDER_ANSWER : 0);
+        origin_signal(member, ACTION_COMPLETE, to_hear_of_faults ? OPERATION_ANSWER : 0);
         member->access = ACCESS_NONE;
     }
     if (to_hear_of_faults) origin_await_answers(window);

@@ -239,7 +239,7 @@ int win_free(struct window *window) {
     error = coll_barrier(window->comm, COLL_NOW);
     if (error) return error;
     await_zero(&window->answers_leaving, NULL);
-    error = comm_part_from_guests(window->comm);
+    error = comm_part_from_foreign(window->comm);
     if (error) return error;
     discard(window);
     return SL_SUCCESS;

@@ -1,8 +1,8 @@
-/* MPI_Win_fence: each rank learns how many orders were sent to it, and waits for them.
+/* MPI_Win_fence: each rank learns how many operations were sent to it, and waits for them.
  *
  * Only a shared window needs a second barrier. A rank that leaves first may begin the next epoch at
- * once: its orders are kept, and its loads and stores wait, until their target has left too. For
- * the same reason a fence that ends no epoch needs no communication at all. */
+ * once: its operations are kept, and its loads and stores wait, until their target has left too.
+ * For the same reason a fence that ends no epoch needs no communication at all. */
 #include "base/memory.h"
 #include "base/settings.h"
 #include "coll/coll.h"
@@ -67,7 +67,7 @@ static int count_by_collective(struct window *window, enum method method, uint64
     return error;
 }
 
-static int count_orders(struct window *window, uint64_t *expected) {
+static int count_operations(struct window *window, uint64_t *expected) {
     enum method method = settings.rma_fence_method;
     if (method == AUTOMATIC && window->all_local) return count_in_shared_memory(window, expected);
     if (method == AUTOMATIC) method = window->size <= MOST_FOR_ALLTOALL ? ALLTOALL : REDUCE_SCATTER;
@@ -79,7 +79,7 @@ static int close_epoch(struct window *window) {
     uint64_t expected = 0;
     int error = origin_send_deferred(window);
     if (window->flavor == SL_WIN_FLAVOR_DYNAMIC) origin_flush_all(window); /* To hear of faults. */
-    if (!error) error = count_orders(window, &expected);
+    if (!error) error = count_operations(window, &expected);
     if (error) return error;
     struct wait wait = wait_begin_for(WAIT_WINDOW, window, NULL);
     while (window->counted < expected || window->unfinished || window->answers_leaving)

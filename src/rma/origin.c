@@ -1,13 +1,14 @@
 #include "rma/origin.h"
 
 #include "engine/wait.h"
-#include "rma/parcel.h"
+#include "rma/packet.h"
 
 enum {
     /* Shorter data is copied, so that the program's buffer is free at once. */
     LONGEST_COPIED = 64,
-    /* An operation is cut into orders of a quarter of the credit, so that several are under way. */
-    ORDERS_IN_FLIGHT = 4,
+    /* A long access is cut into operations of a quarter of the credit, so that several are under
+       way. */
+    STEPS_IN_FLIGHT = 4,
     SHORTEST_STEP = 4 << 10,
     /* An update is staged at the target, and this much stays in its cache. */
     LONGEST_UPDATE_STEP = 64 << 10,
@@ -54,32 +55,32 @@ static void end_part(struct member *member, struct transfer *transfer) {
     release_transfer(transfer);
 }
 
-static void order_sent(struct packet *packet) {
-    struct parcel *parcel = CONTAINER_OF(packet, struct parcel, packet);
-    end_part(parcel->member, parcel->transfer);
-    parcel_free(parcel);
+static void operation_sent(struct packet *sent) {
+    struct rma_packet *packet = CONTAINER_OF(sent, struct rma_packet, base);
+    end_part(packet->member, packet->transfer);
+    rma_packet_free(packet);
 }
 
-static void send_order(struct order order, struct parcel *parcel) {
-    struct member *member = parcel->member;
+static void send_operation(struct operation operation, struct rma_packet *packet) {
+    struct member *member = packet->member;
     const struct window *window = member->window;
-    order.window = member->exposure->index;
-    order.rank = window->rank;
-    order.epoch = window->epoch;
-    member->sent += order_cost(&order, parcel->packet.payload.bytes);
-    bool notice = order.action == ACTION_POST || order.action == ACTION_COMPLETE;
-    if (!notice || order.flags & ORDER_ANSWER) member->needed = member->sent;
-    if (order.bytes || member->sent - member->asked > window->credit / 2)
-        order.flags |= ORDER_ANSWER;
-    if (order.flags & ORDER_ANSWER) member->asked = member->sent;
-    member->counted += (order.flags & ORDER_COUNTED) != 0;
-    begin_part(member, parcel->transfer);
-    parcel_post(parcel, PACKET_RMA_ORDER, &order, sizeof order, order_sent);
+    operation.window = member->exposure->index;
+    operation.rank = window->rank;
+    operation.epoch = window->epoch;
+    member->sent += operation_cost(&operation, packet->base.payload.bytes);
+    bool notice = operation.action == ACTION_POST || operation.action == ACTION_COMPLETE;
+    if (!notice || operation.flags & OPERATION_ANSWER) member->needed = member->sent;
+    if (operation.bytes || member->sent - member->asked > window->credit / 2)
+        operation.flags |= OPERATION_ANSWER;
+    if (operation.flags & OPERATION_ANSWER) member->asked = member->sent;
+    member->counted += (operation.flags & OPERATION_COUNTED) != 0;
+    begin_part(member, packet->transfer);
+    rma_packet_post(packet, PACKET_RMA_OPERATION, &operation, sizeof operation, operation_sent);
 }
 
 void origin_signal(struct member *member, enum action action, unsigned flags) {
-    send_order((struct order){.action = (uint8_t)action, .flags = (uint8_t)flags},
-               parcel_new(member, 0));
+    send_operation((struct operation){.action = (uint8_t)action, .flags = (uint8_t)flags},
+                   rma_packet_new(member, 0));
 }
 
 static void await_done(struct member *member, uint64_t cost) {
@@ -124,10 +125,10 @@ static int define_type(struct member *member, struct datatype *type) {
     size_t bytes;
     int error = datatype_serialize(type, &description, &bytes);
     if (error) return error;
-    struct parcel *parcel = parcel_new(member, bytes);
-    memcpy(parcel->room, description, bytes);
+    struct rma_packet *packet = rma_packet_new(member, bytes);
+    memcpy(packet->room, description, bytes);
     free(description);
-    send_order((struct order){.action = ACTION_DEFINE}, parcel);
+    send_operation((struct operation){.action = ACTION_DEFINE}, packet);
     object_retain(&type->object);
     if (member->type_sent) object_release(&member->type_sent->object);
     member->type_sent = type;
@@ -141,17 +142,17 @@ static struct buffer part_of(const struct buffer *buffer, size_t offset, size_t 
     return part;
 }
 
-static struct parcel *wrap_data(struct member *member, const struct access *access, size_t offset,
-                                size_t bytes) {
+static struct rma_packet *wrap_data(struct member *member, const struct access *access,
+                                    size_t offset, size_t bytes) {
     bool swap = access->action == ACTION_SWAP;
     bool copied = bytes <= LONGEST_COPIED || (access->data.type && offset);
-    struct parcel *parcel = parcel_new(member, swap ? 2 * bytes : copied ? bytes : 0);
+    struct rma_packet *packet = rma_packet_new(member, swap ? 2 * bytes : copied ? bytes : 0);
     if (!copied)
-        parcel->packet.payload = part_of(&access->data, offset, bytes);
+        packet->base.payload = part_of(&access->data, offset, bytes);
     else if (bytes)
-        buffer_read(&access->data, offset, parcel->room, bytes);
-    if (swap) memcpy(parcel->room + bytes, access->compare, bytes);
-    return parcel;
+        buffer_read(&access->data, offset, packet->room, bytes);
+    if (swap) memcpy(packet->room + bytes, access->compare, bytes);
+    return packet;
 }
 
 static void fetch_filled(struct sink *sink) {
@@ -183,14 +184,14 @@ static void expect_fetch(struct member *member, const struct buffer *result, siz
 
 static size_t step_for(const struct window *window, const struct access *access) {
     if (access->action == ACTION_GET) return access->target.bytes;
-    size_t step = max_size(window->credit / ORDERS_IN_FLIGHT, SHORTEST_STEP);
+    size_t step = max_size(window->credit / STEPS_IN_FLIGHT, SHORTEST_STEP);
     if (access->action == ACTION_PUT) return step;
     step = min_size(step, LONGEST_UPDATE_STEP);
     return step - step % access->reducer.unit;
 }
 
 /* Once a target has carried out one part of such a put, it keeps none of the rest. So that needs no
- * credit and goes as one order, which a network can move by RDMA. */
+ * credit and goes as one operation, which a network can move by RDMA. */
 static bool lands_in_place(const struct window *window, const struct access *access) {
     return access->action == ACTION_PUT && !access->target.type && !access->data.type &&
            window->flavor != SL_WIN_FLAVOR_DYNAMIC;
@@ -199,12 +200,13 @@ static bool lands_in_place(const struct window *window, const struct access *acc
 static int send_access(struct member *member, const struct access *access,
                        struct transfer *transfer) {
     struct datatype *type = access->target.type;
-    struct order order = {.action = (uint8_t)access->action,
-                          .flags = (type ? ORDER_TYPED : 0) | (member->access ? 0 : ORDER_COUNTED)};
+    struct operation operation = {.action = (uint8_t)access->action,
+                                  .flags = (type ? OPERATION_TYPED : 0) |
+                                           (member->access ? 0 : OPERATION_COUNTED)};
     if (access->action == ACTION_ACCUMULATE) {
         const struct datatype *basic = access->reducer.type->basic;
-        order.op = (uint8_t)access->reducer.op->code;
-        order.basic = (uint8_t)(basic ? basic - predefined_types : SLOT_BYTE);
+        operation.op = (uint8_t)access->reducer.op->code;
+        operation.basic = (uint8_t)(basic ? basic - predefined_types : SLOT_BYTE);
     }
     size_t step = step_for(member->window, access);
     uint64_t sent_before = member->sent;
@@ -214,14 +216,15 @@ static int send_access(struct member *member, const struct access *access,
             step = access->target.bytes - offset;
         int error = type && type != member->type_sent ? define_type(member, type) : SL_SUCCESS;
         if (error) return error;
-        order.offset = type ? offset : 0;
-        order.address = (int64_t)((uintptr_t)access->target.base + offset - order.offset);
-        order.bytes = buffer_share(&access->result, offset, step);
-        if (order.bytes) expect_fetch(member, &access->result, offset, order.bytes, transfer);
-        struct parcel *parcel =
+        operation.offset = type ? offset : 0;
+        operation.address = (int64_t)((uintptr_t)access->target.base + offset - operation.offset);
+        operation.bytes = buffer_share(&access->result, offset, step);
+        if (operation.bytes)
+            expect_fetch(member, &access->result, offset, operation.bytes, transfer);
+        struct rma_packet *packet =
             wrap_data(member, access, offset, buffer_share(&access->data, offset, step));
-        parcel->transfer = transfer;
-        send_order(order, parcel);
+        packet->transfer = transfer;
+        send_operation(operation, packet);
     }
     return SL_SUCCESS;
 }

@@ -11,12 +11,12 @@ int origin_access(struct member *member, const struct access *access, struct req
 /* Sends what was kept for the fence. */
 int origin_send_deferred(struct window *window);
 
-/* Sends an order that has no data. */
+/* Sends an operation that has no data. */
 void origin_signal(struct member *member, enum action action, unsigned flags);
 
-/* Sees to it that every order that a flush covers will be answered. */
+/* Sees to it that every operation that a flush covers will be answered. */
 static inline void origin_ask(struct member *member) {
-    if (member->asked < member->needed) origin_signal(member, ACTION_NOTHING, ORDER_ANSWER);
+    if (member->asked < member->needed) origin_signal(member, ACTION_NOTHING, OPERATION_ANSWER);
 }
 
 /* Waits for the answers that have been asked for: of one member, or of all. */

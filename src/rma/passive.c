@@ -1,5 +1,5 @@
 /* Locks and flushes. Within a host, the origin takes the target's lock itself. Elsewhere the lock
- * is an order that the operations follow without waiting, so an epoch costs one round trip. */
+ * is an operation that the operations follow without waiting, so an epoch costs one round trip. */
 #include "base/clock.h"
 #include "engine/engine.h"
 #include "engine/wait.h"
@@ -45,7 +45,7 @@ static ALWAYS_INLINE void acquire(struct member *member, enum access_state acces
         /* The program may load and store as soon as it has locked a shared window. */
         bool at_once = member->window->flavor == SL_WIN_FLAVOR_SHARED;
         origin_signal(member, ACTION_LOCK,
-                      (exclusive ? ORDER_EXCLUSIVE : 0) | (at_once ? ORDER_ANSWER : 0));
+                      (exclusive ? OPERATION_EXCLUSIVE : 0) | (at_once ? OPERATION_ANSWER : 0));
         member->access = access;
         if (at_once) origin_await_answer(member);
     } else {
@@ -69,14 +69,15 @@ static NOINLINE void tell_of_release(struct member *member) {
     if (member->rank == member->window->rank)
         target_resume(member->window);
     else
-        origin_signal(member, ACTION_RETRY, ORDER_ANSWER);
+        origin_signal(member, ACTION_RETRY, OPERATION_ANSWER);
 }
 
 /* Starts the release of a lock by packet, or asks for the answer that any other release needs. */
 static void begin_release(struct member *member) {
     if (!member->control && member->access != ACCESS_UNCHECKED)
         origin_signal(member, ACTION_UNLOCK,
-                      ORDER_ANSWER | (member->access == ACCESS_EXCLUSIVE ? ORDER_EXCLUSIVE : 0));
+                      OPERATION_ANSWER |
+                          (member->access == ACCESS_EXCLUSIVE ? OPERATION_EXCLUSIVE : 0));
     else
         origin_ask(member);
 }

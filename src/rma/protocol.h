@@ -1,10 +1,10 @@
 /* The packets of one-sided communication.
  *
- * An origin sends orders, and the target carries out each origin's in the order sent. One that
+ * An origin sends operations, and the target carries out each origin's in the order sent. One that
  * cannot be carried out yet (it is from beyond a fence that the target has not left, or asks for a
- * lock that is taken) is kept, with all that follow it. Every order has a cost, and an origin has
- * only so much cost unanswered, which bounds what either side keeps. An answer says how much has
- * been carried out, and so is also the acknowledgement that a flush waits for. */
+ * lock that is taken) is kept, with all that follow it. Every operation has a cost, and an origin
+ * has only so much cost unanswered, which bounds what either side keeps. An answer says how much
+ * has been carried out, and so is also the acknowledgement that a flush waits for. */
 #pragma once
 
 #include "transport/transport.h"
@@ -14,7 +14,7 @@ enum action {
     ACTION_GET,
     ACTION_ACCUMULATE, /* With `bytes` above 0, it fetches as well. */
     ACTION_SWAP,       /* The payload is the new value, and then the one to compare with. */
-    ACTION_DEFINE,     /* The payload is the datatype of later orders with ORDER_TYPED. */
+    ACTION_DEFINE,     /* The payload is the datatype of later operations with OPERATION_TYPED. */
     ACTION_NOTHING,    /* Sent for its answer. */
     ACTION_LOCK,
     ACTION_UNLOCK,
@@ -23,21 +23,21 @@ enum action {
     ACTION_COMPLETE,
 };
 
-enum order_flag {
-    ORDER_ANSWER = 1,
-    ORDER_COUNTED = 2, /* The next fence waits for it. */
-    ORDER_TYPED = 4,
-    ORDER_EXCLUSIVE = 8,
+enum operation_flag {
+    OPERATION_ANSWER = 1,
+    OPERATION_COUNTED = 2, /* The next fence waits for it. */
+    OPERATION_TYPED = 4,
+    OPERATION_EXCLUSIVE = 8,
 };
 
-struct order {
+struct operation {
     uint32_t window; /* Its index in the receiver. */
     int32_t rank;    /* The sender's. */
     uint32_t epoch;
     uint8_t action, flags;
     uint8_t op, basic; /* An op_code, and a slot in predefined_types. */
     int64_t address;   /* From the window's base. */
-    uint64_t offset;   /* In the packed form of a typed order's array. */
+    uint64_t offset;   /* In the packed form of a typed operation's array. */
     uint64_t bytes;    /* To send back. */
 };
 
@@ -45,11 +45,11 @@ struct order {
 struct answer {
     uint32_t window;
     int32_t rank;
-    uint64_t done; /* The cost of all that origin's orders so far. */
+    uint64_t done; /* The cost of all that origin's operations so far. */
     uint64_t fetched;
 };
 
-/* An order reached outside a dynamic window's memory. */
+/* An operation reached outside a dynamic window's memory. */
 struct fault {
     uint32_t window;
     int32_t rank;
@@ -57,10 +57,10 @@ struct fault {
     uint64_t bytes;
 };
 
-/* What keeping an order takes, besides its data. */
-enum { ORDER_OVERHEAD = 192 };
+/* What keeping an operation takes, besides its data. */
+enum { OPERATION_OVERHEAD = 192 };
 
 /* A get is answered straight from the window; an atomic fetch needs a copy. */
-static inline size_t order_cost(const struct order *order, size_t payload) {
-    return ORDER_OVERHEAD + payload + (order->action == ACTION_GET ? 0 : order->bytes);
+static inline size_t operation_cost(const struct operation *operation, size_t payload) {
+    return OPERATION_OVERHEAD + payload + (operation->action == ACTION_GET ? 0 : operation->bytes);
 }

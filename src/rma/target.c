@@ -1,21 +1,21 @@
 #include "rma/target.h"
 
 #include "rma/access.h"
-#include "rma/parcel.h"
+#include "rma/packet.h"
 
-/* An order whose payload comes in pieces, or that has to wait. */
+/* An operation whose payload comes in pieces, or that has to wait. */
 struct arrival {
     struct list queue;
     struct sink sink;
     struct member *member;
-    struct order order;
+    struct operation operation;
     _Alignas(16) char payload[];
 };
 
-static void answer_sent(struct packet *packet) {
-    struct parcel *parcel = CONTAINER_OF(packet, struct parcel, packet);
-    struct member *member = parcel->member;
-    parcel_free(parcel);
+static void answer_sent(struct packet *sent) {
+    struct rma_packet *packet = CONTAINER_OF(sent, struct rma_packet, base);
+    struct member *member = packet->member;
+    rma_packet_free(packet);
     member->window->answers_leaving--;
     if (--member->answers_leaving == 0 && member->awaits_answers) {
         member->awaits_answers = false;
@@ -23,77 +23,78 @@ static void answer_sent(struct packet *packet) {
     }
 }
 
-/* `fetched` is NULL unless the order fetches. */
-static void conclude(struct member *member, const struct order *order, size_t bytes,
-                     struct parcel *fetched) {
+/* `fetched` is NULL unless the operation fetches. */
+static void conclude(struct member *member, const struct operation *operation, size_t bytes,
+                     struct rma_packet *fetched) {
     struct window *window = member->window;
-    member->carried_out += order_cost(order, bytes);
-    window->counted += (order->flags & ORDER_COUNTED) != 0;
-    if (!(order->flags & ORDER_ANSWER)) return;
+    member->carried_out += operation_cost(operation, bytes);
+    window->counted += (operation->flags & OPERATION_COUNTED) != 0;
+    if (!(operation->flags & OPERATION_ANSWER)) return;
     struct answer answer = {member->exposure->index, window->rank, member->carried_out,
                             fetched != NULL};
     member->answers_leaving++;
     window->answers_leaving++;
-    parcel_post(fetched ? fetched : parcel_new(member, 0), PACKET_RMA_ANSWER, &answer,
-                sizeof answer, answer_sent);
+    rma_packet_post(fetched ? fetched : rma_packet_new(member, 0), PACKET_RMA_ANSWER, &answer,
+                    sizeof answer, answer_sent);
 }
 
-static struct buffer place_of(const struct member *member, const struct order *order,
+static struct buffer place_of(const struct member *member, const struct operation *operation,
                               size_t bytes) {
     return (struct buffer){
-        .base = (char *)((uintptr_t)member->window->base + (uintptr_t)order->address),
-        .type = order->flags & ORDER_TYPED ? member->type_received : NULL,
+        .base = (char *)((uintptr_t)member->window->base + (uintptr_t)operation->address),
+        .type = operation->flags & OPERATION_TYPED ? member->type_received : NULL,
         .bytes = bytes};
 }
 
 /* The origin has checked the range, unless the window is dynamic. */
-static bool is_inside(const struct member *member, const struct order *order, size_t bytes,
+static bool is_inside(const struct member *member, const struct operation *operation, size_t bytes,
                       struct block *outside) {
-    struct buffer place = place_of(member, order, bytes);
+    struct buffer place = place_of(member, operation, bytes);
     return member->window->flavor != SL_WIN_FLAVOR_DYNAMIC ||
-           dynamic_holds(member->window, &place, order->offset, bytes, outside);
+           dynamic_holds(member->window, &place, operation->offset, bytes, outside);
 }
 
-static void update(struct member *member, const struct order *order, const char *payload,
-                   size_t bytes, struct parcel *fetched) {
-    struct buffer place = place_of(member, order, max_size(bytes, order->bytes));
+static void update(struct member *member, const struct operation *operation, const char *payload,
+                   size_t bytes, struct rma_packet *fetched) {
+    struct buffer place = place_of(member, operation, max_size(bytes, operation->bytes));
     struct update update = {.operand = payload,
                             .operand_bytes = bytes,
                             .old = fetched ? fetched->room : NULL,
-                            .old_bytes = order->bytes};
+                            .old_bytes = operation->bytes};
     struct reducer reducer;
-    if (order->action == ACTION_SWAP) {
+    if (operation->action == ACTION_SWAP) {
         update.compare = payload + bytes;
     } else {
-        struct datatype *type = place.type ? place.type : &predefined_types[order->basic];
-        if (reducer_init_accumulate(&reducer, op_predefined(order->op), type))
+        struct datatype *type = place.type ? place.type : &predefined_types[operation->basic];
+        if (reducer_init_accumulate(&reducer, op_predefined(operation->op), type))
             fatal("cannot apply rank %d's accumulate: %s", member->rank, error_detail());
         update.reducer = &reducer;
     }
     control_begin_update(member->window->control);
-    update_apply(&update, &place, order->offset);
+    update_apply(&update, &place, operation->offset);
     control_end_update(member->window->control);
 }
 
-/* Returns what is to go back, if the order fetches. */
-static struct parcel *move_data(struct member *member, const struct order *order,
-                                const char *payload, size_t bytes) {
-    if (order->action == ACTION_SWAP) bytes /= 2;
+/* Returns what is to go back, if the operation fetches. */
+static struct rma_packet *move_data(struct member *member, const struct operation *operation,
+                                    const char *payload, size_t bytes) {
+    if (operation->action == ACTION_SWAP) bytes /= 2;
     struct block outside;
-    bool inside = is_inside(member, order, max_size(bytes, order->bytes), &outside);
-    bool staged = inside && order->action != ACTION_GET;
-    struct parcel *fetched = order->bytes ? parcel_new(member, staged ? order->bytes : 0) : NULL;
+    bool inside = is_inside(member, operation, max_size(bytes, operation->bytes), &outside);
+    bool staged = inside && operation->action != ACTION_GET;
+    struct rma_packet *fetched =
+        operation->bytes ? rma_packet_new(member, staged ? operation->bytes : 0) : NULL;
     if (!inside) {
         struct fault fault = {member->exposure->index, member->window->rank, outside.displacement,
                               outside.bytes};
         peer_signal(member->peer, PACKET_RMA_FAULT, &fault, sizeof fault);
-    } else if (order->action == ACTION_PUT) {
-        struct buffer place = place_of(member, order, bytes);
-        buffer_write(&place, order->offset, payload, bytes);
-    } else if (order->action != ACTION_GET) {
-        update(member, order, payload, bytes, fetched);
+    } else if (operation->action == ACTION_PUT) {
+        struct buffer place = place_of(member, operation, bytes);
+        buffer_write(&place, operation->offset, payload, bytes);
+    } else if (operation->action != ACTION_GET) {
+        update(member, operation, payload, bytes, fetched);
     } else if (fetched) {
-        fetched->packet.payload = place_of(member, order, order->bytes);
+        fetched->base.payload = place_of(member, operation, operation->bytes);
     }
     return fetched;
 }
@@ -112,18 +113,18 @@ static bool try_lock(struct control *control, bool exclusive) {
     return control_try_lock(control, exclusive);
 }
 
-static bool is_early(const struct window *window, const struct order *order) {
-    return (int32_t)(order->epoch - window->epoch) > 0;
+static bool is_early(const struct window *window, const struct operation *operation) {
+    return (int32_t)(operation->epoch - window->epoch) > 0;
 }
 
-/* False, with nothing done, if the order has to wait. */
-static bool carry_out(struct member *member, const struct order *order, const char *payload,
+/* False, with nothing done, if the operation has to wait. */
+static bool carry_out(struct member *member, const struct operation *operation, const char *payload,
                       size_t bytes) {
     struct window *window = member->window;
-    if (is_early(window, order)) return false;
-    bool exclusive = order->flags & ORDER_EXCLUSIVE;
-    struct parcel *fetched = NULL;
-    switch (order->action) {
+    if (is_early(window, operation)) return false;
+    bool exclusive = operation->flags & OPERATION_EXCLUSIVE;
+    struct rma_packet *fetched = NULL;
+    switch (operation->action) {
     case ACTION_DEFINE: define_type(member, payload, bytes); break;
     case ACTION_LOCK:
         if (!try_lock(window->control, exclusive)) return false;
@@ -138,17 +139,18 @@ static bool carry_out(struct member *member, const struct order *order, const ch
     case ACTION_COMPLETE: window->completions_due--; break;
     case ACTION_NOTHING:
     case ACTION_RETRY: break;
-    default: fetched = move_data(member, order, payload, bytes);
+    default: fetched = move_data(member, operation, payload, bytes);
     }
-    conclude(member, order, bytes, fetched);
-    if (order->action == ACTION_UNLOCK || order->action == ACTION_RETRY) target_resume(window);
+    conclude(member, operation, bytes, fetched);
+    if (operation->action == ACTION_UNLOCK || operation->action == ACTION_RETRY)
+        target_resume(window);
     return true;
 }
 
 static void resume_member(struct member *member) {
     LIST_FOR_EACH (node, &member->kept) {
         struct arrival *arrival = CONTAINER_OF(node, struct arrival, queue);
-        if (!carry_out(member, &arrival->order, arrival->payload, arrival->sink.buffer.bytes))
+        if (!carry_out(member, &arrival->operation, arrival->payload, arrival->sink.buffer.bytes))
             return;
         list_remove(node);
         free(arrival);
@@ -179,7 +181,7 @@ static void arrival_filled(struct sink *sink) {
     struct arrival *arrival = CONTAINER_OF(sink, struct arrival, sink);
     struct member *member = arrival->member;
     if (list_empty(&member->kept) &&
-        carry_out(member, &arrival->order, arrival->payload, sink->buffer.bytes))
+        carry_out(member, &arrival->operation, arrival->payload, sink->buffer.bytes))
         free(arrival);
     else
         keep(arrival);
@@ -187,33 +189,33 @@ static void arrival_filled(struct sink *sink) {
 
 static void put_landed(struct sink *sink) {
     struct arrival *arrival = CONTAINER_OF(sink, struct arrival, sink);
-    conclude(arrival->member, &arrival->order, sink->buffer.bytes, NULL);
+    conclude(arrival->member, &arrival->operation, sink->buffer.bytes, NULL);
     free(arrival);
 }
 
-static struct sink *take_order(struct link *from, uint8_t kind, const void *header,
-                               const void *payload, size_t bytes) {
+static struct sink *take_operation(struct link *from, uint8_t kind, const void *header,
+                                   const void *payload, size_t bytes) {
     (void)from, (void)kind;
-    const struct order *order = header;
-    struct window *window = window_addressed(order->window, order->rank);
+    const struct operation *operation = header;
+    struct window *window = window_addressed(operation->window, operation->rank);
     if (!window) return NULL;
-    struct member *member = member_of(window, order->rank);
-    bool next = list_empty(&member->kept) && !is_early(window, order);
-    if (next && (payload || !bytes) && carry_out(member, order, payload, bytes)) return NULL;
+    struct member *member = member_of(window, operation->rank);
+    bool next = list_empty(&member->kept) && !is_early(window, operation);
+    if (next && (payload || !bytes) && carry_out(member, operation, payload, bytes)) return NULL;
 
     struct block outside;
-    bool in_place = next && order->action == ACTION_PUT && !order->offset &&
-                    is_inside(member, order, bytes, &outside);
+    bool in_place = next && operation->action == ACTION_PUT && !operation->offset &&
+                    is_inside(member, operation, bytes, &outside);
     struct arrival *arrival =
         must_have(allocate_bytes(sizeof *arrival + (in_place ? 0 : bytes), "one-sided packets"));
     arrival->member = member;
-    arrival->order = *order;
+    arrival->operation = *operation;
     arrival->sink = in_place
-                        ? (struct sink){place_of(member, order, bytes), put_landed}
+                        ? (struct sink){place_of(member, operation, bytes), put_landed}
                         : (struct sink){buffer_of_bytes(arrival->payload, bytes), arrival_filled};
     return &arrival->sink;
 }
 
 void target_open(void) {
-    packet_handlers[PACKET_RMA_ORDER] = take_order;
+    packet_handlers[PACKET_RMA_OPERATION] = take_operation;
 }

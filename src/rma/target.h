@@ -8,7 +8,7 @@ void target_open(void);
 
 void target_resume_blocked(struct window *window);
 
-/* Tries the kept orders again, after a change that may let some through. */
+/* Tries the kept operations again, after a change that may let some through. */
 static inline void target_resume(struct window *window) {
     if (!list_empty(&window->blocked)) target_resume_blocked(window);
 }

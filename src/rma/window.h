@@ -44,11 +44,11 @@ struct member {
     enum access_state access;
     uintptr_t locker; /* The thread that last called MPI_Win_lock for it. */
     uint32_t epoch;   /* That it is known to have reached. */
-    /* The cost of orders: all; up to the last that a flush covers; up to the last that will be
+    /* The cost of operations: all; up to the last that a flush covers; up to the last that will be
      * answered; and answered. */
     uint64_t sent, needed, asked, done;
-    uint64_t counted;  /* Orders since the last fence. */
-    size_t unfinished; /* Orders still in the transport, and fetches not back. */
+    uint64_t counted;  /* Operations since the last fence. */
+    size_t unfinished; /* Operations still in the transport, and fetches not back. */
     struct list fetches;
     struct datatype *type_sent;
     uint32_t posts; /* That no MPI_Win_start has used yet. */
@@ -57,7 +57,7 @@ struct member {
     uint64_t carried_out; /* Cost. */
     size_t answers_leaving;
     bool awaits_answers; /* Its unlock is kept until they have left. */
-    struct list kept;    /* Orders that must wait. */
+    struct list kept;    /* Operations that must wait. */
     struct list blocked; /* In the window's list, while there are any. */
     struct datatype *type_received;
 };
@@ -103,7 +103,7 @@ struct window {
     struct list deferred;
     size_t deferred_count;
     size_t unfinished, answers_leaving; /* Over all members. */
-    uint64_t counted;                   /* Orders carried out since the last fence. */
+    uint64_t counted;                   /* Operations carried out since the last fence. */
     struct list blocked;
     bool resuming, resume_again;
     bool on_duty;       /* The helper thread serves it. */

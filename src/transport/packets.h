@@ -31,7 +31,7 @@ enum packet_kind {
     PACKET_REVOKE, /* comm/revoke.c */
 
     /* rma/protocol.h */
-    PACKET_RMA_ORDER,
+    PACKET_RMA_OPERATION,
     PACKET_RMA_ANSWER,
     PACKET_RMA_FAULT,
 
@@ -40,9 +40,9 @@ enum packet_kind {
     PACKET_ADVANCED,
 
     /* world/dynamic/port.c */
-    PACKET_KNOCK,
-    PACKET_AGREE,
-    PACKET_GIVE_UP,
+    PACKET_PORT_CONNECT,
+    PACKET_PORT_ACCEPT,
+    PACKET_PORT_REJECT,
 
     /* diagnose/sweep.c */
     PACKET_WAVE,

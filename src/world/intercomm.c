@@ -5,7 +5,7 @@
 #include "datatype/op.h"
 #include "p2p/p2p.h"
 #include "world/create.h"
-#include "world/dynamic/guests.h"
+#include "world/dynamic/foreign.h"
 
 #include <stdlib.h>
 
@@ -99,7 +99,7 @@ int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, 
     free(members);
     if (error) return error;
     struct context leaders = local->rank == local_leader ? leaders_context(bridge) : made->user;
-    error = guests_introduce(made, local, local_leader, &leaders, remote_leader, tag);
+    error = foreign_introduce(made, local, local_leader, &leaders, remote_leader, tag);
     return comm_hand_over(made, error, inter);
 }
 

@@ -16,7 +16,7 @@
 #include "p2p/p2p.h"
 #include "world/diagnosis.h"
 #include "world/dynamic/dynamic.h"
-#include "world/dynamic/guests.h"
+#include "world/dynamic/foreign.h"
 #include "world/slab.h"
 #include "world/world.h"
 
@@ -169,16 +169,16 @@ static bool is_left_in_session(const struct request *request, const void *sessio
     return comm && comm->group->session == session;
 }
 
-static bool is_left_with_guests(const struct request *request, const void *unused) {
+static bool is_left_with_foreign(const struct request *request, const void *unused) {
     (void)unused;
     const struct comm *comm = left_behind_on(request);
-    return comm && comm_has_guests(comm);
+    return comm && comm_has_foreign(comm);
 }
 
 void runtime_release(const struct session *session) {
     /* The barrier in end() sees to those within the job, unless it is put off until exit. */
     if (requests_left_behind)
-        requests_await(runtime.closes_at_exit ? is_left_in_session : is_left_with_guests, session);
+        requests_await(runtime.closes_at_exit ? is_left_in_session : is_left_with_foreign, session);
     if (runtime.closes_at_exit && runtime.users == 1) engine_flush();
     if (!--runtime.users && (!runtime.closes_at_exit || runtime.exiting)) end();
 }

@@ -46,7 +46,7 @@ static bool parse_plainly(const char *input, size_t bytes, struct bytes *expecte
     return true;
 }
 
-/* The first byte says how many of the others come at a time. The peer is a guest that nobody
+/* The first byte says how many of the others come at a time. The peer is a foreign one that nobody
  * needs, so a bad frame only closes the connection. */
 static bool read_stream(const char *input, size_t bytes) {
     if (!bytes-- || bytes > STREAM_MAX) return false;

@@ -61,15 +61,15 @@ const struct target queue_list = {
 
 static bool read_port_name(const char *input, size_t bytes) {
     (void)bytes;
-    struct card card;
-    if (port_name_read(input, &card)) return false;
-    REQUIRE(card.addresses.count <= ADDRESSES_MAX);
+    struct contact contact;
+    if (port_name_read(input, &contact)) return false;
+    REQUIRE(contact.addresses.count <= ADDRESSES_MAX);
     return true;
 }
 
 static void write_port_name(struct bytes *sample) {
     char name[PORT_NAME_BYTES];
-    port_name_write(&(struct card){.port = 1, .addresses.count = 2}, name);
+    port_name_write(&(struct contact){.port = 1, .addresses.count = 2}, name);
     bytes_append(sample, name, strlen(name));
 }
 

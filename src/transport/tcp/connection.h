@@ -1,7 +1,7 @@
 /* What the TCP transport keeps for a peer, and how packets lie in its stream. */
 #pragma once
 
-#include "transport/tcp/card.h"
+#include "transport/tcp/contact.h"
 #include "transport/tcp/tcp.h"
 
 /* A packet is this word, its header and its payload, with no padding. */
@@ -59,15 +59,15 @@ struct connection {
     /* For another job's process. */
     struct {
         struct list all;
-        struct card *card;
-        enum guest_value value;
+        struct contact *contact;
+        enum foreign_value value;
         char *loss;
-        bool has_new_card; /* Since it was last dialled. */
-        bool turned_away;  /* At a port, so another card may still do. */
-    } guest;
+        bool has_new_contact; /* Since it was last dialled. */
+        bool refused;         /* At a port, so another contact may still do. */
+    } foreign;
 };
 
-extern INTERNAL struct list tcp_guests;
+extern INTERNAL struct list tcp_foreign_peers;
 extern INTERNAL const struct transport_host *tcp_host;
 
 void connection_dial(struct connection *connection);
@@ -78,7 +78,7 @@ void connection_watch(struct connection *connection);
 /* After the peer's goodbye. */
 void connection_close(struct connection *connection);
 
-/* Ends the job, unless the peer is a guest that is not needed. Then it closes the connection. */
+/* Ends the job, unless the peer is foreign and not needed. Then it closes the connection. */
 COLD void connection_lost(struct connection *connection, const char *cause);
 
 void connection_free(struct connection *connection);

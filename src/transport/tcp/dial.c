@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "base/stopwatch.h"
 #include "boot/wire.h"
-#include "transport/tcp/route.h"
+#include "transport/tcp/connector_private.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -30,8 +30,8 @@ struct attempt {
 
 struct dial {
     struct list all;
-    struct route *route;
-    struct card card;
+    struct connector_peer *peer;
+    struct contact contact;
     /* Since it began, or the process last proved to be alive: the time with no call taken, and
      * with one taken and not answered. */
     struct stopwatch untaken, unanswered;
@@ -44,7 +44,7 @@ static struct list dials = LIST_INIT(dials);
 static struct in6_addr last_winner;
 
 static void fail(struct attempt *attempt, int error) {
-    greeter_discard(&attempt->watched);
+    connector_discard(&attempt->watched);
     attempt->stage = FAILED;
     attempt->error = error;
     attempt->since = clock_nanoseconds();
@@ -53,25 +53,25 @@ static void fail(struct attempt *attempt, int error) {
 static int open_socket(int family) {
     for (;;) {
         int result = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-        if (result >= 0 || errno != EMFILE || !callers_evict()) return result;
+        if (result >= 0 || errno != EMFILE || !accept_evict()) return result;
     }
 }
 
 static void start(struct attempt *attempt) {
-    const struct card *card = &attempt->dial->card;
+    const struct contact *contact = &attempt->dial->contact;
     union socket_address place;
-    socklen_t length = address_for_socket(&attempt->address, card->port, &place);
+    socklen_t length = address_for_socket(&attempt->address, contact->port, &place);
     int socket = attempt->watched.socket = open_socket(place.any.sa_family);
     if (socket < 0 || (connect(socket, &place.any, length) && errno != EINPROGRESS)) {
         fail(attempt, errno);
         return;
     }
     socket_prepare(socket);
-    handshake_begin(&attempt->handshake, process_of(job.id, job.rank), card->process);
-    attempt->handshake.agreed.key_number = card->key_number;
+    handshake_begin(&attempt->handshake, process_of(job.id, job.rank), contact->process);
+    attempt->handshake.agreed.key_number = contact->key_number;
     attempt->stage = CONNECTING;
     attempt->since = clock_nanoseconds();
-    greeter_watch(&attempt->watched, EPOLLOUT);
+    connector_watch(&attempt->watched, EPOLLOUT);
 }
 
 /* Whether waiting cannot be expected to help. */
@@ -94,7 +94,7 @@ static void start_those_due(struct dial *dial, int64_t now) {
     }
 }
 
-/* Only one attempt goes on to give proof, so the callee never has to choose between two. */
+/* Only one attempt goes on to give proof, so the server never has to choose between two. */
 static void drop_rivals(struct attempt *winner) {
     struct dial *dial = winner->dial;
     for (uint32_t index = 0; index < dial->count; index++)
@@ -108,25 +108,25 @@ static int say_hello(struct attempt *attempt) {
     int socket = attempt->watched.socket, error = 0;
     getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
     if (error) return error;
-    if (!handshake_send(&attempt->handshake, socket, GREETING_HELLO, attempt->dial->card.key))
+    if (!handshake_send(&attempt->handshake, socket, HANDSHAKE_HELLO, attempt->dial->contact.key))
         return ECONNRESET;
     attempt->stage = SAID_HELLO;
-    greeter_watch(&attempt->watched, EPOLLIN);
+    connector_watch(&attempt->watched, EPOLLIN);
     return EAGAIN;
 }
 
 /* Returns 0 once welcome, EAGAIN before that, or why it failed. */
 static int advance(struct attempt *attempt) {
     if (attempt->stage == CONNECTING) return say_hello(attempt);
-    const uint8_t *key = attempt->dial->card.key;
+    const uint8_t *key = attempt->dial->contact.key;
     int error = handshake_receive(&attempt->handshake, attempt->watched.socket);
     if (error) return error;
     if (attempt->stage == SENT_PROOF)
-        return handshake_accept(&attempt->handshake, GREETING_WELCOME, key) ? 0 : WRONG_ANSWER;
-    if (!handshake_accept(&attempt->handshake, GREETING_CHALLENGE, key)) return WRONG_ANSWER;
+        return handshake_accept(&attempt->handshake, HANDSHAKE_WELCOME, key) ? 0 : WRONG_ANSWER;
+    if (!handshake_accept(&attempt->handshake, HANDSHAKE_CHALLENGE, key)) return WRONG_ANSWER;
     drop_rivals(attempt);
     attempt->stage = SENT_PROOF;
-    return handshake_send(&attempt->handshake, attempt->watched.socket, GREETING_PROOF, key)
+    return handshake_send(&attempt->handshake, attempt->watched.socket, HANDSHAKE_PROOF, key)
                ? EAGAIN
                : ECONNRESET;
 }
@@ -141,9 +141,9 @@ static void attempt_ready(struct watched *watched) {
         return;
     }
     int socket = watched->socket;
-    greeter_watch(watched, 0);
+    connector_watch(watched, 0);
     watched->socket = -1;
-    route_connected(attempt->dial->route, socket);
+    connector_connected(attempt->dial->peer, socket);
 }
 
 /* The network that led to one host probably leads to the next. */
@@ -157,27 +157,27 @@ static uint32_t likeliest(const struct addresses *addresses) {
     return best;
 }
 
-void dial_begin(struct route *route, const struct card *card) {
-    uint32_t count = card->addresses.count, first = likeliest(&card->addresses);
-    struct dial *dial = route->dial =
+void dial_begin(struct connector_peer *peer, const struct contact *contact) {
+    uint32_t count = contact->addresses.count, first = likeliest(&contact->addresses);
+    struct dial *dial = peer->dial =
         must_have(allocate(1, sizeof *dial + count * sizeof *dial->attempts, "connections"));
-    *dial = (struct dial){.route = route, .card = *card, .count = count};
+    *dial = (struct dial){.peer = peer, .contact = *contact, .count = count};
     for (uint32_t index = 0; index < count; index++)
         dial->attempts[index == first ? 0 : index + (index < first)] = (struct attempt){
-            .watched = {-1, attempt_ready}, .dial = dial, .address = card->addresses.at[index]};
+            .watched = {-1, attempt_ready}, .dial = dial, .address = contact->addresses.at[index]};
     list_append(&dials, &dial->all);
     start_those_due(dial, clock_nanoseconds());
-    greeter_start_ticking();
+    connector_start_ticking();
 }
 
-void dial_end(struct route *route) {
-    struct dial *dial = route->dial;
+void dial_end(struct connector_peer *peer) {
+    struct dial *dial = peer->dial;
     if (!dial) return;
     for (uint32_t index = 0; index < dial->count; index++)
-        greeter_discard(&dial->attempts[index].watched);
+        connector_discard(&dial->attempts[index].watched);
     list_remove(&dial->all);
     free(dial);
-    route->dial = NULL;
+    peer->dial = NULL;
 }
 
 static const char *outcome(const struct attempt *attempt) {
@@ -194,7 +194,7 @@ static char *list_attempts(const struct dial *dial) {
     for (uint32_t index = 0; index < dial->count; index++) {
         const struct attempt *attempt = &dial->attempts[index];
         snprintf(entry, sizeof entry, "%s%s port %d (%s)", index ? ", " : "",
-                 address_format(&attempt->address, address), dial->card.port, outcome(attempt));
+                 address_format(&attempt->address, address), dial->contact.port, outcome(attempt));
         bytes_append(&list, entry, strlen(entry));
     }
     bytes_append(&list, "", 1);
@@ -214,19 +214,19 @@ static void judge(struct dial *dial, int64_t now) {
         hopeless &= is_final(attempt);
     }
     /* A port may simply have been closed, which no launcher will speak of. */
-    int64_t grace = dial->card.key_number == MEMBERS_KEY ? LAUNCHER_GRACE_SECONDS : 0;
+    int64_t grace = dial->contact.key_number == MEMBERS_KEY ? LAUNCHER_GRACE_SECONDS : 0;
     int64_t patience = hopeless ? grace : settings.tcp_timeout;
     stopwatch_pause(taken ? &dial->untaken : &dial->unanswered);
     bool overdue = stopwatch_read(taken ? &dial->unanswered : &dial->untaken, LONGEST_TICK) >=
                    patience * SECOND;
     if (overdue && !taken) {
-        route_failed(dial->route, list_attempts(dial));
+        connector_failed(dial->peer, list_attempts(dial));
         return;
     }
     if (overdue && !dial->warned) {
         char name[PROCESS_TEXT], *tried = list_attempts(dial);
         warn_user("still waiting for %s, which may be stopped; tried %s",
-                  process_describe(dial->card.process, dial->card.host, name), tried);
+                  process_describe(dial->contact.process, dial->contact.host, name), tried);
         free(tried);
         dial->warned = true;
     }

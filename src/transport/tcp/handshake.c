@@ -8,29 +8,29 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-_Static_assert(CARD_KEY_BYTES == crypto_auth_hmacsha256_KEYBYTES &&
+_Static_assert(CONTACT_KEY_BYTES == crypto_auth_hmacsha256_KEYBYTES &&
                    SIGNATURE_BYTES == crypto_auth_hmacsha256_BYTES,
                "the sizes are those of HMAC-SHA-256");
 
-static void sign(struct greeting *greeting, enum greeting_step step, const uint8_t *key) {
-    memcpy(greeting->protocol, "sluice1", sizeof greeting->protocol);
-    greeting->step = (uint8_t)step;
-    crypto_auth_hmacsha256(greeting->signature, (const uint8_t *)greeting,
-                           offsetof(struct greeting, signature), key);
+static void sign(struct handshake_message *message, enum handshake_step step, const uint8_t *key) {
+    memcpy(message->protocol, "sluice1", sizeof message->protocol);
+    message->step = (uint8_t)step;
+    crypto_auth_hmacsha256(message->signature, (const uint8_t *)message,
+                           offsetof(struct handshake_message, signature), key);
 }
 
-void handshake_begin(struct handshake_state *state, process_id caller, process_id callee) {
-    *state = (struct handshake_state){.agreed = {.caller = caller, .callee = callee}};
+void handshake_begin(struct handshake_state *state, process_id client, process_id server) {
+    *state = (struct handshake_state){.agreed = {.client = client, .server = server}};
 }
 
-bool handshake_send(struct handshake_state *state, int socket, enum greeting_step step,
+bool handshake_send(struct handshake_state *state, int socket, enum handshake_step step,
                     const uint8_t *key) {
-    struct greeting *greeting = &state->agreed;
-    if (step <= GREETING_CHALLENGE && getentropy(greeting->nonces[step], NONCE_BYTES))
+    struct handshake_message *message = &state->agreed;
+    if (step <= HANDSHAKE_CHALLENGE && getentropy(message->nonces[step], NONCE_BYTES))
         fatal("cannot get random bytes: %s", strerror(errno));
-    sign(greeting, step, key);
+    sign(message, step, key);
     /* A socket that has sent nothing else always has room for this. */
-    return send(socket, greeting, sizeof *greeting, MSG_NOSIGNAL) == sizeof *greeting;
+    return send(socket, message, sizeof *message, MSG_NOSIGNAL) == sizeof *message;
 }
 
 int handshake_receive(struct handshake_state *state, int socket) {
@@ -41,14 +41,14 @@ int handshake_receive(struct handshake_state *state, int socket) {
     return state->received ? EAGAIN : 0;
 }
 
-bool handshake_accept(struct handshake_state *state, enum greeting_step step, const uint8_t *key) {
-    const struct greeting *incoming = &state->incoming;
-    struct greeting expected = state->agreed;
-    if (step == GREETING_HELLO) {
-        expected.caller = incoming->caller;
+bool handshake_accept(struct handshake_state *state, enum handshake_step step, const uint8_t *key) {
+    const struct handshake_message *incoming = &state->incoming;
+    struct handshake_message expected = state->agreed;
+    if (step == HANDSHAKE_HELLO) {
+        expected.client = incoming->client;
         expected.key_number = incoming->key_number;
     }
-    if (step <= GREETING_CHALLENGE)
+    if (step <= HANDSHAKE_CHALLENGE)
         memcpy(expected.nonces[step], incoming->nonces[step], NONCE_BYTES);
     sign(&expected, step, key);
     if (crypto_verify_32(expected.signature, incoming->signature)) return false;

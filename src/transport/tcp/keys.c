@@ -1,7 +1,7 @@
 /* The keys by which other jobs' processes may call. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "transport/tcp/route.h"
+#include "transport/tcp/connector_private.h"
 
 #include <errno.h>
 #include <search.h>
@@ -10,7 +10,7 @@
 
 struct key {
     uint32_t number;
-    uint8_t bytes[CARD_KEY_BYTES];
+    uint8_t bytes[CONTACT_KEY_BYTES];
 };
 
 static void *keys;

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "transport/tcp/greeter.h"
+#include "transport/tcp/connector.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -44,7 +44,7 @@ static bool listen_at_all(const struct addresses *addresses, uint16_t *port) {
         while (made) close_keeping_errno(listeners[--made]);
         return false;
     }
-    for (uint32_t index = 0; index < addresses->count; index++) greeter_listen(listeners[index]);
+    for (uint32_t index = 0; index < addresses->count; index++) connector_listen(listeners[index]);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Listening sockets, which the greeter takes calls from. */
+/* Listening sockets, which the connector takes calls from. */
 #pragma once
 
 #include "transport/tcp/address.h"

@@ -96,11 +96,11 @@ static void loan_written(struct packet *packet) {
 }
 
 static void append_payload(struct loan *loan, const struct buffer *payload) {
-    char *room = loan->frame + loan->frame_bytes;
+    char *backlog = loan->frame + loan->frame_bytes;
     if (payload->type)
-        buffer_read(payload, 0, room, payload->bytes);
+        buffer_read(payload, 0, backlog, payload->bytes);
     else
-        copy_for_peer(&loans.costs, room, payload->base, payload->bytes);
+        copy_for_peer(&loans.costs, backlog, payload->base, payload->bytes);
     loan->frame_bytes += payload->bytes;
 }
 

@@ -75,7 +75,7 @@ static void take_inbox(struct connection *connection, size_t available) {
 }
 
 /* The part of the sink that the kernel can fill. */
-static struct iovec direct_room(const struct connection *connection) {
+static struct iovec direct_backlog(const struct connection *connection) {
     if (connection->received == connection->expected || !connection->sink) return (struct iovec){0};
     const struct buffer *buffer = &connection->sink->buffer;
     size_t end = min_size(buffer->bytes, connection->expected);
@@ -85,7 +85,7 @@ static struct iovec direct_room(const struct connection *connection) {
 
 /* True if anything happened. Sets `*more` if there may be more to read. */
 static bool read_once(struct connection *connection, bool *more) {
-    struct iovec direct = direct_room(connection);
+    struct iovec direct = direct_backlog(connection);
     size_t kept = connection->head_bytes;
     size_t staged = connection->expected - connection->received - direct.iov_len;
     struct iovec pieces[] = {direct,

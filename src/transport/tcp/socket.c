@@ -2,7 +2,7 @@
  * for a process that is stopped and whose window is full, so only its silence counts.
  * TCP_USER_TIMEOUT would not do: it also ends a connection whose window merely stays full. */
 #include "base/settings.h"
-#include "transport/tcp/route.h"
+#include "transport/tcp/connector_private.h"
 
 #include <netinet/tcp.h>
 #include <sys/socket.h>

@@ -6,7 +6,7 @@
 #include "base/settings.h"
 #include "os/descriptors.h"
 #include "transport/tcp/connection.h"
-#include "transport/tcp/greeter.h"
+#include "transport/tcp/connector.h"
 #include "transport/tcp/loan.h"
 
 #include <errno.h>
@@ -30,7 +30,7 @@ const struct transport_host *tcp_host;
 
 static struct list connections = LIST_INIT(connections);
 static struct {
-    bool expects_guests, serves_own_job;
+    bool expects_foreign, serves_own_job;
     int epoll;
     size_t watched; /* Connections that are in epoll. */
     /* The favourite is read at every poll and kept out of epoll, which saves a system call on the
@@ -40,21 +40,21 @@ static struct {
     int64_t next_look;
 } tcp;
 
-static bool is_guest(const struct connection *connection) {
+static bool is_foreign(const struct connection *connection) {
     return process_job(connection->link->process) != job.id;
 }
 
 static const char *describe(const struct connection *connection, char text[PROCESS_TEXT]) {
-    const struct card *card = connection->guest.card;
-    return process_describe(connection->link->process, card ? card->host : "", text);
+    const struct contact *contact = connection->foreign.contact;
+    return process_describe(connection->link->process, contact ? contact->host : "", text);
 }
 
 /* False if the job cannot do without the peer. */
 static bool let_go(struct connection *connection, const char *cause) {
-    if (!is_guest(connection) || connection->guest.value == GUEST_NEEDED) return false;
-    free(connection->guest.loss);
+    if (!is_foreign(connection) || connection->foreign.value == FOREIGN_NEEDED) return false;
+    free(connection->foreign.loss);
     size_t bytes = strlen(cause) + 1;
-    connection->guest.loss = memcpy(must_have(allocate_bytes(bytes, "messages")), cause, bytes);
+    connection->foreign.loss = memcpy(must_have(allocate_bytes(bytes, "messages")), cause, bytes);
     connection_close(connection);
     return true;
 }
@@ -88,24 +88,24 @@ static void set_favourite(struct connection *connection) {
 }
 
 void connection_dial(struct connection *connection) {
-    struct card card;
-    if (!is_guest(connection))
-        card_of_rank(process_rank(connection->link->process), &card);
-    else if (connection->guest.card)
-        card = *connection->guest.card;
+    struct contact contact;
+    if (!is_foreign(connection))
+        contact_of_rank(process_rank(connection->link->process), &contact);
+    else if (connection->foreign.contact)
+        contact = *connection->foreign.contact;
     else
         fatal("this process was never told how to reach a process of another job");
-    card_choose_addresses(&card);
+    contact_choose_addresses(&contact);
     connection->state = DIALLING;
-    connection->guest.has_new_card = false;
-    greeter_dial(&card);
+    connection->foreign.has_new_contact = false;
+    connector_dial(&contact);
 }
 
 void connection_close(struct connection *connection) {
     connection->state = CLOSED;
     if (connection == tcp.favourite) set_favourite(NULL);
     connection_watch(connection);
-    greeter_hang_up(connection->link->process);
+    connector_disconnect(connection->link->process);
     loans_write_off(connection);
     tcp_flush_later(connection);
 }
@@ -114,33 +114,33 @@ void connection_free(struct connection *connection) {
     if (connection == tcp.last_read) tcp.last_read = NULL;
     list_remove(&connection->all);
     list_remove(&connection->unflushed);
-    list_remove(&connection->guest.all);
-    free(connection->guest.card);
-    free(connection->guest.loss);
+    list_remove(&connection->foreign.all);
+    free(connection->foreign.contact);
+    free(connection->foreign.loss);
     free(connection);
 }
 
-static NOINLINE bool take_news(void) {
+static NOINLINE bool take_events(void) {
     bool any = false;
-    for (struct news news; greeter_take_news(&news); any = true) {
-        struct connection *connection = tcp_host->link_to(news.process)->state;
+    for (struct connector_event event; connector_take_event(&event); any = true) {
+        struct connection *connection = tcp_host->link_to(event.process)->state;
         char name[PROCESS_TEXT];
-        if (news.socket >= 0) {
+        if (event.socket >= 0) {
             connection->state = OPEN;
-            connection->socket = news.socket;
-            connection->guest.turned_away = false;
+            connection->socket = event.socket;
+            connection->foreign.refused = false;
             connection_watch(connection);
             tcp_flush_later(connection);
-        } else if (connection->guest.has_new_card) {
+        } else if (connection->foreign.has_new_contact) {
             connection_dial(connection);
-        } else if (let_go(connection, news.failure)) {
-            connection->guest.turned_away = connection->guest.card->key_number != MEMBERS_KEY;
+        } else if (let_go(connection, event.failure)) {
+            connection->foreign.refused = connection->foreign.contact->key_number != MEMBERS_KEY;
         } else {
             fatal("cannot reach %s; tried %s. Check for a firewall, or choose a network with the "
                   "setting tcp_include",
-                  describe(connection, name), news.failure);
+                  describe(connection, name), event.failure);
         }
-        free(news.failure);
+        free(event.failure);
     }
     return any;
 }
@@ -166,7 +166,7 @@ static bool poll_others(void) {
     bool moved = false;
     for (int index = 0; index < count; index++) {
         struct connection *connection = events[index].data.ptr;
-        if (!connection) continue; /* The greeter's news. */
+        if (!connection) continue; /* The connector's events. */
         if (events[index].events & ~(uint32_t)EPOLLOUT) moved |= read_and_rank(connection);
         if (events[index].events & EPOLLOUT) {
             connection->full = false;
@@ -179,8 +179,8 @@ static bool poll_others(void) {
 
 static bool poll_transport(void) {
     tcp_gather_posts();
-    bool moved =
-        UNLIKELY(atomic_load_explicit(&greeter_has_news, memory_order_relaxed)) && take_news();
+    bool moved = UNLIKELY(atomic_load_explicit(&connector_has_events, memory_order_relaxed)) &&
+                 take_events();
     if (tcp.favourite) moved |= read_and_rank(tcp.favourite);
     if (tcp.watched) moved |= poll_others();
     return tcp_flush() || moved;
@@ -200,30 +200,30 @@ static bool attach(struct link *link) {
     list_init(&connection->loans);
     list_init(&connection->unflushed);
     list_append(&connections, &connection->all);
-    list_init(&connection->guest.all);
-    if (is_guest(connection)) list_append(&tcp_guests, &connection->guest.all);
+    list_init(&connection->foreign.all);
+    if (is_foreign(connection)) list_append(&tcp_foreign_peers, &connection->foreign.all);
     link->state = connection;
     link->eager_limit = settings.tcp_eager_limit;
     return true;
 }
 
-bool tcp_expect_guests(void) {
-    tcp.expects_guests = true;
+bool tcp_expect_foreign(void) {
+    tcp.expects_foreign = true;
     return tcp_host;
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
-    tcp.serves_own_job = !tcp.expects_guests && transport_is_needed("tcp");
-    *used = tcp.serves_own_job || tcp.expects_guests;
+    tcp.serves_own_job = !tcp.expects_foreign && transport_is_needed("tcp");
+    *used = tcp.serves_own_job || tcp.expects_foreign;
     if (!*used) return SL_SUCCESS;
     descriptors_allow_for_peers(job.size);
-    int news, error = greeter_start(&news);
+    int event, error = connector_start(&event);
     if (error) return error;
     tcp.epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, news, &(struct epoll_event){.events = EPOLLIN}))
+    if (epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, event, &(struct epoll_event){.events = EPOLLIN}))
         return FAIL(SL_ERR_OTHER, "no descriptor is free to start TCP with; raise `ulimit -n`");
     tcp_host = host;
-    return tcp.serves_own_job ? cards_publish() : SL_SUCCESS;
+    return tcp.serves_own_job ? contacts_publish() : SL_SUCCESS;
 }
 
 /* Throws away what has arrived, and waits a little for more. False once the peer has closed. */
@@ -255,7 +255,7 @@ static void await_delivery(int socket) {
 }
 
 static void close_transport(void) {
-    take_news();
+    take_events();
     LIST_FOR_EACH (node, &connections) {
         struct connection *connection = CONTAINER_OF(node, struct connection, all);
         if (connection->state == OPEN) say_goodbye(connection->socket);
@@ -265,8 +265,8 @@ static void close_transport(void) {
         if (connection->state == OPEN) await_delivery(connection->socket);
         connection_free(connection);
     }
-    greeter_stop();
-    cards_close();
+    connector_stop();
+    contacts_close();
     loans_close();
     close(tcp.epoll);
     memset(&tcp, 0, sizeof tcp);

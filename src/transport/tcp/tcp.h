@@ -5,32 +5,33 @@
 
 extern const struct transport tcp_transport;
 
-/* Guests are other jobs' processes. This transport is the way to them. */
+/* Foreign peers are other jobs' processes. This transport is the way to them. */
 
 /* Has the transport count as used from now on. True if it is open already. */
-bool tcp_expect_guests(void);
+bool tcp_expect_foreign(void);
 
-/* Says how to reach a guest. One that calls first needs no introduction. */
-struct card;
-void tcp_introduce(struct link *guest, const struct card *card);
+/* Says how to reach a foreign peer. One that calls first needs no introduction. */
+struct contact;
+void tcp_introduce(struct link *link, const struct contact *contact);
 
-enum guest_value {
-    GUEST_UNKNOWN, /* Nothing refers to it. */
-    GUEST_KNOWN,
-    GUEST_NEEDED, /* Losing it ends this job. */
+enum foreign_value {
+    FOREIGN_UNKNOWN, /* Nothing refers to it. */
+    FOREIGN_KNOWN,
+    FOREIGN_NEEDED, /* Losing it ends this job. */
 };
 
 /* The first makes all unknown, and the second raises one to at least this value. */
-void tcp_devalue_guests(void);
-void tcp_value_guest(struct link *guest, enum guest_value value);
+void tcp_devalue_foreign(void);
+void tcp_value_foreign(struct link *link, enum foreign_value value);
 
 /* Detaches those that are unknown and have no connection, and passes each link on to be freed. */
-void tcp_drop_unknown_guests(void (*forget)(struct link *guest));
+void tcp_drop_unknown_foreign(void (*forget)(struct link *link));
 
-bool tcp_knows_guests(void);
+bool tcp_knows_foreign(void);
 
-/* This lasts only while the guest is stopped: its greeter answers, and its host's silence fails. */
-bool tcp_is_dialling(const struct link *guest);
+/* This lasts only while the foreign peer is stopped: its connector answers, and its host's silence
+ * fails. */
+bool tcp_is_dialling(const struct link *link);
 
-/* Why packets for a guest are dropped, or NULL while they are not. */
-const char *tcp_guest_loss(const struct link *guest);
+/* Why packets for a foreign peer are dropped, or NULL while they are not. */
+const char *tcp_foreign_loss(const struct link *link);

@@ -5,9 +5,9 @@
 #include "coll/coll.h"
 #include "os/futex.h"
 #include "world/create.h"
+#include "world/dynamic/async_call.h"
 #include "world/dynamic/dynamic.h"
-#include "world/dynamic/errand.h"
-#include "world/dynamic/guests.h"
+#include "world/dynamic/foreign.h"
 #include "world/dynamic/port.h"
 
 #include <errno.h>
@@ -22,7 +22,7 @@ int port_join_groups(int root_error, struct comm *bridge, int root, struct comm 
         char text[508];
     } outcome = {.error = root_error};
     if (root_error) snprintf(outcome.text, sizeof outcome.text, "%s", error_detail());
-    guests_review();
+    foreign_review();
     int error = coll_bcast_bytes(&outcome, sizeof outcome, root, comm, COLL_NOW);
     if (!error && outcome.error) error = FAIL(outcome.error, "%s", outcome.text);
     if (!error) error = intercomm_create(comm, root, bridge, 0, 0, inter);
@@ -41,18 +41,18 @@ int comm_accept(const char *name, const struct info *info, int root, struct comm
     return port_join_groups(error, bridge, root, comm, inter);
 }
 
-/* An errand that is done when the time is up, or it is called off. */
+/* An async call that is done when the time is up, or it is called off. */
 struct alarm {
-    struct errand errand;
+    struct async_call call;
     int64_t limit;
     bool waits_for_stopped; /* Then the time for which the other side is stopped does not count. */
     atomic_bool dialling;
     _Atomic uint32_t called_off;
 };
 
-static void sleep_until_deadline(struct errand *errand) {
+static void sleep_until_deadline(struct async_call *call) {
     enum { STEP = 100 * MILLISECOND };
-    struct alarm *alarm = CONTAINER_OF(errand, struct alarm, errand);
+    struct alarm *alarm = CONTAINER_OF(call, struct alarm, call);
     struct stopwatch waited = {0};
     while (!alarm->called_off && stopwatch_read(&waited, 2 * (int64_t)STEP) < alarm->limit) {
         futex_wait(&alarm->called_off, false, STEP);
@@ -60,7 +60,7 @@ static void sleep_until_deadline(struct errand *errand) {
     }
 }
 
-static int call_in_time(const char *name, const struct info *info, struct comm **bridge) {
+static int connect_in_time(const char *name, const struct info *info, struct comm **bridge) {
     enum { LONGEST_SECONDS = 1000000000 };
     const char *hint = info_lookup(info, "timeout");
     int64_t seconds = settings.connect_timeout;
@@ -70,11 +70,11 @@ static int call_in_time(const char *name, const struct info *info, struct comm *
                     "the hint timeout is \"%s\"; it must be from 1 to %d seconds", hint,
                     LONGEST_SECONDS);
     struct alarm alarm = {.limit = seconds * SECOND, .waits_for_stopped = !hint};
-    errand_start(&alarm.errand, "sluice-alarm", sleep_until_deadline);
-    int error = port_call(name, &alarm.errand.done, &alarm.dialling, bridge);
+    async_call_start(&alarm.call, "sluice-alarm", sleep_until_deadline);
+    int error = port_connect(name, &alarm.call.done, &alarm.dialling, bridge);
     alarm.called_off = true;
     futex_wake_all(&alarm.called_off);
-    errand_await(&alarm.errand);
+    async_call_await(&alarm.call);
     return error;
 }
 
@@ -83,20 +83,20 @@ int comm_connect(const char *name, const struct info *info, int root, struct com
     struct comm *bridge = NULL;
     int error = comm_require_intra(comm);
     if (error) return error;
-    if (comm->rank == root) error = call_in_time(name, info, &bridge);
+    if (comm->rank == root) error = connect_in_time(name, info, &bridge);
     return port_join_groups(error, bridge, root, comm, inter);
 }
 
 int port_connect_expected(const char *name, struct comm *comm, struct comm **inter) {
     struct comm *bridge = NULL;
     atomic_bool never = false;
-    int error = comm->rank ? SL_SUCCESS : port_call(name, &never, NULL, &bridge);
+    int error = comm->rank ? SL_SUCCESS : port_connect(name, &never, NULL, &bridge);
     return port_join_groups(error, bridge, 0, comm, inter);
 }
 
 /* The two ends of a socket tell each other a port of theirs. */
 struct swap {
-    struct errand errand;
+    struct async_call call;
     int socket, cause;
     char own[PORT_NAME_BYTES], other[PORT_NAME_BYTES];
 };
@@ -116,8 +116,8 @@ static int move_name(int socket, char *name, short direction) {
     return 0;
 }
 
-static void swap_names(struct errand *errand) {
-    struct swap *swap = CONTAINER_OF(errand, struct swap, errand);
+static void swap_names(struct async_call *call) {
+    struct swap *swap = CONTAINER_OF(call, struct swap, call);
     swap->cause = move_name(swap->socket, swap->own, POLLOUT);
     if (!swap->cause) swap->cause = move_name(swap->socket, swap->other, POLLIN);
     swap->other[PORT_NAME_BYTES - 1] = '\0';
@@ -131,8 +131,8 @@ int comm_join(int socket, struct comm **inter) {
     struct swap swap = {.socket = socket};
     int error = port_open(peer.ss_family != AF_UNIX, swap.own);
     if (error) return error;
-    errand_start(&swap.errand, "sluice-join", swap_names);
-    errand_await(&swap.errand);
+    async_call_start(&swap.call, "sluice-join", swap_names);
+    async_call_await(&swap.call);
     if (swap.cause)
         error = FAIL(SL_ERR_OTHER, "cannot talk over the socket: %s", strerror(swap.cause));
     else if (strcmp(swap.own, swap.other) < 0)

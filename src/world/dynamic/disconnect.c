@@ -3,7 +3,7 @@
 #include "engine/request.h"
 #include "engine/wait.h"
 #include "world/dynamic/dynamic.h"
-#include "world/dynamic/guests.h"
+#include "world/dynamic/foreign.h"
 #include "world/dynamic/names.h"
 #include "world/dynamic/port.h"
 #include "world/dynamic/spawn.h"
@@ -12,20 +12,21 @@ static bool is_owned_by(const struct request *request, const void *comm) {
     return request->owner == comm;
 }
 
-/* Losing a guest no longer ends this job, but one that goes before it has done its part must. */
-int comm_part_from_guests(struct comm *comm) {
-    if (!comm_has_guests(comm)) return SL_SUCCESS;
+/* Losing a foreign peer no longer ends this job, but one that goes before it has done its part
+ * must. */
+int comm_part_from_foreign(struct comm *comm) {
+    if (!comm_has_foreign(comm)) return SL_SUCCESS;
     struct request *barrier;
     comm->disconnected = true;
     if (comm->local) comm->local->disconnected = true;
     if (comm->refuge) comm->refuge->disconnected = true;
-    guests_review();
+    foreign_review();
     int error = coll_barrier(comm, (struct coll_form){COLL_NONBLOCKING, &barrier});
     if (error) return error;
     struct wait wait = wait_begin(NULL);
     while (request_pending(barrier)) {
-        guests_require_awaited(comm->group);
-        guests_require_awaited(comm->remote);
+        foreign_require_awaited(comm->group);
+        foreign_require_awaited(comm->remote);
         wait_step(&wait);
     }
     wait_end(&wait);
@@ -36,10 +37,10 @@ int comm_disconnect(struct comm *comm) {
     if (object_is_predefined(&comm->object)) return comm_free(comm);
     if (comm->object.references > 1) requests_await(is_owned_by, comm);
     int error = coll_barrier(comm, COLL_NOW);
-    bool had_guests = comm_has_guests(comm);
-    if (!error) error = comm_part_from_guests(comm);
+    bool had_foreign = comm_has_foreign(comm);
+    if (!error) error = comm_part_from_foreign(comm);
     if (!error) error = comm_free(comm);
-    if (!error && had_guests) guests_dismiss();
+    if (!error && had_foreign) foreign_revoke_key();
     return error;
 }
 

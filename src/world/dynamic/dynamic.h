@@ -20,7 +20,7 @@ int comm_join(int socket, struct comm **inter);
 int comm_disconnect(struct comm *comm);
 /* Collective, once all members are known to have finished with the communicator. Afterwards a
  * process may die, since the others no longer count on it for this communicator's sake. */
-int comm_part_from_guests(struct comm *comm);
+int comm_part_from_foreign(struct comm *comm);
 
 int publish_name(const char *service, const struct info *info, const char *port_name);
 int unpublish_name(const char *service, const struct info *info, const char *port_name);

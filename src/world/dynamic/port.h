@@ -15,8 +15,8 @@ int port_open(bool from_afar, char name[PORT_NAME_BYTES]);
 /* Each waits for the other side, and fails with SL_ERR_PORT if `*abandoned` turns true first.
  * The second keeps `*dialling` true while the port's process has yet to take the connection. */
 int port_accept(const char *name, const atomic_bool *abandoned, struct comm **bridge);
-int port_call(const char *name, const atomic_bool *abandoned, atomic_bool *dialling,
-              struct comm **bridge);
+int port_connect(const char *name, const atomic_bool *abandoned, atomic_bool *dialling,
+                 struct comm **bridge);
 
 /* As comm_connect from rank 0, with no time-out: the other side is known to be accepting. */
 int port_connect_expected(const char *name, struct comm *comm, struct comm **inter);

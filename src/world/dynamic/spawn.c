@@ -8,8 +8,8 @@
 #include "boot/protocol.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
+#include "world/dynamic/async_call.h"
 #include "world/dynamic/dynamic.h"
-#include "world/dynamic/errand.h"
 #include "world/dynamic/port.h"
 
 #include <argz.h>
@@ -27,7 +27,7 @@
 #define PARENT_VARIABLE "MPI_SLUICE_PARENT"
 
 struct launcher {
-    struct errand errand; /* Waits for it to end. */
+    struct async_call call; /* Waits for it to end. */
     struct list all;
     pid_t pid;
     int processes, status;
@@ -37,15 +37,15 @@ static struct list launchers = LIST_INIT(launchers);
 static int first_failure; /* Among jobs that had started well. */
 static pid_t waits_at_exit;
 
-static void await_launcher(struct errand *errand) {
-    struct launcher *launcher = CONTAINER_OF(errand, struct launcher, errand);
+static void await_launcher(struct async_call *call) {
+    struct launcher *launcher = CONTAINER_OF(call, struct launcher, call);
     int status = 0;
     waitpid(launcher->pid, &status, 0); /* Fails if the program has collected it. */
     launcher->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 static void collect(struct launcher *launcher) {
-    pthread_join(launcher->errand.thread, NULL);
+    pthread_join(launcher->call.thread, NULL);
     if (!first_failure) first_failure = launcher->status;
     list_remove(&launcher->all);
     free(launcher);
@@ -56,7 +56,7 @@ static int collect_finished(void) {
     int running = 0;
     LIST_FOR_EACH (node, &launchers) {
         struct launcher *launcher = CONTAINER_OF(node, struct launcher, all);
-        if (launcher->errand.done)
+        if (launcher->call.done)
             collect(launcher);
         else
             running += launcher->processes;
@@ -75,7 +75,7 @@ static void await_children(int status, void *unused) {
 }
 
 void spawn_close(void) {
-    errands_stop_waking();
+    async_calls_stop_waking();
     waits_at_exit = getpid();
     if (!list_empty(&launchers) || first_failure) on_exit(await_children, NULL);
 }
@@ -138,13 +138,13 @@ static int launch_and_accept(const struct spawn_request *request, const struct b
         return error;
     }
     launcher->processes = request->total;
-    errand_start(&launcher->errand, "sluice-spawn", await_launcher);
-    error = port_accept(port, &launcher->errand.done, bridge);
-    if (!launcher->errand.done || !error) {
+    async_call_start(&launcher->call, "sluice-spawn", await_launcher);
+    error = port_accept(port, &launcher->call.done, bridge);
+    if (!launcher->call.done || !error) {
         list_append(&launchers, &launcher->all);
         return error;
     }
-    errand_await(&launcher->errand);
+    async_call_await(&launcher->call);
     error = FAIL(SL_ERR_SPAWN, "%s%s %s (mpirun's status was %d)", request->commands[0],
                  request->count > 1 ? ", or a command after it," : "",
                  launcher->status == 127 ? "was not found" : "did not get through MPI_Init",

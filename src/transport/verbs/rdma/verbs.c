@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "transport/directory.h"
-#include "transport/tcp/card.h"
+#include "transport/tcp/contact.h"
 #include "transport/verbs/choice.h"
 #include "transport/verbs/rdma/state.h"
 

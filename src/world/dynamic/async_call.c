@@ -1,4 +1,4 @@
-#include "world/dynamic/errand.h"
+#include "world/dynamic/async_call.h"
 
 #include "engine/wait.h"
 #include "host/doorbell.h"
@@ -8,29 +8,29 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool engine_is_open = true;
 
 static void *run_and_wake(void *argument) {
-    struct errand *errand = argument;
-    errand->run(errand);
-    errand->done = true;
+    struct async_call *call = argument;
+    call->run(call);
+    call->done = true;
     pthread_mutex_lock(&mutex);
     if (engine_is_open) doorbell_ring_own();
     pthread_mutex_unlock(&mutex);
     return NULL;
 }
 
-void errand_start(struct errand *errand, const char *name, void (*run)(struct errand *)) {
-    errand->run = run;
-    errand->done = false;
-    errand->thread = thread_start_with(name, run_and_wake, errand);
+void async_call_start(struct async_call *call, const char *name, void (*run)(struct async_call *)) {
+    call->run = run;
+    call->done = false;
+    call->thread = thread_start_with(name, run_and_wake, call);
 }
 
-void errand_await(struct errand *errand) {
+void async_call_await(struct async_call *call) {
     struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
-    while (!errand->done) wait_step(&wait);
+    while (!call->done) wait_step(&wait);
     wait_end(&wait);
-    pthread_join(errand->thread, NULL);
+    pthread_join(call->thread, NULL);
 }
 
-void errands_stop_waking(void) {
+void async_calls_stop_waking(void) {
     pthread_mutex_lock(&mutex);
     engine_is_open = false;
     pthread_mutex_unlock(&mutex);

@@ -1,57 +1,57 @@
-/* What the greeter's own files share. All of it is guarded by the greeter's mutex. */
+/* What the connector's own files share. All of it is guarded by the connector's mutex. */
 #pragma once
 
-#include "transport/tcp/greeter.h"
+#include "transport/tcp/connector.h"
 #include "transport/tcp/handshake.h"
 
 /* A process that is being dialled, or is connected. There is at most one connection to each. */
-struct route {
+struct connector_peer {
     process_id process;
     struct dial *dial; /* While it is dialled. */
     int socket;        /* Once it is connected; until then -1. */
     char *failure;
-    struct list all, news;
+    struct list all, event;
 };
 
-struct route *route_find(process_id process);
-struct route *route_new(process_id process);
+struct connector_peer *connector_find(process_id process);
+struct connector_peer *connector_new(process_id process);
 
 /* Each ends any dialling, and tells the engine's side. */
-void route_connected(struct route *route, int socket);
-void route_failed(struct route *route, char *failure);
+void connector_connected(struct connector_peer *peer, int socket);
+void connector_failed(struct connector_peer *peer, char *failure);
 
-/* A socket that the greeter waits on. */
+/* A socket that the connector waits on. */
 struct watched {
     int socket;
     void (*ready)(struct watched *watched);
 };
 
 /* With no events, stops watching. */
-void greeter_watch(struct watched *watched, uint32_t events);
-void greeter_discard(struct watched *watched);
+void connector_watch(struct watched *watched, uint32_t events);
+void connector_discard(struct watched *watched);
 
-enum { GREETER_TICK = 50 * MILLISECOND, LONGEST_TICK = 5 * GREETER_TICK };
+enum { CONNECTOR_TICK = 50 * MILLISECOND, LONGEST_TICK = 5 * CONNECTOR_TICK };
 
 /* Has the `tick` functions called often, until both answer false. */
-void greeter_start_ticking(void);
+void connector_start_ticking(void);
 
-void dial_begin(struct route *route, const struct card *card);
-void dial_end(struct route *route);
+void dial_begin(struct connector_peer *peer, const struct contact *contact);
+void dial_end(struct connector_peer *peer);
 bool dials_tick(int64_t now);
 
-void callers_listen(int listener);
-void callers_stop_listening(void);
-bool callers_tick(int64_t now);
-void callers_close(void);
+void accept_listen(int listener);
+void accept_stop_listening(void);
+bool accept_tick(int64_t now);
+void accept_close(void);
 
-/* As the greeter's functions. The first gives NULL if no key has this number. */
+/* As the connector's functions. The first gives NULL if no key has this number. */
 const uint8_t *keys_find(uint32_t number);
 const uint8_t *keys_issue(uint32_t number);
 bool keys_revoke(uint32_t number);
 void keys_close(void);
 
 /* Closes a connection that has proved nothing, to free a descriptor. False if there is none. */
-bool callers_evict(void);
+bool accept_evict(void);
 
 /* Sets a new connection's options. */
 void socket_prepare(int socket);

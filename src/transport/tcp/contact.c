@@ -1,11 +1,11 @@
-/* Chooses where to listen, and makes cards. The directory has each host's addresses and each rank's
- * port. */
-#include "transport/tcp/card.h"
+/* Chooses where to listen, and makes contacts. The directory has each host's addresses and each
+ * rank's port. */
+#include "transport/tcp/contact.h"
 
 #include "base/error.h"
 #include "base/settings.h"
 #include "transport/directory.h"
-#include "transport/tcp/greeter.h"
+#include "transport/tcp/connector.h"
 #include "transport/tcp/listen.h"
 
 #include <stdio.h>
@@ -44,7 +44,7 @@ static int start_listening(bool from_afar, uint16_t *port) {
     return error;
 }
 
-int cards_publish(void) {
+int contacts_publish(void) {
     uint16_t port;
     int error = start_listening(job.host_count > 1, &port);
     if (error) return error;
@@ -59,56 +59,56 @@ int cards_publish(void) {
     return SL_SUCCESS;
 }
 
-static void start_card(struct card *card, int rank, const char *host) {
-    memset(card, 0, sizeof *card);
-    card->process = process_of(job.id, rank);
-    snprintf(card->host, sizeof card->host, "%s", host);
+static void start_contact(struct contact *contact, int rank, const char *host) {
+    memset(contact, 0, sizeof *contact);
+    contact->process = process_of(job.id, rank);
+    snprintf(contact->host, sizeof contact->host, "%s", host);
 }
 
-void card_of_rank(int rank, struct card *card) {
-    start_card(card, rank, boot_host_name(boot_host_of(rank)));
-    memcpy(card->key, job.secret, sizeof card->key);
+void contact_of_rank(int rank, struct contact *contact) {
+    start_contact(contact, rank, boot_host_name(boot_host_of(rank)));
+    memcpy(contact->key, job.secret, sizeof contact->key);
     struct listing listing = directory_find(DIRECTORY_TCP, rank);
-    if (listing.common_bytes > sizeof card->addresses.at ||
-        listing.entry_bytes != sizeof card->port)
-        fatal("the addresses that %s published are damaged", card->host);
-    memcpy(&card->port, listing.entry, sizeof card->port);
+    if (listing.common_bytes > sizeof contact->addresses.at ||
+        listing.entry_bytes != sizeof contact->port)
+        fatal("the addresses that %s published are damaged", contact->host);
+    memcpy(&contact->port, listing.entry, sizeof contact->port);
     bool on_loopback = job.host_count == 1 || !addresses_are_restricted();
     if (boot_host_of(rank) == job.host && on_loopback) return;
-    memcpy(card->addresses.at, listing.common, listing.common_bytes);
-    card->addresses.count = (uint32_t)(listing.common_bytes / sizeof *card->addresses.at);
+    memcpy(contact->addresses.at, listing.common, listing.common_bytes);
+    contact->addresses.count = (uint32_t)(listing.common_bytes / sizeof *contact->addresses.at);
 }
 
-int card_for_guests(bool from_afar, uint32_t key_number, struct card *card) {
+int contact_issue(bool from_afar, uint32_t key_number, struct contact *contact) {
     struct utsname system; /* Two launchers may know one host by different names. */
     uname(&system);
-    start_card(card, job.rank, system.nodename);
-    int error = start_listening(from_afar, &card->port);
+    start_contact(contact, job.rank, system.nodename);
+    int error = start_listening(from_afar, &contact->port);
     if (error) return error;
-    if (own.open_port) card->addresses = own.addresses;
-    card->key_number = key_number;
-    greeter_issue_key(key_number, card->key);
+    if (own.open_port) contact->addresses = own.addresses;
+    contact->key_number = key_number;
+    connector_issue_key(key_number, contact->key);
     return SL_SUCCESS;
 }
 
-void card_withdraw(uint32_t key_number) {
-    if (!greeter_revoke_key(key_number) || own.published) return;
-    greeter_stop_listening();
+void contact_revoke(uint32_t key_number) {
+    if (!connector_revoke_key(key_number) || own.published) return;
+    connector_stop_listening();
     own.loopback_port = own.open_port = 0;
 }
 
 /* An address that this host has too, as container bridges do, can only lead back here. */
-void card_choose_addresses(struct card *card) {
+void contact_choose_addresses(struct contact *contact) {
     struct addresses elsewhere = {0};
     learn_addresses(); /* Without them, all are tried. */
-    for (uint32_t index = 0; index < card->addresses.count; index++)
-        if (!addresses_contain(&own.addresses, &card->addresses.at[index]))
-            elsewhere.at[elsewhere.count++] = card->addresses.at[index];
-    if (elsewhere.count) card->addresses = elsewhere;
-    if (!card->addresses.count) card->addresses = (struct addresses){1, {address_loopback}};
+    for (uint32_t index = 0; index < contact->addresses.count; index++)
+        if (!addresses_contain(&own.addresses, &contact->addresses.at[index]))
+            elsewhere.at[elsewhere.count++] = contact->addresses.at[index];
+    if (elsewhere.count) contact->addresses = elsewhere;
+    if (!contact->addresses.count) contact->addresses = (struct addresses){1, {address_loopback}};
 }
 
-void cards_close(void) {
+void contacts_close(void) {
     memset(&own, 0, sizeof own);
 }
 

@@ -1,0 +1,225 @@
+/* The connector's thread and its table of peers. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "os/thread.h"
+#include "transport/tcp/connector_private.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+atomic_bool connector_has_events;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct list peers = LIST_INIT(peers), events = LIST_INIT(events);
+static struct {
+    pthread_t thread;
+    int epoll, event_signal;
+    struct watched timer;
+    void *peer_tree;
+    bool ticking, stopping;
+    int64_t next_check;
+} connector;
+
+static int compare_peers(const void *first, const void *second) {
+    process_id a = ((const struct connector_peer *)first)->process;
+    process_id b = ((const struct connector_peer *)second)->process;
+    return (a > b) - (a < b);
+}
+
+struct connector_peer *connector_find(process_id process) {
+    struct connector_peer **found =
+        tfind(&(struct connector_peer){.process = process}, &connector.peer_tree, compare_peers);
+    return found ? *found : NULL;
+}
+
+struct connector_peer *connector_new(process_id process) {
+    struct connector_peer *peer = must_have(allocate(1, sizeof *peer, "connections"));
+    *peer = (struct connector_peer){.process = process, .socket = -1};
+    list_init(&peer->event);
+    list_append(&peers, &peer->all);
+    if (!tsearch(peer, &connector.peer_tree, compare_peers)) fatal("no memory for connections");
+    return peer;
+}
+
+static void forget(struct connector_peer *peer) {
+    dial_end(peer);
+    if (peer->socket >= 0) close(peer->socket);
+    tdelete(peer, &connector.peer_tree, compare_peers);
+    list_remove(&peer->all);
+    list_remove(&peer->event);
+    free(peer->failure);
+    free(peer);
+}
+
+static void announce(struct connector_peer *peer, int socket, char *failure) {
+    dial_end(peer);
+    free(peer->failure);
+    peer->socket = socket;
+    peer->failure = failure;
+    if (list_empty(&peer->event)) list_append(&events, &peer->event);
+    connector_has_events = true;
+    eventfd_write(connector.event_signal, 1);
+}
+
+void connector_connected(struct connector_peer *peer, int socket) {
+    announce(peer, socket, NULL);
+}
+
+void connector_failed(struct connector_peer *peer, char *failure) {
+    announce(peer, -1, failure);
+}
+
+bool connector_take_event(struct connector_event *event) {
+    pthread_mutex_lock(&mutex);
+    bool any = !list_empty(&events);
+    if (any) {
+        struct connector_peer *peer = CONTAINER_OF(events.next, struct connector_peer, event);
+        *event = (struct connector_event){peer->process, peer->socket, peer->failure};
+        peer->failure = NULL;
+        list_remove(&peer->event);
+        if (peer->socket < 0) forget(peer);
+    } else {
+        connector_has_events = false;
+        eventfd_read(connector.event_signal, &(eventfd_t){0});
+    }
+    pthread_mutex_unlock(&mutex);
+    return any;
+}
+
+void connector_watch(struct watched *watched, uint32_t events) {
+    epoll_ctl(connector.epoll, EPOLL_CTL_DEL, watched->socket, NULL);
+    struct epoll_event event = {.events = events, .data.ptr = watched};
+    if (events && epoll_ctl(connector.epoll, EPOLL_CTL_ADD, watched->socket, &event))
+        fatal("cannot watch a connection: %s", strerror(errno));
+}
+
+void connector_discard(struct watched *watched) {
+    if (watched->socket < 0) return;
+    connector_watch(watched, 0); /* Closing is not enough if the program has forked. */
+    close(watched->socket);
+    watched->socket = -1;
+}
+
+static void set_timer(int64_t nanoseconds) {
+    struct itimerspec time = {.it_value = {nanoseconds / SECOND, nanoseconds % SECOND}};
+    timerfd_settime(connector.timer.socket, 0, &time, NULL);
+}
+
+void connector_start_ticking(void) {
+    if (!connector.ticking) set_timer(CONNECTOR_TICK);
+    connector.ticking = true;
+}
+
+static void check_peers(void) {
+    LIST_FOR_EACH (node, &peers) {
+        struct connector_peer *peer = CONTAINER_OF(node, struct connector_peer, all);
+        char name[PROCESS_TEXT];
+        if (peer->socket < 0 || !socket_is_cut_off(peer->socket)) continue;
+        if (process_job(peer->process) == job.id)
+            fatal("lost %s: its host has not answered for %d s (the setting tcp_timeout), so it is "
+                  "down or the link is cut",
+                  process_describe(peer->process, "", name), (int)settings.tcp_timeout);
+        shutdown(peer->socket,
+                 SHUT_RDWR); /* The reader knows whether this foreign peer is needed. */
+    }
+}
+
+static void tick(struct watched *timer) {
+    (void)timer;
+    int64_t now = clock_nanoseconds(), period = (int64_t)socket_check_seconds() * SECOND;
+    if (now >= connector.next_check) {
+        connector.next_check = now + period;
+        check_peers();
+    }
+    connector.ticking = dials_tick(now);
+    connector.ticking |= accept_tick(now);
+    set_timer(connector.ticking ? CONNECTOR_TICK : connector.next_check - now);
+}
+
+/* An event is taken only under the mutex, and one at a time, so what it names still exists. */
+static void *run(void *unused) {
+    for (bool stopping = false; !stopping;) {
+        struct epoll_event event;
+        epoll_wait(connector.epoll, &event, 1, -1);
+        pthread_mutex_lock(&mutex);
+        stopping = connector.stopping;
+        if (!stopping && epoll_wait(connector.epoll, &event, 1, 0) > 0) {
+            struct watched *watched = event.data.ptr;
+            watched->ready(watched);
+        }
+        pthread_mutex_unlock(&mutex);
+    }
+    return unused;
+}
+
+int connector_start(int *descriptor) {
+    connector.epoll = epoll_create1(EPOLL_CLOEXEC);
+    connector.event_signal = *descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    connector.timer = (struct watched){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), tick};
+    if (connector.epoll < 0 || connector.event_signal < 0 || connector.timer.socket < 0)
+        return FAIL(SL_ERR_OTHER, "cannot start TCP: %s; check `ulimit -n`", strerror(errno));
+    connector_watch(&connector.timer, EPOLLIN);
+    set_timer((int64_t)socket_check_seconds() * SECOND);
+    connector.thread = thread_start("sluice-connector", run);
+    return SL_SUCCESS;
+}
+
+void connector_stop(void) {
+    pthread_mutex_lock(&mutex);
+    connector.stopping = true;
+    set_timer(1);
+    pthread_mutex_unlock(&mutex);
+    pthread_join(connector.thread, NULL);
+    LIST_FOR_EACH (node, &peers) forget(CONTAINER_OF(node, struct connector_peer, all));
+    accept_close();
+    keys_close();
+    connector_discard(&connector.timer);
+    close(connector.event_signal);
+    close(connector.epoll);
+    memset(&connector, 0, sizeof connector);
+    connector_has_events = false;
+}
+
+void connector_listen(int listener) {
+    pthread_mutex_lock(&mutex);
+    accept_listen(listener);
+    pthread_mutex_unlock(&mutex);
+}
+
+void connector_stop_listening(void) {
+    pthread_mutex_lock(&mutex);
+    accept_stop_listening();
+    pthread_mutex_unlock(&mutex);
+}
+
+void connector_issue_key(uint32_t number, uint8_t key[CONTACT_KEY_BYTES]) {
+    pthread_mutex_lock(&mutex);
+    memcpy(key, keys_issue(number), CONTACT_KEY_BYTES);
+    pthread_mutex_unlock(&mutex);
+}
+
+bool connector_revoke_key(uint32_t number) {
+    pthread_mutex_lock(&mutex);
+    bool none_left = keys_revoke(number);
+    pthread_mutex_unlock(&mutex);
+    return none_left;
+}
+
+void connector_dial(const struct contact *contact) {
+    pthread_mutex_lock(&mutex);
+    if (!connector_find(contact->process)) dial_begin(connector_new(contact->process), contact);
+    pthread_mutex_unlock(&mutex);
+}
+
+void connector_disconnect(process_id process) {
+    pthread_mutex_lock(&mutex);
+    struct connector_peer *peer = connector_find(process);
+    if (peer) forget(peer);
+    pthread_mutex_unlock(&mutex);
+}

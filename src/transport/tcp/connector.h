@@ -1,0 +1,41 @@
+/* The connector is a thread that makes and accepts connections, and watches that their hosts still
+ * answer. So none of that waits for a program that computes, and unproven clients never reach a
+ * poll. It hands each proven connection to the engine's side, which calls these under its lock. */
+#pragma once
+
+#include "base/clock.h"
+#include "transport/tcp/contact.h"
+
+#include <stdatomic.h>
+
+/* Gives a descriptor that is readable while there are events. */
+int connector_start(int *descriptor);
+
+/* Closes every socket, also those handed over. */
+void connector_stop(void);
+
+/* The connector owns the socket from now on. */
+void connector_listen(int listener);
+void connector_stop_listening(void);
+
+/* Lets in other jobs' processes that know the key with this number, which stays the same until it
+ * is revoked. The second is true if no key is left. */
+void connector_issue_key(uint32_t number, uint8_t key[CONTACT_KEY_BYTES]);
+bool connector_revoke_key(uint32_t number);
+
+/* An event for the process will follow, unless it has come already. */
+void connector_dial(const struct contact *contact);
+
+/* Closes the connection to a process, or stops dialling it. */
+void connector_disconnect(process_id process);
+
+struct connector_event {
+    process_id process;
+    int socket;    /* Or -1, if the process cannot be reached. */
+    char *failure; /* In that case, what was tried. The taker frees it. */
+};
+
+extern INTERNAL atomic_bool connector_has_events;
+
+/* False if there is none. */
+bool connector_take_event(struct connector_event *event);

@@ -1,0 +1,64 @@
+/* Connections to other jobs. One lasts until either process ends, so that the two never disagree
+ * on whether they have met. */
+#include "base/memory.h"
+#include "transport/tcp/connection.h"
+
+#include <stdlib.h>
+
+struct list tcp_foreign_peers = LIST_INIT(tcp_foreign_peers);
+
+static struct connection *foreign_at(struct list *node) {
+    return CONTAINER_OF(node, struct connection, foreign.all);
+}
+
+void tcp_introduce(struct link *link, const struct contact *contact) {
+    struct connection *connection = link->state;
+    /* A port's key may have been revoked, and a member's holds while the foreign peer is needed. */
+    if (contact->key_number != MEMBERS_KEY && connection->foreign.contact &&
+        connection->foreign.value == FOREIGN_NEEDED)
+        return;
+    if (connection->foreign.refused) connection->state = UNUSED;
+    connection->foreign.refused = false;
+    connection->foreign.has_new_contact = true;
+    if (!connection->foreign.contact)
+        connection->foreign.contact =
+            must_have(allocate_bytes(sizeof *contact, "other jobs' addresses"));
+    *connection->foreign.contact = *contact;
+}
+
+void tcp_devalue_foreign(void) {
+    LIST_FOR_EACH (node, &tcp_foreign_peers) foreign_at(node)->foreign.value = FOREIGN_UNKNOWN;
+}
+
+void tcp_value_foreign(struct link *link, enum foreign_value value) {
+    struct connection *connection = link->state;
+    if (value > connection->foreign.value) connection->foreign.value = value;
+}
+
+void tcp_drop_unknown_foreign(void (*forget)(struct link *link)) {
+    LIST_FOR_EACH (node, &tcp_foreign_peers) {
+        struct connection *connection = foreign_at(node);
+        struct link *link = connection->link;
+        if (connection->foreign.value != FOREIGN_UNKNOWN || !list_empty(&connection->queue) ||
+            connection->state == DIALLING || connection->state == OPEN)
+            continue;
+        connection_free(connection);
+        forget(link);
+    }
+}
+
+bool tcp_knows_foreign(void) {
+    LIST_FOR_EACH (node, &tcp_foreign_peers)
+        if (foreign_at(node)->foreign.value != FOREIGN_UNKNOWN) return true;
+    return false;
+}
+
+bool tcp_is_dialling(const struct link *link) {
+    return ((const struct connection *)link->state)->state == DIALLING;
+}
+
+const char *tcp_foreign_loss(const struct link *link) {
+    const struct connection *connection = link->state;
+    if (connection->state != CLOSED) return NULL;
+    return connection->foreign.loss ? connection->foreign.loss : "it has called MPI_Finalize";
+}
