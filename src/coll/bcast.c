@@ -101,10 +101,9 @@ void plan_bcast(struct collective *collective, const struct coll_state *state, s
     plan_team_bcast(collective, &state->host, data, layers.speaker);
 }
 
-static void plan_any_bcast(struct collective *collective, struct buffer sent, struct buffer room) {
+static ALWAYS_INLINE void plan_any_bcast(struct collective *collective, struct buffer data,
+                                         int root) {
     const struct coll_state *state = collective->state;
-    int root = collective->root;
-    struct buffer data = plan_is_root(collective, root) ? sent : room;
     if (!state->local) {
         plan_bcast(collective, state, data, root);
     } else if (root == SL_ROOT) {
@@ -116,18 +115,23 @@ static void plan_any_bcast(struct collective *collective, struct buffer sent, st
     }
 }
 
+static void plan_pass(struct collective *collective, struct buffer sent, struct buffer room) {
+    plan_any_bcast(collective, sent.bytes ? sent : room, collective->root);
+}
+
 /* Only the ring packs its data, so only it needs passes. Each leaves every member a long share. */
-static void plan_long_bcast(struct collective *collective, struct buffer sent, struct buffer room) {
+static void plan_long_bcast(struct collective *collective, struct buffer data, int root) {
     enum { LEAST_SHARE = 256 << 10 };
     const struct coll_state *state = collective->state;
     const struct team *team = state->layered ? &state->leaders : &state->all;
-    if (state->local)
-        plan_alike_passes(collective, plan_any_bcast, sent, room, PASS_BYTES);
-    else if (goes_by_ring(team, PASS_BYTES))
-        plan_alike_passes(collective, plan_any_bcast, sent, room,
-                          max_size(PASS_BYTES, (size_t)team->size * LEAST_SHARE));
+    size_t shares = state->local ? 0 : (size_t)team->size * LEAST_SHARE;
+    struct buffer none = {0};
+    bool sends = plan_is_root(collective, root);
+    if (state->local || goes_by_ring(team, data.bytes))
+        plan_alike_passes(collective, plan_pass, sends ? data : none, sends ? none : data,
+                          max_size(PASS_BYTES, shares));
     else
-        plan_any_bcast(collective, sent, room);
+        plan_pass(collective, data, none);
 }
 
 int coll_bcast(void *buffer, int64_t count, struct datatype *type, int root, struct comm *comm,
@@ -135,12 +139,10 @@ int coll_bcast(void *buffer, int64_t count, struct datatype *type, int root, str
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_BCAST, comm, form);
     if (plan_check_rooted(collective, buffer, buffer, root)) {
-        struct buffer data = buffer_of(buffer, count, type), none = {0};
-        bool sends = plan_is_root(collective, root);
-        if (LIKELY(data.bytes <= PASS_BYTES))
-            plan_any_bcast(collective, data, data);
+        if (!needs_passes(count, type))
+            plan_any_bcast(collective, buffer_of(buffer, count, type), root);
         else
-            plan_long_bcast(collective, sends ? data : none, sends ? none : data);
+            plan_long_bcast(collective, buffer_of(buffer, count, type), root);
     }
     return collective_run(collective);
 }

@@ -32,12 +32,8 @@ void plan_passes(struct collective *collective, const struct passes *passes);
 void plan_alike_passes(struct collective *collective, planner *each, struct buffer data,
                        struct buffer room, size_t step);
 
-static ALWAYS_INLINE void plan_elementwise(struct collective *collective, planner *each,
-                                           struct buffer data, struct buffer room) {
-    if (LIKELY(max_size(data.bytes, room.bytes) <= PASS_BYTES))
-        each(collective, data, room);
-    else
-        plan_alike_passes(collective, each, data, room, PASS_BYTES);
+static inline bool needs_passes(int64_t count, const struct datatype *type) {
+    return UNLIKELY(count * type->size > PASS_BYTES);
 }
 
 /* For `plan`: a range of the data, and one range of the room, as contiguous bytes. */

@@ -54,7 +54,8 @@ void plan_remote_reduce(struct collective *collective, struct buffer mine, struc
                   one_block(result));
 }
 
-static void plan_rooted(struct collective *collective, struct buffer data, struct buffer room) {
+static ALWAYS_INLINE void plan_rooted(struct collective *collective, struct buffer data,
+                                      struct buffer room) {
     const struct coll_state *state = collective->state;
     int root = collective->root;
     if (root == SL_ROOT) {
@@ -78,11 +79,14 @@ int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *ty
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_REDUCE, comm, form);
     if (plan_check_rooted(collective, send, recv, root) && plan_check_op(collective, op, type)) {
-        struct buffer room = buffer_of(recv, plan_is_root(collective, root) ? count : 0, type);
-        plan_elementwise(collective, plan_rooted,
-                         send == COLL_IN_PLACE ? room
-                                               : buffer_of(send, root == SL_ROOT ? 0 : count, type),
-                         room);
+        const void *own = send == COLL_IN_PLACE ? recv : send;
+        int64_t given = root == SL_ROOT ? 0 : count,
+                due = plan_is_root(collective, root) ? count : 0;
+        if (needs_passes(count, type))
+            plan_alike_passes(collective, plan_rooted, buffer_of(own, given, type),
+                              buffer_of(recv, due, type), PASS_BYTES);
+        else
+            plan_rooted(collective, buffer_of(own, given, type), buffer_of(recv, due, type));
     }
     return collective_run(collective);
 }
@@ -105,9 +109,13 @@ int coll_allreduce(const void *send, void *recv, int64_t count, struct datatype 
                    struct op *op, struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_ALLREDUCE, comm, form);
-    if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type))
-        plan_elementwise(collective, plan_allreduce,
-                         buffer_of(send == COLL_IN_PLACE ? recv : send, count, type),
-                         buffer_of(recv, count, type));
+    if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type)) {
+        const void *own = send == COLL_IN_PLACE ? recv : send;
+        if (needs_passes(count, type))
+            plan_alike_passes(collective, plan_allreduce, buffer_of(own, count, type),
+                              buffer_of(recv, count, type), PASS_BYTES);
+        else
+            plan_allreduce(collective, buffer_of(own, count, type), buffer_of(recv, count, type));
+    }
     return collective_run(collective);
 }

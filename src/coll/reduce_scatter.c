@@ -164,7 +164,7 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
         state->all.shares_memory && !division->counts ? NODE_REDUCE_SCATTER : REDUCE_SCATTER_DIRECT;
     bool is_direct =
         !state->local && !state->layered && even && coll_prefers(direct, size, all.bytes);
-    if (UNLIKELY(all.bytes > PASS_BYTES))
+    if (needs_passes(total, division->type))
         plan_long(collective, all, division, room,
                   is_direct ? (size_t)(largest * division->type->size) : 0);
     else if (is_direct)

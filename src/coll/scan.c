@@ -70,8 +70,8 @@ static enum step scan_exclusive(struct collective *collective, const struct stag
     return scan(collective, stage, true);
 }
 
-static void plan_scan(struct collective *collective, algorithm *way, struct buffer data,
-                      struct buffer room) {
+static ALWAYS_INLINE void plan_scan(struct collective *collective, algorithm *way,
+                                    struct buffer data, struct buffer room) {
     struct buffer mine = plan_packed(collective, data);
     struct buffer result = plan_packed_room(collective, room);
     stage_add(collective, way, &collective->state->all, EVERY_MEMBER, one_block(mine),
@@ -87,7 +87,7 @@ static void plan_exclusive(struct collective *collective, struct buffer data, st
     plan_scan(collective, scan_exclusive, data, room);
 }
 
-static int run(planner *plan, const void *send, void *recv, int64_t count, struct datatype *type,
+static int run(bool exclusive, const void *send, void *recv, int64_t count, struct datatype *type,
                struct op *op, struct comm *comm, struct coll_form form) {
     int error = comm_require_intra(comm);
     if (error) return error;
@@ -95,20 +95,24 @@ static int run(planner *plan, const void *send, void *recv, int64_t count, struc
     struct collective *collective = collective_begin(&frame, COLL_SCAN, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type) &&
         (send != COLL_IN_PLACE || plan_check_room(collective, buffer_of(recv, count, type)))) {
-        bool gets_result = plan == plan_inclusive || comm->rank > 0;
-        plan_elementwise(collective, plan,
-                         buffer_of(send == COLL_IN_PLACE ? recv : send, count, type),
-                         buffer_of(recv, gets_result ? count : 0, type));
+        const void *own = send == COLL_IN_PLACE ? recv : send;
+        int64_t due = exclusive && comm->rank == 0 ? 0 : count;
+        if (needs_passes(count, type))
+            plan_alike_passes(collective, exclusive ? plan_exclusive : plan_inclusive,
+                              buffer_of(own, count, type), buffer_of(recv, due, type), PASS_BYTES);
+        else
+            plan_scan(collective, exclusive ? scan_exclusive : scan_inclusive,
+                      buffer_of(own, count, type), buffer_of(recv, due, type));
     }
     return collective_run(collective);
 }
 
 int coll_scan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
               struct comm *comm, struct coll_form form) {
-    return run(plan_inclusive, send, recv, count, type, op, comm, form);
+    return run(false, send, recv, count, type, op, comm, form);
 }
 
 int coll_exscan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
                 struct comm *comm, struct coll_form form) {
-    return run(plan_exclusive, send, recv, count, type, op, comm, form);
+    return run(true, send, recv, count, type, op, comm, form);
 }
