@@ -1,12 +1,15 @@
 #include "engine/engine.h"
 
 #include "base/constants.h"
+#include "base/error.h"
 #include "engine/helper.h"
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "host/segment.h"
 #include "transport/burst.h"
 #include "transport/transports.h"
+
+#include <time.h>
 
 struct engine engine;
 
@@ -16,7 +19,16 @@ static struct link *link_to(process_id process) {
     return &peer_of(process)->link;
 }
 
-static const struct transport_host host = {.link_to = link_to,
+static void peer_failed(struct link *link, const char *who_and_why) {
+    (void)link;
+    struct timespec grace = {.tv_sec = LAUNCHER_GRACE_SECONDS};
+    while (nanosleep(&grace, &grace)) {
+    }
+    fatal("lost the connection to %s", who_and_why);
+}
+
+static const struct transport_host host = {.peer_failed = peer_failed,
+                                           .link_to = link_to,
                                            .needs_polling = helper_flush_later,
                                            .needs_polling_soon = helper_flush_soon};
 

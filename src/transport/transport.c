@@ -4,8 +4,9 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 packet_handler *packet_handlers[PACKET_KINDS];
 
@@ -14,10 +15,15 @@ bool transport_is_needed(const char *name) {
            (job.host_count > 1 || (job.size > 1 && !settings_allow_transport("shm")));
 }
 
-void transport_let_launcher_speak(void) {
-    struct timespec grace = {.tv_sec = LAUNCHER_GRACE_SECONDS};
-    while (nanosleep(&grace, &grace)) {
-    }
+void link_fail(const struct transport_host *host, struct link *link, const char *format, ...) {
+    if (link->failed) return;
+    link->failed = true;
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    host->peer_failed(link, text);
 }
 
 void packet_free(struct packet *packet) {

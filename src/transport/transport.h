@@ -1,7 +1,9 @@
-/* What a transport does: move ordered, reliable packets to a peer. It knows nothing of tags.
+/* The contract between the engine and a transport. docs/transports.md says how to add one.
  *
- * A packet is a kind, a short header, and a payload of any length, which the transport cuts up as
- * it likes. A transport is always drained, so a full one is never a deadlock. */
+ * A transport moves ordered, reliable packets to a peer, and knows nothing of tags. A packet is a
+ * kind, a short header, and a payload of any length, which framing.h cuts and reassembles. A
+ * transport is always drained, so a full one is never a deadlock. It may also offer RDMA:
+ * put, get and atomics on memory that the peer has registered. No call of a transport waits. */
 #pragma once
 
 #include "base/list.h"
@@ -32,6 +34,65 @@ struct sink {
     void (*filled)(struct sink *sink);
 };
 
+enum memory_kind { MEMORY_HOST = 1, MEMORY_DEVICE = 2 };
+
+enum rdma_kind {
+    RDMA_GET = 1,
+    RDMA_PUT = 2,
+    /* On an aligned uint64_t, whose old value goes to `local`. They are atomic only among one
+     * transport's operations, and not with the processor's own instructions. */
+    RDMA_FETCH_ADD = 4,
+    RDMA_COMPARE_SWAP = 8,
+    RDMA_ATOMICS = RDMA_FETCH_ADD | RDMA_COMPARE_SWAP,
+};
+
+/* Names a region's first byte in a packet. Adding to `address` names a later one. */
+struct remote_key {
+    uint64_t address, key;
+};
+
+/* Memory that peers may reach by RDMA. It stays mapped until it is released, and its owner
+ * goes on polling, since some networks serve RDMA only then. */
+struct region {
+    void *base;
+    size_t bytes; /* Not 0. */
+    enum memory_kind memory;
+    unsigned allowed;         /* Kinds of operation. */
+    struct remote_key remote; /* Registering sets these two. */
+    void *handle;
+};
+
+/* One operation. It and its local memory, which need not be registered, are the transport's until
+ * it completes. Operations keep no order, among themselves or with packets. A complete put is in
+ * the peer's memory, so a packet that is posted afterwards finds it there. */
+struct rdma {
+    enum rdma_kind kind;
+    void *local;
+    size_t bytes; /* From 1 to `longest_region`; 8 for atomics. */
+    struct remote_key remote;
+    uint64_t operand, expected; /* To add; or to store, if the word is as expected. */
+    /* Called by a later poll, only after RDMA_STARTED. It may do what a packet handler may. If
+     * not `done`, it was refused late, or the peer has failed. */
+    void (*completed)(struct rdma *rdma, bool done);
+    struct list queue; /* The transport's own, as is the next. */
+    size_t position;
+};
+
+/* A refused get or put may have moved some of its bytes. Packets can still carry them all. */
+enum rdma_status { RDMA_DONE, RDMA_STARTED, RDMA_REFUSED };
+
+/* Fixed once the transport is open. */
+struct transport_facts {
+    size_t inline_bytes;   /* Of header and payload that travel in the cheapest way. */
+    unsigned memory_kinds; /* That payloads and regions may be. */
+    unsigned rdma_kinds;   /* The kinds that it offers, if any. */
+    /* From this length, RDMA is worth more than packets, with its registration and round
+     * trip. Longer data than the second has to be registered piece by piece. */
+    size_t rdma_threshold, longest_region;
+    /* Typical of the kind of network, for choosing among algorithms. Not measured in the job. */
+    uint32_t message_nanoseconds, byte_picoseconds;
+};
+
 /* The way to one peer. */
 struct link {
     /* Shared memory's short cuts, each NULL while there is none. */
@@ -41,6 +102,7 @@ struct link {
     void *state; /* The transport's own. */
     process_id process;
     int local_rank;     /* If shared memory is the way; otherwise -1. */
+    bool failed;        /* Set by link_fail. */
     size_t eager_limit; /* The longest message worth sending before its receive is known. */
 };
 
@@ -60,19 +122,27 @@ struct transport_host {
     void (*needs_polling)(void);
     /* The same within tens of microseconds, at the price of waking a thread. See burst.h. */
     void (*needs_polling_soon)(void);
+    /* Through link_fail. If it returns, the link's packets are dropped and its RDMA fails. */
+    void (*peer_failed)(struct link *link, const char *who_and_why);
 };
 
 struct transport {
     const char *name;
+    const struct transport_facts *facts;
     /* Sets `*used` if the job needs this transport. One that is not used gets no other call. */
     int (*open)(const struct transport_host *host, bool *used);
     /* Claims the link and fills it in, if this transport is the way to its process. */
     bool (*attach)(struct link *link);
     /* True: done, and the packet is the caller's again. False: `sent` will be called. */
     bool (*post)(struct link *link, struct packet *packet);
+    /* These three only with `facts->rdma_kinds`. Registering fails if the memory is of the wrong
+     * kind, or no more may be locked. A region serves all of the transport's links. */
+    bool (*register_region)(struct region *region);
+    void (*release_region)(struct region *region);
+    enum rdma_status (*start_rdma)(struct link *link, struct rdma *rdma);
     /* Moves what it can without blocking. True if anything moved. */
     bool (*poll)(void);
-    /* True while packets are waiting to leave. */
+    /* True while packets are waiting to leave, or RDMA to complete. */
     bool (*busy)(void);
     /* Optional: a descriptor that is readable whenever polling would move something, or -1. */
     int (*descriptor)(void);
@@ -90,7 +160,17 @@ bool transport_is_needed(const char *name);
 /* The launcher names the first failure that it hears of. That should be the rank that died, and
  * not one that lost its connection to it. */
 enum { LAUNCHER_GRACE_SECONDS = 2 };
-void transport_let_launcher_speak(void);
+
+/* For transports: reports a peer that has died or broken the protocol, unless that has been done.
+ * The text names the peer and the cause. */
+COLD __attribute__((format(printf, 3, 4))) void
+link_fail(const struct transport_host *host, struct link *link, const char *format, ...);
+
+/* Whether so many contiguous bytes are better moved by this kind of RDMA than by packets. */
+static inline bool link_prefers(const struct link *link, enum rdma_kind kind, size_t bytes) {
+    const struct transport_facts *facts = link->transport->facts;
+    return facts->rdma_kinds & kind && bytes >= facts->rdma_threshold;
+}
 
 /* For transports: a packet with its own copy of the payload, which frees itself once sent. */
 struct packet *packet_copy(const struct packet *packet);

@@ -45,10 +45,10 @@ struct lane *lane_to(int rank) {
 
 void lane_lost(const struct lane *lane, const char *cause) {
     if (fabric.closing) return;
-    transport_let_launcher_speak();
-    fatal("lost the connection to rank %d on %s: %s (libfabric's provider %s on %s)", lane->rank,
-          boot_host_name(boot_host_of(lane->rank)), cause, endpoint.info->fabric_attr->prov_name,
-          endpoint.info->domain_attr->name);
+    link_fail(fabric.host, fabric.host->link_to(process_of(job.id, lane->rank)),
+              "rank %d on %s: %s (libfabric's provider %s on %s)", lane->rank,
+              boot_host_name(boot_host_of(lane->rank)), cause,
+              endpoint.info->fabric_attr->prov_name, endpoint.info->domain_attr->name);
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
@@ -56,7 +56,9 @@ static int open_transport(const struct transport_host *host, bool *used) {
     if (!*used) return SL_SUCCESS;
     size_t share = SLABS_AT_ONE_RANK / (size_t)job.size;
     fabric = (struct fabric){
-        .host = host, .window = (uint32_t)max_size(LEAST_WINDOW, min_size(share, MOST_WINDOW))};
+        .host = host,
+        .facts = {.memory_kinds = MEMORY_HOST, .message_nanoseconds = 2000, .byte_picoseconds = 80},
+        .window = (uint32_t)max_size(LEAST_WINDOW, min_size(share, MOST_WINDOW))};
     lane_of_rank = allocate((size_t)job.size, sizeof(struct lane *), "peers");
     int error = lane_of_rank ? endpoint_open() : SL_ERR_NO_MEM;
     return error ? error : intake_open();
@@ -113,6 +115,7 @@ static void close_transport(void) {
 }
 
 const struct transport fabric_transport = {.name = "fabric",
+                                           .facts = &fabric.facts,
                                            .open = open_transport,
                                            .attach = attach,
                                            .post = fabric_post,

@@ -68,6 +68,7 @@ struct lane {
 
 struct fabric {
     const struct transport_host *host;
+    struct transport_facts facts;
     uint32_t window;
     int unfinished; /* Queued packets, transfers and pulls. */
     bool closing;   /* Packets are no longer handled. */

@@ -160,7 +160,12 @@ static void close_transport(void) {
     relay_close();
 }
 
+/* Of a few hops over TCP. */
+static const struct transport_facts facts = {
+    .memory_kinds = MEMORY_HOST, .message_nanoseconds = 60000, .byte_picoseconds = 2400};
+
 const struct transport router_transport = {.name = "router",
+                                           .facts = &facts,
                                            .open = open_transport,
                                            .attach = attach,
                                            .post = post,

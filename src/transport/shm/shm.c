@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "host/cross_copy.h"
 #include "transport/shm/connection.h"
 
 #include <stdlib.h>
@@ -60,7 +61,39 @@ static void close_transport(void) {
     free(connections);
 }
 
+/* The kernel's cross-process copy needs only an address. */
+static bool register_region(struct region *region) {
+    region->remote = (struct remote_key){.address = (uintptr_t)region->base};
+    return region->memory == MEMORY_HOST;
+}
+
+static void release_region(struct region *region) {
+    (void)region;
+}
+
+static enum rdma_status copy_across(struct link *link, struct rdma *rdma) {
+    uintptr_t remote = rdma->remote.address;
+    bool done = rdma->kind == RDMA_GET
+                    ? cross_copy_read(link->local_rank, rdma->local, remote, rdma->bytes)
+                    : rdma->kind == RDMA_PUT &&
+                          cross_copy_write(link->local_rank, remote, rdma->local, rdma->bytes);
+    return done ? RDMA_DONE : RDMA_REFUSED;
+}
+
+/* Two pipelined copies beat the kernel's one at every length, while both ranks take part. */
+static const struct transport_facts facts = {.inline_bytes = CELL_BODY,
+                                             .memory_kinds = MEMORY_HOST,
+                                             .rdma_kinds = RDMA_GET | RDMA_PUT,
+                                             .rdma_threshold = SIZE_MAX,
+                                             .longest_region = SIZE_MAX,
+                                             .message_nanoseconds = 250,
+                                             .byte_picoseconds = 50};
+
 const struct transport shm_transport = {.name = "shm",
+                                        .facts = &facts,
+                                        .register_region = register_region,
+                                        .release_region = release_region,
+                                        .start_rdma = copy_across,
                                         .open = open_transport,
                                         .attach = attach,
                                         .post = shm_post,

@@ -61,9 +61,9 @@ static bool let_go(struct connection *connection, const char *cause) {
 
 void connection_lost(struct connection *connection, const char *cause) {
     if (let_go(connection, cause)) return;
-    transport_let_launcher_speak();
     char name[PROCESS_TEXT];
-    fatal("lost the connection to %s: %s", describe(connection, name), cause);
+    link_fail(tcp_host, connection->link, "%s: %s", describe(connection, name), cause);
+    connection_close(connection);
 }
 
 void connection_watch(struct connection *connection) {
@@ -273,7 +273,11 @@ static void close_transport(void) {
     tcp_host = NULL;
 }
 
+static const struct transport_facts facts = {
+    .memory_kinds = MEMORY_HOST, .message_nanoseconds = 20000, .byte_picoseconds = 800};
+
 const struct transport tcp_transport = {.name = "tcp",
+                                        .facts = &facts,
                                         .open = open_transport,
                                         .attach = attach,
                                         .post = tcp_post,

@@ -162,8 +162,11 @@ static void close_transport(void) {
     armed = false;
 }
 
+static const struct transport_facts facts = {.memory_kinds = MEMORY_HOST};
+
 /* The engine opens this one first. */
 const struct transport fabric_transport = {.name = "simulated",
+                                           .facts = &facts,
                                            .open = open_transport,
                                            .attach = attach,
                                            .post = post,

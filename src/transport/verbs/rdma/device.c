@@ -159,6 +159,11 @@ int device_open(const struct verbs_port *port) {
     if (!error) error = open_completions();
     for (int lane = 0; !error && lane < verbs.lane_count; lane++) error = open_lane(lane);
     if (!error) pairs_probe_inline();
+    verbs.facts.inline_bytes =
+        verbs.inline_bytes - min_size(verbs.inline_bytes, sizeof(struct fragment));
+    verbs.facts.memory_kinds = MEMORY_HOST;
+    verbs.facts.message_nanoseconds = 1500;
+    verbs.facts.byte_picoseconds = 80;
     return error;
 }
 

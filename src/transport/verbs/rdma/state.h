@@ -101,6 +101,7 @@ struct connection {
 
 struct verbs_state {
     const struct transport_host *host;
+    struct transport_facts facts;
     struct ibv_cq *completions;
     int lane_count;
     struct {
@@ -196,4 +197,5 @@ void read_completed(struct slot *slot);
 void connection_opened(struct connection *connection);
 /* Packets for it are dropped from now on. */
 void connection_ended(struct connection *connection);
+COLD void connection_failed(struct connection *connection, const char *cause);
 const char *connection_describe(const struct connection *connection);

@@ -42,6 +42,12 @@ void connection_ended(struct connection *connection) {
     send_later(connection);
 }
 
+void connection_failed(struct connection *connection, const char *cause) {
+    link_fail(verbs.host, connection->link, "%s on %s: %s", connection_describe(connection),
+              verbs.port_name, cause);
+    connection_ended(connection);
+}
+
 static COLD void request_failed(const struct slot *slot, enum ibv_wc_status status) {
     struct connection *connection =
         slot->use == SLOT_RECEIVE ? slot->pool->connection : slot->connection;
@@ -51,11 +57,10 @@ static COLD void request_failed(const struct slot *slot, enum ibv_wc_status stat
         connection_ended(connection);
         return;
     }
-    transport_let_launcher_speak();
-    fatal("lost the connection to %s on %s: %s",
-          connection ? connection_describe(connection) : "a rank", verbs.port_name,
-          status == IBV_WC_RETRY_EXC_ERR ? "it has died, or is cut off"
-                                         : ibv.wc_status_str(status));
+    const char *cause =
+        status == IBV_WC_RETRY_EXC_ERR ? "it has died, or is cut off" : ibv.wc_status_str(status);
+    if (!connection) fatal("cannot receive on %s: %s", verbs.port_name, cause);
+    connection_failed(connection, cause);
 }
 
 static void take_completion(const struct ibv_wc *completion) {
@@ -246,6 +251,7 @@ static void close_transport(void) {
 }
 
 const struct transport verbs_transport = {.name = "verbs",
+                                          .facts = &verbs.facts,
                                           .open = open_transport,
                                           .attach = attach,
                                           .post = verbs_post,
