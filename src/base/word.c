@@ -18,7 +18,7 @@ bool word_next(struct word *rest, const char *separators, struct word *word) {
 
 int word_choice(const char *choices, struct word word) {
     struct word rest = word_of(choices), choice, spelling;
-    for (int index = 0; word_next(&rest, " ", &choice); index++)
+    for (int index = 0; word_next(&rest, " ,", &choice); index++)
         while (word_next(&choice, "/", &spelling))
             if (spelling.length == word.length &&
                 strncasecmp(spelling.start, word.start, word.length) == 0)

@@ -12,7 +12,7 @@ struct word {
 /* Takes the next word from `rest`, which may be left at the end; false if there is none. */
 bool word_next(struct word *rest, const char *separators, struct word *word);
 
-/* Which of the space-parted choices the word spells, in any letter case; -1 if none. */
+/* Which of the choices, parted by spaces or commas, the word spells in any case; -1 if none. */
 int word_choice(const char *choices, struct word word);
 
 struct word word_of(const char *text);

@@ -1,7 +1,7 @@
 /* A process with no launcher is a job of one. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "boot/way.h"
+#include "boot/method.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -60,8 +60,8 @@ static const void *host_record(int host, size_t *bytes) {
     return own_record;
 }
 
-const struct boot_way boot_alone = {.join = join,
-                                    .leave = leave,
-                                    .end_job = end_job,
-                                    .exchange = exchange,
-                                    .host_record = host_record};
+const struct boot_method boot_alone = {.join = join,
+                                       .leave = leave,
+                                       .end_job = end_job,
+                                       .exchange = exchange,
+                                       .host_record = host_record};

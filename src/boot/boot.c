@@ -1,11 +1,11 @@
-/* Chooses the way of joining, and keeps the job's layout. */
+/* Chooses the method of joining, and keeps the job's layout. */
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parts.h"
+#include "boot/method.h"
 #include "boot/pmi/pmi.h"
 #include "boot/protocol.h"
-#include "boot/way.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,8 +15,8 @@
 
 struct job job = {.segment_fd = -1};
 
-static const struct boot_way *const ways[] = {&boot_by_mpirun, &boot_by_pmi};
-static const struct boot_way *way; /* NULL outside a job. */
+static const struct boot_method *const methods[] = {&boot_by_mpirun, &boot_by_pmi};
+static const struct boot_method *method; /* NULL outside a job. */
 
 static struct place { int host, local_rank; } * places; /* By rank; NULL when there is one host. */
 static char **names;
@@ -54,13 +54,13 @@ static int refuse_unknown_launcher(void) {
     return SL_SUCCESS;
 }
 
-static int choose_way(const char *digest, const struct boot_way **chosen) {
+static int choose_method(const char *digest, const struct boot_method **chosen) {
     *chosen = &boot_alone;
     const char *taken = getenv(JOINED_VARIABLE);
     if (taken && strcmp(taken, digest) == 0) return SL_SUCCESS;
-    for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        if (!ways[i]->offered()) continue;
-        *chosen = ways[i];
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        if (!methods[i]->offered()) continue;
+        *chosen = methods[i];
         return SL_SUCCESS;
     }
     return refuse_unknown_launcher();
@@ -69,21 +69,21 @@ static int choose_way(const char *digest, const struct boot_way **chosen) {
 int boot_join(void) {
     char digest[32];
     digest_launcher_variables(digest, sizeof digest);
-    const struct boot_way *chosen;
-    int error = choose_way(digest, &chosen);
+    const struct boot_method *chosen;
+    int error = choose_method(digest, &chosen);
     if (!error) error = chosen->join();
     if (error == JOIN_TAKEN) error = (chosen = &boot_alone)->join();
     if (error) return error;
-    way = chosen;
+    method = chosen;
     environment_set(JOINED_VARIABLE, digest, true);
     error_join_job(job.rank, boot_abort);
     return SL_SUCCESS;
 }
 
 void boot_leave(void) {
-    if (!way) return;
-    way->leave();
-    way = NULL;
+    if (!method) return;
+    method->leave();
+    method = NULL;
     for (int host = 0; host < job.host_count; host++) free(names[host]);
     free(names);
     free(places);
@@ -95,7 +95,7 @@ void boot_leave(void) {
 
 void boot_abort(int code) {
     fflush(NULL);
-    if (way) way->end_job(code);
+    if (method) method->end_job(code);
     _exit(boot_abort_status(code));
 }
 
@@ -161,9 +161,9 @@ const char *const *boot_host_names(void) {
 }
 
 int boot_exchange(const void *record, size_t bytes) {
-    return way->exchange(record, bytes);
+    return method->exchange(record, bytes);
 }
 
 const void *boot_host_record(int host, size_t *bytes) {
-    return way->host_record(host, bytes);
+    return method->host_record(host, bytes);
 }

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "boot/ledger.h"
+#include "boot/method.h"
 #include "boot/protocol.h"
-#include "boot/way.h"
 #include "boot/wire.h"
 #include "os/credentials.h"
 
@@ -178,4 +178,4 @@ static const void *host_record(int host, size_t *bytes) {
     return records[host].data;
 }
 
-const struct boot_way boot_by_mpirun = {offered, join, leave, end_job, exchange, host_record};
+const struct boot_method boot_by_mpirun = {offered, join, leave, end_job, exchange, host_record};

@@ -1,6 +1,6 @@
 /* Counts the processors that this process may use. */
 #include "boot/processors.h"
-#include "boot/way.h"
+#include "boot/method.h"
 #include "os/cgroup.h"
 
 #include <sched.h>

@@ -98,7 +98,7 @@ void plan_bcast(struct collective *collective, const struct coll_state *state, s
     }
     struct layers layers = layers_around(collective, state, root);
     if (layers.leaders) plan_team_bcast(collective, layers.leaders, data, layers.root_host);
-    plan_team_bcast(collective, &state->host, data, layers.speaker);
+    plan_team_bcast(collective, &state->host, data, layers.leader);
 }
 
 static ALWAYS_INLINE void plan_any_bcast(struct collective *collective, struct buffer data,

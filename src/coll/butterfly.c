@@ -1,5 +1,5 @@
-/* Reductions by messages, in the order of fold.h. One member speaks for each seat, and in round r
- * meets the seat whose number differs in bit r.
+/* Reductions by messages, in the order of fold.h. One member acts for each vrank, and in round r
+ * meets the vrank whose number differs in bit r.
  *
  * By doubling, partners combine whole vectors. By halving (Rabenseifner's algorithm), each keeps
  * half of what it had, and the halves are then joined by the same rounds in reverse. */
@@ -12,10 +12,10 @@ struct butterfly {
     struct collective *collective;
     const struct stage *stage;
     bool halving;
-    struct seating seating;
-    int me, seat;
-    int pair;      /* The other member of this seat, or -1. */
-    int root_seat; /* Or EVERY_MEMBER. */
+    struct vranks vranks;
+    int me, vrank;
+    int pair;       /* The other member of this vrank, or -1. */
+    int root_vrank; /* Or EVERY_MEMBER. */
     size_t bytes;
     const char *held; /* This member's operand, and after any combining its partial result. */
     char *result;
@@ -26,17 +26,17 @@ struct range {
     size_t start, end;
 };
 
-static int speaker_of(const struct butterfly *fly, int seat) {
-    return seat == fly->root_seat ? fly->stage->root : first_in_seat(fly->seating, seat);
+static int member_for(const struct butterfly *fly, int vrank) {
+    return vrank == fly->root_vrank ? fly->stage->root : first_member(fly->vranks, vrank);
 }
 
-/* The bytes that a seat is in charge of after this many rounds. */
-static struct range range_of(const struct butterfly *fly, int seat, int rounds) {
+/* The bytes that a vrank is in charge of after this many rounds. */
+static struct range range_of(const struct butterfly *fly, int vrank, int rounds) {
     if (!fly->halving) return (struct range){0, fly->bytes};
     size_t unit = fly->collective->reducer.unit, start = 0, end = fly->bytes / unit;
     for (int round = 0; round < rounds; round++) {
         size_t middle = start + (end - start) / 2;
-        if (seat >> round & 1)
+        if (vrank >> round & 1)
             start = middle;
         else
             end = middle;
@@ -55,14 +55,14 @@ static void combine(const struct butterfly *fly, struct range range, bool is_low
 }
 
 /* With a root, data flows only towards it: of two partners, the one on its side receives. */
-static bool receives(const struct butterfly *fly, int seat, int round) {
-    return fly->root_seat == EVERY_MEMBER || !((seat ^ fly->root_seat) >> round & 1);
+static bool receives(const struct butterfly *fly, int vrank, int round) {
+    return fly->root_vrank == EVERY_MEMBER || !((vrank ^ fly->root_vrank) >> round & 1);
 }
 
 static enum step pair_up(const struct butterfly *fly) {
     struct collective *collective = fly->collective;
     struct range whole = {0, fly->bytes};
-    if (speaker_of(fly, fly->seat) != fly->me) {
+    if (member_for(fly, fly->vrank) != fly->me) {
         stage_send(collective, fly->stage, part(fly->held, whole), fly->pair);
         collective->at.phase = TELL_PAIR;
     } else if (fly->pair >= 0) {
@@ -76,16 +76,16 @@ static enum step pair_up(const struct butterfly *fly) {
 
 static enum step meet(const struct butterfly *fly) {
     struct collective *collective = fly->collective;
-    int round = collective->at.round, other = fly->seat ^ 1 << round;
-    if (1 << round == fly->seating.seats) {
+    int round = collective->at.round, other = fly->vrank ^ 1 << round;
+    if (1 << round == fly->vranks.count) {
         collective->at.phase = fly->halving ? JOIN : TELL_PAIR;
         return STEP_AGAIN;
     }
-    int partner = speaker_of(fly, other);
-    bool stays = fly->halving || receives(fly, fly->seat, round);
+    int partner = member_for(fly, other);
+    bool stays = fly->halving || receives(fly, fly->vrank, round);
     if (stays)
         stage_receive(collective, fly->stage,
-                      part(fly->arriving, range_of(fly, fly->seat, round + 1)), partner);
+                      part(fly->arriving, range_of(fly, fly->vrank, round + 1)), partner);
     if (fly->halving || receives(fly, other, round))
         stage_send(collective, fly->stage, part(fly->held, range_of(fly, other, round + 1)),
                    partner);
@@ -95,21 +95,21 @@ static enum step meet(const struct butterfly *fly) {
 
 static enum step join(const struct butterfly *fly) {
     struct collective *collective = fly->collective;
-    int round = --collective->at.round, other = fly->seat ^ 1 << round;
-    int partner = speaker_of(fly, other);
-    bool stays = receives(fly, fly->seat, round);
+    int round = --collective->at.round, other = fly->vrank ^ 1 << round;
+    int partner = member_for(fly, other);
+    bool stays = receives(fly, fly->vrank, round);
     if (stays)
         stage_receive(collective, fly->stage, part(fly->result, range_of(fly, other, round + 1)),
                       partner);
     if (receives(fly, other, round))
-        stage_send(collective, fly->stage, part(fly->result, range_of(fly, fly->seat, round + 1)),
+        stage_send(collective, fly->stage, part(fly->result, range_of(fly, fly->vrank, round + 1)),
                    partner);
     if (round == 0) collective->at.phase = TELL_PAIR;
     return stays ? STEP_AGAIN : STEP_DONE;
 }
 
 static enum step tell_pair(const struct butterfly *fly) {
-    if (fly->pair < 0 || fly->root_seat != EVERY_MEMBER) return STEP_DONE;
+    if (fly->pair < 0 || fly->root_vrank != EVERY_MEMBER) return STEP_DONE;
     if (fly->me < fly->pair)
         stage_send(fly->collective, fly->stage, fly->stage->to.first, fly->pair);
     else
@@ -123,12 +123,12 @@ static enum step reduce(struct collective *collective, const struct stage *stage
     struct butterfly fly = {.collective = collective,
                             .stage = stage,
                             .halving = halving,
-                            .seating = seating_of(stage->team->size),
+                            .vranks = vranks_of(stage->team->size),
                             .me = stage->team->me,
                             .bytes = stage->from.first.bytes};
-    fly.seat = seat_of(fly.seating, fly.me);
-    fly.pair = fly.seat < fly.seating.pairs ? fly.me ^ 1 : -1;
-    fly.root_seat = stage->root == EVERY_MEMBER ? EVERY_MEMBER : seat_of(fly.seating, stage->root);
+    fly.vrank = vrank_of(fly.vranks, fly.me);
+    fly.pair = fly.vrank < fly.vranks.pairs ? fly.me ^ 1 : -1;
+    fly.root_vrank = stage->root == EVERY_MEMBER ? EVERY_MEMBER : vrank_of(fly.vranks, stage->root);
 
     bool gets_result = stage->root == EVERY_MEMBER || stage->root == fly.me;
     size_t room = round_up(fly.bytes, CACHE_LINE);
@@ -146,7 +146,7 @@ static enum step reduce(struct collective *collective, const struct stage *stage
         return STEP_AGAIN;
     case MEET: return meet(&fly);
     case COMBINE:
-        combine(&fly, range_of(&fly, fly.seat, at->round + 1), !(fly.seat >> at->round & 1));
+        combine(&fly, range_of(&fly, fly.vrank, at->round + 1), !(fly.vrank >> at->round & 1));
         at->round++;
         at->phase = MEET;
         return STEP_AGAIN;

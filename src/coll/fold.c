@@ -21,8 +21,8 @@ static const char *fold_tile(const struct tile *tile, const char *const *operand
     if (count == 1) return operands[0] + tile->offset;
     const char *left = operands[0] + tile->offset, *right = operands[1] + tile->offset;
     if (count > 2) {
-        struct seating seating = seating_of(count);
-        int lower = first_in_seat(seating, seating.seats / 2);
+        struct vranks vranks = vranks_of(count);
+        int lower = first_member(vranks, vranks.count / 2);
         char *second = spare + tile->stride;
         left = fold_tile(tile, operands, lower, spare, second);
         right = fold_tile(tile, operands + lower, count - lower, second, second + tile->stride);
@@ -42,7 +42,7 @@ void fold_many(struct collective *collective, const char *const *operands, int c
     struct tile tile = {.reducer = &collective->reducer, .stride = round_up(most, CACHE_LINE)};
 
     _Alignas(CACHE_LINE) char stack[STACK_TILES * TILE_BYTES];
-    size_t needed = 2 * (size_t)__builtin_ctz((unsigned)seating_of(count).seats) * tile.stride;
+    size_t needed = 2 * (size_t)__builtin_ctz((unsigned)vranks_of(count).count) * tile.stride;
     char *heap = needed > sizeof stack ? allocate_bytes(needed, "partial results") : NULL;
     if (needed > sizeof stack && !heap) {
         collective_fail(collective, SL_ERR_NO_MEM);

@@ -1,28 +1,28 @@
 /* The one order in which a team's operands are combined, whatever the algorithm.
  *
- * Members sit in seats, whose number is a power of two. The first seats hold two neighbours each,
- * as many as it takes, and the rest one. A seat's members are combined first, and then the seats,
- * as a perfect binary tree. Lower members are always on the left. */
+ * Members are folded onto virtual ranks (vranks), whose number is a power of two. The first vranks
+ * stand for two neighbours each, as many as it takes, and the rest for one. Such pairs are combined
+ * first, and then the vranks, as a perfect binary tree. Lower members are always on the left. */
 #pragma once
 
 #include "coll/collective.h"
 
-struct seating {
-    int seats, pairs;
+struct vranks {
+    int count, pairs;
 };
 
-static inline struct seating seating_of(int members) {
-    int seats = 1 << (31 - __builtin_clz((unsigned)members));
-    return (struct seating){.seats = seats, .pairs = members - seats};
+static inline struct vranks vranks_of(int members) {
+    int count = 1 << (31 - __builtin_clz((unsigned)members));
+    return (struct vranks){.count = count, .pairs = members - count};
 }
 
-static inline int seat_of(struct seating seating, int member) {
-    return member < 2 * seating.pairs ? member / 2 : member - seating.pairs;
+static inline int vrank_of(struct vranks vranks, int member) {
+    return member < 2 * vranks.pairs ? member / 2 : member - vranks.pairs;
 }
 
-/* For the seat past the last, the number of members. */
-static inline int first_in_seat(struct seating seating, int seat) {
-    return seat + (seat < seating.pairs ? seat : seating.pairs);
+/* For the vrank past the last, the number of members. */
+static inline int first_member(struct vranks vranks, int vrank) {
+    return vrank + (vrank < vranks.pairs ? vrank : vranks.pairs);
 }
 
 void fold_many(struct collective *collective, const char *const *operands, int count, char *out,

@@ -27,7 +27,7 @@ static void plan_hop(struct collective *collective, enum direction direction, st
 static void plan_by_host(struct collective *collective, enum direction direction,
                          const struct coll_state *state, struct hop whole) {
     struct layers layers = layers_around(collective, state, whole.root);
-    struct hop near = {.team = &state->host, .root = layers.speaker, .mine = whole.mine};
+    struct hop near = {.team = &state->host, .root = layers.leader, .mine = whole.mine};
     struct hop far = {.team = layers.leaders, .root = layers.root_host};
     struct host_packing packing = {0};
     bool is_root = whole.root == state->all.me;

@@ -24,11 +24,11 @@ static NOINLINE void plan_by_host(struct collective *collective, const struct co
     struct layers layers = layers_around(collective, state, for_all ? 0 : root);
     if (layers.leaders && !for_all && root != state->all.me)
         result = plan_temporary(collective, mine.bytes);
-    plan_team_reduce(collective, &state->host, mine, result, layers.speaker);
+    plan_team_reduce(collective, &state->host, mine, result, layers.leader);
     if (layers.leaders)
         plan_team_reduce(collective, layers.leaders, result, result,
                          for_all ? EVERY_MEMBER : layers.root_host);
-    if (for_all) plan_team_bcast(collective, &state->host, result, layers.speaker);
+    if (for_all) plan_team_bcast(collective, &state->host, result, layers.leader);
 }
 
 ALWAYS_INLINE void plan_reduce(struct collective *collective, const struct coll_state *state,

@@ -109,8 +109,8 @@ struct coll_state *coll_state_make(struct comm *comm) {
 struct layers layers_around(struct collective *collective, const struct coll_state *state,
                             int root) {
     struct layers layers = {.root_host = state->host_of[root]};
-    if (layers.root_host == state->leaders.me) layers.speaker = state->member_of[root];
-    if (layers.speaker != state->host.me) return layers;
+    if (layers.root_host == state->leaders.me) layers.leader = state->member_of[root];
+    if (layers.leader != state->host.me) return layers;
     struct team *leaders = collective_memory(collective, sizeof *leaders);
     if (!leaders) return layers;
     *leaders = state->leaders;

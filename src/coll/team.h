@@ -49,9 +49,9 @@ static inline struct coll_state *coll_state_of(struct comm *comm) {
 
 /* A layered collective with a root. The root stands in for its host's leader, to save a hop. */
 struct layers {
-    const struct team *leaders; /* NULL unless this rank speaks for its host. */
+    const struct team *leaders; /* NULL unless this rank leads its host. */
     int root_host;
-    int speaker; /* The member of this host's team that speaks for it. */
+    int leader; /* The member of this host's team that leads it. */
 };
 
 struct collective;

@@ -98,7 +98,7 @@ static void set_groups(struct comm *comm, struct group *group, struct group *rem
 static void release_parts(struct comm *comm) {
     if (comm->release_coll) comm->release_coll(comm);
     if (comm->local) object_release(&comm->local->object);
-    if (comm->refuge) object_release(&comm->refuge->object);
+    if (comm->recovery) object_release(&comm->recovery->object);
     if (comm->topology) topology_release(comm->topology);
     if (comm->hints) info_free(comm->hints);
     if (comm->remote) group_free(comm->remote);

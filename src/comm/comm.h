@@ -19,11 +19,11 @@ struct comm {
     struct context user, collective;
 
     struct group *group;
-    struct group *remote; /* NULL in an intracommunicator. */
-    struct comm *local;   /* An intercommunicator's private one over `group`; otherwise NULL. */
-    struct comm *refuge;  /* A private twin that is never revoked, or NULL. */
-    bool disconnected;    /* It no longer ties this job to others, however long it lives on. */
-    bool id_recurs;       /* A later one may have its id, and messages for that may come first. */
+    struct group *remote;  /* NULL in an intracommunicator. */
+    struct comm *local;    /* An intercommunicator's private one over `group`; otherwise NULL. */
+    struct comm *recovery; /* A private twin that is never revoked, or NULL. */
+    bool disconnected;     /* It no longer ties this job to others, however long it lives on. */
+    bool id_recurs;        /* A later one may have its id, and messages for that may come first. */
     struct topology *topology;
     /* The collectives' own. If set, `release_coll` runs as the communicator is destroyed, while
      * its groups are still there. That can be inside a poll, so it may not wait. */

@@ -2,6 +2,7 @@
 #include "comm/group.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "boot/boot.h"
 #include "comm/session.h"
 
@@ -9,8 +10,7 @@
 
 /* Open addressing, at most half full. A slot holds a rank plus one, or 0. */
 struct group_index {
-    int shift;
-    size_t mask;
+    int bits; /* Of a place in `slots`. */
     int slots[];
 };
 
@@ -74,19 +74,17 @@ int group_of_range(process_id first, int size, struct session *session, struct g
 
 /* The process's slot, or the empty one where it would go. */
 static int *slot_of(struct group_index *index, const struct roster *roster, process_id process) {
-    size_t place = (process * 0x9e3779b97f4a7c15U) >> index->shift;
+    size_t place = hash_bits(process, index->bits), mask = ((size_t)1 << index->bits) - 1;
     while (index->slots[place] && roster->members[index->slots[place] - 1] != process)
-        place = (place + 1) & index->mask;
+        place = (place + 1) & mask;
     return &index->slots[place];
 }
 
 static struct group_index *make_index(const struct roster *roster) {
-    int shift = __builtin_clzll((uint64_t)roster->size) - 1;
-    size_t slots = (size_t)1 << (64 - shift);
-    struct group_index *index = calloc(1, sizeof *index + slots * sizeof(int));
+    int bits = 65 - __builtin_clzll((uint64_t)roster->size);
+    struct group_index *index = calloc(1, sizeof *index + (sizeof(int) << bits));
     if (!index) return NULL;
-    index->shift = shift;
-    index->mask = slots - 1;
+    index->bits = bits;
     for (int rank = 0; rank < roster->size; rank++)
         *slot_of(index, roster, roster->members[rank]) = rank + 1;
     return index;

@@ -1,6 +1,7 @@
 #include "comm/info.h"
 
 #include "base/error.h"
+#include "base/word.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -206,12 +207,9 @@ int info_get_nthkey(const struct info *info, int n, const char **key) {
 
 /* Of a comma list such as "system,mpi:alloc_mem". */
 static bool names_only_our_memory(const char *kinds) {
-    for (; *(kinds += strspn(kinds, ", ")); kinds += strcspn(kinds, ",")) {
-        size_t length = strcspn(kinds, ",: ");
-        if ((length != strlen("mpi") || strncmp(kinds, "mpi", length) != 0) &&
-            (length != strlen("system") || strncmp(kinds, "system", length) != 0))
+    for (; *(kinds += strspn(kinds, ", ")); kinds += strcspn(kinds, ","))
+        if (word_choice(MEMORY_KINDS, (struct word){kinds, strcspn(kinds, ",: ")}) < 0)
             return false;
-    }
     return true;
 }
 
@@ -237,13 +235,18 @@ int info_keep_hints(const struct hint *known, const struct info *given, struct i
     return error;
 }
 
-int info_report_hints(const struct hint *known, const struct info *kept, struct info **report) {
-    struct info *made;
-    int error = info_create(&made);
+int info_set_hints(struct info *info, const struct hint *known, const struct info *kept) {
+    int error = SL_SUCCESS;
     for (; known->key && !error; known++) {
         const char *value = info_lookup(kept, known->key);
         if (value || known->initial)
-            error = info_set(made, known->key, value ? value : known->initial);
+            error = info_set(info, known->key, value ? value : known->initial);
     }
-    return info_hand_over(made, error, report);
+    return error;
+}
+
+int info_report_hints(const struct hint *known, const struct info *kept, struct info **report) {
+    struct info *made;
+    int error = info_create(&made);
+    return info_hand_over(made, error ? error : info_set_hints(made, known, kept), report);
 }

@@ -63,5 +63,6 @@ struct hint {
 /* Copies the known hints from `given` into `*kept`, which is made on first need. */
 int info_keep_hints(const struct hint *known, const struct info *given, struct info **kept);
 
-/* A new info with the value in force of each known hint. */
+/* Both give the value in force of each known hint, the second in a new info. */
+int info_set_hints(struct info *info, const struct hint *known, const struct info *kept);
 int info_report_hints(const struct hint *known, const struct info *kept, struct info **report);

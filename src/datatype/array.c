@@ -1,7 +1,7 @@
 /* The constructors that select part of a multidimensional array. */
 #include "base/error.h"
 #include "datatype/construct.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 
 #include <inttypes.h>
 
@@ -35,12 +35,13 @@ int type_create_subarray(int dimensions, const int64_t *sizes, const int64_t *su
                         i, subsizes[i], starts[i], sizes[i]);
 
     size_t count = (size_t)dimensions;
-    struct recipe *recipe = recipe_create(SL_COMBINER_SUBARRAY, large, 3 * count + 2, &old, 1);
-    recipe_add_ints(recipe, &dimensions, 1);
-    recipe_add(recipe, sizes, count, large);
-    recipe_add(recipe, subsizes, count, large);
-    recipe_add(recipe, starts, count, large);
-    recipe_add_ints(recipe, &order, 1);
+    struct contents *contents =
+        contents_create(SL_COMBINER_SUBARRAY, large, 3 * count + 2, &old, 1);
+    contents_add_ints(contents, &dimensions, 1);
+    contents_add(contents, sizes, count, large);
+    contents_add(contents, subsizes, count, large);
+    contents_add(contents, starts, count, large);
+    contents_add_ints(contents, &order, 1);
 
     struct shape shape = shape_of(old, 1);
     int64_t stride = old->extent;
@@ -51,7 +52,7 @@ int type_create_subarray(int dimensions, const int64_t *sizes, const int64_t *su
         stride = shape_multiply(&shape, stride, sizes[i]);
     }
     shape_resize(&shape, 0, stride);
-    return datatype_create(shape, recipe, type);
+    return datatype_create(shape, contents, type);
 }
 
 static int check_distribution(int dimension, int64_t size, int distribution, int argument,
@@ -131,14 +132,14 @@ int type_create_darray(int size, int rank, int dimensions, const int64_t *sizes,
         return FAIL(SL_ERR_RANK, "the rank is %d, but must be from 0 to %d", rank, size - 1);
 
     size_t count = (size_t)dimensions;
-    struct recipe *recipe = recipe_create(SL_COMBINER_DARRAY, large, 4 * count + 4, &old, 1);
-    if (recipe) recipe->default_argument = default_argument;
-    recipe_add_ints(recipe, (int[]){size, rank, dimensions}, 3);
-    recipe_add(recipe, sizes, count, large);
-    recipe_add_ints(recipe, distributions, count);
-    recipe_add_ints(recipe, arguments, count);
-    recipe_add_ints(recipe, processes, count);
-    recipe_add_ints(recipe, &order, 1);
+    struct contents *contents = contents_create(SL_COMBINER_DARRAY, large, 4 * count + 4, &old, 1);
+    if (contents) contents->default_argument = default_argument;
+    contents_add_ints(contents, (int[]){size, rank, dimensions}, 3);
+    contents_add(contents, sizes, count, large);
+    contents_add_ints(contents, distributions, count);
+    contents_add_ints(contents, arguments, count);
+    contents_add_ints(contents, processes, count);
+    contents_add_ints(contents, &order, 1);
 
     struct shape shape = shape_of(old, 1);
     int64_t stride = old->extent;
@@ -151,5 +152,5 @@ int type_create_darray(int size, int rank, int dimensions, const int64_t *sizes,
         stride = shape_multiply(&shape, stride, sizes[i]);
     }
     shape_resize(&shape, 0, stride);
-    return datatype_create(shape, recipe, type);
+    return datatype_create(shape, contents, type);
 }

@@ -2,7 +2,7 @@
 #include "datatype/construct.h"
 
 #include "base/error.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 
 #include <inttypes.h>
 
@@ -23,9 +23,9 @@ static int check_lengths(const int64_t *lengths, int64_t count) {
 int type_contiguous(int64_t count, struct datatype *old, struct datatype **type, bool large) {
     int error = check_count(count);
     if (error) return error;
-    struct recipe *recipe = recipe_create(SL_COMBINER_CONTIGUOUS, large, 1, &old, 1);
-    recipe_add(recipe, &count, 1, large);
-    return datatype_create(shape_of(old, count), recipe, type);
+    struct contents *contents = contents_create(SL_COMBINER_CONTIGUOUS, large, 1, &old, 1);
+    contents_add(contents, &count, 1, large);
+    return datatype_create(shape_of(old, count), contents, type);
 }
 
 static int create_vector(int combiner, int64_t count, int64_t length, int64_t stride,
@@ -34,13 +34,13 @@ static int create_vector(int combiner, int64_t count, int64_t length, int64_t st
     if (!error) error = check_lengths(&length, 1);
     if (error) return error;
     bool in_bytes = combiner == SL_COMBINER_HVECTOR;
-    struct recipe *recipe = recipe_create(combiner, large, 3, &old, 1);
-    recipe_add(recipe, (int64_t[]){count, length}, 2, large);
-    recipe_add(recipe, &stride, 1, large || in_bytes);
+    struct contents *contents = contents_create(combiner, large, 3, &old, 1);
+    contents_add(contents, (int64_t[]){count, length}, 2, large);
+    contents_add(contents, &stride, 1, large || in_bytes);
     struct shape shape = shape_of(old, length);
     if (!in_bytes && count > 1) stride = shape_multiply(&shape, stride, old->extent);
     shape_repeat(&shape, count, stride);
-    return datatype_create(shape, recipe, type);
+    return datatype_create(shape, contents, type);
 }
 
 int type_vector(int64_t count, int64_t length, int64_t stride, struct datatype *old,
@@ -66,11 +66,11 @@ static int create_list(int combiner, int64_t count, const int64_t *lengths,
     if (!error) error = check_lengths(lengths, (int64_t)length_count);
     if (error) return error;
 
-    struct recipe *recipe =
-        recipe_create(combiner, large, 1 + length_count + blocks, members, one_member ? 1 : blocks);
-    recipe_add(recipe, &count, 1, large);
-    recipe_add(recipe, lengths, length_count, large);
-    recipe_add(recipe, displacements, blocks, large || in_bytes);
+    struct contents *contents = contents_create(combiner, large, 1 + length_count + blocks, members,
+                                                one_member ? 1 : blocks);
+    contents_add(contents, &count, 1, large);
+    contents_add(contents, lengths, length_count, large);
+    contents_add(contents, displacements, blocks, large || in_bytes);
 
     struct shape_list list = {0};
     for (size_t i = 0; i < blocks; i++) {
@@ -80,7 +80,7 @@ static int create_list(int combiner, int64_t count, const int64_t *lengths,
                     shape_multiply(&block, displacements[i], in_bytes ? 1 : member->extent));
         shape_list_add(&list, block);
     }
-    return datatype_create(shape_list_finish(&list), recipe, type);
+    return datatype_create(shape_list_finish(&list), contents, type);
 }
 
 int type_indexed(int64_t count, const int64_t *lengths, const int64_t *displacements,
@@ -114,16 +114,16 @@ int type_create_struct(int64_t count, const int64_t *lengths, const int64_t *dis
 
 int type_create_resized(struct datatype *old, int64_t lb, int64_t extent, struct datatype **type,
                         bool large) {
-    struct recipe *recipe = recipe_create(SL_COMBINER_RESIZED, large, 2, &old, 1);
-    recipe_add(recipe, (int64_t[]){lb, extent}, 2, true);
+    struct contents *contents = contents_create(SL_COMBINER_RESIZED, large, 2, &old, 1);
+    contents_add(contents, (int64_t[]){lb, extent}, 2, true);
     struct shape shape = shape_of(old, 1);
     shape_resize(&shape, lb, extent);
-    return datatype_create(shape, recipe, type);
+    return datatype_create(shape, contents, type);
 }
 
 int type_dup(struct datatype *old, struct datatype **type) {
-    struct recipe *recipe = recipe_create(SL_COMBINER_DUP, false, 0, &old, 1);
-    int error = datatype_create(shape_of(old, 1), recipe, type);
+    struct contents *contents = contents_create(SL_COMBINER_DUP, false, 0, &old, 1);
+    int error = datatype_create(shape_of(old, 1), contents, type);
     if (!error) (*type)->committed = old->committed;
     return error;
 }

@@ -1,57 +1,59 @@
-/* The life of a derived datatype, from its shape and recipe to its release. */
+/* The life of a derived datatype, from its shape and contents to its release. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "datatype/construct.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct recipe *recipe_create(int combiner, bool large, size_t arguments,
-                             struct datatype *const *types, size_t type_count) {
-    struct recipe *recipe = allocate_bytes(sizeof *recipe + arguments * sizeof(int64_t) +
-                                               type_count * sizeof(struct datatype *),
-                                           "a datatype's arguments");
-    if (!recipe) return NULL;
-    int64_t *numbers = (int64_t *)(recipe + 1);
-    *recipe = (struct recipe){.references = 1,
-                              .combiner = combiner,
-                              .large = large,
-                              .arguments = numbers,
-                              .types = (struct datatype **)(numbers + arguments),
-                              .type_count = type_count};
+struct contents *contents_create(int combiner, bool large, size_t arguments,
+                                 struct datatype *const *types, size_t type_count) {
+    struct contents *contents = allocate_bytes(sizeof *contents + arguments * sizeof(int64_t) +
+                                                   type_count * sizeof(struct datatype *),
+                                               "a datatype's arguments");
+    if (!contents) return NULL;
+    int64_t *numbers = (int64_t *)(contents + 1);
+    *contents = (struct contents){.references = 1,
+                                  .combiner = combiner,
+                                  .large = large,
+                                  .arguments = numbers,
+                                  .types = (struct datatype **)(numbers + arguments),
+                                  .type_count = type_count};
     for (size_t i = 0; i < type_count; i++) {
-        recipe->types[i] = types[i];
+        contents->types[i] = types[i];
         object_retain(&types[i]->object);
     }
-    return recipe;
+    return contents;
 }
 
-void recipe_add(struct recipe *recipe, const int64_t *values, size_t count, bool wide) {
-    if (!recipe) return;
-    if (wide && recipe->wide_begin == recipe->wide_end) recipe->wide_begin = recipe->argument_count;
-    for (size_t i = 0; i < count; i++) recipe->arguments[recipe->argument_count++] = values[i];
-    if (wide) recipe->wide_end = recipe->argument_count;
+void contents_add(struct contents *contents, const int64_t *values, size_t count, bool wide) {
+    if (!contents) return;
+    if (wide && contents->wide_begin == contents->wide_end)
+        contents->wide_begin = contents->argument_count;
+    for (size_t i = 0; i < count; i++) contents->arguments[contents->argument_count++] = values[i];
+    if (wide) contents->wide_end = contents->argument_count;
 }
 
-void recipe_add_ints(struct recipe *recipe, const int *values, size_t count) {
-    for (size_t i = 0; recipe && i < count; i++)
-        recipe->arguments[recipe->argument_count++] = values[i];
+void contents_add_ints(struct contents *contents, const int *values, size_t count) {
+    for (size_t i = 0; contents && i < count; i++)
+        contents->arguments[contents->argument_count++] = values[i];
 }
 
 /* Not by recursion, since each of very many types may be built on the one before. */
-static void recipe_release(struct recipe *recipe) {
-    static struct recipe *released;
+static void contents_release(struct contents *contents) {
+    static struct contents *released;
     static bool releasing;
-    if (!recipe || --recipe->references) return;
-    recipe->next_released = released;
-    released = recipe;
+    if (!contents || --contents->references) return;
+    contents->next_released = released;
+    released = contents;
     if (releasing) return;
     releasing = true;
-    while ((recipe = released)) {
-        released = recipe->next_released;
-        for (size_t i = 0; i < recipe->type_count; i++) object_release(&recipe->types[i]->object);
-        free(recipe);
+    while ((contents = released)) {
+        released = contents->next_released;
+        for (size_t i = 0; i < contents->type_count; i++)
+            object_release(&contents->types[i]->object);
+        free(contents);
     }
     releasing = false;
 }
@@ -60,12 +62,12 @@ static void destroy(struct object *object) {
     struct datatype *type = (struct datatype *)object;
     object_forget(object);
     layout_release(&type->layout);
-    recipe_release(type->recipe);
+    contents_release(type->contents);
     free(type->name);
     free(type);
 }
 
-/* Moves the draft, with its layout and recipe, into a new object. */
+/* Moves the draft, with its layout and contents, into a new object. */
 static int publish(struct datatype *draft, int error, struct datatype **type) {
     struct datatype *created = error ? NULL : allocate_bytes(sizeof *created, "datatypes");
     if (!error && !created) error = SL_ERR_NO_MEM;
@@ -75,7 +77,7 @@ static int publish(struct datatype *draft, int error, struct datatype **type) {
     }
     if (error) {
         layout_release(&draft->layout);
-        recipe_release(draft->recipe);
+        contents_release(draft->contents);
         free(created);
         return error;
     }
@@ -109,25 +111,25 @@ static void add_member(struct datatype *draft, const struct datatype *member, in
     if (member->alignment > draft->alignment) draft->alignment = member->alignment;
 }
 
-int datatype_create(struct shape shape, struct recipe *recipe, struct datatype **type) {
-    struct datatype draft = {.alignment = 1, .recipe = recipe};
-    if (!recipe) {
+int datatype_create(struct shape shape, struct contents *contents, struct datatype **type) {
+    struct datatype draft = {.alignment = 1, .contents = contents};
+    if (!contents) {
         layout_release(&shape.layout);
         return SL_ERR_NO_MEM;
     }
-    if (!shape.error && recipe->combiner == SL_COMBINER_STRUCT) {
-        for (size_t i = 0; i < recipe->type_count; i++)
-            add_member(&draft, recipe->types[i], recipe->arguments[1 + i]);
+    if (!shape.error && contents->combiner == SL_COMBINER_STRUCT) {
+        for (size_t i = 0; i < contents->type_count; i++)
+            add_member(&draft, contents->types[i], contents->arguments[1 + i]);
     } else if (!shape.error && shape.size) {
-        add_member(&draft, recipe->types[0], shape.size / recipe->types[0]->size);
+        add_member(&draft, contents->types[0], shape.size / contents->types[0]->size);
     }
     shape_pad(&shape, draft.alignment);
     return publish_shape(&draft, &shape, type);
 }
 
-int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct recipe *recipe,
+int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct contents *contents,
                              struct datatype **type) {
-    struct datatype draft = {.alignment = 1, .committed = true, .recipe = recipe};
+    struct datatype draft = {.alignment = 1, .committed = true, .contents = contents};
     const struct datatype *element = basic ? basic : DATATYPE(BYTE);
     add_member(&draft, element, shape.size / element->size);
     draft.basic = basic;
@@ -139,7 +141,7 @@ static int clone_type(const struct datatype *original, struct datatype **type) {
     draft.name = NULL;
     draft.attributes = NULL;
     draft.layout = layout_share(&original->layout);
-    draft.recipe->references++;
+    draft.contents->references++;
     return publish(&draft, SL_SUCCESS, type);
 }
 
@@ -163,7 +165,7 @@ int type_commit(struct datatype *type) {
 int type_free(struct datatype *type) {
     if (type->permanent)
         return FAIL(SL_ERR_TYPE, "%s is predefined and cannot be freed",
-                    type->recipe ? "a type from MPI_Type_create_f90_*" : datatype_name(type));
+                    type->contents ? "a type from MPI_Type_create_f90_*" : datatype_name(type));
     object_release(&type->object);
     return SL_SUCCESS;
 }

@@ -43,7 +43,7 @@ enum type_family {
 };
 
 struct attributes;
-struct recipe;
+struct contents;
 
 struct datatype {
     struct object object;
@@ -62,8 +62,8 @@ struct datatype {
     int64_t elements;      /* As MPI_Get_elements counts them: a pair is two. */
     int64_t external_size; /* Packed bytes in external32. */
     struct layout layout;
-    struct recipe *recipe; /* The constructor's arguments; NULL for a predefined type. */
-    char *name;            /* NULL until the program sets one. */
+    struct contents *contents; /* The constructor's arguments; NULL for a predefined type. */
+    char *name;                /* NULL until the program sets one. */
     struct attributes *attributes;
 };
 

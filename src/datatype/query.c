@@ -2,7 +2,7 @@
 #include "datatype/query.h"
 
 #include "base/error.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 #include "datatype/signature.h"
 
 #include <inttypes.h>
@@ -26,17 +26,17 @@ int type_get_true_extent(const struct datatype *type, int64_t *lb, int64_t *exte
 
 int type_get_envelope(const struct datatype *type, int64_t *integers, int64_t *addresses,
                       int64_t *large_counts, int64_t *datatypes, int *combiner) {
-    static const struct recipe named = {.combiner = SL_COMBINER_NAMED};
-    const struct recipe *recipe = type->recipe ? type->recipe : &named;
-    if (recipe->large && !large_counts)
+    static const struct contents named = {.combiner = SL_COMBINER_NAMED};
+    const struct contents *contents = type->contents ? type->contents : &named;
+    if (contents->large && !large_counts)
         return FAIL(SL_ERR_TYPE, "the datatype came from a large-count constructor, so decode it "
                                  "with MPI_Type_get_envelope_c and MPI_Type_get_contents_c");
-    int64_t wide = (int64_t)(recipe->wide_end - recipe->wide_begin);
-    *integers = (int64_t)recipe->argument_count - wide;
-    *addresses = recipe->large ? 0 : wide;
-    if (large_counts) *large_counts = recipe->large ? wide : 0;
-    *datatypes = (int64_t)recipe->type_count;
-    *combiner = recipe->combiner;
+    int64_t wide = (int64_t)(contents->wide_end - contents->wide_begin);
+    *integers = (int64_t)contents->argument_count - wide;
+    *addresses = contents->large ? 0 : wide;
+    if (large_counts) *large_counts = contents->large ? wide : 0;
+    *datatypes = (int64_t)contents->type_count;
+    *combiner = contents->combiner;
     return SL_SUCCESS;
 }
 
@@ -49,8 +49,8 @@ static int check_room(const char *what, int64_t room, int64_t needed) {
 int type_get_contents(const struct datatype *type, int64_t max_integers, int64_t max_addresses,
                       int64_t max_large_counts, int64_t max_datatypes, int *integers,
                       int64_t *addresses, int64_t *large_counts, struct datatype **datatypes) {
-    const struct recipe *recipe = type->recipe;
-    if (!recipe)
+    const struct contents *contents = type->contents;
+    if (!contents)
         return FAIL(SL_ERR_TYPE, "%s is predefined and has no contents", datatype_name(type));
     int64_t integer_count, address_count, large_count = 0, type_count;
     int combiner;
@@ -63,14 +63,14 @@ int type_get_contents(const struct datatype *type, int64_t max_integers, int64_t
     if (!error) error = check_room("datatypes", max_datatypes, type_count);
     if (error) return error;
 
-    int64_t *wide = recipe->large ? large_counts : addresses;
-    for (size_t i = 0; i < recipe->argument_count; i++) {
-        if (i >= recipe->wide_begin && i < recipe->wide_end)
-            *wide++ = recipe->arguments[i];
+    int64_t *wide = contents->large ? large_counts : addresses;
+    for (size_t i = 0; i < contents->argument_count; i++) {
+        if (i >= contents->wide_begin && i < contents->wide_end)
+            *wide++ = contents->arguments[i];
         else
-            *integers++ = (int)recipe->arguments[i];
+            *integers++ = (int)contents->arguments[i];
     }
-    return datatypes_hand_out(recipe->types, recipe->type_count, datatypes);
+    return datatypes_hand_out(contents->types, contents->type_count, datatypes);
 }
 
 int64_t datatype_count_in(const struct datatype *type, size_t bytes) {

@@ -1,7 +1,7 @@
 /* Finding a predefined type by its properties: Fortran's kinds, sizes, and pairs. */
 #include "base/error.h"
 #include "datatype/construct.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 
 #include <float.h>
 #include <search.h>
@@ -27,11 +27,11 @@ static const struct {
     {18, SLOT_INTEGER8}, {38, SLOT_INTEGER16},
 };
 
-static void *kind_types; /* A search tree, by recipe. */
+static void *kind_types; /* A search tree, by contents. */
 
 static int compare(const void *left, const void *right) {
-    const struct recipe *a = ((const struct datatype *)left)->recipe,
-                        *b = ((const struct datatype *)right)->recipe;
+    const struct contents *a = ((const struct datatype *)left)->contents,
+                          *b = ((const struct datatype *)right)->contents;
     if (a->combiner != b->combiner) return a->combiner - b->combiner;
     return memcmp(a->arguments, b->arguments, a->argument_count * sizeof *a->arguments);
 }
@@ -42,11 +42,11 @@ static void release(void *type) {
 
 static int kind_type(int combiner, const int *arguments, size_t count, enum predefined_slot slot,
                      struct datatype **type) {
-    struct recipe *recipe = recipe_create(combiner, false, count, NULL, 0);
-    if (!recipe) return SL_ERR_NO_MEM;
-    recipe_add_ints(recipe, arguments, count);
+    struct contents *contents = contents_create(combiner, false, count, NULL, 0);
+    if (!contents) return SL_ERR_NO_MEM;
+    contents_add_ints(contents, arguments, count);
     struct datatype *basic = &predefined_types[slot], *made;
-    int error = datatype_create_of_basic(shape_of(basic, 1), basic, recipe, &made);
+    int error = datatype_create_of_basic(shape_of(basic, 1), basic, contents, &made);
     if (error) return error;
     made->permanent = true;
     struct datatype **first = tsearch(made, &kind_types, compare);

@@ -8,7 +8,7 @@
  * The reader rebuilds it through the same checked steps as the constructors. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 
 #include <stdlib.h>
 #include <string.h>

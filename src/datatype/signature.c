@@ -2,25 +2,25 @@
 #include "datatype/signature.h"
 
 #include "base/constants.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 
 static bool is_mixed_struct(const struct datatype *type) {
-    return !type->basic && type->recipe && type->recipe->combiner == SL_COMBINER_STRUCT;
+    return !type->basic && type->contents && type->contents->combiner == SL_COMBINER_STRUCT;
 }
 
 size_t signature_length(const struct datatype *type) {
     if (!type->size) return 0;
     if (type->basic == type) return type->family == FAMILY_PAIR ? 2 : 0;
-    return is_mixed_struct(type) ? type->recipe->type_count : 1;
+    return is_mixed_struct(type) ? type->contents->type_count : 1;
 }
 
 struct member signature_member(const struct datatype *type, size_t index) {
     if (type->basic == type) return (struct member){&predefined_types[type->members[index]], 1};
     if (is_mixed_struct(type))
-        return (struct member){type->recipe->types[index], type->recipe->arguments[1 + index]};
-    struct datatype *only = type->basic    ? type->basic
-                            : type->recipe ? type->recipe->types[0]
-                                           : DATATYPE(BYTE);
+        return (struct member){type->contents->types[index], type->contents->arguments[1 + index]};
+    struct datatype *only = type->basic      ? type->basic
+                            : type->contents ? type->contents->types[0]
+                                             : DATATYPE(BYTE);
     return (struct member){only, type->size / only->size};
 }
 

@@ -32,7 +32,7 @@ struct registration {
     tool_callback *dropped_handler;
     int64_t dropped; /* Events for which no callback was safe enough, not yet reported. */
     bool freed;      /* It stays in the list while callbacks are running. */
-    struct event_callback farewell;
+    struct event_callback on_free;
 };
 
 struct event {
@@ -89,9 +89,8 @@ static void remove_freed(int safety) {
         struct registration *freed = CONTAINER_OF(leaving.next, struct registration, leaving);
         list_remove(&freed->leaving);
         report_dropped(freed, safety);
-        if (freed->farewell.function)
-            freed->trampolines->freed(freed->farewell.function, freed, safety,
-                                      freed->farewell.state);
+        if (freed->on_free.function)
+            freed->trampolines->freed(freed->on_free.function, freed, safety, freed->on_free.state);
         handle_delete(freed);
     }
     callbacks_running--;
@@ -198,7 +197,7 @@ int tool_event_handle_free(void *registration, void *state, tool_callback *funct
     if (error) return error;
     struct registration *freed = registration;
     mark_freed(freed);
-    freed->farewell = (struct event_callback){function, state};
+    freed->on_free = (struct event_callback){function, state};
     remove_freed(SL_T_CB_REQUIRE_NONE);
     return SL_SUCCESS;
 }

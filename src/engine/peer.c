@@ -1,6 +1,7 @@
 #include "engine/peer.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "engine/state.h"
@@ -14,7 +15,7 @@ struct peer_table peer_table;
 uint64_t peer_dealings;
 
 static struct peer **slot_for(process_id process) {
-    size_t index = (size_t)((process * 0x9e3779b97f4a7c15U) >> 32);
+    size_t index = hash_bits(process, 32);
     while (peer_table.slots[index &= peer_table.slot_count - 1] &&
            peer_table.slots[index]->link.process != process)
         index++;

@@ -10,6 +10,7 @@
 
 #include "base/copy.h"
 #include "host/waiters.h"
+#include "os/peer_copy.h"
 
 #include <stdatomic.h>
 
@@ -21,12 +22,6 @@ enum cell_form {
     CELL_MORE,   /* A further piece of the sender's current payload. */
     CELL_SWITCH, /* The sender's next cell is in the pair ring numbered `kind`. */
 };
-
-/* A piece reaches a nearby processor soonest through the caches, and a distant one (on another
- * chiplet or socket) up to five times sooner by being streamed past them. A virtual machine hides
- * which it is, and changes it. So the writer tries each way now and then, and puts the time that it
- * took in the cell. The reader adds its own, and says which way it wants. */
-enum trial { TRIAL_NONE, TRIAL_CACHED, TRIAL_STREAMED };
 
 /* A cell's first word holds this, above a byte that differs from the cell's last use. */
 struct label {
@@ -155,12 +150,11 @@ bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *p
  * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
 enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10 };
 
-/* Odd, so that the trials fall on every place in a run of equal messages. */
 enum { PIECES_PER_TRIAL = 127 };
 
+/* The writer puts a trial's time in the cell. The reader adds its own, and says which way won. */
 static inline enum trial ring_next_trial(const struct ring_writer *writer) {
-    uint32_t turn = (writer->long_pieces + 1) % PIECES_PER_TRIAL;
-    return turn == 0 ? TRIAL_CACHED : turn == PIECES_PER_TRIAL / 2 ? TRIAL_STREAMED : TRIAL_NONE;
+    return trial_at(writer->long_pieces + 1, PIECES_PER_TRIAL);
 }
 
 static inline char *ring_piece_at(const struct ring_writer *writer, struct position place) {

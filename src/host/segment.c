@@ -4,10 +4,10 @@
 #include "base/settings.h"
 #include "host/cross_copy.h"
 #include "host/host.h"
+#include "os/descriptors.h"
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, ROOMY_HOST_RANKS = 256, ROOMY_INBOX = 256 << 10, TIGHT_INBOX = 64 << 10 };
@@ -34,11 +34,8 @@ int segment_open(void) {
                     job.local_size, MAX_LOCAL_RANKS);
     segment_layout = lay_out((size_t)job.local_size);
     size_t bytes = segment_layout.bytes;
-    struct rlimit limit; /* Passing it would raise a signal. */
-    bool allowed = getrlimit(RLIMIT_FSIZE, &limit) || bytes <= limit.rlim_cur;
-    errno = EFBIG;
     /* Every rank sets the same size, so none has to wait for another. */
-    if (!allowed || ftruncate(job.segment_fd, (off_t)bytes))
+    if (!file_size_is_allowed(bytes) || ftruncate(job.segment_fd, (off_t)bytes))
         return FAIL(SL_ERR_NO_MEM, "cannot size shared memory to %zu MiB: %s; check `ulimit -f`",
                     bytes >> 20, strerror(errno));
     void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, job.segment_fd, 0);

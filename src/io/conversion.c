@@ -2,8 +2,8 @@
 #include "io/conversion.h"
 
 #include "base/error.h"
+#include "datatype/contents.h"
 #include "datatype/external.h"
-#include "datatype/recipe.h"
 #include "datatype/signature.h"
 
 #include <errno.h>
@@ -67,7 +67,7 @@ static void copy_batch(const struct datatype *to_type, void *to, const struct da
 /* For a Fortran array section. The program's function must see the program's own type, and data
  * laid out as that says, so it gets an array of which only the batch's part is there. */
 static int call_function_on_copy(const struct conversion *conversion, struct batch batch) {
-    struct datatype *type = conversion->type->recipe->types[0];
+    struct datatype *type = conversion->type->contents->types[0];
     int64_t skipped = batch.first / type->elements;
     int64_t count = (batch.first + batch.count - 1) / type->elements + 1 - skipped;
     struct span span;
@@ -95,7 +95,7 @@ static int convert(struct conversion *conversion, size_t room, size_t *stored_by
     if (!conversion->representation->trampolines)
         external_convert(type, conversion->memory, batch.offset, conversion->stage, *stored_bytes,
                          conversion->writing);
-    else if (function_of(conversion) && type->recipe && type->recipe->stands_in)
+    else if (function_of(conversion) && type->contents && type->contents->stands_in)
         number = call_function_on_copy(conversion, batch);
     else if (function_of(conversion))
         number = call_function(conversion, conversion->memory, type, batch);

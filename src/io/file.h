@@ -13,7 +13,7 @@ struct file {
     struct errhandler *errhandler;
     struct comm *comm; /* A private duplicate. */
     char *name;
-    char *doomed_path; /* What rank 0 removes on closing, or NULL. */
+    char *delete_on_close; /* What rank 0 removes on closing, or NULL. */
     int descriptor, mode;
     enum file_system file_system; /* As this rank sees it. */
     bool atomic;

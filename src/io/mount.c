@@ -2,6 +2,7 @@
 #include "io/mount.h"
 
 #include "comm/comm.h"
+#include "os/kernel_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,11 +53,9 @@ int mount_lock_domain(int descriptor, int64_t *domain) {
     if (fcntl(descriptor, F_OFD_GETLK, &probe) || fstat(descriptor, &status)) return errno;
     int number = keeps_locks_local(status.st_dev, &local);
     if (number || !local) return number;
-    FILE *kernel = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!kernel) return errno;
     char id[64];
-    size_t length = fread(id, 1, sizeof id, kernel);
-    fclose(kernel);
+    size_t length = kernel_file_read(id, sizeof id, "/proc/sys/kernel/random/boot_id");
+    if (!length) return errno;
     *domain += 1 + (int64_t)(comm_derive_id(status.st_dev, id, length) >> 2);
     return 0;
 }

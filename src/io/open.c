@@ -99,12 +99,12 @@ static int open_descriptor(struct file *file, bool may_create, bool *created, in
 }
 
 /* The program may change its directory before it closes the file. */
-static int doom(struct file *file) {
+static int remember_full_path(struct file *file) {
     const char *path = path_of(file->name);
     char *directory = *path == '/' ? strdup("") : getcwd(NULL, 0);
     int error = SL_SUCCESS;
-    if (!directory || asprintf(&file->doomed_path, "%s/%s", directory, path) < 0) {
-        file->doomed_path = NULL;
+    if (!directory || asprintf(&file->delete_on_close, "%s/%s", directory, path) < 0) {
+        file->delete_on_close = NULL;
         error = fail_on_file(errno, "find the full path of", file->name);
     }
     free(directory);
@@ -128,7 +128,7 @@ static int open_on_all_ranks(struct file *file) {
     int error = file_agree(file, check_mode(file->mode), file->mode, "access mode");
     if (error) return error;
     int depth = lock_step_out();
-    if (first && file->mode & SL_MODE_DELETE_ON_CLOSE) error = doom(file);
+    if (first && file->mode & SL_MODE_DELETE_ON_CLOSE) error = remember_full_path(file);
     if (first && !error) error = open_descriptor(file, true, &created, &size);
     int permissions = !error && created ? admit_other_ranks(file) : -1;
     lock_step_in(depth);
@@ -161,7 +161,7 @@ static void destroy(struct object *object) {
     view_release(&file->view);
     if (file->comm) comm_free(file->comm);
     object_release(&file->errhandler->object);
-    free(file->doomed_path);
+    free(file->delete_on_close);
     object_delete(object);
 }
 
@@ -217,7 +217,7 @@ int file_close(struct file *file) {
     if (!error) error = file_take_unheard_error(file);
     int number = close_descriptor(file);
     error = file_share_error(file, number ? fail_on_file(number, "close", file->name) : error);
-    number = file->doomed_path ? remove_path(file->doomed_path) : 0;
+    number = file->delete_on_close ? remove_path(file->delete_on_close) : 0;
     if (number && number != ENOENT) error = fail_on_file(number, "delete", file->name);
     if (file->mode & SL_MODE_DELETE_ON_CLOSE) error = file_share_error(file, error);
     int parting = comm_part_from_foreign(file->comm);

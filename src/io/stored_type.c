@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "datatype/construct.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 #include "datatype/signature.h"
 #include "io/representation.h"
 
@@ -26,25 +26,26 @@ static int store_basic(const struct representation *representation, struct datat
     return SL_SUCCESS;
 }
 
-static int rebuild_darray(const struct recipe *recipe, struct datatype *old,
+static int rebuild_darray(const struct contents *contents, struct datatype *old,
                           struct datatype **type) {
-    const int64_t *arguments = recipe->arguments;
+    const int64_t *arguments = contents->arguments;
     size_t dimensions = (size_t)arguments[2], count = 3 * dimensions + 1;
     int *ints = allocate(count, sizeof *ints, "a datatype's arguments");
     if (!ints) return SL_ERR_NO_MEM;
     for (size_t i = 0; i < count; i++) ints[i] = (int)arguments[3 + dimensions + i];
     int error = type_create_darray((int)arguments[0], (int)arguments[1], (int)dimensions,
                                    arguments + 3, ints, ints + dimensions, ints + 2 * dimensions,
-                                   ints[count - 1], old, type, true, recipe->default_argument);
+                                   ints[count - 1], old, type, true, contents->default_argument);
     free(ints);
     return error;
 }
 
-static int rebuild(const struct recipe *recipe, struct datatype **members, struct datatype **type) {
-    if (recipe->combiner == SL_COMBINER_DUP) return type_dup(*members, type);
-    int64_t count = recipe->arguments[0];
-    const int64_t *rest = recipe->arguments + 1;
-    switch (recipe->combiner) {
+static int rebuild(const struct contents *contents, struct datatype **members,
+                   struct datatype **type) {
+    if (contents->combiner == SL_COMBINER_DUP) return type_dup(*members, type);
+    int64_t count = contents->arguments[0];
+    const int64_t *rest = contents->arguments + 1;
+    switch (contents->combiner) {
     case SL_COMBINER_CONTIGUOUS: return type_contiguous(count, *members, type, true);
     case SL_COMBINER_VECTOR: return type_vector(count, rest[0], rest[1], *members, type, true);
     case SL_COMBINER_HVECTOR:
@@ -61,27 +62,28 @@ static int rebuild(const struct recipe *recipe, struct datatype **members, struc
     case SL_COMBINER_SUBARRAY:
         return type_create_subarray((int)count, rest, rest + count, rest + 2 * count,
                                     (int)rest[3 * count], *members, type, true);
-    case SL_COMBINER_DARRAY: return rebuild_darray(recipe, *members, type);
-    default: return type_create_resized(*members, recipe->arguments[0], rest[0], type, true);
+    case SL_COMBINER_DARRAY: return rebuild_darray(contents, *members, type);
+    default: return type_create_resized(*members, contents->arguments[0], rest[0], type, true);
     }
 }
 
 /* For a derived type, or a pair, whose members are stored side by side. */
 static int store_composite(const struct representation *representation, struct datatype *type,
                            struct datatype **stored) {
-    const struct recipe *recipe = type->recipe;
-    size_t count = recipe ? recipe->type_count : 2;
+    const struct contents *contents = type->contents;
+    size_t count = contents ? contents->type_count : 2;
     struct datatype **members = allocate(count, sizeof(struct datatype *), "a datatype's members");
     if (!members) return SL_ERR_NO_MEM;
     int error = SL_SUCCESS;
     for (size_t i = 0; !error && i < count; i++)
-        error = representation_of_type(representation,
-                                       recipe ? recipe->types[i] : signature_member(type, i).type,
-                                       &members[i]);
+        error = representation_of_type(
+            representation, contents ? contents->types[i] : signature_member(type, i).type,
+            &members[i]);
     if (!error)
-        error = recipe ? rebuild(recipe, members, stored)
-                       : type_create_struct(2, (int64_t[]){1, 1}, (int64_t[]){0, members[0]->size},
-                                            members, stored, true);
+        error = contents
+                    ? rebuild(contents, members, stored)
+                    : type_create_struct(2, (int64_t[]){1, 1}, (int64_t[]){0, members[0]->size},
+                                         members, stored, true);
     for (size_t i = 0; i < count && members[i]; i++) object_release(&members[i]->object);
     free(members);
     return error;

@@ -2,7 +2,7 @@
 #include "io/view.h"
 
 #include "base/error.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 #include "io/file.h"
 #include "io/shared.h"
 

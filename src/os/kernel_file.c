@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-bool kernel_file_read(char *text, size_t room, const char *format, ...) {
+size_t kernel_file_read(char *text, size_t room, const char *format, ...) {
     char path[PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
@@ -15,6 +15,7 @@ bool kernel_file_read(char *text, size_t room, const char *format, ...) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = file < 0 ? 0 : read(file, text, room - 1);
     if (file >= 0) close(file);
-    text[length < 0 ? 0 : length] = '\0';
-    return length > 0;
+    if (length < 0) length = 0;
+    text[length] = '\0';
+    return (size_t)length;
 }

@@ -3,5 +3,5 @@
 
 #include "base/compiler.h"
 
-/* Reads the file that the format names. False, with `text` empty, if there is nothing to read. */
-PRINTF_LIKE(3, 4) bool kernel_file_read(char *text, size_t room, const char *format, ...);
+/* Reads the file that the format names. Returns its length: 0, with `text` empty, on failure. */
+PRINTF_LIKE(3, 4) size_t kernel_file_read(char *text, size_t room, const char *format, ...);

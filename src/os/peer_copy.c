@@ -17,7 +17,6 @@
 #define FOR_EACH_PROCESSOR
 #endif
 
-/* Odd, so that trials fall on every piece of a repeated operation. */
 enum { COPIES_PER_TRIAL = 61 };
 
 typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
@@ -51,27 +50,25 @@ void copy_streaming(void *restrict to, const void *restrict from, size_t bytes) 
     memcpy((char *)to + at, (const char *)from + at, bytes - at);
 }
 
-static void copy_either_way(void *to, const void *from, size_t bytes, bool streaming) {
-    if (streaming)
-        copy_streaming(to, from, bytes);
-    else
-        memcpy(to, from, bytes);
+void trial_record(struct copy_costs *costs, enum trial trial, int64_t nanoseconds, size_t bytes,
+                  size_t percent) {
+    size_t *cost = trial == TRIAL_CACHED ? &costs->cached : &costs->streamed;
+    size_t sample = ((size_t)nanoseconds << 20) / bytes;
+    /* An interruption or a page fault only ever adds time, so a rise is believed slowly. */
+    *cost = *cost ? min_size(sample, *cost + *cost / 2) : sample;
+    costs->streaming = costs->streamed && 100 * costs->cached > percent * costs->streamed;
 }
 
 void copy_for_peer(struct copy_costs *costs, void *restrict to, const void *restrict from,
                    size_t bytes) {
-    unsigned turn = costs->copies++ % COPIES_PER_TRIAL;
-    if (turn != 0 && turn != COPIES_PER_TRIAL / 2) {
-        copy_either_way(to, from, bytes, costs->streaming);
-        return;
-    }
-    int64_t start = clock_nanoseconds();
-    copy_either_way(to, from, bytes, turn != 0);
+    enum trial trial = trial_at(costs->copies++, COPIES_PER_TRIAL);
+    int64_t start = trial ? clock_nanoseconds() : 0;
+    if (trial ? trial == TRIAL_STREAMED : costs->streaming)
+        copy_streaming(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
+    if (!trial) return;
     atomic_thread_fence(memory_order_seq_cst);
-    size_t sample = ((size_t)(clock_nanoseconds() - start) << 20) / bytes;
-    /* One interrupted trial must not turn the choice. */
-    size_t *cost = turn ? &costs->streamed : &costs->cached;
-    *cost = *cost ? min_size(sample, 2 * *cost) : sample;
     /* Streaming slows the readers too, so it has to win clearly (shm/bcast-256K). */
-    costs->streaming = costs->streamed && 2 * costs->cached > 3 * costs->streamed;
+    trial_record(costs, trial, clock_nanoseconds() - start, bytes, 150);
 }

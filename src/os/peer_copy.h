@@ -16,15 +16,28 @@ void copy_from_peer(void *restrict to, const void *restrict from, size_t bytes);
 /* Writes past the caches. Later stores come after it. */
 void copy_streaming(void *restrict to, const void *restrict from, size_t bytes);
 
-/* What writing to one area has cost lately, in nanoseconds for a MiB. It starts as zeroes. */
+/* Data reaches a nearby processor soonest through the caches, and a distant one (on another chiplet
+ * or socket) up to five times sooner by being streamed past them. A virtual machine hides which it
+ * is, and changes it, so writers time each way now and then. */
+enum trial { TRIAL_NONE, TRIAL_CACHED, TRIAL_STREAMED };
+
+/* An odd period lets the trials fall on every piece of a repeated operation. */
+static inline enum trial trial_at(uint32_t copies, uint32_t period) {
+    uint32_t turn = copies % period;
+    return turn == 0 ? TRIAL_CACHED : turn == period / 2 ? TRIAL_STREAMED : TRIAL_NONE;
+}
+
+/* What each way has cost lately, in nanoseconds for a MiB. It starts as zeroes. */
 struct copy_costs {
-    unsigned copies;
     size_t cached, streamed;
-    bool streaming; /* The present choice. */
+    uint32_t copies; /* By copy_for_peer. */
+    bool streaming;  /* The present choice. */
 };
 
-/* For some KiB of data that another processor will read. Where that one shares no cache with this,
- * ordinary stores must first take every line back from it, and streaming is faster. A virtual
- * machine hides which case holds and may change it, so this times both ways now and then. */
+/* Streaming is chosen if the cached way takes over `percent` of its time. */
+void trial_record(struct copy_costs *costs, enum trial trial, int64_t nanoseconds, size_t bytes,
+                  size_t percent);
+
+/* For some KiB of data that other processors will read. It holds its own trials. */
 void copy_for_peer(struct copy_costs *costs, void *restrict to, const void *restrict from,
                    size_t bytes);

@@ -7,23 +7,23 @@
 
 #include <stdlib.h>
 
-/* Precedes a message's data in the buffer. */
-struct parcel {
-    struct list parcels; /* In address order, in a buffer of the program's; else empty. */
+/* The standard's pending message entry. It precedes a message's data in the buffer. */
+struct entry {
+    struct list entries; /* In address order, in a buffer of the program's; else empty. */
     struct list by_age;
     struct bsend_buffer *buffer;
     uint64_t number;
     size_t bytes; /* With this header. */
 };
 
-_Static_assert(sizeof(struct parcel) + 2 * _Alignof(struct parcel) <= BSEND_OVERHEAD,
+_Static_assert(sizeof(struct entry) + 2 * _Alignof(struct entry) <= BSEND_OVERHEAD,
                "the header and its padding must fit");
 
 struct bsend_buffer {
     char *base;
     size_t size;
     bool automatic;
-    struct list parcels, by_age;
+    struct list entries, by_age;
     struct list *newest; /* Space is sought from here on, as the standard's circular queue would. */
     size_t messages, used;
     uint64_t numbered;
@@ -46,8 +46,8 @@ int bsend_attach(struct bsend_buffer **slot, void *base, int64_t size, bool auto
     *buffer = (struct bsend_buffer){.base = automatic ? NULL : base,
                                     .size = automatic ? 0 : (size_t)size,
                                     .automatic = automatic,
-                                    .newest = &buffer->parcels};
-    list_init(&buffer->parcels);
+                                    .newest = &buffer->entries};
+    list_init(&buffer->entries);
     list_init(&buffer->by_age);
     list_init(&buffer->flushes);
     *slot = buffer;
@@ -55,76 +55,75 @@ int bsend_attach(struct bsend_buffer **slot, void *base, int64_t size, bool auto
 }
 
 /* The start of the gap that follows `node`, if it has room. */
-static struct parcel *gap_after(const struct bsend_buffer *buffer, struct list *node,
-                                size_t bytes) {
+static struct entry *gap_after(const struct bsend_buffer *buffer, struct list *node, size_t bytes) {
     uintptr_t base = (uintptr_t)buffer->base;
     uintptr_t start =
-        node == &buffer->parcels ? base : (uintptr_t)node + ((struct parcel *)node)->bytes;
-    uintptr_t end = node->next == &buffer->parcels ? base + buffer->size : (uintptr_t)node->next;
-    start = round_up(start, _Alignof(struct parcel));
-    return start <= end && bytes <= end - start ? (struct parcel *)start : NULL;
+        node == &buffer->entries ? base : (uintptr_t)node + ((struct entry *)node)->bytes;
+    uintptr_t end = node->next == &buffer->entries ? base + buffer->size : (uintptr_t)node->next;
+    start = round_up(start, _Alignof(struct entry));
+    return start <= end && bytes <= end - start ? (struct entry *)start : NULL;
 }
 
-static struct parcel *take_gap(struct bsend_buffer *buffer, size_t bytes) {
+static struct entry *take_gap(struct bsend_buffer *buffer, size_t bytes) {
     enum { MOST_TRIES = 64 }; /* The next search goes on from where this one gives up. */
-    struct parcel *parcel = gap_after(buffer, buffer->newest, bytes);
-    for (size_t tries = min_size(buffer->messages, MOST_TRIES); !parcel && tries; tries--) {
+    struct entry *entry = gap_after(buffer, buffer->newest, bytes);
+    for (size_t tries = min_size(buffer->messages, MOST_TRIES); !entry && tries; tries--) {
         buffer->newest = buffer->newest->next;
-        parcel = gap_after(buffer, buffer->newest, bytes);
+        entry = gap_after(buffer, buffer->newest, bytes);
     }
-    if (!parcel) return NULL;
-    list_append(buffer->newest->next, &parcel->parcels);
-    buffer->newest = &parcel->parcels;
-    return parcel;
+    if (!entry) return NULL;
+    list_append(buffer->newest->next, &entry->entries);
+    buffer->newest = &entry->entries;
+    return entry;
 }
 
 /* If the free space is enough but in pieces, the standard's queue might have had it in one. The
  * heap stands in for it then. */
-static struct parcel *reserve(struct bsend_buffer *buffer, size_t bytes) {
+static struct entry *reserve(struct bsend_buffer *buffer, size_t bytes) {
     if (!buffer->automatic && bytes > buffer->size - buffer->used) return NULL;
-    struct parcel *parcel = buffer->automatic ? NULL : take_gap(buffer, bytes);
-    if (!parcel) {
-        parcel = allocate_bytes(bytes, "buffered messages");
-        if (!parcel) return NULL;
-        list_init(&parcel->parcels);
+    struct entry *entry = buffer->automatic ? NULL : take_gap(buffer, bytes);
+    if (!entry) {
+        entry = allocate_bytes(bytes, "buffered messages");
+        if (!entry) return NULL;
+        list_init(&entry->entries);
     }
-    list_append(&buffer->by_age, &parcel->by_age);
-    parcel->buffer = buffer;
-    parcel->number = ++buffer->numbered;
-    parcel->bytes = bytes;
+    list_append(&buffer->by_age, &entry->by_age);
+    entry->buffer = buffer;
+    entry->number = ++buffer->numbered;
+    entry->bytes = bytes;
     buffer->messages++;
     buffer->used += bytes;
-    return parcel;
+    return entry;
 }
 
-static void vacate(struct parcel *parcel) {
-    struct bsend_buffer *buffer = parcel->buffer;
-    list_remove(&parcel->by_age);
+static void vacate(struct entry *entry) {
+    struct bsend_buffer *buffer = entry->buffer;
+    list_remove(&entry->by_age);
     buffer->messages--;
-    buffer->used -= parcel->bytes;
-    if (buffer->newest == &parcel->parcels) buffer->newest = parcel->parcels.previous;
-    if (list_empty(&parcel->parcels))
-        free(parcel);
+    buffer->used -= entry->bytes;
+    if (buffer->newest == &entry->entries) buffer->newest = entry->entries.previous;
+    if (list_empty(&entry->entries))
+        free(entry);
     else
-        list_remove(&parcel->parcels);
+        list_remove(&entry->entries);
     LIST_FOR_EACH (node, &buffer->flushes) {
         struct flush *flush = CONTAINER_OF(node, struct flush, flushes);
         if (buffer->messages &&
-            CONTAINER_OF(buffer->by_age.next, struct parcel, by_age)->number <= flush->through)
+            CONTAINER_OF(buffer->by_age.next, struct entry, by_age)->number <= flush->through)
             break;
         list_remove(node);
         request_complete(&flush->request);
     }
 }
 
-static void parcel_sent(struct request *request) {
+static void entry_sent(struct request *request) {
     requests_left_behind--;
     vacate(request->listener);
     object_release(&request->object);
 }
 
 bool bsend_owns(const struct request *request) {
-    return request->completed == parcel_sent;
+    return request->completed == entry_sent;
 }
 
 static struct bsend_buffer *buffer_for(const struct context *context) {
@@ -140,27 +139,27 @@ int bsend_start(const struct buffer *data, int dest, int tag, struct context *co
                     "no buffer is attached; give MPI_Buffer_attach at least %zu bytes plus "
                     "MPI_BSEND_OVERHEAD",
                     data->bytes);
-    struct parcel *parcel;
+    struct entry *entry;
     do {
-        parcel = reserve(buffer, sizeof *parcel + data->bytes);
-    } while (!parcel && engine_poll());
-    if (!parcel && buffer->automatic) return SL_ERR_NO_MEM;
-    if (!parcel)
+        entry = reserve(buffer, sizeof *entry + data->bytes);
+    } while (!entry && engine_poll());
+    if (!entry && buffer->automatic) return SL_ERR_NO_MEM;
+    if (!entry)
         return FAIL(
             SL_ERR_BUFFER,
             "a message of %zu bytes does not fit in the attached buffer of %zu, which holds %zu "
             "others; attach a larger one, or MPI_BUFFER_AUTOMATIC",
             data->bytes, buffer->size, buffer->messages);
-    buffer_read(data, 0, parcel + 1, data->bytes);
-    struct buffer copy = buffer_of_bytes(parcel + 1, data->bytes);
+    buffer_read(data, 0, entry + 1, data->bytes);
+    struct buffer copy = buffer_of_bytes(entry + 1, data->bytes);
     struct request *request = &request_finished;
     int error = p2p_isend(&copy, dest, tag, context, SEND_STANDARD, &request);
     if (request_pending(request)) {
         requests_left_behind++;
-        request->listener = parcel;
-        request->completed = parcel_sent;
+        request->listener = entry;
+        request->completed = entry_sent;
     } else {
-        vacate(parcel);
+        vacate(entry);
         request_retire(request);
     }
     return error;

@@ -1,6 +1,7 @@
 /* Open addressing with linear probing. A key's nodes form a circle, with no head of its own. */
 #include "p2p/index.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -14,10 +15,9 @@ struct index_slot {
 };
 
 static size_t home(const struct index *index, struct envelope key) {
-    const uint64_t golden = 0x9e3779b97f4a7c15U;
     uint64_t mixed =
-        key.context * golden + ((uint64_t)(uint32_t)key.source << 32 | (uint32_t)key.tag);
-    return (mixed * golden) >> (64 - __builtin_ctzll(index->slot_count));
+        hash_bits(key.context, 64) + ((uint64_t)(uint32_t)key.source << 32 | (uint32_t)key.tag);
+    return hash_bits(mixed, __builtin_ctzll(index->slot_count));
 }
 
 static ALWAYS_INLINE struct index_slot *slot_for(const struct index *index, struct envelope key) {

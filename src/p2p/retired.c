@@ -1,5 +1,6 @@
 #include "p2p/retired.h"
 
+#include "base/hash.h"
 #include "p2p/arrival.h"
 
 enum { BLOCK_BITS = 12, IDS_PER_BLOCK = 64 };
@@ -8,7 +9,7 @@ enum { BLOCK_BITS = 12, IDS_PER_BLOCK = 64 };
 static struct id_block { uint64_t number, ids; } blocks[1 << BLOCK_BITS];
 
 static struct id_block *block_for(uint64_t id) {
-    return &blocks[id / IDS_PER_BLOCK * 0x9e3779b97f4a7c15U >> (64 - BLOCK_BITS)];
+    return &blocks[hash_bits(id / IDS_PER_BLOCK, BLOCK_BITS)];
 }
 
 void context_retire(uint64_t id) {

@@ -61,33 +61,32 @@ int dist_graph_create_adjacent(struct comm *comm, int in_count, const int *sourc
     return comm_with_topology(*graph, made, graph);
 }
 
-/* Whoever names an edge sends a notice to each of its ends. */
-struct notice {
+/* Whoever names an edge tells each of its ends. */
+struct edge_end {
     int other, weight, outgoing;
 };
 
-/* Notices sorted by rank. Counts and places are in bytes. */
-struct mailbag {
+/* Edge ends, sorted by rank. Counts and places are in bytes. */
+struct end_list {
     int64_t *counts, *places;
-    char *notices;
+    char *ends;
     int64_t bytes;
 };
 
 /* Once the counts are known. */
-static int mailbag_lay_out(struct mailbag *bag, int ranks) {
+static int end_list_lay_out(struct end_list *list, int ranks) {
     for (int rank = 0; rank < ranks; rank++) {
-        bag->places[rank] = bag->bytes;
-        bag->bytes += bag->counts[rank];
+        list->places[rank] = list->bytes;
+        list->bytes += list->counts[rank];
     }
-    bag->notices = allocate_bytes((size_t)bag->bytes, "graph edges");
-    return bag->notices ? SL_SUCCESS : SL_ERR_NO_MEM;
+    list->ends = allocate_bytes((size_t)list->bytes, "graph edges");
+    return list->ends ? SL_SUCCESS : SL_ERR_NO_MEM;
 }
 
-/* Before the bag is laid out, this only counts. */
-static void mailbag_add(struct mailbag *bag, int rank, struct notice notice) {
-    if (bag->notices)
-        memcpy(bag->notices + bag->places[rank] + bag->counts[rank], &notice, sizeof notice);
-    bag->counts[rank] += sizeof notice;
+/* Before the list is laid out, this only counts. */
+static void end_list_add(struct end_list *list, int rank, struct edge_end end) {
+    if (list->ends) memcpy(list->ends + list->places[rank] + list->counts[rank], &end, sizeof end);
+    list->counts[rank] += sizeof end;
 }
 
 struct edges {
@@ -95,29 +94,29 @@ struct edges {
     const int *sources, *degrees, *destinations, *weights;
 };
 
-static void write_notices(const struct edges *edges, int ranks, struct mailbag *bag) {
-    memset(bag->counts, 0, (size_t)ranks * sizeof *bag->counts);
+static void write_ends(const struct edges *edges, int ranks, struct end_list *list) {
+    memset(list->counts, 0, (size_t)ranks * sizeof *list->counts);
     for (int i = 0, edge = 0; i < edges->count; i++) {
         for (int end = edge + edges->degrees[i]; edge < end; edge++) {
             int from = edges->sources[i], to = edges->destinations[edge];
             int weight = edges->weights ? edges->weights[edge] : 1;
-            mailbag_add(bag, from, (struct notice){to, weight, true});
-            mailbag_add(bag, to, (struct notice){from, weight, false});
+            end_list_add(list, from, (struct edge_end){to, weight, true});
+            end_list_add(list, to, (struct edge_end){from, weight, false});
         }
     }
 }
 
-static struct topology *read_notices(const struct mailbag *bag, bool weighted) {
-    const struct notice *notices = (const struct notice *)bag->notices;
-    int count = (int)((size_t)bag->bytes / sizeof *notices), out = 0;
-    for (int i = 0; i < count; i++) out += notices[i].outgoing;
+static struct topology *read_ends(const struct end_list *list, bool weighted) {
+    const struct edge_end *ends = (const struct edge_end *)list->ends;
+    int count = (int)((size_t)list->bytes / sizeof *ends), out = 0;
+    for (int i = 0; i < count; i++) out += ends[i].outgoing;
     struct topology *graph = topology_of_neighbors(count - out, out, weighted);
     if (!graph) return NULL;
     int *ranks[] = {graph->sources, graph->destinations};
     int *weights[] = {graph->dist.source_weights, graph->dist.destination_weights};
     for (int i = 0; i < count; i++) {
-        *ranks[notices[i].outgoing]++ = notices[i].other;
-        *weights[notices[i].outgoing]++ = notices[i].weight;
+        *ranks[ends[i].outgoing]++ = ends[i].other;
+        *weights[ends[i].outgoing]++ = ends[i].weight;
     }
     return graph;
 }
@@ -126,20 +125,20 @@ static int exchange_edges(struct comm *comm, const struct edges *edges, struct t
     size_t ranks = (size_t)comm->size;
     int64_t *tables = allocate(4 * ranks, sizeof *tables, "edge counts");
     if (!tables) return SL_ERR_NO_MEM;
-    struct mailbag out = {.counts = tables, .places = tables + ranks};
-    struct mailbag in = {.counts = tables + 2 * ranks, .places = tables + 3 * ranks};
-    write_notices(edges, comm->size, &out);
+    struct end_list out = {.counts = tables, .places = tables + ranks};
+    struct end_list in = {.counts = tables + 2 * ranks, .places = tables + 3 * ranks};
+    write_ends(edges, comm->size, &out);
     int error = coll_alltoall_bytes(out.counts, in.counts, sizeof *tables, comm, COLL_NOW);
-    if (!error) error = mailbag_lay_out(&out, comm->size);
-    if (!error) error = mailbag_lay_out(&in, comm->size);
+    if (!error) error = end_list_lay_out(&out, comm->size);
+    if (!error) error = end_list_lay_out(&in, comm->size);
     if (!error) {
-        write_notices(edges, comm->size, &out);
-        error = coll_alltoallv(out.notices, out.counts, out.places, DATATYPE(BYTE), in.notices,
-                               in.counts, in.places, DATATYPE(BYTE), comm, COLL_NOW);
+        write_ends(edges, comm->size, &out);
+        error = coll_alltoallv(out.ends, out.counts, out.places, DATATYPE(BYTE), in.ends, in.counts,
+                               in.places, DATATYPE(BYTE), comm, COLL_NOW);
     }
-    if (!error) *graph = read_notices(&in, edges->weights != NULL);
-    free(in.notices);
-    free(out.notices);
+    if (!error) *graph = read_ends(&in, edges->weights != NULL);
+    free(in.ends);
+    free(out.ends);
     free(tables);
     return error;
 }

@@ -1,11 +1,11 @@
 /* How this process was started, and where. */
 #include "base/error.h"
 #include "boot/boot.h"
+#include "os/kernel_file.h"
 #include "world/runtime.h"
 #include "world/world.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -28,22 +28,11 @@ static void join_arguments(int argc, char **argv, char text[SL_MAX_INFO_VAL]) {
 }
 
 static const char *own_arguments(char text[SL_MAX_INFO_VAL]) {
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (file < 0) return "";
-    ssize_t length = read(file, text, SL_MAX_INFO_VAL - 1);
-    close(file);
-    if (length <= 0) return "";
-    text[length] = '\0';
-    ssize_t first = (ssize_t)strlen(text) + 1;
-    for (ssize_t i = first; i < length - 1; i++)
+    size_t length = kernel_file_read(text, SL_MAX_INFO_VAL, "/proc/self/cmdline");
+    size_t first = strlen(text) + 1;
+    for (size_t i = first; i + 1 < length; i++)
         if (!text[i]) text[i] = ' ';
     return first < length ? text + first : "";
-}
-
-static const char *name_of(const struct errhandler *handler) {
-    return handler == &errors_return  ? "mpi_errors_return"
-           : handler == &errors_abort ? "mpi_errors_abort"
-                                      : "mpi_errors_are_fatal";
 }
 
 static int describe_process(int argc, char **argv, struct info *info) {
@@ -60,13 +49,11 @@ static int describe_process(int argc, char **argv, struct info *info) {
         {"host", system.nodename},
         {"arch", system.machine},
         {"wdir", getcwd(directory, sizeof directory)},
-        {"mpi_initial_errhandler", name_of(runtime_initial_errhandler())},
+        {"mpi_initial_errhandler", runtime_initial_errhandler_name()},
         {"mpi_memory_alloc_kinds", MEMORY_KINDS},
+        {NULL, NULL},
     };
-    int error = SL_SUCCESS;
-    for (size_t i = 0; i < COUNT_OF(facts) && !error; i++)
-        if (facts[i].initial) error = info_set(info, facts[i].key, facts[i].initial);
-    return error;
+    return info_set_hints(info, facts, NULL);
 }
 
 int describe_job(int thread_level) {

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* What a leader tells the other, and then its own group. */
-struct introduction {
+struct group_header {
     uint64_t id;
     int size;
     int error; /* So that a leader's fault does not leave its group waiting. */
@@ -41,8 +41,8 @@ static struct context leaders_context(const struct comm *bridge) {
 }
 
 /* The leaders' part. The caller frees `*members`. */
-static int introduce(const struct group *group, struct comm *bridge, int other, int tag,
-                     struct introduction *theirs, process_id **members) {
+static int exchange_groups(const struct group *group, struct comm *bridge, int other, int tag,
+                           struct group_header *theirs, process_id **members) {
     if (!bridge) return FAIL(SL_ERR_COMM, "peer_comm is MPI_COMM_NULL at the local leader");
     if (tag < 0) return FAIL(SL_ERR_TAG, "tag is %d; it must not be negative", tag);
     int error = check_leader("remote_leader", other, bridge->addressable);
@@ -51,7 +51,7 @@ static int introduce(const struct group *group, struct comm *bridge, int other, 
         return FAIL(SL_ERR_RANK, "remote_leader is %d, which is the local leader itself", other);
 
     struct context context = leaders_context(bridge);
-    struct introduction mine = {.id = comm_mint_id(), .size = group->roster.size};
+    struct group_header mine = {.id = comm_mint_id(), .size = group->roster.size};
     error = swap(&context, other, tag, &mine, sizeof mine, theirs, sizeof *theirs);
     if (error) return error;
     if (mine.id < theirs->id) theirs->id = mine.id;
@@ -66,8 +66,8 @@ static int introduce(const struct group *group, struct comm *bridge, int other, 
 }
 
 /* Passes on what the leader learnt, to its group. */
-static int spread(struct comm *local, int leader, struct introduction *theirs,
-                  process_id **members) {
+static int bcast_remote_group(struct comm *local, int leader, struct group_header *theirs,
+                              process_id **members) {
     int error = coll_bcast_bytes(theirs, sizeof *theirs, leader, local, COLL_NOW);
     if (error) return error;
     if (local->rank != leader) {
@@ -85,13 +85,13 @@ int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, 
     int error = comm_require_intra(local);
     if (!error) error = check_leader("local_leader", local_leader, local->size);
     if (error) return error;
-    struct introduction theirs = {0};
+    struct group_header theirs = {0};
     process_id *members = NULL;
     struct group *remote = NULL;
     struct comm *made = NULL;
     if (local->rank == local_leader)
-        theirs.error = introduce(local->group, bridge, remote_leader, tag, &theirs, &members);
-    error = spread(local, local_leader, &theirs, &members);
+        theirs.error = exchange_groups(local->group, bridge, remote_leader, tag, &theirs, &members);
+    error = bcast_remote_group(local, local_leader, &theirs, &members);
     if (!error) error = group_of_processes(members, theirs.size, local->group->session, &remote);
     if (!error) error = check_disjoint(local->group, remote, SL_ERR_COMM);
     if (!error) error = comm_new(local->group, remote, local->errhandler, theirs.id, &made);

@@ -4,16 +4,16 @@
 #include "datatype/op.h"
 #include "world/create.h"
 
-static int open_refuge(struct comm *comm) {
-    if (comm->refuge) return SL_SUCCESS;
-    uint64_t id = comm_derive_id(comm->user.id, "refuge", sizeof "refuge");
-    return comm_new(comm->group, comm->remote, &errors_return, id, &comm->refuge);
+static int open_recovery_comm(struct comm *comm) {
+    if (comm->recovery) return SL_SUCCESS;
+    uint64_t id = comm_derive_id(comm->user.id, "recovery", sizeof "recovery");
+    return comm_new(comm->group, comm->remote, &errors_return, id, &comm->recovery);
 }
 
 int comm_shrink(struct comm *comm, struct comm **shrunk) {
     uint64_t id;
-    int error = open_refuge(comm);
-    if (!error) error = comm_agree_on_id(comm->refuge, &id);
+    int error = open_recovery_comm(comm);
+    if (!error) error = comm_agree_on_id(comm->recovery, &id);
     return error ? error : comm_new(comm->group, comm->remote, comm->errhandler, id, shrunk);
 }
 
@@ -30,13 +30,13 @@ static void reduction_completed(struct request *reduction) {
 }
 
 int comm_iagree(struct comm *comm, int *flag, struct request **request) {
-    int error = open_refuge(comm);
+    int error = open_recovery_comm(comm);
     if (error) return error;
     struct agreement *agreement = request_new(sizeof *agreement, &comm->object);
     if (!agreement) return SL_ERR_NO_MEM;
     agreement->own_flag = *flag;
     struct request *reduction;
-    error = coll_allreduce(&agreement->own_flag, flag, 1, DATATYPE(INT), OP(BAND), comm->refuge,
+    error = coll_allreduce(&agreement->own_flag, flag, 1, DATATYPE(INT), OP(BAND), comm->recovery,
                            (struct coll_form){COLL_NONBLOCKING, &reduction});
     if (error) {
         object_release(&agreement->request.object);
@@ -52,9 +52,9 @@ int comm_iagree(struct comm *comm, int *flag, struct request **request) {
 }
 
 int comm_agree(struct comm *comm, int *flag) {
-    int own_flag = *flag, error = open_refuge(comm);
+    int own_flag = *flag, error = open_recovery_comm(comm);
     if (error) return error;
-    return coll_allreduce(&own_flag, flag, 1, DATATYPE(INT), OP(BAND), comm->refuge, COLL_NOW);
+    return coll_allreduce(&own_flag, flag, 1, DATATYPE(INT), OP(BAND), comm->recovery, COLL_NOW);
 }
 
 int comm_get_failed(struct group **failed) {

@@ -27,8 +27,9 @@ static struct {
     enum { NOT_STARTED, RUNNING, ENDED } state;
     int users;
     int thread_level;
-    struct errhandler *initial_errhandler; /* Outlives the settings. */
-    pid_t closes_at_exit;                  /* The process that does; its forks must not. */
+    struct errhandler *initial_errhandler; /* It and its name outlive the settings. */
+    char initial_errhandler_name[32];
+    pid_t closes_at_exit; /* The process that does; its forks must not. */
     bool exiting;
 } runtime;
 
@@ -47,18 +48,26 @@ int runtime_thread_level(void) {
 }
 
 static int load_settings(void) {
-    static struct errhandler *const choices[] = {&errors_are_fatal, &errors_abort, &errors_return};
+    /* In the order of the setting's choices. */
+    static struct errhandler *const handlers[] = {&errors_are_fatal, &errors_abort, &errors_return};
+    const struct setting *setting = settings_find("initial_errhandler");
     const char *own = getenv(ERRHANDLER_VARIABLE);
     int error = settings_load();
-    if (!error && own)
-        error = setting_assign(settings_find("initial_errhandler"), own, "--initial-errhandler");
-    runtime.initial_errhandler = choices[settings.initial_errhandler];
+    if (!error && own) error = setting_assign(setting, own, "--initial-errhandler");
+    runtime.initial_errhandler = handlers[settings.initial_errhandler];
+    setting_format(setting, &settings, runtime.initial_errhandler_name,
+                   sizeof runtime.initial_errhandler_name);
     return error;
 }
 
 struct errhandler *runtime_initial_errhandler(void) {
     if (!runtime.initial_errhandler) load_settings(); /* A bad one is reported by the start. */
     return runtime.initial_errhandler;
+}
+
+const char *runtime_initial_errhandler_name(void) {
+    runtime_initial_errhandler();
+    return runtime.initial_errhandler_name;
 }
 
 bool world_is_running(void) {

@@ -13,6 +13,7 @@ void runtime_release(const struct session *session);
 
 /* What the predefined communicators start with. It also takes errors while there are none. */
 struct errhandler *runtime_initial_errhandler(void);
+const char *runtime_initial_errhandler_name(void);
 
 /* The highest level that any user has asked for. */
 int runtime_thread_level(void);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "os/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -59,14 +59,11 @@ static void unmap(struct slab *slab) {
     free(slab);
 }
 
-/* False with errno set. Growing a file past the file-size limit raises a signal. */
+/* False with errno set. */
 static bool extend_file(size_t bytes) {
-    struct rlimit limit;
     struct stat status;
-    if (getrlimit(RLIMIT_FSIZE, &limit)) return false;
-    if (file.offset + bytes > limit.rlim_cur) slabs_trim(); /* A new file starts from 0. */
-    errno = EFBIG;
-    if (file.offset + bytes > limit.rlim_cur) return false;
+    if (!file_size_is_allowed(file.offset + bytes)) slabs_trim(); /* A new file starts from 0. */
+    if (!file_size_is_allowed(file.offset + bytes)) return false;
     if (file.descriptor < 0) file.descriptor = memfd_create("sluice-memory", MFD_CLOEXEC);
     if (file.descriptor < 0 || fstat(file.descriptor, &status)) return false;
     file.pid = getpid();

@@ -6,58 +6,58 @@
 
 #include <stdlib.h>
 
-struct wish {
+struct split_entry {
     uint64_t color, id;
     int key;
     int rank; /* In the old communicator; -1 to be left out. */
 };
 
-/* Up to this many wishes are kept on the stack and sorted by insertion. */
+/* Up to this many entries are kept on the stack and sorted by insertion. */
 enum { FEW = 32 };
 
-static int compare_wishes(const void *left, const void *right) {
-    const struct wish *a = left, *b = right;
+static int compare_entries(const void *left, const void *right) {
+    const struct split_entry *a = left, *b = right;
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->rank - b->rank;
 }
 
-static void sort_wishes(struct wish *wishes, int count) {
+static void sort_entries(struct split_entry *entries, int count) {
     if (count > FEW) {
-        qsort(wishes, (size_t)count, sizeof *wishes, compare_wishes);
+        qsort(entries, (size_t)count, sizeof *entries, compare_entries);
         return;
     }
     for (int i = 1; i < count; i++) {
-        struct wish wish = wishes[i];
+        struct split_entry entry = entries[i];
         int place = i;
-        for (; place > 0 && wishes[place - 1].key > wish.key; place--)
-            wishes[place] = wishes[place - 1];
-        wishes[place] = wish;
+        for (; place > 0 && entries[place - 1].key > entry.key; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = entry;
     }
 }
 
-/* The members of `whole` that chose this colour, in order. Reorders the wishes. */
-static int select_part(struct group *whole, struct wish *wishes, uint64_t color,
+/* The members of `whole` that chose this colour, in order. Reorders the entries. */
+static int select_part(struct group *whole, struct split_entry *entries, uint64_t color,
                        process_id *members, struct group **part) {
     int size = 0;
     for (int i = 0; i < whole->roster.size; i++)
-        if (wishes[i].rank >= 0 && wishes[i].color == color) wishes[size++] = wishes[i];
-    sort_wishes(wishes, size);
-    for (int i = 0; i < size; i++) members[i] = roster_process(&whole->roster, wishes[i].rank);
+        if (entries[i].rank >= 0 && entries[i].color == color) entries[size++] = entries[i];
+    sort_entries(entries, size);
+    for (int i = 0; i < size; i++) members[i] = roster_process(&whole->roster, entries[i].rank);
     return group_of_processes(members, size, whole->session, part);
 }
 
-/* `wishes` has room for both groups, and `members` for either. */
-static int split(struct comm *comm, const struct wish *mine, struct wish *wishes,
+/* `entries` has room for both groups, and `members` for either. */
+static int split(struct comm *comm, const struct split_entry *mine, struct split_entry *entries,
                  process_id *members, struct comm **part) {
     bool inter = comm_is_inter(comm);
-    struct wish *theirs = wishes + comm->size;
+    struct split_entry *theirs = entries + comm->size;
     int error =
-        coll_allgather_bytes(mine, wishes, sizeof *mine, inter ? comm->local : comm, COLL_NOW);
+        coll_allgather_bytes(mine, entries, sizeof *mine, inter ? comm->local : comm, COLL_NOW);
     if (!error && inter) error = coll_allgather_bytes(mine, theirs, sizeof *mine, comm, COLL_NOW);
     if (error || mine->rank < 0) return error;
 
-    uint64_t id = inter && !comm_is_first_group(comm) ? theirs->id : wishes->id;
+    uint64_t id = inter && !comm_is_first_group(comm) ? theirs->id : entries->id;
     struct group *group = NULL, *remote = NULL;
-    error = select_part(comm->group, wishes, mine->color, members, &group);
+    error = select_part(comm->group, entries, mine->color, members, &group);
     if (!error && inter) error = select_part(comm->remote, theirs, mine->color, members, &remote);
     if (!error && remote != &group_empty)
         error = comm_new(group, remote, comm->errhandler, id, part);
@@ -67,18 +67,19 @@ static int split(struct comm *comm, const struct wish *mine, struct wish *wishes
 }
 
 int comm_split_wide(struct comm *comm, bool join, uint64_t color, int key, struct comm **part) {
-    struct wish mine = {color, comm_mint_id(), key, join ? comm->rank : -1};
+    struct split_entry mine = {color, comm_mint_id(), key, join ? comm->rank : -1};
     size_t count = (size_t)comm->size + (comm_is_inter(comm) ? (size_t)comm->addressable : 0);
     *part = NULL;
     if (count <= FEW) {
-        struct wish wishes[FEW];
+        struct split_entry entries[FEW];
         process_id members[FEW];
-        return split(comm, &mine, wishes, members, part);
+        return split(comm, &mine, entries, members, part);
     }
-    struct wish *wishes = allocate_bytes(count * (sizeof *wishes + sizeof(process_id)), "colours");
-    if (!wishes) return SL_ERR_NO_MEM;
-    int error = split(comm, &mine, wishes, (process_id *)(wishes + count), part);
-    free(wishes);
+    struct split_entry *entries =
+        allocate_bytes(count * (sizeof *entries + sizeof(process_id)), "colours");
+    if (!entries) return SL_ERR_NO_MEM;
+    int error = split(comm, &mine, entries, (process_id *)(entries + count), part);
+    free(entries);
     return error;
 }
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/prefix.h"
 #include "base/settings.h"
-#include "boot/way.h"
+#include "boot/method.h"
 #include "console.h"
 #include "debugger.h"
 #include "inspection.h"

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "boot/method.h"
 #include "boot/processors.h"
-#include "boot/way.h"
 #include "os/credentials.h"
 
 #include <errno.h>

@@ -180,4 +180,4 @@ static const void *host_record(int host, size_t *bytes) {
     return reader.failed ? NULL : block;
 }
 
-const struct boot_way boot_by_pmi = {offered, join, leave, end_job, exchange, host_record};
+const struct boot_method boot_by_pmi = {offered, join, leave, end_job, exchange, host_record};

@@ -1,4 +1,4 @@
-/* Broadcast in shared memory: the root posts piece after piece, and the others copy behind it. */
+/* Broadcast in shared memory: the root publishes piece after piece, and others copy behind it. */
 #include "coll/node/channel.h"
 #include "coll/node/copy.h"
 #include "coll/plan.h"
@@ -10,12 +10,12 @@ static size_t piece_bytes(const struct channel *channel) {
     return channel->crowded ? channel->piece_bytes : BCAST_PIECE_BYTES;
 }
 
-static bool post_piece(struct collective *collective, const struct buffer *data) {
+static bool publish_piece(struct collective *collective, const struct buffer *data) {
     struct cursor *at = &collective->at;
     size_t bytes = min_size(data->bytes - at->offset, piece_bytes(collective->channel));
     char *room = channel_reserve(collective->channel, THIS_ROUND, bytes);
     if (!room) return false;
-    copy_to_board(collective->channel, room, data, at->offset, bytes);
+    copy_to_outbox(collective->channel, room, data, at->offset, bytes);
     channel_publish(collective, THIS_ROUND, data->bytes);
     at->total = data->bytes;
     return true;
@@ -23,10 +23,10 @@ static bool post_piece(struct collective *collective, const struct buffer *data)
 
 /* The root's size decides the number of rounds, so a rank that disagrees stays in step. */
 static bool copy_piece(struct collective *collective, const struct buffer *room, int root) {
-    const struct post *post = channel_post(collective->channel, root);
-    if (!post) return false;
-    collective->at.total = post_total(post);
-    take_piece(collective, room, post_data(collective->channel, root, post), post_total(post),
+    const struct slot *slot = channel_slot(collective->channel, root);
+    if (!slot) return false;
+    collective->at.total = slot_total(slot);
+    take_piece(collective, room, slot_data(collective->channel, root, slot), slot_total(slot),
                piece_bytes(collective->channel));
     return true;
 }
@@ -34,7 +34,7 @@ static bool copy_piece(struct collective *collective, const struct buffer *room,
 enum step node_bcast(struct collective *collective, const struct stage *stage) {
     do {
         bool moved = stage->root == collective->channel->me
-                         ? post_piece(collective, &stage->to.first)
+                         ? publish_piece(collective, &stage->to.first)
                          : copy_piece(collective, &stage->to.first, stage->root);
         if (!moved) return STEP_WATCHING;
         channel_finish(collective);

@@ -1,9 +1,9 @@
-/* A team's shared memory for collectives. Each member has a board that only it writes.
+/* A team's shared memory for collectives. Each member has an outbox that only it writes.
  *
- * Members go through the same numbered rounds. In a round a member may put one post on its board
- * and read any others' posts, and then it finishes the round. A post's place is used again only
- * when every member has finished its round. A release store publishes each post and each finish,
- * and acquire loads read them, so data needs no other fence. */
+ * Members go through the same numbered rounds. In a round a member may publish one slot of its
+ * outbox and read any others' slots, and then it finishes the round. A slot is used again only when
+ * every member has finished its round. A release store publishes each slot and each finish, and
+ * acquire loads read them, so data needs no other fence. */
 #pragma once
 
 #include "coll/collective.h"
@@ -14,29 +14,29 @@
 
 enum {
     CHANNEL_MEMBERS_MAX = 1024,
-    BOARD_POSTS = 64, /* How far a member may run ahead of the slowest. */
-    POST_INLINE_BYTES = 112,
-    POST_BYTES_MAX = 128 << 10,
+    OUTBOX_SLOTS = 64, /* How far a member may run ahead of the slowest. */
+    SLOT_INLINE_BYTES = 112,
+    SLOT_BYTES_MAX = 128 << 10,
     PLACE_BITS = 16,
     PLACE_INLINE = (1 << PLACE_BITS) - 1,
 };
 
 /* The flag and the first 48 bytes of data share a cache line. */
-struct post {
+struct slot {
     _Atomic uint64_t round;
-    /* The poster's idea of the operation's size in bytes, above PLACE_BITS that give the line of
+    /* The writer's idea of the operation's size in bytes, above PLACE_BITS that give the line of
      * `bulk` at which the data starts, or PLACE_INLINE. One word, so that it takes one store. */
     uint64_t label;
-    char inline_data[POST_INLINE_BYTES];
+    char inline_data[SLOT_INLINE_BYTES];
 };
 
-struct board {
+struct outbox {
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t finished; /* Read only by a member short of room. */
     /* These two are written by other members, once each, as the channel is freed. */
-    _Alignas(2 * CACHE_LINE) atomic_int departed; /* Counted on member 0's board. */
-    atomic_bool deserted;
-    struct waiters awaiting_post, awaiting_finish;
-    _Alignas(2 * CACHE_LINE) struct post posts[BOARD_POSTS];
+    _Alignas(2 * CACHE_LINE) atomic_int departed; /* Counted on member 0's outbox. */
+    atomic_bool unused;
+    struct waiters awaiting_slot, awaiting_finish;
+    _Alignas(2 * CACHE_LINE) struct slot slots[OUTBOX_SLOTS];
     char bulk[][CACHE_LINE]; /* A ring for data that is not inline. */
 };
 
@@ -45,26 +45,26 @@ struct channel {
     int size, me;
     bool crowded;
     int fan_in;         /* A power of two. */
-    size_t piece_bytes; /* Long data is posted in pieces of this size. */
+    size_t piece_bytes; /* Long data is published in pieces of this size. */
 
     /* Stages use the channel one at a time, in the order in which their collectives started. */
     struct list turns;
     int64_t uses, turns_refused;
 
-    struct board **boards; /* By member. NULL until the channel is open. */
-    struct board *own;
+    struct outbox **outboxes; /* By member. NULL until the channel is open. */
+    struct outbox *own;
     const char **operands; /* By member: a reduction's room for pointers. */
     uint64_t round;        /* The one in progress, counting from 1. */
     uint64_t reusable;     /* Every member is known to have finished this round. */
 
     /* Positions in `bulk` count lines, and never wrap. */
-    size_t board_bytes;
+    size_t outbox_bytes;
     uint64_t bulk_lines, lap_start;
-    uint64_t head, tail;              /* What lies between them may still be read. */
-    uint64_t head_after[BOARD_POSTS]; /* By post. */
+    uint64_t head, tail;               /* What lies between them may still be read. */
+    uint64_t head_after[OUTBOX_SLOTS]; /* By slot. */
     unsigned reserved_place;
 
-    struct copy_costs copy_costs; /* Of writing to the board. */
+    struct copy_costs copy_costs; /* Of writing to the outbox. */
 
     struct opening *opening;
     struct list retired;
@@ -83,8 +83,8 @@ void channel_dequeue(struct channel *channel, struct stage *stage);
 algorithm channel_enter;
 
 static inline algorithm *channel_way(const struct channel *channel, const struct stage *stage) {
-    return LIKELY(channel->boards && channel->turns.next == &stage->turn) ? stage->on_node
-                                                                          : channel_enter;
+    return LIKELY(channel->outboxes && channel->turns.next == &stage->turn) ? stage->on_node
+                                                                            : channel_enter;
 }
 
 /* For a stage that has run in the channel, if `job.keeps_ledger`. */
@@ -94,28 +94,28 @@ COLD void channel_count_in_ledger(const struct stage *stage);
 
 enum when { THIS_ROUND, NEXT_ROUND };
 
-/* Room for a post's data, or NULL until other members catch up. Fill it and publish it at once. */
+/* Room for a slot's data, or NULL until other members catch up. Fill it and publish it at once. */
 char *channel_reserve(struct channel *channel, enum when when, size_t bytes);
 void channel_publish(struct collective *collective, enum when when, size_t total);
 
 void channel_finish(struct collective *collective);
 
-/* A member's post of this round, or NULL if it is not there yet. */
-static inline const struct post *channel_post(const struct channel *channel, int member) {
-    struct board *board = channel->boards[member];
-    const struct post *post = &board->posts[channel->round % BOARD_POSTS];
+/* A member's slot of this round, or NULL if it is not there yet. */
+static inline const struct slot *channel_slot(const struct channel *channel, int member) {
+    struct outbox *outbox = channel->outboxes[member];
+    const struct slot *slot = &outbox->slots[channel->round % OUTBOX_SLOTS];
     do {
-        if (atomic_load_explicit(&post->round, memory_order_acquire) == channel->round) return post;
-    } while (waiters_join_if_sleepy(&board->awaiting_post));
+        if (atomic_load_explicit(&slot->round, memory_order_acquire) == channel->round) return slot;
+    } while (waiters_join_if_sleepy(&outbox->awaiting_slot));
     return NULL;
 }
 
-static inline const char *post_data(const struct channel *channel, int member,
-                                    const struct post *post) {
-    unsigned place = post->label & PLACE_INLINE;
-    return place == PLACE_INLINE ? post->inline_data : channel->boards[member]->bulk[place];
+static inline const char *slot_data(const struct channel *channel, int member,
+                                    const struct slot *slot) {
+    unsigned place = slot->label & PLACE_INLINE;
+    return place == PLACE_INLINE ? slot->inline_data : channel->outboxes[member]->bulk[place];
 }
 
-static inline size_t post_total(const struct post *post) {
-    return post->label >> PLACE_BITS;
+static inline size_t slot_total(const struct slot *slot) {
+    return slot->label >> PLACE_BITS;
 }

@@ -1,4 +1,4 @@
-/* Copying a program's data onto a board, and off another member's. */
+/* Copying a program's data into an outbox, and out of another member's. */
 #pragma once
 
 #include "coll/node/channel.h"
@@ -7,8 +7,8 @@
 /* Shorter copies gain nothing from streaming, or from prefetching. */
 enum { LONG_COPY_BYTES = 4 << 10, PREFETCHED_BYTES = 1 << 10 };
 
-static inline void copy_to_board(struct channel *channel, char *room, const struct buffer *data,
-                                 size_t offset, size_t bytes) {
+static inline void copy_to_outbox(struct channel *channel, char *room, const struct buffer *data,
+                                  size_t offset, size_t bytes) {
     /* On the first lap, a trial would measure page faults. */
     if (bytes >= LONG_COPY_BYTES && !data->type && !channel->crowded && channel->lap_start)
         copy_for_peer(&channel->copy_costs, room, data->base + offset, bytes);
@@ -16,8 +16,8 @@ static inline void copy_to_board(struct channel *channel, char *room, const stru
         buffer_read(data, offset, room, bytes);
 }
 
-static inline void copy_from_board(const struct buffer *room, size_t offset, const char *data,
-                                   size_t bytes) {
+static inline void copy_from_outbox(const struct buffer *room, size_t offset, const char *data,
+                                    size_t bytes) {
     if (bytes >= PREFETCHED_BYTES && !room->type)
         copy_from_peer(room->base + offset, data, bytes);
     else
@@ -28,5 +28,5 @@ static inline void copy_from_board(const struct buffer *room, size_t offset, con
 static inline void take_piece(struct collective *collective, const struct buffer *room,
                               const char *piece, size_t total, size_t piece_bytes) {
     size_t offset = collective->at.offset, end = bytes_that_fit(collective, total, room->bytes);
-    if (offset < end) copy_from_board(room, offset, piece, min_size(end - offset, piece_bytes));
+    if (offset < end) copy_from_outbox(room, offset, piece, min_size(end - offset, piece_bytes));
 }

@@ -1,20 +1,20 @@
-/* Allgather and alltoall in shared memory. In each round every member posts a piece of each block
- * that it sends, and copies a piece from every other member. The longest block decides the number
- * of rounds. A piece is posted before its place is written, so both work in place. */
+/* Allgather and alltoall in shared memory. In each round every member publishes a piece of each
+ * block that it sends, and copies a piece from every other member. The longest block decides the
+ * number of rounds. A piece is published before its place is written, so both work in place. */
 #include "coll/node/channel.h"
 #include "coll/node/copy.h"
 #include "coll/plan.h"
 
-enum { POST, COPY };
+enum { PUBLISH, COPY };
 
 /* Of a block of `total` bytes, how many are in the piece at `offset`. */
 static size_t piece_at(size_t total, size_t offset, size_t piece_bytes) {
     return offset < total ? min_size(total - offset, piece_bytes) : 0;
 }
 
-/* A post holds one piece for all, or one for each of the members after this one, in turn. */
-static bool post_pieces(struct collective *collective, const struct stage *stage, int pieces,
-                        size_t piece_bytes) {
+/* A slot holds one piece for all, or one for each of the members after this one, in turn. */
+static bool publish_pieces(struct collective *collective, const struct stage *stage, int pieces,
+                           size_t piece_bytes) {
     struct channel *channel = collective->channel;
     size_t total = stage->from.first.bytes, offset = collective->at.offset;
     size_t bytes = piece_at(total, offset, piece_bytes);
@@ -23,7 +23,7 @@ static bool post_pieces(struct collective *collective, const struct stage *stage
     for (int index = 0, member = channel->me; bytes && index < pieces; index++) {
         if (++member == channel->size) member = 0;
         struct buffer block = block_at(&stage->from, member);
-        copy_to_board(channel, room + (size_t)index * bytes, &block, offset, bytes);
+        copy_to_outbox(channel, room + (size_t)index * bytes, &block, offset, bytes);
     }
     channel_publish(collective, THIS_ROUND, total);
     return true;
@@ -36,12 +36,12 @@ static bool copy_pieces(struct collective *collective, const struct stage *stage
     for (; at->arrived < channel->size - 1; at->arrived++) {
         int member = channel->me - 1 - at->arrived;
         if (member < 0) member += channel->size;
-        const struct post *post = channel_post(channel, member);
-        if (!post) return false;
-        size_t total = post_total(post), index = pieces == 1 ? 0 : (size_t)at->arrived;
+        const struct slot *slot = channel_slot(channel, member);
+        if (!slot) return false;
+        size_t total = slot_total(slot), index = pieces == 1 ? 0 : (size_t)at->arrived;
         struct buffer block = block_at(&stage->to, member);
         const char *piece =
-            post_data(channel, member, post) + index * piece_at(total, at->offset, piece_bytes);
+            slot_data(channel, member, slot) + index * piece_at(total, at->offset, piece_bytes);
         take_piece(collective, &block, piece, total, piece_bytes);
         at->total = max_size(at->total, total);
     }
@@ -53,8 +53,8 @@ static enum step exchange(struct collective *collective, const struct stage *sta
     struct cursor *at = &collective->at;
     int me = collective->channel->me;
     do {
-        if (at->phase == POST) {
-            if (!post_pieces(collective, stage, pieces, piece_bytes)) return STEP_WATCHING;
+        if (at->phase == PUBLISH) {
+            if (!publish_pieces(collective, stage, pieces, piece_bytes)) return STEP_WATCHING;
             at->phase = COPY;
             if (at->offset == 0) {
                 at->total = stage->from.first.bytes;
@@ -63,7 +63,7 @@ static enum step exchange(struct collective *collective, const struct stage *sta
         }
         if (!copy_pieces(collective, stage, pieces, piece_bytes)) return STEP_WATCHING;
         channel_finish(collective);
-        at->phase = POST;
+        at->phase = PUBLISH;
         at->offset += piece_bytes;
     } while (at->offset < at->total);
     return STEP_DONE;

@@ -14,7 +14,7 @@ struct shm_connection {
     /* The payload that is arriving in pieces. */
     struct sink *sink;
     size_t received, expected;
-    size_t cached_cost, streamed_cost; /* Of the trials: nanoseconds for a MiB. */
+    struct copy_costs copy_costs;
 };
 
 /* Ranks that share processors share caches too, and gain more from a short ring's staying there. */

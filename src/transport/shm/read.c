@@ -33,20 +33,6 @@ static void follow_to_pair_ring(struct shm_connection *connection, uint32_t numb
     connection->link->return_ring = &source->reader;
 }
 
-static void judge_trial(struct ring *ring, struct shm_connection *connection, struct label label,
-                        int64_t nanoseconds) {
-    size_t *cost =
-        label.detail == TRIAL_CACHED ? &connection->cached_cost : &connection->streamed_cost;
-    size_t sample = ((size_t)nanoseconds << 20) / label.bytes;
-    /* An interruption or a page fault only ever adds time, so a rise is believed slowly. */
-    *cost = *cost ? min_size(sample, *cost + *cost / 2) : sample;
-    /* Streaming has to win clearly, since it takes memory bandwidth that other ranks could use. */
-    bool stream =
-        connection->streamed_cost && 4 * connection->cached_cost > 5 * connection->streamed_cost;
-    if (stream != ring_streams(ring))
-        atomic_store_explicit(&ring->wants_streaming, stream, memory_order_relaxed);
-}
-
 static void empty_piece(struct ring *ring, struct shm_connection *connection,
                         const struct cell *cell, const char *piece, struct label label) {
     struct sink *sink = connection->sink;
@@ -60,7 +46,11 @@ static void empty_piece(struct ring *ring, struct shm_connection *connection,
     if (!label.detail) return;
     int64_t writing;
     memcpy(&writing, cell->body + CELL_TIME, sizeof writing);
-    judge_trial(ring, connection, label, writing + clock_nanoseconds() - start);
+    struct copy_costs *costs = &connection->copy_costs;
+    /* Streaming has to win clearly, since it takes memory bandwidth that other ranks could use. */
+    trial_record(costs, label.detail, writing + clock_nanoseconds() - start, label.bytes, 125);
+    if (costs->streaming != ring_streams(ring))
+        atomic_store_explicit(&ring->wants_streaming, costs->streaming, memory_order_relaxed);
 }
 
 static void read_piece(struct ring_reader *reader, struct shm_connection *connection,

@@ -19,7 +19,7 @@ int comm_part_from_foreign(struct comm *comm) {
     struct request *barrier;
     comm->disconnected = true;
     if (comm->local) comm->local->disconnected = true;
-    if (comm->refuge) comm->refuge->disconnected = true;
+    if (comm->recovery) comm->recovery->disconnected = true;
     foreign_review();
     int error = coll_barrier(comm, (struct coll_form){COLL_NONBLOCKING, &barrier});
     if (error) return error;

@@ -31,7 +31,7 @@ static void finishes_thousands_at_once(void) {
     }
 }
 
-/* The root fills its board, falls asleep, and has to be woken; then the others do. */
+/* The root fills its outbox, falls asleep, and has to be woken; then the others do. */
 static void lets_a_root_run_ahead(void) {
     enum { ROUNDS = 200, LONGEST = 3000 };
     MPI_Comm comm = duplicate(MPI_COMM_WORLD, true);

@@ -114,9 +114,9 @@ static const void *host_record(int host, size_t *bytes) {
     return world.records[host].data;
 }
 
-const struct boot_way boot_by_pmi = {.offered = offered,
-                                     .join = join,
-                                     .leave = leave,
-                                     .end_job = end_job,
-                                     .exchange = exchange,
-                                     .host_record = host_record};
+const struct boot_method boot_by_pmi = {.offered = offered,
+                                        .join = join,
+                                        .leave = leave,
+                                        .end_job = end_job,
+                                        .exchange = exchange,
+                                        .host_record = host_record};

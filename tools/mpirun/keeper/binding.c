@@ -1,6 +1,6 @@
 /* Gives each of a host's ranks its processors. */
 #include "base/error.h"
-#include "boot/way.h"
+#include "boot/method.h"
 #include "keeper/job.h"
 #include "plumbing/module.h"
 

@@ -1,7 +1,7 @@
 /* The keeper's side of boot/protocol.h: admits ranks, and follows each through MPI. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "boot/way.h"
+#include "boot/method.h"
 #include "inspection.h"
 #include "keeper/job.h"
 #include "os/credentials.h"

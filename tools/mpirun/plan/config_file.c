@@ -3,10 +3,9 @@
 #include "base/constants.h"
 #include "base/error.h"
 #include "base/lines.h"
+#include "plan/hosts.h"
 
 #include <string.h>
-
-enum { FILE_MAX_MEBIBYTES = 64 };
 
 /* Returns whether the next line continues this one. */
 static bool add_words(struct words *words, char *line) {
@@ -21,7 +20,7 @@ static bool add_words(struct words *words, char *line) {
 int config_file_read(const char *path, int (*take)(void *state, char **words), void *state) {
     struct lines lines;
     struct words words = {0};
-    int error = lines_open(&lines, path, FILE_MAX_MEBIBYTES), programs = 0;
+    int error = lines_open(&lines, path, PLAN_FILE_MEBIBYTES), programs = 0;
     for (bool more = true; more && !error;) {
         char *line = lines_next(&lines);
         more = line;

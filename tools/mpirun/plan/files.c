@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FILE_MAX_MEBIBYTES = 64 };
-
 struct reading {
     const struct host_list *allocation;
     struct host_list *hosts;
@@ -45,7 +43,7 @@ static void tidy_line(char *line, int number, int *comment_line) {
 static int for_each_line(const char *path, struct reading *reading,
                          int (*take)(struct reading *reading, char *line)) {
     struct lines *lines = &reading->lines;
-    int error = lines_open(lines, path, FILE_MAX_MEBIBYTES), comment_line = 0;
+    int error = lines_open(lines, path, PLAN_FILE_MEBIBYTES), comment_line = 0;
     for (char *line; !error && (line = lines_next(lines));) {
         tidy_line(line, lines->number, &comment_line);
         if (*line && take(reading, line)) error = lines_blame(lines);

@@ -78,3 +78,6 @@ int slurm_read_allocation(struct host_list *list);
 
 /* Expands a list such as "a[01-03,7],b". Returns false if it is malformed or too long. */
 bool slurm_expand_hosts(const char *text, struct words *names);
+
+/* The largest hostfile, rankfile or file of programs that is read. */
+enum { PLAN_FILE_MEBIBYTES = 64 };

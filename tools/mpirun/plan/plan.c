@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "boot/way.h"
+#include "boot/method.h"
 #include "messages.h"
 
 #include <errno.h>

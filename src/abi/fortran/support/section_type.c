@@ -2,7 +2,7 @@
 #include "abi/fortran/support/section.h"
 #include "base/memory.h"
 #include "datatype/construct.h"
-#include "datatype/recipe.h"
+#include "datatype/contents.h"
 
 #include <stdlib.h>
 
@@ -67,11 +67,11 @@ static int list_pieces(const struct section_shape *shape, const struct datatype 
 /* Accumulating needs the message's own signature, and converting for a file its very type. */
 static int stand_in_for(int64_t count, struct datatype *type, struct datatype **made) {
     struct datatype *placed = *made;
-    struct recipe *recipe = recipe_create(SL_COMBINER_CONTIGUOUS, true, 1, &type, 1);
-    recipe_add(recipe, &count, 1, true);
-    if (recipe) recipe->stands_in = true;
+    struct contents *contents = contents_create(SL_COMBINER_CONTIGUOUS, true, 1, &type, 1);
+    contents_add(contents, &count, 1, true);
+    if (contents) contents->stands_in = true;
     *made = NULL;
-    int error = datatype_create(shape_of(placed, 1), recipe, made);
+    int error = datatype_create(shape_of(placed, 1), contents, made);
     object_release(&placed->object);
     return error;
 }

@@ -1,11 +1,11 @@
-/* What a way of joining a job supplies, and what it may use. boot.c lists the ways in the order
- * in which they are tried. */
+/* What a method of joining a job supplies, and what it may use. boot.c lists the methods in the
+ * order in which they are tried. */
 #pragma once
 
 #include "boot/boot.h"
 #include "boot/wire.h"
 
-struct boot_way {
+struct boot_method {
     /* Whether the environment says that this kind of launcher started the process. */
     bool (*offered)(void);
     /* Sets the id, rank, size, appnum, universe_size, host_processors, segment_fd and secret of
@@ -19,7 +19,7 @@ struct boot_way {
     const void *(*host_record)(int host, size_t *bytes);
 };
 
-extern const struct boot_way boot_by_mpirun, boot_alone;
+extern const struct boot_method boot_by_mpirun, boot_alone;
 
 /* Copies the layout and derives job.host, host_count, local_rank and local_size from it. job.rank
  * and job.size must be set. With one host, `host_of_rank` may be NULL. */

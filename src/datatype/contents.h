@@ -3,12 +3,12 @@
 
 #include "datatype/shape.h"
 
-struct recipe {
+struct contents {
     size_t references;
-    struct recipe *next_released;
+    struct contents *next_released;
     int combiner;
     bool large;
-    /* A contiguous recipe that gives only the signature, for data that lies otherwise. */
+    /* Contiguous contents that give only the signature, for data that lies otherwise. */
     bool stands_in;
     int default_argument; /* A darray's MPI_DISTRIBUTE_DFLT_DARG. */
     /* The numeric arguments in the constructor's order. Those in the wide range are reported as
@@ -20,21 +20,20 @@ struct recipe {
 };
 
 /* With room for `arguments` numbers, which the caller adds. NULL when out of memory. */
-struct recipe *recipe_create(int combiner, bool large, size_t arguments,
-                             struct datatype *const *types, size_t type_count);
+struct contents *contents_create(int combiner, bool large, size_t arguments,
+                                 struct datatype *const *types, size_t type_count);
 
-/* These two do nothing to a NULL recipe. `wide` is for addresses in an int constructor, and for
+/* These two do nothing to NULL contents. `wide` is for addresses in an int constructor, and for
  * all that a large-count one takes as MPI_Count; wide arguments must be adjacent. */
-void recipe_add(struct recipe *recipe, const int64_t *values, size_t count, bool wide);
-void recipe_add_ints(struct recipe *recipe, const int *values, size_t count);
+void contents_add(struct contents *contents, const int64_t *values, size_t count, bool wide);
+void contents_add_ints(struct contents *contents, const int *values, size_t count);
 
-/* Makes the uncommitted type, taking over the shape and the recipe even when it fails. Passes on
- * the shape's error, and SL_ERR_NO_MEM for a NULL recipe. */
-int datatype_create(struct shape shape, struct recipe *recipe, struct datatype **type);
+/* Makes the uncommitted type, taking over the shape and the contents even when it fails. Passes on
+ * the shape's error, and SL_ERR_NO_MEM for NULL contents. */
+int datatype_create(struct shape shape, struct contents *contents, struct datatype **type);
 
-/* For a type that is not derived from others: it consists of `basic` alone. `recipe` may be NULL.
- */
-int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct recipe *recipe,
+/* For a type that consists of `basic` alone, and is not derived. `contents` may be NULL. */
+int datatype_create_of_basic(struct shape shape, struct datatype *basic, struct contents *contents,
                              struct datatype **type);
 
 /* Copies for the program to free: a permanent type itself, and for any other a new object with no
