@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "boot/process.h"
 
 enum { JOB_SECRET_BYTES = 32 };
 
@@ -24,6 +25,10 @@ struct job {
 };
 
 extern INTERNAL struct job job;
+
+static inline bool process_is_foreign(process_id process) {
+    return process_job(process) != job.id;
+}
 
 /* Fills `job`. Afterwards, programs that this process starts are separate jobs. */
 int boot_join(void);

@@ -78,13 +78,35 @@ int forecast_load_settings(void) {
     return settings_load_for_launcher();
 }
 
+static struct forecast made = {.verbs.direct_fits = true};
+
+static struct row *append(struct row **rows, const char *name, const char *value,
+                          const char *remark) {
+    while (*rows) rows = &(*rows)->next;
+    *rows = must_have(allocate(1, sizeof **rows, "a forecast"));
+    **rows = (struct row){NULL, must_have(strdup(name)), must_have(strdup(value)),
+                          must_have(strdup(remark))};
+    return *rows;
+}
+
+static void note_port(const char *name, const char *device, const char *passed_over) {
+    const struct row *row = append(&made.ports, name, device, passed_over);
+    if (!*passed_over) made.chosen_port = row->name;
+}
+
+static void note_value(const char *name, const char *value, const char *source) {
+    append(&made.values, name, value, source);
+}
+
+int forecast_verbs(const struct job_shape *shape, const struct forecast **forecast) {
+    *forecast = &made;
+    if (!settings_allow_transport("verbs")) return SL_SUCCESS;
+    return verbs_preview(shape_demand(shape), note_port, note_value, &made.verbs);
+}
+
 int forecast_make(struct job_shape *shape, const struct forecast **forecast) {
-    static struct forecast made = {.sizing.direct_fits = true};
     *forecast = &made;
     int error = shape_settle(shape, USUAL_HOSTS);
     if (!error) error = forecast_load_settings();
-    if (error || !settings_allow_transport("verbs")) return error;
-    error = verbs_preview(shape_demand(shape), &made.verbs, &made.sizing);
-    if (!error) parameters_publish(&made.sizing.parameters);
-    return error;
+    return error ? error : forecast_verbs(shape, forecast);
 }

@@ -2,7 +2,7 @@
  * return SL_ERR_* classes. */
 #pragma once
 
-#include "transport/verbs/verbs.h"
+#include "transport/survey.h"
 
 struct job_shape {
     long ranks, hosts; /* 0 if not given. */
@@ -24,11 +24,21 @@ struct verbs_demand shape_demand(const struct job_shape *shape);
 /* As ranks would, which also have the variables that a tune file's -x sets. */
 int forecast_load_settings(void);
 
+struct row {
+    struct row *next;
+    char *name, *value, *remark;
+};
+
+/* What verbs_preview says. There are no rows if the settings leave verbs out. */
 struct forecast {
-    struct verbs_survey verbs; /* Empty if the settings leave verbs out. */
-    struct verbs_sizing sizing;
+    struct verbs_preview verbs;
+    struct row *ports, *values;
+    const char *chosen_port; /* Or NULL. */
 };
 
 /* Loads the settings and derives those that depend on the job and the devices, for setting_trace.
  * The forecast lasts as long as the process. */
 int forecast_make(struct job_shape *shape, const struct forecast **forecast);
+
+/* The last step of that alone. Call only one of the two, once. */
+int forecast_verbs(const struct job_shape *shape, const struct forecast **forecast);

@@ -3,8 +3,6 @@
 #include "base/settings.h"
 #include "commands.h"
 #include "info/forecast.h"
-#include "transport/router/graph.h"
-#include "transport/router/router.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,22 +18,16 @@ static void print_bytes(const char *label, size_t bytes) {
         printf("  %-36s %zu KiB\n", label, (bytes + 1023) / 1024);
 }
 
-static void print_ports(const struct verbs_survey *survey) {
+static void print_ports_and_values(const struct forecast *forecast) {
     puts("\nVerbs ports on this host");
-    if (!survey->count) printf("  none: %s\n", survey->absence);
-    for (const struct verbs_port *port = survey->ports; port < survey->ports + survey->count;
-         port++)
-        printf("  %s (vendor 0x%x, part %u): %s%s\n", port->name, port->vendor, port->part,
-               port == survey->chosen ? "chosen" : "passed over: ", port->passed_over);
-}
-
-static void print_parameters(const struct parameters *parameters) {
-    for (int key = 0; key < PARAMETER_KEYS; key++) {
-        if (!parameter_setting(key) || parameters->at[key].value == PARAMETER_UNSET) continue;
-        char value[QUEUES_TEXT];
-        parameter_format(parameters, key, value);
-        printf("  %s = %s  (%s)\n", parameter_setting(key), value, parameters->at[key].source);
-    }
+    if (!forecast->ports) printf("  none: %s\n", forecast->verbs.absence);
+    for (const struct row *port = forecast->ports; port; port = port->next)
+        printf("  %s (%s): %s%s\n", port->name, port->value,
+               *port->remark ? "passed over: " : "chosen", port->remark);
+    printf("\nVerbs values for %s\n",
+           forecast->chosen_port ? forecast->chosen_port : "an unlisted device");
+    for (const struct row *row = forecast->values; row; row = row->next)
+        printf("  %s = %s  (%s)\n", row->name, row->value, row->remark);
 }
 
 /* Returns the most connections that a rank has. `fits` is as for router_is_needed. */
@@ -47,24 +39,22 @@ static int print_connections(const char *network, const struct job_shape *plan,
         print_count("connections for each host", (size_t)demand.peers * (size_t)demand.sharers);
         return demand.peers;
     }
-    struct graph graph = graph_of((int)plan->hosts, (int)settings.router_degree);
-    int local_peers = demand.routed_peers - graph_neighbours(graph);
-    printf("\nOver %s, routed with degree %d\n", network, graph.degree);
+    printf("\nOver %s, routed with degree %d\n", network, demand.degree);
     print_count("connections for a host's first rank", (size_t)demand.routed_peers);
-    print_count("connections for each other rank", (size_t)local_peers);
-    print_count("hops between hosts, at most", (size_t)graph_diameter(graph));
+    print_count("connections for each other rank", (size_t)demand.local_peers);
+    print_count("hops between hosts, at most", (size_t)demand.hops);
     print_count("connections for each rank, if direct", (size_t)demand.peers);
     return demand.routed_peers;
 }
 
-static void print_sizing(const struct verbs_sizing *sizing, int peers, size_t locked_limit) {
-    print_count("queue pairs", sizing_queue_pairs(sizing, peers));
+static void print_sizing(const struct verbs_preview *sizing, int peers, size_t locked_limit) {
+    print_count("queue pairs", (size_t)peers * sizing->queue_pairs_per_peer + 1);
     print_bytes("registered at start", sizing->registered_at_start);
     print_bytes("registered for each peer", sizing->registered_per_peer);
     print_bytes("registered at most", sizing->registered_at_most);
     print_bytes("the driver's queues, estimated",
                 sizing->locked_at_most - sizing->registered_at_most);
-    print_bytes("the program's memory, at most", sizing->rdma_bytes);
+    print_bytes("the program's memory, at most", sizing->program_memory);
     print_bytes("locked-memory limit", locked_limit);
     print_bytes("limit needed to start", sizing->locked_to_start);
     print_bytes("limit needed for all connections", sizing->locked_at_most);
@@ -74,19 +64,13 @@ static void print_sizing(const struct verbs_sizing *sizing, int peers, size_t lo
 }
 
 static int plan_verbs(const struct job_shape *plan, struct verbs_demand demand) {
-    struct verbs_survey survey;
-    struct verbs_sizing sizing;
-    int error = verbs_preview(demand, &survey, &sizing);
-    if (!error) {
-        int peers = print_connections("verbs", plan, demand, sizing.direct_fits);
-        print_sizing(&sizing, peers, plan->locked_limit);
-        print_ports(&survey);
-        printf("\nVerbs values for %s\n",
-               survey.chosen ? survey.chosen->name : "an unlisted device");
-        print_parameters(&sizing.parameters);
-    }
-    free(survey.ports);
-    return error;
+    const struct forecast *forecast;
+    int error = forecast_verbs(plan, &forecast);
+    if (error) return error;
+    int peers = print_connections("verbs", plan, demand, forecast->verbs.direct_fits);
+    print_sizing(&forecast->verbs, peers, plan->locked_limit);
+    print_ports_and_values(forecast);
+    return SL_SUCCESS;
 }
 
 static int print_plan(const struct job_shape *plan) {

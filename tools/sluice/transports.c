@@ -2,9 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "transport/fabric/fabric.h"
-#include "transport/router/router.h"
-#include "transport/tcp/address.h"
+#include "transport/address.h"
 
 #include <stdio.h>
 
@@ -35,18 +33,14 @@ static void print_fabric(const char *use) {
         print_state("fabric", "passed over: ", text);
 }
 
-static void print_verbs(const struct verbs_survey *survey, const char *use) {
-    if (survey->chosen)
+static void print_verbs(const struct forecast *forecast, const char *use) {
+    if (forecast->chosen_port)
         print_state("verbs", use, "");
     else
-        print_state("verbs",
-                    "passed over: ", survey->count ? "no port can be used" : survey->absence);
-    for (const struct verbs_port *port = survey->ports; port < survey->ports + survey->count;
-         port++) {
-        char ids[REASON_TEXT];
-        snprintf(ids, sizeof ids, "vendor 0x%x, part %u", port->vendor, port->part);
-        print_device(port->name, ids, port->passed_over);
-    }
+        print_state("verbs", "passed over: ",
+                    forecast->ports ? "no port can be used" : forecast->verbs.absence);
+    for (const struct row *port = forecast->ports; port; port = port->next)
+        print_device(port->name, port->value, port->remark);
 }
 
 static void print_interface(const char *name, const struct in6_addr *address,
@@ -82,10 +76,10 @@ int print_transports(const struct job_shape *shape, const struct forecast *forec
                                                         : "used between all ranks";
     if (is_allowed("shm")) print_state("shm", "used within a host", "");
     print_fabric(use);
-    if (is_allowed("verbs")) print_verbs(&forecast->verbs, use);
+    if (is_allowed("verbs")) print_verbs(forecast, use);
     int error = SL_SUCCESS;
     if (is_allowed("tcp"))
-        error = print_tcp(forecast->verbs.chosen ? "kept for hosts that verbs cannot reach" : use);
-    if (!error) print_router(shape, !forecast->verbs.chosen || forecast->sizing.direct_fits);
+        error = print_tcp(forecast->chosen_port ? "kept for hosts that verbs cannot reach" : use);
+    if (!error) print_router(shape, !forecast->chosen_port || forecast->verbs.direct_fits);
     return error;
 }

@@ -6,8 +6,8 @@
 #include "base/settings.h"
 #include "base/word.h"
 #include "boot/boot.h"
+#include "transport/address.h"
 #include "transport/fabric/fabric.h"
-#include "transport/tcp/address.h"
 
 #include <ctype.h>
 #include <dlfcn.h>

@@ -29,6 +29,19 @@ static struct list routes = LIST_INIT(routes), blocked_routes = LIST_INIT(blocke
 static const struct transport_host *engine_host;
 static bool proposed, finishing;
 
+struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit) {
+    int local_peers = settings_allow_transport("shm") ? 0 : spread.most - 1;
+    struct graph graph = graph_of(spread.hosts, (int)settings.router_degree);
+    return (struct verbs_demand){.peers = spread.ranks - (local_peers ? 1 : spread.fewest),
+                                 .locked_limit = locked_limit,
+                                 .remote_peers = spread.ranks - spread.on_first_host,
+                                 .routed_peers = graph_neighbours(graph) + local_peers,
+                                 .degree = graph.degree,
+                                 .hops = graph_diameter(graph),
+                                 .local_peers = local_peers,
+                                 .sharers = spread.most};
+}
+
 bool router_is_needed(int remote_peers, size_t descriptors, bool fits) {
     if (!remote_peers || settings.router != ROUTER_AUTO)
         return remote_peers && settings.router == ROUTER_ON;

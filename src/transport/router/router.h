@@ -5,15 +5,12 @@
  * the graph, and from the last gateway to the receiver. Routes are fixed, so order is kept. */
 #pragma once
 
+#include "transport/survey.h"
 #include "transport/transport.h"
 
 /* Open it after the other networks, and ask it first to attach. It has no `poll`: fragments move
  * in the handlers that the others call. */
 extern const struct transport router_transport;
-
-/* What `router=auto` makes of a rank that would have this many peers on other hosts, and may hold
- * this many descriptors. `fits` says whether their queues would fit in locked memory. */
-bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
 
 /* Before directory_publish. Hosts' limits may differ, so the first host decides for all. */
 void router_propose(bool fits);

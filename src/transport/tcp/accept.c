@@ -1,5 +1,5 @@
 /* Accepts connections. Clients that have yet to prove themselves are few and short-lived, since the
- * oldest makes way for the newest. A rank that is dropped by mistake calls again. */
+ * oldest makes way for the newest. A rank that is dropped by mistake connects again. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
@@ -16,10 +16,10 @@ enum { LISTENERS_MAX = ADDRESSES_MAX + 1, SECONDS_TO_PROVE = 10 };
 
 /* Those that have said a valid hello wait apart, so that no flood of others displaces them. */
 static struct backlog {
-    struct list callers;
+    struct list clients;
     int count, capacity;
-} anonymous = {LIST_INIT(anonymous.callers), 0, 32},
-  identified = {LIST_INIT(identified.callers), 0, 128};
+} anonymous = {LIST_INIT(anonymous.clients), 0, 32},
+  identified = {LIST_INIT(identified.clients), 0, 128};
 
 struct client {
     struct watched watched;
@@ -32,7 +32,7 @@ struct client {
 static struct {
     struct watched listeners[LISTENERS_MAX];
     int listener_count;
-    struct stopwatch starved; /* Of descriptors, since a call could last be taken. */
+    struct stopwatch starved; /* Of descriptors, since a client could last be accepted. */
     bool paused;
 } listening;
 
@@ -48,14 +48,14 @@ static void drop(struct client *client) {
 }
 
 static struct client *oldest(const struct backlog *backlog) {
-    return backlog->count ? CONTAINER_OF(backlog->callers.next, struct client, queue) : NULL;
+    return backlog->count ? CONTAINER_OF(backlog->clients.next, struct client, queue) : NULL;
 }
 
 static void enter_backlog(struct client *client, struct backlog *backlog) {
     if (backlog->count == backlog->capacity) drop(oldest(backlog));
     client->backlog = backlog;
     client->since = clock_nanoseconds();
-    list_append(&backlog->callers, &client->queue);
+    list_append(&backlog->clients, &client->queue);
     backlog->count++;
 }
 
@@ -65,10 +65,10 @@ bool accept_evict(void) {
     return true;
 }
 
-/* NULL if no such process may call. */
+/* NULL if no such process may connect. */
 static const uint8_t *key_for(const struct handshake_message *message) {
     int rank = process_rank(message->client);
-    if (process_job(message->client) != job.id) return keys_find((uint32_t)message->key_number);
+    if (process_is_foreign(message->client)) return keys_find((uint32_t)message->key_number);
     return rank >= 0 && rank < job.size && rank != job.rank ? job.secret : NULL;
 }
 
@@ -86,7 +86,7 @@ static bool answer_hello(struct client *client) {
     return handshake_send(handshake, client->watched.socket, HANDSHAKE_CHALLENGE, key);
 }
 
-/* When two processes call each other at once, the lower one's call wins. */
+/* When two processes connect to each other at once, the lower one's connection wins. */
 static void answer_proof(struct client *client) {
     struct handshake_state *handshake = &client->handshake;
     process_id process = handshake->agreed.client;
@@ -99,7 +99,7 @@ static void answer_proof(struct client *client) {
         return;
     connector_watch(&client->watched, 0);
     client->watched.socket = -1;
-    connector_connected(peer ? peer : connector_new(process), socket);
+    connector_announce(peer ? peer : connector_new(process), socket, NULL);
 }
 
 static void client_ready(struct watched *watched) {
@@ -147,8 +147,8 @@ void accept_listen(int listener) {
 
 void accept_stop_listening(void) {
     for (int index = 0; index < listening.listener_count; index++) {
-        shutdown(listening.listeners[index].socket,
-                 SHUT_RDWR); /* Or it lives on in a forked child. */
+        /* Or it lives on in a forked child. */
+        shutdown(listening.listeners[index].socket, SHUT_RDWR);
         connector_discard(&listening.listeners[index]);
     }
     memset(&listening, 0, sizeof listening);
@@ -157,7 +157,7 @@ void accept_stop_listening(void) {
 static void drop_those_before(int64_t time) {
     struct backlog *backlogs[] = {&anonymous, &identified};
     for (size_t index = 0; index < COUNT_OF(backlogs); index++)
-        LIST_FOR_EACH (node, &backlogs[index]->callers) {
+        LIST_FOR_EACH (node, &backlogs[index]->clients) {
             struct client *client = CONTAINER_OF(node, struct client, queue);
             if (client->since < time) drop(client);
         }

@@ -2,11 +2,11 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/tree.h"
 #include "os/thread.h"
 #include "transport/tcp/connector_private.h"
 
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 atomic_bool connector_has_events;
+pthread_mutex_t connector_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct list peers = LIST_INIT(peers), events = LIST_INIT(events);
 static struct {
     pthread_t thread;
@@ -26,16 +26,8 @@ static struct {
     int64_t next_check;
 } connector;
 
-static int compare_peers(const void *first, const void *second) {
-    process_id a = ((const struct connector_peer *)first)->process;
-    process_id b = ((const struct connector_peer *)second)->process;
-    return (a > b) - (a < b);
-}
-
 struct connector_peer *connector_find(process_id process) {
-    struct connector_peer **found =
-        tfind(&(struct connector_peer){.process = process}, &connector.peer_tree, compare_peers);
-    return found ? *found : NULL;
+    return tree_find(&connector.peer_tree, process);
 }
 
 struct connector_peer *connector_new(process_id process) {
@@ -43,21 +35,21 @@ struct connector_peer *connector_new(process_id process) {
     *peer = (struct connector_peer){.process = process, .socket = -1};
     list_init(&peer->event);
     list_append(&peers, &peer->all);
-    if (!tsearch(peer, &connector.peer_tree, compare_peers)) fatal("no memory for connections");
+    if (!tsearch(peer, &connector.peer_tree, tree_compare)) fatal("no memory for connections");
     return peer;
 }
 
 static void forget(struct connector_peer *peer) {
     dial_end(peer);
     if (peer->socket >= 0) close(peer->socket);
-    tdelete(peer, &connector.peer_tree, compare_peers);
+    tdelete(peer, &connector.peer_tree, tree_compare);
     list_remove(&peer->all);
     list_remove(&peer->event);
     free(peer->failure);
     free(peer);
 }
 
-static void announce(struct connector_peer *peer, int socket, char *failure) {
+void connector_announce(struct connector_peer *peer, int socket, char *failure) {
     dial_end(peer);
     free(peer->failure);
     peer->socket = socket;
@@ -67,16 +59,8 @@ static void announce(struct connector_peer *peer, int socket, char *failure) {
     eventfd_write(connector.event_signal, 1);
 }
 
-void connector_connected(struct connector_peer *peer, int socket) {
-    announce(peer, socket, NULL);
-}
-
-void connector_failed(struct connector_peer *peer, char *failure) {
-    announce(peer, -1, failure);
-}
-
 bool connector_take_event(struct connector_event *event) {
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&connector_mutex);
     bool any = !list_empty(&events);
     if (any) {
         struct connector_peer *peer = CONTAINER_OF(events.next, struct connector_peer, event);
@@ -88,7 +72,7 @@ bool connector_take_event(struct connector_event *event) {
         connector_has_events = false;
         eventfd_read(connector.event_signal, &(eventfd_t){0});
     }
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&connector_mutex);
     return any;
 }
 
@@ -121,12 +105,11 @@ static void check_peers(void) {
         struct connector_peer *peer = CONTAINER_OF(node, struct connector_peer, all);
         char name[PROCESS_TEXT];
         if (peer->socket < 0 || !socket_is_cut_off(peer->socket)) continue;
-        if (process_job(peer->process) == job.id)
+        if (!process_is_foreign(peer->process))
             fatal("lost %s: its host has not answered for %d s (the setting tcp_timeout), so it is "
                   "down or the link is cut",
                   process_describe(peer->process, "", name), (int)settings.tcp_timeout);
-        shutdown(peer->socket,
-                 SHUT_RDWR); /* The reader knows whether this foreign peer is needed. */
+        shutdown(peer->socket, SHUT_RDWR); /* The reader knows whether the peer is needed. */
     }
 }
 
@@ -147,13 +130,13 @@ static void *run(void *unused) {
     for (bool stopping = false; !stopping;) {
         struct epoll_event event;
         epoll_wait(connector.epoll, &event, 1, -1);
-        pthread_mutex_lock(&mutex);
+        pthread_mutex_lock(&connector_mutex);
         stopping = connector.stopping;
         if (!stopping && epoll_wait(connector.epoll, &event, 1, 0) > 0) {
             struct watched *watched = event.data.ptr;
             watched->ready(watched);
         }
-        pthread_mutex_unlock(&mutex);
+        pthread_mutex_unlock(&connector_mutex);
     }
     return unused;
 }
@@ -171,10 +154,10 @@ int connector_start(int *descriptor) {
 }
 
 void connector_stop(void) {
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&connector_mutex);
     connector.stopping = true;
     set_timer(1);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&connector_mutex);
     pthread_join(connector.thread, NULL);
     LIST_FOR_EACH (node, &peers) forget(CONTAINER_OF(node, struct connector_peer, all));
     accept_close();
@@ -186,40 +169,15 @@ void connector_stop(void) {
     connector_has_events = false;
 }
 
-void connector_listen(int listener) {
-    pthread_mutex_lock(&mutex);
-    accept_listen(listener);
-    pthread_mutex_unlock(&mutex);
-}
-
-void connector_stop_listening(void) {
-    pthread_mutex_lock(&mutex);
-    accept_stop_listening();
-    pthread_mutex_unlock(&mutex);
-}
-
-void connector_issue_key(uint32_t number, uint8_t key[CONTACT_KEY_BYTES]) {
-    pthread_mutex_lock(&mutex);
-    memcpy(key, keys_issue(number), CONTACT_KEY_BYTES);
-    pthread_mutex_unlock(&mutex);
-}
-
-bool connector_revoke_key(uint32_t number) {
-    pthread_mutex_lock(&mutex);
-    bool none_left = keys_revoke(number);
-    pthread_mutex_unlock(&mutex);
-    return none_left;
-}
-
 void connector_dial(const struct contact *contact) {
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&connector_mutex);
     if (!connector_find(contact->process)) dial_begin(connector_new(contact->process), contact);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&connector_mutex);
 }
 
 void connector_disconnect(process_id process) {
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&connector_mutex);
     struct connector_peer *peer = connector_find(process);
     if (peer) forget(peer);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&connector_mutex);
 }

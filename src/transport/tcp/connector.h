@@ -14,15 +14,6 @@ int connector_start(int *descriptor);
 /* Closes every socket, also those handed over. */
 void connector_stop(void);
 
-/* The connector owns the socket from now on. */
-void connector_listen(int listener);
-void connector_stop_listening(void);
-
-/* Lets in other jobs' processes that know the key with this number, which stays the same until it
- * is revoked. The second is true if no key is left. */
-void connector_issue_key(uint32_t number, uint8_t key[CONTACT_KEY_BYTES]);
-bool connector_revoke_key(uint32_t number);
-
 /* An event for the process will follow, unless it has come already. */
 void connector_dial(const struct contact *contact);
 

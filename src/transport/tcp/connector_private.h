@@ -1,8 +1,12 @@
-/* What the connector's own files share. All of it is guarded by the connector's mutex. */
+/* What the connector's own files share. All of it is guarded by `connector_mutex`. */
 #pragma once
 
 #include "transport/tcp/connector.h"
 #include "transport/tcp/handshake.h"
+
+#include <pthread.h>
+
+extern INTERNAL pthread_mutex_t connector_mutex;
 
 /* A process that is being dialled, or is connected. There is at most one connection to each. */
 struct connector_peer {
@@ -16,9 +20,8 @@ struct connector_peer {
 struct connector_peer *connector_find(process_id process);
 struct connector_peer *connector_new(process_id process);
 
-/* Each ends any dialling, and tells the engine's side. */
-void connector_connected(struct connector_peer *peer, int socket);
-void connector_failed(struct connector_peer *peer, char *failure);
+/* Ends any dialling, and gives the engine's side a connector_event. */
+void connector_announce(struct connector_peer *peer, int socket, char *failure);
 
 /* A socket that the connector waits on. */
 struct watched {
@@ -39,12 +42,16 @@ void dial_begin(struct connector_peer *peer, const struct contact *contact);
 void dial_end(struct connector_peer *peer);
 bool dials_tick(int64_t now);
 
+/* Listens on one port at each of the addresses, and gives the port. */
+int listen_on(const struct addresses *addresses, uint16_t *port);
+
 void accept_listen(int listener);
 void accept_stop_listening(void);
 bool accept_tick(int64_t now);
 void accept_close(void);
 
-/* As the connector's functions. The first gives NULL if no key has this number. */
+/* A key stays the same until it is revoked. The first gives NULL if no key has this number, and the
+ * third is true if no key is left. */
 const uint8_t *keys_find(uint32_t number);
 const uint8_t *keys_issue(uint32_t number);
 bool keys_revoke(uint32_t number);

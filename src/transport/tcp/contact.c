@@ -5,11 +5,9 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "transport/directory.h"
-#include "transport/tcp/connector.h"
-#include "transport/tcp/listen.h"
+#include "transport/tcp/connector_private.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/utsname.h>
 
 static struct {
@@ -34,12 +32,14 @@ static struct in6_addr wildcard(void) {
 static int start_listening(bool from_afar, uint16_t *port) {
     int error = learn_addresses();
     if (error) return error;
+    pthread_mutex_lock(&connector_mutex);
     if (from_afar && own.addresses.count && !own.open_port) {
         struct addresses any = {1, {wildcard()}};
         error = listen_on(addresses_are_restricted() ? &own.addresses : &any, &own.open_port);
     } else if (!own.open_port && !own.loopback_port) {
         error = listen_on(&(struct addresses){1, {address_loopback}}, &own.loopback_port);
     }
+    pthread_mutex_unlock(&connector_mutex);
     *port = own.open_port ? own.open_port : own.loopback_port;
     return error;
 }
@@ -87,14 +87,19 @@ int contact_issue(bool from_afar, uint32_t key_number, struct contact *contact) 
     if (error) return error;
     if (own.open_port) contact->addresses = own.addresses;
     contact->key_number = key_number;
-    connector_issue_key(key_number, contact->key);
+    pthread_mutex_lock(&connector_mutex);
+    memcpy(contact->key, keys_issue(key_number), sizeof contact->key);
+    pthread_mutex_unlock(&connector_mutex);
     return SL_SUCCESS;
 }
 
 void contact_revoke(uint32_t key_number) {
-    if (!connector_revoke_key(key_number) || own.published) return;
-    connector_stop_listening();
-    own.loopback_port = own.open_port = 0;
+    pthread_mutex_lock(&connector_mutex);
+    if (keys_revoke(key_number) && !own.published) {
+        accept_stop_listening();
+        own.loopback_port = own.open_port = 0;
+    }
+    pthread_mutex_unlock(&connector_mutex);
 }
 
 /* An address that this host has too, as container bridges do, can only lead back here. */
@@ -110,13 +115,4 @@ void contact_choose_addresses(struct contact *contact) {
 
 void contacts_close(void) {
     memset(&own, 0, sizeof own);
-}
-
-const char *process_describe(process_id process, const char *host, char text[PROCESS_TEXT]) {
-    int rank = process_rank(process);
-    if (process_job(process) == job.id)
-        snprintf(text, PROCESS_TEXT, "rank %d on %s", rank, boot_host_name(boot_host_of(rank)));
-    else
-        snprintf(text, PROCESS_TEXT, "rank %d of another job%s%s", rank, *host ? " on " : "", host);
-    return text;
 }

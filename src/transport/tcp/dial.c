@@ -1,5 +1,5 @@
-/* Calls a process. Its addresses are tried in order, the next as soon as one fails or is slow, and
- * the first at which the process proves itself wins. */
+/* Connects to a process. Its addresses are tried in order, the next as soon as one fails or is
+ * slow, and the first at which the process proves itself wins. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
@@ -32,8 +32,8 @@ struct dial {
     struct list all;
     struct connector_peer *peer;
     struct contact contact;
-    /* Since it began, or the process last proved to be alive: the time with no call taken, and
-     * with one taken and not answered. */
+    /* Since it began, or the process last proved to be alive: the time with no connection taken,
+     * and with one taken and not answered. */
     struct stopwatch untaken, unanswered;
     bool warned;
     uint32_t count;
@@ -143,7 +143,7 @@ static void attempt_ready(struct watched *watched) {
     int socket = watched->socket;
     connector_watch(watched, 0);
     watched->socket = -1;
-    connector_connected(attempt->dial->peer, socket);
+    connector_announce(attempt->dial->peer, socket, NULL);
 }
 
 /* The network that led to one host probably leads to the next. */
@@ -201,7 +201,7 @@ static char *list_attempts(const struct dial *dial) {
     return list.data;
 }
 
-/* A stopped process's kernel takes the call, and the process may answer at any later time. */
+/* A stopped process's kernel takes the connection, and the process may answer at any later time. */
 static void judge(struct dial *dial, int64_t now) {
     bool hopeless = true, taken = false;
     for (uint32_t index = 0; index < dial->count; index++) {
@@ -220,7 +220,7 @@ static void judge(struct dial *dial, int64_t now) {
     bool overdue = stopwatch_read(taken ? &dial->unanswered : &dial->untaken, LONGEST_TICK) >=
                    patience * SECOND;
     if (overdue && !taken) {
-        connector_failed(dial->peer, list_attempts(dial));
+        connector_announce(dial->peer, -1, list_attempts(dial));
         return;
     }
     if (overdue && !dial->warned) {

@@ -11,7 +11,7 @@ static struct connection *foreign_at(struct list *node) {
     return CONTAINER_OF(node, struct connection, foreign.all);
 }
 
-void tcp_introduce(struct link *link, const struct contact *contact) {
+void link_introduce(struct link *link, const struct contact *contact) {
     struct connection *connection = link->state;
     /* A port's key may have been revoked, and a member's holds while the foreign peer is needed. */
     if (contact->key_number != MEMBERS_KEY && connection->foreign.contact &&
@@ -26,38 +26,35 @@ void tcp_introduce(struct link *link, const struct contact *contact) {
     *connection->foreign.contact = *contact;
 }
 
-void tcp_devalue_foreign(void) {
+void links_devalue(void) {
     LIST_FOR_EACH (node, &tcp_foreign_peers) foreign_at(node)->foreign.value = FOREIGN_UNKNOWN;
 }
 
-void tcp_value_foreign(struct link *link, enum foreign_value value) {
+void link_value(struct link *link, enum foreign_value value) {
     struct connection *connection = link->state;
     if (value > connection->foreign.value) connection->foreign.value = value;
 }
 
-void tcp_drop_unknown_foreign(void (*forget)(struct link *link)) {
+bool links_drop_unknown(void (*forget)(struct link *link)) {
+    bool any_known = false;
     LIST_FOR_EACH (node, &tcp_foreign_peers) {
         struct connection *connection = foreign_at(node);
         struct link *link = connection->link;
+        any_known |= connection->foreign.value != FOREIGN_UNKNOWN;
         if (connection->foreign.value != FOREIGN_UNKNOWN || !list_empty(&connection->queue) ||
             connection->state == DIALLING || connection->state == OPEN)
             continue;
         connection_free(connection);
         forget(link);
     }
+    return any_known;
 }
 
-bool tcp_knows_foreign(void) {
-    LIST_FOR_EACH (node, &tcp_foreign_peers)
-        if (foreign_at(node)->foreign.value != FOREIGN_UNKNOWN) return true;
-    return false;
-}
-
-bool tcp_is_dialling(const struct link *link) {
+bool link_is_connecting(const struct link *link) {
     return ((const struct connection *)link->state)->state == DIALLING;
 }
 
-const char *tcp_foreign_loss(const struct link *link) {
+const char *link_loss(const struct link *link) {
     const struct connection *connection = link->state;
     if (connection->state != CLOSED) return NULL;
     return connection->foreign.loss ? connection->foreign.loss : "it has called MPI_Finalize";

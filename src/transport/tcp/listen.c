@@ -1,8 +1,7 @@
-#include "transport/tcp/listen.h"
-
+/* Opens listening sockets, and hands them to the connector. */
 #include "base/error.h"
 #include "base/settings.h"
-#include "transport/tcp/connector.h"
+#include "transport/tcp/connector_private.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -44,7 +43,7 @@ static bool listen_at_all(const struct addresses *addresses, uint16_t *port) {
         while (made) close_keeping_errno(listeners[--made]);
         return false;
     }
-    for (uint32_t index = 0; index < addresses->count; index++) connector_listen(listeners[index]);
+    for (uint32_t index = 0; index < addresses->count; index++) accept_listen(listeners[index]);
     return true;
 }
 

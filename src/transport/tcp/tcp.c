@@ -40,10 +40,6 @@ static struct {
     int64_t next_look;
 } tcp;
 
-static bool is_foreign(const struct connection *connection) {
-    return process_job(connection->link->process) != job.id;
-}
-
 static const char *describe(const struct connection *connection, char text[PROCESS_TEXT]) {
     const struct contact *contact = connection->foreign.contact;
     return process_describe(connection->link->process, contact ? contact->host : "", text);
@@ -51,7 +47,9 @@ static const char *describe(const struct connection *connection, char text[PROCE
 
 /* False if the job cannot do without the peer. */
 static bool let_go(struct connection *connection, const char *cause) {
-    if (!is_foreign(connection) || connection->foreign.value == FOREIGN_NEEDED) return false;
+    if (!process_is_foreign(connection->link->process) ||
+        connection->foreign.value == FOREIGN_NEEDED)
+        return false;
     free(connection->foreign.loss);
     size_t bytes = strlen(cause) + 1;
     connection->foreign.loss = memcpy(must_have(allocate_bytes(bytes, "messages")), cause, bytes);
@@ -89,7 +87,7 @@ static void set_favourite(struct connection *connection) {
 
 void connection_dial(struct connection *connection) {
     struct contact contact;
-    if (!is_foreign(connection))
+    if (!process_is_foreign(connection->link->process))
         contact_of_rank(process_rank(connection->link->process), &contact);
     else if (connection->foreign.contact)
         contact = *connection->foreign.contact;
@@ -201,15 +199,16 @@ static bool attach(struct link *link) {
     list_init(&connection->unflushed);
     list_append(&connections, &connection->all);
     list_init(&connection->foreign.all);
-    if (is_foreign(connection)) list_append(&tcp_foreign_peers, &connection->foreign.all);
+    if (process_is_foreign(connection->link->process))
+        list_append(&tcp_foreign_peers, &connection->foreign.all);
     link->state = connection;
     link->eager_limit = settings.tcp_eager_limit;
     return true;
 }
 
-bool tcp_expect_foreign(void) {
+const struct transport *foreign_network(void) {
     tcp.expects_foreign = true;
-    return tcp_host;
+    return tcp_host ? NULL : &tcp_transport;
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {

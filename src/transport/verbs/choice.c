@@ -99,12 +99,42 @@ int verbs_choose(port_starter *start, bool *used) {
     return error;
 }
 
-int verbs_preview(struct verbs_demand demand, struct verbs_survey *survey,
-                  struct verbs_sizing *sizing) {
-    int error = verbs_survey(true, survey);
-    if (error) return error;
+static int size_survey(const struct verbs_survey *survey, struct verbs_demand demand,
+                       struct verbs_sizing *sizing) {
     if (survey->chosen) return size_port(survey->chosen, demand, sizing);
     struct parameters unlisted;
-    error = parameters_for_device(0, 0, !survey->count, &unlisted);
+    int error = parameters_for_device(0, 0, !survey->count, &unlisted);
     return error ? error : verbs_size(&unlisted, demand, sizing);
+}
+
+int verbs_preview(struct verbs_demand demand, survey_note *port, survey_note *setting,
+                  struct verbs_preview *preview) {
+    struct verbs_survey survey;
+    struct verbs_sizing sizing;
+    char text[QUEUES_TEXT];
+    int error = verbs_survey(true, &survey);
+    if (!error) error = size_survey(&survey, demand, &sizing);
+    for (const struct verbs_port *one = survey.ports; one < survey.ports + survey.count; one++) {
+        snprintf(text, sizeof text, "vendor 0x%x, part %u", one->vendor, one->part);
+        port(one->name, text, one->passed_over);
+    }
+    free(survey.ports);
+    if (error) return error;
+    *preview = (struct verbs_preview){.queue_pairs_per_peer = (size_t)sizing.queue_pairs_per_peer,
+                                      .registered_at_start = sizing.registered_at_start,
+                                      .registered_per_peer = sizing.registered_per_peer,
+                                      .registered_at_most = sizing.registered_at_most,
+                                      .program_memory = sizing.rdma_bytes,
+                                      .locked_to_start = sizing.locked_to_start,
+                                      .locked_at_most = sizing.locked_at_most,
+                                      .fits = sizing.fits,
+                                      .direct_fits = sizing.direct_fits};
+    memcpy(preview->absence, survey.absence, sizeof preview->absence);
+    parameters_publish(&sizing.parameters);
+    for (int key = 0; key < PARAMETER_KEYS; key++) {
+        if (!parameter_setting(key) || sizing.parameters.at[key].value == PARAMETER_UNSET) continue;
+        parameter_format(&sizing.parameters, key, text);
+        setting(parameter_setting(key), text, sizing.parameters.at[key].source);
+    }
+    return SL_SUCCESS;
 }

@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "transport/router/graph.h"
-#include "transport/router/router.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>
@@ -49,16 +47,6 @@ size_t verbs_locked_limit(void) {
     struct rlimit limit;
     return getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_max == RLIM_INFINITY ? SIZE_MAX
                                                                                 : limit.rlim_max;
-}
-
-struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit) {
-    int local_peers = settings_allow_transport("shm") ? 0 : spread.most - 1;
-    struct graph graph = graph_of(spread.hosts, (int)settings.router_degree);
-    return (struct verbs_demand){.peers = spread.ranks - (local_peers ? 1 : spread.fewest),
-                                 .locked_limit = locked_limit,
-                                 .remote_peers = spread.ranks - spread.on_first_host,
-                                 .routed_peers = graph_neighbours(graph) + local_peers,
-                                 .sharers = spread.most};
 }
 
 static size_t power_of_two_from(size_t value) {

@@ -2,6 +2,7 @@
  * their numbers from here. Nothing in this file needs a device. */
 #pragma once
 
+#include "transport/survey.h"
 #include "transport/verbs/parameters.h"
 
 enum {
@@ -12,25 +13,6 @@ enum {
     NOTE_SENDS = 16,
     RING_SLOTS = 32,
 };
-
-/* How a job's ranks are spread over its hosts. */
-struct spread {
-    int ranks, hosts;
-    int fewest, most, on_first_host;
-};
-
-/* Apart from the limits it is the same on all ranks, so that they size their queues alike. */
-struct verbs_demand {
-    int peers;           /* The most that any rank connects to directly. */
-    size_t locked_limit; /* Bytes for each rank; SIZE_MAX if there is no limit. */
-    /* Each of these may be 0. */
-    int remote_peers, routed_peers; /* What the router goes by, and what it leaves a gateway. */
-    int sharers;                    /* Ranks on one device. */
-    uint32_t device_queue_pairs, device_completions;
-};
-
-/* Leaves the device's limits unknown. */
-struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit);
 
 /* For one rank. */
 struct verbs_sizing {
@@ -65,9 +47,6 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
 static inline size_t sizing_queue_pairs(const struct verbs_sizing *sizing, int peers) {
     return (size_t)peers * (size_t)sizing->queue_pairs_per_peer + 1;
 }
-
-/* The hard limit, to which the transport raises the soft one. */
-size_t verbs_locked_limit(void);
 
 static inline size_t queue_buffer_bytes(const struct queue *queue) {
     return round_up(queue->size + (size_t)FRAGMENT_OVERHEAD, CACHE_LINE);

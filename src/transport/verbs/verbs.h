@@ -10,7 +10,7 @@ extern const struct transport verbs_transport;
  * and its share of the device's queue pairs. True if verbs is not in use. */
 bool verbs_direct_fits(void);
 
-enum { PORT_NAME_TEXT = 72, REASON_TEXT = 256 };
+enum { PORT_NAME_TEXT = 72 };
 
 struct verbs_port {
     char name[PORT_NAME_TEXT]; /* As in "mlx5_0:1". */
@@ -32,8 +32,3 @@ struct verbs_survey {
 /* Lists this host's ports and says which a job would use. Needs only the settings, and fails only
  * if they or a device file are bad. Warns of slips in those files if `aloud`. */
 int verbs_survey(bool aloud, struct verbs_survey *survey);
-
-/* For tools: the survey, and the sizing that the chosen port or else an unlisted device would get.
- * The caller frees `survey->ports`, even after a failure. */
-int verbs_preview(struct verbs_demand demand, struct verbs_survey *survey,
-                  struct verbs_sizing *sizing);

@@ -40,7 +40,7 @@ int comm_disconnect(struct comm *comm) {
     bool had_foreign = comm_has_foreign(comm);
     if (!error) error = comm_part_from_foreign(comm);
     if (!error) error = comm_free(comm);
-    if (!error && had_foreign) foreign_revoke_key();
+    if (!error && had_foreign && !foreign_review()) contact_revoke(MEMBERS_KEY);
     return error;
 }
 

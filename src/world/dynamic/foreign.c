@@ -5,24 +5,21 @@
 #include "coll/coll.h"
 #include "engine/engine.h"
 #include "p2p/p2p.h"
-#include "transport/tcp/tcp.h"
+#include "transport/blame.h"
 
 #include <stdlib.h>
 
 int foreign_expect(void) {
-    return tcp_expect_foreign() ? SL_SUCCESS : engine_open_network(&tcp_transport);
-}
-
-static bool is_foreign(process_id process) {
-    return process_job(process) != job.id;
+    const struct transport *network = foreign_network();
+    return network ? engine_open_network(network) : SL_SUCCESS;
 }
 
 bool group_has_foreign(const struct group *group) {
     if (!group) return false;
     const struct roster *roster = &group->roster;
-    if (!roster->members) return roster->size && is_foreign(roster->first);
+    if (!roster->members) return roster->size && process_is_foreign(roster->first);
     for (int rank = 0; rank < roster->size; rank++)
-        if (is_foreign(roster->members[rank])) return true;
+        if (process_is_foreign(roster->members[rank])) return true;
     return false;
 }
 
@@ -46,10 +43,12 @@ static int exchange_contacts(struct contacts *contacts, bool from_afar, struct c
         error = p2p_sendrecv(&ours, other, tag, &theirs, other, tag, bridge, NULL);
     if (!error) error = coll_bcast_bytes(remote, theirs.bytes, leader, local, COLL_NOW);
     if (own_error) return own_error;
-    for (size_t index = 0; index < contacts->count && !error; index++)
-        if (!contacts->all[index].port)
-            error = FAIL(SL_ERR_OTHER, "a process on %s cannot listen for other jobs",
-                         contacts->all[index].host);
+    for (struct contact *one = contacts->all; one < contacts->all + contacts->count; one++) {
+        if (one->addresses.count > ADDRESSES_MAX || !memchr(one->host, 0, sizeof one->host))
+            bad_packet(one->process, "its addresses are too many or too long");
+        if (!error && !one->port)
+            error = FAIL(SL_ERR_OTHER, "a process on %s cannot listen for other jobs", one->host);
+    }
     return error;
 }
 
@@ -72,10 +71,10 @@ int foreign_introduce(struct comm *inter, struct comm *local, int leader, struct
         error = exchange_contacts(&contacts, true, local, leader, bridge, other, tag);
     for (struct contact *contact = contacts.all; !error && contact < contacts.all + contacts.count;
          contact++) {
-        if (!is_foreign(contact->process)) continue;
+        if (!process_is_foreign(contact->process)) continue;
         struct link *link = &peer_of(contact->process)->link;
-        tcp_introduce(link, contact);
-        tcp_value_foreign(link, FOREIGN_NEEDED);
+        link_introduce(link, contact);
+        link_value(link, FOREIGN_NEEDED);
     }
     free(contacts.all);
     return error;
@@ -84,16 +83,16 @@ int foreign_introduce(struct comm *inter, struct comm *local, int leader, struct
 static void value_members(const struct group *group, enum foreign_value value) {
     if (!group_has_foreign(group)) return;
     for (int rank = 0; rank < group->roster.size; rank++)
-        if (is_foreign(roster_process(&group->roster, rank)))
-            tcp_value_foreign(&roster_peer(&group->roster, rank)->link, value);
+        if (process_is_foreign(roster_process(&group->roster, rank)))
+            link_value(&roster_peer(&group->roster, rank)->link, value);
 }
 
 void foreign_require_awaited(const struct group *group) {
     if (!group_has_foreign(group)) return;
     for (int rank = 0; rank < group->roster.size; rank++) {
-        if (!is_foreign(roster_process(&group->roster, rank))) continue;
+        if (!process_is_foreign(roster_process(&group->roster, rank))) continue;
         struct peer *peer = roster_peer(&group->roster, rank);
-        const char *loss = tcp_foreign_loss(&peer->link);
+        const char *loss = link_loss(&peer->link);
         if (loss && p2p_awaits(peer))
             fatal("lost a process of another job in MPI_Comm_disconnect: %s", loss);
     }
@@ -103,8 +102,8 @@ static void forget(struct link *link) {
     p2p_forget(peer_of_link(link));
 }
 
-void foreign_review(void) {
-    tcp_devalue_foreign();
+bool foreign_review(void) {
+    links_devalue();
     const struct object_table *groups = &object_tables[OBJECT_GROUP],
                               *comms = &object_tables[OBJECT_COMM];
     for (uint32_t slot = 0; slot < groups->used; slot++)
@@ -115,10 +114,5 @@ void foreign_review(void) {
         value_members(comm->group, FOREIGN_NEEDED);
         value_members(comm->remote, FOREIGN_NEEDED);
     }
-    tcp_drop_unknown_foreign(forget);
-}
-
-void foreign_revoke_key(void) {
-    foreign_review();
-    if (!tcp_knows_foreign()) contact_revoke(MEMBERS_KEY);
+    return links_drop_unknown(forget);
 }

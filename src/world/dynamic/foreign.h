@@ -1,8 +1,8 @@
-/* Foreign peers are the processes of other jobs that this one knows. All are reached by TCP. */
+/* Foreign peers are the processes of other jobs that this one knows. */
 #pragma once
 
 #include "comm/comm.h"
-#include "transport/tcp/contact.h"
+#include "transport/foreign.h"
 
 /* Whether any member is a foreign peer. The group may be NULL. */
 bool group_has_foreign(const struct group *group);
@@ -20,11 +20,9 @@ int foreign_introduce(struct comm *inter, struct comm *local, int leader, struct
                       int other, int tag);
 
 /* Works out which foreign peers matter. One in no communicator that is still connected may die
- * without harm to this job. One in no group either is forgotten once it has ended. */
-void foreign_review(void);
-
-/* After a disconnection: if no foreign peer is left, the key that they were given admits nobody. */
-void foreign_revoke_key(void);
+ * without harm to this job. One in no group either is forgotten once it has ended. True if
+ * any is left in a group. */
+bool foreign_review(void);
 
 /* Ends the job if it waits for a member that has been lost. The group may be NULL. */
 void foreign_require_awaited(const struct group *group);

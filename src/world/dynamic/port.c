@@ -2,14 +2,13 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/tree.h"
 #include "engine/wait.h"
 #include "host/doorbell.h"
-#include "transport/tcp/tcp.h"
 #include "world/dynamic/dynamic.h"
 #include "world/dynamic/foreign.h"
 #include "world/dynamic/port_name.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 /* A client connects, the port's owner accepts, and the client accepts in turn. Until then, either
@@ -29,34 +28,24 @@ struct attempt {
 };
 
 struct port {
+    uint64_t number;
     struct list attempts;
-    uint32_t number;
 };
 
 static struct list attempts = LIST_INIT(attempts);
 static void *ports; /* A search tree. */
-
-static int compare_ports(const void *first, const void *second) {
-    uint32_t a = ((const struct port *)first)->number, b = ((const struct port *)second)->number;
-    return (a > b) - (a < b);
-}
-
-static struct port *find_port(uint32_t number) {
-    struct port **found = tfind(&(struct port){.number = number}, &ports, compare_ports);
-    return found ? *found : NULL;
-}
 
 static struct peer *other_of(const struct attempt *attempt) {
     return roster_peer(&attempt->other->roster, 0);
 }
 
 static bool is_foreign(const struct attempt *attempt) {
-    return process_job(attempt->other->roster.first) != job.id;
+    return process_is_foreign(attempt->other->roster.first);
 }
 
 /* Why the other process is out of reach, or NULL. */
 static const char *loss_of(const struct attempt *attempt) {
-    return is_foreign(attempt) ? tcp_foreign_loss(&other_of(attempt)->link) : NULL;
+    return is_foreign(attempt) ? link_loss(&other_of(attempt)->link) : NULL;
 }
 
 static void tell(const struct attempt *attempt, uint8_t kind) {
@@ -85,7 +74,7 @@ static void attempt_free(struct attempt *attempt) {
 
 static void connect_arrived(struct peer *from, const void *raw) {
     const struct port_header *header = raw;
-    struct port *port = find_port(header->port);
+    struct port *port = tree_find(&ports, header->port);
     struct attempt *attempt = port ? must_have(attempt_new(from->link.process, *header)) : NULL;
     if (attempt)
         list_append(&port->attempts, &attempt->queue);
@@ -122,7 +111,7 @@ int port_open(bool from_afar, char name[PORT_NAME_BYTES]) {
     if (error) return error;
     struct port *port = allocate(1, sizeof *port, "ports");
     if (port) port->number = number;
-    if (!port || !tsearch(port, &ports, compare_ports)) {
+    if (!port || !tsearch(port, &ports, tree_compare)) {
         free(port);
         contact_revoke(number);
         return SL_ERR_NO_MEM;
@@ -145,7 +134,7 @@ static int find_own_port(const char *name, struct port **port) {
     if (error) return error;
     if (contact.process != process_of(job.id, job.rank))
         return FAIL(SL_ERR_PORT, "the port was opened by another process");
-    *port = find_port(contact.key_number);
+    *port = tree_find(&ports, contact.key_number);
     return *port ? SL_SUCCESS : FAIL(SL_ERR_PORT, "the port has been closed");
 }
 
@@ -155,8 +144,8 @@ static void port_close(struct port *port) {
         tell(attempt, PACKET_PORT_REJECT);
         attempt_free(attempt);
     }
-    contact_revoke(port->number);
-    tdelete(port, &ports, compare_ports);
+    contact_revoke((uint32_t)port->number);
+    tdelete(port, &ports, tree_compare);
     free(port);
     doorbell_ring_own(); /* Another thread may be waiting at it. */
 }
@@ -178,7 +167,7 @@ static int make_bridge(const struct attempt *attempt, struct comm **bridge) {
     if (error) return error;
     error = comm_new(self, attempt->other, &errors_return, attempt->header.id, bridge);
     group_free(self);
-    if (!error && is_foreign(attempt)) tcp_value_foreign(&other_of(attempt)->link, FOREIGN_NEEDED);
+    if (!error && is_foreign(attempt)) link_value(&other_of(attempt)->link, FOREIGN_NEEDED);
     return error;
 }
 
@@ -188,7 +177,8 @@ static bool ask(const struct attempt *attempt, uint8_t kind, const atomic_bool *
     tell(attempt, kind);
     struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
     while (!attempt->answer && !loss_of(attempt) && !*abandoned) {
-        if (dialling) *dialling = is_foreign(attempt) && tcp_is_dialling(&other_of(attempt)->link);
+        if (dialling)
+            *dialling = is_foreign(attempt) && link_is_connecting(&other_of(attempt)->link);
         wait_step(&wait);
     }
     wait_end(&wait);
@@ -196,10 +186,10 @@ static bool ask(const struct attempt *attempt, uint8_t kind, const atomic_bool *
 }
 
 /* Takes the oldest from the port's queue. NULL if the port is closed or abandoned first. */
-static struct attempt *await_attempt(uint32_t number, const atomic_bool *abandoned) {
+static struct attempt *await_attempt(uint64_t number, const atomic_bool *abandoned) {
     struct port *port;
     struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
-    while ((port = find_port(number)) && list_empty(&port->attempts) && !*abandoned)
+    while ((port = tree_find(&ports, number)) && list_empty(&port->attempts) && !*abandoned)
         wait_step(&wait);
     wait_end(&wait);
     if (!port || *abandoned) return NULL;
@@ -212,7 +202,7 @@ int port_accept(const char *name, const atomic_bool *abandoned, struct comm **br
     struct port *port;
     int error = find_own_port(name, &port);
     if (error) return error;
-    uint32_t number = port->number;
+    uint64_t number = port->number;
     for (struct attempt *attempt; (attempt = await_attempt(number, abandoned));) {
         bool accepted = ask(attempt, PACKET_PORT_ACCEPT, abandoned, NULL);
         if (accepted) error = make_bridge(attempt, bridge);
@@ -244,7 +234,7 @@ int port_connect(const char *name, const atomic_bool *abandoned, atomic_bool *di
     struct attempt *attempt =
         attempt_new(contact.process, (struct port_header){comm_mint_id(), contact.key_number});
     if (!attempt) return SL_ERR_NO_MEM;
-    if (is_foreign(attempt)) tcp_introduce(&other_of(attempt)->link, &contact);
+    if (is_foreign(attempt)) link_introduce(&other_of(attempt)->link, &contact);
     error = ask(attempt, PACKET_PORT_CONNECT, abandoned, dialling) ? make_bridge(attempt, bridge)
                                                                    : explain_failure(attempt);
     tell(attempt, error ? PACKET_PORT_REJECT : PACKET_PORT_ACCEPT);

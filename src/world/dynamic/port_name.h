@@ -1,7 +1,7 @@
 /* A port's name: all that a client needs, as text that survives shells and files. */
 #pragma once
 
-#include "transport/tcp/contact.h"
+#include "transport/foreign.h"
 #include "world/dynamic/port.h"
 
 void port_name_write(const struct contact *contact, char name[PORT_NAME_BYTES]);

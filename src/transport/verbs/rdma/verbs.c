@@ -2,8 +2,9 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "boot/boot.h"
+#include "transport/blame.h"
 #include "transport/directory.h"
-#include "transport/tcp/contact.h"
 #include "transport/verbs/choice.h"
 #include "transport/verbs/rdma/state.h"
 

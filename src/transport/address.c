@@ -1,4 +1,4 @@
-#include "transport/tcp/address.h"
+#include "transport/address.h"
 
 #include "base/error.h"
 #include "base/settings.h"

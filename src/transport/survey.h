@@ -1,0 +1,53 @@
+/* What a job would ask of the networks and get from them on this host. It needs the settings but no
+ * job, so tools use it too. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum { REASON_TEXT = 256 };
+
+/* How a job's ranks are spread over its hosts. */
+struct spread {
+    int ranks, hosts;
+    int fewest, most, on_first_host;
+};
+
+/* Apart from the limits it is the same on all ranks, so that they size their queues alike. */
+struct verbs_demand {
+    int peers;           /* The most that any rank connects to directly. */
+    size_t locked_limit; /* Bytes for each rank; SIZE_MAX if there is no limit. */
+    /* Each of these may be 0. */
+    int remote_peers, routed_peers; /* What the router goes by, and what it leaves a gateway. */
+    int degree, hops, local_peers;  /* Of the routes, and what they leave any other rank. */
+    int sharers;                    /* Ranks on one device. */
+    uint32_t device_queue_pairs, device_completions;
+};
+
+/* Leaves the device's limits unknown. */
+struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit);
+
+/* The hard limit, to which verbs raises the soft one. */
+size_t verbs_locked_limit(void);
+
+/* What `router=auto` makes of a rank that would have this many peers on other hosts, and may hold
+ * this many descriptors. `fits` says whether their queues would fit in locked memory. */
+bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
+
+/* Whether a job on several hosts would use libfabric. Writes the provider and the domain that it
+ * would use, or why it would not. */
+bool fabric_survey(char *text, size_t room);
+
+/* For one rank, on the chosen port or else on an unlisted device. Amounts of memory are bytes. */
+struct verbs_preview {
+    char absence[REASON_TEXT];   /* If there are no ports, why. */
+    size_t queue_pairs_per_peer; /* There is one more, for setting up connections. */
+    size_t registered_at_start, registered_per_peer, registered_at_most;
+    size_t program_memory, locked_to_start, locked_at_most;
+    bool fits, direct_fits; /* The second is without the router. */
+};
+
+/* Notes each port with why it is passed over or "", and each derived setting with its source. Those
+ * are then the settings' values. */
+typedef void survey_note(const char *name, const char *value, const char *remark);
+int verbs_preview(struct verbs_demand demand, survey_note *port, survey_note *setting,
+                  struct verbs_preview *preview);
