@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What a guest sends. The answer is the host's processor count, with the segment attached. */
+/* What a client sends. The answer is the host's processor count, with the segment attached. */
 struct greeting {
     uint8_t secret[JOB_SECRET_BYTES];
     cpu_set_t allowed[PROCESSOR_SETS];
@@ -60,43 +60,43 @@ int meeting_open(int *listener, struct meeting_place *place) {
 static int admit(int listener, cpu_set_t *allowed) {
     for (;;) {
         struct greeting greeting;
-        int guest = TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
-        if (guest < 0) return -1;
-        if (socket_is_own_users(guest) &&
-            TEMP_FAILURE_RETRY(recv(guest, &greeting, sizeof greeting, 0)) == sizeof greeting &&
+        int client = TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+        if (client < 0) return -1;
+        if (socket_is_own_users(client) &&
+            TEMP_FAILURE_RETRY(recv(client, &greeting, sizeof greeting, 0)) == sizeof greeting &&
             memcmp(greeting.secret, job.secret, sizeof job.secret) == 0) {
             CPU_OR_S(sizeof greeting.allowed, allowed, allowed, greeting.allowed);
-            return guest;
+            return client;
         }
-        close(guest);
+        close(client);
     }
 }
 
-static int send_answer(int guest) {
+static int send_answer(int client) {
     struct answer answer;
     prepare_answer(&answer);
     struct cmsghdr *rights = CMSG_FIRSTHDR(&answer.message);
     *rights = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &job.segment_fd, sizeof(int));
-    return sendmsg(guest, &answer.message, MSG_NOSIGNAL) < 0 ? failed() : SL_SUCCESS;
+    return sendmsg(client, &answer.message, MSG_NOSIGNAL) < 0 ? failed() : SL_SUCCESS;
 }
 
 int meeting_host(int listener) {
     struct greeting all = own_greeting();
-    int count = 0, *guests = allocate(job.local_size, sizeof *guests, "this host's ranks");
-    int error = guests ? boot_make_segment(&job.segment_fd) : SL_ERR_NO_MEM;
+    int count = 0, *clients = allocate(job.local_size, sizeof *clients, "this host's ranks");
+    int error = clients ? boot_make_segment(&job.segment_fd) : SL_ERR_NO_MEM;
     while (!error && count < job.local_size - 1)
-        if ((guests[count] = admit(listener, all.allowed)) >= 0)
+        if ((clients[count] = admit(listener, all.allowed)) >= 0)
             count++;
         else
             error = failed();
     job.host_processors =
         boot_processors_within_quota(CPU_COUNT_S(sizeof all.allowed, all.allowed));
     for (int i = 0; i < count; i++) {
-        if (!error) error = send_answer(guests[i]);
-        close(guests[i]);
+        if (!error) error = send_answer(clients[i]);
+        close(clients[i]);
     }
-    free(guests);
+    free(clients);
     return error;
 }
 

@@ -1,6 +1,6 @@
-/* Joining takes two fences. Each rank puts a card with its host's name; rank 0 alone reads them all
- * and puts the job's description. So no rank depends on how a launcher describes its hosts, and the
- * store's work grows only in step with the ranks. */
+/* Joining takes two fences. Each rank puts a contact with its host's name; rank 0 alone reads them
+ * all and puts the job's description. So no rank depends on how a launcher describes its hosts, and
+ * the store's work grows only in step with the ranks. */
 #include "boot/pmi/pmi.h"
 
 #include "base/error.h"
@@ -46,26 +46,26 @@ static int put_and_free(const char *key, struct bytes *value) {
     return error;
 }
 
-static int put_card(const struct meeting_place *place) {
+static int put_contact(const struct meeting_place *place) {
     struct utsname system;
-    struct bytes card = {0};
+    struct bytes contact = {0};
     uname(&system);
-    put_text(&card, system.nodename);
-    put_block(&card, place, sizeof *place);
-    return put_and_free("card", &card);
+    put_text(&contact, system.nodename);
+    put_block(&contact, place, sizeof *place);
+    return put_and_free("contact", &contact);
 }
 
 struct host_name {
     char text[sizeof((struct utsname){0}.nodename)];
 };
 
-static int get_card(int rank, struct host_name *name, struct meeting_place *place) {
-    struct bytes card = {0};
-    int error = store->get(rank, "card", &card);
-    struct reader reader = reader_of(&card);
+static int get_contact(int rank, struct host_name *name, struct meeting_place *place) {
+    struct bytes contact = {0};
+    int error = store->get(rank, "contact", &contact);
+    struct reader reader = reader_of(&contact);
     snprintf(name->text, sizeof name->text, "%s", get_text(&reader));
     get_exactly(&reader, place, sizeof *place);
-    bytes_free(&card);
+    bytes_free(&contact);
     return error || !reader.failed ? error : damaged("host name");
 }
 
@@ -73,7 +73,7 @@ static int get_card(int rank, struct host_name *name, struct meeting_place *plac
 static int find_hosts(struct host_name *names, int *host_count, struct bytes *host_of_rank) {
     for (int rank = 0; rank < job.size; rank++) {
         struct meeting_place unused;
-        int error = get_card(rank, &names[*host_count], &unused), host = *host_count - 1;
+        int error = get_contact(rank, &names[*host_count], &unused), host = *host_count - 1;
         if (error) return error;
         while (host >= 0 && strcmp(names[host].text, names[*host_count].text) != 0) host--;
         put_int(host_of_rank, host >= 0 ? host : (*host_count)++);
@@ -120,7 +120,7 @@ static int meet_local_ranks(int listener) {
     if (job.local_rank == 0) return meeting_host(listener);
     struct host_name name;
     struct meeting_place place;
-    int error = get_card(hosts[job.host].first_rank, &name, &place);
+    int error = get_contact(hosts[job.host].first_rank, &name, &place);
     return error ? error : meeting_attend(&place);
 }
 
@@ -132,7 +132,7 @@ static int join(void) {
     /* Every rank listens, since none knows yet whether it is its host's first. */
     struct meeting_place place;
     error = meeting_open(&listener, &place);
-    if (!error) error = put_card(&place);
+    if (!error) error = put_contact(&place);
     if (!error) error = store->fence();
     if (!error && job.rank == 0) error = describe_job();
     if (!error) error = store->fence();

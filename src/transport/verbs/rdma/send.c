@@ -62,7 +62,7 @@ static struct slot *begin_numbered(struct connection *connection, size_t payload
 
 /* The immediate data gives the peer a completion too. It does not wait for that while it polls the
  * ring, but nothing else could wake it. Returns the bytes to write. */
-static uint32_t aim_at_ring(struct connection *connection, struct slot *slot, uint32_t bytes,
+static uint32_t put_in_ring(struct connection *connection, struct slot *slot, uint32_t bytes,
                             struct ibv_send_wr *request) {
     uint32_t position = connection->far_ring.position++, padded = (uint32_t)round_up(bytes, 8);
     uint32_t total = padded + sizeof(struct trailer);
@@ -83,7 +83,7 @@ static void finish(struct connection *connection, struct slot *slot, size_t body
     struct ibv_send_wr request = {.sg_list = &data, .opcode = IBV_WR_SEND};
     if (connection->far_ring.credits && ((struct fragment *)slot->data)->type == FRAGMENT_WHOLE &&
         data.length + sizeof(struct trailer) <= verbs.ring_slot_bytes)
-        data.length = aim_at_ring(connection, slot, data.length, &request);
+        data.length = put_in_ring(connection, slot, data.length, &request);
     if (data.length <= verbs.inline_bytes) request.send_flags = IBV_SEND_INLINE;
     send_request(connection, slot, &request);
 }
