@@ -13,11 +13,6 @@
 
 static struct list flows = LIST_INIT(flows);
 
-void protocol_violated(const struct link *from, const char *what) {
-    fatal("rank %d sent %s; check that all ranks use the same version of Sluice",
-          process_rank(from->process), what);
-}
-
 struct flow *flow_of(struct peer *peer) {
     if (peer->flow) return peer->flow;
     struct flow *flow = peer->flow = must_have(allocate(1, sizeof *flow, "flow control"));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "p2p/envelope.h"
+#include "transport/blame.h"
 #include "transport/transport.h"
 
 struct announcement {
@@ -23,5 +24,3 @@ enum verdict {
     VERDICT_DECLINED,  /* No receive fits it. */
     VERDICT_NOT_FIRST, /* The receive that fits takes any tag, so an older message is its due. */
 };
-
-COLD _Noreturn void protocol_violated(const struct link *from, const char *what);

@@ -14,8 +14,8 @@ const char *process_describe(process_id process, const char *host, char text[PRO
     return text;
 }
 
-void bad_packet(process_id from, const char *what) {
+void protocol_violated(const struct link *from, const char *what) {
     char name[PROCESS_TEXT];
-    fatal("%s sent a bad packet: %s. Check that all ranks use one version of Sluice",
-          process_describe(from, "", name), what);
+    fatal("%s sent %s; check that all ranks use the same version of Sluice",
+          process_describe(from->process, "", name), what);
 }

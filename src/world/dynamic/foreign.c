@@ -5,7 +5,6 @@
 #include "coll/coll.h"
 #include "engine/engine.h"
 #include "p2p/p2p.h"
-#include "transport/blame.h"
 
 #include <stdlib.h>
 
@@ -42,14 +41,14 @@ static int exchange_contacts(struct contacts *contacts, bool from_afar, struct c
     if (!error && local->rank == leader)
         error = p2p_sendrecv(&ours, other, tag, &theirs, other, tag, bridge, NULL);
     if (!error) error = coll_bcast_bytes(remote, theirs.bytes, leader, local, COLL_NOW);
-    if (own_error) return own_error;
+    if (own_error || error) return own_error ? own_error : error;
     for (struct contact *one = contacts->all; one < contacts->all + contacts->count; one++) {
         if (one->addresses.count > ADDRESSES_MAX || !memchr(one->host, 0, sizeof one->host))
-            bad_packet(one->process, "its addresses are too many or too long");
-        if (!error && !one->port)
-            error = FAIL(SL_ERR_OTHER, "a process on %s cannot listen for other jobs", one->host);
+            return FAIL(SL_ERR_OTHER, "the addresses that another job sent are damaged");
+        if (!one->port)
+            return FAIL(SL_ERR_OTHER, "a process on %s cannot listen for other jobs", one->host);
     }
-    return error;
+    return SL_SUCCESS;
 }
 
 static bool all_on_one_host(const struct contacts *contacts) {
