@@ -197,6 +197,9 @@ class Wrapper:
             return str(self.call.large).lower()
         if name.isupper():
             return name
+        if "->" in text:
+            owner, _, field = text.partition("->")
+            return f"{self.core(self.by_name[owner])}->{field}"
         p = self.by_name[name]
         if p not in self.parameters:
             return "0"
@@ -208,8 +211,9 @@ class Wrapper:
             # A tool that does not want an info must not be left one to free.
             unwanted = "tool" in self.call.flags and p.kind.name == "info"
             value = f"{name} ? &{value} : NULL" if unwanted else "&" + value
-        if view == "packed":
-            return f"PACKED({', '.join([value, *map(self.element, p.related)])})"
+        if view and p.kind.check == "buffer":
+            related = (self.core(self.by_name[other]) for other in p.related)
+            return f"{view.upper()}({', '.join([value, *related])})"
         return f"as_{view}({value})" if view else value
 
     def owning_parameter(self) -> Parameter | None:

@@ -62,16 +62,6 @@ int abi_type_get_contents(const struct datatype *type, int64_t max_integers, int
     return error;
 }
 
-int abi_type_extent(const struct datatype *type, int64_t *extent) {
-    *extent = type->extent;
-    return SL_SUCCESS;
-}
-
-int abi_type_lb(const struct datatype *type, int64_t *lb) {
-    *lb = type->lb;
-    return SL_SUCCESS;
-}
-
 int abi_type_ub(const struct datatype *type, int64_t *ub) {
     *ub = type->lb + type->extent;
     return SL_SUCCESS;

@@ -12,8 +12,6 @@ int abi_type_get_contents(const struct datatype *type, int64_t max_integers, int
                           int64_t *addresses, int64_t *large_counts, MPI_Datatype *handles,
                           bool large);
 
-int abi_type_extent(const struct datatype *type, int64_t *extent);
-int abi_type_lb(const struct datatype *type, int64_t *lb);
 int abi_type_ub(const struct datatype *type, int64_t *ub);
 
 int abi_get_address(const void *location, int64_t *address);

@@ -35,6 +35,8 @@ static inline int *weights_in(const int *weights) {
 }
 
 #define PACKED(base, count, type) ((const struct buffer[]){buffer_of(base, count, type)})
+#define as_list(value) ((__typeof__(value)[]){value})
+#define give(output, value) (*(output) = (value), SL_SUCCESS)
 #define PROCESS_BUFFER (&bsend_process_buffer)
 
 static inline struct object *as_object(void *object) {

@@ -5,7 +5,7 @@
 #include "boot/method.h"
 #include "boot/protocol.h"
 #include "boot/wire.h"
-#include "os/credentials.h"
+#include "os/socket.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -33,35 +33,20 @@ static int lost_launcher(void) {
     return FAIL(SL_ERR_OTHER, "lost the connection to mpirun: it has ended");
 }
 
-static bool send_all(const char *data, size_t bytes) {
-    for (ssize_t sent; bytes; data += sent, bytes -= (size_t)sent)
-        if ((sent = TEMP_FAILURE_RETRY(send(launcher, data, bytes, MSG_NOSIGNAL))) < 0)
-            return false;
-    return true;
-}
-
 /* Allocates nothing, since it may have to say that memory has run out. */
 static int tell(uint32_t kind, const void *data, size_t bytes) {
     struct header header = {.bytes = (uint32_t)bytes, .kind = kind, .rank = job.rank};
-    bool sent = send_all((const char *)&header, sizeof header) && send_all(data, bytes);
+    bool sent =
+        socket_send_all(launcher, &header, sizeof header) && socket_send_all(launcher, data, bytes);
     return sent ? SL_SUCCESS : lost_launcher();
 }
 
 /* The only descriptor that mpirun ever sends is the segment's. */
 static bool receive(void *to, size_t bytes) {
-    for (struct iovec rest = {to, bytes}; rest.iov_len;) {
-        _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-        struct msghdr message = {.msg_iov = &rest,
-                                 .msg_iovlen = 1,
-                                 .msg_control = control,
-                                 .msg_controllen = sizeof control};
-        ssize_t got = recvmsg(launcher, &message, MSG_CMSG_CLOEXEC);
-        if (got < 0 && errno == EINTR) continue;
-        if (got <= 0) return false;
-        struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-        if (rights) memcpy(&job.segment_fd, CMSG_DATA(rights), sizeof(int));
-        rest = (struct iovec){(char *)rest.iov_base + got, rest.iov_len - (size_t)got};
-    }
+    char *next = to;
+    for (ssize_t got; bytes; next += got, bytes -= (size_t)got)
+        if ((got = socket_receive_descriptor(launcher, next, bytes, &job.segment_fd)) <= 0)
+            return false;
     return true;
 }
 

@@ -70,11 +70,13 @@ static void plan_by_host(struct collective *collective, struct buffer mine, stru
     stage_add(collective, copy_each, &state->all, 0, packing.by_rank, all);
 }
 
-static void plan_allgather(struct collective *collective, const void *send, int64_t count,
-                           struct datatype *type, struct blocks all) {
+static void plan_allgather(struct collective *collective, const struct coll_blocks *send,
+                           const struct coll_blocks *recv) {
     const struct coll_state *state = collective->state;
-    struct buffer mine =
-        send == COLL_IN_PLACE ? block_at(&all, state->all.me) : buffer_of(send, count, type);
+    struct blocks all = blocks_of(collective, recv, state->all.size);
+    struct buffer mine = send->base == COLL_IN_PLACE
+                             ? block_at(&all, state->all.me)
+                             : buffer_of(send->base, send->count, send->type);
     size_t bytes = blocks_bytes(&all, state->all.size);
     if (state->local)
         stage_add(collective, exchange_with_all, &state->all, EVERY_MEMBER, one_block(mine), all);
@@ -84,31 +86,17 @@ static void plan_allgather(struct collective *collective, const void *send, int6
         plan_team_allgather(collective, &state->all, mine, all, bytes);
 }
 
-int coll_allgather(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                   int64_t recv_count, struct datatype *recv_type, struct comm *comm,
-                   struct coll_form form) {
+int coll_allgather(const struct coll_blocks *send, const struct coll_blocks *recv,
+                   struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_ALLGATHER, comm, form);
-    if (plan_check_buffers(collective, send, recv))
-        plan_allgather(collective, send, send_count, send_type,
-                       blocks_of(recv, recv_count, recv_type));
-    return collective_run(collective);
-}
-
-int coll_allgatherv(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                    const int64_t *recv_counts, const int64_t *recv_displacements,
-                    struct datatype *recv_type, struct comm *comm, struct coll_form form) {
-    struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_ALLGATHER, comm, form);
-    if (plan_check_buffers(collective, send, recv))
-        plan_allgather(collective, send, send_count, send_type,
-                       blocks_of_counts(collective, collective->state->all.size, recv, recv_counts,
-                                        recv_displacements, recv_type));
+    if (plan_check_buffers(collective, send->base, recv->base))
+        plan_allgather(collective, send, recv);
     return collective_run(collective);
 }
 
 int coll_allgather_bytes(const void *mine, void *all, size_t bytes_each, struct comm *comm,
                          struct coll_form form) {
-    int64_t count = (int64_t)bytes_each;
-    return coll_allgather(mine, count, DATATYPE(BYTE), all, count, DATATYPE(BYTE), comm, form);
+    return coll_allgather(ONE_BLOCK(mine, bytes_each, DATATYPE(BYTE)),
+                          EQUAL_BLOCKS(all, bytes_each, DATATYPE(BYTE)), comm, form);
 }

@@ -71,9 +71,12 @@ static enum step alltoall_swapping(struct collective *collective, const struct s
     return STEP_AGAIN;
 }
 
-static void plan_alltoall(struct collective *collective, bool in_place, struct blocks from,
-                          struct blocks to) {
+static void plan_alltoall(struct collective *collective, const struct coll_blocks *send,
+                          const struct coll_blocks *recv) {
     const struct team *team = &collective->state->all;
+    bool in_place = send->base == COLL_IN_PLACE;
+    struct blocks to = blocks_of(collective, recv, team->size);
+    struct blocks from = in_place ? to : blocks_of(collective, send, team->size);
     algorithm *way = in_place ? alltoall_swapping : exchange_with_all;
     if (!to.each && !team->remote && coll_prefers(ALLTOALL_BRUCK, team->size, from.first.bytes))
         way = alltoall_bruck;
@@ -81,60 +84,17 @@ static void plan_alltoall(struct collective *collective, bool in_place, struct b
     if (!to.each) stage_offer_node(stage, node_alltoall);
 }
 
-int coll_alltoall(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                  int64_t recv_count, struct datatype *recv_type, struct comm *comm,
+int coll_alltoall(const struct coll_blocks *send, const struct coll_blocks *recv, struct comm *comm,
                   struct coll_form form) {
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_ALLTOALL, comm, form);
-    if (plan_check_buffers(collective, send, recv)) {
-        bool in_place = send == COLL_IN_PLACE;
-        struct blocks to = blocks_of(recv, recv_count, recv_type);
-        plan_alltoall(collective, in_place, in_place ? to : blocks_of(send, send_count, send_type),
-                      to);
-    }
-    return collective_run(collective);
-}
-
-int coll_alltoallv(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
-                   struct datatype *send_type, void *recv, const int64_t *recv_counts,
-                   const int64_t *recv_displacements, struct datatype *recv_type, struct comm *comm,
-                   struct coll_form form) {
-    struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_ALLTOALL, comm, form);
-    if (plan_check_buffers(collective, send, recv)) {
-        int size = collective->state->all.size;
-        struct blocks to =
-            blocks_of_counts(collective, size, recv, recv_counts, recv_displacements, recv_type);
-        struct blocks from = send == COLL_IN_PLACE
-                                 ? to
-                                 : blocks_of_counts(collective, size, send, send_counts,
-                                                    send_displacements, send_type);
-        plan_alltoall(collective, send == COLL_IN_PLACE, from, to);
-    }
-    return collective_run(collective);
-}
-
-int coll_alltoallw(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
-                   struct datatype *const *send_types, void *recv, const int64_t *recv_counts,
-                   const int64_t *recv_displacements, struct datatype *const *recv_types,
-                   struct comm *comm, struct coll_form form) {
-    struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_ALLTOALL, comm, form);
-    if (plan_check_buffers(collective, send, recv)) {
-        int size = collective->state->all.size;
-        struct blocks to =
-            blocks_of_types(collective, size, recv, recv_counts, recv_displacements, recv_types);
-        struct blocks from = send == COLL_IN_PLACE
-                                 ? to
-                                 : blocks_of_types(collective, size, send, send_counts,
-                                                   send_displacements, send_types);
-        plan_alltoall(collective, send == COLL_IN_PLACE, from, to);
-    }
+    if (plan_check_buffers(collective, send->base, recv->base))
+        plan_alltoall(collective, send, recv);
     return collective_run(collective);
 }
 
 int coll_alltoall_bytes(const void *send, void *recv, size_t bytes_each, struct comm *comm,
                         struct coll_form form) {
-    int64_t count = (int64_t)bytes_each;
-    return coll_alltoall(send, count, DATATYPE(BYTE), recv, count, DATATYPE(BYTE), comm, form);
+    return coll_alltoall(EQUAL_BLOCKS(send, bytes_each, DATATYPE(BYTE)),
+                         EQUAL_BLOCKS(recv, bytes_each, DATATYPE(BYTE)), comm, form);
 }

@@ -2,31 +2,20 @@
 
 #include "coll/collective.h"
 
-struct blocks blocks_of_counts(struct collective *collective, int count, const void *base,
-                               const int64_t *counts, const int64_t *displacements,
-                               struct datatype *type) {
+struct blocks blocks_listed(struct collective *collective, const struct coll_blocks *given,
+                            int count) {
     struct buffer *each = collective_memory(collective, (size_t)count * sizeof *each);
     if (!each) return NO_BLOCKS;
-    int64_t next = 0;
+    bool typed = given->shape == BLOCKS_TYPED;
     for (int index = 0; index < count; index++) {
-        int64_t displacement = displacements ? displacements[index] : next;
+        struct datatype *type = typed ? given->types[index] : given->type;
+        int64_t offset = given->displacements[index] * (typed ? 1 : type->extent);
+        /* Programs give MPI_DATATYPE_NULL with a count of 0. */
         each[index] =
-            buffer_moved(buffer_of(base, counts[index], type), displacement * type->extent);
-        next += counts[index];
+            typed && !given->counts[index]
+                ? buffer_of_bytes(NULL, 0)
+                : buffer_moved(buffer_of(given->base, given->counts[index], type), offset);
     }
-    return (struct blocks){.each = each, .count = count};
-}
-
-struct blocks blocks_of_types(struct collective *collective, int count, const void *base,
-                              const int64_t *counts, const int64_t *displacements,
-                              struct datatype *const *types) {
-    struct buffer *each = collective_memory(collective, (size_t)count * sizeof *each);
-    if (!each) return NO_BLOCKS;
-    /* Programs give MPI_DATATYPE_NULL with a count of 0. */
-    for (int index = 0; index < count; index++)
-        each[index] = counts[index] ? buffer_moved(buffer_of(base, counts[index], types[index]),
-                                                   displacements[index])
-                                    : buffer_of_bytes(NULL, 0);
     return (struct blocks){.each = each, .count = count};
 }
 

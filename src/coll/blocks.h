@@ -1,6 +1,7 @@
 /* A program's buffer seen as one block for each rank, whichever way the call described it. */
 #pragma once
 
+#include "coll/coll.h"
 #include "datatype/buffer.h"
 
 struct collective;
@@ -28,27 +29,23 @@ static inline struct blocks one_block(struct buffer buffer) {
     return (struct blocks){.first = buffer};
 }
 
-static inline struct blocks blocks_of(const void *base, int64_t count, struct datatype *type) {
-    return (struct blocks){.first = buffer_of(base, count, type), .stride = count * type->extent};
-}
-
 static inline struct blocks blocks_of_bytes(const void *base, size_t bytes_each) {
     return (struct blocks){.first = buffer_of_bytes(base, bytes_each),
                            .stride = (int64_t)bytes_each};
 }
 
-/* These keep their lists in the collective's memory. If there is none, the collective has failed
- * and the blocks are empty. */
+struct blocks blocks_listed(struct collective *collective, const struct coll_blocks *given,
+                            int count);
 
-/* Displacements count elements. Without them, the blocks follow one another. */
-struct blocks blocks_of_counts(struct collective *collective, int count, const void *base,
-                               const int64_t *counts, const int64_t *displacements,
-                               struct datatype *type);
-
-/* Displacements count bytes. */
-struct blocks blocks_of_types(struct collective *collective, int count, const void *base,
-                              const int64_t *counts, const int64_t *displacements,
-                              struct datatype *const *types);
+/* A call's buffer, for `count` ranks. If the collective has no memory for a list of the blocks, it
+ * fails and they are empty. */
+static ALWAYS_INLINE struct blocks blocks_of(struct collective *collective,
+                                             const struct coll_blocks *given, int count) {
+    if (given->shape >= BLOCKS_VARYING) return blocks_listed(collective, given, count);
+    return (struct blocks){.first = buffer_of(given->base, given->count, given->type),
+                           .stride =
+                               given->shape == BLOCKS_ONE ? 0 : given->count * given->type->extent};
+}
 
 /* Packed bytes in the first `count` blocks. */
 size_t blocks_bytes(const struct blocks *blocks, int count);

@@ -25,41 +25,38 @@ struct coll_form {
 
 #define COLL_NOW ((struct coll_form){.kind = COLL_BLOCKING})
 
+/* A buffer with a block for each rank, as a call describes it. So one function also backs the
+ * calls that end in v and w. */
+struct coll_blocks {
+    enum { BLOCKS_ONE, BLOCKS_EQUAL, BLOCKS_VARYING, BLOCKS_TYPED } shape;
+    const void *base;
+    int64_t count;
+    struct datatype *type;
+    const int64_t *counts, *displacements; /* Displacements count bytes if typed, else elements. */
+    struct datatype *const *types;
+};
+
+#define ONE_BLOCK(base, count, type) \
+    (&(const struct coll_blocks){BLOCKS_ONE, base, count, type, NULL, NULL, NULL})
+#define EQUAL_BLOCKS(base, count, type) \
+    (&(const struct coll_blocks){BLOCKS_EQUAL, base, count, type, NULL, NULL, NULL})
+#define VARYING_BLOCKS(base, counts, displacements, type) \
+    (&(const struct coll_blocks){BLOCKS_VARYING, base, 0, type, counts, displacements, NULL})
+#define TYPED_BLOCKS(base, counts, displacements, types) \
+    (&(const struct coll_blocks){BLOCKS_TYPED, base, 0, NULL, counts, displacements, types})
+
 int coll_barrier(struct comm *comm, struct coll_form form);
 int coll_bcast(void *buffer, int64_t count, struct datatype *type, int root, struct comm *comm,
                struct coll_form form);
 
-int coll_gather(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                int64_t recv_count, struct datatype *recv_type, int root, struct comm *comm,
-                struct coll_form form);
-int coll_gatherv(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                 const int64_t *recv_counts, const int64_t *recv_displacements,
-                 struct datatype *recv_type, int root, struct comm *comm, struct coll_form form);
-int coll_scatter(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                 int64_t recv_count, struct datatype *recv_type, int root, struct comm *comm,
-                 struct coll_form form);
-int coll_scatterv(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
-                  struct datatype *send_type, void *recv, int64_t recv_count,
-                  struct datatype *recv_type, int root, struct comm *comm, struct coll_form form);
-
-int coll_allgather(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                   int64_t recv_count, struct datatype *recv_type, struct comm *comm,
-                   struct coll_form form);
-int coll_allgatherv(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                    const int64_t *recv_counts, const int64_t *recv_displacements,
-                    struct datatype *recv_type, struct comm *comm, struct coll_form form);
-
-int coll_alltoall(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                  int64_t recv_count, struct datatype *recv_type, struct comm *comm,
-                  struct coll_form form);
-int coll_alltoallv(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
-                   struct datatype *send_type, void *recv, const int64_t *recv_counts,
-                   const int64_t *recv_displacements, struct datatype *recv_type, struct comm *comm,
-                   struct coll_form form);
-int coll_alltoallw(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
-                   struct datatype *const *send_types, void *recv, const int64_t *recv_counts,
-                   const int64_t *recv_displacements, struct datatype *const *recv_types,
+int coll_gather(const struct coll_blocks *send, const struct coll_blocks *recv, int root,
+                struct comm *comm, struct coll_form form);
+int coll_scatter(const struct coll_blocks *send, const struct coll_blocks *recv, int root,
+                 struct comm *comm, struct coll_form form);
+int coll_allgather(const struct coll_blocks *send, const struct coll_blocks *recv,
                    struct comm *comm, struct coll_form form);
+int coll_alltoall(const struct coll_blocks *send, const struct coll_blocks *recv, struct comm *comm,
+                  struct coll_form form);
 
 /* These check that the operation is defined for the type. */
 int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
@@ -77,28 +74,10 @@ int coll_scan(const void *send, void *recv, int64_t count, struct datatype *type
 int coll_exscan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
                 struct comm *comm, struct coll_form form);
 
-/* These check that the communicator has a topology. Send arrays have one entry for each
- * destination of the topology, and receive arrays one for each source. */
-int coll_neighbor_allgather(const void *send, int64_t send_count, struct datatype *send_type,
-                            void *recv, int64_t recv_count, struct datatype *recv_type,
-                            struct comm *comm, struct coll_form form);
-int coll_neighbor_allgatherv(const void *send, int64_t send_count, struct datatype *send_type,
-                             void *recv, const int64_t *recv_counts,
-                             const int64_t *recv_displacements, struct datatype *recv_type,
-                             struct comm *comm, struct coll_form form);
-int coll_neighbor_alltoall(const void *send, int64_t send_count, struct datatype *send_type,
-                           void *recv, int64_t recv_count, struct datatype *recv_type,
+/* Every neighbourhood collective. Checks that the communicator has a topology. `send` has a block
+ * for each destination of the topology, and `recv` one for each source. */
+int coll_neighbor_exchange(const struct coll_blocks *send, const struct coll_blocks *recv,
                            struct comm *comm, struct coll_form form);
-int coll_neighbor_alltoallv(const void *send, const int64_t *send_counts,
-                            const int64_t *send_displacements, struct datatype *send_type,
-                            void *recv, const int64_t *recv_counts,
-                            const int64_t *recv_displacements, struct datatype *recv_type,
-                            struct comm *comm, struct coll_form form);
-int coll_neighbor_alltoallw(const void *send, const int64_t *send_counts,
-                            const int64_t *send_displacements, struct datatype *const *send_types,
-                            void *recv, const int64_t *recv_counts,
-                            const int64_t *recv_displacements, struct datatype *const *recv_types,
-                            struct comm *comm, struct coll_form form);
 
 /* For the library's own use, on plain bytes. `mine` may be COLL_IN_PLACE. */
 int coll_bcast_bytes(void *data, size_t bytes, int root, struct comm *comm, struct coll_form form);

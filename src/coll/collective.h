@@ -68,7 +68,8 @@ struct collective {
     struct coll_state *state; /* NULL if planning failed at once. */
     struct channel *channel;
     enum coll_operation operation;
-    int root; /* As the program gave it, if the operation has one. */
+    int root;       /* As the program gave it, if the operation has one. */
+    bool exclusive; /* Of a scan. */
     int tag;
     uint32_t number; /* Among its communicator's persistent collectives, or among the others. */
     int error;

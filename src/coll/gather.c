@@ -60,97 +60,37 @@ void plan_scatter(struct collective *collective, const struct coll_state *state,
     plan_hop(collective, OUTWARD, (struct hop){&state->all, root, blocks, mine});
 }
 
-/* A call's arguments. `counts` and `displacements` are set, on the root, if the blocks vary. */
-struct rooted_call {
-    enum direction direction;
-    bool varying;
-    const void *own, *whole;
-    int64_t own_count, count;
-    struct datatype *own_type, *type;
-    const int64_t *counts, *displacements;
-};
-
-static void plan_call(struct collective *collective, const struct rooted_call *call, int root) {
+/* `whole` is the root's buffer, and `own` each contributor's. */
+static void plan_call(struct collective *collective, enum direction direction,
+                      const struct coll_blocks *own, const struct coll_blocks *whole, int root) {
     const struct coll_state *state = collective->state;
     struct hop hop = {.team = &state->all, .root = root};
-    if (plan_is_root(collective, root))
-        hop.blocks = call->varying ? blocks_of_counts(collective, state->all.size, call->whole,
-                                                      call->counts, call->displacements, call->type)
-                                   : blocks_of(call->whole, call->count, call->type);
+    if (plan_is_root(collective, root)) hop.blocks = blocks_of(collective, whole, state->all.size);
     if (root != SL_ROOT)
-        hop.mine = call->own == COLL_IN_PLACE
-                       ? block_at(&hop.blocks, root)
-                       : buffer_of(call->own, call->own_count, call->own_type);
+        hop.mine = own->base == COLL_IN_PLACE ? block_at(&hop.blocks, root)
+                                              : buffer_of(own->base, own->count, own->type);
     /* Only the root knows varying counts, so those blocks go directly. */
-    if (state->layered && !call->varying &&
+    if (state->layered && whole->shape == BLOCKS_EQUAL &&
         coll_prefers(GATHER_BY_HOST, state->all.size, hop.mine.bytes))
-        plan_by_host(collective, call->direction, state, hop);
+        plan_by_host(collective, direction, state, hop);
     else
-        plan_hop(collective, call->direction, hop);
+        plan_hop(collective, direction, hop);
 }
 
-static int run_call(const struct rooted_call *call, int root, struct comm *comm,
-                    struct coll_form form) {
+int coll_gather(const struct coll_blocks *send, const struct coll_blocks *recv, int root,
+                struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(
-        &frame, call->direction == INWARD ? COLL_GATHER : COLL_SCATTER, comm, form);
-    if (plan_check_rooted(collective, call->own, call->whole, root))
-        plan_call(collective, call, root);
+    struct collective *collective = collective_begin(&frame, COLL_GATHER, comm, form);
+    if (plan_check_rooted(collective, send->base, recv->base, root))
+        plan_call(collective, INWARD, send, recv, root);
     return collective_run(collective);
 }
 
-int coll_gather(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                int64_t recv_count, struct datatype *recv_type, int root, struct comm *comm,
-                struct coll_form form) {
-    struct rooted_call call = {.direction = INWARD,
-                               .own = send,
-                               .own_count = send_count,
-                               .own_type = send_type,
-                               .whole = recv,
-                               .count = recv_count,
-                               .type = recv_type};
-    return run_call(&call, root, comm, form);
-}
-
-int coll_gatherv(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                 const int64_t *recv_counts, const int64_t *recv_displacements,
-                 struct datatype *recv_type, int root, struct comm *comm, struct coll_form form) {
-    struct rooted_call call = {.direction = INWARD,
-                               .varying = true,
-                               .own = send,
-                               .own_count = send_count,
-                               .own_type = send_type,
-                               .whole = recv,
-                               .counts = recv_counts,
-                               .displacements = recv_displacements,
-                               .type = recv_type};
-    return run_call(&call, root, comm, form);
-}
-
-int coll_scatter(const void *send, int64_t send_count, struct datatype *send_type, void *recv,
-                 int64_t recv_count, struct datatype *recv_type, int root, struct comm *comm,
-                 struct coll_form form) {
-    struct rooted_call call = {.direction = OUTWARD,
-                               .own = recv,
-                               .own_count = recv_count,
-                               .own_type = recv_type,
-                               .whole = send,
-                               .count = send_count,
-                               .type = send_type};
-    return run_call(&call, root, comm, form);
-}
-
-int coll_scatterv(const void *send, const int64_t *send_counts, const int64_t *send_displacements,
-                  struct datatype *send_type, void *recv, int64_t recv_count,
-                  struct datatype *recv_type, int root, struct comm *comm, struct coll_form form) {
-    struct rooted_call call = {.direction = OUTWARD,
-                               .varying = true,
-                               .own = recv,
-                               .own_count = recv_count,
-                               .own_type = recv_type,
-                               .whole = send,
-                               .counts = send_counts,
-                               .displacements = send_displacements,
-                               .type = send_type};
-    return run_call(&call, root, comm, form);
+int coll_scatter(const struct coll_blocks *send, const struct coll_blocks *recv, int root,
+                 struct comm *comm, struct coll_form form) {
+    struct collective_frame frame;
+    struct collective *collective = collective_begin(&frame, COLL_SCATTER, comm, form);
+    if (plan_check_rooted(collective, recv->base, send->base, root))
+        plan_call(collective, OUTWARD, recv, send, root);
+    return collective_run(collective);
 }

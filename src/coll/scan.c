@@ -6,8 +6,8 @@
 
 /* After round r, a member's running total covers itself and the 2^(r+1) - 1 members below it. An
  * exclusive scan keeps a second total, without its own operand. */
-static enum step scan_doubling(struct collective *collective, const struct stage *stage,
-                               bool exclusive) {
+static enum step scan_doubling(struct collective *collective, const struct stage *stage) {
+    bool exclusive = collective->exclusive;
     int size = stage->team->size, me = stage->team->me;
     size_t bytes = stage->from.first.bytes, room = round_up(bytes, CACHE_LINE);
     char *arriving = stage_workspace(collective, exclusive ? 2 * room : room);
@@ -33,8 +33,8 @@ static enum step scan_doubling(struct collective *collective, const struct stage
 
 /* Each member adds its operand to the total of those below, and passes that up. It is the least
  * work in all, and so the fastest way for ranks that share processors. */
-static enum step scan_chain(struct collective *collective, const struct stage *stage,
-                            bool exclusive) {
+static enum step scan_chain(struct collective *collective, const struct stage *stage) {
+    bool exclusive = collective->exclusive;
     int me = stage->team->me;
     bool is_last = me == stage->team->size - 1;
     struct buffer total = stage->from.first;
@@ -56,35 +56,15 @@ static enum step scan_chain(struct collective *collective, const struct stage *s
     return STEP_DONE;
 }
 
-static enum step scan(struct collective *collective, const struct stage *stage, bool exclusive) {
-    bool crowded = stage->team->shares_memory && collective->channel->crowded;
-    return (crowded || stage->team->size == 2 ? scan_chain : scan_doubling)(collective, stage,
-                                                                            exclusive);
-}
-
-static enum step scan_inclusive(struct collective *collective, const struct stage *stage) {
-    return scan(collective, stage, false);
-}
-
-static enum step scan_exclusive(struct collective *collective, const struct stage *stage) {
-    return scan(collective, stage, true);
-}
-
-static ALWAYS_INLINE void plan_scan(struct collective *collective, algorithm *way,
-                                    struct buffer data, struct buffer room) {
+static ALWAYS_INLINE void plan_scan(struct collective *collective, struct buffer data,
+                                    struct buffer room) {
+    const struct team *team = &collective->state->all;
+    bool chain = team->size == 2 || (team->shares_memory && collective->channel->crowded);
     struct buffer mine = plan_packed(collective, data);
     struct buffer result = plan_packed_room(collective, room);
-    stage_add(collective, way, &collective->state->all, EVERY_MEMBER, one_block(mine),
+    stage_add(collective, chain ? scan_chain : scan_doubling, team, EVERY_MEMBER, one_block(mine),
               one_block(result));
     plan_unpack(collective, room, result);
-}
-
-static void plan_inclusive(struct collective *collective, struct buffer data, struct buffer room) {
-    plan_scan(collective, scan_inclusive, data, room);
-}
-
-static void plan_exclusive(struct collective *collective, struct buffer data, struct buffer room) {
-    plan_scan(collective, scan_exclusive, data, room);
 }
 
 static int run(bool exclusive, const void *send, void *recv, int64_t count, struct datatype *type,
@@ -95,14 +75,14 @@ static int run(bool exclusive, const void *send, void *recv, int64_t count, stru
     struct collective *collective = collective_begin(&frame, COLL_SCAN, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type) &&
         (send != COLL_IN_PLACE || plan_check_room(collective, buffer_of(recv, count, type)))) {
+        collective->exclusive = exclusive;
         const void *own = send == COLL_IN_PLACE ? recv : send;
         int64_t due = exclusive && comm->rank == 0 ? 0 : count;
         if (needs_passes(count, type))
-            plan_alike_passes(collective, exclusive ? plan_exclusive : plan_inclusive,
-                              buffer_of(own, count, type), buffer_of(recv, due, type), PASS_BYTES);
+            plan_alike_passes(collective, plan_scan, buffer_of(own, count, type),
+                              buffer_of(recv, due, type), PASS_BYTES);
         else
-            plan_scan(collective, exclusive ? scan_exclusive : scan_inclusive,
-                      buffer_of(own, count, type), buffer_of(recv, due, type));
+            plan_scan(collective, buffer_of(own, count, type), buffer_of(recv, due, type));
     }
     return collective_run(collective);
 }

@@ -101,13 +101,3 @@ int group_free(struct group *group) {
     object_release(&group->object);
     return SL_SUCCESS;
 }
-
-int group_size(const struct group *group, int *size) {
-    *size = group->roster.size;
-    return SL_SUCCESS;
-}
-
-int group_rank(const struct group *group, int *rank) {
-    *rank = group->rank;
-    return SL_SUCCESS;
-}

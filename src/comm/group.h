@@ -31,8 +31,6 @@ static inline struct group *group_retain(struct group *group) {
 }
 
 int group_free(struct group *group);
-int group_size(const struct group *group, int *size);
-int group_rank(const struct group *group, int *rank);
 
 /* These check their ranks. SL_PROC_NULL translates to itself. */
 int group_translate_ranks(struct group *from, int count, const int *ranks, struct group *to,
@@ -41,7 +39,10 @@ int group_compare(struct group *first, struct group *second, int *result);
 int group_union(struct group *first, struct group *second, struct group **result);
 int group_intersection(struct group *first, struct group *second, struct group **result);
 int group_difference(struct group *first, struct group *second, struct group **result);
-int group_incl(struct group *group, int count, const int *ranks, struct group **result);
-int group_excl(struct group *group, int count, const int *ranks, struct group **result);
-int group_range_incl(struct group *group, int count, int ranges[][3], struct group **result);
-int group_range_excl(struct group *group, int count, int ranges[][3], struct group **result);
+
+enum group_selection { GROUP_INCLUDE, GROUP_EXCLUDE };
+
+int group_select_ranks(const struct group *group, int count, const int *ranks,
+                       enum group_selection which, struct group **result);
+int group_select_ranges(const struct group *group, int count, int ranges[][3],
+                        enum group_selection which, struct group **result);

@@ -120,10 +120,10 @@ static int pick_range(struct selection *selection, const int range[3]) {
     return error;
 }
 
-static int selection_end(struct selection *selection, int error, bool invert,
+static int selection_end(struct selection *selection, int error, enum group_selection which,
                          struct group **result) {
     const struct group *group = selection->group;
-    if (!error && invert) {
+    if (!error && which == GROUP_EXCLUDE) {
         selection->size = 0;
         for (int rank = 0; rank < group->roster.size; rank++)
             if (!selection->picked[rank])
@@ -136,34 +136,18 @@ static int selection_end(struct selection *selection, int error, bool invert,
     return error;
 }
 
-static int select_ranks(const struct group *group, int count, const int *ranks, bool invert,
-                        struct group **result) {
+int group_select_ranks(const struct group *group, int count, const int *ranks,
+                       enum group_selection which, struct group **result) {
     struct selection selection;
     int error = selection_begin(&selection, group, count);
     for (int i = 0; i < count && !error; i++) error = pick(&selection, ranks[i]);
-    return selection_end(&selection, error, invert, result);
+    return selection_end(&selection, error, which, result);
 }
 
-static int select_ranges(const struct group *group, int count, int ranges[][3], bool invert,
-                         struct group **result) {
+int group_select_ranges(const struct group *group, int count, int ranges[][3],
+                        enum group_selection which, struct group **result) {
     struct selection selection;
     int error = selection_begin(&selection, group, count);
     for (int i = 0; i < count && !error; i++) error = pick_range(&selection, ranges[i]);
-    return selection_end(&selection, error, invert, result);
-}
-
-int group_incl(struct group *group, int count, const int *ranks, struct group **result) {
-    return select_ranks(group, count, ranks, false, result);
-}
-
-int group_excl(struct group *group, int count, const int *ranks, struct group **result) {
-    return select_ranks(group, count, ranks, true, result);
-}
-
-int group_range_incl(struct group *group, int count, int ranges[][3], struct group **result) {
-    return select_ranges(group, count, ranges, false, result);
-}
-
-int group_range_excl(struct group *group, int count, int ranges[][3], struct group **result) {
-    return select_ranges(group, count, ranges, true, result);
+    return selection_end(&selection, error, which, result);
 }

@@ -192,11 +192,6 @@ int info_get_string(const struct info *info, const char *key, int *room, char *v
     return error || !*found ? error : text_report(info_lookup(info, key), room, value);
 }
 
-int info_get_nkeys(const struct info *info, int *count) {
-    *count = (int)info->entries.count;
-    return SL_SUCCESS;
-}
-
 int info_get_nthkey(const struct info *info, int n, const char **key) {
     if (n < 0 || (size_t)n >= info->entries.count)
         return FAIL(SL_ERR_ARG, "there is no key number %d; the info has %zu, numbered from 0", n,

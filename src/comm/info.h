@@ -24,7 +24,6 @@ int info_delete(struct info *info, const char *key);
 int info_get(const struct info *info, const char *key, int length, char *value, int *found);
 int info_get_string(const struct info *info, const char *key, int *room, char *value, int *found);
 int info_get_valuelen(const struct info *info, const char *key, int *length, int *found);
-int info_get_nkeys(const struct info *info, int *count);
 
 /* The key stays the info's. */
 int info_get_nthkey(const struct info *info, int n, const char **key);

@@ -28,8 +28,8 @@ int type_contiguous(int64_t count, struct datatype *old, struct datatype **type,
     return datatype_create(shape_of(old, count), contents, type);
 }
 
-static int create_vector(int combiner, int64_t count, int64_t length, int64_t stride,
-                         struct datatype *old, struct datatype **type, bool large) {
+int type_create_vector(int combiner, int64_t count, int64_t length, int64_t stride,
+                       struct datatype *old, struct datatype **type, bool large) {
     int error = check_count(count);
     if (!error) error = check_lengths(&length, 1);
     if (error) return error;
@@ -43,24 +43,16 @@ static int create_vector(int combiner, int64_t count, int64_t length, int64_t st
     return datatype_create(shape, contents, type);
 }
 
-int type_vector(int64_t count, int64_t length, int64_t stride, struct datatype *old,
-                struct datatype **type, bool large) {
-    return create_vector(SL_COMBINER_VECTOR, count, length, stride, old, type, large);
-}
-
-int type_create_hvector(int64_t count, int64_t length, int64_t stride, struct datatype *old,
-                        struct datatype **type, bool large) {
-    return create_vector(SL_COMBINER_HVECTOR, count, length, stride, old, type, large);
-}
-
-/* The combiner says whether `lengths` and `members` have one entry, or one for each block. */
-static int create_list(int combiner, int64_t count, const int64_t *lengths,
-                       const int64_t *displacements, struct datatype *const *members,
-                       struct datatype **type, bool large) {
+int type_create_list(int combiner, int64_t count, const int64_t *lengths,
+                     const int64_t *displacements, struct datatype *const *members,
+                     struct datatype **type, bool large) {
     bool one_length =
         combiner == SL_COMBINER_INDEXED_BLOCK || combiner == SL_COMBINER_HINDEXED_BLOCK;
     bool one_member = combiner != SL_COMBINER_STRUCT;
     bool in_bytes = combiner != SL_COMBINER_INDEXED && combiner != SL_COMBINER_INDEXED_BLOCK;
+    for (int64_t i = 0; !one_member && i < count; i++)
+        if (!members[i])
+            return FAIL(SL_ERR_TYPE, "the type of block %" PRId64 " is MPI_DATATYPE_NULL", i);
     size_t blocks = (size_t)count, length_count = one_length ? 1 : blocks;
     int error = check_count(count);
     if (!error) error = check_lengths(lengths, (int64_t)length_count);
@@ -81,35 +73,6 @@ static int create_list(int combiner, int64_t count, const int64_t *lengths,
         shape_list_add(&list, block);
     }
     return datatype_create(shape_list_finish(&list), contents, type);
-}
-
-int type_indexed(int64_t count, const int64_t *lengths, const int64_t *displacements,
-                 struct datatype *old, struct datatype **type, bool large) {
-    return create_list(SL_COMBINER_INDEXED, count, lengths, displacements, &old, type, large);
-}
-
-int type_create_hindexed(int64_t count, const int64_t *lengths, const int64_t *displacements,
-                         struct datatype *old, struct datatype **type, bool large) {
-    return create_list(SL_COMBINER_HINDEXED, count, lengths, displacements, &old, type, large);
-}
-
-int type_create_indexed_block(int64_t count, int64_t length, const int64_t *displacements,
-                              struct datatype *old, struct datatype **type, bool large) {
-    return create_list(SL_COMBINER_INDEXED_BLOCK, count, &length, displacements, &old, type, large);
-}
-
-int type_create_hindexed_block(int64_t count, int64_t length, const int64_t *displacements,
-                               struct datatype *old, struct datatype **type, bool large) {
-    return create_list(SL_COMBINER_HINDEXED_BLOCK, count, &length, displacements, &old, type,
-                       large);
-}
-
-int type_create_struct(int64_t count, const int64_t *lengths, const int64_t *displacements,
-                       struct datatype *const *members, struct datatype **type, bool large) {
-    for (int64_t i = 0; i < count; i++)
-        if (!members[i])
-            return FAIL(SL_ERR_TYPE, "the type of block %" PRId64 " is MPI_DATATYPE_NULL", i);
-    return create_list(SL_COMBINER_STRUCT, count, lengths, displacements, members, type, large);
 }
 
 int type_create_resized(struct datatype *old, int64_t lb, int64_t extent, struct datatype **type,

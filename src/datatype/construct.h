@@ -3,23 +3,18 @@
  * and sizes, and fails with SL_ERR_VALUE_TOO_LARGE if a size or bound does not fit in 64 bits. */
 #pragma once
 
+#include "base/constants.h"
 #include "datatype/datatype.h"
 
 int type_contiguous(int64_t count, struct datatype *old, struct datatype **type, bool large);
-int type_vector(int64_t count, int64_t length, int64_t stride, struct datatype *old,
-                struct datatype **type, bool large);
-int type_create_hvector(int64_t count, int64_t length, int64_t stride, struct datatype *old,
-                        struct datatype **type, bool large);
-int type_indexed(int64_t count, const int64_t *lengths, const int64_t *displacements,
-                 struct datatype *old, struct datatype **type, bool large);
-int type_create_hindexed(int64_t count, const int64_t *lengths, const int64_t *displacements,
-                         struct datatype *old, struct datatype **type, bool large);
-int type_create_indexed_block(int64_t count, int64_t length, const int64_t *displacements,
-                              struct datatype *old, struct datatype **type, bool large);
-int type_create_hindexed_block(int64_t count, int64_t length, const int64_t *displacements,
-                               struct datatype *old, struct datatype **type, bool large);
-int type_create_struct(int64_t count, const int64_t *lengths, const int64_t *displacements,
-                       struct datatype *const *members, struct datatype **type, bool large);
+/* For SL_COMBINER_VECTOR and SL_COMBINER_HVECTOR. */
+int type_create_vector(int combiner, int64_t count, int64_t length, int64_t stride,
+                       struct datatype *old, struct datatype **type, bool large);
+/* For a struct and the four indexed types. The combiner says whether `lengths` and `members` have
+ * one entry, or one for each block. */
+int type_create_list(int combiner, int64_t count, const int64_t *lengths,
+                     const int64_t *displacements, struct datatype *const *members,
+                     struct datatype **type, bool large);
 int type_create_subarray(int dimensions, const int64_t *sizes, const int64_t *subsizes,
                          const int64_t *starts, int order, struct datatype *old,
                          struct datatype **type, bool large);
@@ -38,8 +33,7 @@ int type_dup(struct datatype *old, struct datatype **type);
 
 /* The same arguments give the same permanent type. Either of `precision` and `range` may be
  * SL_UNDEFINED. */
-int type_create_f90_real(int precision, int range, struct datatype **type);
-int type_create_f90_complex(int precision, int range, struct datatype **type);
+int type_create_f90_float(int combiner, int precision, int range, struct datatype **type);
 int type_create_f90_integer(int range, struct datatype **type);
 
 int type_match_size(int type_class, int size, struct datatype **type);

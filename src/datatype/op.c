@@ -70,11 +70,6 @@ int op_free(struct op *op) {
     return SL_SUCCESS;
 }
 
-int op_commutative(const struct op *op, int *commutative) {
-    *commutative = op->commutative;
-    return SL_SUCCESS;
-}
-
 static int resolve_predefined(struct reducer *reducer, struct op *op, struct datatype *type) {
     const struct datatype *basic = type->basic;
     enum domain domain = rules[op->code - OP_NULL].domain;

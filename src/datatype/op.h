@@ -55,7 +55,6 @@ static inline struct op *op_predefined(uintptr_t handle) {
 int op_create(op_trampoline *trampoline, void (*function)(void), bool commutative, bool large,
               struct op **op);
 int op_free(struct op *op);
-int op_commutative(const struct op *op, int *commutative);
 const char *op_name(const struct op *op);
 
 /* out = left op right, over `bytes` of packed elements. `out` may be either operand, but may not

@@ -4,15 +4,10 @@
 
 #include "datatype/datatype.h"
 
-int pack(const void *from, int64_t count, const struct datatype *type, void *packed, int64_t size,
-         int64_t *position);
-int unpack(const void *packed, int64_t size, int64_t *position, void *to, int64_t count,
-           const struct datatype *type);
-int pack_size(int64_t count, const struct datatype *type, int64_t *size);
-
-int pack_external(const char *representation, const void *from, int64_t count,
-                  const struct datatype *type, void *packed, int64_t size, int64_t *position);
-int unpack_external(const char *representation, const void *packed, int64_t size, int64_t *position,
-                    void *to, int64_t count, const struct datatype *type);
-int pack_external_size(const char *representation, int64_t count, const struct datatype *type,
-                       int64_t *size);
+/* `representation` is "external32", or NULL for the native form. */
+int pack(const char *representation, const void *from, int64_t count, const struct datatype *type,
+         void *packed, int64_t size, int64_t *position);
+int unpack(const char *representation, const void *packed, int64_t size, int64_t *position,
+           void *to, int64_t count, const struct datatype *type);
+int pack_size(const char *representation, int64_t count, const struct datatype *type,
+              int64_t *bytes);

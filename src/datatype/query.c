@@ -7,11 +7,6 @@
 
 #include <inttypes.h>
 
-int type_size(const struct datatype *type, int64_t *size) {
-    *size = type->size;
-    return SL_SUCCESS;
-}
-
 int type_get_extent(const struct datatype *type, int64_t *lb, int64_t *extent) {
     *lb = type->lb;
     *extent = type->extent;

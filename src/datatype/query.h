@@ -4,7 +4,6 @@
 
 #include "datatype/datatype.h"
 
-int type_size(const struct datatype *type, int64_t *size);
 int type_get_extent(const struct datatype *type, int64_t *lb, int64_t *extent);
 int type_get_true_extent(const struct datatype *type, int64_t *lb, int64_t *extent);
 

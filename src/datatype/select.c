@@ -56,7 +56,7 @@ static int kind_type(int combiner, const int *arguments, size_t count, enum pred
     return SL_SUCCESS;
 }
 
-static int real_kind_type(int combiner, int precision, int range, struct datatype **type) {
+int type_create_f90_float(int combiner, int precision, int range, struct datatype **type) {
     if (precision == SL_UNDEFINED && range == SL_UNDEFINED)
         return FAIL(SL_ERR_ARG, "the precision and the range may not both be MPI_UNDEFINED");
     for (size_t i = 0; i < COUNT_OF(real_kinds); i++)
@@ -67,14 +67,6 @@ static int real_kind_type(int combiner, int precision, int range, struct datatyp
                              type);
     return FAIL(SL_ERR_ARG, "no kind has precision %d and range %d; the limits are 33 and 4931",
                 precision, range);
-}
-
-int type_create_f90_real(int precision, int range, struct datatype **type) {
-    return real_kind_type(SL_COMBINER_F90_REAL, precision, range, type);
-}
-
-int type_create_f90_complex(int precision, int range, struct datatype **type) {
-    return real_kind_type(SL_COMBINER_F90_COMPLEX, precision, range, type);
 }
 
 int type_create_f90_integer(int range, struct datatype **type) {

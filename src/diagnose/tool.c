@@ -1,5 +1,6 @@
 /* Opening and closing the tool interface, and the conventions that all of its calls follow. */
 #include "base/memory.h"
+#include "base/word.h"
 #include "boot/boot.h"
 #include "diagnose/tool_parts.h"
 #include "engine/lock.h"
@@ -15,6 +16,11 @@ struct handle_record {
     const struct list *live;
     struct list handle[];
 };
+
+const struct catalogue *const catalogues[] = {[TOOL_CVARS] = &cvar_catalogue,
+                                              [TOOL_PVARS] = &pvar_catalogue,
+                                              [TOOL_EVENTS] = &event_catalogue,
+                                              [TOOL_CATEGORIES] = &category_catalogue};
 
 int tool_init_thread(int required, int *provided) {
     if (required == SL_THREAD_MULTIPLE) lock_allow_threads();
@@ -40,22 +46,23 @@ bool tool_in_job(void) {
     return job.size && job.segment_fd >= 0;
 }
 
-int catalogue_count(const struct catalogue *catalogue, int *count) {
+int tool_get_num(enum tool_member kind, int *count) {
     int error = tool_check_open();
-    if (!error) give_int(catalogue->count(), count);
+    if (!error) give_int(catalogues[kind]->count(), count);
     return error;
 }
 
-int catalogue_check(const struct catalogue *catalogue, int index) {
+int catalogue_check(enum tool_member kind, int index) {
     int error = tool_check_open();
-    return error || (index >= 0 && index < catalogue->count()) ? error : SL_T_ERR_INVALID_INDEX;
+    return error || (index >= 0 && index < catalogues[kind]->count()) ? error
+                                                                      : SL_T_ERR_INVALID_INDEX;
 }
 
-int catalogue_find(const struct catalogue *catalogue, const char *name, int *index) {
+int tool_get_index(enum tool_member kind, const char *name, int *index) {
     int error = tool_check_open();
     if (error) return error;
-    for (int i = 0; i < catalogue->count(); i++) {
-        if (strcmp(catalogue->name(i), name) != 0) continue;
+    for (int i = 0; i < catalogues[kind]->count(); i++) {
+        if (strcmp(catalogues[kind]->name(i), name) != 0) continue;
         give_int(i, index);
         return SL_SUCCESS;
     }
@@ -93,16 +100,21 @@ void handle_delete(void *handle) {
     free(CONTAINER_OF(handle, struct handle_record, handle));
 }
 
+int handle_free(const struct list *live, void **handle) {
+    int error = handle_check(live, *handle, SL_T_ERR_INVALID_HANDLE);
+    if (error) return error;
+    handle_delete(*handle);
+    *handle = NULL;
+    return SL_SUCCESS;
+}
+
 void handles_delete(struct list *live) {
     LIST_FOR_EACH (node, live) handle_delete(node);
 }
 
 bool starts_with_any(const char *name, const char *prefixes) {
-    while (*prefixes) {
-        size_t length = strcspn(prefixes, " ");
-        if (strncmp(name, prefixes, length) == 0) return true;
-        prefixes += length + (prefixes[length] == ' ');
-    }
+    for (struct word rest = word_of(prefixes), prefix; word_next(&rest, " ", &prefix);)
+        if (strncmp(name, prefix.start, prefix.length) == 0) return true;
     return false;
 }
 

@@ -8,10 +8,15 @@
 int tool_init_thread(int required, int *provided);
 int tool_finalize(void);
 
+enum tool_member { TOOL_CVARS, TOOL_PVARS, TOOL_EVENTS, TOOL_CATEGORIES };
+
+/* None of these come or go, so the number of categories also serves as their update stamp. */
+int tool_get_num(enum tool_member kind, int *count);
+int tool_get_index(enum tool_member kind, const char *name, int *index);
+
 /* Control variables are the settings. An enumeration is the choices of one. */
 int tool_enum_get_info(const void *enumeration, int *count, char *name, int *name_room);
 int tool_enum_get_item(const void *enumeration, int index, int *value, char *name, int *name_room);
-int tool_cvar_get_num(int *count);
 int tool_cvar_get_info(int index, char *name, int *name_room, int *verbosity,
                        struct datatype **type, void **enumeration, char *help, int *help_room,
                        int *binding, int *scope);
@@ -24,7 +29,8 @@ int tool_cvar_write(const void *handle, const void *value);
 /* Stands for every handle of a session. */
 #define TOOL_ALL_HANDLES ((void *)1)
 
-int tool_pvar_get_num(int *count);
+enum pvar_action { PVAR_START, PVAR_STOP, PVAR_RESET };
+
 int tool_pvar_get_info(int index, char *name, int *name_room, int *verbosity, int *class,
                        struct datatype **type, void **enumeration, char *help, int *help_room,
                        int *binding, int *read_only, int *continuous, int *atomic);
@@ -35,22 +41,15 @@ int tool_pvar_session_free(void **session);
 int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, void **handle,
                            int *count);
 int tool_pvar_handle_free(void *session, void **handle);
-int tool_pvar_start(void *session, void *handle);
-int tool_pvar_stop(void *session, void *handle);
-int tool_pvar_reset(void *session, void *handle);
+int tool_pvar_apply(void *session, void *handle, enum pvar_action action);
 int tool_pvar_read(void *session, void *handle, void *values);
 int tool_pvar_readreset(void *session, void *handle, void *values);
 int tool_pvar_write(void *session, void *handle, const void *values);
 
-enum tool_member { TOOL_CVARS, TOOL_PVARS, TOOL_EVENTS, TOOL_CATEGORIES };
-
-int tool_category_get_num(int *count);
 int tool_category_get_info(int index, char *name, int *name_room, char *help, int *help_room,
                            int *cvars, int *pvars, int *subcategories);
-int tool_category_get_index(const char *name, int *index);
 int tool_category_get_members(int index, enum tool_member kind, int room, int *indexes);
 int tool_category_get_num_events(int index, int *count);
-int tool_category_changed(int *stamp);
 
 /* How a front end calls the program's event callbacks. */
 typedef void tool_callback(void);
@@ -67,12 +66,10 @@ int tool_source_get_info(int index, char *name, int *name_room, char *help, int 
                          int *ordering, int64_t *ticks_per_second, int64_t *max_ticks,
                          struct info **info);
 int tool_source_get_timestamp(int index, int64_t *timestamp);
-int tool_event_get_num(int *count);
 
 /* Every event is one MPI_INT, so the front end gives the layout. `info` is made only if wanted. */
 int tool_event_get_info(int index, char *name, int *name_room, int *verbosity, void **enumeration,
                         struct info **info, char *help, int *help_room, int *binding);
-int tool_event_get_index(const char *name, int *index);
 int tool_event_handle_alloc(int index, const struct event_trampolines *trampolines,
                             void **registration);
 int tool_event_handle_free(void *registration, void *state, tool_callback *function);
@@ -80,8 +77,8 @@ int tool_event_register_callback(void *registration, int safety, void *state,
                                  tool_callback *function);
 int tool_event_set_dropped_handler(void *registration, tool_callback *function);
 
-/* No hint has an effect, on a registration or on its callbacks. */
-int tool_event_set_info(void *registration);
+/* No hint has an effect, on a registration or on its callbacks, so setting one only checks. */
+int tool_event_check(const void *registration);
 int tool_event_get_hints(void *registration, struct info **info);
 
 /* For callbacks, which may run on the helper thread, so these need no lock. */

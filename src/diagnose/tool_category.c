@@ -26,12 +26,7 @@ static const char *name_at(int index) {
     return categories[index].name;
 }
 
-static const struct catalogue category_catalogue = {category_count, name_at};
-
-static const struct catalogue *const catalogues[] = {[TOOL_CVARS] = &cvar_catalogue,
-                                                     [TOOL_PVARS] = &pvar_catalogue,
-                                                     [TOOL_EVENTS] = &event_catalogue,
-                                                     [TOOL_CATEGORIES] = &category_catalogue};
+const struct catalogue category_catalogue = {category_count, name_at};
 
 static bool contains(int category, enum tool_member kind, int member) {
     if (kind == TOOL_CATEGORIES) return category == ROOT && member != ROOT;
@@ -52,13 +47,9 @@ static int list_members(int category, enum tool_member kind, int room, int *inde
     return count;
 }
 
-int tool_category_get_num(int *count) {
-    return catalogue_count(&category_catalogue, count);
-}
-
 int tool_category_get_info(int index, char *name, int *name_room, char *help, int *help_room,
                            int *cvars, int *pvars, int *subcategories) {
-    int error = catalogue_check(&category_catalogue, index);
+    int error = catalogue_check(TOOL_CATEGORIES, index);
     if (error) return error;
     give_text(categories[index].name, name, name_room);
     give_text(categories[index].help, help, help_room);
@@ -68,23 +59,14 @@ int tool_category_get_info(int index, char *name, int *name_room, char *help, in
     return SL_SUCCESS;
 }
 
-int tool_category_get_index(const char *name, int *index) {
-    return catalogue_find(&category_catalogue, name, index);
-}
-
 int tool_category_get_members(int index, enum tool_member kind, int room, int *indexes) {
-    int error = catalogue_check(&category_catalogue, index);
+    int error = catalogue_check(TOOL_CATEGORIES, index);
     if (!error) list_members(index, kind, room, indexes);
     return error;
 }
 
 int tool_category_get_num_events(int index, int *count) {
-    int error = catalogue_check(&category_catalogue, index);
+    int error = catalogue_check(TOOL_CATEGORIES, index);
     if (!error) give_int(list_members(index, TOOL_EVENTS, 0, NULL), count);
     return error;
-}
-
-/* They never change, so their number serves as the stamp. */
-int tool_category_changed(int *stamp) {
-    return tool_category_get_num(stamp);
 }

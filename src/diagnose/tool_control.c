@@ -82,14 +82,10 @@ int tool_enum_get_item(const void *enumeration, int index, int *value, char *nam
     return SL_SUCCESS;
 }
 
-int tool_cvar_get_num(int *count) {
-    return catalogue_count(&cvar_catalogue, count);
-}
-
 int tool_cvar_get_info(int index, char *name, int *name_room, int *verbosity,
                        struct datatype **type, void **enumeration, char *help, int *help_room,
                        int *binding, int *scope) {
-    int error = catalogue_check(&cvar_catalogue, index);
+    int error = catalogue_check(TOOL_CVARS, index);
     if (error) return error;
     const struct setting *setting = settings_at(index);
     give_text(setting->name, name, name_room);
@@ -105,7 +101,7 @@ int tool_cvar_get_info(int index, char *name, int *name_room, int *verbosity,
 /* A tool that was written for Open MPI finds a setting by its name there. */
 int tool_cvar_get_index(const char *name, int *index) {
     const struct setting *setting = settings_find(name);
-    return catalogue_find(&cvar_catalogue, setting ? setting->name : name, index);
+    return tool_get_index(TOOL_CVARS, setting ? setting->name : name, index);
 }
 
 /* Outside the job, the values are those that MPI_Init would find. */
@@ -118,7 +114,7 @@ static const void *value_of(const struct setting *setting) {
 }
 
 int tool_cvar_handle_alloc(int index, void **handle, int *count) {
-    int error = catalogue_check(&cvar_catalogue, index);
+    int error = catalogue_check(TOOL_CVARS, index);
     if (!error) error = refresh();
     if (!error) error = handle_new(&handles, sizeof(struct cvar_handle), handle);
     if (error) return error;
@@ -132,11 +128,7 @@ int tool_cvar_handle_alloc(int index, void **handle, int *count) {
 }
 
 int tool_cvar_handle_free(void **handle) {
-    int error = handle_check(&handles, *handle, SL_T_ERR_INVALID_HANDLE);
-    if (error) return error;
-    handle_delete(*handle);
-    *handle = NULL;
-    return SL_SUCCESS;
+    return handle_free(&handles, handle);
 }
 
 static int check_access(const void *handle, const void *value) {

@@ -153,13 +153,9 @@ int tool_source_get_timestamp(int index, int64_t *timestamp) {
     return error;
 }
 
-int tool_event_get_num(int *count) {
-    return catalogue_count(&event_catalogue, count);
-}
-
 int tool_event_get_info(int index, char *name, int *name_room, int *verbosity, void **enumeration,
                         struct info **info, char *help, int *help_room, int *binding) {
-    int error = catalogue_check(&event_catalogue, index);
+    int error = catalogue_check(TOOL_EVENTS, index);
     if (error) return error;
     give_text(types[index].name, name, name_room);
     give_text(types[index].help, help, help_room);
@@ -169,13 +165,9 @@ int tool_event_get_info(int index, char *name, int *name_room, int *verbosity, v
     return info ? info_create(info) : SL_SUCCESS;
 }
 
-int tool_event_get_index(const char *name, int *index) {
-    return catalogue_find(&event_catalogue, name, index);
-}
-
 int tool_event_handle_alloc(int index, const struct event_trampolines *trampolines,
                             void **registration) {
-    int error = catalogue_check(&event_catalogue, index);
+    int error = catalogue_check(TOOL_EVENTS, index);
     if (!error) error = handle_new(&registrations, sizeof(struct registration), registration);
     if (error) return error;
     struct registration *made = *registration;
@@ -185,7 +177,7 @@ int tool_event_handle_alloc(int index, const struct event_trampolines *trampolin
     return SL_SUCCESS;
 }
 
-static int check_registration(const void *registration) {
+int tool_event_check(const void *registration) {
     int error = handle_check(&registrations, registration, SL_T_ERR_INVALID_HANDLE);
     if (error) return error;
     return ((const struct registration *)registration)->freed ? SL_T_ERR_INVALID_HANDLE
@@ -193,7 +185,7 @@ static int check_registration(const void *registration) {
 }
 
 int tool_event_handle_free(void *registration, void *state, tool_callback *function) {
-    int error = check_registration(registration);
+    int error = tool_event_check(registration);
     if (error) return error;
     struct registration *freed = registration;
     mark_freed(freed);
@@ -204,7 +196,7 @@ int tool_event_handle_free(void *registration, void *state, tool_callback *funct
 
 int tool_event_register_callback(void *registration, int safety, void *state,
                                  tool_callback *function) {
-    int error = check_registration(registration);
+    int error = tool_event_check(registration);
     /* The helper thread may run such a callback, whose own calls need a lock that nests. */
     if (!error && safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_allow_threads();
     for (size_t i = 0; i < COUNT_OF(safeties) && !error; i++)
@@ -215,7 +207,7 @@ int tool_event_register_callback(void *registration, int safety, void *state,
 }
 
 int tool_event_set_dropped_handler(void *registration, tool_callback *function) {
-    int error = check_registration(registration);
+    int error = tool_event_check(registration);
     if (error) return error;
     struct registration *watched = registration;
     watched->dropped_handler = function;
@@ -223,12 +215,8 @@ int tool_event_set_dropped_handler(void *registration, tool_callback *function) 
     return SL_SUCCESS;
 }
 
-int tool_event_set_info(void *registration) {
-    return check_registration(registration);
-}
-
 int tool_event_get_hints(void *registration, struct info **info) {
-    int error = check_registration(registration);
+    int error = tool_event_check(registration);
     return error || !info ? error : info_create(info);
 }
 

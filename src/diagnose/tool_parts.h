@@ -13,17 +13,18 @@ struct catalogue {
     const char *(*name)(int index);
 };
 
-extern INTERNAL const struct catalogue cvar_catalogue, pvar_catalogue, event_catalogue;
+extern INTERNAL const struct catalogue cvar_catalogue, pvar_catalogue, event_catalogue,
+    category_catalogue;
+extern INTERNAL const struct catalogue *const catalogues[]; /* By enum tool_member. */
 
-/* These three check first that the interface is open. */
-int catalogue_count(const struct catalogue *catalogue, int *count);
-int catalogue_check(const struct catalogue *catalogue, int index);
-int catalogue_find(const struct catalogue *catalogue, const char *name, int *index);
+/* Checks first that the interface is open. */
+int catalogue_check(enum tool_member kind, int index);
 
 /* A handle is the address of a list node, which is the first member of what it stands for. */
 int handle_new(struct list *live, size_t bytes, void **handle);
 int handle_check(const struct list *live, const void *handle, int error_if_not);
 void handle_delete(void *handle);
+int handle_free(const struct list *live, void **handle);
 void handles_delete(struct list *live);
 
 /* Whether the name starts with one of the prefixes, which are parted by spaces. */

@@ -122,14 +122,10 @@ static bool is_gauge(const struct pvar *pvar) {
     return pvar->class == SL_T_PVAR_CLASS_LEVEL || pvar->measure_peer;
 }
 
-int tool_pvar_get_num(int *count) {
-    return catalogue_count(&pvar_catalogue, count);
-}
-
 int tool_pvar_get_info(int index, char *name, int *name_room, int *verbosity, int *class,
                        struct datatype **type, void **enumeration, char *help, int *help_room,
                        int *binding, int *read_only, int *continuous, int *atomic) {
-    int error = catalogue_check(&pvar_catalogue, index);
+    int error = catalogue_check(TOOL_PVARS, index);
     if (error) return error;
     const struct pvar *pvar = &pvars[index];
     give_text(pvar->name, name, name_room);
@@ -147,7 +143,7 @@ int tool_pvar_get_info(int index, char *name, int *name_room, int *verbosity, in
 
 int tool_pvar_get_index(const char *name, int class, int *index) {
     int found;
-    int error = catalogue_find(&pvar_catalogue, name, &found);
+    int error = tool_get_index(TOOL_PVARS, name, &found);
     if (error) return error;
     if (pvars[found].class != class) return SL_T_ERR_INVALID_NAME;
     give_int(found, index);
@@ -155,7 +151,7 @@ int tool_pvar_get_index(const char *name, int class, int *index) {
 }
 
 bool tool_pvar_needs_comm(int index) {
-    return !catalogue_check(&pvar_catalogue, index) && pvars[index].measure_peer;
+    return !catalogue_check(TOOL_PVARS, index) && pvars[index].measure_peer;
 }
 
 static struct list *handles_of(void *session) {
@@ -202,7 +198,7 @@ static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
 int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, void **handle,
                            int *count) {
     int error = check_session(session);
-    if (!error) error = catalogue_check(&pvar_catalogue, index);
+    if (!error) error = catalogue_check(TOOL_PVARS, index);
     if (!error && pvars[index].measure_peer && !(comm && comm->addressable))
         error = SL_T_ERR_INVALID;
     int values = comm ? comm->addressable : 1;
@@ -221,11 +217,8 @@ int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, vo
 }
 
 int tool_pvar_handle_free(void *session, void **handle) {
-    int error = check_handle(session, *handle);
-    if (error) return error;
-    handle_delete(*handle);
-    *handle = NULL;
-    return SL_SUCCESS;
+    int error = check_session(session);
+    return error ? error : handle_free(handles_of(session), handle);
 }
 
 static uint64_t total_of(const struct pvar_handle *handle) {
@@ -237,16 +230,11 @@ static void set_total(struct pvar_handle *handle, uint64_t total, bool started) 
     handle->total = total - (started ? handle->pvar->measure() : 0);
 }
 
-static void start(struct pvar_handle *handle) {
-    set_total(handle, total_of(handle), true);
-}
-
-static void stop(struct pvar_handle *handle) {
-    set_total(handle, total_of(handle), false);
-}
-
-static void reset(struct pvar_handle *handle) {
-    set_total(handle, 0, handle->started);
+static void act(struct pvar_handle *handle, enum pvar_action action) {
+    if (action == PVAR_RESET)
+        set_total(handle, 0, handle->started);
+    else
+        set_total(handle, total_of(handle), action == PVAR_START);
 }
 
 static int check_total(void *session, const struct pvar_handle *handle, int error_if_gauge) {
@@ -255,32 +243,20 @@ static int check_total(void *session, const struct pvar_handle *handle, int erro
 }
 
 /* To one total, or to all of the session's. */
-static int apply(void *session, void *handle, void (*change)(struct pvar_handle *),
-                 int error_if_gauge) {
+int tool_pvar_apply(void *session, void *handle, enum pvar_action action) {
+    int error_if_gauge = action == PVAR_RESET ? SL_T_ERR_PVAR_NO_WRITE : SL_T_ERR_PVAR_NO_STARTSTOP;
     bool all = handle == TOOL_ALL_HANDLES;
     int error = all ? check_session(session) : check_total(session, handle, error_if_gauge);
     if (error) return error;
     if (!all) {
-        change(handle);
+        act(handle, action);
         return SL_SUCCESS;
     }
     LIST_FOR_EACH (node, handles_of(session)) {
         struct pvar_handle *each = CONTAINER_OF(node, struct pvar_handle, live);
-        if (!is_gauge(each->pvar)) change(each);
+        if (!is_gauge(each->pvar)) act(each, action);
     }
     return SL_SUCCESS;
-}
-
-int tool_pvar_start(void *session, void *handle) {
-    return apply(session, handle, start, SL_T_ERR_PVAR_NO_STARTSTOP);
-}
-
-int tool_pvar_stop(void *session, void *handle) {
-    return apply(session, handle, stop, SL_T_ERR_PVAR_NO_STARTSTOP);
-}
-
-int tool_pvar_reset(void *session, void *handle) {
-    return apply(session, handle, reset, SL_T_ERR_PVAR_NO_WRITE);
 }
 
 int tool_pvar_read(void *session, void *handle, void *values) {
@@ -296,7 +272,7 @@ int tool_pvar_read(void *session, void *handle, void *values) {
 int tool_pvar_readreset(void *session, void *handle, void *values) {
     int error = check_total(session, handle, SL_T_ERR_PVAR_NO_WRITE);
     if (!error) error = tool_pvar_read(session, handle, values);
-    if (!error) reset(handle);
+    if (!error) act(handle, PVAR_RESET);
     return error;
 }
 

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "io/collective.h"
 #include "io/failure.h"
 #include "io/shared.h"
+#include "io/two_phase.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -142,7 +142,7 @@ static int launch(struct file *file, enum access_form form, int64_t offset, cons
     *refused = access->request.status.error;
     *request = &access->request;
     if (form & ACCESS_IS_COLLECTIVE && file->comm->size > 1 && !file->atomic)
-        collective_start(transfer, blocking, complete);
+        two_phase_start(transfer, blocking, complete);
     else
         complete(transfer, transfer_now(transfer));
     return SL_SUCCESS;

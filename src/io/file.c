@@ -185,24 +185,10 @@ int file_sync(struct file *file) {
     return file_share_error(file, error);
 }
 
-int file_get_group(struct file *file, struct group **group) {
-    return comm_group(file->comm, group);
-}
-
-int file_get_amode(const struct file *file, int *mode) {
-    *mode = file->mode;
-    return SL_SUCCESS;
-}
-
 int file_set_atomicity(struct file *file, int atomic) {
     int error = file_agree(file, SL_SUCCESS, atomic != 0, "atomicity");
     bool doubts = file->file_system == FILE_SYSTEM_LUSTRE && !(file->mode & SL_MODE_RDONLY);
     if (!error && atomic) error = file_agree_on_locks(file, SL_SUCCESS, doubts, &doubts);
     if (!error) file->atomic = atomic;
     return error;
-}
-
-int file_get_atomicity(const struct file *file, int *atomic) {
-    *atomic = file->atomic;
-    return SL_SUCCESS;
 }

@@ -46,10 +46,7 @@ int file_set_size(struct file *file, int64_t size);
 int file_preallocate(struct file *file, int64_t size);
 int file_get_size(struct file *file, int64_t *size);
 int file_sync(struct file *file);
-int file_get_group(struct file *file, struct group **group);
-int file_get_amode(const struct file *file, int *mode);
 int file_set_atomicity(struct file *file, int atomic);
-int file_get_atomicity(const struct file *file, int *atomic);
 
 /* The size, for a caller that is outside the library's lock. Returns 0 or an errno value. */
 int file_measure(struct file *file, int64_t *size);

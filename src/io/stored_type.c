@@ -42,23 +42,22 @@ static int rebuild_darray(const struct contents *contents, struct datatype *old,
 
 static int rebuild(const struct contents *contents, struct datatype **members,
                    struct datatype **type) {
-    if (contents->combiner == SL_COMBINER_DUP) return type_dup(*members, type);
+    int combiner = contents->combiner;
+    if (combiner == SL_COMBINER_DUP) return type_dup(*members, type);
     int64_t count = contents->arguments[0];
     const int64_t *rest = contents->arguments + 1;
-    switch (contents->combiner) {
+    switch (combiner) {
     case SL_COMBINER_CONTIGUOUS: return type_contiguous(count, *members, type, true);
-    case SL_COMBINER_VECTOR: return type_vector(count, rest[0], rest[1], *members, type, true);
+    case SL_COMBINER_VECTOR:
     case SL_COMBINER_HVECTOR:
-        return type_create_hvector(count, rest[0], rest[1], *members, type, true);
-    case SL_COMBINER_INDEXED: return type_indexed(count, rest, rest + count, *members, type, true);
-    case SL_COMBINER_HINDEXED:
-        return type_create_hindexed(count, rest, rest + count, *members, type, true);
+        return type_create_vector(combiner, count, rest[0], rest[1], *members, type, true);
     case SL_COMBINER_INDEXED_BLOCK:
-        return type_create_indexed_block(count, rest[0], rest + 1, *members, type, true);
     case SL_COMBINER_HINDEXED_BLOCK:
-        return type_create_hindexed_block(count, rest[0], rest + 1, *members, type, true);
+        return type_create_list(combiner, count, rest, rest + 1, members, type, true);
+    case SL_COMBINER_INDEXED:
+    case SL_COMBINER_HINDEXED:
     case SL_COMBINER_STRUCT:
-        return type_create_struct(count, rest, rest + count, members, type, true);
+        return type_create_list(combiner, count, rest, rest + count, members, type, true);
     case SL_COMBINER_SUBARRAY:
         return type_create_subarray((int)count, rest, rest + count, rest + 2 * count,
                                     (int)rest[3 * count], *members, type, true);
@@ -82,8 +81,8 @@ static int store_composite(const struct representation *representation, struct d
     if (!error)
         error = contents
                     ? rebuild(contents, members, stored)
-                    : type_create_struct(2, (int64_t[]){1, 1}, (int64_t[]){0, members[0]->size},
-                                         members, stored, true);
+                    : type_create_list(SL_COMBINER_STRUCT, 2, (int64_t[]){1, 1},
+                                       (int64_t[]){0, members[0]->size}, members, stored, true);
     for (size_t i = 0; i < count && members[i]; i++) object_release(&members[i]->object);
     free(members);
     return error;

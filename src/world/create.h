@@ -4,9 +4,7 @@
 #include "comm/comm.h"
 #include "engine/request.h"
 
-int comm_dup(struct comm *comm, struct comm **copy);
 int comm_dup_with_info(struct comm *comm, const struct info *info, struct comm **copy);
-int comm_idup(struct comm *comm, struct comm **copy, struct request **request);
 int comm_idup_with_info(struct comm *comm, const struct info *info, struct comm **copy,
                         struct request **request);
 

@@ -133,8 +133,9 @@ static int exchange_edges(struct comm *comm, const struct edges *edges, struct t
     if (!error) error = end_list_lay_out(&in, comm->size);
     if (!error) {
         write_ends(edges, comm->size, &out);
-        error = coll_alltoallv(out.ends, out.counts, out.places, DATATYPE(BYTE), in.ends, in.counts,
-                               in.places, DATATYPE(BYTE), comm, COLL_NOW);
+        error = coll_alltoall(VARYING_BLOCKS(out.ends, out.counts, out.places, DATATYPE(BYTE)),
+                              VARYING_BLOCKS(in.ends, in.counts, in.places, DATATYPE(BYTE)), comm,
+                              COLL_NOW);
     }
     if (!error) *graph = read_ends(&in, edges->weights != NULL);
     free(in.ends);

@@ -53,10 +53,6 @@ int comm_dup_with_info(struct comm *comm, const struct info *info, struct comm *
     return comm_hand_over(made, error, copy);
 }
 
-int comm_dup(struct comm *comm, struct comm **copy) {
-    return comm_dup_with_info(comm, NULL, copy);
-}
-
 struct duplication {
     struct request request;
     struct comm *copy; /* Holds a reference until the id has come. */
@@ -109,8 +105,4 @@ int comm_idup_with_info(struct comm *comm, const struct info *info, struct comm 
     /* After the start, so that a callback's failure here does not leave the others waiting. */
     if (!error && (error = inherit(comm, info, made))) request_free(*request);
     return comm_hand_over(made, error, copy);
-}
-
-int comm_idup(struct comm *comm, struct comm **copy, struct request **request) {
-    return comm_idup_with_info(comm, NULL, copy, request);
 }

@@ -8,7 +8,6 @@
 
 static_assert(offsetof(struct session, errhandler) == sizeof(struct object), "see errhandler_slot");
 
-enum { PSET_WORLD, PSET_SELF, PSETS };
 static const char *const pset_names[PSETS] = {"mpi://WORLD", "mpi://SELF"};
 
 /* A program that names no level gets the safe one. */
@@ -65,15 +64,7 @@ int session_get_info(const struct session *session, struct info **info) {
     return info_report_hints(hints, NULL, info);
 }
 
-int session_get_num_psets(const struct session *session, const struct info *info, int *count) {
-    (void)session, (void)info;
-    *count = PSETS;
-    return SL_SUCCESS;
-}
-
-int session_get_nth_pset(const struct session *session, const struct info *info, int n, int *room,
-                         char *name) {
-    (void)session, (void)info;
+int pset_get_name(int n, int *room, char *name) {
     if (n < 0 || n >= PSETS)
         return FAIL(SL_ERR_ARG, "n is %d; process sets are numbered 0 to %d", n, PSETS - 1);
     return text_report(pset_names[n], room, name);
@@ -92,8 +83,7 @@ static int require_pset(const char *name, int *first, int *size) {
                 pset_names[PSET_WORLD], pset_names[PSET_SELF]);
 }
 
-int session_get_pset_info(const struct session *session, const char *name, struct info **info) {
-    (void)session;
+int pset_get_info(const char *name, struct info **info) {
     int first, size;
     struct info *made = NULL;
     int error = require_pset(name, &first, &size);

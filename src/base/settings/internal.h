@@ -36,9 +36,8 @@ int settings_offer(const char *name, const char *text, const char *source, int p
 int settings_read_file(const char *path, int precedence);
 void file_variables_forget(void);
 
-/* Remembers a name that matches no setting. The report leaves out Open MPI's. */
+/* Remembers a name that matches no setting. settings_warn leaves out Open MPI's. */
 void unknown_name_note(const char *name, const char *source);
-void unknown_names_report(void);
 /* Keeps the processes that this one starts from reporting the same names. */
 void unknown_names_mark_reported(void);
 void unknown_names_forget(void);

@@ -100,10 +100,6 @@ int settings_load(void) {
     return status ? status : read_listed_files(settings.tune_files, PRECEDENCE_TUNE_FILES);
 }
 
-void settings_warn(void) {
-    unknown_names_report();
-}
-
 int settings_give_option(const char *name, const char *value) {
     if (!*name || strchr(name, '='))
         return FAIL(SL_ERR_ARG, "'%s' is not a setting's name; write --mca NAME VALUE", name);
@@ -154,7 +150,7 @@ int settings_load_for_launcher(void) {
     anchor_lists_of_files();
     int status = settings_load();
     if (status != SL_SUCCESS) return status;
-    unknown_names_report();
+    settings_warn();
     unknown_names_mark_reported();
     return SL_SUCCESS;
 }

@@ -81,7 +81,7 @@ const char *settings_unused_name(size_t index, const char **source) {
     return unknown[index].name;
 }
 
-void unknown_names_report(void) {
+void settings_warn(void) {
     const char *reported = getenv(REPORTED_VARIABLE);
     for (struct unknown_name *each = unknown; each < unknown + unknown_count; each++)
         if (each->nearest.length && (!reported || word_choice(reported, word_of(each->name)) < 0))

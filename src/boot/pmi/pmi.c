@@ -1,4 +1,4 @@
-/* Joining takes two fences. Each rank puts a contact with its host's name; rank 0 alone reads them
+/* Joining takes two fences. Each rank puts its host's name and its address; rank 0 alone reads them
  * all and puts the job's description. So no rank depends on how a launcher describes its hosts, and
  * the store's work grows only in step with the ranks. */
 #include "boot/pmi/pmi.h"
@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parts.h"
-#include "boot/pmi/meeting.h"
+#include "boot/pmi/handoff.h"
 #include "boot/pmi/store.h"
 
 #include <stdio.h>
@@ -46,7 +46,7 @@ static int put_and_free(const char *key, struct bytes *value) {
     return error;
 }
 
-static int put_contact(const struct meeting_place *place) {
+static int put_contact(const struct handoff_address *place) {
     struct utsname system;
     struct bytes contact = {0};
     uname(&system);
@@ -59,7 +59,7 @@ struct host_name {
     char text[sizeof((struct utsname){0}.nodename)];
 };
 
-static int get_contact(int rank, struct host_name *name, struct meeting_place *place) {
+static int get_contact(int rank, struct host_name *name, struct handoff_address *place) {
     struct bytes contact = {0};
     int error = store->get(rank, "contact", &contact);
     struct reader reader = reader_of(&contact);
@@ -72,7 +72,7 @@ static int get_contact(int rank, struct host_name *name, struct meeting_place *p
 /* Numbers the hosts in order of their lowest rank. A rank is most often on the latest one. */
 static int find_hosts(struct host_name *names, int *host_count, struct bytes *host_of_rank) {
     for (int rank = 0; rank < job.size; rank++) {
-        struct meeting_place unused;
+        struct handoff_address unused;
         int error = get_contact(rank, &names[*host_count], &unused), host = *host_count - 1;
         if (error) return error;
         while (host >= 0 && strcmp(names[host].text, names[*host_count].text) != 0) host--;
@@ -116,12 +116,12 @@ static int learn_job(void) {
     return SL_SUCCESS;
 }
 
-static int meet_local_ranks(int listener) {
-    if (job.local_rank == 0) return meeting_host(listener);
+static int share_segment(int listener) {
+    if (job.local_rank == 0) return handoff_serve(listener);
     struct host_name name;
-    struct meeting_place place;
+    struct handoff_address place;
     int error = get_contact(hosts[job.host].first_rank, &name, &place);
-    return error ? error : meeting_attend(&place);
+    return error ? error : handoff_fetch(&place);
 }
 
 static int join(void) {
@@ -130,14 +130,14 @@ static int join(void) {
     if (job.appnum < 0) job.appnum = 0;
     if (job.universe_size < job.size) job.universe_size = job.size;
     /* Every rank listens, since none knows yet whether it is its host's first. */
-    struct meeting_place place;
-    error = meeting_open(&listener, &place);
+    struct handoff_address place;
+    error = handoff_listen(&listener, &place);
     if (!error) error = put_contact(&place);
     if (!error) error = store->fence();
     if (!error && job.rank == 0) error = describe_job();
     if (!error) error = store->fence();
     if (!error) error = learn_job();
-    if (!error) error = meet_local_ranks(listener);
+    if (!error) error = share_segment(listener);
     if (listener >= 0) close(listener);
     if (!error) return SL_SUCCESS;
     /* The others would wait for this rank for ever. */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "boot/boot.h"
 #include "boot/pmi/store.h"
+#include "os/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,11 +49,7 @@ static bool send_request(const char *request) {
                      : sprintf(message, "%s\n", request);
     for (int i = LENGTH_DIGITS; version_2 && i < length; i++)
         if (message[i] == ' ') message[i] = ';';
-    for (ssize_t done = 0, sent; done < length; done += sent)
-        if ((sent = TEMP_FAILURE_RETRY(
-                 send(launcher, message + done, length - done, MSG_NOSIGNAL))) < 0)
-            return false;
-    return true;
+    return socket_send_all(launcher, message, (size_t)length);
 }
 
 static bool answer_is_whole(size_t length) {

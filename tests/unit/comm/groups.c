@@ -72,9 +72,9 @@ TEST(half_a_million_members_can_be_reordered_and_compared) {
     enum { SIZE = 500000 };
     struct group *all, *shuffled;
     group_of_range(process_of(1, 0), SIZE, NULL, &all);
-    assert_int_equal(
-        group_range_incl(all, 2, (int[][3]){{1, SIZE - 1, 2}, {SIZE - 2, 0, -2}}, &shuffled),
-        SL_SUCCESS);
+    assert_int_equal(group_select_ranges(all, 2, (int[][3]){{1, SIZE - 1, 2}, {SIZE - 2, 0, -2}},
+                                         GROUP_INCLUDE, &shuffled),
+                     SL_SUCCESS);
     int result;
     group_compare(all, shuffled, &result);
     assert_int_equal(result, SL_SIMILAR);
@@ -85,12 +85,17 @@ TEST(half_a_million_members_can_be_reordered_and_compared) {
 TEST(bad_ranks_and_ranges_are_refused) {
     struct group *all, *result;
     group_of_range(process_of(1, 0), 4, NULL, &all);
-    assert_int_equal(group_incl(all, 2, (int[]){1, 1}, &result), SL_ERR_RANK);
-    assert_int_equal(group_excl(all, 1, (int[]){4}, &result), SL_ERR_RANK);
-    assert_int_equal(group_incl(all, -1, NULL, &result), SL_ERR_ARG);
-    assert_int_equal(group_range_incl(all, 1, (int[][3]){{0, 3, 0}}, &result), SL_ERR_ARG);
-    assert_int_equal(group_range_incl(all, 1, (int[][3]){{0, 3, -1}}, &result), SL_ERR_ARG);
-    assert_int_equal(group_range_excl(all, 1, (int[][3]){{0, INT32_MAX, 1}}, &result), SL_ERR_RANK);
+    assert_int_equal(group_select_ranks(all, 2, (int[]){1, 1}, GROUP_INCLUDE, &result),
+                     SL_ERR_RANK);
+    assert_int_equal(group_select_ranks(all, 1, (int[]){4}, GROUP_EXCLUDE, &result), SL_ERR_RANK);
+    assert_int_equal(group_select_ranks(all, -1, NULL, GROUP_INCLUDE, &result), SL_ERR_ARG);
+    assert_int_equal(group_select_ranges(all, 1, (int[][3]){{0, 3, 0}}, GROUP_INCLUDE, &result),
+                     SL_ERR_ARG);
+    assert_int_equal(group_select_ranges(all, 1, (int[][3]){{0, 3, -1}}, GROUP_INCLUDE, &result),
+                     SL_ERR_ARG);
+    assert_int_equal(
+        group_select_ranges(all, 1, (int[][3]){{0, INT32_MAX, 1}}, GROUP_EXCLUDE, &result),
+        SL_ERR_RANK);
     group_free(all);
 }
 

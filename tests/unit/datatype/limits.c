@@ -23,9 +23,10 @@ TEST(describes_a_shared_part_once) {
     struct datatype *type = DATATYPE(SHORT_INT), *copy;
     for (int level = 0; level < 40; level++) {
         struct datatype *old = type;
-        assert_false(type_create_struct(
-            3, (int64_t[]){1, 1, 1}, (int64_t[]){0, old->extent, old->extent + 8},
-            (struct datatype *[]){old, DATATYPE(INT), old}, &type, false));
+        assert_false(type_create_list(SL_COMBINER_STRUCT, 3, (int64_t[]){1, 1, 1},
+                                      (int64_t[]){0, old->extent, old->extent + 8},
+                                      (struct datatype *[]){old, DATATYPE(INT), old}, &type,
+                                      false));
         if (level) type_free(old);
     }
     void *description;
@@ -41,8 +42,9 @@ TEST(describes_a_shared_part_once) {
 
 TEST(turns_a_regular_list_into_a_loop) {
     struct datatype *type;
-    assert_false(
-        type_create_indexed_block(4, 2, (int64_t[]){9, 6, 3, 0}, DATATYPE(INT), &type, false));
+    assert_false(type_create_list(SL_COMBINER_INDEXED_BLOCK, 4, &(int64_t){2},
+                                  (int64_t[]){9, 6, 3, 0}, &(struct datatype *){DATATYPE(INT)},
+                                  &type, false));
     assert_true(!type->layout.body && type->layout.count == 4 && type->layout.stride == -12);
     type_free(type);
 }
@@ -51,10 +53,13 @@ TEST(refuses_sizes_and_bounds_past_64_bits) {
     const int64_t big = INT64_MAX / 2;
     struct datatype *type, *old = DATATYPE(INT);
     assert_int_equal(type_contiguous(big, old, &type, true), SL_ERR_VALUE_TOO_LARGE);
-    assert_int_equal(type_vector(2, 1, big, old, &type, true), SL_ERR_VALUE_TOO_LARGE);
-    assert_int_equal(type_create_hvector(big, 1, 0, DATATYPE(SHORT_INT), &type, true),
+    assert_int_equal(type_create_vector(SL_COMBINER_VECTOR, 2, 1, big, old, &type, true),
                      SL_ERR_VALUE_TOO_LARGE);
-    assert_int_equal(type_create_hindexed_block(2, 1, (int64_t[]){-big, big}, old, &type, true),
+    assert_int_equal(
+        type_create_vector(SL_COMBINER_HVECTOR, big, 1, 0, DATATYPE(SHORT_INT), &type, true),
+        SL_ERR_VALUE_TOO_LARGE);
+    assert_int_equal(type_create_list(SL_COMBINER_HINDEXED_BLOCK, 2, &(int64_t){1},
+                                      (int64_t[]){-big, big}, &old, &type, true),
                      SL_ERR_VALUE_TOO_LARGE);
     assert_int_equal(type_create_resized(old, big, big + 2, &type, true), SL_ERR_VALUE_TOO_LARGE);
     assert_int_equal(datatype_span(old, big, &(struct span){0}), SL_ERR_COUNT);

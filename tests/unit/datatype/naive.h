@@ -84,8 +84,8 @@ static inline void make_vector(struct model *model, const struct model *old) {
     int64_t count = between(0, 3) ? random_length() : between(8, 70), length = random_length();
     bool in_bytes = between(0, 1);
     int64_t stride = in_bytes ? between(-100, 200) : between(-5, 6);
-    assert_false((in_bytes ? type_create_hvector : type_vector)(count, length, stride, old->type,
-                                                                &model->type, between(0, 1)));
+    assert_false(type_create_vector(in_bytes ? SL_COMBINER_HVECTOR : SL_COMBINER_VECTOR, count,
+                                    length, stride, old->type, &model->type, between(0, 1)));
     for (int64_t i = 0; i < count; i++)
         add_copies(model, old, i * stride * (in_bytes ? 1 : old->type->extent), length);
 }
@@ -99,12 +99,10 @@ static inline void make_indexed(struct model *model, const struct model *old) {
         places[i] = (regular ? start + i * step : between(-20, 30)) * (in_bytes ? 6 : 1);
         add_copies(model, old, places[i] * (in_bytes ? 1 : old->type->extent), lengths[i]);
     }
-    if (one_length)
-        assert_false((in_bytes ? type_create_hindexed_block : type_create_indexed_block)(
-            count, length, places, old->type, &model->type, false));
-    else
-        assert_false((in_bytes ? type_create_hindexed : type_indexed)(
-            count, lengths, places, old->type, &model->type, false));
+    int combiner = in_bytes ? SL_COMBINER_HINDEXED : SL_COMBINER_INDEXED;
+    if (one_length) combiner = in_bytes ? SL_COMBINER_HINDEXED_BLOCK : SL_COMBINER_INDEXED_BLOCK;
+    assert_false(type_create_list(combiner, count, one_length ? &length : lengths, places,
+                                  &old->type, &model->type, false));
 }
 
 static struct model random_model(int depth);
@@ -122,7 +120,8 @@ static inline void make_struct(struct model *model, const struct model *old, int
         next = places[i] + lengths[i] * types[i]->extent + 4 * between(0, 1);
         add_copies(model, member, places[i], lengths[i]);
     }
-    assert_false(type_create_struct(count, lengths, places, types, &model->type, false));
+    assert_false(
+        type_create_list(SL_COMBINER_STRUCT, count, lengths, places, types, &model->type, false));
     while (count--) model_free(&members[count]);
 }
 

@@ -144,7 +144,7 @@ TEST(accumulates_a_fragment_into_a_strided_array) {
     int target[6] = {1, GAP, 2, GAP, 3, GAP};
     struct datatype *strided;
     struct reducer reducer;
-    assert_false(type_vector(3, 1, 2, DATATYPE(INT), &strided, false));
+    assert_false(type_create_vector(SL_COMBINER_VECTOR, 3, 1, 2, DATATYPE(INT), &strided, false));
     assert_false(reducer_init_accumulate(&reducer, OP(SUM), strided));
     reducer_accumulate(&reducer, (int[]){10, 20}, target, sizeof(int), 2 * sizeof(int));
     assert_false(reducer_init_accumulate(&reducer, OP(REPLACE), strided));

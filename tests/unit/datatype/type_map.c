@@ -187,8 +187,8 @@ static void check_external(struct array *array) {
     const struct model *model = &array->model;
     unsigned char *packed = random_bytes(array->bytes), *copy = random_bytes(array->span);
     int64_t bytes = (int64_t)array->bytes, position = 0;
-    assert_false(pack_external("external32", base_of(array, array->memory), array->count,
-                               model->type, packed, bytes, &position));
+    assert_false(pack("external32", base_of(array, array->memory), array->count, model->type,
+                      packed, bytes, &position));
     assert_int_equal(position, bytes);
     for (size_t i = 0, at = 0; at < array->bytes; i++) {
         size_t size = (size_t)model->entries[i % model->count].type->size;
@@ -198,8 +198,8 @@ static void check_external(struct array *array) {
                 fail_msg("external byte %zu differs", at + byte);
         at += size;
     }
-    assert_false(unpack_external("external32", packed, bytes, &(int64_t){0}, base_of(array, copy),
-                                 array->count, model->type));
+    assert_false(unpack("external32", packed, bytes, &(int64_t){0}, base_of(array, copy),
+                        array->count, model->type));
     datatype_pack(model->type, base_of(array, copy), 0, packed, array->bytes);
     expect_packed(array, packed);
     free(packed);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "diagnose/observe.h"
-#include "os/credentials.h"
+#include "os/socket.h"
 #include "reach/jobs.h"
 #include "reach/unwind.h"
 #include "text.h"

@@ -4,7 +4,7 @@
 #include "boot/method.h"
 #include "inspection.h"
 #include "keeper/job.h"
-#include "os/credentials.h"
+#include "os/socket.h"
 
 #include <errno.h>
 #include <inttypes.h>

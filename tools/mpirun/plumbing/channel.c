@@ -1,5 +1,6 @@
 /* Framing and buffering for a channel. */
 #include "plumbing/channel.h"
+#include "os/socket.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,18 +13,7 @@ static ssize_t write_some(struct channel *channel) {
                          channel->outgoing.length - channel->sent};
     int fd = channel->output.fd >= 0 ? channel->output.fd : channel->input.fd;
     if (channel->passed_fd < 0) return write(fd, rest.iov_base, rest.iov_len);
-
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
-    struct msghdr message = {.msg_iov = &rest,
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
-    struct cmsghdr *rights = (struct cmsghdr *)control;
-    rights->cmsg_len = CMSG_LEN(sizeof(int));
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(rights), &channel->passed_fd, sizeof(int));
-    ssize_t written = sendmsg(fd, &message, 0);
+    ssize_t written = socket_send_descriptor(fd, rest.iov_base, rest.iov_len, channel->passed_fd);
     if (written > 0) channel->passed_fd = -1;
     return written;
 }

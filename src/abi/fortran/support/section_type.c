@@ -17,12 +17,12 @@ static int nest_loops(const struct section_shape *shape, int loops, int64_t byte
     struct datatype *turn = NULL, *parts[2] = {NULL, NULL};
     int error = loops > 1 ? nest_loops(shape, loops - 1, turn_bytes, &turn) : SL_SUCCESS;
     if (!error)
-        error = type_create_hvector(turns, turn ? 1 : shape->run, stride,
-                                    turn ? turn : DATATYPE(BYTE), left ? parts : made, true);
+        error = type_create_vector(SL_COMBINER_HVECTOR, turns, turn ? 1 : shape->run, stride,
+                                   turn ? turn : DATATYPE(BYTE), left ? parts : made, true);
     if (!error && left) error = nest_loops(shape, loops - 1, left, &parts[1]);
     if (!error && left)
-        error = type_create_struct(2, (int64_t[]){1, 1}, (int64_t[]){0, turns * stride}, parts,
-                                   made, true);
+        error = type_create_list(SL_COMBINER_STRUCT, 2, (int64_t[]){1, 1},
+                                 (int64_t[]){0, turns * stride}, parts, made, true);
     if (turn) object_release(&turn->object);
     for (int i = 0; i < 2 && parts[i]; i++) object_release(&parts[i]->object);
     return error;
@@ -58,8 +58,9 @@ static int list_pieces(const struct section_shape *shape, const struct datatype 
     if (!pieces.lengths) return SL_ERR_NO_MEM;
     pieces.displacements = pieces.lengths + pieces.count;
     cut_blocks(shape, type, bytes, &pieces);
-    int error = type_create_hindexed(pieces.count, pieces.lengths, pieces.displacements,
-                                     DATATYPE(BYTE), made, true);
+    int error =
+        type_create_list(SL_COMBINER_HINDEXED, pieces.count, pieces.lengths, pieces.displacements,
+                         &(struct datatype *){DATATYPE(BYTE)}, made, true);
     free(pieces.lengths);
     return error;
 }

@@ -1,4 +1,4 @@
-/* A collective access in stages, which its caller runs if it blocks, and otherwise a task. Each
+/* Two-phase collective I/O, in stages that its caller runs if it blocks, and otherwise a task. Each
  * stage starts one collective or some file work, and names the stage after it.
  *
  * The ranks swap summaries, and all draw the same plan from them. Then, in rounds, each aggregator
@@ -6,7 +6,7 @@
  * receive it. A round starts at the lowest byte that any rank has left, which skips empty regions.
  *
  * A rank cannot drop out half-way, so running out of memory for the exchange ends the job. */
-#include "io/collective.h"
+#include "io/two_phase.h"
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -35,7 +35,7 @@ struct summary {
 };
 
 /* From each rank to each other, once a round. */
-struct notice {
+struct round_counts {
     int64_t series, bytes; /* What the sender has in the receiver's window. */
     int64_t next;          /* The sender's lowest byte past this round, or INT64_MAX. */
 };
@@ -45,14 +45,14 @@ struct shares {
     int64_t *bytes, *starts, total;
 };
 
-struct collective {
+struct two_phase {
     struct task task;
     struct list queue;
     struct transfer *transfer;
     void (*finished)(struct transfer *, int number);
     struct comm *comm;
     struct request *pending;
-    bool (*stage)(struct collective *); /* Returns false after the last. */
+    bool (*stage)(struct two_phase *); /* Returns false after the last. */
     bool blocking;
     int number;
 
@@ -65,7 +65,7 @@ struct collective {
 
     /* By rank. */
     struct summary *summaries;
-    struct notice *sent, *received;
+    struct round_counts *sent, *received;
     struct shares mine, window;
     int *blame, *blamed; /* Errno values: for the ranks whose data this one lost, and from them. */
 };
@@ -74,20 +74,20 @@ static void *must_allocate(size_t bytes) {
     return must_have(allocate_bytes(bytes, "a collective file access"));
 }
 
-static struct coll_form nonblocking(struct collective *access) {
+static struct coll_form nonblocking(struct two_phase *access) {
     return (struct coll_form){COLL_NONBLOCKING, &access->pending};
 }
 
 /* Ends a stage that has started a collective. */
-static bool then(struct collective *access, int error, bool (*stage)(struct collective *)) {
+static bool then(struct two_phase *access, int error, bool (*stage)(struct two_phase *)) {
     if (error) fatal("a collective file access cannot go on: %s", error_detail());
     access->stage = stage;
     return true;
 }
 
 /* Ends a stage with work on so many bytes, during which the library must not stand still. */
-static bool work(struct collective *access, void (*function)(void *), size_t bytes,
-                 bool (*stage)(struct collective *)) {
+static bool work(struct two_phase *access, void (*function)(void *), size_t bytes,
+                 bool (*stage)(struct two_phase *)) {
     const struct file *file = access->transfer->file;
     if (access->blocking || !lock_is_threaded()) {
         int depth = lock_step_out();
@@ -102,54 +102,55 @@ static bool work(struct collective *access, void (*function)(void *), size_t byt
     return then(access, SL_SUCCESS, stage);
 }
 
-static void lay_out(struct shares *shares, const struct notice *notices, int ranks,
+static void lay_out(struct shares *shares, const struct round_counts *counts, int ranks,
                     bool of_series) {
     shares->total = 0;
     for (int rank = 0; rank < ranks; rank++) {
         shares->starts[rank] = shares->total;
         shares->bytes[rank] =
-            of_series ? notices[rank].series * (int64_t)sizeof(struct series) : notices[rank].bytes;
+            of_series ? counts[rank].series * (int64_t)sizeof(struct series) : counts[rank].bytes;
         shares->total += shares->bytes[rank];
     }
 }
 
-static void lay_out_both(struct collective *access, bool of_series) {
+static void lay_out_both(struct two_phase *access, bool of_series) {
     lay_out(&access->mine, access->sent, access->comm->size, of_series);
     lay_out(&access->window, access->received, access->comm->size, of_series);
 }
 
-static int exchange(struct collective *access, const void *from, const struct shares *given,
+static int exchange(struct two_phase *access, const void *from, const struct shares *given,
                     void *to, const struct shares *taken) {
-    return coll_alltoallv(from, given->bytes, given->starts, DATATYPE(BYTE), to, taken->bytes,
-                          taken->starts, DATATYPE(BYTE), access->comm, nonblocking(access));
+    return coll_alltoall(VARYING_BLOCKS(from, given->bytes, given->starts, DATATYPE(BYTE)),
+                         VARYING_BLOCKS(to, taken->bytes, taken->starts, DATATYPE(BYTE)),
+                         access->comm, nonblocking(access));
 }
 
 /* Aggregators are spread evenly over the ranks, and so over the hosts. */
-static int rank_of_aggregator(const struct collective *access, int64_t index) {
+static int rank_of_aggregator(const struct two_phase *access, int64_t index) {
     return (int)(index * access->comm->size / access->aggregators);
 }
 
-static int64_t window_place(const struct collective *access, int64_t index) {
+static int64_t window_place(const struct two_phase *access, int64_t index) {
     int64_t offset = index * access->window_bytes;
     return offset > INT64_MAX - access->round_start ? INT64_MAX : access->round_start + offset;
 }
 
-static size_t round_bytes(const struct collective *access) {
+static size_t round_bytes(const struct two_phase *access) {
     return access->round.end - access->round.begin;
 }
 
-static size_t round_offset(const struct collective *access) {
+static size_t round_offset(const struct two_phase *access) {
     return access->round.begin - access->transfer->stretch.begin;
 }
 
-static void stage_my_data(void *collective) {
-    struct collective *access = collective;
+static void stage_my_data(void *state) {
+    struct two_phase *access = state;
     access->number = transfer_stage(access->transfer, round_offset(access), access->my_data,
                                     round_bytes(access));
 }
 
-static void serve_window(void *collective) {
-    struct collective *access = collective;
+static void serve_window(void *state) {
+    struct two_phase *access = state;
     const struct comm *comm = access->comm;
     int64_t index = (comm->rank * access->aggregators + comm->size - 1) / comm->size;
     int number = window_transfer(access->transfer->file, access->transfer->writing,
@@ -161,7 +162,7 @@ static void serve_window(void *collective) {
         if (access->received[rank].bytes) access->blame[rank] = number;
 }
 
-static bool conclude(struct collective *access) {
+static bool conclude(struct two_phase *access) {
     struct transfer *transfer = access->transfer;
     for (int rank = 0; rank < access->comm->size && !access->number; rank++)
         access->number = access->blamed[rank];
@@ -169,9 +170,9 @@ static bool conclude(struct collective *access) {
     return false;
 }
 
-static bool begin_round(struct collective *access);
+static bool begin_round(struct two_phase *access);
 
-static bool end_round(struct collective *access) {
+static bool end_round(struct two_phase *access) {
     free(access->my_data);
     free(access->window_data);
     free(access->window_series);
@@ -187,7 +188,7 @@ static bool end_round(struct collective *access) {
     return begin_round(access);
 }
 
-static bool use_data(struct collective *access) {
+static bool use_data(struct two_phase *access) {
     bool writing = access->transfer->writing;
     if (writing && access->window_series_count)
         return work(access, serve_window, (size_t)access->window.total, end_round);
@@ -196,7 +197,7 @@ static bool use_data(struct collective *access) {
     return end_round(access);
 }
 
-static bool exchange_data(struct collective *access) {
+static bool exchange_data(struct two_phase *access) {
     struct transfer *transfer = access->transfer;
     char *window = access->window_data, *mine = access->my_data;
     if (!mine && round_bytes(access)) mine = transfer->data.base + round_offset(access);
@@ -206,14 +207,14 @@ static bool exchange_data(struct collective *access) {
                 use_data);
 }
 
-static bool prepare_window(struct collective *access) {
+static bool prepare_window(struct two_phase *access) {
     lay_out_both(access, false);
     access->window_data = must_allocate((size_t)access->window.total);
     if (access->transfer->writing || !access->window_series_count) return exchange_data(access);
     return work(access, serve_window, (size_t)access->window.total, exchange_data);
 }
 
-static bool exchange_series(struct collective *access) {
+static bool exchange_series(struct two_phase *access) {
     lay_out_both(access, true);
     access->window_series = must_allocate((size_t)access->window.total);
     access->window_series_count = (size_t)access->window.total / sizeof(struct series);
@@ -223,7 +224,7 @@ static bool exchange_series(struct collective *access) {
                 prepare_window);
 }
 
-static bool send_notices(struct collective *access) {
+static bool send_counts(struct two_phase *access) {
     struct transfer *transfer = access->transfer;
     if (access->number) { /* Its data could not be staged, so this rank moves no more. */
         transfer->stretch.end = access->round.end = access->round.begin;
@@ -239,7 +240,7 @@ static bool send_notices(struct collective *access) {
                 exchange_series);
 }
 
-static bool begin_round(struct collective *access) {
+static bool begin_round(struct two_phase *access) {
     const struct view *view = &access->transfer->file->view;
     struct stretch left = {access->round.end, access->transfer->stretch.end};
     access->my_series.count = 0;
@@ -249,15 +250,15 @@ static bool begin_round(struct collective *access) {
         size_t before = access->my_series.count;
         series_describe(&access->my_series, view, part, window_place(access, index));
         access->sent[rank_of_aggregator(access, index)] =
-            (struct notice){.series = (int64_t)(access->my_series.count - before),
-                            .bytes = (int64_t)(part.end - part.begin)};
+            (struct round_counts){.series = (int64_t)(access->my_series.count - before),
+                                  .bytes = (int64_t)(part.end - part.begin)};
         left.begin = part.end;
     }
     access->round = (struct stretch){access->round.end, left.begin};
     size_t bytes = round_bytes(access);
     access->my_data = bytes && transfer_is_staged(access->transfer) ? must_allocate(bytes) : NULL;
-    if (!access->transfer->writing || !access->my_data) return send_notices(access);
-    return work(access, stage_my_data, bytes, send_notices);
+    if (!access->transfer->writing || !access->my_data) return send_counts(access);
+    return work(access, stage_my_data, bytes, send_counts);
 }
 
 /* Merges the summaries into rank 0's, and says whether to aggregate. */
@@ -281,17 +282,17 @@ static bool merge_summaries(const struct summary *summaries, int ranks, struct s
            (all->wants_aggregation && spans > range && bytes <= 2 * range);
 }
 
-static void move_alone(void *collective) {
-    struct collective *access = collective;
+static void move_alone(void *state) {
+    struct two_phase *access = state;
     access->number = transfer_alone(access->transfer);
 }
 
-static bool stop(struct collective *access) {
+static bool stop(struct two_phase *access) {
     (void)access;
     return false;
 }
 
-static bool plan(struct collective *access) {
+static bool plan(struct two_phase *access) {
     struct transfer *transfer = access->transfer;
     struct summary all;
     if (!merge_summaries(access->summaries, access->comm->size, &all))
@@ -307,7 +308,7 @@ static bool plan(struct collective *access) {
     return begin_round(access);
 }
 
-static bool summarize(struct collective *access) {
+static bool summarize(struct two_phase *access) {
     const struct transfer *transfer = access->transfer;
     const struct file *file = transfer->file;
     struct stretch stretch = transfer->stretch;
@@ -339,13 +340,13 @@ static bool summarize(struct collective *access) {
                 plan);
 }
 
-static void measure_file(void *collective) {
-    struct collective *access = collective;
+static void measure_file(void *state) {
+    struct two_phase *access = state;
     int64_t *size = &access->summaries[access->comm->rank].file_size;
     if (file_measure(access->transfer->file, size)) *size = -1;
 }
 
-static bool begin(struct collective *access) {
+static bool begin(struct two_phase *access) {
     return access->transfer->writing ? summarize(access) : work(access, measure_file, 0, summarize);
 }
 
@@ -353,25 +354,25 @@ static void wake(struct request *request) {
     task_wake(request->listener);
 }
 
-static void finish(struct collective *access) {
+static void finish(struct two_phase *access) {
     struct list *queue = &access->transfer->file->collectives;
     task_cancel(&access->task);
     list_remove(&access->queue);
-    if (!list_empty(queue)) task_wake(&CONTAINER_OF(queue->next, struct collective, queue)->task);
+    if (!list_empty(queue)) task_wake(&CONTAINER_OF(queue->next, struct two_phase, queue)->task);
     access->finished(access->transfer, access->number);
     free(access->my_series.items);
     free(access);
 }
 
 /* Waits for what the last stage started, and runs the next. */
-static bool advance(struct collective *access) {
+static bool advance(struct two_phase *access) {
     if (access->pending) then(access, request_finish(access->pending, NULL), access->stage);
     access->pending = NULL;
     return access->stage(access);
 }
 
 static enum task_state step(struct task *task) {
-    struct collective *access = CONTAINER_OF(task, struct collective, task);
+    struct two_phase *access = CONTAINER_OF(task, struct two_phase, task);
     do {
         struct request *pending = access->pending;
         if (pending && request_pending(pending)) {
@@ -385,13 +386,13 @@ static enum task_state step(struct task *task) {
 }
 
 /* The arrays by rank follow the struct, in one zeroed allocation. */
-static struct collective *create(size_t ranks) {
-    size_t per_rank =
-        sizeof(struct summary) + 2 * sizeof(struct notice) + 4 * sizeof(int64_t) + 2 * sizeof(int);
-    struct collective *access =
+static struct two_phase *create(size_t ranks) {
+    size_t per_rank = sizeof(struct summary) + 2 * sizeof(struct round_counts) +
+                      4 * sizeof(int64_t) + 2 * sizeof(int);
+    struct two_phase *access =
         must_have(allocate(1, sizeof *access + ranks * per_rank, "a collective file access"));
     access->summaries = (struct summary *)(access + 1);
-    access->sent = (struct notice *)(access->summaries + ranks);
+    access->sent = (struct round_counts *)(access->summaries + ranks);
     access->received = access->sent + ranks;
     int64_t *words = (int64_t *)(access->received + ranks);
     access->mine = (struct shares){.bytes = words, .starts = words + ranks};
@@ -401,10 +402,10 @@ static struct collective *create(size_t ranks) {
     return access;
 }
 
-void collective_start(struct transfer *transfer, bool blocking,
-                      void (*finished)(struct transfer *, int number)) {
+void two_phase_start(struct transfer *transfer, bool blocking,
+                     void (*finished)(struct transfer *, int number)) {
     struct file *file = transfer->file;
-    struct collective *access = create((size_t)file->comm->size);
+    struct two_phase *access = create((size_t)file->comm->size);
     access->transfer = transfer;
     access->finished = finished;
     access->comm = file->comm;

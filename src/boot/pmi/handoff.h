@@ -5,14 +5,14 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-struct meeting_place {
+struct handoff_address {
     socklen_t length;
     struct sockaddr_un address;
 };
 
 /* Starts listening at a place that the kernel picks. The caller closes `listener`. */
-int meeting_open(int *listener, struct meeting_place *place);
+int handoff_listen(int *listener, struct handoff_address *place);
 
 /* Both need the job's layout and secret, and set job.segment_fd and job.host_processors. */
-int meeting_host(int listener);
-int meeting_attend(const struct meeting_place *place);
+int handoff_serve(int listener);
+int handoff_fetch(const struct handoff_address *place);

@@ -8,5 +8,5 @@
 /* Starts the transfer behind the file's other collective ones. `finished` gets what transfer_alone
  * would return, perhaps before this returns, and certainly if `blocking`. Every rank of the file
  * must call it, if only with no bytes. */
-void collective_start(struct transfer *transfer, bool blocking,
-                      void (*finished)(struct transfer *, int number));
+void two_phase_start(struct transfer *transfer, bool blocking,
+                     void (*finished)(struct transfer *, int number));
