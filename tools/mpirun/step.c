@@ -22,6 +22,12 @@ enum { LINE_BYTES = 1000, MARK = '\036', ESCAPE = '\037', ESCAPE_FLIP = 0x40 };
 
 static int own_node;
 
+bool step_holds_us(void) {
+    enum { BATCH_SCRIPT = -5 }; /* Older versions give a script no id. */
+    const char *id = getenv("SLURM_STEP_ID");
+    return id && (int32_t)strtoll(id, NULL, 10) != BATCH_SCRIPT;
+}
+
 static bool reshapes_streams(const char *variable) {
     static const char *const patterns[] = {"SLURM_LABELIO=*", "SLURM_UNBUFFEREDIO=*",
                                            "SLURM_STD*MODE=*", "SRUN_*PUT=*", "SRUN_ERROR=*"};

@@ -10,6 +10,9 @@
 #include "plumbing/process.h"
 #include "route.h"
 
+/* Whether this process is in a step, all of whose processes get Slurm's signals. */
+bool step_holds_us(void);
+
 /* Starts srun for the route's nodes from `first` up to `end`, with `fd` as its input and output.
  * Returns 0 or an errno. With only the lookout, it is silent, and ends when `fd`'s other end does.
  */

@@ -10,6 +10,7 @@
 #include "debugger.h"
 #include "inspection.h"
 #include "report/report.h"
+#include "step.h"
 #include "tree.h"
 
 #include <errno.h>
@@ -327,7 +328,7 @@ void supervisor_run(struct plan *given) {
     }
     route.agent = text_format("%s/bin/mpirun", install_prefix());
     if (plan->node_count > has_keeper) route_choose(&route, plan->in_slurm_job);
-    if (has_keeper && !getenv("SLURM_STEP_ID")) route.lookout = plan->nodes[0]->slurm_name;
+    if (has_keeper && !step_holds_us()) route.lookout = plan->nodes[0]->slurm_name;
     awaited = plan->node_count + (route.lookout && route.by_srun);
     tree_open(&route, secret, hear);
     if (has_keeper && phase == REACHING_HOSTS) count_arrival();

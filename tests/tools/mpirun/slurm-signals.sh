@@ -33,6 +33,7 @@ warn() {
 }
 
 warn 2 mpirun --signal USR1
+warn 1 'SLURM_STEP_ID=-5 mpirun' --signal USR1 # As newer versions mark a batch script.
 warn 1 mpirun --signal USR1
 warn 2 mpirun --signal TERM
 warn 2 'trap : USR1; mpirun' --full --signal USR1

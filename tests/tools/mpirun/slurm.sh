@@ -44,10 +44,11 @@ finish 1
 expect_contains "$output" 'lost the host node3: its agent was killed by signal 9'
 expect_nothing_left 10
 
-# This Slurm refuses --external-launcher, so a newer one's offer of it must be what brings it.
+# --external-launcher goes with Slurm's offer of it, since an older one refuses the flag.
 mkdir newer
 printf '#!/bin/bash\n[[ $1 == --external-launcher ]] && exec %s "${@:2}"\n' "$(command -v srun)" >newer/srun
 chmod +x newer/srun
+unset {OMPI,PRTE}_MCA_plm_slurm_args HYDRA_LAUNCHER_EXTRA_ARGS
 PATH=$PWD/newer:$PATH expect_failure "cannot start Slurm's step: srun exited" mpirun true
 expect_equal "$(PATH=$PWD/newer:$PATH OMPI_MCA_plm_slurm_args=--external-launcher mpirun "$act" 2>&1 |
     grep -v 'cpu binding')" '5 ranks, sum 10'

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "keeper/job.h"
+#include "step.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -260,7 +261,7 @@ static void parent_gone(struct channel *channel, bool damaged) {
 /* Signals come by message. A batch system that signals every process must not cut short the time
  * that ranks have to end. */
 static void note_signal(int signal) {
-    if (getenv("SLURM_STEP_ID")) signalled_until[signal] = clock_nanoseconds() + SIGNAL_MEMORY;
+    if (step_holds_us()) signalled_until[signal] = clock_nanoseconds() + SIGNAL_MEMORY;
 }
 
 void keeper_run(int parent_fd) {

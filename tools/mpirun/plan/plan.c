@@ -177,7 +177,8 @@ static bool belongs_to_host(const struct plan *plan, const char *variable) {
         "XDG_SESSION_*",     "DBUS_*",          "KRB5CCNAME=*",
         "SLURMD_NODENAME=*", "SLURM_NODEID=*",  "SLURM_PROCID=*",
         "SLURM_LOCALID=*",   "SLURM_GTIDS=*",   "SLURM_TASK_PID=*",
-        "SLURM_TOPOLOGY_*",  "SLURM_CPU_BIND*", "SLURM_CPUS_ON_NODE=*"};
+        "SLURM_TOPOLOGY_*",  "SLURM_CPU_BIND*", "SLURM_CPUS_ON_NODE=*",
+        "SLURM_STEP_ID=*",   "SLURM_STEPID=*"};
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (!fnmatch(patterns[i], variable, 0)) return true;
     return plan->in_slurm_job && !fnmatch("*_VISIBLE_DEVICES=*", variable, 0);
