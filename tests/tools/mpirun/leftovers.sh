@@ -47,3 +47,20 @@ kill -CONT "$job"
 kill -TERM "$job"
 finish 143
 has_lines 2 saved || fail "the ranks had no time to act on the signal: $output"
+
+# mpirun and its keeper are killed together.
+start 2 -n 2 sh -c 'sleep 60 & echo ready; wait'
+keeper=$(parent_of "$(marked PMI_RANK=0 | sort -n | head -1)")
+kill -STOP "$job" "$keeper"
+kill -KILL "$job" "$keeper"
+finish 137
+expect_nothing_left 2
+
+# A filter that is still working is waited for, and a busy process that is no filter is not.
+slow='import sys, time
+text, end = sys.stdin.read(), time.time() + 1.2
+while time.time() < end: pass
+open("filtered", "w").write(text)'
+echo | SLOW=$slow JOB_MARK=$scratch mpirun -n 1 bash -c 'yes <&0 >/dev/null & echo kept > >(python3 -c "$SLOW")'
+expect_equal "$(<filtered)" kept
+expect_nothing_left 2

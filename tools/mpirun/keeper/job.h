@@ -87,7 +87,19 @@ void streams_note(const struct local_job *job, const char *line);
 
 /* Returns the descriptor for the rank to read and the caller to close, or -1. */
 int input_open(void);
+/* Of what that rank reads, which may be the keeper's own standard input. */
+ino_t input_inode(void);
 void input_give(const char *data, size_t bytes);
+
+/* leftovers.c */
+
+/* A descriptor for the next rank to inherit. Attaching closes it, and has the rank's process group
+ * killed when the keeper ends. The group is 0 if the rank did not start. */
+int lifeline_open(void);
+void lifeline_attach(int lifeline, pid_t group);
+
+/* Whether a descendant, such as a compressor, is busy with the last of what was piped to it. */
+bool filter_is_working(pid_t ancestor);
 
 /* reception.c */
 

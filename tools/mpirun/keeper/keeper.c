@@ -88,6 +88,8 @@ static void retire(struct local_job *job) {
 static void check_done(struct timer *timer) {
     if (unfinished_ranks) return;
     if (process_reap()) {
+        if (!ending.begun && filter_is_working(getpid()))
+            straggler_deadline = loop_time() + STRAGGLER_TIME;
         /* A program may outlive its wrapper while it acts on a signal, until kill_ranks. */
         if (ending.begun ? !ending.killed : loop_time() < straggler_deadline) {
             timer_start(timer, STRAGGLER_POLL, check_done);

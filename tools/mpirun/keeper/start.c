@@ -22,8 +22,12 @@ static const char *const local_rank_names[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
                                                "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID"};
 enum { RANK_VARIABLES = COUNT_OF(rank_names) + COUNT_OF(local_rank_names) + 1 };
 
+static size_t descriptors_needed(const struct local_job *job) {
+    return (size_t)job->rank_count * DESCRIPTORS_PER_RANK + OWN_DESCRIPTORS;
+}
+
 int start_prepare(struct local_job *job) {
-    size_t needed = (size_t)job->rank_count * DESCRIPTORS_PER_RANK + OWN_DESCRIPTORS;
+    size_t needed = descriptors_needed(job);
     if (needed > process_descriptor_limit())
         return FAIL(EXIT_FAILURE,
                     "%d ranks on one host need %zu descriptors, and the hard limit (ulimit -Hn) is "
@@ -175,7 +179,11 @@ int start_rank(struct rank *rank) {
                                                 ? job->bindings[rank - job->ranks].words
                                                 : NULL,
                               .own_group = true};
+    bool has_spare =
+        descriptors_needed(job) + (size_t)job->rank_count <= process_descriptor_limit();
+    int lifeline = has_spare ? lifeline_open() : -1;
     if (!failure) failure = process_start(&rank->process, &command);
+    lifeline_attach(lifeline, rank->process.pid);
     if (must_close) close(input);
     close(output[1]);
     close(errors[1]);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -187,6 +188,7 @@ void streams_note(const struct local_job *job, const char *line) {
 /* The supervisor sends one block of input, and the next when this one has been taken. */
 static struct watch input = {.fd = -1};
 static struct bytes pending_input;
+static struct stat input_file;
 
 static void write_input(struct watch *watch) {
     ssize_t written = write(watch->fd, pending_input.data, pending_input.length);
@@ -203,9 +205,15 @@ int input_open(void) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC)) return -1;
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    fstat(ends[0], &input_file);
     input = (struct watch){.fd = ends[1], .ready = write_input};
     keeper_report(NULL, REPORT_INPUT_TAKEN, NO_RANK, NULL, 0);
     return ends[0];
+}
+
+ino_t input_inode(void) {
+    if (!input_file.st_ino) fstat(STDIN_FILENO, &input_file);
+    return input_file.st_ino;
 }
 
 void input_give(const char *data, size_t bytes) {
