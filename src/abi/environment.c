@@ -9,11 +9,6 @@
 
 #include <stdio.h>
 
-int abi_init(void) {
-    int provided;
-    return world_init_thread(SL_THREAD_SINGLE, &provided);
-}
-
 static void release_front_end(void) {
     if (world_is_running()) return;
     errhandler_set(&default_file.object, &errors_return);
@@ -35,12 +30,6 @@ int abi_finalize(void) {
 
 int abi_abort(int code) {
     boot_abort(code);
-}
-
-int abi_get_version(int *version, int *subversion) {
-    *version = MPI_VERSION;
-    *subversion = MPI_SUBVERSION;
-    return SL_SUCCESS;
 }
 
 int abi_get_library_version(const char **text) {

@@ -3,11 +3,9 @@
 
 #include "abi/handles.h"
 
-int abi_init(void);
 int abi_finalize(void);
 _Noreturn int abi_abort(int code);
 
-int abi_get_version(int *version, int *subversion);
 int abi_get_library_version(const char **text);
 double abi_wtime(void);
 double abi_wtick(void);

@@ -9,7 +9,7 @@ char *bytes_reserve(struct bytes *bytes, size_t more) {
     if (!bytes->data || bytes->capacity - bytes->length < more) {
         bytes->capacity = max_size(max_size(bytes->length + more, 2 * bytes->capacity), 64);
         char *grown = realloc(bytes->data, bytes->capacity);
-        if (!grown) fatal("no memory for a message of %zu bytes", bytes->capacity);
+        if (!grown) fatal("out of memory for a buffer of %zu bytes", bytes->capacity);
         bytes->data = grown;
     }
     return bytes->data + bytes->length;

@@ -71,8 +71,9 @@ static enum step alltoall_swapping(struct collective *collective, const struct s
     return STEP_AGAIN;
 }
 
-static void plan_alltoall(struct collective *collective, const struct coll_blocks *send,
-                          const struct coll_blocks *recv) {
+static ALWAYS_INLINE void plan_alltoall(struct collective *collective,
+                                        const struct coll_blocks *send,
+                                        const struct coll_blocks *recv) {
     const struct team *team = &collective->state->all;
     bool in_place = send->base == COLL_IN_PLACE;
     struct blocks to = blocks_of(collective, recv, team->size);

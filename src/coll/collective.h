@@ -11,6 +11,8 @@
 #include "engine/engine.h"
 #include "engine/request.h"
 
+#include <assert.h>
+
 struct stage;
 
 enum step {
@@ -132,6 +134,7 @@ void collective_rewind(struct collective *collective, struct memory_mark mark);
 static ALWAYS_INLINE struct stage *stage_add(struct collective *collective, algorithm *by_messages,
                                              const struct team *team, int root, struct blocks from,
                                              struct blocks to) {
+    assert(collective->stage_count < STAGES_MAX);
     struct stage *stage = &collective->stages[collective->stage_count++];
     stage->by_messages = by_messages;
     stage->on_node = NULL;

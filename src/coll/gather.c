@@ -61,8 +61,9 @@ void plan_scatter(struct collective *collective, const struct coll_state *state,
 }
 
 /* `whole` is the root's buffer, and `own` each contributor's. */
-static void plan_call(struct collective *collective, enum direction direction,
-                      const struct coll_blocks *own, const struct coll_blocks *whole, int root) {
+static ALWAYS_INLINE void plan_call(struct collective *collective, enum direction direction,
+                                    const struct coll_blocks *own, const struct coll_blocks *whole,
+                                    int root) {
     const struct coll_state *state = collective->state;
     struct hop hop = {.team = &state->all, .root = root};
     if (plan_is_root(collective, root)) hop.blocks = blocks_of(collective, whole, state->all.size);

@@ -60,11 +60,10 @@ static void contents_release(struct contents *contents) {
 
 static void destroy(struct object *object) {
     struct datatype *type = (struct datatype *)object;
-    object_forget(object);
     layout_release(&type->layout);
     contents_release(type->contents);
     free(type->name);
-    free(type);
+    object_delete(object);
 }
 
 /* Moves the draft, with its layout and contents, into a new object. */

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-int pack_size(const char *representation, int64_t count, const struct datatype *type,
-              int64_t *bytes) {
+ALWAYS_INLINE int pack_size(const char *representation, int64_t count, const struct datatype *type,
+                            int64_t *bytes) {
     if (representation && strcmp(representation, "external32") != 0)
         return FAIL(SL_ERR_UNSUPPORTED_DATAREP,
                     "the representation is \"%.128s\", but only \"external32\" can be packed",
@@ -21,9 +21,9 @@ int pack_size(const char *representation, int64_t count, const struct datatype *
 }
 
 /* Converts the elements to or from `*position`, and moves that past them. */
-static int convert(const char *representation, void *data, int64_t count,
-                   const struct datatype *type, char *packed, int64_t size, int64_t *position,
-                   bool packing) {
+static ALWAYS_INLINE int convert(const char *representation, void *data, int64_t count,
+                                 const struct datatype *type, char *packed, int64_t size,
+                                 int64_t *position, bool packing) {
     int64_t bytes;
     int error = pack_size(representation, count, type, &bytes);
     if (error) return error;

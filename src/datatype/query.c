@@ -7,18 +7,6 @@
 
 #include <inttypes.h>
 
-int type_get_extent(const struct datatype *type, int64_t *lb, int64_t *extent) {
-    *lb = type->lb;
-    *extent = type->extent;
-    return SL_SUCCESS;
-}
-
-int type_get_true_extent(const struct datatype *type, int64_t *lb, int64_t *extent) {
-    *lb = type->true_lb;
-    *extent = type->true_extent;
-    return SL_SUCCESS;
-}
-
 int type_get_envelope(const struct datatype *type, int64_t *integers, int64_t *addresses,
                       int64_t *large_counts, int64_t *datatypes, int *combiner) {
     static const struct contents named = {.combiner = SL_COMBINER_NAMED};

@@ -4,9 +4,6 @@
 
 #include "datatype/datatype.h"
 
-int type_get_extent(const struct datatype *type, int64_t *lb, int64_t *extent);
-int type_get_true_extent(const struct datatype *type, int64_t *lb, int64_t *extent);
-
 /* For the int forms of these two, pass NULL for `large_counts` in the first and -1 for
  * `max_large_counts` in the second: they then refuse a type from a large-count constructor. */
 int type_get_envelope(const struct datatype *type, int64_t *integers, int64_t *addresses,

@@ -118,7 +118,7 @@ static int resize_here(struct file *file, int64_t size, bool reserve) {
     return number ? number : unlocking;
 }
 
-static int resize(struct file *file, int64_t size, bool reserve) {
+int file_resize(struct file *file, int64_t size, enum resize how) {
     int error = file_check_writable(file);
     if (!error) error = file_check_seekable(file);
     if (!error && size < 0)
@@ -126,17 +126,9 @@ static int resize(struct file *file, int64_t size, bool reserve) {
     error = file_agree(file, error, size, "size");
     if (error) return error;
     int depth = lock_step_out();
-    int number = file->comm->rank == 0 ? resize_here(file, size, reserve) : 0;
+    int number = file->comm->rank == 0 ? resize_here(file, size, how == RESIZE_RESERVE) : 0;
     lock_step_in(depth);
     return file_share_error(file, number ? fail_on_file(number, "resize", file->name) : SL_SUCCESS);
-}
-
-int file_set_size(struct file *file, int64_t size) {
-    return resize(file, size, false);
-}
-
-int file_preallocate(struct file *file, int64_t size) {
-    return resize(file, size, true);
 }
 
 /* In atomic mode this counts as a read of the whole file. */

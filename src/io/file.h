@@ -8,6 +8,8 @@
 
 #include <pthread.h>
 
+enum resize { RESIZE_EXACTLY, RESIZE_RESERVE };
+
 struct file {
     struct object object;
     struct errhandler *errhandler;
@@ -42,8 +44,7 @@ int file_check_idle(const struct file *file);
 int file_close(struct file *file);
 
 int file_delete(const char *name, const struct info *info);
-int file_set_size(struct file *file, int64_t size);
-int file_preallocate(struct file *file, int64_t size);
+int file_resize(struct file *file, int64_t size, enum resize how);
 int file_get_size(struct file *file, int64_t *size);
 int file_sync(struct file *file);
 int file_set_atomicity(struct file *file, int atomic);

@@ -58,7 +58,7 @@ struct two_phase {
 
     int64_t round_start, window_bytes, aggregators;
     struct stretch round; /* What this rank moves in this round. */
-    struct series_list my_series;
+    struct bytes my_series;
     struct series *window_series;
     char *my_data, *window_data; /* The first only if the transfer is staged. */
     size_t window_series_count;
@@ -219,7 +219,7 @@ static bool exchange_series(struct two_phase *access) {
     access->window_series = must_allocate((size_t)access->window.total);
     access->window_series_count = (size_t)access->window.total / sizeof(struct series);
     return then(access,
-                exchange(access, access->my_series.items, &access->mine, access->window_series,
+                exchange(access, access->my_series.data, &access->mine, access->window_series,
                          &access->window),
                 prepare_window);
 }
@@ -243,15 +243,14 @@ static bool send_counts(struct two_phase *access) {
 static bool begin_round(struct two_phase *access) {
     const struct view *view = &access->transfer->file->view;
     struct stretch left = {access->round.end, access->transfer->stretch.end};
-    access->my_series.count = 0;
+    access->my_series.length = 0;
     for (int64_t index = 0; index < access->aggregators; index++) {
         struct stretch part = {left.begin,
                                view_search(view, left, window_place(access, index + 1))};
-        size_t before = access->my_series.count;
-        series_describe(&access->my_series, view, part, window_place(access, index));
+        int64_t series =
+            series_describe(&access->my_series, view, part, window_place(access, index));
         access->sent[rank_of_aggregator(access, index)] =
-            (struct round_counts){.series = (int64_t)(access->my_series.count - before),
-                                  .bytes = (int64_t)(part.end - part.begin)};
+            (struct round_counts){.series = series, .bytes = (int64_t)(part.end - part.begin)};
         left.begin = part.end;
     }
     access->round = (struct stretch){access->round.end, left.begin};
@@ -360,7 +359,7 @@ static void finish(struct two_phase *access) {
     list_remove(&access->queue);
     if (!list_empty(queue)) task_wake(&CONTAINER_OF(queue->next, struct two_phase, queue)->task);
     access->finished(access->transfer, access->number);
-    free(access->my_series.items);
+    bytes_free(&access->my_series);
     free(access);
 }
 

@@ -1,7 +1,6 @@
 /* Describes pieces compactly, and moves them through an image of the window. */
 #include "io/window.h"
 
-#include "base/error.h"
 #include "datatype/strided.h"
 #include "io/range.h"
 #include "io/transfer.h"
@@ -19,19 +18,10 @@ static bool extend(struct series *series, uint32_t start, uint32_t bytes) {
     return true;
 }
 
-static void append(struct series_list *list, struct series series) {
-    if (list->count == list->capacity) {
-        list->capacity = max_size(2 * list->capacity, BATCH_BLOCKS);
-        list->items = reallocarray(list->items, list->capacity, sizeof series);
-        if (!list->items)
-            fatal("out of memory for %zu pieces of a collective file access", list->capacity);
-    }
-    list->items[list->count++] = series;
-}
-
-void series_describe(struct series_list *list, const struct view *view, struct stretch stretch,
-                     int64_t place) {
-    size_t first = list->count;
+int64_t series_describe(struct bytes *list, const struct view *view, struct stretch stretch,
+                        int64_t place) {
+    struct series *last = NULL;
+    int64_t added = 0;
     while (stretch.begin < stretch.end) {
         struct block blocks[BATCH_BLOCKS];
         size_t count =
@@ -39,10 +29,14 @@ void series_describe(struct series_list *list, const struct view *view, struct s
         for (size_t i = 0; i < count; i++) {
             uint32_t start = (uint32_t)(view->displacement + blocks[i].displacement - place);
             uint32_t bytes = (uint32_t)blocks[i].bytes;
-            if (list->count == first || !extend(&list->items[list->count - 1], start, bytes))
-                append(list, (struct series){.start = start, .bytes = bytes, .count = 1});
+            if (last && extend(last, start, bytes)) continue;
+            last = (struct series *)bytes_reserve(list, sizeof *last);
+            *last = (struct series){.start = start, .bytes = bytes, .count = 1};
+            list->length += sizeof *last;
+            added++;
         }
     }
+    return added;
 }
 
 /* The bytes of a window from its first piece to its last. */

@@ -2,6 +2,7 @@
  * ranks' pieces are put into it or taken from it. */
 #pragma once
 
+#include "base/bytes.h"
 #include "io/file.h"
 
 /* `count` pieces of `bytes` each, `stride` apart, from `start` in a window. */
@@ -9,14 +10,10 @@ struct series {
     uint32_t start, bytes, stride, count;
 };
 
-struct series_list {
-    struct series *items;
-    size_t count, capacity;
-};
-
-/* Appends the pieces of a stretch that ascends and lies in the window at `place`. */
-void series_describe(struct series_list *list, const struct view *view, struct stretch stretch,
-                     int64_t place);
+/* Appends the pieces of a stretch that ascends and lies in the window at `place`. Returns how many
+ * series that took. */
+int64_t series_describe(struct bytes *list, const struct view *view, struct stretch stretch,
+                        int64_t place);
 
 /* Moves all the pieces between the window at `place` and `packed`, where they lie in order. Bytes
  * that no piece covers are not written. Call it outside the library's lock. Returns 0 or an errno

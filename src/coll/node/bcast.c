@@ -23,7 +23,7 @@ static bool publish_piece(struct collective *collective, const struct buffer *da
 
 /* The root's size decides the number of rounds, so a rank that disagrees stays in step. */
 static bool copy_piece(struct collective *collective, const struct buffer *room, int root) {
-    const struct slot *slot = channel_slot(collective->channel, root);
+    const struct outbox_slot *slot = channel_slot(collective->channel, root);
     if (!slot) return false;
     collective->at.total = slot_total(slot);
     take_piece(collective, room, slot_data(collective->channel, root, slot), slot_total(slot),

@@ -22,7 +22,7 @@ enum {
 };
 
 /* The flag and the first 48 bytes of data share a cache line. */
-struct slot {
+struct outbox_slot {
     _Atomic uint64_t round;
     /* The writer's idea of the operation's size in bytes, above PLACE_BITS that give the line of
      * `bulk` at which the data starts, or PLACE_INLINE. One word, so that it takes one store. */
@@ -36,7 +36,7 @@ struct outbox {
     _Alignas(2 * CACHE_LINE) atomic_int departed; /* Counted on member 0's outbox. */
     atomic_bool unused;
     struct waiters awaiting_slot, awaiting_finish;
-    _Alignas(2 * CACHE_LINE) struct slot slots[OUTBOX_SLOTS];
+    _Alignas(2 * CACHE_LINE) struct outbox_slot slots[OUTBOX_SLOTS];
     char bulk[][CACHE_LINE]; /* A ring for data that is not inline. */
 };
 
@@ -101,9 +101,9 @@ void channel_publish(struct collective *collective, enum when when, size_t total
 void channel_finish(struct collective *collective);
 
 /* A member's slot of this round, or NULL if it is not there yet. */
-static inline const struct slot *channel_slot(const struct channel *channel, int member) {
+static inline const struct outbox_slot *channel_slot(const struct channel *channel, int member) {
     struct outbox *outbox = channel->outboxes[member];
-    const struct slot *slot = &outbox->slots[channel->round % OUTBOX_SLOTS];
+    const struct outbox_slot *slot = &outbox->slots[channel->round % OUTBOX_SLOTS];
     do {
         if (atomic_load_explicit(&slot->round, memory_order_acquire) == channel->round) return slot;
     } while (waiters_join_if_sleepy(&outbox->awaiting_slot));
@@ -111,11 +111,11 @@ static inline const struct slot *channel_slot(const struct channel *channel, int
 }
 
 static inline const char *slot_data(const struct channel *channel, int member,
-                                    const struct slot *slot) {
+                                    const struct outbox_slot *slot) {
     unsigned place = slot->label & PLACE_INLINE;
     return place == PLACE_INLINE ? slot->inline_data : channel->outboxes[member]->bulk[place];
 }
 
-static inline size_t slot_total(const struct slot *slot) {
+static inline size_t slot_total(const struct outbox_slot *slot) {
     return slot->label >> PLACE_BITS;
 }

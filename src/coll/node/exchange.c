@@ -36,7 +36,7 @@ static bool copy_pieces(struct collective *collective, const struct stage *stage
     for (; at->arrived < channel->size - 1; at->arrived++) {
         int member = channel->me - 1 - at->arrived;
         if (member < 0) member += channel->size;
-        const struct slot *slot = channel_slot(channel, member);
+        const struct outbox_slot *slot = channel_slot(channel, member);
         if (!slot) return false;
         size_t total = slot_total(slot), index = pieces == 1 ? 0 : (size_t)at->arrived;
         struct buffer block = block_at(&stage->to, member);

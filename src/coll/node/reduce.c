@@ -63,7 +63,7 @@ static ALWAYS_INLINE bool collect(struct collective *collective, const struct st
             channel->operands[index] = own;
             continue;
         }
-        const struct slot *slot = channel_slot(channel, member);
+        const struct outbox_slot *slot = channel_slot(channel, member);
         if (!slot) {
             collective->at.arrived = index;
             return false;
@@ -196,7 +196,7 @@ static bool copy_slices(struct collective *collective, const struct stage *stage
     struct channel *channel = collective->channel;
     for (struct cursor *at = &collective->at; at->arrived < channel->size; at->arrived++) {
         int member = (channel->me + at->arrived) % channel->size;
-        const struct slot *slot = channel_slot(channel, member);
+        const struct outbox_slot *slot = channel_slot(channel, member);
         if (!slot) return false;
         size_t start = slice_start(slicing, member);
         copy_from_outbox(&stage->to.first, slicing->offset + start,

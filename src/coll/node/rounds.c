@@ -2,6 +2,8 @@
 #include "coll/node/channel.h"
 #include "host/segment.h"
 
+#include <assert.h>
+
 /* Returns the outbox of one that is furthest behind. */
 static NOINLINE struct outbox *look_how_far_all_are(struct channel *channel) {
     struct outbox *slowest = channel->own;
@@ -42,6 +44,7 @@ static inline char *try_reserve(struct channel *channel, uint64_t round, size_t 
 }
 
 char *channel_reserve(struct channel *channel, enum when when, size_t bytes) {
+    assert(bytes <= SLOT_BYTES_MAX);
     char *room = try_reserve(channel, channel->round + when, bytes);
     for (bool look = !room; UNLIKELY(look);) {
         struct outbox *slowest = look_how_far_all_are(channel);
@@ -54,7 +57,8 @@ char *channel_reserve(struct channel *channel, enum when when, size_t bytes) {
 void channel_publish(struct collective *collective, enum when when, size_t total) {
     struct channel *channel = collective->channel;
     uint64_t round = channel->round + when;
-    struct slot *slot = &channel->own->slots[round % OUTBOX_SLOTS];
+    struct outbox_slot *slot = &channel->own->slots[round % OUTBOX_SLOTS];
+    assert(round - channel->reusable <= OUTBOX_SLOTS); /* Nobody still reads the slot. */
     slot->label = (uint64_t)total << PLACE_BITS | channel->reserved_place;
     atomic_store_explicit(&slot->round, round, memory_order_release);
     collective->moved = true;

@@ -101,12 +101,12 @@ void lifeline_attach(int lifeline, pid_t group);
 /* Whether a descendant, such as a compressor, is busy with the last of what was piped to it. */
 bool filter_is_working(pid_t ancestor);
 
-/* reception.c */
+/* server.c */
 
-int reception_open(struct local_job *job);
-void reception_admit(struct local_job *job);
-void reception_close(struct local_job *job);
-void reception_give_records(struct local_job *job, const struct reader *records);
-void reception_hang_up(struct rank *rank);
+int server_open(struct local_job *job);
+void server_admit(struct local_job *job);
+void server_close(struct local_job *job);
+void server_give_records(struct local_job *job, const struct reader *records);
+void server_hang_up(struct rank *rank);
 /* Judges how a rank's process ended. */
-void reception_rank_ended(struct rank *rank, int wait_status);
+void server_rank_ended(struct rank *rank, int wait_status);

@@ -75,7 +75,7 @@ static void signal_rank(struct rank *rank, int signal) {
 static void retire(struct local_job *job) {
     keeper_report(job, REPORT_DONE, NO_RANK, NULL, 0);
     list_remove(&job->link);
-    reception_close(job);
+    server_close(job);
     launch_free(&job->launch);
     words_free(&job->environment);
     bytes_free(&job->processes);
@@ -118,7 +118,7 @@ static void count_finished(int ranks) {
 }
 
 static void rank_ended(struct child *process, int wait_status) {
-    reception_rank_ended(CONTAINER_OF(process, struct rank, process), wait_status);
+    server_rank_ended(CONTAINER_OF(process, struct rank, process), wait_status);
     count_finished(1);
 }
 
@@ -151,7 +151,7 @@ static void start_some(struct timer *timer) {
         return;
     }
     keeper_report(job, REPORT_STARTED, NO_RANK, job->processes.data, job->processes.length);
-    if (!holds_ranks) reception_admit(job);
+    if (!holds_ranks) server_admit(job);
 }
 
 static void launch_job(int node, struct reader *body) {
@@ -209,7 +209,7 @@ static void ask_ranks_to_end(struct timer *timer) {
 }
 
 static void release_if(struct rank *rank, int stage) {
-    if ((int)rank->stage == stage) reception_hang_up(rank);
+    if ((int)rank->stage == stage) server_hang_up(rank);
 }
 
 static void begin_ending(struct reader *body) {
@@ -238,14 +238,14 @@ static bool obey(struct channel *channel, const struct header *header, struct re
     case KEEPER_SURVEY: answer_survey(body); return true;
     case KEEPER_HOLD: holds_ranks = true; return true;
     case KEEPER_RELEASE:
-        LIST_FOR_EACH (link, &jobs) reception_admit(job_at(link));
+        LIST_FOR_EACH (link, &jobs) server_admit(job_at(link));
         return true;
     case KEEPER_LAUNCH: launch_job(header->node, body); return true;
     case KEEPER_INPUT: input_give(body->data, body->length); return true;
     case KEEPER_CREDIT: streams_add_credit(get_int_between(body, 0, INT_MAX)); return true;
     case KEEPER_RECORDS:
         LIST_FOR_EACH (link, &jobs)
-            if (job_at(link)->launch.id == header->job) reception_give_records(job_at(link), body);
+            if (job_at(link)->launch.id == header->job) server_give_records(job_at(link), body);
         return true;
     case KEEPER_SIGNAL: pass_signal(get_int_between(body, 0, SIGRTMAX)); return true;
     case KEEPER_END: begin_ending(body); return true;

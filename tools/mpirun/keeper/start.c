@@ -33,7 +33,7 @@ int start_prepare(struct local_job *job) {
                     "%d ranks on one host need %zu descriptors, and the hard limit (ulimit -Hn) is "
                     "%zu",
                     job->rank_count, needed, process_descriptor_limit());
-    return binding_choose(job) || reception_open(job) ? EXIT_FAILURE : 0;
+    return binding_choose(job) || server_open(job) ? EXIT_FAILURE : 0;
 }
 
 static void set_number(const char *name, int value) {

@@ -38,7 +38,7 @@ static void dismiss(struct caller *caller) {
     free(caller);
 }
 
-void reception_hang_up(struct rank *rank) {
+void server_hang_up(struct rank *rank) {
     if (rank->connection) dismiss(caller_of(rank->connection));
 }
 
@@ -92,7 +92,7 @@ static void offer_records(struct rank *rank) {
     answer(rank->connection, RANK_RECORDS, records->data, records->length);
 }
 
-void reception_give_records(struct local_job *job, const struct reader *records) {
+void server_give_records(struct local_job *job, const struct reader *records) {
     bytes_append(&job->records, records->data, records->length);
     for (int i = 0; i < job->started; i++) offer_records(&job->ranks[i]);
 }
@@ -137,7 +137,7 @@ static void caller_gone(struct channel *channel, bool damaged) {
     dismiss(caller_of(channel));
 }
 
-void reception_rank_ended(struct rank *rank, int wait_status) {
+void server_rank_ended(struct rank *rank, int wait_status) {
     while (rank->connection && channel_poll(rank->connection)) continue;
     timer_stop(&rank->vanished);
     if (rank->stage == ABORTED) return;
@@ -190,7 +190,7 @@ static void write_welcome(struct local_job *job) {
         bytes_append(welcome, launch->host_of_rank, (size_t)launch->size * sizeof(int));
 }
 
-int reception_open(struct local_job *job) {
+int server_open(struct local_job *job) {
     write_welcome(job);
     /* Not the job's id, which a stranger could see on one host and take first on another. */
     uint64_t name = 0;
@@ -206,11 +206,11 @@ int reception_open(struct local_job *job) {
     return boot_make_segment(&job->segment_fd);
 }
 
-void reception_admit(struct local_job *job) {
+void server_admit(struct local_job *job) {
     if (job->listener.fd >= 0) loop_watch(&job->listener, EPOLLIN);
 }
 
-void reception_close(struct local_job *job) {
+void server_close(struct local_job *job) {
     LIST_FOR_EACH (link, &callers) {
         struct caller *caller = CONTAINER_OF(link, struct caller, link);
         if (caller->job == job) dismiss(caller);
