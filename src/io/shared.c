@@ -1,23 +1,26 @@
 /* Asks rank 0 for the shared pointer, and answers there. */
 #include "io/shared.h"
 
-#include "base/error.h"
+#include "base/constants.h"
 #include "coll/coll.h"
 #include "datatype/op.h"
 #include "engine/helper.h"
 #include "engine/wait.h"
-
-struct answer {
-    bool arrived;
-    int64_t position;
-};
+#include "transport/blame.h"
 
 /* The question, and the answer with the former position in `etypes`. */
 struct advance {
-    uint64_t file_id;
-    uint64_t index;
+    uint64_t file_id, index;
     int64_t etypes;
-    struct answer *answer; /* An address in the asker. */
+};
+
+/* Unanswered, oldest first. Each file's rank 0 answers in order. */
+static struct list questions = LIST_INIT(questions);
+
+struct question {
+    struct list queue;
+    const struct peer *asked;
+    int64_t position; /* Negative until the answer has come. */
 };
 
 /* A pointer that would overflow stays at the top, where every access is refused. */
@@ -34,17 +37,24 @@ static int64_t advance_here(struct file *file, int64_t etypes) {
 static void question_arrived(struct peer *peer, const void *header) {
     struct advance advance = *(const struct advance *)header;
     struct file *file = (struct file *)object_at(OBJECT_FILE, (uint32_t)advance.index);
-    if (!file || !file->served || file->comm->user.id != advance.file_id)
-        fatal("rank %d used the shared pointer of a file that is closed",
-              process_rank(peer->link.process));
+    if (!file || !file->served || file->comm->user.id != advance.file_id ||
+        group_rank_of(file->comm->group, peer->link.process) == SL_UNDEFINED || advance.etypes < 0)
+        protocol_violated(&peer->link,
+                          "a bad move of a shared file pointer, or one for a closed file");
     advance.etypes = advance_here(file, advance.etypes);
     peer_signal(peer, PACKET_ADVANCED, &advance, sizeof advance);
 }
 
 static void answer_arrived(struct peer *peer, const void *header) {
-    (void)peer;
     const struct advance *advance = header;
-    *advance->answer = (struct answer){true, advance->etypes};
+    LIST_FOR_EACH (node, &questions) {
+        struct question *question = CONTAINER_OF(node, struct question, queue);
+        if (question->asked != peer || advance->etypes < 0) continue;
+        question->position = advance->etypes;
+        list_remove(node);
+        return;
+    }
+    protocol_violated(&peer->link, "a shared file pointer that is negative or was not asked for");
 }
 
 void shared_pointer_serve(struct file *file) {
@@ -62,15 +72,16 @@ void shared_pointer_withdraw(struct file *file) {
 
 int64_t shared_pointer_advance(struct file *file, int64_t etypes) {
     if (file->comm->rank == 0) return advance_here(file, etypes);
-    struct answer answer = {0};
-    struct advance advance = {file->comm->user.id, file->first_index, etypes, &answer};
+    struct peer *first = roster_peer(&file->comm->group->roster, 0);
+    struct question question = {.asked = first, .position = -1};
+    struct advance advance = {file->comm->user.id, file->first_index, etypes};
+    list_append(&questions, &question.queue);
     peer_on_signal(PACKET_ADVANCED, answer_arrived);
-    peer_signal(roster_peer(&file->comm->group->roster, 0), PACKET_ADVANCE, &advance,
-                sizeof advance);
+    peer_signal(first, PACKET_ADVANCE, &advance, sizeof advance);
     struct wait wait = wait_begin(NULL); /* Rank 0 answers whatever it is waiting for. */
-    while (!answer.arrived) wait_step(&wait);
+    while (question.position < 0) wait_step(&wait);
     wait_end(&wait);
-    return answer.position;
+    return question.position;
 }
 
 int shared_pointer_replace(struct file *file, int64_t position, int64_t *former) {

@@ -5,6 +5,7 @@
 #include "host/segment.h"
 #include "os/thread.h"
 
+#include <assert.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -40,6 +41,7 @@ static inline void control_wake_waiters(struct control *control) {
 }
 
 static inline void control_unlock(struct control *control, bool exclusive) {
+    assert(control->lock > 0 && exclusive == (control->lock == CONTROL_EXCLUSIVE));
     atomic_fetch_sub(&control->lock, exclusive ? CONTROL_EXCLUSIVE : 1);
     control_wake_waiters(control);
 }
@@ -53,5 +55,6 @@ static inline void control_begin_update(struct control *control) {
 }
 
 static inline void control_end_update(struct control *control) {
+    assert(control->updating);
     atomic_store_explicit(&control->updating, false, memory_order_release);
 }

@@ -14,9 +14,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* More than this does not make one target any faster. */
-enum { MOST_CREDIT = 2 << 20 };
-
 static void destroy(struct object *object) {
     errhandler_free(((struct window *)object)->errhandler);
     object_delete(object);
@@ -199,6 +196,7 @@ static int create(int flavor, void *base, int64_t size, int64_t unit, const stru
     }
     for (struct member *member = window->first_member; member; member = member->next)
         member_find_control(member);
+    window->made = true;
     epoch_advance(window);
     *created = window;
     return SL_SUCCESS;

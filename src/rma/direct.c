@@ -1,5 +1,4 @@
 /* Operations that need nothing of the target: loads and stores, and the kernel's copy. */
-#include "host/cross_copy.h"
 #include "host/host.h"
 #include "rma/access.h"
 
@@ -51,21 +50,28 @@ void direct_access(struct member *member, const struct access *access) {
     }
 }
 
+/* Shared memory's RDMA is the kernel's copy: it needs no registration, and ends at once. */
+static bool kernel_copy(struct member *member, enum rdma_kind kind, void *local, uintptr_t address,
+                        size_t bytes) {
+    struct link *link = &member->peer->link;
+    struct rdma rdma = {kind, local, bytes, .remote.address = address};
+    return link->transport->start_rdma(link, &rdma) == RDMA_DONE;
+}
+
 /* The result is written last, so that a refusal leaves everything as it was. */
-static bool kernel_update(struct member *member, const struct access *access, int local_rank,
-                          uintptr_t address) {
+static bool kernel_update(struct member *member, const struct access *access, uintptr_t address) {
     alignas(CACHE_LINE) char old[LARGEST_KERNEL_UPDATE], updated[LARGEST_KERNEL_UPDATE];
     size_t bytes = access->target.bytes;
     struct buffer staged = buffer_of_bytes(updated, bytes);
     struct access blind = *access;
     blind.result.bytes = 0;
     control_begin_update(member->control);
-    bool done = cross_copy_read(local_rank, old, address, bytes);
+    bool done = kernel_copy(member, RDMA_GET, old, address, bytes);
     if (done) {
         memcpy(updated, old, bytes);
         update_part(&blind, &staged, 0, bytes, NULL);
         if (memcmp(updated, old, bytes))
-            done = cross_copy_write(local_rank, address, updated, access->data.bytes);
+            done = kernel_copy(member, RDMA_PUT, updated, address, access->data.bytes);
     }
     control_end_update(member->control);
     if (done) buffer_write(&access->result, 0, old, access->result.bytes);
@@ -84,11 +90,11 @@ bool kernel_access(struct member *member, const struct access *access) {
     uintptr_t address = member->exposure->base + (uintptr_t)access->target.base;
     if (access->action == ACTION_PUT)
         return !access->data.type &&
-               cross_copy_write(local_rank, address, access->data.base, access->data.bytes);
+               kernel_copy(member, RDMA_PUT, access->data.base, address, access->data.bytes);
     if (access->action == ACTION_GET)
         return !access->result.type &&
-               cross_copy_read(local_rank, access->result.base, address, access->result.bytes);
+               kernel_copy(member, RDMA_GET, access->result.base, address, access->result.bytes);
     /* An update must not overtake earlier ones that went by packet. */
     return access->target.bytes <= LARGEST_KERNEL_UPDATE && member->done >= member->needed &&
-           kernel_update(member, access, local_rank, address);
+           kernel_update(member, access, address);
 }

@@ -23,6 +23,7 @@ int epoch_report_fault(struct window *window) {
 }
 
 void epoch_advance(struct window *window) {
+    assert(!epoch_require_closed(window, EPOCH_ANY));
     atomic_store_explicit(&window->control->epoch, ++window->epoch, memory_order_release);
     control_wake_waiters(window->control);
     target_resume(window);

@@ -85,6 +85,7 @@ static int close_epoch(struct window *window) {
     while (window->counted < expected || window->unfinished || window->answers_leaving)
         wait_step(&wait);
     wait_end(&wait);
+    assert(window->counted == expected && !window->deferred_count);
     window->counted = 0;
     /* The program's own loads and stores must come after the packets of every rank. */
     return window->flavor == SL_WIN_FLAVOR_SHARED ? coll_barrier(window->comm, COLL_NOW)

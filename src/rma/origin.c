@@ -6,12 +6,7 @@
 enum {
     /* Shorter data is copied, so that the program's buffer is free at once. */
     LONGEST_COPIED = 64,
-    /* A long access is cut into operations of a quarter of the credit, so that several are under
-       way. */
-    STEPS_IN_FLIGHT = 4,
     SHORTEST_STEP = 4 << 10,
-    /* An update is staged at the target, and this much stays in its cache. */
-    LONGEST_UPDATE_STEP = 64 << 10,
     MOST_DEFERRED = 1024,
 };
 
@@ -21,7 +16,7 @@ struct transfer {
     size_t unfinished;
 };
 
-/* Data that a target is to send back. */
+/* Data that a target is to send back, or to move by RDMA. */
 struct fetch {
     struct list queue;
     struct sink sink;
@@ -29,7 +24,8 @@ struct fetch {
     struct transfer *transfer;
     struct buffer result;
     size_t offset;
-    uint64_t done;
+    uint64_t done;        /* What its answer will say. */
+    struct region region; /* For RDMA; otherwise its `bytes` is 0. */
     char room[]; /* A sink cannot start in the middle of a datatype, so such a part lands here. */
 };
 
@@ -50,6 +46,7 @@ static void release_transfer(struct transfer *transfer) {
 }
 
 static void end_part(struct member *member, struct transfer *transfer) {
+    assert(member->unfinished && member->unfinished <= member->window->unfinished);
     member->unfinished--;
     member->window->unfinished--;
     release_transfer(transfer);
@@ -61,18 +58,26 @@ static void operation_sent(struct packet *sent) {
     rma_packet_free(packet);
 }
 
-static void send_operation(struct operation operation, struct rma_packet *packet) {
+/* `fetch` is NULL unless the operation has `bytes`. */
+static void send_operation(struct operation operation, struct rma_packet *packet,
+                           struct fetch *fetch) {
     struct member *member = packet->member;
     const struct window *window = member->window;
     operation.window = member->exposure->index;
     operation.rank = window->rank;
     operation.epoch = window->epoch;
     member->sent += operation_cost(&operation, packet->base.payload.bytes);
+    if (fetch) {
+        fetch->done = member->sent;
+        list_append(&member->fetches, &fetch->queue);
+        begin_part(member, fetch->transfer);
+    }
     bool notice = operation.action == ACTION_POST || operation.action == ACTION_COMPLETE;
     if (!notice || operation.flags & OPERATION_ANSWER) member->needed = member->sent;
     if (operation.bytes || member->sent - member->asked > window->credit / 2)
         operation.flags |= OPERATION_ANSWER;
     if (operation.flags & OPERATION_ANSWER) member->asked = member->sent;
+    assert(member->done <= member->asked && member->sent - member->asked <= window->credit / 2);
     member->counted += (operation.flags & OPERATION_COUNTED) != 0;
     begin_part(member, packet->transfer);
     rma_packet_post(packet, PACKET_RMA_OPERATION, &operation, sizeof operation, operation_sent);
@@ -80,10 +85,11 @@ static void send_operation(struct operation operation, struct rma_packet *packet
 
 void origin_signal(struct member *member, enum action action, unsigned flags) {
     send_operation((struct operation){.action = (uint8_t)action, .flags = (uint8_t)flags},
-                   rma_packet_new(member, 0));
+                   rma_packet_new(member, 0), NULL);
 }
 
 static void await_done(struct member *member, uint64_t cost) {
+    assert(cost <= member->asked);
     struct wait wait = wait_begin_for(WAIT_TARGET, member, member->peer);
     while (member->done < cost) wait_step(&wait);
     wait_end(&wait);
@@ -98,8 +104,9 @@ void await_zero(const size_t *count, struct peer *awaited) {
 
 /* At most half the credit is ever sent without asking, so the answer that this needs will come. */
 static void await_credit(struct member *member) {
-    size_t credit = member->window->credit;
-    while (member->sent - member->done > credit) await_done(member, member->sent - credit);
+    while (member->sent - member->done > member->window->credit ||
+           member->regions >= STEPS_IN_FLIGHT)
+        await_done(member, member->done + 1);
 }
 
 void origin_await_answer(struct member *member) {
@@ -128,7 +135,7 @@ static int define_type(struct member *member, struct datatype *type) {
     struct rma_packet *packet = rma_packet_new(member, bytes);
     memcpy(packet->room, description, bytes);
     free(description);
-    send_operation((struct operation){.action = ACTION_DEFINE}, packet);
+    send_operation((struct operation){.action = ACTION_DEFINE}, packet, NULL);
     object_retain(&type->object);
     if (member->type_sent) object_release(&member->type_sent->object);
     member->type_sent = type;
@@ -159,14 +166,18 @@ static void fetch_filled(struct sink *sink) {
     struct fetch *fetch = CONTAINER_OF(sink, struct fetch, sink);
     if (sink->buffer.base == fetch->room)
         buffer_write(&fetch->result, fetch->offset, fetch->room, sink->buffer.bytes);
+    if (fetch->region.bytes) {
+        fetch->member->peer->link.transport->release_region(&fetch->region);
+        fetch->member->regions--;
+    }
     fetch->member->done = fetch->done;
     buffer_release(&fetch->result);
     end_part(fetch->member, fetch->transfer);
     free(fetch);
 }
 
-static void expect_fetch(struct member *member, const struct buffer *result, size_t offset,
-                         size_t bytes, struct transfer *transfer) {
+static struct fetch *fetch_new(struct member *member, const struct buffer *result, size_t offset,
+                               size_t bytes, struct transfer *transfer) {
     bool staged = result->type && offset;
     struct fetch *fetch =
         must_have(allocate_bytes(sizeof *fetch + (staged ? bytes : 0), "one-sided fetches"));
@@ -178,8 +189,29 @@ static void expect_fetch(struct member *member, const struct buffer *result, siz
     fetch->sink.buffer =
         staged ? buffer_of_bytes(fetch->room, bytes) : part_of(result, offset, bytes);
     buffer_retain(result);
-    list_append(&member->fetches, &fetch->queue);
-    begin_part(member, transfer);
+    return fetch;
+}
+
+/* Sends a step of a contiguous put or get, and returns its length, or 0 if it cannot register. */
+static size_t send_for_rdma(struct member *member, const struct access *access, size_t offset,
+                            struct operation operation, struct transfer *transfer) {
+    const struct transport *transport = member->peer->link.transport;
+    bool put = access->action == ACTION_PUT;
+    const struct buffer *own = put ? &access->data : &access->result;
+    operation.flags |= OPERATION_RDMA;
+    operation.bytes = buffer_share(own, offset, transport->facts->longest_region);
+    struct fetch *fetch = fetch_new(member, own, offset, put ? 0 : operation.bytes, transfer);
+    fetch->region = (struct region){own->base + offset, operation.bytes, MEMORY_HOST,
+                                    .allowed = put ? RDMA_GET : RDMA_PUT};
+    if (!transport->register_region(&fetch->region)) {
+        free(fetch);
+        return 0;
+    }
+    member->regions++;
+    struct rma_packet *packet = rma_packet_new(member, sizeof fetch->region.remote);
+    memcpy(packet->room, &fetch->region.remote, sizeof fetch->region.remote);
+    send_operation(operation, packet, fetch);
+    return operation.bytes;
 }
 
 static size_t step_for(const struct window *window, const struct access *access) {
@@ -190,11 +222,17 @@ static size_t step_for(const struct window *window, const struct access *access)
     return step - step % access->reducer.unit;
 }
 
-/* Once a target has carried out one part of such a put, it keeps none of the rest. So that needs no
- * credit and goes as one operation, which a network can move by RDMA. */
-static bool lands_in_place(const struct window *window, const struct access *access) {
+/* Once a target has carried out one part of such a put, it keeps none of the rest, unless RDMA
+ * holds it up. So the rest needs no credit and goes as one operation. */
+static bool lands_in_place(const struct member *member, const struct access *access) {
     return access->action == ACTION_PUT && !access->target.type && !access->data.type &&
-           window->flavor != SL_WIN_FLAVOR_DYNAMIC;
+           member->window->flavor != SL_WIN_FLAVOR_DYNAMIC && !member->regions;
+}
+
+static bool suits_rdma(const struct member *member, const struct access *access) {
+    return access->action <= ACTION_GET &&
+           link_prefers(&member->peer->link, rdma_kind_for(access->action), access->target.bytes) &&
+           !access->target.type && !access->data.type && !access->result.type;
 }
 
 static int send_access(struct member *member, const struct access *access,
@@ -208,23 +246,28 @@ static int send_access(struct member *member, const struct access *access,
         operation.op = (uint8_t)access->reducer.op->code;
         operation.basic = (uint8_t)(basic ? basic - predefined_types : SLOT_BYTE);
     }
-    size_t step = step_for(member->window, access);
+    bool by_rdma = suits_rdma(member, access);
     uint64_t sent_before = member->sent;
-    for (size_t offset = 0; offset < access->target.bytes; offset += step) {
+    for (size_t offset = 0, step; offset < access->target.bytes; offset += step) {
         await_credit(member); /* Other threads may send here, but not from here on. */
-        if (member->done > sent_before && lands_in_place(member->window, access))
-            step = access->target.bytes - offset;
         int error = type && type != member->type_sent ? define_type(member, type) : SL_SUCCESS;
         if (error) return error;
         operation.offset = type ? offset : 0;
         operation.address = (int64_t)((uintptr_t)access->target.base + offset - operation.offset);
+        if (by_rdma && (step = send_for_rdma(member, access, offset, operation, transfer)))
+            continue;
+        by_rdma = false;
+        step = member->done > sent_before && lands_in_place(member, access)
+                   ? access->target.bytes - offset
+                   : step_for(member->window, access);
         operation.bytes = buffer_share(&access->result, offset, step);
-        if (operation.bytes)
-            expect_fetch(member, &access->result, offset, operation.bytes, transfer);
         struct rma_packet *packet =
             wrap_data(member, access, offset, buffer_share(&access->data, offset, step));
         packet->transfer = transfer;
-        send_operation(operation, packet);
+        send_operation(operation, packet,
+                       operation.bytes
+                           ? fetch_new(member, &access->result, offset, operation.bytes, transfer)
+                           : NULL);
     }
     return SL_SUCCESS;
 }
@@ -283,29 +326,52 @@ int origin_access(struct member *member, const struct access *access, struct req
     return request ? send_with_request(member, access, request) : send_access(member, access, NULL);
 }
 
+static void resend(struct member *member, struct fetch *fetch) {
+    if (!fetch || fetch->region.allowed != RDMA_GET)
+        protocol_violated(&member->peer->link, "a refusal of no put");
+    struct operation operation = {member->exposure->index, member->window->rank,
+                                  .action = ACTION_RESENT};
+    struct rma_packet *packet = rma_packet_new(member, 0);
+    packet->base.payload = buffer_of_bytes(fetch->region.base, fetch->region.bytes);
+    packet->transfer = fetch->transfer;
+    begin_part(member, packet->transfer);
+    rma_packet_post(packet, PACKET_RMA_OPERATION, &operation, sizeof operation, operation_sent);
+}
+
 static struct sink *take_answer(struct link *from, uint8_t kind, const void *header,
                                 const void *payload, size_t bytes) {
-    (void)from, (void)kind, (void)payload;
+    (void)kind, (void)payload;
     const struct answer *answer = header;
-    struct window *window = window_addressed(answer->window, answer->rank);
-    if (!window) return NULL;
-    struct member *member = member_of(window, answer->rank);
-    if (!answer->fetched) {
+    struct member *member = member_sending(from, answer->window, answer->rank);
+    struct fetch *fetch = list_empty(&member->fetches)
+                              ? NULL
+                              : CONTAINER_OF(member->fetches.next, struct fetch, queue);
+    if (answer->refused) {
+        resend(member, fetch);
+        return NULL;
+    }
+    if (answer->done <= member->done || answer->done > (fetch ? fetch->done : member->asked))
+        protocol_violated(from, "an answer to no one-sided operation");
+    bool fetched = fetch && answer->done == fetch->done;
+    bool may_be_empty =
+        !fetched || fetch->region.bytes || member->window->flavor == SL_WIN_FLAVOR_DYNAMIC;
+    if (bytes ? !fetched || bytes != fetch->sink.buffer.bytes : !may_be_empty)
+        protocol_violated(from, "other one-sided data than was asked for");
+    if (!fetched) {
         member->done = answer->done;
         return NULL;
     }
-    struct fetch *fetch = CONTAINER_OF(member->fetches.next, struct fetch, queue);
     list_remove(&fetch->queue);
-    fetch->done = answer->done;
-    fetch->sink.buffer.bytes = min_size(fetch->sink.buffer.bytes, bytes); /* None after a fault. */
+    fetch->sink.buffer.bytes = bytes; /* None after RDMA or a fault. */
     return &fetch->sink;
 }
 
 static void take_fault(struct peer *from, const void *header) {
-    (void)from;
     const struct fault *fault = header;
-    struct window *window = window_addressed(fault->window, fault->rank);
-    if (window && !window->fault.bytes) window->fault = *fault;
+    struct window *window = member_sending(&from->link, fault->window, fault->rank)->window;
+    if (window->flavor != SL_WIN_FLAVOR_DYNAMIC)
+        protocol_violated(&from->link, "a fault in a window that is not dynamic");
+    if (!window->fault.bytes) window->fault = *fault;
 }
 
 void origin_open(void) {

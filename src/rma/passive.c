@@ -75,14 +75,13 @@ static NOINLINE void tell_of_release(struct member *member) {
 /* Starts the release of a lock by packet, or asks for the answer that any other release needs. */
 static void begin_release(struct member *member) {
     if (!member->control && member->access != ACCESS_UNCHECKED)
-        origin_signal(member, ACTION_UNLOCK,
-                      OPERATION_ANSWER |
-                          (member->access == ACCESS_EXCLUSIVE ? OPERATION_EXCLUSIVE : 0));
+        origin_signal(member, ACTION_UNLOCK, OPERATION_ANSWER);
     else
         origin_ask(member);
 }
 
 static ALWAYS_INLINE void end_release(struct member *member) {
+    assert(member->access >= ACCESS_UNCHECKED);
     if (member->access == ACCESS_UNCHECKED) {
         atomic_thread_fence(memory_order_seq_cst);
     } else if (member->control) {
@@ -145,6 +144,7 @@ int win_unlock(int rank, struct window *window) {
         origin_await_answer(member);
     }
     end_release(member);
+    assert(window->locks > 0 && !window->started && !window->fence_used);
     window->locks--;
     let_others_on(window);
     return epoch_outcome(window);

@@ -4,7 +4,10 @@
  * cannot be carried out yet (it is from beyond a fence that the target has not left, or asks for a
  * lock that is taken) is kept, with all that follow it. Every operation has a cost, and an origin
  * has only so much cost unanswered, which bounds what either side keeps. An answer says how much
- * has been carried out, and so is also the acknowledgement that a flush waits for. */
+ * has been carried out, and so is also the acknowledgement that a flush waits for.
+ *
+ * For a long put or get, the origin may register its buffer, and the target then moves the data by
+ * RDMA. The receiver of a packet checks every field before it uses it. */
 #pragma once
 
 #include "transport/transport.h"
@@ -14,8 +17,9 @@ enum action {
     ACTION_GET,
     ACTION_ACCUMULATE, /* With `bytes` above 0, it fetches as well. */
     ACTION_SWAP,       /* The payload is the new value, and then the one to compare with. */
-    ACTION_DEFINE,     /* The payload is the datatype of later operations with OPERATION_TYPED. */
-    ACTION_NOTHING,    /* Sent for its answer. */
+    ACTION_RESENT,  /* The data of a put whose RDMA was refused. It has no cost, and is not kept. */
+    ACTION_DEFINE,  /* The payload is the datatype of later operations with OPERATION_TYPED. */
+    ACTION_NOTHING, /* Sent for its answer. */
     ACTION_LOCK,
     ACTION_UNLOCK,
     ACTION_RETRY, /* The lock was released through shared memory. */
@@ -28,6 +32,7 @@ enum operation_flag {
     OPERATION_COUNTED = 2, /* The next fence waits for it. */
     OPERATION_TYPED = 4,
     OPERATION_EXCLUSIVE = 8,
+    OPERATION_RDMA = 16, /* The payload is a remote_key. */
 };
 
 struct operation {
@@ -38,15 +43,15 @@ struct operation {
     uint8_t op, basic; /* An op_code, and a slot in predefined_types. */
     int64_t address;   /* From the window's base. */
     uint64_t offset;   /* In the packed form of a typed operation's array. */
-    uint64_t bytes;    /* To send back. */
+    uint64_t bytes;    /* To send back, or to move by RDMA. */
 };
 
-/* The payload, if any, is for the origin's oldest fetch. */
+/* One that reaches as far as the origin's oldest fetch brings its data. */
 struct answer {
     uint32_t window;
     int32_t rank;
-    uint64_t done; /* The cost of all that origin's operations so far. */
-    uint64_t fetched;
+    uint64_t done;    /* The cost of all that origin's operations so far. */
+    uint64_t refused; /* RDMA for the next one, which is a put. */
 };
 
 /* An operation reached outside a dynamic window's memory. */
@@ -57,10 +62,21 @@ struct fault {
     uint64_t bytes;
 };
 
-/* What keeping an operation takes, besides its data. */
-enum { OPERATION_OVERHEAD = 192 };
+enum {
+    OPERATION_OVERHEAD = 192, /* What keeping an operation takes, besides its data. */
+    MOST_CREDIT = 2 << 20,    /* More does not make one target any faster. */
+    /* A long access is cut into steps, so that several are under way. */
+    STEPS_IN_FLIGHT = 4,
+    /* An update is staged at the target, and this much stays in its cache. */
+    LONGEST_UPDATE_STEP = 64 << 10,
+};
+
+/* What the target does for a put or a get. */
+static inline enum rdma_kind rdma_kind_for(enum action action) {
+    return action == ACTION_PUT ? RDMA_GET : RDMA_PUT;
+}
 
 /* A get is answered straight from the window; an atomic fetch needs a copy. */
 static inline size_t operation_cost(const struct operation *operation, size_t payload) {
-    return OPERATION_OVERHEAD + payload + (operation->action == ACTION_GET ? 0 : operation->bytes);
+    return OPERATION_OVERHEAD + payload + (operation->action <= ACTION_GET ? 0 : operation->bytes);
 }

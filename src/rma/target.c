@@ -1,6 +1,6 @@
 #include "rma/target.h"
 
-#include "rma/access.h"
+#include "rma/check.h"
 #include "rma/packet.h"
 
 /* An operation whose payload comes in pieces, or that has to wait. */
@@ -16,6 +16,7 @@ static void answer_sent(struct packet *sent) {
     struct rma_packet *packet = CONTAINER_OF(sent, struct rma_packet, base);
     struct member *member = packet->member;
     rma_packet_free(packet);
+    assert(member->answers_leaving && member->answers_leaving <= member->window->answers_leaving);
     member->window->answers_leaving--;
     if (--member->answers_leaving == 0 && member->awaits_answers) {
         member->awaits_answers = false;
@@ -23,86 +24,109 @@ static void answer_sent(struct packet *sent) {
     }
 }
 
-/* `fetched` is NULL unless the operation fetches. */
+static void answer(struct rma_packet *packet, bool refused) {
+    struct member *member = packet->member;
+    struct answer answer = {member->exposure->index, member->window->rank, member->carried_out,
+                            refused};
+    member->answers_leaving++;
+    member->window->answers_leaving++;
+    rma_packet_post(packet, PACKET_RMA_ANSWER, &answer, sizeof answer, answer_sent);
+}
+
+/* `fetched` is the data that goes back, or NULL. */
 static void conclude(struct member *member, const struct operation *operation, size_t bytes,
                      struct rma_packet *fetched) {
-    struct window *window = member->window;
     member->carried_out += operation_cost(operation, bytes);
-    window->counted += (operation->flags & OPERATION_COUNTED) != 0;
-    if (!(operation->flags & OPERATION_ANSWER)) return;
-    struct answer answer = {member->exposure->index, window->rank, member->carried_out,
-                            fetched != NULL};
-    member->answers_leaving++;
-    window->answers_leaving++;
-    rma_packet_post(fetched ? fetched : rma_packet_new(member, 0), PACKET_RMA_ANSWER, &answer,
-                    sizeof answer, answer_sent);
+    member->window->counted += (operation->flags & OPERATION_COUNTED) != 0;
+    if (operation->flags & OPERATION_ANSWER)
+        answer(fetched ? fetched : rma_packet_new(member, 0), false);
 }
 
-static struct buffer place_of(const struct member *member, const struct operation *operation,
-                              size_t bytes) {
-    return (struct buffer){
-        .base = (char *)((uintptr_t)member->window->base + (uintptr_t)operation->address),
-        .type = operation->flags & OPERATION_TYPED ? member->type_received : NULL,
-        .bytes = bytes};
-}
-
-/* The origin has checked the range, unless the window is dynamic. */
-static bool is_inside(const struct member *member, const struct operation *operation, size_t bytes,
-                      struct block *outside) {
-    struct buffer place = place_of(member, operation, bytes);
-    return member->window->flavor != SL_WIN_FLAVOR_DYNAMIC ||
-           dynamic_holds(member->window, &place, operation->offset, bytes, outside);
-}
-
-static void update(struct member *member, const struct operation *operation, const char *payload,
-                   size_t bytes, struct rma_packet *fetched) {
-    struct buffer place = place_of(member, operation, max_size(bytes, operation->bytes));
+/* Returns the old data, if the operation fetches. */
+static struct rma_packet *update(struct member *member, const struct operation *operation,
+                                 const struct buffer *place, const char *payload, size_t bytes) {
+    struct rma_packet *old = operation->bytes ? rma_packet_new(member, operation->bytes) : NULL;
     struct update update = {.operand = payload,
                             .operand_bytes = bytes,
-                            .old = fetched ? fetched->room : NULL,
+                            .old = old ? old->room : NULL,
                             .old_bytes = operation->bytes};
     struct reducer reducer;
     if (operation->action == ACTION_SWAP) {
         update.compare = payload + bytes;
     } else {
-        struct datatype *type = place.type ? place.type : &predefined_types[operation->basic];
-        if (reducer_init_accumulate(&reducer, op_predefined(operation->op), type))
-            fatal("cannot apply rank %d's accumulate: %s", member->rank, error_detail());
+        struct datatype *type = place->type ? place->type : &predefined_types[operation->basic];
+        if (reducer_init_accumulate(&reducer, op_predefined(operation->op), type) ||
+            (uint32_t)bytes % (uint32_t)reducer.unit ||
+            (operation->offset && operation->offset % reducer.unit))
+            protocol_violated(&member->peer->link, "an accumulate that does not suit its datatype");
         update.reducer = &reducer;
     }
     control_begin_update(member->window->control);
-    update_apply(&update, &place, operation->offset);
+    update_apply(&update, place, operation->offset);
     control_end_update(member->window->control);
+    return old;
 }
 
-/* Returns what is to go back, if the operation fetches. */
-static struct rma_packet *move_data(struct member *member, const struct operation *operation,
-                                    const char *payload, size_t bytes) {
-    if (operation->action == ACTION_SWAP) bytes /= 2;
+static void rdma_completed(struct rdma *rdma, bool done) {
+    struct member *member = CONTAINER_OF(rdma, struct member, rdma);
+    member->stage = done ? TRANSFER_DONE : TRANSFER_REFUSED;
+    target_resume(member->window);
+}
+
+/* Shared memory's keys are bare addresses, so one from a packet is refused. */
+static void start_rdma(struct member *member, enum rdma_kind kind, const struct buffer *place,
+                       const void *key) {
+    struct link *link = &member->peer->link;
+    member->rdma = (struct rdma){kind, place->base, place->bytes, .completed = rdma_completed};
+    memcpy(&member->rdma.remote, key, sizeof member->rdma.remote);
+    enum rdma_status status = link->local_rank < 0 && link->transport->facts->rdma_kinds & kind
+                                  ? link->transport->start_rdma(link, &member->rdma)
+                                  : RDMA_REFUSED;
+    member->stage = status == RDMA_STARTED ? TRANSFER_MOVING
+                    : status == RDMA_DONE  ? TRANSFER_DONE
+                                           : TRANSFER_REFUSED;
+}
+
+/* False while the data is moving. Sets `*fetched` if any is to go back. */
+static bool move_data(struct member *member, const struct operation *operation, const char *payload,
+                      size_t bytes, struct rma_packet **fetched) {
+    bool by_rdma = operation->flags & OPERATION_RDMA;
+    if (by_rdma || operation->action == ACTION_SWAP) bytes = operation->bytes;
+    struct buffer place;
     struct block outside;
-    bool inside = is_inside(member, operation, max_size(bytes, operation->bytes), &outside);
-    bool staged = inside && operation->action != ACTION_GET;
-    struct rma_packet *fetched =
-        operation->bytes ? rma_packet_new(member, staged ? operation->bytes : 0) : NULL;
-    if (!inside) {
+    if (!operation_locate(member, operation, max_size(bytes, operation->bytes), &place, &outside) &&
+        !member->stage) {
         struct fault fault = {member->exposure->index, member->window->rank, outside.displacement,
                               outside.bytes};
         peer_signal(member->peer, PACKET_RMA_FAULT, &fault, sizeof fault);
-    } else if (operation->action == ACTION_PUT) {
-        struct buffer place = place_of(member, operation, bytes);
-        buffer_write(&place, operation->offset, payload, bytes);
-    } else if (operation->action != ACTION_GET) {
-        update(member, operation, payload, bytes, fetched);
-    } else if (fetched) {
-        fetched->base.payload = place_of(member, operation, operation->bytes);
+        return true;
     }
-    return fetched;
+    if (by_rdma) {
+        if (!member->stage) start_rdma(member, rdma_kind_for(operation->action), &place, payload);
+        if (member->stage == TRANSFER_REFUSED && operation->action == ACTION_PUT) {
+            member->stage = TRANSFER_ASKED;
+            answer(rma_packet_new(member, 0), true);
+        }
+        bool done = member->stage == TRANSFER_DONE;
+        if (!done && member->stage != TRANSFER_REFUSED) return false;
+        member->stage = TRANSFER_NONE;
+        if (done) return true;
+    }
+    if (operation->action == ACTION_PUT) {
+        buffer_write(&place, operation->offset, payload, bytes);
+    } else if (operation->action == ACTION_GET) {
+        *fetched = rma_packet_new(member, 0);
+        (*fetched)->base.payload = place;
+    } else {
+        *fetched = update(member, operation, &place, payload, bytes);
+    }
+    return true;
 }
 
 static void define_type(struct member *member, const void *description, size_t bytes) {
     if (member->type_received) object_release(&member->type_received->object);
     if (datatype_deserialize(description, bytes, &member->type_received))
-        fatal("cannot take rank %d's target datatype: %s", member->rank, error_detail());
+        protocol_violated(&member->peer->link, "a datatype that is malformed or too large");
 }
 
 /* A rank on this host releases the lock and then reads `queued`; this does the reverse. So either
@@ -114,10 +138,10 @@ static bool try_lock(struct control *control, bool exclusive) {
 }
 
 static bool is_early(const struct window *window, const struct operation *operation) {
-    return (int32_t)(operation->epoch - window->epoch) > 0;
+    return (int32_t)(operation->epoch - window->epoch) > 0 || !window->made;
 }
 
-/* False, with nothing done, if the operation has to wait. */
+/* False if the operation has to wait. */
 static bool carry_out(struct member *member, const struct operation *operation, const char *payload,
                       size_t bytes) {
     struct window *window = member->window;
@@ -127,19 +151,24 @@ static bool carry_out(struct member *member, const struct operation *operation, 
     switch (operation->action) {
     case ACTION_DEFINE: define_type(member, payload, bytes); break;
     case ACTION_LOCK:
+        if (member->granted) protocol_violated(&member->peer->link, "a second lock");
         if (!try_lock(window->control, exclusive)) return false;
+        member->granted = exclusive ? ACCESS_EXCLUSIVE : ACCESS_SHARED;
         break;
     case ACTION_UNLOCK:
+        if (!member->granted) protocol_violated(&member->peer->link, "an unlock with no lock");
         /* An answer to a get reads the window until it has left. */
         member->awaits_answers = member->answers_leaving;
         if (member->awaits_answers) return false;
-        control_unlock(window->control, exclusive);
+        control_unlock(window->control, member->granted == ACCESS_EXCLUSIVE);
+        member->granted = ACCESS_NONE;
         break;
     case ACTION_POST: member->posts++; break;
     case ACTION_COMPLETE: window->completions_due--; break;
     case ACTION_NOTHING:
     case ACTION_RETRY: break;
-    default: fetched = move_data(member, operation, payload, bytes);
+    default:
+        if (!move_data(member, operation, payload, bytes, &fetched)) return false;
     }
     conclude(member, operation, bytes, fetched);
     if (operation->action == ACTION_UNLOCK || operation->action == ACTION_RETRY)
@@ -171,47 +200,51 @@ void target_resume_blocked(struct window *window) {
     window->resuming = false;
 }
 
-static void keep(struct arrival *arrival) {
-    struct member *member = arrival->member;
-    if (list_empty(&member->kept)) list_append(&member->window->blocked, &member->blocked);
-    list_append(&member->kept, &arrival->queue);
-}
-
 static void arrival_filled(struct sink *sink) {
     struct arrival *arrival = CONTAINER_OF(sink, struct arrival, sink);
     struct member *member = arrival->member;
-    if (list_empty(&member->kept) &&
-        carry_out(member, &arrival->operation, arrival->payload, sink->buffer.bytes))
-        free(arrival);
-    else
-        keep(arrival);
+    if (list_empty(&member->kept)) {
+        if (carry_out(member, &arrival->operation, arrival->payload, sink->buffer.bytes)) {
+            free(arrival);
+            return;
+        }
+        list_append(&member->window->blocked, &member->blocked);
+    }
+    list_append(&member->kept, &arrival->queue);
 }
 
 static void put_landed(struct sink *sink) {
     struct arrival *arrival = CONTAINER_OF(sink, struct arrival, sink);
-    conclude(arrival->member, &arrival->operation, sink->buffer.bytes, NULL);
+    if (arrival->operation.action == ACTION_RESENT)
+        rdma_completed(&arrival->member->rdma, true);
+    else
+        conclude(arrival->member, &arrival->operation, sink->buffer.bytes, NULL);
     free(arrival);
 }
 
 static struct sink *take_operation(struct link *from, uint8_t kind, const void *header,
                                    const void *payload, size_t bytes) {
-    (void)from, (void)kind;
+    (void)kind;
     const struct operation *operation = header;
-    struct window *window = window_addressed(operation->window, operation->rank);
-    if (!window) return NULL;
-    struct member *member = member_of(window, operation->rank);
-    bool next = list_empty(&member->kept) && !is_early(window, operation);
+    struct member *member = member_sending(from, operation->window, operation->rank);
+    operation_check_form(from, operation, bytes);
+    bool in_place = operation->action == ACTION_RESENT;
+    if (in_place && (member->stage != TRANSFER_ASKED || bytes != member->rdma.bytes))
+        protocol_violated(from, "one-sided data that was not asked for");
+    bool next = list_empty(&member->kept) && !is_early(member->window, operation);
     if (next && (payload || !bytes) && carry_out(member, operation, payload, bytes)) return NULL;
 
-    struct block outside;
-    bool in_place = next && operation->action == ACTION_PUT && !operation->offset &&
-                    is_inside(member, operation, bytes, &outside);
+    struct buffer place = buffer_of_bytes(member->rdma.local, bytes);
+    if (next && operation->action == ACTION_PUT && !operation->offset && !operation->bytes)
+        in_place = operation_locate(member, operation, bytes, &place, &(struct block){0});
+    if (!in_place && bytes > MOST_CREDIT / STEPS_IN_FLIGHT && operation->action != ACTION_DEFINE)
+        protocol_violated(from, "a put that is too long to keep");
     struct arrival *arrival =
         must_have(allocate_bytes(sizeof *arrival + (in_place ? 0 : bytes), "one-sided packets"));
     arrival->member = member;
     arrival->operation = *operation;
     arrival->sink = in_place
-                        ? (struct sink){place_of(member, operation, bytes), put_landed}
+                        ? (struct sink){place, put_landed}
                         : (struct sink){buffer_of_bytes(arrival->payload, bytes), arrival_filled};
     return &arrival->sink;
 }

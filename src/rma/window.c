@@ -40,7 +40,7 @@ struct member *member_make(struct window *window, int rank) {
     list_init(&member->fetches);
     list_init(&member->kept);
     list_init(&member->blocked);
-    if (window->epoch) member_find_control(member);
+    if (window->made) member_find_control(member);
     return window->first_member = window->members[rank] = member;
 }
 
@@ -66,9 +66,12 @@ void member_map(struct member *member) {
                      (!exposure->size && window->flavor != SL_WIN_FLAVOR_DYNAMIC);
 }
 
-struct window *window_addressed(uint32_t index, int rank) {
+struct member *member_sending(const struct link *from, uint32_t index, int rank) {
     struct window *window = (struct window *)object_at(OBJECT_WINDOW, index);
-    return window && window->members && rank >= 0 && rank < window->size ? window : NULL;
+    if (!window || !window->comm || rank < 0 || rank >= window->size ||
+        roster_process(window->comm->user.roster, rank) != from->process)
+        protocol_violated(from, "a packet for a window that it does not share");
+    return member_of(window, rank);
 }
 
 static void member_destroy(struct member *member) {

@@ -6,6 +6,7 @@
 #include "rma/control.h"
 #include "rma/protocol.h"
 #include "rma/rma.h"
+#include "transport/blame.h"
 #include "world/ranges.h"
 #include "world/shareable.h"
 
@@ -18,6 +19,13 @@ struct exposure {
     uint32_t index;
     int error;
 };
+
+static inline bool exposure_holds(const struct exposure *exposure, int64_t start,
+                                  struct span span) {
+    int64_t first;
+    return !__builtin_add_overflow(start, span.offset, &first) && first >= 0 &&
+           first <= exposure->size - span.bytes;
+}
 
 enum access_state {
     ACCESS_NONE,    /* Or by fence, or by a MPI_Win_lock_all that has not come to this rank yet. */
@@ -49,6 +57,7 @@ struct member {
     uint64_t sent, needed, asked, done;
     uint64_t counted;  /* Operations since the last fence. */
     size_t unfinished; /* Operations still in the transport, and fetches not back. */
+    int regions;       /* Fetches that have registered memory. */
     struct list fetches;
     struct datatype *type_sent;
     uint32_t posts; /* That no MPI_Win_start has used yet. */
@@ -60,6 +69,10 @@ struct member {
     struct list kept;    /* Operations that must wait. */
     struct list blocked; /* In the window's list, while there are any. */
     struct datatype *type_received;
+    enum access_state granted; /* The lock that it holds by packet. */
+    /* Its oldest kept operation, if that moves by RDMA. */
+    enum { TRANSFER_NONE, TRANSFER_MOVING, TRANSFER_DONE, TRANSFER_REFUSED, TRANSFER_ASKED } stage;
+    struct rdma rdma;
 };
 
 struct window {
@@ -75,6 +88,7 @@ struct window {
     int flavor;
     char *base;
     struct control *control;
+    bool made;               /* Until then, operations are kept. */
     bool control_is_private; /* The arena was full. */
 
     /* The same in all ranks. */
@@ -134,8 +148,8 @@ void member_find_control(struct member *member);
 /* Maps the member's memory if that is possible and allowed. Tries only once. */
 void member_map(struct member *member);
 
-/* The window that a packet names, or NULL. */
-struct window *window_addressed(uint32_t index, int rank);
+/* The sender of a packet that names this window and rank. Ends the job if it is not that rank. */
+struct member *member_sending(const struct link *from, uint32_t index, int rank);
 
 /* Frees all but the object itself, which a request may outlive. Says nothing to other ranks. */
 void window_release_parts(struct window *window);
