@@ -232,7 +232,8 @@ static struct sink *take_operation(struct link *from, uint8_t kind, const void *
     if (in_place && (member->stage != TRANSFER_ASKED || bytes != member->rdma.bytes))
         protocol_violated(from, "one-sided data that was not asked for");
     bool next = list_empty(&member->kept) && !is_early(member->window, operation);
-    if (next && (payload || !bytes) && carry_out(member, operation, payload, bytes)) return NULL;
+    if (!bytes) payload = "";
+    if (next && payload && carry_out(member, operation, payload, bytes)) return NULL;
 
     struct buffer place = buffer_of_bytes(member->rdma.local, bytes);
     if (next && operation->action == ACTION_PUT && !operation->offset && !operation->bytes)

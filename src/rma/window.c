@@ -69,9 +69,9 @@ void member_map(struct member *member) {
 struct member *member_sending(const struct link *from, uint32_t index, int rank) {
     struct window *window = (struct window *)object_at(OBJECT_WINDOW, index);
     if (!window || !window->comm || rank < 0 || rank >= window->size ||
-        roster_process(window->comm->user.roster, rank) != from->process)
+        &member_of(window, rank)->peer->link != from)
         protocol_violated(from, "a packet for a window that it does not share");
-    return member_of(window, rank);
+    return window->members[rank];
 }
 
 static void member_destroy(struct member *member) {

@@ -11,8 +11,9 @@
 enum { DAMAGED_COPIES = 300 };
 
 static const struct target *const targets[] = {
-    &host_file, &rank_file,   &host_list,        &settings_file,        &device_file, &queue_list,
-    &port_name, &pmi_answers, &launcher_message, &datatype_description, &tcp_stream,  &p2p_packets};
+    &host_file,  &rank_file,   &host_list,   &settings_file,    &device_file,
+    &queue_list, &port_name,   &pmi_answers, &launcher_message, &datatype_description,
+    &tcp_stream, &p2p_packets, &rma_packets};
 static const struct target *target;
 
 void fuzz_fail(const char *condition, const char *file, int line) {
@@ -97,6 +98,7 @@ int main(void) {
     for (size_t index = 0; index < COUNT_OF(targets); index++) {
         target = targets[index];
         try_briefly();
+        if (target->try_refusals) target->try_refusals();
     }
     return 0;
 }

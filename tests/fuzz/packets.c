@@ -110,13 +110,13 @@ static void start_rank(struct context *context) {
         mmap(NULL, counter_bytes() + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 }
 
-static bool read_packets(const char *input, size_t bytes) {
+bool fuzz_in_rank(void (*run)(const char *input, size_t bytes, struct context *context),
+                  const char *input, size_t bytes) {
     static struct context context;
     if (!counters) start_rank(&context);
     pid_t child = fork();
     if (child == 0) {
-        for (size_t index = 0; index < bytes / sizeof(struct action); index++)
-            act((const struct action *)input + index, &context);
+        run(input, bytes, &context);
         leave(0);
     }
     int status;
@@ -124,6 +124,15 @@ static bool read_packets(const char *input, size_t bytes) {
     REQUIRE(WIFEXITED(status) && WEXITSTATUS(status) != 1);
     if (counter_bytes()) memcpy(__start___sancov_cntrs, counters, counter_bytes());
     return status == 0;
+}
+
+static void act_all(const char *input, size_t bytes, struct context *context) {
+    for (size_t index = 0; index < bytes / sizeof(struct action); index++)
+        act((const struct action *)input + index, context);
+}
+
+static bool read_packets(const char *input, size_t bytes) {
+    return fuzz_in_rank(act_all, input, bytes);
 }
 
 static void write_packets(struct bytes *sample) {
