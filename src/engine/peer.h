@@ -19,6 +19,7 @@ struct peer {
     uint8_t tokens_out; /* See diagnose/standstill.c. */
     struct flow *flow;  /* The rest of flow control, made when credit first runs out. */
     struct traffic traffic;
+    struct piece_window *pieces; /* See p2p/pieces.c. */
 };
 
 static inline struct peer *peer_of_link(struct link *link) {

@@ -19,6 +19,16 @@ struct handshake {
     uint64_t bytes;
 };
 
+struct piece {
+    uint32_t receive, slot; /* Indexes: the receiver's and the sender's. */
+    uint64_t offset, bytes;
+    struct remote_key remote;
+};
+
+struct piece_answer {
+    uint32_t slot, got;
+};
+
 enum verdict {
     VERDICT_TAKEN,
     VERDICT_DECLINED,  /* No receive fits it. */

@@ -9,16 +9,23 @@
 
 struct receive {
     struct request request;
-    struct sink sink; /* `buffer` is the program's room. */
-    bool matched;
-    bool claiming; /* For a matched probe: it takes the message whole, as `claimed`. */
+    struct sink sink;      /* `buffer` is the program's room. */
+    bool matched, cleared; /* The second while it waits for data that it has asked for. */
+    bool claiming;         /* For a matched probe: it takes the message whole, as `claimed`. */
     union {
         struct posted posted;
         struct arrival *claimed;
         struct {
             struct task task;
-            uint64_t address;
-            int64_t deadline;
+            union {
+                struct {
+                    uint64_t address;
+                    int64_t deadline;
+                };
+                struct { /* Once the data is asked for: bytes not yet begun, and not yet here. */
+                    size_t unclaimed, missing;
+                };
+            };
             uint32_t send;
         } rendezvous;
     };
@@ -47,7 +54,7 @@ static ALWAYS_INLINE struct receive *receive_new(const struct buffer *room, stru
     if (!receive) return NULL;
     buffer_assign(&receive->sink.buffer, room);
     buffer_retain(room);
-    receive->matched = receive->claiming = false;
+    receive->matched = receive->cleared = receive->claiming = false;
     return receive;
 }
 

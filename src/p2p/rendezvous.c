@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "boot/boot.h"
 #include "engine/helper.h"
-#include "host/cross_copy.h"
 #include "host/host.h"
 #include "p2p/arrival.h"
+#include "p2p/pieces.h"
+
+#include <assert.h>
 
 /* Two pipelined copies beat the kernel's one, but need the sender's help. One that has not begun
  * to wait within this time is taken to be computing. */
@@ -52,18 +54,35 @@ static bool is_read_by_helper(const struct receive *receive) {
 }
 
 static void clear_to_send(struct receive *receive) {
+    struct peer *peer = receive->request.awaited;
+    size_t bytes = receive->request.status.bytes;
+    bool gets = receive->rendezvous.address && !receive->sink.buffer.type &&
+                link_prefers(&peer->link, RDMA_GET, bytes);
+    receive->cleared = true;
+    receive->rendezvous.unclaimed = receive->rendezvous.missing = bytes;
     if (is_read_by_helper(receive)) helper_duty_begin();
-    shake(receive->request.awaited, PACKET_CLEAR,
-          (struct handshake){receive->rendezvous.send, receive->request.object.index,
-                             receive->request.status.bytes});
+    shake(peer, gets ? PACKET_CLEAR_TO_GET : PACKET_CLEAR,
+          (struct handshake){receive->rendezvous.send, receive->request.object.index, bytes});
 }
 
-static void copy_by_kernel(struct receive *receive, int local_rank) {
-    if (cross_copy_read(local_rank, receive->sink.buffer.base, receive->rendezvous.address,
-                        receive->request.status.bytes))
-        finish(receive);
-    else
-        clear_to_send(receive);
+/* Shared memory's get needs no registration, and so no help from the sender. */
+static void get_at_once(struct receive *receive) {
+    struct link *link = &receive->request.awaited->link;
+    struct rdma get = {RDMA_GET, receive->sink.buffer.base, receive->request.status.bytes,
+                       .remote.address = receive->rendezvous.address};
+    enum rdma_status status = link->transport->start_rdma(link, &get);
+    assert(status != RDMA_STARTED);
+    (status == RDMA_DONE ? finish : clear_to_send)(receive);
+}
+
+static void copy_from_self(struct receive *receive) {
+    const struct send *send = (struct send *)pool_find(&send_pool, receive->rendezvous.send);
+    size_t bytes = receive->request.status.bytes;
+    if (!send || send->request.awaited != receive->request.awaited ||
+        bytes > send->packet.payload.bytes)
+        protocol_violated(&receive->request.awaited->link, "an announcement of no message");
+    buffer_copy(&receive->sink.buffer, &send->packet.payload, bytes);
+    finish(receive);
 }
 
 static enum task_state await_sender(struct task *task) {
@@ -72,7 +91,7 @@ static enum task_state await_sender(struct task *task) {
     if (host_rank_is_waiting(local_rank))
         clear_to_send(receive);
     else if (clock_nanoseconds() >= receive->rendezvous.deadline)
-        copy_by_kernel(receive, local_rank);
+        get_at_once(receive);
     else
         return TASK_MOVING;
     return TASK_BLOCKED;
@@ -89,10 +108,9 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
     if (!bytes) {
         finish(receive);
     } else if (local_rank >= 0 && local_rank == job.local_rank) {
-        buffer_write(&receive->sink.buffer, 0, (const void *)announcement->address, bytes);
-        finish(receive);
+        copy_from_self(receive);
     } else if (readable && host_is_crowded()) {
-        copy_by_kernel(receive, local_rank);
+        get_at_once(receive);
     } else if (!readable || announcement->sender_blocks || host_rank_is_waiting(local_rank)) {
         clear_to_send(receive);
     } else {
@@ -112,27 +130,50 @@ static struct send *announced_send(struct peer *peer, const struct handshake *ha
     return send;
 }
 
-static void clear_arrived(struct peer *peer, const void *header) {
+static struct sink *clear_arrived(struct link *from, uint8_t kind, const void *header,
+                                  const void *payload, size_t bytes) {
+    (void)payload, (void)bytes;
     const struct handshake *handshake = header;
-    struct send *send = announced_send(peer, handshake);
+    struct send *send = announced_send(peer_of_link(from), handshake);
     send->packet.payload.bytes = handshake->bytes;
-    send_post(send, PACKET_DATA, handshake, sizeof *handshake);
+    /* This end has to agree, since hosts' limits may differ. */
+    if (kind == PACKET_CLEAR_TO_GET && !send->packet.payload.type &&
+        link_prefers(from, RDMA_GET, handshake->bytes))
+        pieces_send(send, handshake->receive);
+    else
+        send_post(send, PACKET_DATA, handshake, sizeof *handshake);
+    return NULL;
+}
+
+struct receive *rendezvous_claim(struct link *from, uint32_t index, size_t offset, size_t bytes) {
+    struct receive *receive = (struct receive *)pool_find(&receive_pool, index);
+    if (!receive || !receive->cleared || receive->request.awaited != peer_of_link(from) || !bytes ||
+        bytes > receive->rendezvous.unclaimed || offset > receive->request.status.bytes - bytes)
+        protocol_violated(from, "data that was not asked for");
+    receive->rendezvous.unclaimed -= bytes;
+    return receive;
+}
+
+void rendezvous_count(struct receive *receive, size_t bytes) {
+    assert(receive->cleared &&
+           bytes <= receive->rendezvous.missing - receive->rendezvous.unclaimed);
+    if ((receive->rendezvous.missing -= bytes)) return;
+    receive->cleared = false;
+    if (is_read_by_helper(receive)) helper_duty_end();
+    request_complete(&receive->request);
 }
 
 static void data_filled(struct sink *sink) {
     struct receive *receive = CONTAINER_OF(sink, struct receive, sink);
-    if (is_read_by_helper(receive)) helper_duty_end();
-    request_complete(&receive->request);
+    rendezvous_count(receive, receive->request.status.bytes);
 }
 
 static struct sink *data_arrived(struct link *from, uint8_t kind, const void *header,
                                  const void *payload, size_t bytes) {
     (void)kind, (void)payload;
-    const struct handshake *handshake = header;
-    struct receive *receive = (struct receive *)pool_find(&receive_pool, handshake->receive);
-    if (!receive || !receive->matched || !request_pending(&receive->request) ||
-        bytes != receive->request.status.bytes)
-        protocol_violated(from, "data that was not asked for");
+    struct receive *receive =
+        rendezvous_claim(from, ((const struct handshake *)header)->receive, 0, bytes);
+    if (bytes != receive->request.status.bytes) protocol_violated(from, "too little data");
     receive->sink.filled = data_filled;
     return &receive->sink;
 }
@@ -151,8 +192,9 @@ static void cancelled_arrived(struct peer *peer, const void *header) {
 }
 
 void rendezvous_open(void) {
+    pieces_open();
     packet_handlers[PACKET_DATA] = data_arrived;
-    peer_on_signal(PACKET_CLEAR, clear_arrived);
+    packet_handlers[PACKET_CLEAR] = packet_handlers[PACKET_CLEAR_TO_GET] = clear_arrived;
     peer_on_signal(PACKET_FINISHED, finished_arrived);
     peer_on_signal(PACKET_CANCEL, cancel_arrived);
     peer_on_signal(PACKET_CANCELLED, cancelled_arrived);

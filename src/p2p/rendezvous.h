@@ -1,4 +1,5 @@
-/* Long and synchronous messages: the sender announces one, and its data moves once matched. */
+/* Long and synchronous messages, on every transport: the sender announces one, and its data moves
+ * once matched. The receiver chooses between a packet, which the transport pipelines, and a get. */
 #pragma once
 
 #include "p2p/receive.h"
@@ -14,6 +15,11 @@ void rendezvous_await_answer(struct send *send);
 
 /* Asks the receiver to drop an announced send. It completes as usual if that is too late. */
 void rendezvous_cancel(struct send *send);
+
+/* For pieces.c. The first finds the receive that a peer names, and ends the job unless it waits
+ * for those bytes. The second is for when they have come. */
+struct receive *rendezvous_claim(struct link *from, uint32_t index, size_t offset, size_t bytes);
+void rendezvous_count(struct receive *receive, size_t bytes);
 
 /* Gets the data for a receive that is bound to this announcement. */
 void rendezvous_begin(struct receive *receive, struct peer *peer,

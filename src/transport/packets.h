@@ -7,11 +7,14 @@ enum packet_kind {
     PACKET_ANNOUNCE, /* Down: announcement. The data waits for a receive. */
 
     /* Rendezvous. */
-    PACKET_CLEAR,     /* Up: handshake. Send the data. */
-    PACKET_DATA,      /* Down: handshake, with the data. */
-    PACKET_FINISHED,  /* Up: handshake. The receiver needs nothing more. */
-    PACKET_CANCEL,    /* Down: handshake. */
-    PACKET_CANCELLED, /* Up: handshake. No receive had matched. */
+    PACKET_CLEAR,        /* Up: handshake. Send the data. */
+    PACKET_DATA,         /* Down: handshake, with the data. */
+    PACKET_CLEAR_TO_GET, /* Up: handshake. Send it as pieces. */
+    PACKET_PIECE,        /* Down: piece, with its data if that is not registered. */
+    PACKET_PIECE_ANSWER, /* Up: piece_answer, for one that is. */
+    PACKET_FINISHED,     /* Up: handshake. The receiver needs nothing more. */
+    PACKET_CANCEL,       /* Down: handshake. */
+    PACKET_CANCELLED,    /* Up: handshake. No receive had matched. */
 
     /* Credit. The header is a number of bytes. */
     PACKET_GRANT,  /* Up. */

@@ -68,7 +68,7 @@ struct region {
 struct rdma {
     enum rdma_kind kind;
     void *local;
-    size_t bytes; /* From 1 to `longest_region`; 8 for atomics. */
+    size_t bytes; /* Not 0; 8 for atomics. */
     struct remote_key remote;
     uint64_t operand, expected; /* To add; or to store, if the word is as expected. */
     /* Called by a later poll, only after RDMA_STARTED. It may do what a packet handler may. If
@@ -86,7 +86,7 @@ struct transport_facts {
     size_t inline_bytes;   /* Of header and payload that travel in the cheapest way. */
     unsigned memory_kinds; /* That payloads and regions may be. */
     unsigned rdma_kinds;   /* The kinds that it offers, if any. */
-    /* From this length, RDMA is worth more than packets, with its registration and round
+    /* From this length, never 0, RDMA is worth more than packets, with its registration and round
      * trip. Longer data than the second has to be registered piece by piece. */
     size_t rdma_threshold, longest_region;
     /* Typical of the kind of network, for choosing among algorithms. Not measured in the job. */
@@ -181,7 +181,7 @@ static inline void sink_write(struct sink *sink, size_t offset, const void *data
         buffer_write(&sink->buffer, offset, data, min_size(bytes, sink->buffer.bytes - offset));
 }
 
-/* For transports: hands over a packet that has arrived whole. */
+/* For shared memory: hands over a packet that has arrived whole, with no check. */
 static inline void packet_deliver(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
     struct sink *sink = packet_handlers[kind](from, kind, header, payload, bytes);

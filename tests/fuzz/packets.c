@@ -92,7 +92,9 @@ static _Noreturn void leave(int status) {
 }
 
 static void start_rank(struct context *context) {
+    static const struct transport_facts facts = {.memory_kinds = MEMORY_HOST};
     static const struct transport nowhere = {.name = "void",
+                                             .facts = &facts,
                                              .open = open_void,
                                              .attach = attach,
                                              .post = swallow,

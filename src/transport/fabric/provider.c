@@ -76,10 +76,10 @@ static int load_library(void) {
                 dlerror());
 }
 
-/* Only what every provider has: no order, no atomics, and no memory for the caller to register. */
-static struct fi_info *list_offers(const char *provider) {
+/* Asks for little: no order, no atomics, and no local memory for the caller to register. */
+static struct fi_info *list_offers(const char *provider, uint64_t more_caps) {
     struct fi_info *hints = must_have(libfabric.dupinfo(NULL)), *offers = NULL;
-    hints->caps = FI_MSG | FI_TAGGED;
+    hints->caps = FI_MSG | more_caps;
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
@@ -135,10 +135,19 @@ static const struct fi_info *pick(const struct fi_info *offers, bool between_hos
     return first;
 }
 
+/* Whether a provider has RMA plays no part in choosing it. */
 static struct fi_info *best_of(const char *provider, bool between_hosts) {
-    struct fi_info *offers = list_offers(provider);
+    struct fi_info *offers = list_offers(provider, 0), *copy = NULL;
     const struct fi_info *best = pick(offers, between_hosts);
-    struct fi_info *copy = best ? must_have(libfabric.dupinfo(best)) : NULL;
+    if (best) {
+        struct fi_info *with_rma = list_offers(best->fabric_attr->prov_name, FI_RMA);
+        const struct fi_info *better = pick(with_rma, between_hosts);
+        bool same = better &&
+                    !strcmp(better->fabric_attr->prov_name, best->fabric_attr->prov_name) &&
+                    !strcmp(better->domain_attr->name, best->domain_attr->name);
+        copy = must_have(libfabric.dupinfo(same ? better : best));
+        libfabric.freeinfo(with_rma);
+    }
     libfabric.freeinfo(offers);
     return copy;
 }
@@ -154,7 +163,7 @@ static const char *wanted_providers(void) {
 
 static int fail_listing_offers(const char *wanted, bool between_hosts) {
     char text[OFFERS_TEXT] = "", item[OFFERS_TEXT];
-    struct fi_info *offers = list_offers(NULL);
+    struct fi_info *offers = list_offers(NULL, 0);
     for (const struct fi_info *offer = offers; offer; offer = offer->next) {
         size_t used = strlen(text);
         snprintf(item, sizeof item, ", %s on %s", offer->fabric_attr->prov_name,

@@ -1,260 +1,204 @@
-/* The sending half of the libfabric transport. A packet is done once it is copied into slabs.
+/* The sending half of the libfabric transport. A packet is done once it is copied into fragments.
  * While those cannot leave, later packets join the last of them. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/burst.h"
-#include "transport/fabric/lane.h"
+#include "transport/fabric/connection.h"
 
 #include <stdlib.h>
 
-/* A lane with no transfer may always have one, so that no slow peer holds up another's traffic. */
-enum { TRANSFERS_PER_LANE = 32, TRANSFERS_IN_ALL = 192 };
+/* A connection with no message may always have one, so that no slow peer holds up another's
+ * traffic. */
+enum { MESSAGES_PER_PEER = 32, MESSAGES_IN_ALL = 192 };
 
-/* A slab, a note, or a part of a payload that has been pulled. */
-struct transfer {
+struct message {
     struct operation operation;
     struct list queue;
-    struct lane *lane;
-    const char *pulled;
+    struct connection *connection;
     size_t bytes;
-    struct slab_head head; /* The rest of a slab follows. */
+    struct message_head head; /* A fragment's frames follow. */
 };
 
-static struct list pending_lanes = LIST_INIT(pending_lanes);
+static struct list pending_connections = LIST_INIT(pending_connections);
 static struct list with_provider = LIST_INIT(with_provider);
-static int transfers;
+static int messages;
 
-static struct transfer *transfer_at(struct list *node) {
-    return CONTAINER_OF(node, struct transfer, queue);
+static struct message *message_at(struct list *node) {
+    return CONTAINER_OF(node, struct message, queue);
 }
 
-static struct packet *first_packet(const struct lane *lane) {
-    return CONTAINER_OF(lane->out.packets.next, struct packet, queue);
+static void push_later(struct connection *connection) {
+    if (list_empty(&connection->out.pending) &&
+        !(list_empty(&connection->out.unsent) && list_empty(&connection->out.packets)))
+        list_append(&pending_connections, &connection->out.pending);
 }
 
-static bool is_slab(const struct transfer *transfer) {
-    return !transfer->pulled && transfer->head.kind == SLAB_PACKETS;
-}
-
-static void push_later(struct lane *lane) {
-    if (list_empty(&lane->out.pending) &&
-        !(list_empty(&lane->out.unsent) && list_empty(&lane->out.packets)))
-        list_append(&pending_lanes, &lane->out.pending);
-}
-
-static void transfer_completed(struct operation *operation, size_t bytes, const char *failure) {
+static void message_completed(struct operation *operation, size_t bytes, const char *failure) {
     (void)bytes;
-    struct transfer *transfer = CONTAINER_OF(operation, struct transfer, operation);
-    struct lane *lane = transfer->lane;
-    if (failure) lane_lost(lane, failure);
-    if (transfer->pulled) lane->out.pulls--;
-    lane->out.transfers--;
-    transfers--;
+    struct message *message = CONTAINER_OF(operation, struct message, operation);
+    struct connection *connection = message->connection;
+    if (failure) fabric_lost(connection, failure);
+    connection->out.messages--;
+    messages--;
     fabric.unfinished--;
-    list_remove(&transfer->queue);
-    free(transfer);
-    push_later(lane);
+    list_remove(&message->queue);
+    free(message);
+    push_later(connection);
 }
 
-/* Slabs go to the back of the lane, and the others, which no window holds up, to the front. */
-static struct transfer *add_transfer(struct lane *lane, enum slab_kind kind, uint32_t number) {
-    bool slab = kind == SLAB_PACKETS;
-    struct transfer *transfer =
-        must_have(allocate_bytes(sizeof *transfer + (slab ? SLAB_BYTES : 0), "outgoing packets"));
-    *transfer = (struct transfer){.operation.completed = transfer_completed,
-                                  .lane = lane,
-                                  .bytes = sizeof transfer->head,
-                                  .head = {endpoint.key, job.rank, kind, number, 0}};
-    list_append(slab ? &lane->out.unsent : lane->out.unsent.next, &transfer->queue);
-    lane->out.transfers++;
-    transfers++;
+/* Fragments go to the back, and control messages, which no window holds up, to the front. */
+static struct message *add_message(struct connection *connection, enum message_kind kind,
+                                   uint32_t number) {
+    bool fragment = kind == MESSAGE_FRAGMENT;
+    struct message *message = must_have(
+        allocate_bytes(sizeof *message + (fragment ? MESSAGE_BYTES : 0), "outgoing packets"));
+    *message = (struct message){.operation.completed = message_completed,
+                                .connection = connection,
+                                .bytes = sizeof message->head,
+                                .head = {ofi.key, job.rank, kind, number, 0}};
+    list_append(fragment ? &connection->out.unsent : connection->out.unsent.next, &message->queue);
+    connection->out.messages++;
+    messages++;
     fabric.unfinished++;
-    return transfer;
+    return message;
 }
 
 /* A provider gives the same answer for a peer that computes as for one that it cannot reach. */
-static void note_refusal(struct lane *lane) {
+static void count_refusal(struct connection *connection) {
     static bool warned;
-    int64_t refused = stopwatch_read(&lane->out.refused, SECOND / 2);
+    int64_t refused = stopwatch_read(&connection->out.refused, SECOND / 2);
     if (warned || refused < settings.fabric_timeout * SECOND) return;
     warned = true;
     warn_user("libfabric's provider %s on %s has taken nothing for rank %d on %s in %d s. Unless "
               "that rank is computing or stopped, it is out of reach: check the network and the "
               "setting fabric_domain",
-              endpoint.info->fabric_attr->prov_name, endpoint.info->domain_attr->name, lane->rank,
-              boot_host_name(boot_host_of(lane->rank)), (int)settings.fabric_timeout);
+              ofi.info->fabric_attr->prov_name, ofi.info->domain_attr->name, connection->rank,
+              boot_host_name(boot_host_of(connection->rank)), (int)settings.fabric_timeout);
 }
 
-static ssize_t hand_to_provider(struct lane *lane, struct transfer *transfer) {
-    if (transfer->pulled)
-        return fi_tsend(endpoint.port, transfer->pulled, transfer->bytes, NULL, lane->address,
-                        pull_tag(job.rank), &transfer->operation);
-    transfer->head.taken = lane->in.taken;
-    ssize_t status = fi_send(endpoint.port, &transfer->head, transfer->bytes, NULL, lane->address,
-                             &transfer->operation);
-    if (!status) lane->in.reported = lane->in.taken;
-    return status;
-}
-
-static bool transmit(struct lane *lane) {
+static bool transmit(struct connection *connection) {
     bool moved = false;
-    LIST_FOR_EACH (node, &lane->out.unsent) {
-        struct transfer *transfer = transfer_at(node);
-        if (is_slab(transfer) && transfer->head.number - lane->out.acknowledged >= fabric.window)
+    LIST_FOR_EACH (node, &connection->out.unsent) {
+        struct message *message = message_at(node);
+        if (message->head.kind == MESSAGE_FRAGMENT &&
+            message->head.number - connection->out.acknowledged >= fabric.window)
             break;
-        ssize_t status = hand_to_provider(lane, transfer);
+        message->head.taken = connection->in.next;
+        ssize_t status = fi_send(ofi.port, &message->head, message->bytes, NULL,
+                                 connection->address, &message->operation);
         if (status == -FI_EAGAIN) {
-            note_refusal(lane);
-            push_later(lane);
+            count_refusal(connection);
+            push_later(connection);
             break;
         }
         moved = true;
-        lane->out.refused = (struct stopwatch){0};
+        connection->reported = connection->in.next;
+        connection->out.refused = (struct stopwatch){0};
         list_remove(node);
         list_append(&with_provider, node);
-        if (status) transfer_completed(&transfer->operation, 0, libfabric.strerror((int)-status));
+        if (status) message_completed(&message->operation, 0, libfabric.strerror((int)-status));
     }
     /* Most providers move nothing unless they are polled. */
     fabric.host->needs_polling();
     return moved;
 }
 
-/* NULL if the lane may not have another yet. */
-static struct transfer *slab_with_room(struct lane *lane, size_t bytes) {
-    if (!list_empty(&lane->out.unsent)) {
-        struct transfer *last = transfer_at(lane->out.unsent.previous);
-        if (is_slab(last) && last->bytes + bytes <= SLAB_BYTES) return last;
+/* NULL if the connection may not have another yet. */
+static struct message *fragment_with_room(struct connection *connection, size_t bytes) {
+    if (!list_empty(&connection->out.unsent)) {
+        struct message *last = message_at(connection->out.unsent.previous);
+        if (last->head.kind == MESSAGE_FRAGMENT && last->bytes + bytes <= MESSAGE_BYTES)
+            return last;
     }
-    if (lane->out.transfers >= (transfers < TRANSFERS_IN_ALL ? TRANSFERS_PER_LANE : 1)) return NULL;
-    return add_transfer(lane, SLAB_PACKETS, lane->out.numbered++);
-}
-
-static char *slab_extend(struct transfer *slab, size_t bytes) {
-    char *place = (char *)slab + offsetof(struct transfer, head) + slab->bytes;
-    size_t padded = round_up(bytes, 8);
-    memset(place + bytes, 0, padded - bytes);
-    slab->bytes += padded;
-    return place;
-}
-
-/* A packet's position is 0 until it has begun, and then one more than the payload that has gone. */
-static size_t payload_left(const struct packet *packet) {
-    return packet->payload.bytes - (packet->position - 1);
-}
-
-static bool begin_packet(struct lane *lane, struct packet *packet) {
-    const struct buffer *payload = &packet->payload;
-    size_t head_bytes = sizeof(struct slab_frame) + packet->header_bytes;
-    struct transfer *slab = slab_with_room(lane, head_bytes);
-    if (!slab) return false;
-    lane->out.offering = !payload->type && payload->bytes > settings.fabric_copy_limit;
-    struct slab_frame frame = {packet->kind, packet->header_bytes, lane->out.offering,
-                               payload->bytes};
-    char *place = slab_extend(slab, head_bytes);
-    memcpy(place, &frame, sizeof frame);
-    memcpy(place + sizeof frame, packet->header, packet->header_bytes);
-    packet->position = 1;
-    return true;
+    if (connection->out.messages >= (messages < MESSAGES_IN_ALL ? MESSAGES_PER_PEER : 1))
+        return NULL;
+    return add_message(connection, MESSAGE_FRAGMENT, connection->out.numbered++);
 }
 
 /* True once the packet is done with. */
-static bool advance_packet(struct lane *lane, struct packet *packet) {
-    if (!packet->position && !begin_packet(lane, packet)) return false;
-    while (payload_left(packet) && !lane->out.offering) {
-        struct transfer *slab = slab_with_room(lane, 1);
-        if (!slab) return false;
-        size_t bytes = min_size(payload_left(packet), SLAB_BYTES - slab->bytes);
-        buffer_read(&packet->payload, packet->position - 1, slab_extend(slab, bytes), bytes);
-        packet->position += bytes;
-        if (payload_left(packet) && !lane->out.refused.last) transmit(lane);
+static bool advance_packet(struct connection *connection, struct packet *packet) {
+    while (frame_left(packet) && !connection->link->failed) {
+        size_t head_bytes = packet->position ? 0 : frame_head_bytes(packet);
+        struct message *fragment = fragment_with_room(connection, max_size(head_bytes, 1));
+        if (!fragment) return false;
+        size_t bytes =
+            min_size(frame_payload_left(packet), MESSAGE_BYTES - fragment->bytes - head_bytes);
+        fragment->bytes += frame_cut(
+            (char *)fragment + offsetof(struct message, head) + fragment->bytes, packet, bytes);
+        if (frame_left(packet) && !connection->out.refused.last) transmit(connection);
     }
-    return !payload_left(packet) && !lane->out.pulls;
+    return true;
 }
 
 bool fabric_post(struct link *link, struct packet *packet) {
-    struct lane *lane = link->state;
-    bool first = list_empty(&lane->out.packets), done = first && advance_packet(lane, packet);
+    struct connection *connection = link->state;
+    bool first = list_empty(&connection->out.packets),
+         done = first && advance_packet(connection, packet);
     if (!done) {
-        list_append(&lane->out.packets, &packet->queue);
+        list_append(&connection->out.packets, &packet->queue);
         fabric.unfinished++;
     }
-    if (first && !lane->out.refused.last) transmit(lane);
-    if (!done || !list_empty(&lane->out.unsent)) burst_overflowed(fabric.host);
+    if (first && !connection->out.refused.last) transmit(connection);
+    if (!done || !list_empty(&connection->out.unsent)) burst_overflowed(fabric.host);
     return done;
 }
 
-static bool push(struct lane *lane) {
+static bool push(struct connection *connection) {
     bool moved = false;
-    while (!list_empty(&lane->out.packets)) {
-        struct packet *packet = first_packet(lane);
-        if (!advance_packet(lane, packet)) break;
+    while (!list_empty(&connection->out.packets)) {
+        struct packet *packet = CONTAINER_OF(connection->out.packets.next, struct packet, queue);
+        if (!advance_packet(connection, packet)) break;
         list_remove(&packet->queue);
         fabric.unfinished--;
         packet->sent(packet);
         moved = true;
     }
-    return transmit(lane) || moved;
+    return transmit(connection) || moved;
 }
 
-/* Lanes that come back wait behind the marker for the next poll. */
-bool lanes_push(void) {
+/* Connections that come back wait behind the marker for the next poll. */
+bool fabric_push(void) {
     static struct list marker;
-    if (list_empty(&pending_lanes)) return false;
+    if (list_empty(&pending_connections)) return false;
     bool moved = false;
-    list_append(&pending_lanes, &marker);
-    while (pending_lanes.next != &marker) {
-        struct lane *lane = CONTAINER_OF(pending_lanes.next, struct lane, out.pending);
-        list_remove(&lane->out.pending);
-        moved |= push(lane);
+    list_append(&pending_connections, &marker);
+    while (pending_connections.next != &marker) {
+        struct connection *connection =
+            CONTAINER_OF(pending_connections.next, struct connection, out.pending);
+        list_remove(&connection->out.pending);
+        moved |= push(connection);
     }
     list_remove(&marker);
     return moved;
 }
 
-void lane_send_note(struct lane *lane, enum slab_kind kind, uint32_t number) {
-    add_transfer(lane, kind, number);
-    lane->in.reported = lane->in.taken;
-    transmit(lane);
+void fabric_send_control(struct connection *connection, enum message_kind kind) {
+    add_message(connection, kind, 0);
+    connection->reported = connection->in.next;
+    transmit(connection);
 }
 
-void lane_acknowledged(struct lane *lane, uint32_t taken) {
-    if ((int32_t)(taken - lane->out.acknowledged) <= 0) return;
-    lane->out.acknowledged = taken;
-    push_later(lane);
+bool fabric_acknowledged(struct connection *connection, uint32_t taken) {
+    if ((int32_t)(taken - connection->out.acknowledged) <= 0) return true;
+    if ((int32_t)(taken - connection->out.numbered) > 0) return false;
+    connection->out.acknowledged = taken;
+    push_later(connection);
+    return true;
 }
 
-void lane_pulled(struct lane *lane, size_t bytes) {
-    if (!lane->out.offering || bytes > payload_left(first_packet(lane))) {
-        lane_lost(lane, "it asked for data that was not offered");
-        return;
-    }
-    struct packet *packet = first_packet(lane);
-    struct transfer *part = add_transfer(lane, NOTE_PULL, 0);
-    part->pulled = packet->payload.base + packet->position - 1;
-    part->bytes = bytes;
-    packet->position += bytes;
-    lane->out.pulls++;
-    push_later(lane);
-}
-
-void lane_declined(struct lane *lane) {
-    lane->out.offering = false;
-    push_later(lane);
-}
-
-static void free_transfers(struct list *list) {
-    LIST_FOR_EACH (node, list) free(transfer_at(node));
+static void free_messages(struct list *list) {
+    LIST_FOR_EACH (node, list) free(message_at(node));
     list_init(list);
 }
 
-void lane_drop_unsent(struct lane *lane) {
-    list_remove(&lane->out.pending);
-    free_transfers(&lane->out.unsent);
+void fabric_drop_unsent(struct connection *connection) {
+    list_remove(&connection->out.pending);
+    free_messages(&connection->out.unsent);
 }
 
-void transfers_close(void) {
-    free_transfers(&with_provider);
-    transfers = 0;
+void fabric_close_sends(void) {
+    free_messages(&with_provider);
+    messages = 0;
 }

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* Lane 0 goes to the destination, which always takes it. Lane n goes to a gateway that is n - 1
- * hops from the last one. The entry lane goes from a sender to its own gateway. */
+/* Virtual lane 0 goes to the destination, which always takes it. Lane n goes to a gateway that is n
+ * - 1 hops from the last one. The entry lane goes from a sender to its own gateway. */
 enum { DELIVERY_LANE = 0, LANES = 34, ENTRY_LANE = LANES - 1, LANE_WINDOW = 512 << 10 };
 
 struct lane {
@@ -57,14 +57,14 @@ static size_t cost_of(size_t bytes) {
     return sizeof(struct fragment) + bytes;
 }
 
-struct note {
+struct control {
     uint64_t lane_or_round, bytes;
 };
 
-static void send_note(struct link *link, uint8_t kind, struct note note) {
+static void send_control(struct link *link, uint8_t kind, struct control control) {
     struct packet *packet = must_have(allocate(1, sizeof *packet, "the router's credit"));
-    *packet = (struct packet){.sent = packet_free, .kind = kind, .header_bytes = sizeof note};
-    memcpy(packet->header, &note, sizeof note);
+    *packet = (struct packet){.sent = packet_free, .kind = kind, .header_bytes = sizeof control};
+    memcpy(packet->header, &control, sizeof control);
     if (link->transport->post(link, packet)) free(packet);
 }
 
@@ -79,7 +79,8 @@ static void fragment_free(struct fragment *fragment) {
     struct lane *lane =
         hop && fragment->came_in != DELIVERY_LANE ? &hop->lanes[fragment->came_in] : NULL;
     if (lane && (lane->owed += cost_of(fragment->bytes)) >= LANE_WINDOW / 4) {
-        send_note(hop->link, PACKET_LANE_CREDIT, (struct note){fragment->came_in, lane->owed});
+        send_control(hop->link, PACKET_LANE_CREDIT,
+                     (struct control){fragment->came_in, lane->owed});
         lane->owed = 0;
     }
     free(fragment);
@@ -110,7 +111,7 @@ static void drain_lane(struct hop *hop, struct lane *lane) {
 static void forward(struct fragment *fragment) {
     int destination = fragment->header.destination;
     struct way way = graph_way(relay.graph, job.host, boot_host_of(destination));
-    fragment->header.lane = (uint8_t)way.hops;
+    fragment->header.lane = (uint64_t)way.hops;
     if (!way.hops) {
         post(hop_to(destination), fragment);
         return;
@@ -141,11 +142,13 @@ static void fragment_filled(struct sink *sink) {
     fragment_free(fragment);
 }
 
-static struct hop *checked_hop(const struct link *from, bool well_formed) {
+/* NULL for a packet that is to be dropped. */
+static struct hop *checked_hop(struct link *from, bool well_formed) {
     int rank = process_rank(from->process);
-    if (!well_formed || process_job(from->process) != job.id || !relay_is_direct(rank))
-        fatal("rank %d sent the router a damaged packet", rank);
-    return hop_to(rank);
+    if (well_formed && process_job(from->process) == job.id && relay_is_direct(rank))
+        return hop_to(rank);
+    link_fail(relay.host, from, "rank %d: it sent the router a malformed packet", rank);
+    return NULL;
 }
 
 static struct sink *fragment_arrived(struct link *from, uint8_t kind, const void *raw,
@@ -153,13 +156,15 @@ static struct sink *fragment_arrived(struct link *from, uint8_t kind, const void
     (void)kind, (void)payload;
     const struct fragment_header *header = raw;
     struct hop *hop =
-        checked_hop(from, header->lane < LANES && bytes <= FRAGMENT_DATA_MAX + PACKET_HEADER_MAX &&
+        checked_hop(from, header->lane < LANES && bytes <= FRAGMENT_DATA_MAX + FRAME_HEAD_MAX &&
+                              (header->destination == job.rank || is_gateway(job.rank)) &&
                               (unsigned)header->source < (unsigned)job.size &&
                               (unsigned)header->destination < (unsigned)job.size);
+    if (!hop) return NULL;
     struct fragment *fragment = fragment_new(bytes);
     fragment->header = *header;
     fragment->came_by = hop;
-    fragment->came_in = header->lane;
+    fragment->came_in = (uint8_t)header->lane;
     fragment->sink = (struct sink){buffer_of_bytes(fragment->body, bytes), fragment_filled};
     return &fragment->sink;
 }
@@ -172,31 +177,38 @@ static void advance_rounds(void) {
                (relay.rounds_done ? relay.graph.degree : job.local_size)) {
         if (++relay.rounds_done > last) return;
         for (int number = 0; number < relay.graph.degree; number++)
-            send_note(hop_to(relay.gateways[graph_successor(relay.graph, job.host, number)])->link,
-                      PACKET_FINISHED_ROUND,
-                      (struct note){.lane_or_round = (uint64_t)relay.rounds_done});
+            send_control(
+                hop_to(relay.gateways[graph_successor(relay.graph, job.host, number)])->link,
+                PACKET_FINISHED_ROUND,
+                (struct control){.lane_or_round = (uint64_t)relay.rounds_done});
     }
 }
 
-static struct sink *note_arrived(struct link *from, uint8_t kind, const void *header,
-                                 const void *payload, size_t bytes) {
+static struct sink *control_arrived(struct link *from, uint8_t kind, const void *header,
+                                    const void *payload, size_t bytes) {
     (void)payload, (void)bytes;
-    const struct note *note = header;
-    struct hop *hop = checked_hop(from, note->lane_or_round < LANES);
+    const struct control *control = header;
+    struct hop *hop =
+        checked_hop(from, control->lane_or_round < LANES &&
+                              (kind != PACKET_FINISHED_ROUND || is_gateway(job.rank)));
+    if (!hop) return NULL;
     if (kind == PACKET_FINISHED_ROUND) {
-        relay.heard[note->lane_or_round]++;
+        relay.heard[control->lane_or_round]++;
         advance_rounds();
         return NULL;
     }
-    hop->lanes[note->lane_or_round].spent -= note->bytes;
-    drain_lane(hop, &hop->lanes[note->lane_or_round]);
-    if (note->lane_or_round == ENTRY_LANE) relay.user->room_made();
+    struct lane *lane = &hop->lanes[control->lane_or_round];
+    if (!checked_hop(from, control->bytes <= lane->spent)) return NULL;
+    lane->spent -= control->bytes;
+    drain_lane(hop, lane);
+    if (control->lane_or_round == ENTRY_LANE) relay.user->room_made();
     return NULL;
 }
 
 void relay_finish(void) {
     relay.finishing = true;
-    send_note(hop_to(relay.gateways[job.host])->link, PACKET_FINISHED_ROUND, (struct note){0});
+    send_control(hop_to(relay.gateways[job.host])->link, PACKET_FINISHED_ROUND,
+                 (struct control){0});
 }
 
 bool relay_busy(void) {
@@ -216,7 +228,7 @@ int relay_open(const struct transport_host *host, struct graph graph,
     for (int rank = 0; rank < job.size; rank++)
         if (is_gateway(rank)) relay.gateways[boot_host_of(rank)] = rank;
     packet_handlers[PACKET_FRAGMENT] = fragment_arrived;
-    packet_handlers[PACKET_LANE_CREDIT] = packet_handlers[PACKET_FINISHED_ROUND] = note_arrived;
+    packet_handlers[PACKET_LANE_CREDIT] = packet_handlers[PACKET_FINISHED_ROUND] = control_arrived;
     return SL_SUCCESS;
 }
 

@@ -1,20 +1,18 @@
 /* Moves fragments from hop to hop, for the router.
  *
  * A fragment takes credit for each hop, and gives it back once it has left on the next. Credit is
- * kept apart by the number of hops still to go, so a fragment only ever waits for ones that are
- * nearer their end, and no cycle of full buffers can form. */
+ * kept apart in virtual lanes, by the number of hops still to go, so a fragment only ever waits for
+ * ones that are nearer their end, and no cycle of full buffers can form. */
 #pragma once
 
+#include "transport/framing.h"
 #include "transport/router/graph.h"
-#include "transport/transport.h"
 
 enum { FRAGMENT_DATA_MAX = 32 << 10 };
 
 struct fragment_header {
     int32_t source, destination; /* Ranks. */
-    uint64_t total;              /* Of the packet's payload. */
-    uint8_t lane;
-    uint8_t kind, header_bytes; /* Of the packet. Its header opens the first fragment's body. */
+    uint64_t lane;
 };
 
 struct fragment {
@@ -24,7 +22,7 @@ struct fragment {
     struct hop *came_by; /* NULL where it was made. */
     uint8_t came_in;
     size_t bytes;
-    _Alignas(8) char body[];
+    _Alignas(8) char body[]; /* Part of a frame. */
 };
 
 struct relay_user {

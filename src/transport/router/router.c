@@ -1,4 +1,4 @@
-/* The router's two ends: cutting packets into fragments, and putting them together again. */
+/* The router's two ends, where packets become fragments and fragments packets. */
 #include "transport/router/router.h"
 
 #include "base/error.h"
@@ -16,16 +16,16 @@ enum { ROUTER_AUTO, ROUTER_ON, ROUTER_OFF };
 /* For the program's files, and the library's other needs. */
 enum { SPARE_DESCRIPTORS = 64 };
 
-struct route {
+struct connection {
     struct link *link;
     struct list all;
     struct list queue;   /* Packets that wait for credit. */
-    struct list blocked; /* In the list of routes with a queue. */
-    struct sink *sink;   /* Of the packet that is arriving. */
-    size_t received, expected;
+    struct list blocked; /* In the list of connections with a queue. */
+    struct reassembly in;
 };
 
-static struct list routes = LIST_INIT(routes), blocked_routes = LIST_INIT(blocked_routes);
+static struct list connections = LIST_INIT(connections),
+                   blocked_connections = LIST_INIT(blocked_connections);
 static const struct transport_host *engine_host;
 static bool proposed, finishing;
 
@@ -61,52 +61,49 @@ void router_propose(bool fits) {
 }
 
 /* False if there is no credit for it. */
-static bool send_fragment(const struct route *route, struct packet *packet) {
-    size_t header_bytes = packet->position ? 0 : packet->header_bytes;
-    size_t bytes = min_size(packet->payload.bytes - packet->position, FRAGMENT_DATA_MAX);
-    struct fragment *fragment = relay_reserve(header_bytes + bytes);
+static bool send_fragment(const struct connection *connection, struct packet *packet) {
+    size_t bytes = min_size(frame_payload_left(packet), FRAGMENT_DATA_MAX);
+    struct fragment *fragment =
+        relay_reserve((packet->position ? 0 : frame_head_bytes(packet)) + bytes);
     if (!fragment) return false;
-    fragment->header = (struct fragment_header){.source = job.rank,
-                                                .destination = process_rank(route->link->process),
-                                                .total = packet->payload.bytes,
-                                                .kind = packet->kind,
-                                                .header_bytes = (uint8_t)header_bytes};
-    memcpy(fragment->body, packet->header, header_bytes);
-    buffer_read(&packet->payload, packet->position, fragment->body + header_bytes, bytes);
-    packet->position += bytes;
+    fragment->header = (struct fragment_header){
+        .source = job.rank, .destination = process_rank(connection->link->process)};
+    frame_cut(fragment->body, packet, bytes);
     relay_send(fragment);
     return true;
 }
 
-static bool send_packet(const struct route *route, struct packet *packet) {
-    while (send_fragment(route, packet))
-        if (packet->position == packet->payload.bytes) return true;
+static bool send_packet(const struct connection *connection, struct packet *packet) {
+    while (send_fragment(connection, packet))
+        if (!frame_left(packet)) return true;
     return false;
 }
 
 static bool post(struct link *link, struct packet *packet) {
-    struct route *route = link->state;
-    if (list_empty(&route->queue) && send_packet(route, packet)) return true;
-    list_append(&route->queue, &packet->queue);
-    if (list_empty(&route->blocked)) list_append(&blocked_routes, &route->blocked);
+    struct connection *connection = link->state;
+    if (list_empty(&connection->queue) && send_packet(connection, packet)) return true;
+    list_append(&connection->queue, &packet->queue);
+    if (list_empty(&connection->blocked)) list_append(&blocked_connections, &connection->blocked);
     return false;
 }
 
 static void finish_if_drained(void) {
-    if (!finishing || !list_empty(&blocked_routes)) return;
+    if (!finishing || !list_empty(&blocked_connections)) return;
     finishing = false;
     relay_finish();
 }
 
-/* Routes take turns, so that one long message does not shut out the others. */
+/* Connections take turns, so that one long message does not shut out the others. */
 static void room_made(void) {
-    for (bool room = true; room && !list_empty(&blocked_routes);) {
-        struct route *route = CONTAINER_OF(blocked_routes.next, struct route, blocked);
-        struct packet *packet = CONTAINER_OF(route->queue.next, struct packet, queue);
-        room = send_packet(route, packet);
+    for (bool room = true; room && !list_empty(&blocked_connections);) {
+        struct connection *connection =
+            CONTAINER_OF(blocked_connections.next, struct connection, blocked);
+        struct packet *packet = CONTAINER_OF(connection->queue.next, struct packet, queue);
+        room = send_packet(connection, packet);
         if (room) list_remove(&packet->queue);
-        list_remove(&route->blocked);
-        if (!list_empty(&route->queue)) list_append(&blocked_routes, &route->blocked);
+        list_remove(&connection->blocked);
+        if (!list_empty(&connection->queue))
+            list_append(&blocked_connections, &connection->blocked);
         if (room) packet->sent(packet);
     }
     finish_if_drained();
@@ -115,22 +112,11 @@ static void room_made(void) {
 static void deliver(const struct fragment *fragment) {
     const struct fragment_header *header = &fragment->header;
     struct link *link = engine_host->link_to(process_of(job.id, header->source));
-    if (link->transport != &router_transport || header->header_bytes > fragment->bytes ||
-        header->kind >= PACKET_KINDS || !packet_handlers[header->kind])
-        fatal("a damaged packet was relayed from rank %d", header->source);
-    struct route *route = link->state;
-    const char *data = fragment->body + header->header_bytes;
-    size_t bytes = fragment->bytes - header->header_bytes;
-    if (route->received == route->expected) {
-        route->received = 0;
-        route->expected = header->total;
-        route->sink =
-            packet_handlers[header->kind](link, header->kind, fragment->body,
-                                          bytes == header->total ? data : NULL, header->total);
-    }
-    sink_write(route->sink, route->received, data, bytes);
-    route->received += bytes;
-    if (route->received == route->expected && route->sink) route->sink->filled(route->sink);
+    struct connection *connection = link->state;
+    if (link->transport != &router_transport || link->failed ||
+        !reassembly_take_fragment(&connection->in, link, fragment->body, fragment->bytes))
+        link_fail(engine_host, link, "rank %d, through the router: " FRAME_MALFORMED_TEXT,
+                  header->source);
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
@@ -147,11 +133,12 @@ static int open_transport(const struct transport_host *host, bool *used) {
 static bool attach(struct link *link) {
     if (process_job(link->process) != job.id || relay_is_direct(process_rank(link->process)))
         return false;
-    struct route *route = link->state = must_have(allocate(1, sizeof *route, "routes"));
-    route->link = link;
-    list_init(&route->queue);
-    list_init(&route->blocked);
-    list_append(&routes, &route->all);
+    struct connection *connection = link->state =
+        must_have(allocate(1, sizeof *connection, "connections"));
+    connection->link = link;
+    list_init(&connection->queue);
+    list_init(&connection->blocked);
+    list_append(&connections, &connection->all);
     link->eager_limit = settings.eager_limit;
     return true;
 }
@@ -167,9 +154,9 @@ static bool busy(void) {
 }
 
 static void close_transport(void) {
-    LIST_FOR_EACH (node, &routes) free(CONTAINER_OF(node, struct route, all));
-    list_init(&routes);
-    list_init(&blocked_routes);
+    LIST_FOR_EACH (node, &connections) free(CONTAINER_OF(node, struct connection, all));
+    list_init(&connections);
+    list_init(&blocked_connections);
     relay_close();
 }
 

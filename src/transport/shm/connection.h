@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/host.h"
+#include "transport/framing.h"
 #include "transport/shm/shm.h"
 
 struct shm_connection {
@@ -11,9 +12,7 @@ struct shm_connection {
     struct list queue;   /* Packets that found no room. */
     struct list blocked; /* In the list of connections with a queue. */
 
-    /* The payload that is arriving in pieces. */
-    struct sink *sink;
-    size_t received, expected;
+    struct reassembly in;
     struct copy_costs copy_costs;
 };
 

@@ -35,14 +35,14 @@ static void follow_to_pair_ring(struct shm_connection *connection, uint32_t numb
 
 static void empty_piece(struct ring *ring, struct shm_connection *connection,
                         const struct cell *cell, const char *piece, struct label label) {
-    struct sink *sink = connection->sink;
+    struct sink *sink = connection->in.sink;
     if (!sink || sink->buffer.type || label.bytes < LONG_PIECE ||
-        connection->received + label.bytes > sink->buffer.bytes) {
-        sink_write(sink, connection->received, piece, label.bytes);
+        connection->in.received + label.bytes > sink->buffer.bytes) {
+        sink_write(sink, connection->in.received, piece, label.bytes);
         return;
     }
     int64_t start = label.detail ? clock_nanoseconds() : 0;
-    copy_from_peer(sink->buffer.base + connection->received, piece, label.bytes);
+    copy_from_peer(sink->buffer.base + connection->in.received, piece, label.bytes);
     if (!label.detail) return;
     int64_t writing;
     memcpy(&writing, cell->body + CELL_TIME, sizeof writing);
@@ -56,19 +56,20 @@ static void empty_piece(struct ring *ring, struct shm_connection *connection,
 static void read_piece(struct ring_reader *reader, struct shm_connection *connection,
                        const struct cell *cell, struct label label) {
     const char *piece = ring_take_piece(reader, label.bytes);
-    if (label.form == CELL_FIRST) {
+    struct link *link = connection->link;
+    bool sound = !link->failed;
+    if (sound && label.form == CELL_FIRST) {
         __builtin_prefetch(piece);
-        connection->expected = cell_total(cell);
-        connection->received = 0;
-        connection->sink = packet_handlers[label.kind](
-            connection->link, label.kind, cell->body,
-            label.bytes == connection->expected && label.bytes < LONG_PIECE ? piece : NULL,
-            connection->expected);
+        size_t total = cell_total(cell);
+        sound = reassembly_begin(&connection->in, link, label.kind, cell->body,
+                                 label.bytes == total && total < LONG_PIECE ? piece : NULL, total);
+    }
+    if (UNLIKELY(!sound || label.bytes > reassembly_missing(&connection->in))) {
+        link_fail(shm_host, link, "rank %d: " FRAME_MALFORMED_TEXT, process_rank(link->process));
+        return;
     }
     empty_piece(reader->ring, connection, cell, piece, label);
-    connection->received += label.bytes;
-    if (connection->received == connection->expected && connection->sink)
-        connection->sink->filled(connection->sink);
+    reassembly_count(&connection->in, label.bytes);
 }
 
 static NOINLINE void drain(struct source *source) {

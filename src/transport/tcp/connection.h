@@ -1,37 +1,16 @@
-/* What the TCP transport keeps for a peer, and how packets lie in its stream. */
+/* What the TCP transport keeps for a peer. */
 #pragma once
 
+#include "transport/framing.h"
 #include "transport/tcp/contact.h"
 #include "transport/tcp/tcp.h"
-
-/* A packet is this word, its header and its payload, with no padding. */
-union frame {
-    struct {
-        uint64_t kind : 8, header_bytes : 7, asks_receipt : 1, payload_bytes : 48;
-    };
-    uint64_t word;
-};
 
 enum {
     /* The last frame from a process that closes. Without it, the end of the stream is a failure. */
     FRAME_GOODBYE = PACKET_KINDS,
-    FRAME_RECEIPT, /* A frame that asked for this has been read whole. */
-    FRAME_LOAN,    /* Never in the stream: a queued packet that loan.h made. */
+    FRAME_RECEIPT,   /* A frame that asked for this has been read whole. */
+    FRAME_ZERO_COPY, /* Never in the stream: a queued packet that zero_copy.h made. */
 };
-
-enum { FRAME_HEAD_MAX = sizeof(union frame) + PACKET_HEADER_MAX };
-
-/* Writes what comes before a packet's payload, and returns its length. */
-static inline size_t frame_write_head(char head[FRAME_HEAD_MAX], const struct packet *packet,
-                                      bool asks_receipt) {
-    union frame frame = {.kind = packet->kind,
-                         .header_bytes = packet->header_bytes,
-                         .asks_receipt = asks_receipt,
-                         .payload_bytes = packet->payload.bytes};
-    memcpy(head, &frame, sizeof frame);
-    memcpy(head + sizeof frame, packet->header, PACKET_HEADER_MAX);
-    return sizeof frame + packet->header_bytes;
-}
 
 struct connection {
     struct link *link;
@@ -47,12 +26,11 @@ struct connection {
     uint32_t burst;        /* Packets posted in close succession, with none coming back. */
     uint32_t copies;       /* Of packets, made since the queue was last empty. */
     int64_t last_post;
-    struct list loans; /* Written, and not yet covered by a receipt. */
+    struct list zero_copies; /* Written, and not yet covered by a receipt. */
 
     /* Reading. */
-    struct sink *sink;
-    size_t received, expected; /* Of the payload that is arriving. */
-    bool owes_receipt;         /* For that payload. */
+    struct reassembly in;
+    bool owes_receipt; /* For the packet that is arriving. */
     size_t head_bytes;
     char head[FRAME_HEAD_MAX]; /* A frame's start that came without the rest of its header. */
 

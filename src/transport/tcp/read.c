@@ -1,6 +1,6 @@
 /* The receiving half of the TCP transport. Headers and short payloads pass through one buffer that
  * all connections share. The rest of a long payload goes straight to its place. */
-#include "transport/tcp/loan.h"
+#include "transport/tcp/zero_copy.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -16,78 +16,56 @@ enum {
 
 static _Alignas(CACHE_LINE) char inbox[INBOX_BYTES];
 
-static void count_payload(struct connection *connection, size_t bytes) {
-    connection->received += bytes;
-    if (connection->received < connection->expected) return;
-    if (connection->sink) connection->sink->filled(connection->sink);
-    if (connection->owes_receipt) tcp_send_receipt(connection);
+static void answer_if_whole(struct connection *connection) {
+    if (UNLIKELY(connection->owes_receipt) && !reassembly_missing(&connection->in))
+        tcp_send_receipt(connection);
 }
 
-/* Returns how many of the bytes belonged to the payload. */
-static size_t take_payload(struct connection *connection, const char *data, size_t available) {
-    size_t bytes = min_size(available, connection->expected - connection->received);
-    sink_write(connection->sink, connection->received, data, bytes);
-    count_payload(connection, bytes);
-    return bytes;
-}
-
-/* Returns the bytes used, or 0 if the frame's header is not all there. */
-static size_t take_frame(struct connection *connection, const char *data, size_t available) {
-    union frame frame;
-    if (available < sizeof frame) return 0;
-    memcpy(&frame, data, sizeof frame);
-    if (UNLIKELY(frame.kind == FRAME_GOODBYE)) {
-        connection_close(connection);
+/* Returns the bytes used, or 0 if a frame's head is not all there. */
+static size_t take_some(struct connection *connection, const char *data, size_t available) {
+    if (!reassembly_missing(&connection->in)) {
+        union frame frame;
+        if (available < sizeof frame) return 0;
+        memcpy(&frame, data, sizeof frame);
+        if (UNLIKELY(frame.kind == FRAME_GOODBYE)) {
+            connection_close(connection);
+            return available;
+        }
+        if (UNLIKELY(frame.kind == FRAME_RECEIPT) && zero_copy_take_receipt(connection))
+            return sizeof frame;
+        connection->owes_receipt = frame.asks_receipt;
+    }
+    size_t used = reassembly_take(&connection->in, connection->link, data, available);
+    if (UNLIKELY(used == FRAME_MALFORMED)) {
+        connection_lost(connection, FRAME_MALFORMED_TEXT);
         return available;
     }
-    if (UNLIKELY(frame.kind == FRAME_RECEIPT) && loans_take_receipt(connection))
-        return sizeof frame;
-    if (frame.kind >= PACKET_KINDS || !packet_handlers[frame.kind] ||
-        frame.header_bytes > PACKET_HEADER_MAX) {
-        connection_lost(connection, "it sent a malformed packet");
-        return available;
-    }
-    size_t head_bytes = sizeof frame + frame.header_bytes, bytes = frame.payload_bytes;
-    if (available < head_bytes) return 0;
-    _Alignas(8) char header[PACKET_HEADER_MAX] = {0};
-    memcpy(header, data + sizeof frame, frame.header_bytes);
-    if (LIKELY(bytes <= available - head_bytes)) {
-        packet_deliver(connection->link, frame.kind, header, data + head_bytes, bytes);
-        if (UNLIKELY(frame.asks_receipt)) tcp_send_receipt(connection);
-        return head_bytes + bytes;
-    }
-    connection->owes_receipt = frame.asks_receipt;
-    connection->received = 0;
-    connection->expected = bytes;
-    connection->sink =
-        packet_handlers[frame.kind](connection->link, frame.kind, header, NULL, bytes);
-    return head_bytes;
+    if (used) answer_if_whole(connection);
+    return used;
 }
 
 static void take_inbox(struct connection *connection, size_t available) {
     const char *data = inbox;
     for (size_t used = 1; available && used; data += used, available -= used)
-        used = connection->received < connection->expected
-                   ? take_payload(connection, data, available)
-                   : take_frame(connection, data, available);
+        used = take_some(connection, data, available);
     connection->head_bytes = available;
     memcpy(connection->head, data, available);
 }
 
 /* The part of the sink that the kernel can fill. */
-static struct iovec direct_backlog(const struct connection *connection) {
-    if (connection->received == connection->expected || !connection->sink) return (struct iovec){0};
-    const struct buffer *buffer = &connection->sink->buffer;
-    size_t end = min_size(buffer->bytes, connection->expected);
-    if (buffer->type || connection->received >= end) return (struct iovec){0};
-    return (struct iovec){buffer->base + connection->received, end - connection->received};
+static struct iovec direct_room(const struct connection *connection) {
+    if (!reassembly_missing(&connection->in) || !connection->in.sink) return (struct iovec){0};
+    const struct buffer *buffer = &connection->in.sink->buffer;
+    size_t end = min_size(buffer->bytes, connection->in.expected);
+    if (buffer->type || connection->in.received >= end) return (struct iovec){0};
+    return (struct iovec){buffer->base + connection->in.received, end - connection->in.received};
 }
 
 /* True if anything happened. Sets `*more` if there may be more to read. */
 static bool read_once(struct connection *connection, bool *more) {
-    struct iovec direct = direct_backlog(connection);
+    struct iovec direct = direct_room(connection);
     size_t kept = connection->head_bytes;
-    size_t staged = connection->expected - connection->received - direct.iov_len;
+    size_t staged = reassembly_missing(&connection->in) - direct.iov_len;
     struct iovec pieces[] = {direct,
                              {inbox + kept, min_size(staged + READ_AHEAD, INBOX_BYTES - kept)}};
     struct msghdr message = {.msg_iov = pieces, .msg_iovlen = COUNT_OF(pieces)};
@@ -100,7 +78,10 @@ static bool read_once(struct connection *connection, bool *more) {
         return true;
     }
     size_t placed = min_size((size_t)got, direct.iov_len);
-    if (placed) count_payload(connection, placed);
+    if (placed) {
+        reassembly_count(&connection->in, placed);
+        answer_if_whole(connection);
+    }
     memcpy(inbox, connection->head, kept);
     take_inbox(connection, kept + (size_t)got - placed);
     return true;

@@ -7,7 +7,7 @@
 #include "os/descriptors.h"
 #include "transport/tcp/connection.h"
 #include "transport/tcp/connector.h"
-#include "transport/tcp/loan.h"
+#include "transport/tcp/zero_copy.h"
 
 #include <errno.h>
 #include <linux/sockios.h>
@@ -104,7 +104,7 @@ void connection_close(struct connection *connection) {
     if (connection == tcp.favourite) set_favourite(NULL);
     connection_watch(connection);
     connector_disconnect(connection->link->process);
-    loans_write_off(connection);
+    zero_copy_write_off(connection);
     tcp_flush_later(connection);
 }
 
@@ -195,7 +195,7 @@ static bool attach(struct link *link) {
     struct connection *connection = must_have(allocate(1, sizeof *connection, "connections"));
     connection->link = link;
     list_init(&connection->queue);
-    list_init(&connection->loans);
+    list_init(&connection->zero_copies);
     list_init(&connection->unflushed);
     list_append(&connections, &connection->all);
     list_init(&connection->foreign.all);
@@ -266,7 +266,7 @@ static void close_transport(void) {
     }
     connector_stop();
     contacts_close();
-    loans_close();
+    zero_copy_close();
     close(tcp.epoll);
     memset(&tcp, 0, sizeof tcp);
     tcp_host = NULL;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "transport/burst.h"
-#include "transport/tcp/loan.h"
+#include "transport/tcp/zero_copy.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,11 +39,7 @@ struct batch {
 static char stage[STAGE_BYTES];
 
 bool tcp_busy(void) {
-    return queued_packets || loans_busy();
-}
-
-static size_t frame_bytes(const struct packet *packet) {
-    return sizeof(union frame) + packet->header_bytes + packet->payload.bytes;
+    return queued_packets || zero_copy_busy();
 }
 
 static void add_piece(struct batch *batch, char *data, size_t bytes) {
@@ -65,7 +61,7 @@ static char *add_staged(struct batch *batch, size_t bytes) {
 /* Adds what remains of a packet, or as much as fits. True if there is room for another. */
 static bool add_packet(struct batch *batch, const struct packet *packet) {
     const struct buffer *payload = &packet->payload;
-    size_t head_bytes = sizeof(union frame) + packet->header_bytes, done = packet->position;
+    size_t head_bytes = frame_head_bytes(packet), done = packet->position;
     if (done < head_bytes) {
         char head[FRAME_HEAD_MAX];
         frame_write_head(head, packet, false);
@@ -104,20 +100,20 @@ static size_t write_batch(struct connection *connection, struct batch *batch) {
     return judge_write(connection, sent, batch->bytes);
 }
 
-static size_t write_loan(struct connection *connection, const struct packet *loan) {
-    size_t left = frame_bytes(loan) - loan->position;
+static size_t write_zero_copy(struct connection *connection, const struct packet *spliced) {
+    size_t left = frame_left(spliced);
     ssize_t sent;
-    /* A pipe holds only part of a long loan, so a short count need not mean a full socket. */
-    if (loan_splice(loan, &sent))
+    /* A pipe holds only part of a long frame, so a short count need not mean a full socket. */
+    if (zero_copy_splice(spliced, &sent))
         return sent > 0 ? (size_t)sent : judge_write(connection, sent, left);
     struct batch batch;
-    batch.count = loan_pieces(loan, batch.pieces);
+    batch.count = zero_copy_pieces(spliced, batch.pieces);
     batch.bytes = left;
     return write_batch(connection, &batch);
 }
 
 static size_t write_packet(struct connection *connection, const struct packet *packet) {
-    if (is_loan(packet)) return write_loan(connection, packet);
+    if (is_zero_copy(packet)) return write_zero_copy(connection, packet);
     struct batch batch;
     batch.count = batch.staged = batch.bytes = 0;
     add_packet(&batch, packet);
@@ -132,36 +128,37 @@ static struct packet *packet_at(struct list *node) {
 static void advance_queue(struct connection *connection, size_t bytes) {
     while (bytes && !list_empty(&connection->queue)) {
         struct packet *packet = packet_at(connection->queue.next);
-        size_t part = min_size(bytes, frame_bytes(packet) - packet->position);
+        size_t part = min_size(bytes, frame_left(packet));
         bytes -= part;
         packet->position += part;
-        if (packet->position < frame_bytes(packet)) return;
+        if (frame_left(packet)) return;
         list_remove(&packet->queue);
         queued_packets--;
         packet->sent(packet);
     }
 }
 
-static void lend_first(struct connection *connection) {
+static void splice_first(struct connection *connection) {
     struct packet *first = packet_at(connection->queue.next);
     bool copied;
-    struct packet *loan = loan_suits(first) ? loan_make(connection, first, &copied) : NULL;
-    if (!loan) return;
-    list_append(&first->queue, &loan->queue); /* Just before it. */
+    struct packet *spliced =
+        zero_copy_suits(first) ? zero_copy_make(connection, first, &copied) : NULL;
+    if (!spliced) return;
+    list_append(&first->queue, &spliced->queue); /* Just before it. */
     list_remove(&first->queue);
     if (copied) first->sent(first);
 }
 
-/* A packet that suits a loan starts a write of its own, even if no loan can be had this time. */
+/* A packet that suits a zero-copy send starts a write of its own, even if none can be had. */
 static size_t write_some(struct connection *connection) {
-    lend_first(connection);
+    splice_first(connection);
     const struct packet *first = packet_at(connection->queue.next);
-    if (is_loan(first)) return write_loan(connection, first);
+    if (is_zero_copy(first)) return write_zero_copy(connection, first);
     struct batch batch;
     batch.count = batch.staged = batch.bytes = 0;
     LIST_FOR_EACH (node, &connection->queue) {
         const struct packet *packet = packet_at(node);
-        if ((packet != first && loan_suits(packet)) || !add_packet(&batch, packet)) break;
+        if ((packet != first && zero_copy_suits(packet)) || !add_packet(&batch, packet)) break;
     }
     return write_batch(connection, &batch);
 }
@@ -196,9 +193,9 @@ bool tcp_flush(void) {
         if (!can_write(connection)) continue;
         moved |= write_queue(connection);
         tcp_flush_later(connection);
-        /* The next poll may bring the receipt that frees a loan (stream-64x64K). */
-        bool starved = can_write(connection) && loans_all_out() &&
-                       loan_suits(packet_at(connection->queue.next));
+        /* The next poll may bring the receipt that frees a buffer (stream-64x64K). */
+        bool starved = can_write(connection) && zero_copy_all_out() &&
+                       zero_copy_suits(packet_at(connection->queue.next));
         if (starved) {
             list_remove(&connection->unflushed);
             list_append(&postponed, &connection->unflushed);
@@ -228,7 +225,7 @@ static void enqueue(struct connection *connection, struct packet *packet) {
 static bool write_now(struct connection *connection, struct packet *packet) {
     while (!connection->full) {
         packet->position += write_packet(connection, packet);
-        if (packet->position == frame_bytes(packet)) return true;
+        if (!frame_left(packet)) return true;
     }
     return false;
 }
@@ -252,18 +249,18 @@ static bool post_short(struct connection *connection, struct packet *packet) {
     return true;
 }
 
-/* True if the packet is the caller's again. It has otherwise been queued or lent. */
+/* True if the packet is the caller's again. It has otherwise been queued or spliced. */
 static bool post_long(struct connection *connection, struct packet *packet) {
     bool at_once = list_empty(&connection->queue) && !connection->full, copied;
-    if (at_once && !loan_suits(packet) && write_now(connection, packet)) return true;
-    /* With no loan to be had, the next poll may bring a receipt. */
-    struct packet *loan =
-        at_once && loan_suits(packet) ? loan_make(connection, packet, &copied) : NULL;
-    if (loan && write_now(connection, loan))
-        loan->sent(loan);
+    if (at_once && !zero_copy_suits(packet) && write_now(connection, packet)) return true;
+    /* With no buffer to be had, the next poll may bring a receipt. */
+    struct packet *spliced =
+        at_once && zero_copy_suits(packet) ? zero_copy_make(connection, packet, &copied) : NULL;
+    if (spliced && write_now(connection, spliced))
+        spliced->sent(spliced);
     else
-        enqueue(connection, loan ? loan : packet);
-    return loan && copied;
+        enqueue(connection, spliced ? spliced : packet);
+    return spliced && copied;
 }
 
 bool tcp_post(struct link *link, struct packet *packet) {

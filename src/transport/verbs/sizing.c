@@ -96,7 +96,8 @@ static void derive_limits(struct parameters *parameters) {
 static size_t count_queues(struct verbs_sizing *sizing, size_t peers) {
     size_t deepest = peers <= PEERS_FOR_THREE_QUEUES ? 64 : peers <= PEERS_FOR_TWO_QUEUES ? 32 : 16;
     const struct queues *queues = &sizing->parameters.queues;
-    size_t growth = 0, per_peer_buffers = 0, completions = sizing->note_receives + NOTE_SENDS;
+    size_t growth = 0, per_peer_buffers = 0,
+           completions = sizing->datagram_receives + DATAGRAM_SENDS;
     size_t send_entry =
         SEND_ENTRY_HEAD + (size_t)sizing->parameters.at[PARAMETER_MAX_INLINE_DATA].value;
     for (int index = 0; index < queues->count; index++) {
@@ -125,8 +126,8 @@ static size_t count_queues(struct verbs_sizing *sizing, size_t peers) {
     completions += peers * per_peer_buffers;
     sizing->completions = (uint32_t)min_size(completions, INT32_MAX);
     sizing->driver_at_start += driver_ring(completions, COMPLETION_ENTRY) +
-                               driver_ring(sizing->note_receives, RECEIVE_ENTRY) +
-                               driver_ring(NOTE_SENDS, SEND_ENTRY_HEAD);
+                               driver_ring(sizing->datagram_receives, RECEIVE_ENTRY) +
+                               driver_ring(DATAGRAM_SENDS, SEND_ENTRY_HEAD);
     sizing->queue_pairs_per_peer = queues->at[0].type == QUEUE_XRC ? 2 : queues->count;
     return growth;
 }
@@ -146,9 +147,9 @@ static void count_all(const struct parameters *parameters, struct verbs_demand d
     *sizing = (struct verbs_sizing){.parameters = *parameters, .peers = demand.peers};
     derive_limits(&sizing->parameters);
     const struct parameter *at = sizing->parameters.at;
-    sizing->note_receives = (uint32_t)min_size(max_size(2 * peers, 16), 512);
-    sizing->registered_at_start = area_bytes(sizing->note_receives, NOTE_BUFFER_BYTES) +
-                                  area_bytes(NOTE_SENDS, NOTE_BUFFER_BYTES);
+    sizing->datagram_receives = (uint32_t)min_size(max_size(2 * peers, 16), 512);
+    sizing->registered_at_start = area_bytes(sizing->datagram_receives, DATAGRAM_BUFFER_BYTES) +
+                                  area_bytes(DATAGRAM_SENDS, DATAGRAM_BUFFER_BYTES);
     size_t growth = count_queues(sizing, peers);
     size_t ring_payload = min_size(RING_PAYLOAD, (size_t)at[PARAMETER_EAGER_LIMIT].value);
     sizing->ring_slot_bytes = (uint32_t)round_up(ring_payload + FRAGMENT_OVERHEAD, CACHE_LINE);

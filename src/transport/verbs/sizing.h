@@ -9,8 +9,8 @@ enum {
     /* A buffer's room beyond its payload, for a fragment's and a packet's headers. */
     FRAGMENT_OVERHEAD = 72,
     /* A buffer for a datagram that sets up a connection. */
-    NOTE_BUFFER_BYTES = 256,
-    NOTE_SENDS = 16,
+    DATAGRAM_BUFFER_BYTES = 256,
+    DATAGRAM_SENDS = 16,
     RING_SLOTS = 32,
 };
 
@@ -22,7 +22,7 @@ struct verbs_sizing {
     bool routed; /* Only each host's first rank connects to other hosts. */
 
     uint32_t depths[QUEUES_MAX]; /* Sends in flight to one peer, by queue. */
-    uint32_t note_receives;
+    uint32_t datagram_receives;
     uint32_t completions, shared_completions; /* The second leaves out per-peer queues. */
     uint32_t rings, ring_slot_bytes;
     size_t rdma_bytes; /* Of the program's own memory that may be registered at a time. */

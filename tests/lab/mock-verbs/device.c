@@ -111,6 +111,7 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *facts)
                                  .vendor_part_id = PART,
                                  .max_qp = queue_pairs ? (int)strtol(queue_pairs, NULL, 10) : PAIRS,
                                  .max_cqe = MOST_ENTRIES,
+                                 .atomic_cap = IBV_ATOMIC_HCA,
                                  .phys_port_cnt = ACTIVE_PORT};
     return 0;
 }
@@ -184,7 +185,8 @@ static bool is_mapped(void *start, size_t bytes) {
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int access) {
     static uint32_t generation;
     REQUIRE(bytes && is_mapped(start, bytes));
-    REQUIRE(!(access & IBV_ACCESS_REMOTE_WRITE) || access & IBV_ACCESS_LOCAL_WRITE);
+    REQUIRE(!(access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)) ||
+            access & IBV_ACCESS_LOCAL_WRITE);
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
     struct region *regions = fabric->nodes[own_node].regions;

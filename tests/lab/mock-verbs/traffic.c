@@ -102,6 +102,28 @@ static void run_rdma(const struct pair *pair, const struct request *request) {
     carry(far->node, &(struct request){.place = remote}, pair->node, request->place.addr);
 }
 
+static bool is_atomic(enum ibv_wr_opcode opcode) {
+    return opcode == IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_ATOMIC_CMP_AND_SWP;
+}
+
+/* The device's lock makes it atomic among the device's own operations. */
+static void run_atomic(const struct pair *pair, const struct request *request) {
+    const struct pair *far = &fabric->pairs[pair->far_pair];
+    const struct ibv_send_wr *wanted = &request->wanted;
+    uint64_t address = wanted->wr.atomic.remote_addr, operand = wanted->wr.atomic.compare_add,
+             old = 0;
+    REQUIRE(far->access & IBV_ACCESS_REMOTE_ATOMIC && address % 8 == 0 &&
+            request->place.length == 8);
+    REQUIRE(region_allows(far->node, wanted->wr.atomic.rkey, address, 8, IBV_ACCESS_REMOTE_ATOMIC));
+    check_local(pair->node, request->place, IBV_ACCESS_LOCAL_WRITE);
+    transfer(far->node, address, &old, sizeof old, false);
+    uint64_t updated = wanted->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD ? old + operand
+                       : old == operand                              ? wanted->wr.atomic.swap
+                                                                     : old;
+    transfer(far->node, address, &updated, sizeof updated, true);
+    transfer(pair->node, request->place.addr, &old, sizeof old, true);
+}
+
 /* Returns the completion's status, or NO_BUFFER_YET. */
 static int run_request(const struct pair *pair, const struct request *request) {
     const struct pair *far = &fabric->pairs[pair->far_pair];
@@ -117,7 +139,7 @@ static int run_request(const struct pair *pair, const struct request *request) {
     bool takes_buffer = opcode == IBV_WR_SEND || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
     if (takes_buffer && !queue->receives.count)
         return pair->waits_for_buffers ? NO_BUFFER_YET : IBV_WC_RNR_RETRY_EXC_ERR;
-    if (opcode != IBV_WR_SEND) run_rdma(pair, request);
+    if (opcode != IBV_WR_SEND) (is_atomic(opcode) ? run_atomic : run_rdma)(pair, request);
     if (takes_buffer) land(pair->node, request, queue, 0);
     return IBV_WC_SUCCESS;
 }
@@ -156,7 +178,8 @@ static void count_request(const struct pair *pair, const struct ibv_send_wr *wan
     uint32_t bytes = wanted->sg_list->length;
     counts.sends += wanted->opcode == IBV_WR_SEND;
     counts.reads += wanted->opcode == IBV_WR_RDMA_READ;
-    counts.writes += wanted->opcode != IBV_WR_SEND && wanted->opcode != IBV_WR_RDMA_READ;
+    counts.writes +=
+        wanted->opcode == IBV_WR_RDMA_WRITE || wanted->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
     counts.inline_sends += !!(wanted->send_flags & IBV_SEND_INLINE);
     counts.xrc_sends += pair->type == IBV_QPT_XRC_SEND;
     if (wanted->opcode == IBV_WR_SEND && bytes > counts.largest_send) counts.largest_send = bytes;
@@ -168,7 +191,8 @@ int post_send(struct ibv_qp *handle, struct ibv_send_wr *wanted, struct ibv_send
     REQUIRE(!wanted->next && wanted->num_sge == 1 && wanted->send_flags & IBV_SEND_SIGNALED);
     struct request request = {.wanted = *wanted, .place = *wanted->sg_list};
     if (wanted->send_flags & IBV_SEND_INLINE) {
-        REQUIRE(request.place.length <= pair->most_inline && wanted->opcode != IBV_WR_RDMA_READ);
+        REQUIRE(request.place.length <= pair->most_inline && wanted->opcode != IBV_WR_RDMA_READ &&
+                !is_atomic(wanted->opcode));
         memcpy(request.inline_data, (void *)(uintptr_t)request.place.addr, request.place.length);
     }
     fabric_lock();

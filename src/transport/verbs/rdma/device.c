@@ -1,37 +1,20 @@
 /* Opens a port, with the queues and buffers that all connections share. */
 #include "base/error.h"
+#include "base/settings.h"
 #include "transport/verbs/choice.h"
 #include "transport/verbs/rdma/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
-enum { LEAST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { SHORTEST_REGION = 16 << 10, LONGEST_REGION = 1 << 20, REGIONS_IN_BUDGET = 8 };
 
 int device_refused(const char *what) {
     int cause = errno;
     char advice[REASON_TEXT];
     return FAIL(SL_ERR_OTHER, "%s refused %s (%s)%s", verbs.port_name, what, strerror(cause),
                 verbs_limit_advice(verbs.sizing.locked_at_most, advice));
-}
-
-static size_t pinned_by(size_t bytes) {
-    return bytes + 2 * (size_t)getpagesize();
-}
-
-/* Nothing stays registered after its transfer, so no registration can outlive its pages. */
-struct ibv_mr *device_borrow(void *data, size_t bytes, int access) {
-    if (verbs.rdma_bytes_used + pinned_by(bytes) > verbs.sizing.rdma_bytes) return NULL;
-    struct ibv_mr *region = ibv.reg_mr(verbs.domain, data, bytes, access);
-    if (region) verbs.rdma_bytes_used += pinned_by(bytes);
-    return region;
-}
-
-void device_return(struct ibv_mr *region) {
-    verbs.rdma_bytes_used -= pinned_by(region->length);
-    ibv.dereg_mr(region);
 }
 
 static struct ibv_context *open_named(const char *port_name) {
@@ -49,10 +32,10 @@ static struct ibv_context *open_named(const char *port_name) {
 
 static uint32_t digest_of_shape(void) {
     uint32_t digest = verbs.ring_slot_bytes;
-    for (int lane = 0; lane < verbs.lane_count; lane++) {
-        const struct queue *queue = &verbs.lanes[lane].shape;
-        uint32_t facts[] = {queue->type, queue->size,
-                            queue->type == QUEUE_PER_PEER ? queue->count : 0};
+    for (int queue = 0; queue < verbs.queue_count; queue++) {
+        const struct queue *shape = &verbs.queues[queue].shape;
+        uint32_t facts[] = {shape->type, shape->size,
+                            shape->type == QUEUE_PER_PEER ? shape->count : 0};
         for (size_t index = 0; index < COUNT_OF(facts); index++)
             digest = (digest ^ facts[index]) * 16777619U;
     }
@@ -78,6 +61,7 @@ static int learn_address(bool ethernet) {
 static int open_completions(void) {
     struct ibv_device_attr limits;
     if ((errno = ibv.query_device(verbs.context, &limits))) return device_refused("a query");
+    if (limits.atomic_cap != IBV_ATOMIC_NONE) verbs.facts.rdma_kinds |= RDMA_ATOMICS;
     int entries = (int)min_size(verbs.sizing.completions, (size_t)limits.max_cqe);
     verbs.spare_completions = (int64_t)entries - verbs.sizing.shared_completions;
     if (verbs.spare_completions < 0)
@@ -105,11 +89,11 @@ static struct ibv_srq *create_xrc_queue(struct ibv_srq_attr size) {
                                        .cq = verbs.completions});
 }
 
-static int open_lane(int lane) {
-    const struct queue *shape = &verbs.lanes[lane].shape;
-    struct pool *sends = &verbs.lanes[lane].sends, *receives = &verbs.lanes[lane].receives;
+static int open_queue(int queue) {
+    const struct queue *shape = &verbs.queues[queue].shape;
+    struct pool *sends = &verbs.queues[queue].sends, *receives = &verbs.queues[queue].receives;
     *sends = *receives =
-        (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape), .lane = (uint8_t)lane};
+        (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape), .queue = (uint8_t)queue};
     if (!pool_grow(sends, shape->sends, SLOT_SEND)) return device_refused("send buffers");
     if (shape->type == QUEUE_PER_PEER) return SL_SUCCESS;
     struct ibv_srq_attr size = {.max_wr = shape->count, .max_sge = 1};
@@ -118,7 +102,7 @@ static int open_lane(int lane) {
                          : ibv.create_srq(verbs.domain, &(struct ibv_srq_init_attr){.attr = size});
     if (!receives->shared_queue ||
         (verbs.xrc_domain &&
-         (errno = ibv_get_srq_num(receives->shared_queue, &verbs.lanes[lane].xrc_number))))
+         (errno = ibv_get_srq_num(receives->shared_queue, &verbs.queues[queue].xrc_number))))
         return device_refused("a shared receive queue");
     if (!pool_grow(receives, shape->initial, SLOT_RECEIVE))
         return device_refused("receive buffers");
@@ -128,16 +112,23 @@ static int open_lane(int lane) {
 
 static void take_sizes(void) {
     const struct parameters *parameters = &verbs.sizing.parameters;
-    verbs.lane_count = parameters->queues.count;
-    for (int lane = 0; lane < verbs.lane_count; lane++)
-        verbs.lanes[lane].shape = parameters->queues.at[lane];
+    verbs.queue_count = parameters->queues.count;
+    for (int queue = 0; queue < verbs.queue_count; queue++)
+        verbs.queues[queue].shape = parameters->queues.at[queue];
     verbs.inline_bytes = (uint32_t)parameters->at[PARAMETER_MAX_INLINE_DATA].value;
     verbs.fragment_bytes = (uint32_t)parameters->at[PARAMETER_MAX_SEND_SIZE].value;
     verbs.ring_slot_bytes = verbs.sizing.ring_slot_bytes;
     verbs.rings_left = verbs.sizing.rings;
-    /* One connection's offers take about half of the budget, which leaves some for reads. */
-    verbs.chunk_bytes = min_size(verbs.sizing.rdma_bytes / (2 * OFFERS_MAX), LARGEST_CHUNK);
-    verbs.chunk_bytes -= verbs.chunk_bytes % LEAST_CHUNK;
+    /* One peer's long messages take about half of the budget, which leaves some for gets. */
+    size_t longest = min_size(verbs.sizing.rdma_bytes / REGIONS_IN_BUDGET, LONGEST_REGION);
+    longest -= longest % SHORTEST_REGION;
+    verbs.facts = (struct transport_facts){
+        .memory_kinds = MEMORY_HOST,
+        .rdma_kinds = RDMA_GET | RDMA_PUT,
+        .rdma_threshold = longest ? (size_t)settings.verbs_rdma_threshold : SIZE_MAX,
+        .longest_region = longest,
+        .message_nanoseconds = 1500,
+        .byte_picoseconds = 80};
 }
 
 int device_open(const struct verbs_port *port) {
@@ -151,28 +142,25 @@ int device_open(const struct verbs_port *port) {
                                               IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
                                           .fd = -1,
                                           .oflags = O_CREAT};
-    if (verbs.lanes[0].shape.type == QUEUE_XRC &&
+    if (verbs.queues[0].shape.type == QUEUE_XRC &&
         !(verbs.xrc_domain = ibv_open_xrcd(verbs.context, &unshared)))
         return FAIL(SL_ERR_OTHER, "%s asks for X queues, but the device has no XRC (%s); use S",
                     verbs.sizing.parameters.at[PARAMETER_QUEUES].source, strerror(errno));
     int error = learn_address(port->ethernet);
     if (!error) error = open_completions();
-    for (int lane = 0; !error && lane < verbs.lane_count; lane++) error = open_lane(lane);
+    for (int queue = 0; !error && queue < verbs.queue_count; queue++) error = open_queue(queue);
     if (!error) pairs_probe_inline();
-    verbs.facts.inline_bytes =
-        verbs.inline_bytes - min_size(verbs.inline_bytes, sizeof(struct fragment));
-    verbs.facts.memory_kinds = MEMORY_HOST;
-    verbs.facts.message_nanoseconds = 1500;
-    verbs.facts.byte_picoseconds = 80;
+    size_t heads = sizeof(struct fragment) + sizeof(union frame);
+    verbs.facts.inline_bytes = max_size(verbs.inline_bytes, heads) - heads;
     return error;
 }
 
 void device_close(void) {
-    for (int lane = 0; lane < verbs.lane_count; lane++) {
-        struct pool *receives = &verbs.lanes[lane].receives;
+    for (int queue = 0; queue < verbs.queue_count; queue++) {
+        struct pool *receives = &verbs.queues[queue].receives;
         if (receives->shared_queue) ibv.destroy_srq(receives->shared_queue);
         pool_destroy(receives);
-        pool_destroy(&verbs.lanes[lane].sends);
+        pool_destroy(&verbs.queues[queue].sends);
     }
     if (verbs.completions) ibv.destroy_cq(verbs.completions);
     if (verbs.channel) ibv.destroy_comp_channel(verbs.channel);

@@ -1,4 +1,5 @@
-/* A connection's queue pairs: one for each lane, or with XRC one to send and one to receive. */
+/* A connection's queue pairs: one for each receive queue, or with XRC one to send and one to
+ * receive. */
 #include "base/error.h"
 #include "base/settings.h"
 #include "transport/verbs/rdma/state.h"
@@ -44,7 +45,7 @@ static struct ibv_qp *create_xrc(struct ibv_qp_init_attr_ex wanted) {
 
 static struct ibv_qp *create_xrc_sender(void) {
     uint32_t depth = 0;
-    for (int lane = 0; lane < verbs.lane_count; lane++) depth += verbs.sizing.depths[lane];
+    for (int queue = 0; queue < verbs.queue_count; queue++) depth += verbs.sizing.depths[queue];
     return create_xrc((struct ibv_qp_init_attr_ex){.qp_type = IBV_QPT_XRC_SEND,
                                                    .send_cq = verbs.completions,
                                                    .cap = send_capacity(depth),
@@ -52,13 +53,13 @@ static struct ibv_qp *create_xrc_sender(void) {
                                                    .pd = verbs.domain});
 }
 
-static struct ibv_qp *create_for_lane(int lane) {
-    const struct queue *shape = &verbs.lanes[lane].shape;
+static struct ibv_qp *create_for_queue(int queue) {
+    const struct queue *shape = &verbs.queues[queue].shape;
     struct ibv_qp_init_attr wanted = {.qp_type = IBV_QPT_RC,
                                       .send_cq = verbs.completions,
                                       .recv_cq = verbs.completions,
-                                      .srq = verbs.lanes[lane].receives.shared_queue,
-                                      .cap = send_capacity(verbs.sizing.depths[lane])};
+                                      .srq = verbs.queues[queue].receives.shared_queue,
+                                      .cap = send_capacity(verbs.sizing.depths[queue])};
     if (!wanted.srq) {
         wanted.cap.max_recv_wr = shape->count + shape->reserve;
         wanted.cap.max_recv_sge = 1;
@@ -70,7 +71,7 @@ static struct ibv_qp *create_for_lane(int lane) {
 void pairs_probe_inline(void) {
     for (; verbs.inline_bytes;
          verbs.inline_bytes = verbs.inline_bytes / 2 & -(uint32_t)INLINE_STEP) {
-        struct ibv_qp *trial = verbs.xrc_domain ? create_xrc_sender() : create_for_lane(0);
+        struct ibv_qp *trial = verbs.xrc_domain ? create_xrc_sender() : create_for_queue(0);
         if (!trial) continue;
         ibv.destroy_qp(trial);
         return;
@@ -85,29 +86,28 @@ static void modify(const struct connection *connection, struct ibv_qp *pair,
 
 static struct ibv_qp *initialised(const struct connection *connection, struct ibv_qp *pair) {
     if (!pair) give_up(connection, "a queue pair");
-    modify(
-        connection, pair,
-        (struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
-                             .port_num = verbs.port_number,
-                             .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE},
-        IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+    modify(connection, pair,
+           (struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
+                                .port_num = verbs.port_number,
+                                .qp_access_flags = (unsigned)rdma_access(verbs.facts.rdma_kinds)},
+           IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
     return pair;
 }
 
 static void stock_per_peer(struct connection *connection, int index) {
-    const struct queue *shape = &verbs.lanes[index].shape;
-    struct lane *lane = &connection->lanes[index];
-    lane->credits = shape->count;
-    lane->receives = (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape),
-                                   .lane = (uint8_t)index,
-                                   .queue_pair = lane->queue_pair,
-                                   .connection = connection};
+    const struct queue *shape = &verbs.queues[index].shape;
+    struct peer_queue *queue = &connection->queues[index];
+    queue->credits = shape->count;
+    queue->receives = (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape),
+                                    .queue = (uint8_t)index,
+                                    .queue_pair = queue->queue_pair,
+                                    .connection = connection};
     verbs.spare_completions -= shape->count + shape->reserve;
     errno = ENOSPC;
     if (verbs.spare_completions < 0) give_up(connection, "completions for more P queues");
-    if (!pool_grow(&lane->receives, shape->count + shape->reserve, SLOT_RECEIVE))
+    if (!pool_grow(&queue->receives, shape->count + shape->reserve, SLOT_RECEIVE))
         give_up(connection, "receive buffers");
-    pool_post_receives(&lane->receives);
+    pool_post_receives(&queue->receives);
 }
 
 void pairs_create(struct connection *connection) {
@@ -122,23 +122,23 @@ void pairs_create(struct connection *connection) {
                                                                 .comp_mask = IBV_QP_INIT_ATTR_XRCD,
                                                                 .xrcd = verbs.xrc_domain}));
     }
-    for (int index = 0; index < verbs.lane_count; index++) {
-        struct lane *lane = &connection->lanes[index];
-        lane->queue_pair = sender ? sender : initialised(connection, create_for_lane(index));
-        lane->room = verbs.sizing.depths[index];
-        if (verbs.lanes[index].shape.type == QUEUE_PER_PEER) stock_per_peer(connection, index);
+    for (int index = 0; index < verbs.queue_count; index++) {
+        struct peer_queue *queue = &connection->queues[index];
+        queue->queue_pair = sender ? sender : initialised(connection, create_for_queue(index));
+        queue->room = verbs.sizing.depths[index];
+        if (verbs.queues[index].shape.type == QUEUE_PER_PEER) stock_per_peer(connection, index);
     }
     connection->state = CONNECTION_DIALLING;
 }
 
-void pairs_describe(const struct connection *connection, struct endpoint *own) {
-    *own = (struct endpoint){.first_packet = connection->first_packet};
-    if (!connection->lanes[0].queue_pair) return;
-    for (int lane = 0; lane < verbs.lane_count; lane++)
-        own->lanes[lane] = verbs.xrc_domain ? verbs.lanes[lane].xrc_number
-                                            : connection->lanes[lane].queue_pair->qp_num;
+void pairs_describe(const struct connection *connection, struct pair_numbers *own) {
+    *own = (struct pair_numbers){.first_packet = connection->first_packet};
+    if (!connection->queues[0].queue_pair) return;
+    for (int queue = 0; queue < verbs.queue_count; queue++)
+        own->queues[queue] = verbs.xrc_domain ? verbs.queues[queue].xrc_number
+                                              : connection->queues[queue].queue_pair->qp_num;
     if (!verbs.xrc_domain) return;
-    own->xrc_sender = connection->lanes[0].queue_pair->qp_num;
+    own->xrc_sender = connection->queues[0].queue_pair->qp_num;
     own->xrc_receiver = connection->xrc_receiver->qp_num;
 }
 
@@ -168,42 +168,42 @@ static void lead_to(const struct connection *connection, struct ibv_qp *pair, ui
                IBV_QP_MAX_QP_RD_ATOMIC);
 }
 
-void pairs_connect(struct connection *connection, const struct endpoint *far) {
+void pairs_connect(struct connection *connection, const struct pair_numbers *far) {
     if (verbs.xrc_domain) {
         lead_to(connection, connection->xrc_receiver, far->xrc_sender, far->first_packet);
-        lead_to(connection, connection->lanes[0].queue_pair, far->xrc_receiver, far->first_packet);
+        lead_to(connection, connection->queues[0].queue_pair, far->xrc_receiver, far->first_packet);
     }
-    for (int index = 0; index < verbs.lane_count; index++) {
-        struct lane *lane = &connection->lanes[index];
+    for (int index = 0; index < verbs.queue_count; index++) {
+        struct peer_queue *queue = &connection->queues[index];
         if (verbs.xrc_domain)
-            lane->remote_queue = far->lanes[index];
+            queue->remote_queue = far->queues[index];
         else
-            lead_to(connection, lane->queue_pair, far->lanes[index], far->first_packet);
+            lead_to(connection, queue->queue_pair, far->queues[index], far->first_packet);
     }
     connection->state = CONNECTION_READY;
 }
 
 bool pairs_write_in_order(const struct connection *connection) {
     if (!ibv.data_in_order) return false;
-    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++) {
+    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.queue_count); index++) {
         struct ibv_qp *receiver =
-            verbs.xrc_domain ? connection->xrc_receiver : connection->lanes[index].queue_pair;
+            verbs.xrc_domain ? connection->xrc_receiver : connection->queues[index].queue_pair;
         if (ibv.data_in_order(receiver, IBV_WR_RDMA_WRITE, 0) != 1) return false;
     }
     return true;
 }
 
 void pairs_flush(const struct connection *connection) {
-    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++)
-        ibv.modify_qp(connection->lanes[index].queue_pair,
+    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.queue_count); index++)
+        ibv.modify_qp(connection->queues[index].queue_pair,
                       &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
 }
 
 void pairs_destroy(struct connection *connection) {
     if (connection->xrc_receiver) ibv.destroy_qp(connection->xrc_receiver);
-    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.lane_count); index++) {
-        struct lane *lane = &connection->lanes[index];
-        if (lane->queue_pair) ibv.destroy_qp(lane->queue_pair);
-        pool_destroy(&lane->receives);
+    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.queue_count); index++) {
+        struct peer_queue *queue = &connection->queues[index];
+        if (queue->queue_pair) ibv.destroy_qp(queue->queue_pair);
+        pool_destroy(&queue->receives);
     }
 }

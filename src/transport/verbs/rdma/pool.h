@@ -3,7 +3,7 @@
 
 #include "transport/verbs/rdma/library.h"
 
-enum slot_use { SLOT_RECEIVE, SLOT_SEND, SLOT_READ, SLOT_NOTE_RECEIVE, SLOT_NOTE_SEND };
+enum slot_use { SLOT_RECEIVE, SLOT_SEND, SLOT_RDMA, SLOT_DATAGRAM_RECEIVE, SLOT_DATAGRAM_SEND };
 
 /* One buffer. Every work request holds one, and is known by its address. */
 struct slot {
@@ -12,8 +12,8 @@ struct slot {
     char *data;
     uint32_t key;
     uint8_t use;
-    uint8_t lane;                  /* Whose queue pair a send or a read is on. */
-    struct connection *connection; /* Of a send or a read. */
+    uint8_t queue;                 /* Whose queue pair a send or RDMA is on. */
+    struct connection *connection; /* Of a send or RDMA. */
 };
 
 /* Zeroed memory that the device may use. */
@@ -28,7 +28,7 @@ struct pool {
     struct slot *free;
     struct area *areas;
     uint32_t free_count, total, buffer_bytes;
-    uint8_t lane;
+    uint8_t queue;
     struct ibv_srq *shared_queue;
     struct ibv_qp *queue_pair;
     struct connection *connection; /* For a per-peer queue. */

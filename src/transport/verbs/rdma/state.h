@@ -9,23 +9,23 @@
 /* What a rank publishes. */
 struct verbs_address {
     uint8_t gid[16];
-    uint32_t note_queue; /* The number of the queue pair that takes calls. */
-    uint32_t shape;      /* A digest of the sizes that both ends have to agree on. */
+    uint32_t datagram_queue; /* The number of the queue pair that takes calls. */
+    uint32_t shape;          /* A digest of the sizes that both ends have to agree on. */
     uint16_t lid;
     uint8_t mtu; /* As enum ibv_mtu. */
     bool ethernet;
 };
 
 /* What one end has to know of the other's queue pairs. */
-struct endpoint {
+struct pair_numbers {
     uint32_t first_packet;
     uint32_t xrc_sender, xrc_receiver;
-    uint32_t lanes[QUEUES_MAX]; /* Queue pairs' numbers; with XRC, shared queues'. */
+    uint32_t queues[QUEUES_MAX]; /* Queue pairs' numbers; with XRC, shared queues'. */
 };
 
 /* A connection's part in one receive queue. */
-struct lane {
-    struct ibv_qp *queue_pair; /* With XRC, all lanes send on the same one. */
+struct peer_queue {
+    struct ibv_qp *queue_pair; /* With XRC, all send on the same one. */
     uint32_t remote_queue;     /* For XRC. */
     uint32_t room;             /* For more work requests. */
     /* For a per-peer queue. */
@@ -33,15 +33,6 @@ struct lane {
     uint32_t consumed; /* Credits used on buffers that are not posted again yet. */
     uint32_t owed;
     struct pool receives;
-};
-
-enum { OFFERS_MAX = 4 };
-
-/* Part of a payload that is registered until the peer has read it. */
-struct offer {
-    struct ibv_mr *region;
-    struct packet *packet;
-    bool last; /* The packet waits for nothing else. */
 };
 
 enum connection_state {
@@ -58,27 +49,22 @@ struct connection {
     struct list all;
 
     /* Sending. */
-    struct list queue;
+    struct list packets;
     struct list pending; /* Among those that have something to post. */
     uint32_t next_out, in_flight;
-    bool copying;     /* The rest of the first packet is not to be registered. */
     bool control_due; /* A control fragment should be sent. */
-    struct offer offers[OFFERS_MAX];
-    uint32_t offers_made, offers_read;
+    struct {
+        struct list waiting;
+        uint32_t bytes; /* Of the first one's request, while that is in flight. */
+        struct ibv_mr *pinned;
+    } rdma;
     struct {
         uint64_t address;
         uint32_t key, position, credits;
     } far_ring;
 
     /* Receiving. */
-    uint32_t next_in;
-    struct list held; /* Copies of fragments whose turn has not come, in order. */
-    struct sink *sink;
-    size_t received, expected;
-    struct chunk chunk; /* What is left to read. Fragments are held meanwhile. */
-    uint32_t reading;   /* Bytes of the read in flight. */
-    struct ibv_mr *read_region;
-    uint16_t chunks_read; /* And not yet reported. */
+    struct sequence in;
     struct {
         struct area *area;
         struct list all;
@@ -88,31 +74,31 @@ struct connection {
 
     /* Setting up and closing. */
     struct verbs_address address;
-    struct ibv_ah *note_path;
+    struct ibv_ah *datagram_path;
     struct ibv_qp *xrc_receiver;
     uint32_t first_packet, copies;
-    struct list calling; /* Among those that are due a note. */
+    struct list calling; /* Among those that are due a datagram. */
     int64_t next_call, call_interval;
     struct stopwatch silence, silence_at_end;
     bool said_goodbye;
 
-    struct lane lanes[];
+    struct peer_queue queues[];
 };
 
 struct verbs_state {
     const struct transport_host *host;
     struct transport_facts facts;
     struct ibv_cq *completions;
-    int lane_count;
+    int queue_count;
     struct {
         struct queue shape;
         struct pool sends, receives; /* The second is empty for a per-peer queue. */
         uint32_t xrc_number;
         uint32_t backlog; /* Buffers taken since the completion queue was last empty. */
-    } lanes[QUEUES_MAX];
+    } queues[QUEUES_MAX];
     uint32_t inline_bytes, fragment_bytes, ring_slot_bytes, rings_left;
-    size_t chunk_bytes, rdma_bytes_used;
-    int transfers; /* Offers and reads that have not ended. */
+    size_t rdma_bytes_used;
+    int rdma_unfinished;
     struct list connections, pending, calling, rings;
     struct connection **by_rank;
     bool ending; /* Every rank is polling, stopped or closed. */
@@ -131,27 +117,16 @@ struct verbs_state {
 
 extern INTERNAL struct verbs_state verbs;
 
-/* Whether a send buffer may be taken and posted. A peer that computes holds up what is sent to it,
- * so the last quarter of the buffers is kept for peers that have none. */
-static inline bool lane_is_free(const struct connection *connection, int index) {
-    const struct pool *sends = &verbs.lanes[index].sends;
-    uint32_t room = connection->lanes[index].room;
-    return room && sends->free_count > (room < verbs.sizing.depths[index] ? sends->total / 4 : 0);
-}
-
 /* device.c. The first leaves what it made for the second, even if it fails. */
 int device_open(const struct verbs_port *port);
 void device_close(void);
 /* Records that the device refused something, going by errno. */
 int device_refused(const char *what);
-/* Registers the program's memory for one transfer. NULL if that would pass the budget, or fails. */
-struct ibv_mr *device_borrow(void *data, size_t bytes, int access);
-void device_return(struct ibv_mr *region);
 
 /* pairs.c. The first two end the job if they fail. */
 void pairs_create(struct connection *connection);
-void pairs_connect(struct connection *connection, const struct endpoint *far);
-void pairs_describe(const struct connection *connection, struct endpoint *own);
+void pairs_connect(struct connection *connection, const struct pair_numbers *far);
+void pairs_describe(const struct connection *connection, struct pair_numbers *own);
 /* Whether the device promises that the last byte of the peer's RDMA writes lands last. */
 bool pairs_write_in_order(const struct connection *connection);
 /* Has the requests in flight fail at once. */
@@ -161,16 +136,16 @@ struct ibv_ah_attr pairs_path(const struct verbs_address *address);
 /* Lowers verbs.inline_bytes to what the device accepts. */
 void pairs_probe_inline(void);
 
-/* notes.c. */
-int notes_open(void);
-void notes_close(void);
+/* datagrams.c. */
+int datagrams_open(void);
+void datagrams_close(void);
 /* Tells the peer how far the connection has come, and goes on doing so until it is open. */
-void notes_call(struct connection *connection);
+void datagrams_call(struct connection *connection);
 /* True if a connection has been given up. */
-bool notes_send_due(void);
-int64_t notes_next_due(void);
-bool notes_in_flight(void);
-void note_arrived(struct slot *slot, const struct ibv_wc *completion);
+bool datagrams_send_due(void);
+int64_t datagrams_next_due(void);
+bool datagrams_in_flight(void);
+void datagram_arrived(struct slot *slot, const struct ibv_wc *completion);
 
 /* send.c. */
 bool verbs_post(struct link *link, struct packet *packet);
@@ -178,20 +153,25 @@ bool verbs_post(struct link *link, struct packet *packet);
 void send_later(struct connection *connection);
 void send_control_later(struct connection *connection);
 void send_pending(void);
-void send_offers_read(struct connection *connection, uint32_t count);
-/* Fills in what all requests have in common, and posts on the slot's lane. */
+/* The same, and dials if need be. */
+void send_when_able(struct connection *connection);
+/* NULL if there is no send buffer for this queue, or no room to post it. */
+struct slot *send_take_slot(struct connection *connection, int index, enum slot_use use);
+/* Fills in what all requests have in common, and posts on the slot's queue pair. */
 void send_request(struct connection *connection, struct slot *slot, struct ibv_send_wr *request);
 
 /* receive.c. */
 void receive_completed(struct slot *slot, const struct ibv_wc *completion);
 bool receive_from_rings(void);
-/* Goes on after a read has brought so many more bytes. */
-void receive_resume(struct connection *connection, size_t bytes);
-void receive_drop_held(struct connection *connection);
 
-/* read.c. The first is false if it has to be tried again. */
-bool read_start(struct connection *connection);
-void read_completed(struct slot *slot);
+/* rdma.c. */
+int rdma_access(unsigned kinds);
+bool rdma_register(struct region *region);
+void rdma_release(struct region *region);
+enum rdma_status rdma_start(struct link *link, struct rdma *rdma);
+/* False if it has to be tried again. */
+bool rdma_push(struct connection *connection);
+void rdma_completed(const struct slot *slot, bool done);
 
 /* verbs.c. */
 void connection_opened(struct connection *connection);

@@ -19,7 +19,7 @@ enum { COMPLETIONS_PER_POLL = 32, SUBNET_PREFIX_BYTES = 8 };
 
 struct verbs_state verbs;
 
-/* What a sleeper waits on: the completion channel, and the time for the next note. */
+/* What a sleeper waits on: the completion channel, and the time for the next datagram. */
 static struct {
     int epoll, timer;
     int64_t timer_setting;
@@ -68,14 +68,14 @@ static void take_completion(const struct ibv_wc *completion) {
     struct slot *slot = (struct slot *)(uintptr_t)completion->wr_id;
     bool failed = completion->status != IBV_WC_SUCCESS;
     switch (slot->use) {
-    case SLOT_NOTE_RECEIVE: note_arrived(slot, completion); return;
-    case SLOT_NOTE_SEND: slot_release(slot); return;
+    case SLOT_DATAGRAM_RECEIVE: datagram_arrived(slot, completion); return;
+    case SLOT_DATAGRAM_SEND: slot_release(slot); return;
     case SLOT_RECEIVE:
         if (!failed) receive_completed(slot, completion);
         break;
     default:
-        if (slot->use == SLOT_READ && !failed) read_completed(slot);
-        slot->connection->lanes[slot->lane].room++;
+        if (slot->use == SLOT_RDMA) rdma_completed(slot, !failed);
+        slot->connection->queues[slot->queue].room++;
         slot->connection->in_flight--;
         slot_release(slot);
     }
@@ -87,13 +87,13 @@ static bool take_completions(void) {
     int count = ibv_poll_cq(verbs.completions, COMPLETIONS_PER_POLL, completions);
     if (UNLIKELY(count < 0)) fatal("the completion queue of %s has failed", verbs.port_name);
     for (int index = 0; index < count; index++) take_completion(&completions[index]);
-    for (int lane = 0; count < COMPLETIONS_PER_POLL && lane < verbs.lane_count; lane++)
-        verbs.lanes[lane].backlog = 0;
+    for (int queue = 0; count < COMPLETIONS_PER_POLL && queue < verbs.queue_count; queue++)
+        verbs.queues[queue].backlog = 0;
     return count;
 }
 
 static bool busy(void) {
-    return verbs.transfers || !list_empty(&verbs.pending);
+    return verbs.rdma_unfinished || !list_empty(&verbs.pending);
 }
 
 static bool poll_transport(void) {
@@ -102,7 +102,7 @@ static bool poll_transport(void) {
     bool moved = receive_from_rings();
     put_off = moved && !put_off;
     if (!put_off) moved |= take_completions();
-    if (UNLIKELY(!list_empty(&verbs.calling))) moved |= notes_send_due();
+    if (UNLIKELY(!list_empty(&verbs.calling))) moved |= datagrams_send_due();
     if (!moved || !busy()) return moved;
     send_pending();
     if (busy() && !verbs.closing) verbs.host->needs_polling();
@@ -116,7 +116,7 @@ static int descriptor(void) {
         ibv.ack_cq_events(queue, 1);
     int cause = ibv_req_notify_cq(verbs.completions, false);
     if (cause) fatal("cannot wait for %s: %s", verbs.port_name, strerror(cause));
-    int64_t due = list_empty(&verbs.calling) ? 0 : notes_next_due() | 1;
+    int64_t due = list_empty(&verbs.calling) ? 0 : datagrams_next_due() | 1;
     if (due != waking.timer_setting)
         timerfd_settime(waking.timer, TFD_TIMER_ABSTIME,
                         &(struct itimerspec){.it_value = {due / SECOND, due % SECOND}}, NULL);
@@ -148,13 +148,15 @@ static bool attach(struct link *link) {
     warned |= !!obstacle;
     if (obstacle) return false;
 
-    struct connection *connection = must_have(allocate(
-        1, sizeof *connection + (size_t)verbs.lane_count * sizeof(struct lane), "connections"));
+    struct connection *connection = must_have(
+        allocate(1, sizeof *connection + (size_t)verbs.queue_count * sizeof(struct peer_queue),
+                 "connections"));
     connection->link = link;
     connection->address = far;
-    list_init(&connection->queue);
+    list_init(&connection->packets);
     list_init(&connection->pending);
-    list_init(&connection->held);
+    list_init(&connection->in.early);
+    list_init(&connection->rdma.waiting);
     list_init(&connection->calling);
     list_append(&verbs.connections, &connection->all);
     link->state = verbs.by_rank[rank] = connection;
@@ -165,12 +167,12 @@ static bool attach(struct link *link) {
 static void release_all(void) {
     LIST_FOR_EACH (node, &verbs.connections)
         pairs_destroy(CONTAINER_OF(node, struct connection, all));
-    notes_close();
+    datagrams_close();
     LIST_FOR_EACH (node, &verbs.connections) {
         struct connection *connection = CONTAINER_OF(node, struct connection, all);
-        if (connection->note_path) ibv.destroy_ah(connection->note_path);
+        if (connection->datagram_path) ibv.destroy_ah(connection->datagram_path);
         if (connection->ring.area) area_free(connection->ring.area);
-        receive_drop_held(connection);
+        sequence_close(&connection->in);
         free(connection);
     }
     device_close();
@@ -199,7 +201,7 @@ static int start(const struct verbs_port *port, const struct verbs_sizing *sizin
     waking.timer_setting = 0;
     verbs.by_rank = allocate((size_t)job.size, sizeof(struct connection *), "connections");
     int error = verbs.by_rank ? device_open(port) : SL_ERR_NO_MEM;
-    if (!error) error = notes_open();
+    if (!error) error = datagrams_open();
     if (!error) error = open_waking();
     if (error)
         release_all();
@@ -221,7 +223,7 @@ static bool say_goodbyes(void) {
         struct connection *connection = CONTAINER_OF(node, struct connection, all);
         if (connection->state == CONNECTION_READY) {
             connection_ended(connection);
-            notes_call(connection);
+            datagrams_call(connection);
         }
         if (connection->state != CONNECTION_OPEN) continue;
         if (!connection->in_flight && !connection->said_goodbye) {
@@ -234,7 +236,7 @@ static bool say_goodbyes(void) {
         unfinished = true;
     }
     send_pending();
-    return unfinished || notes_in_flight() || !list_empty(&verbs.calling);
+    return unfinished || datagrams_in_flight() || !list_empty(&verbs.calling);
 }
 
 static void begin_closing(void) {
@@ -256,6 +258,9 @@ const struct transport verbs_transport = {.name = "verbs",
                                           .open = open_transport,
                                           .attach = attach,
                                           .post = verbs_post,
+                                          .register_region = rdma_register,
+                                          .release_region = rdma_release,
+                                          .start_rdma = rdma_start,
                                           .poll = poll_transport,
                                           .busy = busy,
                                           .descriptor = descriptor,

@@ -1,6 +1,6 @@
 /* Sets up connections with datagrams, so that a peer costs no socket.
  *
- * Both ends do the same, so it does not matter who calls first. A note gives its sender's queue
+ * Both ends do the same, so it does not matter who calls first. A datagram gives its sender's queue
  * pairs and state, is answered unless that state is open, and is repeated until this end is open.
  * It is signed with the job's secret. Two ranks connect once, so a replay is only a repeat. */
 #include "base/clock.h"
@@ -18,14 +18,14 @@ enum {
     SECONDS_TO_ANSWER_AT_END = 30,
 };
 
-struct note {
+struct datagram {
     process_id from, to;
     uint32_t state;
-    struct endpoint endpoint;
+    struct pair_numbers pairs;
     uint8_t signature[crypto_auth_hmacsha256_BYTES];
 };
 
-_Static_assert(sizeof(struct ibv_grh) + sizeof(struct note) <= NOTE_BUFFER_BYTES,
+_Static_assert(sizeof(struct ibv_grh) + sizeof(struct datagram) <= DATAGRAM_BUFFER_BYTES,
                "a datagram arrives behind a routing header");
 
 static struct {
@@ -33,7 +33,7 @@ static struct {
     struct pool sends, receives;
     int64_t next_due;
     bool warned;
-} notes;
+} datagrams;
 
 /* Keys with the top bit set are privileged. */
 static uint32_t queue_key(void) {
@@ -43,60 +43,62 @@ static uint32_t queue_key(void) {
 static bool advance(enum ibv_qp_state state, int fields) {
     struct ibv_qp_attr change = {
         .qp_state = state, .qkey = queue_key(), .port_num = verbs.port_number};
-    return !(errno = ibv.modify_qp(notes.queue_pair, &change, IBV_QP_STATE | fields));
+    return !(errno = ibv.modify_qp(datagrams.queue_pair, &change, IBV_QP_STATE | fields));
 }
 
-int notes_open(void) {
-    notes.queue_pair = ibv.create_qp(
-        verbs.domain, &(struct ibv_qp_init_attr){.qp_type = IBV_QPT_UD,
-                                                 .send_cq = verbs.completions,
-                                                 .recv_cq = verbs.completions,
-                                                 .cap = {.max_send_wr = NOTE_SENDS,
-                                                         .max_recv_wr = verbs.sizing.note_receives,
-                                                         .max_send_sge = 1,
-                                                         .max_recv_sge = 1}});
-    notes.sends = notes.receives =
-        (struct pool){.buffer_bytes = NOTE_BUFFER_BYTES, .queue_pair = notes.queue_pair};
-    if (!notes.queue_pair ||
+int datagrams_open(void) {
+    datagrams.queue_pair = ibv.create_qp(
+        verbs.domain,
+        &(struct ibv_qp_init_attr){.qp_type = IBV_QPT_UD,
+                                   .send_cq = verbs.completions,
+                                   .recv_cq = verbs.completions,
+                                   .cap = {.max_send_wr = DATAGRAM_SENDS,
+                                           .max_recv_wr = verbs.sizing.datagram_receives,
+                                           .max_send_sge = 1,
+                                           .max_recv_sge = 1}});
+    datagrams.sends = datagrams.receives =
+        (struct pool){.buffer_bytes = DATAGRAM_BUFFER_BYTES, .queue_pair = datagrams.queue_pair};
+    if (!datagrams.queue_pair ||
         !advance(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY) ||
         !advance(IBV_QPS_RTR, 0) || !advance(IBV_QPS_RTS, IBV_QP_SQ_PSN) ||
-        !pool_grow(&notes.sends, NOTE_SENDS, SLOT_NOTE_SEND) ||
-        !pool_grow(&notes.receives, verbs.sizing.note_receives, SLOT_NOTE_RECEIVE))
+        !pool_grow(&datagrams.sends, DATAGRAM_SENDS, SLOT_DATAGRAM_SEND) ||
+        !pool_grow(&datagrams.receives, verbs.sizing.datagram_receives, SLOT_DATAGRAM_RECEIVE))
         return device_refused("a queue pair for datagrams");
-    pool_post_receives(&notes.receives);
-    verbs.address.note_queue = notes.queue_pair->qp_num;
+    pool_post_receives(&datagrams.receives);
+    verbs.address.datagram_queue = datagrams.queue_pair->qp_num;
     return SL_SUCCESS;
 }
 
-void notes_close(void) {
-    if (notes.queue_pair) ibv.destroy_qp(notes.queue_pair);
-    pool_destroy(&notes.sends);
-    pool_destroy(&notes.receives);
-    memset(&notes, 0, sizeof notes);
+void datagrams_close(void) {
+    if (datagrams.queue_pair) ibv.destroy_qp(datagrams.queue_pair);
+    pool_destroy(&datagrams.sends);
+    pool_destroy(&datagrams.receives);
+    memset(&datagrams, 0, sizeof datagrams);
 }
 
-static void send_note(struct connection *connection) {
+static void send_datagram(struct connection *connection) {
     struct ibv_ah_attr path = pairs_path(&connection->address);
-    if (!connection->note_path && !(connection->note_path = ibv.create_ah(verbs.domain, &path)))
+    if (!connection->datagram_path &&
+        !(connection->datagram_path = ibv.create_ah(verbs.domain, &path)))
         fatal("%s has no route to %s (%s); check the settings verbs_include and verbs_gid_index",
               verbs.port_name, connection_describe(connection), strerror(errno));
-    struct slot *slot = pool_take_slot(&notes.sends);
-    struct note *note = (struct note *)slot->data;
-    note->from = process_of(job.id, job.rank);
-    note->to = connection->link->process;
-    note->state = connection->state;
-    pairs_describe(connection, &note->endpoint);
-    crypto_auth_hmacsha256(note->signature, (uint8_t *)note, offsetof(struct note, signature),
-                           job.secret);
+    struct slot *slot = pool_take_slot(&datagrams.sends);
+    struct datagram *datagram = (struct datagram *)slot->data;
+    datagram->from = process_of(job.id, job.rank);
+    datagram->to = connection->link->process;
+    datagram->state = connection->state;
+    pairs_describe(connection, &datagram->pairs);
+    crypto_auth_hmacsha256(datagram->signature, (uint8_t *)datagram,
+                           offsetof(struct datagram, signature), job.secret);
     struct ibv_send_wr *refused;
     struct ibv_send_wr request = {
         .wr_id = (uintptr_t)slot,
-        .sg_list = &(struct ibv_sge){(uintptr_t)note, sizeof *note, slot->key},
+        .sg_list = &(struct ibv_sge){(uintptr_t)datagram, sizeof *datagram, slot->key},
         .num_sge = 1,
         .opcode = IBV_WR_SEND,
         .send_flags = IBV_SEND_SIGNALED,
-        .wr.ud = {connection->note_path, connection->address.note_queue, queue_key()}};
-    int cause = ibv_post_send(notes.queue_pair, &request, &refused);
+        .wr.ud = {connection->datagram_path, connection->address.datagram_queue, queue_key()}};
+    int cause = ibv_post_send(datagrams.queue_pair, &request, &refused);
     if (cause) fatal("%s refused a datagram: %s", verbs.port_name, strerror(cause));
 }
 
@@ -106,10 +108,10 @@ static int64_t seconds_of(struct stopwatch *silence) {
 
 /* A rank that computes does not answer either, so silence is no failure. */
 static void warn_if_overdue(struct connection *connection) {
-    if (notes.warned || list_empty(&connection->queue) ||
+    if (datagrams.warned || list_empty(&connection->packets) ||
         seconds_of(&connection->silence) < SECONDS_BEFORE_WARNING)
         return;
-    notes.warned = true;
+    datagrams.warned = true;
     warn_user("%s has not answered on %s for %d s. Unless it is computing, check the settings "
               "verbs_include and verbs_gid_index, or use TCP with --mca btl ^verbs",
               connection_describe(connection), verbs.port_name, SECONDS_BEFORE_WARNING);
@@ -118,22 +120,22 @@ static void warn_if_overdue(struct connection *connection) {
 /* At the end no rank computes, so one that stays silent has closed or is stopped. Only a relay can
  * still need a first packet, and it does not close without its neighbours' last words. */
 static bool has_closed(struct connection *connection) {
-    LIST_FOR_EACH (node, &connection->queue) {
+    LIST_FOR_EACH (node, &connection->packets) {
         int kind = CONTAINER_OF(node, struct packet, queue)->kind;
         if (kind >= PACKET_FRAGMENT) return false;
     }
     return verbs.ending && seconds_of(&connection->silence_at_end) >= SECONDS_TO_ANSWER_AT_END;
 }
 
-bool notes_send_due(void) {
+bool datagrams_send_due(void) {
     int64_t now = clock_nanoseconds();
-    if (now < notes.next_due || !notes.sends.free) return false;
+    if (now < datagrams.next_due || !datagrams.sends.free) return false;
     bool ended = false;
-    notes.next_due = INT64_MAX;
+    datagrams.next_due = INT64_MAX;
     LIST_FOR_EACH (node, &verbs.calling) {
         struct connection *connection = CONTAINER_OF(node, struct connection, calling);
-        if (connection->next_call <= now && notes.sends.free) {
-            send_note(connection);
+        if (connection->next_call <= now && datagrams.sends.free) {
+            send_datagram(connection);
             if (connection->state >= CONNECTION_OPEN) {
                 list_remove(node);
                 continue;
@@ -150,50 +152,52 @@ bool notes_send_due(void) {
             connection->next_call =
                 now + interval + connection->first_packet * interval / (1 << 25);
         }
-        if (connection->next_call < notes.next_due) notes.next_due = connection->next_call;
+        if (connection->next_call < datagrams.next_due) datagrams.next_due = connection->next_call;
     }
     return ended;
 }
 
-int64_t notes_next_due(void) {
-    return notes.next_due;
+int64_t datagrams_next_due(void) {
+    return datagrams.next_due;
 }
 
-bool notes_in_flight(void) {
-    return notes.sends.free_count < notes.sends.total;
+bool datagrams_in_flight(void) {
+    return datagrams.sends.free_count < datagrams.sends.total;
 }
 
-void notes_call(struct connection *connection) {
+void datagrams_call(struct connection *connection) {
     if (list_empty(&connection->calling)) list_append(&verbs.calling, &connection->calling);
     connection->silence = connection->silence_at_end = (struct stopwatch){0};
     connection->call_interval = FIRST_INTERVAL;
-    connection->next_call = notes.next_due = 0;
-    notes_send_due();
+    connection->next_call = datagrams.next_due = 0;
+    datagrams_send_due();
 }
 
-static void take_note(const struct note *note) {
-    if (crypto_auth_hmacsha256_verify(note->signature, (const uint8_t *)note,
-                                      offsetof(struct note, signature), job.secret) ||
-        note->to != process_of(job.id, job.rank))
+static void take_datagram(const struct datagram *datagram) {
+    if (crypto_auth_hmacsha256_verify(datagram->signature, (const uint8_t *)datagram,
+                                      offsetof(struct datagram, signature), job.secret) ||
+        datagram->to != process_of(job.id, job.rank))
         return;
-    int rank = process_rank(note->from);
-    if (!verbs.by_rank[rank]) verbs.host->link_to(note->from);
+    int rank = process_rank(datagram->from);
+    if (!verbs.by_rank[rank]) verbs.host->link_to(datagram->from);
     struct connection *connection = verbs.by_rank[rank];
     if (!connection) fatal("rank %d uses verbs for this rank, which does not for it", rank);
-    if (note->state == CONNECTION_CLOSED || (verbs.closing && connection->state != CONNECTION_OPEN))
+    if (datagram->state == CONNECTION_CLOSED ||
+        (verbs.closing && connection->state != CONNECTION_OPEN))
         connection_ended(connection);
     if (connection->state == CONNECTION_UNUSED) pairs_create(connection);
-    if (connection->state == CONNECTION_DIALLING) pairs_connect(connection, &note->endpoint);
-    if (connection->state == CONNECTION_READY && note->state >= CONNECTION_READY)
+    if (connection->state == CONNECTION_DIALLING) pairs_connect(connection, &datagram->pairs);
+    if (connection->state == CONNECTION_READY && datagram->state >= CONNECTION_READY)
         connection_opened(connection);
-    if (note->state < CONNECTION_OPEN) notes_call(connection);
+    if (datagram->state < CONNECTION_OPEN) datagrams_call(connection);
 }
 
-void note_arrived(struct slot *slot, const struct ibv_wc *completion) {
+void datagram_arrived(struct slot *slot, const struct ibv_wc *completion) {
     if (completion->status == IBV_WC_WR_FLUSH_ERR)
         fatal("%s has stopped taking calls; check the port with ibv_devinfo", verbs.port_name);
-    if (!completion->status && completion->byte_len == sizeof(struct ibv_grh) + sizeof(struct note))
-        take_note((const struct note *)(slot->data + sizeof(struct ibv_grh)));
+    if (!completion->status &&
+        completion->byte_len == sizeof(struct ibv_grh) + sizeof(struct datagram))
+        take_datagram((const struct datagram *)(slot->data + sizeof(struct ibv_grh)));
     slot_release(slot);
-    pool_post_receives(&notes.receives);
+    pool_post_receives(&datagrams.receives);
 }

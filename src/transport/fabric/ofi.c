@@ -1,4 +1,4 @@
-#include "transport/fabric/endpoint.h"
+#include "transport/fabric/ofi.h"
 
 #include "base/error.h"
 #include "boot/boot.h"
@@ -13,10 +13,10 @@
 
 enum { COMPLETIONS_PER_POLL = 32, ADDRESS_MAX = 256 };
 
-struct endpoint endpoint;
+struct ofi ofi;
 
 static const char *provider_name(void) {
-    return endpoint.info->fabric_attr->prov_name;
+    return ofi.info->fabric_attr->prov_name;
 }
 
 static int checked(int status, const char *call) {
@@ -24,24 +24,22 @@ static int checked(int status, const char *call) {
     return FAIL(SL_ERR_OTHER,
                 "cannot start libfabric's provider %s on %s: %s says '%s'. Check `ulimit -l` and "
                 "`ulimit -n`, or set FI_LOG_LEVEL=warn to learn more",
-                provider_name(), endpoint.info->domain_attr->name, call,
-                libfabric.strerror(-status));
+                provider_name(), ofi.info->domain_attr->name, call, libfabric.strerror(-status));
 }
 
 static int open_completions(void) {
     struct fi_cq_attr attributes = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    endpoint.descriptor = -1;
-    if (!fi_cq_open(endpoint.domain, &attributes, &endpoint.completions, NULL)) {
-        if (fi_control(&endpoint.completions->fid, FI_GETWAIT, &endpoint.descriptor))
-            endpoint.descriptor = -1;
+    ofi.descriptor = -1;
+    if (!fi_cq_open(ofi.domain, &attributes, &ofi.completions, NULL)) {
+        if (fi_control(&ofi.completions->fid, FI_GETWAIT, &ofi.descriptor)) ofi.descriptor = -1;
         return 0;
     }
     attributes.wait_obj = FI_WAIT_NONE;
-    return fi_cq_open(endpoint.domain, &attributes, &endpoint.completions, NULL);
+    return fi_cq_open(ofi.domain, &attributes, &ofi.completions, NULL);
 }
 
 static int make_objects(void) {
-    struct endpoint *own = &endpoint;
+    struct ofi *own = &ofi;
     struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)job.size};
     bool failed =
         checked(libfabric.fabric(own->info->fabric_attr, &own->fabric, NULL), "fi_fabric") ||
@@ -59,38 +57,38 @@ static int make_objects(void) {
 static int publish_address(void) {
     char address[ADDRESS_MAX];
     size_t bytes = sizeof address;
-    int error = checked(fi_getname(&endpoint.port->fid, address, &bytes), "fi_getname");
+    int error = checked(fi_getname(&ofi.port->fid, address, &bytes), "fi_getname");
     if (!error)
         directory_give(DIRECTORY_FABRIC, address, bytes, provider_name(), strlen(provider_name()));
     return error;
 }
 
-int endpoint_open(void) {
+int ofi_open(void) {
     descriptors_allow_for_peers(job.size); /* Some providers have a socket for each. */
-    endpoint.key = provider_job_key();
+    ofi.key = provider_job_key();
     /* The threads that providers start must take none of the program's signals. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     provider_describe_job();
-    int error = provider_choose(job.host_count > 1, &endpoint.info);
+    int error = provider_choose(job.host_count > 1, &ofi.info);
     if (!error) error = make_objects();
     provider_withdraw_job();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error ? error : publish_address();
 }
 
-void endpoint_close(void) {
-    fi_close(&endpoint.port->fid);
-    fi_close(&endpoint.completions->fid);
-    fi_close(&endpoint.addresses->fid);
-    fi_close(&endpoint.domain->fid);
-    fi_close(&endpoint.fabric->fid);
-    libfabric.freeinfo(endpoint.info);
-    endpoint = (struct endpoint){0};
+void ofi_close(void) {
+    fi_close(&ofi.port->fid);
+    fi_close(&ofi.completions->fid);
+    fi_close(&ofi.addresses->fid);
+    fi_close(&ofi.domain->fid);
+    fi_close(&ofi.fabric->fid);
+    libfabric.freeinfo(ofi.info);
+    ofi = (struct ofi){0};
 }
 
-fi_addr_t endpoint_address_of(int rank) {
+fi_addr_t ofi_address_of(int rank) {
     struct listing listing = directory_find(DIRECTORY_FABRIC, rank);
     const char *host = boot_host_name(boot_host_of(rank));
     if (!listing.entry_bytes)
@@ -103,7 +101,7 @@ fi_addr_t endpoint_address_of(int rank) {
     _Alignas(8) char name[ADDRESS_MAX] = {0};
     memcpy(name, listing.entry, min_size(listing.entry_bytes, sizeof name));
     fi_addr_t address;
-    if (fi_av_insert(endpoint.addresses, name, 1, &address, 0, NULL) != 1)
+    if (fi_av_insert(ofi.addresses, name, 1, &address, 0, NULL) != 1)
         fatal("libfabric's provider %s refuses the address of rank %d on %s; choose a network that "
               "all hosts are on with the setting fabric_domain",
               provider_name(), rank, host);
@@ -112,15 +110,15 @@ fi_addr_t endpoint_address_of(int rank) {
 
 static NOINLINE void complete_failure(void) {
     struct fi_cq_err_entry entry = {0};
-    if (fi_cq_readerr(endpoint.completions, &entry, 0) != 1) return;
+    if (fi_cq_readerr(ofi.completions, &entry, 0) != 1) return;
     /* Without a context it is about the provider's own traffic. Ours fails by itself if it must. */
     struct operation *operation = entry.op_context;
     if (operation) operation->completed(operation, 0, libfabric.strerror(abs(entry.err)));
 }
 
-bool endpoint_poll(void) {
+bool ofi_poll(void) {
     struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
-    ssize_t count = fi_cq_read(endpoint.completions, entries, COMPLETIONS_PER_POLL);
+    ssize_t count = fi_cq_read(ofi.completions, entries, COMPLETIONS_PER_POLL);
     if (count == -FI_EAGAIN || count == -FI_EINTR) return false;
     if (count == -FI_EAVAIL)
         complete_failure();
@@ -135,8 +133,8 @@ bool endpoint_poll(void) {
 }
 
 /* Some providers, such as net in libfabric 1.17, agree to a sleep and leave it readable. */
-bool endpoint_prepare_to_sleep(void) {
-    struct fid *completions = &endpoint.completions->fid;
-    return endpoint.descriptor >= 0 && !fi_trywait(endpoint.fabric, &completions, 1) &&
-           !poll(&(struct pollfd){.fd = endpoint.descriptor, .events = POLLIN}, 1, 0);
+bool ofi_prepare_to_sleep(void) {
+    struct fid *completions = &ofi.completions->fid;
+    return ofi.descriptor >= 0 && !fi_trywait(ofi.fabric, &completions, 1) &&
+           !poll(&(struct pollfd){.fd = ofi.descriptor, .events = POLLIN}, 1, 0);
 }

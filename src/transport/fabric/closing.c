@@ -3,8 +3,8 @@
  * comes down, and each rank answers "released" so that its parent may go. */
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/fabric/connection.h"
 #include "transport/fabric/fabric.h"
-#include "transport/fabric/lane.h"
 
 #include <poll.h>
 
@@ -12,10 +12,10 @@ enum { FANOUT = 8 };
 
 static int closing_children, released_children, releases;
 
-void farewell_hear(enum slab_kind note) {
-    closing_children += note == NOTE_CLOSING;
-    releases += note == NOTE_RELEASE;
-    released_children += note == NOTE_RELEASED;
+void closing_hear(enum message_kind kind) {
+    closing_children += kind == CONTROL_CLOSING;
+    releases += kind == CONTROL_RELEASE;
+    released_children += kind == CONTROL_RELEASED;
 }
 
 static void poll_or_nap(void) {
@@ -29,25 +29,25 @@ static bool has_time(struct stopwatch *waited) {
     return stopwatch_read(waited, SECOND / 2) < settings.fabric_timeout * SECOND;
 }
 
-void farewell_say(void) {
+void closing_agree(void) {
     int64_t first_child = (int64_t)job.rank * FANOUT + 1;
     int children = first_child < job.size ? (int)min_size(job.size - first_child, FANOUT) : 0;
-    struct lane *parent = job.rank ? lane_to((job.rank - 1) / FANOUT) : NULL;
+    struct connection *parent = job.rank ? fabric_connection((job.rank - 1) / FANOUT) : NULL;
     while (closing_children != children) poll_or_nap();
     if (parent) {
-        lane_send_note(parent, NOTE_CLOSING, 0);
+        fabric_send_control(parent, CONTROL_CLOSING);
         while (!releases) poll_or_nap();
-        lane_send_note(parent, NOTE_RELEASED, 0);
+        fabric_send_control(parent, CONTROL_RELEASED);
     }
     for (int child = 0; child < children; child++)
-        lane_send_note(lane_to((int)first_child + child), NOTE_RELEASE, 0);
+        fabric_send_control(fabric_connection((int)first_child + child), CONTROL_RELEASE);
     /* A child may be stopped for any time, and cannot go without its release. */
     for (int child = 0; child < children; child++)
-        while (released_children != children && lane_to((int)first_child + child)->out.transfers)
+        while (released_children != children &&
+               fabric_connection((int)first_child + child)->out.messages)
             poll_or_nap();
     /* The last word of any protocol can be lost. */
     struct stopwatch waited = {0};
-    while ((released_children != children || (parent && parent->out.transfers)) &&
-           has_time(&waited))
+    while ((released_children != children || (parent && parent->out.messages)) && has_time(&waited))
         poll_or_nap();
 }

@@ -4,9 +4,8 @@
 #include "transport/fabric/provider.h"
 
 #include <rdma/fi_endpoint.h>
-#include <rdma/fi_tagged.h>
 
-struct endpoint {
+struct ofi {
     struct fi_info *info;
     struct fid_fabric *fabric;
     struct fid_domain *domain;
@@ -17,14 +16,14 @@ struct endpoint {
     uint64_t key;
 };
 
-extern INTERNAL struct endpoint endpoint;
+extern INTERNAL struct ofi ofi;
 
 /* Also gives the directory this rank's address. */
-int endpoint_open(void);
-void endpoint_close(void);
+int ofi_open(void);
+void ofi_close(void);
 
 /* Call once for a rank. */
-fi_addr_t endpoint_address_of(int rank);
+fi_addr_t ofi_address_of(int rank);
 
 /* Something that the provider has been given to do. */
 struct operation {
@@ -34,7 +33,7 @@ struct operation {
 };
 
 /* Lets the provider work, and completes operations. True if there were any. */
-bool endpoint_poll(void);
+bool ofi_poll(void);
 
 /* True if the descriptor will become readable when there is next something to do. */
-bool endpoint_prepare_to_sleep(void);
+bool ofi_prepare_to_sleep(void);

@@ -1,0 +1,14 @@
+/* The half of the rendezvous for a network whose receiver gets the data by RDMA.
+ *
+ * The sender registers a message piece by piece, and releases each piece when the receiver has got
+ * it. So little memory is locked, and no registration outlives its message. A piece that cannot be
+ * registered or got goes in a packet. */
+#pragma once
+
+#include "p2p/receive.h"
+#include "p2p/send.h"
+
+void pieces_open(void);
+
+/* Moves a contiguous send's data to the peer's receive with this index, and completes the send. */
+void pieces_send(struct send *send, uint32_t receive);

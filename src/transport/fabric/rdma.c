@@ -1,0 +1,110 @@
+/* Regions, puts and gets, for providers with FI_RMA. There are no atomics: in libfabric 1.17, tcp,
+ * net and shm claim them and give wrong results. */
+#include "base/memory.h"
+#include "transport/fabric/connection.h"
+
+#include <rdma/fi_rma.h>
+#include <stdlib.h>
+
+enum { MOST_LOCKED = 64 << 20 };
+
+static struct list put_off = LIST_INIT(put_off);
+
+bool fabric_register(struct region *region) {
+    static uint32_t count;
+    const struct fi_domain_attr *domain = ofi.info->domain_attr;
+    bool locks = domain->mr_mode & FI_MR_ALLOCATED;
+    uint64_t access = (region->allowed & RDMA_GET ? FI_REMOTE_READ : 0) |
+                      (region->allowed & RDMA_PUT ? FI_REMOTE_WRITE : 0);
+    /* Unless the provider chooses keys, they are as hard to guess as the job's. */
+    uint64_t key = ofi.key + count++;
+    if (domain->mr_key_size < sizeof key) key &= ((uint64_t)1 << 8 * domain->mr_key_size) - 1;
+    struct fid_mr *handle;
+    if (region->memory != MEMORY_HOST ||
+        (locks && fabric.registered + region->bytes > MOST_LOCKED) ||
+        fi_mr_reg(ofi.domain, region->base, region->bytes, access, 0, key, 0, &handle, NULL))
+        return false;
+    if (domain->mr_mode & FI_MR_ENDPOINT &&
+        (fi_mr_bind(handle, &ofi.port->fid, 0) || fi_mr_enable(handle))) {
+        fi_close(&handle->fid);
+        return false;
+    }
+    region->handle = handle;
+    region->remote = (struct remote_key){
+        domain->mr_mode & FI_MR_VIRT_ADDR ? (uintptr_t)region->base : 0, fi_mr_key(handle)};
+    fabric.registered += region->bytes;
+    return true;
+}
+
+void fabric_release(struct region *region) {
+    assert(fabric.registered >= region->bytes);
+    fabric.registered -= region->bytes;
+    fi_close(&((struct fid_mr *)region->handle)->fid);
+}
+
+struct started {
+    struct operation operation;
+    struct list queue;
+    struct rdma *rdma;
+    fi_addr_t address;
+};
+
+/* If the peer has died, the packets that take the operation's place will tell. */
+static void completed(struct operation *operation, size_t bytes, const char *failure) {
+    (void)bytes;
+    struct started *started = CONTAINER_OF(operation, struct started, operation);
+    struct rdma *rdma = started->rdma;
+    free(started);
+    fabric.unfinished--;
+    rdma->completed(rdma, !failure);
+}
+
+static ssize_t hand_to_provider(struct started *started) {
+    const struct rdma *rdma = started->rdma;
+    struct fi_msg_rma message = {
+        .msg_iov = &(struct iovec){rdma->local, rdma->bytes},
+        .desc = &(void *){NULL},
+        .iov_count = 1,
+        .addr = started->address,
+        .rma_iov = &(struct fi_rma_iov){rdma->remote.address, rdma->bytes, rdma->remote.key},
+        .rma_iov_count = 1,
+        .context = &started->operation};
+    return rdma->kind == RDMA_GET
+               ? fi_readmsg(ofi.port, &message, FI_COMPLETION)
+               : fi_writemsg(ofi.port, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
+}
+
+enum rdma_status fabric_start_rdma(struct link *link, struct rdma *rdma) {
+    if (!(rdma->kind & fabric.facts.rdma_kinds) || link->failed) return RDMA_REFUSED;
+    struct started *started = must_have(allocate_bytes(sizeof *started, "RDMA operations"));
+    *started = (struct started){.operation.completed = completed,
+                                .rdma = rdma,
+                                .address = ((struct connection *)link->state)->address};
+    ssize_t status = hand_to_provider(started);
+    if (status == -FI_EAGAIN) {
+        list_append(&put_off, &started->queue);
+    } else if (status) {
+        free(started);
+        return RDMA_REFUSED;
+    }
+    fabric.unfinished++;
+    fabric.host->needs_polling();
+    return RDMA_STARTED;
+}
+
+bool fabric_retry_rdma(void) {
+    bool moved = false;
+    fi_addr_t full = FI_ADDR_NOTAVAIL;
+    LIST_FOR_EACH (node, &put_off) {
+        struct started *started = CONTAINER_OF(node, struct started, queue);
+        ssize_t status = started->address == full ? -FI_EAGAIN : hand_to_provider(started);
+        if (status == -FI_EAGAIN) {
+            full = started->address;
+            continue;
+        }
+        moved = true;
+        list_remove(node);
+        if (status) completed(&started->operation, 0, "refused");
+    }
+    return moved;
+}

@@ -1,0 +1,91 @@
+/* Cuts packets into fragments and reassembles them, for every transport.
+ *
+ * On the wire a packet is a frame: one word, the header and the payload, with no padding. A
+ * fragment may end anywhere in a payload, and may hold several frames. */
+#pragma once
+
+#include "transport/transport.h"
+
+#include <assert.h>
+
+union frame {
+    struct {
+        uint64_t kind : 8, header_bytes : 7, asks_receipt : 1, payload_bytes : 48;
+    };
+    uint64_t word;
+};
+
+/* A frame's head is all that comes before its payload. */
+enum { FRAME_HEAD_MAX = sizeof(union frame) + PACKET_HEADER_MAX };
+
+static inline size_t frame_head_bytes(const struct packet *packet) {
+    return sizeof(union frame) + packet->header_bytes;
+}
+
+/* A packet's `position` counts the bytes of its frame that have gone. */
+static inline size_t frame_left(const struct packet *packet) {
+    return frame_head_bytes(packet) + packet->payload.bytes - packet->position;
+}
+
+static inline size_t frame_payload_left(const struct packet *packet) {
+    return packet->position ? frame_left(packet) : packet->payload.bytes;
+}
+
+/* Returns the head's length. */
+size_t frame_write_head(char *to, const struct packet *packet, bool asks_receipt);
+
+/* Writes the head unless that has gone, and so much more of the payload. Returns the length. */
+size_t frame_cut(char *to, struct packet *packet, size_t payload_bytes);
+
+/* The payload that is arriving from one peer. All zeroes is the state between packets. */
+struct reassembly {
+    struct sink *sink;
+    size_t received, expected;
+};
+
+static inline size_t reassembly_missing(const struct reassembly *reassembly) {
+    return reassembly->expected - reassembly->received;
+}
+
+/* For a transport that carries heads in its own way: hands on the header, as packet_handler says.
+ * False if no such packet exists. */
+static inline bool reassembly_begin(struct reassembly *reassembly, struct link *from, uint8_t kind,
+                                    const void *header, const void *payload, size_t bytes) {
+    if (UNLIKELY(kind >= PACKET_KINDS || !packet_handlers[kind])) return false;
+    *reassembly = (struct reassembly){.expected = bytes};
+    reassembly->sink = packet_handlers[kind](from, kind, header, payload, bytes);
+    return true;
+}
+
+/* For bytes that have been put in the sink. */
+static inline void reassembly_count(struct reassembly *reassembly, size_t bytes) {
+    assert(bytes <= reassembly_missing(reassembly));
+    reassembly->received += bytes;
+    if (!reassembly_missing(reassembly) && reassembly->sink)
+        reassembly->sink->filled(reassembly->sink);
+}
+
+#define FRAME_MALFORMED SIZE_MAX
+#define FRAME_MALFORMED_TEXT "it sent a malformed packet"
+
+/* For a stream: takes bytes up to the end of one frame. Returns how many, which is 0 if a head is
+ * not all there, or FRAME_MALFORMED. */
+size_t reassembly_take(struct reassembly *reassembly, struct link *from, const char *data,
+                       size_t available);
+
+/* For a fragment, which never ends inside a head. False if it is malformed. */
+bool reassembly_take_fragment(struct reassembly *reassembly, struct link *from, const char *data,
+                              size_t bytes);
+
+/* For a network whose fragments overtake each other, so that they are numbered from 0. Early ones
+ * are copied: one that kept its buffer could block the one that it waits for. */
+struct sequence {
+    struct reassembly reassembly;
+    uint32_t next;
+    struct list early; /* In order. The transport initialises it. */
+};
+
+/* False if the fragment is malformed, or its number has come before. */
+bool sequence_take(struct sequence *sequence, struct link *from, uint32_t number, const char *data,
+                   size_t bytes);
+void sequence_close(struct sequence *sequence);

@@ -1,0 +1,206 @@
+#include "transport/tcp/zero_copy.h"
+
+#include "base/settings.h"
+#include "os/peer_copy.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    SHORTEST = 16 << 10,
+    LONGEST_COPY = 128 << 10,
+    BUFFERS = 16,
+    /* One receipt covers all earlier sends, so copies ask for one only when this few are left. */
+    FEW_BUFFERS = BUFFERS / 2,
+    PIPE_BYTES = 256 << 10,
+};
+
+struct zero_copy {
+    struct packet packet;
+    struct connection *connection;
+    struct packet *original; /* NULL if its payload was copied. */
+    bool asks_receipt;
+    size_t frame_bytes;
+    _Alignas(CACHE_LINE) char frame[FRAME_HEAD_MAX + LONGEST_COPY];
+};
+
+static struct {
+    /* A mapping of its own: unmapping leaves pages that the kernel holds as they are. */
+    struct zero_copy *all, *spare[BUFFERS];
+    int spare_count, originals;
+    bool refused; /* By the kernel. Some containers forbid vmsplice. */
+    int pipe[2];
+    const struct zero_copy *piped; /* Whose next `piped_bytes` are in the pipe. */
+    size_t piped_bytes;
+    struct copy_costs costs;
+} pool;
+
+static struct zero_copy *zero_copy_of(const struct packet *packet) {
+    return CONTAINER_OF(packet, struct zero_copy, packet);
+}
+
+static bool open_pool(void) {
+    if (pipe2(pool.pipe, O_CLOEXEC | O_NONBLOCK)) return false;
+    /* A user who is over the limit on pipes' pages gets two, and then copying is faster. */
+    void *all = fcntl(pool.pipe[0], F_SETPIPE_SZ, PIPE_BYTES) < 0
+                    ? MAP_FAILED
+                    : mmap(NULL, BUFFERS * sizeof(struct zero_copy), PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (all == MAP_FAILED) {
+        close(pool.pipe[0]);
+        close(pool.pipe[1]);
+        return false;
+    }
+    pool.all = all;
+    for (; pool.spare_count < BUFFERS; pool.spare_count++)
+        pool.spare[pool.spare_count] = &pool.all[pool.spare_count];
+    return true;
+}
+
+bool zero_copy_suits(const struct packet *packet) {
+    size_t bytes = packet->payload.bytes;
+    if (bytes < SHORTEST || pool.refused || packet->position || is_zero_copy(packet)) return false;
+    /* An eager message must not wait for a receiver that computes. */
+    return bytes <= LONGEST_COPY ||
+           (!packet->payload.type && bytes > (size_t)settings.tcp_eager_limit);
+}
+
+bool zero_copy_all_out(void) {
+    return pool.all && !pool.spare_count;
+}
+
+static void end_zero_copy(struct zero_copy *spliced) {
+    struct packet *original = spliced->original;
+    pool.spare[pool.spare_count++] = spliced;
+    if (!original) return;
+    pool.originals--;
+    original->sent(original);
+}
+
+static void empty_pipe(void) {
+    for (char scrap[4096]; read(pool.pipe[0], scrap, sizeof scrap) > 0;) {
+    }
+    pool.piped = NULL;
+}
+
+static void zero_copy_written(struct packet *packet) {
+    struct zero_copy *spliced = zero_copy_of(packet);
+    if (pool.piped == spliced) empty_pipe(); /* The connection broke. */
+    if (spliced->connection->state == CLOSED)
+        end_zero_copy(spliced);
+    else
+        list_append(&spliced->connection->zero_copies, &packet->queue);
+}
+
+static void append_payload(struct zero_copy *spliced, const struct buffer *payload) {
+    char *room = spliced->frame + spliced->frame_bytes;
+    if (payload->type)
+        buffer_read(payload, 0, room, payload->bytes);
+    else
+        copy_for_peer(&pool.costs, room, payload->base, payload->bytes);
+    spliced->frame_bytes += payload->bytes;
+}
+
+struct packet *zero_copy_make(struct connection *connection, struct packet *original,
+                              bool *copied) {
+    if (!pool.all) pool.refused = !open_pool();
+    if (!pool.spare_count) return NULL;
+    struct zero_copy *spliced = pool.spare[--pool.spare_count];
+    *copied = original->payload.bytes <= LONGEST_COPY;
+    spliced->packet = (struct packet){.payload = original->payload,
+                                      .sent = zero_copy_written,
+                                      .kind = FRAME_ZERO_COPY,
+                                      .header_bytes = original->header_bytes};
+    spliced->connection = connection;
+    spliced->original = *copied ? NULL : original;
+    pool.originals += !*copied;
+    spliced->asks_receipt = !*copied || pool.spare_count < FEW_BUFFERS;
+    spliced->frame_bytes = frame_write_head(spliced->frame, original, spliced->asks_receipt);
+    if (*copied) append_payload(spliced, &original->payload);
+    return &spliced->packet;
+}
+
+size_t zero_copy_pieces(const struct packet *packet, struct iovec pieces[2]) {
+    struct zero_copy *spliced = zero_copy_of(packet);
+    size_t count = 0, done = min_size(packet->position, spliced->frame_bytes);
+    size_t offset = packet->position - done;
+    if (done < spliced->frame_bytes)
+        pieces[count++] = (struct iovec){spliced->frame + done, spliced->frame_bytes - done};
+    if (spliced->original)
+        pieces[count++] =
+            (struct iovec){packet->payload.base + offset, packet->payload.bytes - offset};
+    return count;
+}
+
+/* splice has no MSG_NOSIGNAL, and the program's own handling of SIGPIPE is not ours to change.
+ * Unlike send, it gives way to a pending signal even when it would not block. */
+static ssize_t splice_quietly(int socket) {
+    sigset_t broken_pipe, before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    ssize_t sent = TEMP_FAILURE_RETRY(
+        splice(pool.pipe[0], NULL, socket, NULL, pool.piped_bytes, SPLICE_F_NONBLOCK));
+    int error = errno;
+    /* A break after the first bytes raises the signal and still returns their count. */
+    if (sent != (ssize_t)pool.piped_bytes && !sigismember(&before, SIGPIPE))
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return sent;
+}
+
+bool zero_copy_splice(const struct packet *packet, ssize_t *sent) {
+    const struct zero_copy *spliced = zero_copy_of(packet);
+    if (pool.piped != spliced) {
+        if (pool.piped || pool.refused) return false;
+        struct iovec pieces[2];
+        ssize_t piped =
+            vmsplice(pool.pipe[1], pieces, zero_copy_pieces(packet, pieces), SPLICE_F_NONBLOCK);
+        pool.refused = piped < 0 && errno != EFAULT;
+        if (piped < 0) return false;
+        pool.piped = spliced;
+        pool.piped_bytes = (size_t)piped;
+    }
+    *sent = splice_quietly(spliced->connection->socket);
+    if (*sent < 0 && (errno == EPERM || errno == ENOSYS || errno == EINVAL)) {
+        pool.refused = true;
+        empty_pipe();
+        return false;
+    }
+    if (*sent > 0 && !(pool.piped_bytes -= (size_t)*sent)) pool.piped = NULL;
+    return true;
+}
+
+bool zero_copy_take_receipt(struct connection *connection) {
+    while (!list_empty(&connection->zero_copies)) {
+        struct zero_copy *spliced =
+            CONTAINER_OF(connection->zero_copies.next, struct zero_copy, packet.queue);
+        bool asked = spliced->asks_receipt;
+        list_remove(&spliced->packet.queue);
+        end_zero_copy(spliced);
+        if (asked) return true;
+    }
+    return false;
+}
+
+void zero_copy_write_off(struct connection *connection) {
+    while (zero_copy_take_receipt(connection)) {
+    }
+}
+
+bool zero_copy_busy(void) {
+    return pool.originals;
+}
+
+void zero_copy_close(void) {
+    if (pool.all) {
+        munmap(pool.all, BUFFERS * sizeof(struct zero_copy));
+        close(pool.pipe[0]);
+        close(pool.pipe[1]);
+    }
+    memset(&pool, 0, sizeof pool);
+}
