@@ -1,7 +1,8 @@
-/* Usage: simulate [SEEDS]
+/* Usage: simulate [SEEDS [contract | malformed]]
  *
  * Runs a simulated job for each seed from SLUICE_TEST_SEED on, and prints those that fail. A seed
- * draws the hosts, the wires' faults, the library's settings and the program. */
+ * draws the hosts, the wires' faults, the library's settings and the program. With a second
+ * argument, three ranks test the transport against the contract instead. */
 #include "os/futex.h"
 #include "random.h"
 #include "simulation/world.h"
@@ -26,6 +27,7 @@ enum { PROCESSOR_SECONDS_PER_SEED = 30 };
 
 struct world world;
 
+static bool contract;
 static void *(*mains[SIMULATED_RANKS_MAX])(void *);
 
 /* The loader takes each file for a different library. */
@@ -38,7 +40,7 @@ static void load_ranks(void) {
         snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), copy);
         void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
         if (!library) errx(1, "%s", dlerror());
-        mains[rank] = (void *(*)(void *))dlsym(library, "rank_main");
+        mains[rank] = (void *(*)(void *))dlsym(library, contract ? "contract_main" : "rank_main");
     }
 }
 
@@ -49,8 +51,8 @@ static void set(const char *name, int value) {
 }
 
 static void draw_hosts(void) {
-    world.size = 2 + world_roll(SIMULATED_RANKS_MAX - 1);
-    bool share = world_roll(2);
+    world.size = contract ? 3 : 2 + world_roll(SIMULATED_RANKS_MAX - 1);
+    bool share = !contract && world_roll(2);
     for (int rank = 0; rank < world.size; rank++) {
         bool joins = share && rank && world_roll(3);
         world.host_of[rank] = joins ? world_roll(world.host_count) : world.host_count++;
@@ -63,9 +65,12 @@ static void draw_hosts(void) {
 static void draw_wires(void) {
     world.pace = ONE_OF(2, 10, 40, 200) * MICROSECOND;
     world.latency = ONE_OF(1, 1, 4, 20) * world.pace;
-    world.fragment_bytes = ONE_OF(1, 3, 17, 100, 1500, 1 << 16);
+    world.fragment_bytes = contract ? ONE_OF(9000, 1 << 16) : ONE_OF(1, 3, 17, 100, 1500, 1 << 16);
     world.wire_capacity = (size_t)world.fragment_bytes * ONE_OF(1, 16, 64, 1 << 12);
     world.eager_limit = ONE_OF(64, 200, 4 << 10, 128 << 10);
+    world.rdma_threshold = ONE_OF(1, 300, 20000, INT32_MAX);
+    world.longest_region = 16 + (size_t)world.fragment_bytes * ONE_OF(1, 4, 64);
+    list_init(&world.regions);
     world.largest_message = (int)min_size(64 + 16 * (size_t)world.fragment_bytes, 1 << 17);
     for (int from = 0; from < world.size; from++)
         for (int to = 0; to < world.size; to++) list_init(&world.wires[from][to].fragments);
@@ -73,7 +78,7 @@ static void draw_wires(void) {
 
 static void draw_settings(void) {
     setenv("SLUICE_TRANSPORTS", "self,shm", true);
-    bool routed = !world_roll(4);
+    bool routed = !contract && !world_roll(4);
     set("SLUICE_ROUTER", routed);
     /* Relayed queries about standstills would fill a wire of only some hundred bytes a second. */
     if (routed) world.wire_capacity = max_size(world.wire_capacity, 64);
@@ -98,7 +103,7 @@ static bool simulate(uint64_t seed) {
     draw_hosts();
     draw_wires();
     draw_settings();
-    world.victim = world_roll(8) ? -1 : world_roll(world.size);
+    world.victim = contract || world_roll(8) ? -1 : world_roll(world.size);
     world.fatal_step = world_roll(4);
     return fibres_run(mains);
 }
@@ -126,6 +131,8 @@ int main(int count, char **arguments) {
     int seeds = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1, failures = 0;
     uint64_t *trace =
         mmap(NULL, sizeof *trace, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    contract = count > 2;
+    world.sends_malformed = contract && !strcmp(arguments[2], "malformed");
     load_ranks();
     for (int i = 0; i < seeds; i++) failures += !passes(random_seed() + i, trace);
     printf("%d of %d seeds failed\n", failures, seeds);

@@ -32,6 +32,9 @@ extern struct world {
     int fragment_bytes;
     size_t wire_capacity, eager_limit;
     struct wire wires[SIMULATED_RANKS_MAX][SIMULATED_RANKS_MAX]; /* By sender, then receiver. */
+    size_t rdma_threshold, longest_region;
+    struct list regions; /* That are registered, by any rank. */
+    bool sends_malformed;
     bool closed[SIMULATED_RANKS_MAX];
 
     int victim, fatal_step; /* The victim, if not -1, dies soon after this step of its program. */
@@ -61,7 +64,8 @@ void fibre_futex_wake(void);
 /* Runs a main function for each rank. False, with the cause printed, if the job went wrong. */
 bool fibres_run(void *(*const *mains)(void *));
 
-/* Each rank's copy has one. */
+/* Each rank's copy has these. */
+void *contract_main(void *unused);
 void *rank_main(void *unused);
 
 #pragma GCC visibility pop

@@ -1,26 +1,28 @@
 /* A transport that keeps the contract in the most awkward ways: it delays, cuts and refuses. It
  * takes the place of the libfabric transport, by being linked ahead of it. */
+#include "base/error.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "host/doorbell.h"
 #include "os/futex.h"
 #include "simulation/world.h"
 #include "transport/fabric/fabric.h"
+#include "transport/framing.h"
 
 #include <stdlib.h>
 
 struct fragment {
     struct list queue;
     int64_t due;
-    size_t offset, bytes, total;
-    uint8_t kind;
-    _Alignas(8) char header[PACKET_HEADER_MAX];
+    size_t bytes, cost;
     char misalignment, data[];
 };
 
 static const struct transport_host *host;
 static struct list queues[SIMULATED_RANKS_MAX]; /* Packets that have yet to leave, by receiver. */
-static struct sink *sinks[SIMULATED_RANKS_MAX];
+static struct reassembly arriving[SIMULATED_RANKS_MAX];
+static struct list operations = LIST_INIT(operations); /* Their `position` is when they are due. */
+static struct transport_facts facts;
 static bool armed;
 
 static struct fragment *first_fragment(const struct wire *wire) {
@@ -36,20 +38,16 @@ static bool has_room(int to) {
 /* True once all of the packet has left. */
 static bool push(int to, struct packet *packet) {
     struct wire *wire = &world.wires[job.rank][to];
-    size_t total = packet->payload.bytes;
     while (!world.closed[to] && has_room(to)) {
-        size_t bytes = min_size(total - packet->position, 1 + world_roll(world.fragment_bytes));
-        struct fragment *fragment = must_have(allocate_bytes(sizeof *fragment + bytes, "wires"));
-        *fragment = (struct fragment){.due = world.now + world_roll(world.latency),
-                                      .offset = packet->position,
-                                      .bytes = bytes,
-                                      .total = total,
-                                      .kind = packet->kind};
-        memcpy(fragment->header, packet->header, packet->header_bytes);
-        if (bytes) buffer_read(&packet->payload, packet->position, fragment->data, bytes);
+        size_t bytes = min_size(frame_payload_left(packet), 1 + world_roll(world.fragment_bytes));
+        struct fragment *fragment =
+            must_have(allocate_bytes(sizeof *fragment + FRAME_HEAD_MAX + bytes, "wires"));
+        *fragment =
+            (struct fragment){.due = world.now + world_roll(world.latency), .cost = bytes + 1};
+        fragment->bytes = frame_cut(fragment->data, packet, bytes);
         list_append(&wire->fragments, &fragment->queue);
-        wire->bytes += bytes + 1;
-        if ((packet->position += bytes) == total) return true;
+        wire->bytes += fragment->cost;
+        if (!frame_left(packet)) return true;
     }
     return world.closed[to];
 }
@@ -76,16 +74,8 @@ static bool flush(int to) {
 
 static void hand_over(int from, const struct fragment *fragment) {
     struct link *link = host->link_to(process_of(job.id, from));
-    if (fragment->bytes == fragment->total && (!fragment->total || world_roll(8))) {
-        packet_deliver(link, fragment->kind, fragment->header, fragment->data, fragment->total);
-        return;
-    }
-    if (!fragment->offset)
-        sinks[from] = packet_handlers[fragment->kind](link, fragment->kind, fragment->header, NULL,
-                                                      fragment->total);
-    sink_write(sinks[from], fragment->offset, fragment->data, fragment->bytes);
-    if (sinks[from] && fragment->offset + fragment->bytes == fragment->total)
-        sinks[from]->filled(sinks[from]);
+    if (!reassembly_take_fragment(&arriving[from], link, fragment->data, fragment->bytes))
+        link_fail(host, link, "rank %d: " FRAME_MALFORMED_TEXT, from);
 }
 
 static bool drain(int from) {
@@ -93,7 +83,7 @@ static bool drain(int from) {
     bool moved = false;
     for (struct fragment *next; (next = first_fragment(wire)) && next->due <= world.now;) {
         list_remove(&next->queue);
-        wire->bytes -= next->bytes + 1;
+        wire->bytes -= next->cost;
         hand_over(from, next);
         free(next);
         moved = true;
@@ -102,9 +92,73 @@ static bool drain(int from) {
     return moved;
 }
 
+struct registration {
+    struct list all;
+    struct region region;
+};
+
+static bool register_region(struct region *region) {
+    if (region->memory != MEMORY_HOST || !world_roll(6)) return false;
+    struct registration *registration = region->handle =
+        must_have(allocate(1, sizeof *registration, "regions"));
+    region->remote = (struct remote_key){0, (uintptr_t)registration};
+    registration->region = *region;
+    list_append(&world.regions, &registration->all);
+    return true;
+}
+
+static void release_region(struct region *region) {
+    list_remove(&((struct registration *)region->handle)->all);
+    free(region->handle);
+}
+
+static enum rdma_status start_rdma(struct link *link, struct rdma *rdma) {
+    (void)link;
+    if (!world_roll(12)) return RDMA_REFUSED;
+    rdma->position = (size_t)(world.now + world_roll(2 * world.latency));
+    list_append(&operations, &rdma->queue);
+    host->needs_polling();
+    return RDMA_STARTED;
+}
+
+static char *remote_memory(const struct rdma *rdma) {
+    LIST_FOR_EACH (node, &world.regions) {
+        const struct region *region = &CONTAINER_OF(node, struct registration, all)->region;
+        if (region->remote.key == rdma->remote.key && region->allowed & rdma->kind &&
+            rdma->remote.address + rdma->bytes <= region->bytes)
+            return (char *)region->base + rdma->remote.address;
+    }
+    fatal("RDMA on memory that is not registered for it");
+}
+
+static void perform(const struct rdma *rdma) {
+    char *remote = remote_memory(rdma);
+    if (rdma->kind == RDMA_PUT)
+        memcpy(remote, rdma->local, rdma->bytes);
+    else
+        memcpy(rdma->local, remote, rdma->bytes);
+    uint64_t *word = (void *)remote;
+    if (rdma->kind == RDMA_FETCH_ADD) *word += rdma->operand;
+    if (rdma->kind == RDMA_COMPARE_SWAP && *word == rdma->expected) *word = rdma->operand;
+}
+
+static bool complete_operations(void) {
+    bool moved = false;
+    LIST_FOR_EACH (node, &operations) {
+        struct rdma *rdma = CONTAINER_OF(node, struct rdma, queue);
+        if ((int64_t)rdma->position > world.now) continue;
+        bool done = world_roll(12);
+        if (done) perform(rdma);
+        list_remove(node);
+        rdma->completed(rdma, done);
+        moved = true;
+    }
+    return moved;
+}
+
 static bool poll_transport(void) {
     fibre_yield();
-    bool moved = false;
+    bool moved = complete_operations();
     for (int i = 0, start = world_roll(job.size); i < job.size; i++) {
         moved |= drain((start + i) % job.size);
         moved |= flush((start + i) % job.size);
@@ -115,12 +169,15 @@ static bool poll_transport(void) {
 static bool busy(void) {
     for (int to = 0; to < job.size; to++)
         if (!list_empty(&queues[to])) return true;
-    return false;
+    return !list_empty(&operations);
 }
 
 static int64_t when_readable(const void *unused) {
     (void)unused;
     int64_t due = FOREVER;
+    LIST_FOR_EACH (node, &operations)
+        if (armed)
+            due = (int64_t)min_size((size_t)due, CONTAINER_OF(node, struct rdma, queue)->position);
     for (int peer = 0; armed && peer < job.size; peer++) {
         const struct fragment *first = first_fragment(&world.wires[peer][job.rank]);
         if (first && first->due < due) due = first->due;
@@ -151,6 +208,12 @@ static bool attach(struct link *link) {
 
 static int open_transport(const struct transport_host *given, bool *used) {
     host = given;
+    facts = (struct transport_facts){.memory_kinds = MEMORY_HOST,
+                                     .rdma_kinds = RDMA_GET | RDMA_PUT | RDMA_ATOMICS,
+                                     .rdma_threshold = world.rdma_threshold,
+                                     .longest_region = world.longest_region,
+                                     .message_nanoseconds = (uint32_t)world.latency,
+                                     .byte_picoseconds = 1};
     for (int to = 0; to < job.size; to++) list_init(&queues[to]);
     fibre_start(watch, NULL);
     *used = true;
@@ -162,14 +225,15 @@ static void close_transport(void) {
     armed = false;
 }
 
-static const struct transport_facts facts = {.memory_kinds = MEMORY_HOST};
-
 /* The engine opens this one first. */
 const struct transport fabric_transport = {.name = "simulated",
                                            .facts = &facts,
                                            .open = open_transport,
                                            .attach = attach,
                                            .post = post,
+                                           .register_region = register_region,
+                                           .release_region = release_region,
+                                           .start_rdma = start_rdma,
                                            .poll = poll_transport,
                                            .busy = busy,
                                            .descriptor = descriptor,

@@ -4,5 +4,6 @@ source "$SOURCE/tests/tools/fabric/lib.bash"
 
 cc -D_GNU_SOURCE -shared -fPIC "$SOURCE/tests/tools/fabric/awkward.c" -o awkward.so \
     -Wl,--no-as-needed -lfabric
+expect_status 0 through tcp --mca fabric_library "$PWD/awkward.so" -n 3 "$contract" fabric
 expect_status 0 through tcp --mca fabric_library "$PWD/awkward.so" --mca fabric_copy_limit 1k \
-    -n 3 "$contract" fabric
+    -n 2 "$PROGRAMS/standard/programs/all-pairs" 9000000 2

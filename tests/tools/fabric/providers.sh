@@ -2,9 +2,11 @@
 # test: timeout=240
 source "$SOURCE/tests/tools/fabric/lib.bash"
 
-for provider in tcp 'net;ofi_rxm,tcp' sockets; do
+for provider in tcp 'net;ofi_rxm,tcp' sockets shm; do
     expect_status 0 through "$provider" -n 3 "$contract" fabric
+    expect_status 0 through "$provider" -n 3 --mca fabric_copy_limit 0 "$PROGRAMS/standard/p2p/random_traffic"
 done
+expect_failure 'it sent a malformed packet (libfabric' through tcp -n 3 "$contract" fabric malformed
 
 # Closing takes more than one level of its tree.
 expect_equal "$(through sockets -n 10 "$act")" '10 ranks, sum 45'

@@ -23,8 +23,10 @@ expect_between 10 "$(most inline_sends)" 50
 on_mock 2 --mca btl_openib_max_send_size 1000 "$all_pairs" 100000 1
 expect_between 1000 "$(most largest_send)" $((1000 + headers))
 
-on_mock 2 --mca btl_openib_rndv_eager_limit 3000 "$all_pairs" 3000000 3
+on_mock 2 --mca btl_openib_rndv_eager_limit 3000 --mca btl_openib_eager_limit 4000 "$all_pairs" 5000 3
 expect_between 3000 "$(most largest_send)" $((3000 + headers))
+
+on_mock 2 "$all_pairs" 3000000 3
 expect_equal "$(most reads)" 9
 
 # A message past the eager limit is announced, asked for and then sent.
