@@ -2,6 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS fuzz/*.c)
 add_test_program("${sources}" fuzz/fuzz)
 target_link_libraries(${target} PRIVATE sluice_mpirun sluice_core)
+target_include_directories(${target} SYSTEM PRIVATE ${VERBS_INCLUDE_DIRS} ${FABRIC_INCLUDE_DIRS})
 if(SLUICE_SANITIZE MATCHES fuzzer-no-link)
     target_compile_definitions(${target} PRIVATE WITH_LIBFUZZER)
     target_link_options(${target} PRIVATE -fsanitize=fuzzer)

@@ -1,19 +1,27 @@
 /* Tries each target on its sample, and on damaged copies. With libFuzzer linked in, the usage is
  * `fuzz TARGET CORPUS FLAG...`, and `fuzz` alone names the targets. */
+#include "base/parts.h"
 #include "fuzz/fuzz.h"
 #include "random.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { DAMAGED_COPIES = 300 };
 
 static const struct target *const targets[] = {
-    &host_file,  &rank_file,   &host_list,   &settings_file,    &device_file,
-    &queue_list, &port_name,   &pmi_answers, &launcher_message, &datatype_description,
-    &tcp_stream, &p2p_packets, &rma_packets};
+#if HAVE_VERBS
+    &verbs_fragments,
+#endif
+#if HAVE_FABRIC
+    &fabric_messages,
+#endif
+    &router_packets,       &host_file,  &rank_file,   &host_list,   &settings_file,
+    &device_file,          &queue_list, &port_name,   &pmi_answers, &launcher_message,
+    &datatype_description, &tcp_stream, &p2p_packets, &rma_packets};
 static const struct target *target;
 
 void fuzz_fail(const char *condition, const char *file, int line) {
@@ -97,8 +105,14 @@ int main(void) {
     silence_parsers();
     for (size_t index = 0; index < COUNT_OF(targets); index++) {
         target = targets[index];
-        try_briefly();
-        if (target->try_refusals) target->try_refusals();
+        pid_t child = fork(); /* Targets set up different jobs. */
+        if (child == 0) {
+            try_briefly();
+            if (target->try_refusals) target->try_refusals();
+            return 0;
+        }
+        int status;
+        REQUIRE(waitpid(child, &status, 0) == child && status == 0);
     }
     return 0;
 }

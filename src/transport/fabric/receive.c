@@ -36,7 +36,7 @@ static bool take_fragment(struct connection *connection, const struct message_he
 void fabric_take(const struct message_head *head, size_t bytes) {
     if (bytes < sizeof *head || bytes > MESSAGE_BYTES || head->key != ofi.key ||
         (unsigned)head->sender >= (unsigned)job.size)
-        return; /* A stranger's. */
+        return; /* An outsider's. */
     struct connection *connection = fabric_connection(head->sender);
     if (UNLIKELY(connection->link && connection->link->failed)) return;
     if (head->kind > CONTROL_RELEASED || !fabric_acknowledged(connection, head->taken) ||
@@ -47,7 +47,7 @@ void fabric_take(const struct message_head *head, size_t bytes) {
 }
 
 /* A receive fails when a connection breaks beneath it, which the sender or the launcher reports,
- * or when a stranger has sent too much. */
+ * or when an outsider has sent too much. */
 static void receive_completed(struct operation *operation, size_t bytes, const char *failure) {
     struct incoming *receive = CONTAINER_OF(operation, struct incoming, operation);
     if (!failure) fabric_take(&receive->head, bytes);

@@ -22,7 +22,6 @@ static const struct {
 } keys[PARAMETER_KEYS] = {
     [PARAMETER_QUEUES] = {"verbs_receive_queues", "receive_queues", 0},
     [PARAMETER_EAGER_LIMIT] = {"verbs_eager_limit", NULL, 0},
-    [PARAMETER_RNDV_EAGER_LIMIT] = {"verbs_rndv_eager_limit", NULL, 0},
     [PARAMETER_MAX_SEND_SIZE] = {"verbs_max_send_size", NULL, 0},
     [PARAMETER_EAGER_RDMA] = {"verbs_eager_rdma", "use_eager_rdma", 1},
     [PARAMETER_MAX_INLINE_DATA] = {"verbs_max_inline_data", "max_inline_data", 1 << 20},
@@ -146,7 +145,6 @@ int parameters_from_settings(struct parameters *result) {
     clear(result);
     struct parameter *at = result->at;
     at[PARAMETER_EAGER_LIMIT].value = settings.verbs_eager_limit;
-    at[PARAMETER_RNDV_EAGER_LIMIT].value = settings.verbs_rndv_eager_limit;
     at[PARAMETER_MAX_SEND_SIZE].value = settings.verbs_max_send_size;
     at[PARAMETER_MAX_INLINE_DATA].value = settings.verbs_max_inline_data;
     if (settings.verbs_eager_rdma != EAGER_RDMA_BY_DEVICE)

@@ -85,8 +85,6 @@ static void derive_limits(struct parameters *parameters) {
     parameter_default(parameters, PARAMETER_EAGER_LIMIT,
                       (int64_t)min_size(USUAL_EAGER_LIMIT, largest),
                       "min(%d, the last queue's size of %u)", USUAL_EAGER_LIMIT, largest);
-    parameter_default(parameters, PARAMETER_RNDV_EAGER_LIMIT,
-                      parameters->at[PARAMETER_EAGER_LIMIT].value, "the eager limit");
     parameter_default(parameters, PARAMETER_EAGER_RDMA, false, "off for an unlisted device");
     parameter_default(parameters, PARAMETER_MAX_INLINE_DATA, USUAL_INLINE, "built in");
     parameter_default(parameters, PARAMETER_IGNORE_DEVICE, false, "built in");
@@ -222,13 +220,10 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
         sizing->routed = true;
     }
     sizing->direct_fits = direct_fits;
-    bool queues_given = parameters->at[PARAMETER_QUEUES].value != PARAMETER_UNSET;
+    if (parameters->at[PARAMETER_QUEUES].value == PARAMETER_UNSET) return SL_SUCCESS;
     const struct parameters *result = &sizing->parameters;
-    int error = check_within(result, PARAMETER_RNDV_EAGER_LIMIT,
-                             result->at[PARAMETER_EAGER_LIMIT].value, "the eager limit");
-    if (error || !queues_given) return error;
     const char *bound = "the size of the last receive queue";
-    error = check_within(result, PARAMETER_EAGER_LIMIT, queues_largest(&result->queues), bound);
+    int error = check_within(result, PARAMETER_EAGER_LIMIT, queues_largest(&result->queues), bound);
     if (error) return error;
     return check_within(result, PARAMETER_MAX_SEND_SIZE, queues_largest(&result->queues), bound);
 }

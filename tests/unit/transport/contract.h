@@ -215,7 +215,7 @@ static void flag_place_arrived(struct peer *from, const void *header) {
  * folder. */
 static void post_and_compute(int count, uint32_t bytes) {
     if (job.rank == SENDER) {
-        snprintf(flag, sizeof flag, "/tmp/sluice-contract-XXXXXX");
+        snprintf(flag, sizeof flag, "contract-XXXXXX");
         assert_non_null(mkdtemp(flag));
         peer_signal(peer_at(RECEIVER), FLAG_PLACE, flag, sizeof flag);
         while (count--) post(RECEIVER, (struct description){.bytes = bytes});

@@ -1,5 +1,6 @@
 /* The sending half: cuts packets into fragments, and posts them as buffers and credits allow. */
 #include "base/error.h"
+#include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/burst.h"
 #include "transport/verbs/rdma/state.h"
@@ -98,9 +99,9 @@ static void finish(struct connection *connection, struct slot *slot, size_t body
 static bool push(struct connection *connection, struct packet *packet) {
     while (frame_left(packet)) {
         size_t bytes = min_size(frame_payload_left(packet), verbs.fragment_bytes);
-        if (!packet->position && packet->payload.bytes > connection->link->eager_limit)
-            bytes = min_size(bytes,
-                             (size_t)verbs.sizing.parameters.at[PARAMETER_RNDV_EAGER_LIMIT].value);
+        if (settings.verbs_rndv_eager_limit >= 0 && !packet->position &&
+            packet->payload.bytes > connection->link->eager_limit)
+            bytes = min_size(bytes, (size_t)settings.verbs_rndv_eager_limit);
         struct slot *slot = begin_numbered(connection, bytes);
         if (!slot) return false;
         finish(connection, slot, frame_cut(((struct fragment *)slot->data)->body, packet, bytes));
