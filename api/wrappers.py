@@ -195,7 +195,7 @@ class Wrapper:
         name, _, view = text.partition(".")
         if name == "large":
             return str(self.call.large).lower()
-        if name.isupper():
+        if name.isupper() or name.isdigit():
             return name
         if "->" in text:
             owner, _, field = text.partition("->")

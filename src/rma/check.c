@@ -1,4 +1,6 @@
-#include "rma/check.h"
+/* What a target checks before it trusts an operation. */
+#include "rma/access.h"
+#include "rma/target.h"
 
 static bool is_well_formed(const struct operation *operation, size_t payload) {
     bool typed = operation->flags & OPERATION_TYPED;

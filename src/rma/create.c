@@ -173,8 +173,8 @@ static int set_attributes(struct window *window) {
     return error;
 }
 
-static int create(int flavor, void *base, int64_t size, int64_t unit, const struct info *info,
-                  struct comm *comm, struct window **created) {
+int win_create(int flavor, void *base, int64_t size, int64_t unit, const struct info *info,
+               struct comm *comm, void *allocated, struct window **created) {
     struct window *window = NULL;
     int error = comm_require_intra(comm);
     if (!error) error = window_new(flavor, info, comm, &window);
@@ -199,33 +199,8 @@ static int create(int flavor, void *base, int64_t size, int64_t unit, const stru
     window->made = true;
     epoch_advance(window);
     *created = window;
+    if (allocated) memcpy(allocated, &window->base, sizeof window->base);
     return SL_SUCCESS;
-}
-
-int win_create(void *base, int64_t size, int64_t unit, const struct info *info, struct comm *comm,
-               struct window **window) {
-    return create(SL_WIN_FLAVOR_CREATE, base, size, unit, info, comm, window);
-}
-
-int win_create_dynamic(const struct info *info, struct comm *comm, struct window **window) {
-    return create(SL_WIN_FLAVOR_DYNAMIC, NULL, 0, 1, info, comm, window);
-}
-
-static int report_base(int error, struct window *const *window, void *base) {
-    if (!error) memcpy(base, &(*window)->base, sizeof(void *));
-    return error;
-}
-
-int win_allocate(int64_t size, int64_t unit, const struct info *info, struct comm *comm, void *base,
-                 struct window **window) {
-    int error = create(SL_WIN_FLAVOR_ALLOCATE, NULL, size, unit, info, comm, window);
-    return report_base(error, window, base);
-}
-
-int win_allocate_shared(int64_t size, int64_t unit, const struct info *info, struct comm *comm,
-                        void *base, struct window **window) {
-    int error = create(SL_WIN_FLAVOR_SHARED, NULL, size, unit, info, comm, window);
-    return report_base(error, window, base);
 }
 
 int win_free(struct window *window) {

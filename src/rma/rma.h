@@ -8,14 +8,10 @@
 /* It starts as a struct attribute_owner does. */
 struct window;
 
-/* `base` is where to store the address, in the two that allocate. */
-int win_create(void *base, int64_t size, int64_t unit, const struct info *info, struct comm *comm,
-               struct window **window);
-int win_allocate(int64_t size, int64_t unit, const struct info *info, struct comm *comm, void *base,
-                 struct window **window);
-int win_allocate_shared(int64_t size, int64_t unit, const struct info *info, struct comm *comm,
-                        void *base, struct window **window);
-int win_create_dynamic(const struct info *info, struct comm *comm, struct window **window);
+/* `allocated` is where to store the address, in the two flavours that allocate, and otherwise NULL.
+ */
+int win_create(int flavor, void *base, int64_t size, int64_t unit, const struct info *info,
+               struct comm *comm, void *allocated, struct window **window);
 int win_free(struct window *window);
 
 int win_attach(struct window *window, void *base, int64_t size);

@@ -1,6 +1,6 @@
 #include "rma/target.h"
 
-#include "rma/check.h"
+#include "rma/access.h"
 #include "rma/packet.h"
 
 /* An operation whose payload comes in pieces, or that has to wait. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "os/kernel_file.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -113,12 +114,9 @@ static int find_in_list(const char *setting, const char *list, const struct cand
 
 /* In Mb/s, or 0 if the interface does not say. */
 static int64_t speed_of(const char *name) {
-    char path[ENTRY_TEXT], text[ENTRY_TEXT];
-    snprintf(path, sizeof path, "/sys/class/net/%s/speed", name);
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    long speed = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : 0;
-    fclose(file);
+    char text[ENTRY_TEXT];
+    kernel_file_read(text, sizeof text, "/sys/class/net/%s/speed", name);
+    long speed = strtol(text, NULL, 10);
     return speed > 0 && speed < INT32_MAX ? speed : 0;
 }
 
@@ -166,7 +164,7 @@ static void insert(struct addresses *own, int64_t *merits, const struct candidat
     own->at[place] = candidate->address;
 }
 
-int addresses_survey(struct addresses *own, address_note *note) {
+int addresses_of_this_host(struct addresses *own, address_note *note) {
     struct ifaddrs *interfaces;
     if (getifaddrs(&interfaces))
         return FAIL(SL_ERR_OTHER, "cannot list the network interfaces: %s", strerror(errno));
@@ -193,8 +191,4 @@ int addresses_survey(struct addresses *own, address_note *note) {
 
 bool addresses_are_restricted(void) {
     return *settings.tcp_include || *settings.tcp_exclude;
-}
-
-int addresses_of_this_host(struct addresses *own) {
-    return addresses_survey(own, NULL);
 }

@@ -32,11 +32,9 @@ int address_common_bits(const struct in6_addr *first, const struct in6_addr *sec
 /* Whether the settings name interfaces at all. */
 bool addresses_are_restricted(void);
 
-/* Those that the settings allow other hosts to use, best first. There may be none. */
-int addresses_of_this_host(struct addresses *own);
-
-/* The same, telling `note` of each address: why it is passed over, or "". */
+/* Those that the settings allow other hosts to use, best first. There may be none. `note`,
+ * which may be NULL, is told of each address: why it is passed over, or "". */
 typedef void address_note(const char *interface, const struct in6_addr *address, const char *why);
-int addresses_survey(struct addresses *own, address_note *note);
+int addresses_of_this_host(struct addresses *own, address_note *note);
 
 bool addresses_contain(const struct addresses *addresses, const struct in6_addr *address);

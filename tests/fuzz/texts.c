@@ -3,7 +3,7 @@
 #include "boot/pmi/store.h"
 #include "fuzz/fuzz.h"
 #include "transport/verbs/parameters.h"
-#include "world/dynamic/port_name.h"
+#include "world/dynamic/port.h"
 
 #include <stdio.h>
 #include <string.h>

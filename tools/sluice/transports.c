@@ -51,10 +51,10 @@ static void print_interface(const char *name, const struct in6_addr *address,
 
 static int print_tcp(const char *use) {
     struct addresses own;
-    int error = addresses_of_this_host(&own);
+    int error = addresses_of_this_host(&own, NULL);
     if (error) return error;
     print_state("tcp", use, own.count ? "" : ", but no address here can reach another host");
-    return addresses_survey(&own, print_interface);
+    return addresses_of_this_host(&own, print_interface);
 }
 
 static void print_router(const struct job_shape *shape, bool fits) {

@@ -112,8 +112,8 @@ static bool is_ruled_out(const struct fi_info *offer) {
     if (!addresses_are_restricted() || word_choice("tcp net sockets udp", core) < 0) return false;
     struct addresses allowed;
     struct in6_addr address;
-    return addresses_of_this_host(&allowed) || !address_of_socket(offer->src_addr, &address) ||
-           !addresses_contain(&allowed, &address);
+    return addresses_of_this_host(&allowed, NULL) ||
+           !address_of_socket(offer->src_addr, &address) || !addresses_contain(&allowed, &address);
 }
 
 /* The first that will do, since libfabric lists the best first. A job on one host keeps to

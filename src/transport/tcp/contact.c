@@ -17,7 +17,7 @@ static struct {
 } own;
 
 static int learn_addresses(void) {
-    int error = own.addresses_known ? SL_SUCCESS : addresses_of_this_host(&own.addresses);
+    int error = own.addresses_known ? SL_SUCCESS : addresses_of_this_host(&own.addresses, NULL);
     own.addresses_known = !error;
     return error;
 }

@@ -30,13 +30,14 @@ int port_join_groups(int root_error, struct comm *bridge, int root, struct comm 
     return error;
 }
 
+static const atomic_bool never;
+
 int comm_accept(const char *name, const struct info *info, int root, struct comm *comm,
                 struct comm **inter) {
     (void)info;
     struct comm *bridge = NULL;
     int error = comm_require_intra(comm);
     if (error) return error;
-    atomic_bool never = false;
     if (comm->rank == root) error = port_accept(name, &never, &bridge);
     return port_join_groups(error, bridge, root, comm, inter);
 }
@@ -89,7 +90,6 @@ int comm_connect(const char *name, const struct info *info, int root, struct com
 
 int port_connect_expected(const char *name, struct comm *comm, struct comm **inter) {
     struct comm *bridge = NULL;
-    atomic_bool never = false;
     int error = comm->rank ? SL_SUCCESS : port_connect(name, &never, NULL, &bridge);
     return port_join_groups(error, bridge, 0, comm, inter);
 }

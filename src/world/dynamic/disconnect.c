@@ -4,7 +4,6 @@
 #include "engine/wait.h"
 #include "world/dynamic/dynamic.h"
 #include "world/dynamic/foreign.h"
-#include "world/dynamic/names.h"
 #include "world/dynamic/port.h"
 #include "world/dynamic/spawn.h"
 

@@ -1,12 +1,12 @@
 /* A published name is a file in a folder of the user's, so it needs no server. The file is named by
  * a digest of the service's name, and holds the port's. After a zero byte comes its publisher. */
-#include "world/dynamic/names.h"
-
 #include "base/error.h"
 #include "base/list.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "os/kernel_file.h"
 #include "world/dynamic/dynamic.h"
+#include "world/dynamic/port.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -59,13 +59,11 @@ static int find_place(const char *service, struct place *place) {
 static struct publisher this_publisher(void) {
     struct publisher own = {0};
     struct stat space;
-    int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (file < 0) return own;
-    if (!stat("/proc/self/ns/pid", &space) && read(file, own.boot_id, sizeof own.boot_id) > 0) {
+    if (!stat("/proc/self/ns/pid", &space) &&
+        kernel_file_read(own.boot_id, sizeof own.boot_id, "/proc/sys/kernel/random/boot_id")) {
         own.pid_space = space.st_ino;
         own.pid = getpid();
     }
-    close(file);
     return own;
 }
 

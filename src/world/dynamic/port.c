@@ -7,7 +7,6 @@
 #include "host/doorbell.h"
 #include "world/dynamic/dynamic.h"
 #include "world/dynamic/foreign.h"
-#include "world/dynamic/port_name.h"
 
 #include <stdlib.h>
 

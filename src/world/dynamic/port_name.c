@@ -1,6 +1,6 @@
-#include "world/dynamic/port_name.h"
-
+/* A port's name: all that a client needs, as text that survives shells and files. */
 #include "base/error.h"
+#include "world/dynamic/port.h"
 
 #include <sodium/utils.h>
 

@@ -1,5 +1,0 @@
-/* Published names. */
-#pragma once
-
-/* Withdraws those that this process still has. */
-void names_close(void);
