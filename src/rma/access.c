@@ -49,7 +49,7 @@ static ALWAYS_INLINE int locate(struct window *window, struct location where, st
     int64_t start = where.displacement;
     if (window->flavor != SL_WIN_FLAVOR_DYNAMIC && where.count && where.type->size &&
         UNLIKELY(__builtin_mul_overflow(where.displacement, member->exposure->unit, &start) ||
-                 !exposure_holds(member->exposure, start, span)))
+                 exposure_lacks(member->exposure, start, span)))
         return report_range(member, where);
     *target = buffer_of((void *)(uintptr_t)start, where.count, where.type);
     return LIKELY(member->access) ? SL_SUCCESS : enter_common_epoch(member, where);

@@ -50,7 +50,7 @@ bool operation_locate(const struct member *member, const struct operation *opera
                      operation->address);
     struct span span;
     if ((typed && !place->type) || !find_span(place, operation->offset, &span) ||
-        (!dynamic && !exposure_holds(&window->exposures[window->rank], operation->address, span)))
+        (!dynamic && exposure_lacks(&window->exposures[window->rank], operation->address, span)))
         protocol_violated(&member->peer->link, "a one-sided operation outside the window");
     return !dynamic || dynamic_holds(window, place, operation->offset, bytes, outside);
 }

@@ -20,11 +20,11 @@ struct exposure {
     int error;
 };
 
-static inline bool exposure_holds(const struct exposure *exposure, int64_t start,
-                                  struct span span) {
+static ALWAYS_INLINE bool exposure_lacks(const struct exposure *exposure, int64_t start,
+                                         struct span span) {
     int64_t first;
-    return !__builtin_add_overflow(start, span.offset, &first) && first >= 0 &&
-           first <= exposure->size - span.bytes;
+    return UNLIKELY(__builtin_add_overflow(start, span.offset, &first) || first < 0 ||
+                    first > exposure->size - span.bytes);
 }
 
 enum access_state {
