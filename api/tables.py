@@ -8,6 +8,8 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ABIS = ("standard", "openmpi", "mpich")
 FLAGS = {
+    "endpoint",
+    "query",
     *ABIS,
     *("hot", "anytime", "unlocked", "tool", "own_handler", "file_errors", "apart"),
     *("collective", "says_size", "small", "twin"),

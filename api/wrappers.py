@@ -7,6 +7,7 @@ from tables import Call, Parameter
 
 WIDE = {"MPI_Aint", "MPI_Count", "MPI_Offset", "int64_t"}
 # The handles that lead to an error handler.
+SCOPES = {"MPI_Comm": "comm", "MPI_Win": "win", "MPI_Message": "message", "MPI_Request": ""}
 OWNERS = {
     **dict.fromkeys(("MPI_Comm", "MPI_Win", "MPI_Session"), "as_object({})"),
     "MPI_File": "as_file_or_default({})",
@@ -239,6 +240,16 @@ class Wrapper:
                 return f"owner_of_group({p.name}_)"
         return "NULL"
 
+    def scope(self) -> str:
+        """Whose lock the call takes. Its handles have not been checked yet."""
+        p = next(p for p in self.parameters if p.kind.c_type in SCOPES and p.direction != "out")
+        handle = p.name if p.direction == "in" or p.length else f"*{p.name}"
+        if p.kind.c_type == "MPI_Request":
+            pointer = f"&{p.name}" if handle == p.name and not p.length else p.name
+            return f"scope_of_requests({p.length or 1}, {pointer})"
+        found = f"{SCOPES[p.kind.c_type]}_in({handle})"
+        return f"scope_of({found if handle == p.name else f'{p.name} ? {found} : NULL'})"
+
     def own_block(self, p: Parameter, other: Parameter) -> list[str]:
         """The address, count and type of this process's part of a buffer."""
         rank = f"{self.comm}->rank"
@@ -268,9 +279,11 @@ class Wrapper:
         if call.result:
             yield f"return {call.function}({', '.join(call.arguments)});"
             return
-        if "unlocked" not in flags:
-            anytime = flags & {"anytime", "tool"}
-            yield "engine_enter_from_any_thread();" if anytime else "engine_enter();"
+        unlocked = flags & {"unlocked", "query"}
+        if flags & {"endpoint", "collective"}:
+            yield f"if (!lock_enter_alone()) lock_enter_threaded({self.scope()});"
+        elif not unlocked:
+            yield "engine_enter();"
         for p in sorted(self.parameters, key=self.check_order):
             getattr(self, "add_" + self.shape(p))(p)
         if "apart" in flags:
@@ -284,7 +297,7 @@ class Wrapper:
                 yield "engine_leave();"
             yield "return tool_error_out(error);"
         else:
-            ending = "call_end_unlocked" if "unlocked" in flags else "call_end"
+            ending = "call_end_unlocked" if unlocked else "call_end"
             yield f'return {ending}(error, "{call.name}", owner);'
 
     def checked_call(self) -> Iterator[str]:

@@ -1,9 +1,7 @@
 #include "abi/completion.h"
 
-#include "abi/checks.h"
 #include "abi/error_codes.h"
-#include "abi/raise.h"
-#include "abi/status.h"
+#include "abi/wrapper.h"
 #include "engine/engine.h"
 #include "engine/generalized.h"
 #include "engine/wait.h"
@@ -21,6 +19,7 @@ struct search {
     int found;            /* Its position, or MPI_UNDEFINED. */
     int passed;           /* Active requests before it. */
     struct peer *awaited; /* The one peer that all the pending ones seen depend on, or NULL. */
+    int scope;            /* Likewise, their endpoint. */
 };
 
 static struct batch to_retire(int count, MPI_Request *handles) {
@@ -85,6 +84,17 @@ static ALWAYS_INLINE int finish_among_others(struct batch batch, int position,
     return SL_SUCCESS;
 }
 
+static int common_scope(int scope, const struct request *request) {
+    int own = request ? request->object.endpoint : NO_ENDPOINT;
+    return scope == NO_ENDPOINT || scope == own ? own : own == NO_ENDPOINT ? scope : ALL_ENDPOINTS;
+}
+
+int scope_of_requests(int count, const MPI_Request *handles) {
+    int scope = NO_ENDPOINT;
+    for (int i = 0; handles && i < count; i++) scope = common_scope(scope, request_in(handles[i]));
+    return scope;
+}
+
 static ALWAYS_INLINE int scan(struct batch batch, struct search *search) {
     search->found = MPI_UNDEFINED;
     search->passed = 0;
@@ -96,10 +106,12 @@ static ALWAYS_INLINE int scan(struct batch batch, struct search *search) {
         if (request->state == search->wanted) {
             search->found = i;
             search->awaited = request->awaited;
+            search->scope = request->object.endpoint;
             break;
         }
-        bool agrees = !search->passed++ || search->awaited == request->awaited;
-        search->awaited = agrees ? request->awaited : NULL;
+        bool first = !search->passed++;
+        search->awaited = first || search->awaited == request->awaited ? request->awaited : NULL;
+        search->scope = common_scope(first ? NO_ENDPOINT : search->scope, request);
     }
     return SL_SUCCESS;
 }
@@ -113,17 +125,32 @@ static bool in_vain(const struct search *search) {
 static ALWAYS_INLINE int test(struct batch batch, struct search *search) {
     int error = scan(batch, search);
     if (error || !in_vain(search)) return error;
-    if (engine_poll()) error = scan(batch, search);
-    if (!error && in_vain(search)) wait_tested_in_vain(NULL, search->awaited);
+    if (engine_poll(endpoint_in(search->scope)) || lock_is_threaded()) error = scan(batch, search);
+    if (!error && in_vain(search))
+        wait_tested_in_vain(endpoint_in(search->scope), NULL, search->awaited);
     return error;
+}
+
+static void set_followers(struct batch batch, struct wait *follower) {
+    for (int i = 0; i < batch.count; i++) {
+        struct request *request = request_in(batch.handles[i]);
+        if (request && request != &request_finished) request->follower = follower;
+    }
 }
 
 static int wait_for_any(struct batch batch, struct search *search) {
     int error = scan(batch, search);
     if (error || !in_vain(search)) return error;
-    struct wait wait = wait_begin_for(WAIT_ANY_REQUEST, NULL, search->awaited);
+    struct wait wait =
+        wait_begin_for(endpoint_in(search->scope), WAIT_ANY_REQUEST, NULL, search->awaited);
     do {
-        wait_step(&wait);
+        if (wait_should_follow(&wait)) {
+            set_followers(batch, &wait);
+            wait_follow(&wait);
+            set_followers(batch, NULL);
+        } else {
+            wait_step(&wait);
+        }
         error = scan(batch, search);
     } while (!error && in_vain(search));
     wait_end(&wait);
@@ -165,7 +192,8 @@ static int finish_some(struct batch batch, const struct search *search, int *don
     *done = search->found == MPI_UNDEFINED && !search->passed ? MPI_UNDEFINED : 0;
     if (search->found == MPI_UNDEFINED) return SL_SUCCESS;
     /* Or else a request that is always complete would keep the others from ever being so. */
-    if (batch.count > 1) engine_poll();
+    int scope = batch.count > 1 ? scope_of_requests(batch.count, batch.handles) : NO_ENDPOINT;
+    if (scope != NO_ENDPOINT) engine_poll(endpoint_in(scope));
     for (int i = search->found; i < batch.count; i++) {
         struct request *request;
         int error = look_up(batch, i, &request);

@@ -63,6 +63,7 @@ static int invoke_handler(struct object *owner, int code) {
 }
 
 int call_fail(int error, const char *call, struct object *owner) {
+    lock_widen();
     struct object *kept = blamed;
     int in_status = error == SL_ERR_IN_STATUS ? error_in_status : SL_SUCCESS;
     blamed = NULL;

@@ -27,7 +27,7 @@ static ALWAYS_INLINE int call_end(int error, const char *call, struct object *ow
 
 static inline int call_end_unlocked(int error, const char *call, struct object *owner) {
     if (LIKELY(!error)) return MPI_SUCCESS;
-    engine_enter_from_any_thread();
+    engine_enter();
     return call_fail(error, call, owner);
 }
 

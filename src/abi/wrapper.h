@@ -44,6 +44,13 @@ static inline struct object *as_object(void *object) {
     return object;
 }
 
+/* The locks that a call on this object, which may be NULL, needs. */
+static inline int scope_of(const void *object) {
+    return object ? ((const struct object *)object)->endpoint : ALL_ENDPOINTS;
+}
+
+int scope_of_requests(int count, const MPI_Request *handles);
+
 static inline struct object *as_file_or_default(struct file *file) {
     return file ? as_object(file) : &default_file.object;
 }

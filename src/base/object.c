@@ -1,8 +1,10 @@
 #include "base/object.h"
 
+#include "base/deferred.h"
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,29 +28,53 @@ static const char *const plural_names[OBJECT_KINDS] = {
     [OBJECT_SESSION] = "sessions",
 };
 
+/* Threads on different endpoints make requests at once. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+/* The word before an array of slots holds the array that it replaced. */
 static bool grow(struct object_table *table) {
     size_t capacity = min_size(max_size(FIRST_CAPACITY, 2 * (size_t)table->capacity), MAX_CAPACITY);
     if (capacity == table->capacity) return false;
-    struct object **slots = reallocarray(table->slots, capacity, sizeof(struct object *));
-    if (!slots) return false;
-    table->slots = slots;
     uint32_t *free_slots = reallocarray(table->free_slots, capacity, sizeof *free_slots);
     if (!free_slots) return false;
     table->free_slots = free_slots;
+    void **slots = reallocarray(NULL, capacity + 1, sizeof *slots);
+    if (!slots) return false;
+    *slots++ = table->slots;
+    if (table->used) memcpy(slots, table->slots, table->used * sizeof *slots);
+    __atomic_store_n(&table->slots, (struct object **)slots, __ATOMIC_RELEASE);
     table->capacity = (uint32_t)capacity;
     return true;
 }
 
-int object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *)) {
-    struct object_table *table = &object_tables[kind];
-    if (!table->free_count && table->used == table->capacity && !grow(table))
-        return FAIL(SL_ERR_NO_MEM, "out of memory with %u %s alive; free those no longer needed",
-                    table->used, plural_names[kind]);
-    uint32_t slot = table->free_count ? table->free_slots[--table->free_count] : table->used++;
+static bool take_slot(struct object_table *table, struct object *object) {
+    if (!table->free_count && table->used == table->capacity && !grow(table)) return false;
+    uint32_t slot = table->free_count ? table->free_slots[--table->free_count] : table->used;
+    object->index = slot + OBJECT_FIRST_INDEX;
     table->slots[slot] = object;
+    if (slot == table->used) __atomic_store_n(&table->used, slot + 1, __ATOMIC_RELEASE);
+    return true;
+}
+
+int object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *)) {
     *object = (struct object){
-        .index = slot + OBJECT_FIRST_INDEX, .kind = kind, .references = 1, .destroy = destroy};
-    return SL_SUCCESS;
+        .kind = kind, .endpoint = ALL_ENDPOINTS, .references = 1, .destroy = destroy};
+    bool shared = deferred_work.needed;
+    if (shared) pthread_mutex_lock(&mutex);
+    bool taken = take_slot(&object_tables[kind], object);
+    if (shared) pthread_mutex_unlock(&mutex);
+    if (taken) return SL_SUCCESS;
+    return FAIL(SL_ERR_NO_MEM, "out of memory with %u %s alive; free those no longer needed",
+                object_tables[kind].used, plural_names[kind]);
+}
+
+static void release(void *object) {
+    object_release(object);
+}
+
+void object_destroy_later(struct object *object) {
+    object->references = 1;
+    defer(release, object);
 }
 
 void objects_blame_for_shortage(void) {
@@ -67,8 +93,11 @@ void objects_blame_for_shortage(void) {
 void object_forget(struct object *object) {
     struct object_table *table = &object_tables[object->kind];
     uint32_t slot = object->index - OBJECT_FIRST_INDEX;
+    bool shared = deferred_work.needed;
+    if (shared) pthread_mutex_lock(&mutex);
     table->slots[slot] = NULL;
     table->free_slots[table->free_count++] = slot;
+    if (shared) pthread_mutex_unlock(&mutex);
 }
 
 void *object_new(size_t bytes, enum object_kind kind, void (*destroy)(struct object *)) {
@@ -90,7 +119,10 @@ void object_tables_trim(void) {
     for (struct object_table *table = object_tables; table < object_tables + OBJECT_KINDS;
          table++) {
         if (table->free_count != table->used) continue;
-        free(table->slots);
+        for (void **slots = (void **)table->slots, **older; slots; slots = older) {
+            older = slots[-1];
+            free(slots - 1);
+        }
         free(table->free_slots);
         *table = (struct object_table){0};
     }

@@ -22,10 +22,14 @@ enum object_kind {
 /* Indexes below this are left to predefined objects, which are static and are in no table. */
 enum { OBJECT_FIRST_INDEX = 4096 };
 
+/* See engine/endpoint.h. Most objects belong to them all, and some that never change to none. */
+enum { ENDPOINTS = 16, ALL_ENDPOINTS = ENDPOINTS, NO_ENDPOINT };
+
 /* The first member of its object, so a pointer to one is a pointer to the other. */
 struct object {
     uint32_t index; /* Unique within the kind. MPICH's handles and Fortran's are made from it. */
-    enum object_kind kind;
+    uint8_t kind;
+    uint8_t endpoint; /* Whose lock guards it. */
     size_t references;
     void (*destroy)(struct object *object); /* Runs when the last reference goes. */
 };
@@ -35,6 +39,8 @@ struct object {
 #define OBJECT_PREDEFINED(object_kind, handle) \
     { .index = (handle), .kind = (object_kind), .references = SIZE_MAX / 2 }
 
+/* A thread may look up a handle while another makes an object, so an array of slots that has been
+ * outgrown is kept. */
 struct object_table {
     struct object **slots; /* By index less OBJECT_FIRST_INDEX; NULL where free. */
     uint32_t *free_slots;
@@ -61,7 +67,8 @@ void object_tables_trim(void);
 /* The object with this index, or NULL. Does not find predefined objects. */
 static inline struct object *object_at(enum object_kind kind, uint32_t index) {
     uint32_t slot = index - OBJECT_FIRST_INDEX;
-    return slot < object_tables[kind].used ? object_tables[kind].slots[slot] : NULL;
+    if (slot >= __atomic_load_n(&object_tables[kind].used, __ATOMIC_ACQUIRE)) return NULL;
+    return __atomic_load_n(&object_tables[kind].slots, __ATOMIC_ACQUIRE)[slot];
 }
 
 static inline bool object_is_predefined(const struct object *object) {
@@ -74,6 +81,18 @@ static inline void object_retain(struct object *object) {
 
 static inline void object_release(struct object *object) {
     if (--object->references == 0) object->destroy(object);
+}
+
+/* Has an object with no reference left destroyed as deferred work. */
+void object_destroy_later(struct object *object);
+
+/* For datatypes and operations, which threads on different endpoints use at once. */
+static inline void object_retain_shared(struct object *object) {
+    __atomic_add_fetch(&object->references, 1, __ATOMIC_RELAXED);
+}
+
+static inline void object_release_shared(struct object *object) {
+    if (!__atomic_sub_fetch(&object->references, 1, __ATOMIC_ACQ_REL)) object_destroy_later(object);
 }
 
 /* Adds to the error last recorded which objects have piled up, if any have. */

@@ -35,8 +35,6 @@ struct detached {
     _Alignas(ALIGNMENT) char spare[256];
 };
 
-static struct detached *kept; /* The one freed last, for the next to use. */
-
 /* Memory. */
 
 void *collective_memory(struct collective *collective, size_t bytes) {
@@ -81,13 +79,16 @@ void collective_rewind(struct collective *collective, struct memory_mark mark) {
 
 static void free_detached(struct collective *collective) {
     free_memory(collective, NULL);
-    if (kept) free(kept);
-    kept = CONTAINER_OF(collective, struct detached, collective);
+    void **kept = &collective->comm->user.endpoint->spare_collective;
+    if (*kept) free(*kept);
+    *kept = CONTAINER_OF(collective, struct detached, collective);
 }
 
 void coll_close(void) {
-    free(kept);
-    kept = NULL;
+    FOR_EACH_ENDPOINT (endpoint) {
+        free(endpoint->spare_collective);
+        endpoint->spare_collective = NULL;
+    }
     channels_close();
 }
 
@@ -108,10 +109,8 @@ static void message_completed(struct request *request) {
 static void follow_message(struct collective *collective, int error, struct request *request) {
     if (error) {
         collective_fail(collective, error);
-    } else if (request_pending(request)) {
+    } else if (request_listen(request, message_completed, collective)) {
         collective->messages++;
-        request->listener = collective;
-        request->completed = message_completed;
     } else {
         end_message(collective, request);
     }
@@ -211,7 +210,8 @@ static int run_blocking(struct collective *collective) {
     enum step step = advance(collective);
     /* Progress in shared memory starts a new wait, so that a busy rank does not fall asleep. */
     while (step != STEP_DONE) {
-        struct wait wait = wait_begin_for(WAIT_COLLECTIVE, collective, NULL);
+        struct wait wait =
+            wait_begin_for(collective->comm->user.endpoint, WAIT_COLLECTIVE, collective, NULL);
         for (collective->moved = false; step != STEP_DONE && !collective->moved;) {
             wait_step(&wait);
             step = advance(collective);
@@ -285,9 +285,11 @@ static void discard(struct collective *collective) {
 
 static void destroy_request(struct object *object) {
     struct collective *collective = CONTAINER_OF(object, struct collective, request.object);
-    visit_borrowed(collective, buffer_release, object_release);
-    request_destroy(&collective->request);
+    visit_borrowed(collective, buffer_release, object_release_shared);
+    struct comm *comm = collective->comm;
+    object_forget(object);
     discard(collective);
+    object_release(&comm->object);
 }
 
 static int make_request(struct collective *collective) {
@@ -303,8 +305,8 @@ static int make_request(struct collective *collective) {
     int error = request_init(&collective->request, &methods[collective->form.kind],
                              &collective->comm->object, destroy_request);
     if (error) return error;
-    visit_borrowed(collective, buffer_retain, object_retain);
-    task_init(&collective->task, step_task);
+    visit_borrowed(collective, buffer_retain, object_retain_shared);
+    task_init(&collective->task, collective->comm->user.endpoint, step_task);
     *collective->form.request = &collective->request;
     return collective->form.kind == COLL_NONBLOCKING ? start_request(&collective->request)
                                                      : SL_SUCCESS;
@@ -341,8 +343,9 @@ struct collective *collective_begin(struct collective_frame *frame, enum coll_op
                                     struct comm *comm, struct coll_form form) {
     struct detached *detached = NULL;
     if (form.kind != COLL_BLOCKING) {
-        detached = kept ? kept : allocate_bytes(sizeof *detached, "collective requests");
-        kept = NULL;
+        void **kept = &comm->user.endpoint->spare_collective;
+        detached = *kept ? *kept : allocate_bytes(sizeof *detached, "collective requests");
+        *kept = NULL;
     }
     struct collective *collective = detached ? &detached->collective : &frame->collective;
     collective->spare = detached ? detached->spare : frame->spare;

@@ -7,6 +7,7 @@
 #include "comm/revoke.h"
 #include "comm/session.h"
 #include "comm/topology.h"
+#include "host/host.h"
 #include "p2p/bsend.h"
 #include "p2p/retired.h"
 
@@ -41,11 +42,43 @@ static uint64_t mix(uint64_t value) {
     return value ^ value >> 31;
 }
 
+/* Four bits of an id name the endpoint that its minter would have it use. Counting never reaches
+ * them, and partitioned communication has the top two. */
+enum { ENDPOINT_SHIFT = 56 };
+#define ENDPOINT_BITS ((uint64_t)(ENDPOINTS - 1) << ENDPOINT_SHIFT)
+
+/* Communicators by endpoint; and as bits, those that were minted for and may be about to get one.
+ */
+static size_t endpoint_loads[ENDPOINTS];
+static unsigned endpoints_proposed;
+
+static uint64_t world_id(void) {
+    return mix(job.id) & ~(ENDPOINT_BITS | ENDPOINT_BITS >> 1);
+}
+
+static size_t load_of(int endpoint) {
+    return endpoint_loads[endpoint] + (endpoints_proposed >> endpoint & 1);
+}
+
+/* The report's counters have no owner but the first. */
+static int propose_endpoint(void) {
+    if (!engine_lock.threads_allowed || job.keeps_ledger) return 0;
+    int best = 1;
+    for (int endpoint = 2; endpoint < ENDPOINTS; endpoint++)
+        if (load_of(endpoint) < load_of(best)) best = endpoint;
+    endpoints_proposed |= 1U << best;
+    return best;
+}
+
 /* A job's ids count up from a base of its own, and its ranks take turns. The base itself is
- * MPI_COMM_WORLD's. Ids are distinct within a job; two jobs' bases are 64 random bits apart. */
-uint64_t comm_mint_id(void) {
+ * MPI_COMM_WORLD's. Ids are distinct within a job; two jobs' bases are 59 random bits apart. */
+static uint64_t next_id(void) {
     static uint64_t minted;
-    return mix(job.id) + CONTEXT_IDS * (++minted * (uint64_t)job.size + (uint64_t)job.rank);
+    return world_id() + CONTEXT_IDS * (++minted * (uint64_t)job.size + (uint64_t)job.rank);
+}
+
+uint64_t comm_mint_id(void) {
+    return next_id() | (uint64_t)propose_endpoint() << ENDPOINT_SHIFT;
 }
 
 uint64_t comm_derive_id(uint64_t seed, const void *data, size_t bytes) {
@@ -55,13 +88,31 @@ uint64_t comm_derive_id(uint64_t seed, const void *data, size_t bytes) {
         memcpy(&word, (const char *)data + done, min_size(sizeof word, bytes - done));
         id = mix(id ^ word);
     }
-    return id;
+    return (id & ~(ENDPOINT_BITS | ENDPOINT_BITS >> 1)) | (seed & ENDPOINT_BITS);
 }
 
-void comm_set_id(struct comm *comm, uint64_t id) {
+static bool shares_memory(const struct group *group) {
+    for (int rank = 0; group && rank < group->roster.size; rank++)
+        if (!host_reaches(roster_process(&group->roster, rank))) return false;
+    return true;
+}
+
+static void bind(struct comm *comm, uint64_t id, int endpoint) {
+    if (comm->user.endpoint) endpoint_loads[comm->object.endpoint]--;
+    endpoint_loads[endpoint]++;
+    endpoints_proposed &= ~(1U << endpoint);
     comm->user.id = id + CONTEXT_USER;
     comm->collective.id = id + CONTEXT_COLLECTIVE;
-    if (comm->local) comm_set_id(comm->local, id + CONTEXT_LOCAL);
+    context_bind(&comm->user, endpoint);
+    context_bind(&comm->collective, endpoint);
+    if (comm->local) bind(comm->local, id + CONTEXT_LOCAL, endpoint);
+}
+
+/* Networks serve only the first endpoint. Every member comes to the same answer. */
+void comm_set_id(struct comm *comm, uint64_t id) {
+    int endpoint = (int)((id & ENDPOINT_BITS) >> ENDPOINT_SHIFT);
+    bool may = endpoint && shares_memory(comm->group) && shares_memory(comm->remote);
+    bind(comm, id, may ? endpoint : 0);
     revocations_apply(comm);
 }
 
@@ -76,9 +127,9 @@ struct comm *comm_with_id(uint64_t id) {
 }
 
 void comm_retire_contexts(const struct comm *comm) {
-    if (comm->id_recurs) return;
-    context_retire(comm->user.id);
-    context_retire(comm->collective.id);
+    if (comm->id_recurs || !comm->user.endpoint) return;
+    context_retire(&comm->user);
+    context_retire(&comm->collective);
 }
 
 static void set_groups(struct comm *comm, struct group *group, struct group *remote) {
@@ -86,7 +137,7 @@ static void set_groups(struct comm *comm, struct group *group, struct group *rem
     comm->remote = remote ? group_retain(remote) : NULL;
     comm->rank = group->rank;
     comm->size = group->roster.size;
-    const struct roster *roster = remote ? &remote->roster : &group->roster;
+    struct roster *roster = remote ? &remote->roster : &group->roster;
     comm->addressable = comm->open_ranks = roster->size;
     comm->collective =
         (struct context){.rank = group->rank, .roster = roster, .owner = &comm->object};
@@ -108,8 +159,11 @@ static void release_parts(struct comm *comm) {
 }
 
 static void destroy(struct object *object) {
-    comm_retire_contexts((struct comm *)object);
-    release_parts((struct comm *)object);
+    struct comm *comm = (struct comm *)object;
+    if (!lock_allows_destroying(object)) return;
+    if (comm->user.endpoint) endpoint_loads[object->endpoint]--;
+    comm_retire_contexts(comm);
+    release_parts(comm);
     object_delete(object);
 }
 
@@ -119,7 +173,7 @@ int comm_new(struct group *group, struct group *remote, struct errhandler *handl
     if (!made) return SL_ERR_NO_MEM;
     made->errhandler = errhandler_retain(handler);
     set_groups(made, group, remote);
-    if (remote && comm_new(group, NULL, &errors_return, id + CONTEXT_LOCAL, &made->local)) {
+    if (remote && comm_new(group, NULL, &errors_return, 0, &made->local)) {
         destroy(&made->object);
         return SL_ERR_NO_MEM;
     }
@@ -140,9 +194,8 @@ static int open_predefined(struct comm *comm, int first, int size, uint64_t id, 
 
 int comm_open_predefined(struct errhandler *handler) {
     comm_world.errhandler = comm_self.errhandler = handler;
-    int error = open_predefined(&comm_world, 0, job.size, mix(job.id), "MPI_COMM_WORLD");
-    return error ? error
-                 : open_predefined(&comm_self, job.rank, 1, comm_mint_id(), "MPI_COMM_SELF");
+    int error = open_predefined(&comm_world, 0, job.size, world_id(), "MPI_COMM_WORLD");
+    return error ? error : open_predefined(&comm_self, job.rank, 1, next_id(), "MPI_COMM_SELF");
 }
 
 static void close_predefined(struct comm *comm) {

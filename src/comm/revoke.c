@@ -1,8 +1,9 @@
 #include "comm/revoke.h"
 
+#include "base/deferred.h"
 #include "base/list.h"
 #include "base/memory.h"
-#include "engine/state.h"
+#include "engine/engine.h"
 #include "p2p/retired.h"
 #include "p2p/revoked.h"
 
@@ -19,9 +20,8 @@ static struct list unclaimed = LIST_INIT(unclaimed);
 static void revoke_here(struct comm *comm) {
     comm->user.revoked = comm->collective.revoked = true;
     comm->open_ranks = 0;
-    engine.stirred = true;
     object_retain(&comm->object);
-    p2p_abandon(&comm->object);
+    p2p_abandon(&comm->user);
     comm_retire_contexts(comm);
     if (comm->local) revoke_here(comm->local);
     object_release(&comm->object);
@@ -42,24 +42,26 @@ int comm_revoke(struct comm *comm) {
 }
 
 int comm_is_revoked(const struct comm *comm, int *revoked) {
-    if (!comm->user.revoked) engine_poll();
+    if (!comm->user.revoked) engine_poll(NULL);
     *revoked = comm->user.revoked;
     return SL_SUCCESS;
 }
 
+static void apply(void *argument) {
+    struct revocation *revocation = argument;
+    struct comm *comm = comm_with_id(revocation->id);
+    if (comm) revoke_here(comm);
+    if (comm || context_is_retired(revocation->id))
+        free(revocation);
+    else
+        list_append(&unclaimed, &revocation->all);
+}
+
 static void revocation_arrived(struct peer *from, const void *header) {
     (void)from;
-    uint64_t id;
-    memcpy(&id, header, sizeof id);
-    struct comm *comm = comm_with_id(id);
-    if (comm) {
-        revoke_here(comm);
-        return;
-    }
-    if (context_is_retired(id)) return;
     struct revocation *revocation = must_have(allocate(1, sizeof *revocation, "revocations"));
-    revocation->id = id;
-    list_append(&unclaimed, &revocation->all);
+    memcpy(&revocation->id, header, sizeof revocation->id);
+    defer(apply, revocation);
 }
 
 void revocations_apply(struct comm *comm) {

@@ -60,9 +60,9 @@ void buffer_copy(const struct buffer *to, const struct buffer *from, size_t byte
 
 /* The program may free a datatype while an operation still uses it. */
 static inline void buffer_retain(const struct buffer *buffer) {
-    if (buffer->type) object_retain(&buffer->type->object);
+    if (buffer->type) object_retain_shared(&buffer->type->object);
 }
 
 static inline void buffer_release(const struct buffer *buffer) {
-    if (buffer->type) object_release(&buffer->type->object);
+    if (buffer->type) object_release_shared(&buffer->type->object);
 }

@@ -22,7 +22,7 @@ struct contents *contents_create(int combiner, bool large, size_t arguments,
                                   .type_count = type_count};
     for (size_t i = 0; i < type_count; i++) {
         contents->types[i] = types[i];
-        object_retain(&types[i]->object);
+        object_retain_shared(&types[i]->object);
     }
     return contents;
 }

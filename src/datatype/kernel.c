@@ -188,12 +188,11 @@ static op_kernel *location_kernel(bool min, const struct datatype *pair) {
     }
 }
 
+__attribute__((constructor)) static void probe_processor(void) {
+    wide = WIDE_SUPPORTED;
+}
+
 op_kernel *kernel_find(enum op_code code, const struct datatype *basic) {
-    static bool probed;
-    if (UNLIKELY(!probed)) {
-        wide = WIDE_SUPPORTED;
-        probed = true;
-    }
     if (code == OP_REPLACE) return keep_left;
     if (code == OP_NO_OP) return keep_right;
     const struct format_kernels *kernels = &by_format[basic->format];

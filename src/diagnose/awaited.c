@@ -53,8 +53,9 @@ static void add_group(struct bytes *set, const struct group *group) {
 
 static void add_everyone(struct bytes *set) {
     span_add(set, process_of(job.id, 0), process_of(job.id, job.size));
-    for (size_t slot = 0; slot < peer_table.slot_count; slot++)
-        if (peer_table.slots[slot]) add_peer(set, peer_table.slots[slot]);
+    const struct peer_table *peers = &FIRST_ENDPOINT->peers;
+    for (size_t slot = 0; slot < peers->slot_count; slot++)
+        if (peers->slots[slot]) add_peer(set, peers->slots[slot]);
 }
 
 static void add_members(struct bytes *set, const void *owner) {
@@ -95,16 +96,17 @@ static const void *owner_of(const struct wait *wait) {
 }
 
 void awaited_add(struct bytes *set, const struct vain_test *test) {
-    LIST_FOR_EACH (node, &waits_under_way) {
-        const struct wait *wait = CONTAINER_OF(node, struct wait, all);
-        /* A lock's holder may be any rank of the window. */
-        if (wait->awaited && wait->reason != WAIT_TARGET)
-            add_peer(set, wait->awaited);
-        else if (wait->reason == WAIT_ANY_REQUEST)
-            add_pending_requests(set);
-        else
-            add_members(set, owner_of(wait));
-    }
+    FOR_EACH_ENDPOINT (endpoint)
+        LIST_FOR_EACH (node, &endpoint->waits) {
+            const struct wait *wait = CONTAINER_OF(node, struct wait, all);
+            /* A lock's holder may be any rank of the window. */
+            if (wait->awaited && wait->reason != WAIT_TARGET)
+                add_peer(set, wait->awaited);
+            else if (wait->reason == WAIT_ANY_REQUEST)
+                add_pending_requests(set);
+            else
+                add_members(set, owner_of(wait));
+        }
     if (!test) return;
     if (test->awaited)
         add_peer(set, test->awaited);

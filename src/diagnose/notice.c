@@ -9,6 +9,7 @@
 #include "diagnose/observe.h"
 #include "diagnose/standstill.h"
 #include "diagnose/sweep.h"
+#include "engine/events.h"
 #include "p2p/overflow.h"
 #include "world/diagnosis.h"
 
@@ -19,16 +20,14 @@
 
 static struct anchor anchor = {.waits = &wait_state,
                                .lock = &engine_lock,
-                               .peers = &peer_table,
+                               .endpoints = endpoints,
+                               .endpoints_in_use = &endpoints_in_use,
                                .objects = object_tables,
                                .predefined = {&comm_world, &comm_self},
-                               .posted = &posted_queue,
-                               .unexpected = &unexpected_queue,
-                               .posted_dated = &posted_dated,
                                .aside = &overflow_bytes};
 
 static int64_t when_resting(int64_t now) {
-    posted_date_new();
+    FOR_EACH_ENDPOINT (endpoint) posted_date_new(&endpoint->p2p->queues);
     return (int64_t)min_size((size_t)deserter_look(now), (size_t)sweep_take_part(now));
 }
 
@@ -78,7 +77,7 @@ void diagnosis_open(void) {
     notice->mark = NOTICE_MARK;
     sweep_open();
     standstill_open();
-    wait_state.when_resting = when_resting;
+    events.resting = when_resting;
 }
 
 void diagnosis_leaving(void) {
@@ -86,7 +85,7 @@ void diagnosis_leaving(void) {
 }
 
 void diagnosis_close(void) {
-    wait_state.when_resting = NULL;
+    events.resting = NULL;
     sweep_close();
     standstill_close();
 }

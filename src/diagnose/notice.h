@@ -5,19 +5,18 @@
 #include "comm/comm.h"
 #include "engine/wait.h"
 #include "host/layout.h"
-#include "p2p/match.h"
+#include "p2p/state.h"
 
 /* Where a rank keeps what a snapshot is made of. The pointers hold in that rank only. */
 struct anchor {
     process_id identity;
     const struct wait_state *waits;
     const struct engine_lock *lock;
-    const struct peer_table *peers;
+    const struct endpoint *endpoints;
+    const atomic_uint *endpoints_in_use;
     const struct object_table *objects;
     const struct comm *predefined[2];
-    const struct match_queue *posted, *unexpected;
-    const uint64_t *posted_dated;
-    const size_t *aside;
+    const _Atomic size_t *aside;
     const char *const *host_names;
     const char *program;
 };

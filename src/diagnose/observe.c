@@ -14,18 +14,20 @@ enum { PAGE = 4096, SLOTS_AT_ONCE = 256, MOST_SLOTS = 1 << 22, IDLE_SCOPES = 32 
 struct observer {
     pid_t pid;
     struct anchor anchor;
-    struct rest rest; /* Zeroes unless the rank is resting. */
+    struct rest rest;      /* Zeroes unless the rank is resting. */
+    uint64_t posted_dated; /* Of the queue that is being read. */
     size_t limit, awaited;
     struct snapshot *snapshot;
 };
 
 uint32_t observe_layout(void) {
     static const size_t sizes[] = {
-        sizeof(struct anchor),     sizeof(struct wait_state), sizeof(struct peer),
-        sizeof(struct send),       sizeof(struct receive),    sizeof(struct arrival),
-        sizeof(struct comm),       sizeof(struct collective), sizeof(struct window),
-        sizeof(struct summary),    sizeof(struct member),     sizeof(struct coll_state),
-        sizeof(struct rank_entry), sizeof(struct notice),     offsetof(struct rank_entry, pid)};
+        sizeof(struct anchor),     sizeof(struct wait_state),       sizeof(struct peer),
+        sizeof(struct endpoint),   sizeof(struct p2p_state),        sizeof(struct send),
+        sizeof(struct receive),    sizeof(struct arrival),          sizeof(struct comm),
+        sizeof(struct collective), sizeof(struct window),           sizeof(struct summary),
+        sizeof(struct member),     sizeof(struct coll_state),       sizeof(struct rank_entry),
+        sizeof(struct notice),     offsetof(struct rank_entry, pid)};
     uint32_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) digest = digest * 131 + (uint32_t)sizes[i];
     for (const char *c = SLUICE_VERSION; *c; c++) digest = digest * 131 + (uint8_t)*c;
@@ -179,14 +181,12 @@ static void visit_request(struct observer *observer, const void *address) {
 static void visit_posted(struct observer *observer, const void *node) {
     const struct receive *address = CONTAINER_OF(node, struct receive, posted.order);
     struct receive receive;
-    uint64_t dated;
     if (!OBSERVE(observer->pid, receive, address)) return;
-    OBSERVE(observer->pid, dated, observer->anchor.posted_dated);
     struct item item =
         message_item(ITEM_RECEIVE, receive.posted.pattern,
                      peer_rank(observer, receive.request.awaited), receive.sink.buffer.bytes);
     item.has_bytes = !receive.claiming;
-    if (receive.posted.number <= dated) item.age = age_of(receive.posted.date);
+    if (receive.posted.number <= observer->posted_dated) item.age = age_of(receive.posted.date);
     item.awaited = is_awaited(observer, &receive.request, address);
     add(observer, item);
 }
@@ -275,12 +275,9 @@ static void name_window(struct observer *observer, const void *address) {
 }
 
 static void visit_peer(struct observer *observer, const void *address) {
-    struct traffic traffic, *sum = &observer->snapshot->summary.traffic;
+    struct traffic traffic;
     OBSERVE(observer->pid, traffic, &((const struct peer *)address)->traffic);
-    sum->sent.messages += traffic.sent.messages;
-    sum->sent.bytes += traffic.sent.bytes;
-    sum->received.messages += traffic.received.messages;
-    sum->received.bytes += traffic.received.bytes;
+    traffic_add(&observer->snapshot->summary.traffic, &traffic);
 }
 
 /* Adds what the rank waits for, unless that is among its requests. */
@@ -311,15 +308,45 @@ static void add_wait(struct observer *observer) {
     }
 }
 
-static void read_activity(struct observer *observer, struct summary *summary) {
+bool observe_is_inside(pid_t pid, const struct engine_lock *address, bool *inside) {
+    struct engine_lock lock;
+    if (!OBSERVE(pid, lock, address)) return false;
+    *inside = lock.depth;
+    for (int number = 0; number < ENDPOINTS; number++)
+        *inside |= lock.endpoints[number].mutex.taken;
+    return true;
+}
+
+/* Reads those that are in use, and returns how many there are. */
+static int read_endpoints(const struct observer *observer, struct endpoint *copies) {
+    unsigned in_use;
+    int count = 0;
+    observe_bytes(observer->pid, &in_use, observer->anchor.endpoints_in_use, sizeof in_use);
+    for (int number = 0; number < ENDPOINTS; number++)
+        if (in_use >> number & 1)
+            count += OBSERVE(observer->pid, copies[count], &observer->anchor.endpoints[number]);
+    return count;
+}
+
+static void visit_endpoint(struct observer *observer, const struct endpoint *copy) {
+    const struct match_queues *queues = &copy->p2p->queues;
+    traffic_add(&observer->snapshot->summary.traffic, &copy->peers.former);
+    visit_slots(observer, (const void *)copy->peers.slots, copy->peers.slot_count, visit_peer);
+    if (!OBSERVE(observer->pid, observer->posted_dated, &queues->posted_dated)) return;
+    visit_queue(observer, &queues->posted, visit_posted);
+    visit_queue(observer, &queues->unexpected, visit_unexpected);
+}
+
+static void read_activity(struct observer *observer, uint64_t achievements,
+                          struct summary *summary) {
     struct wait_state waits;
-    int depth;
+    bool inside = false;
     OBSERVE(observer->pid, waits, observer->anchor.waits);
-    OBSERVE(observer->pid, depth, &observer->anchor.lock->depth);
+    observe_is_inside(observer->pid, observer->anchor.lock, &inside);
     summary->taken = clock_nanoseconds();
     summary->waited = waits.waited;
-    summary->state = depth ? STATE_IN_MPI : STATE_COMPUTING;
-    if (!waits.rest.since || waits.rest.achievements != waits.achievements) return;
+    summary->state = inside ? STATE_IN_MPI : STATE_COMPUTING;
+    if (!waits.rest.since || waits.rest.achievements != achievements) return;
     observer->rest = waits.rest;
     summary->state = STATE_WAITING;
     summary->awaits_any = waits.rest.reason == WAIT_ANY_REQUEST;
@@ -344,16 +371,15 @@ bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
     OBSERVE(pid, host, &anchor->host_names[notice->host]);
     observe_name(pid, summary->host, host, sizeof summary->host);
     observe_name(pid, summary->program, anchor->program, sizeof summary->program);
-    read_activity(&observer, summary);
 
-    struct peer_table peers;
-    OBSERVE(pid, peers, anchor->peers);
-    summary->traffic = peers.former;
-    visit_slots(&observer, (const void *)peers.slots, peers.slot_count, visit_peer);
-
-    OBSERVE(pid, summary->queue_bytes, anchor->aside);
-    visit_queue(&observer, anchor->posted, visit_posted);
-    visit_queue(&observer, anchor->unexpected, visit_unexpected);
+    struct endpoint copies[ENDPOINTS];
+    int count = read_endpoints(&observer, copies);
+    uint64_t achievements = 0;
+    for (int i = 0; i < count; i++) achievements += copies[i].achievements;
+    read_activity(&observer, achievements, summary);
+    observe_bytes(pid, &summary->queue_bytes, anchor->aside, sizeof *anchor->aside);
+    for (int i = 0; i < count; i++)
+        if (copies[i].p2p) visit_endpoint(&observer, &copies[i]);
     visit_objects(&observer, OBJECT_REQUEST, visit_request);
     visit_objects(&observer, OBJECT_WINDOW, add_locks);
     if (summary->state == STATE_WAITING) add_wait(&observer);

@@ -21,3 +21,6 @@ void observe_name(pid_t pid, char *to, const char *from, size_t room);
  * cannot be read. */
 bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
                   struct snapshot *snapshot);
+
+/* Whether a thread of the rank is in an MPI call. False if its lock cannot be read. */
+bool observe_is_inside(pid_t pid, const struct engine_lock *address, bool *inside);

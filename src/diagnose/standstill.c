@@ -17,6 +17,7 @@
 #include "boot/boot.h"
 #include "diagnose/awaited.h"
 #include "diagnose/stillness.h"
+#include "engine/events.h"
 #include "os/futex.h"
 #include "p2p/fetch.h"
 #include "p2p/held.h"
@@ -48,6 +49,7 @@ struct token {
 };
 
 static struct list arrived = LIST_INIT(arrived);
+static atomic_bool any_arrived, tested_widely;
 static bool closed;
 
 static process_id self(void) {
@@ -55,13 +57,13 @@ static process_id self(void) {
 }
 
 static void relieve(const struct vain_test *test, enum overflow_pace pace) {
-    if (list_empty(&flows_with_held_sends)) return;
     struct bytes awaited = {0};
-    awaited_add(&awaited, test);
-    LIST_FOR_EACH (node, &flows_with_held_sends) {
-        struct flow *flow = CONTAINER_OF(node, struct flow, held.flows);
-        if (span_with(&awaited, flow->peer->link.process)) held_set_aside(flow, pace);
-    }
+    FOR_EACH_ENDPOINT (endpoint)
+        LIST_FOR_EACH (node, &endpoint->p2p->holding) {
+            struct flow *flow = CONTAINER_OF(node, struct flow, held.flows);
+            if (!awaited.length) awaited_add(&awaited, test);
+            if (span_with(&awaited, flow->peer->link.process)) held_set_aside(flow, pace);
+        }
     bytes_free(&awaited);
 }
 
@@ -75,7 +77,7 @@ static bool visit(struct token *token, const struct vain_test *test) {
     switch (header->lap) {
     case GATHER:
         /* This rank sends tokens too, over part of the same set. Of a cycle, one has to yield. */
-        if (fetch_needed() && header->origin < self()) return false;
+        if (fetch_holders && header->origin < self()) return false;
         awaited_add(&token->members, test);
         header->balance += stillness_activity();
         break;
@@ -108,7 +110,7 @@ static bool begin_next_lap(struct token *token) {
 }
 
 static struct peer *peer_if_known(process_id process) {
-    return process_job(process) == job.id ? peer_of(process) : peer_find(process);
+    return process_job(process) == job.id ? peer_of(process) : peer_find(FIRST_ENDPOINT, process);
 }
 
 /* Processes of two jobs may have no way to each other, except by those that introduced them. */
@@ -157,6 +159,7 @@ static void token_free(struct token *token) {
 static void token_filled(struct sink *sink) {
     struct token *token = CONTAINER_OF(sink, struct token, sink);
     list_append(&arrived, &token->all);
+    any_arrived = true;
     if (closed) token_free(token);
 }
 
@@ -178,9 +181,10 @@ static void token_taken(struct peer *from, const void *header) {
 }
 
 static void carry_arrivals(const struct vain_test *test) {
+    any_arrived = false;
     while (!list_empty(&arrived)) {
         struct token *token = CONTAINER_OF(arrived.next, struct token, all);
-        struct peer *from = peer_find(token->from);
+        struct peer *from = peer_find(FIRST_ENDPOINT, token->from);
         if (from) peer_signal_quietly(from, PACKET_TOKEN_TAKEN, NULL, 0);
         carry(token, test);
         token_free(token);
@@ -196,10 +200,10 @@ static void send_token(const struct vain_test *test) {
 
 /* Returns the nanoseconds until the next. */
 static int64_t send_token_if_due(const struct vain_test *test, int64_t now) {
-    static uint64_t events;
+    static uint64_t changes;
     static int64_t interval, due;
-    if (events != wait_state.achievements + fetch_needs_told) {
-        events = wait_state.achievements + fetch_needs_told;
+    if (changes != wait_achievements() + fetch_needs_told) {
+        changes = wait_achievements() + fetch_needs_told;
         interval = FIRST_INTERVAL;
     } else if (now < due) {
         return due - now;
@@ -214,46 +218,62 @@ static int64_t send_token_if_due(const struct vain_test *test, int64_t now) {
 /* A receiver may keep busy for ever while a test loop, or another of its threads, looks out for a
  * message that lies behind held ones. It is never still, so it asks for relief itself, unless it is
  * draining some flood and may well come to the others next. */
-static void relieve_if_busy(const struct vain_test *test, int64_t now) {
+static void relieve_if_busy(int64_t now) {
     static uint64_t achievements, needs_told;
     static int64_t looked_at;
-    static bool tested_widely;
-    if (test && !test->awaited) tested_widely = true;
-    if (test && test->awaited && test->awaited->flow) test->awaited->flow->fetch.tested = true;
     if (now - looked_at < LONGEST_INTERVAL) return;
-    bool busy_elsewhere = achievements != wait_state.achievements && needs_told == fetch_needs_told;
+    bool busy_elsewhere = achievements != wait_achievements() && needs_told == fetch_needs_told;
     struct bytes awaited = {0};
-    if (busy_elsewhere && engine_lock.threaded) awaited_add(&awaited, NULL);
-    LIST_FOR_EACH (node, &flows_holding_for_us) {
-        struct flow *flow = CONTAINER_OF(node, struct flow, fetch.holders);
-        if (busy_elsewhere &&
-            (tested_widely || flow->fetch.tested || span_with(&awaited, flow->peer->link.process)))
-            peer_signal_quietly(flow->peer, PACKET_RELIEF, NULL, 0);
-        flow->fetch.tested = false;
-    }
+    if (busy_elsewhere && lock_is_threaded()) awaited_add(&awaited, NULL);
+    FOR_EACH_ENDPOINT (endpoint)
+        LIST_FOR_EACH (node, &endpoint->p2p->holders) {
+            struct flow *flow = CONTAINER_OF(node, struct flow, fetch.holders);
+            if (busy_elsewhere && (tested_widely || flow->fetch.tested ||
+                                   span_with(&awaited, flow->peer->link.process)))
+                peer_signal_quietly(flow->peer, PACKET_RELIEF, NULL, 0);
+            flow->fetch.tested = false;
+        }
     bytes_free(&awaited);
-    achievements = wait_state.achievements;
+    achievements = wait_achievements();
     needs_told = fetch_needs_told;
     looked_at = now;
     tested_widely = false;
 }
 
+static void note_test(const struct vain_test *test) {
+    const struct peer *peer = test->awaited;
+    if (!peer && !tested_widely) tested_widely = true;
+    if (!peer) return;
+    FOR_EACH_ENDPOINT (endpoint) {
+        const struct peer *twin =
+            lock_holds(endpoint) ? peer_find(endpoint, peer->link.process) : NULL;
+        if (twin && twin->flow) twin->flow->fetch.tested = true;
+    }
+}
+
+/* This stops every thread, so it waits for a token or for an interval to pass. */
 static int64_t when_idle(const struct vain_test *test) {
-    if (UNLIKELY(!list_empty(&arrived))) carry_arrivals(test);
-    if (LIKELY(!fetch_needed())) return FOREVER;
-    int64_t now = clock_nanoseconds();
-    relieve_if_busy(test, now);
+    static _Atomic int64_t next_look;
+    if (LIKELY(!any_arrived && !fetch_holders)) return FOREVER;
+    if (test) note_test(test);
+    int64_t now = clock_nanoseconds(), until_look = next_look - now;
+    if (!any_arrived && until_look > 0) return until_look;
+    lock_widen();
+    carry_arrivals(test);
+    if (!fetch_holders) return FOREVER;
+    next_look = now + FIRST_INTERVAL;
+    relieve_if_busy(now);
     return send_token_if_due(test, now);
 }
 
 void standstill_open(void) {
     packet_handlers[PACKET_TOKEN] = token_arrived;
     peer_on_signal(PACKET_TOKEN_TAKEN, token_taken);
-    wait_state.when_idle = when_idle;
+    events.idle = when_idle;
 }
 
 void standstill_close(void) {
     closed = true;
-    wait_state.when_idle = NULL;
+    events.idle = NULL;
     LIST_FOR_EACH (node, &arrived) token_free(CONTAINER_OF(node, struct token, all));
 }

@@ -4,12 +4,12 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "comm/comm.h"
+#include "engine/engine.h"
 #include "engine/request.h"
 #include "engine/wait.h"
 #include "os/futex.h"
 #include "os/threads_survey.h"
 #include "rma/window.h"
-#include "transport/transports.h"
 #include "world/dynamic/foreign.h"
 
 /* Threads that use more than this share of a processor are at work, and arouse no suspicion. */
@@ -20,7 +20,9 @@ enum { IDLE_PERCENT = 5 };
 enum { WORK_PER_TEST = 200 * MICROSECOND };
 
 uint64_t stillness_activity(void) {
-    return wait_state.achievements + peer_dealings + peers_traffic().sent.messages;
+    uint64_t sum = peers_traffic().sent.messages;
+    FOR_EACH_ENDPOINT (endpoint) sum += endpoint->achievements + endpoint->dealings;
+    return sum;
 }
 
 static bool is_open_to_outsiders(void) {
@@ -68,25 +70,27 @@ int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful) {
     int64_t delay = settings.deadlock_delay * MILLISECOND;
     int64_t rested = now - wait_state.rest.since;
     if (rested < delay) return delay - rested;
-    if (transports_busy()) return delay;
+    if (engine_is_busy()) return delay;
     if (is_open_to_outsiders()) return FOREVER;
     /* At any level, another thread may open a session. Once the lock is threaded, one that looks
      * parked may be waiting for that. */
     enum threads_state threads = threads_survey(NULL);
     *doubtful = has_generalized_request() ||
-                threads > (engine_lock.threaded ? THREADS_NONE : THREADS_PARKED);
+                threads > (lock_expects_threads() ? THREADS_NONE : THREADS_PARKED);
     return *doubtful && (proof_only || !has_long_been_idle(now)) ? delay : 0;
 }
 
 static bool is_in_a_wait(pid_t thread) {
-    LIST_FOR_EACH (node, &waits_under_way)
-        if (CONTAINER_OF(node, struct wait, all)->thread == thread) return true;
+    FOR_EACH_ENDPOINT (endpoint)
+        LIST_FOR_EACH (node, &endpoint->waits)
+            if (CONTAINER_OF(node, struct wait, all)->thread == thread) return true;
     return false;
 }
 
 static bool waits_for_outsider(void) {
-    LIST_FOR_EACH (node, &waits_under_way)
-        if (CONTAINER_OF(node, struct wait, all)->reason == WAIT_OUTSIDER) return true;
+    FOR_EACH_ENDPOINT (endpoint)
+        LIST_FOR_EACH (node, &endpoint->waits)
+            if (CONTAINER_OF(node, struct wait, all)->reason == WAIT_OUTSIDER) return true;
     return false;
 }
 
@@ -99,12 +103,14 @@ bool stillness_is_doubtful(const struct vain_test *test) {
     static uint64_t tests_then;
     static int64_t used_then;
     static bool computes;
-    int64_t tests = (int64_t)(wait_state.vain_tests - tests_then);
+    uint64_t tests_now = 0;
+    FOR_EACH_ENDPOINT (endpoint) tests_now += endpoint->tests.count;
+    int64_t tests = (int64_t)(tests_now - tests_then);
     if (tests) computes = (time_used(CLOCK_THREAD_CPUTIME_ID) - used_then) / tests > WORK_PER_TEST;
-    bool doubtful = transports_busy() || waits_for_outsider() ||
+    bool doubtful = engine_is_busy() || waits_for_outsider() ||
                     (test && (computes || may_be_accessing(test->owner))) ||
-                    (engine_lock.threaded && threads_survey(is_in_a_wait) == THREADS_AT_WORK);
-    tests_then = wait_state.vain_tests;
+                    (lock_expects_threads() && threads_survey(is_in_a_wait) == THREADS_AT_WORK);
+    tests_then = tests_now;
     used_then = time_used(CLOCK_THREAD_CPUTIME_ID);
     return doubtful;
 }

@@ -13,5 +13,5 @@ uint64_t stillness_activity(void);
 int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful);
 
 /* Whether the rank may be getting somewhere, though its activity does not show it. `test` is as for
- * wait_state.when_idle; a loop is judged by what it did since the last call. */
+ * events.idle; a loop is judged by what it did since the last call. */
 bool stillness_is_doubtful(const struct vain_test *test);

@@ -73,15 +73,15 @@ static struct peer *first_rank_of(int host) {
 }
 
 static void call_network_peers(void) {
-    for (size_t slot = 0; slot < peer_table.slot_count; slot++) {
-        struct peer *peer = peer_table.slots[slot];
+    for (size_t slot = 0; slot < FIRST_ENDPOINT->peers.slot_count; slot++) {
+        struct peer *peer = FIRST_ENDPOINT->peers.slots[slot];
         if (!peer || process_job(peer->link.process) != job.id || peer->link.local_rank >= 0)
             continue;
-        size_t slot_count = peer_table.slot_count;
+        size_t slot_count = FIRST_ENDPOINT->peers.slot_count;
         own.echoes_due++;
         peer_signal_quietly(peer, PACKET_CALL, NULL, 0);
         /* A router may make a peer as it posts. Calling some twice does no harm. */
-        if (peer_table.slot_count != slot_count) slot = SIZE_MAX;
+        if (FIRST_ENDPOINT->peers.slot_count != slot_count) slot = SIZE_MAX;
     }
 }
 

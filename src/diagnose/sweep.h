@@ -6,5 +6,5 @@
 void sweep_open(void);
 void sweep_close(void);
 
-/* As wait_state.when_resting. */
+/* As events.resting. */
 int64_t sweep_take_part(int64_t now);

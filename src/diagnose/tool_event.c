@@ -1,7 +1,8 @@
 /* Flow control's turning points, as events. A callback runs at once, inside the library. */
 #include "base/clock.h"
 #include "diagnose/tool_parts.h"
-#include "p2p/held.h"
+#include "engine/events.h"
+#include "engine/peer.h"
 
 #include <string.h>
 
@@ -106,7 +107,7 @@ static void deliver(struct registration *registration, struct event *event, int 
 }
 
 static void holding_changed(const struct peer *peer) {
-    bool any_thread = engine_lock.threaded || engine_lock.rivals & RIVAL_HELPER;
+    bool any_thread = lock_expects_threads() || engine_lock.rivals & RIVAL_HELPER;
     int safety = any_thread ? SL_T_CB_REQUIRE_THREAD_SAFE : SL_T_CB_REQUIRE_MPI_RESTRICTED;
     int type = peer->holding ? HOLDING_BEGAN : HOLDING_ENDED;
     struct event event = {clock_nanoseconds(), process_rank(peer->link.process)};
@@ -173,7 +174,7 @@ int tool_event_handle_alloc(int index, const struct event_trampolines *trampolin
     struct registration *made = *registration;
     made->type = index;
     made->trampolines = trampolines;
-    held_observer = holding_changed;
+    events.holding_changed = holding_changed;
     return SL_SUCCESS;
 }
 
@@ -198,7 +199,7 @@ int tool_event_register_callback(void *registration, int safety, void *state,
                                  tool_callback *function) {
     int error = tool_event_check(registration);
     /* The helper thread may run such a callback, whose own calls need a lock that nests. */
-    if (!error && safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_allow_threads();
+    if (!error && safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_undivide();
     for (size_t i = 0; i < COUNT_OF(safeties) && !error; i++)
         if (safeties[i] == safety)
             ((struct registration *)registration)->callbacks[i] =
@@ -253,5 +254,5 @@ void events_close(void) {
         registration_at(node)->dropped = 0;
     }
     remove_freed(SL_T_CB_REQUIRE_NONE);
-    held_observer = NULL;
+    events.holding_changed = NULL;
 }

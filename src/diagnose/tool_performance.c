@@ -1,9 +1,8 @@
 /* Queue depths, credit and traffic, as performance variables. */
 #include "diagnose/tool_parts.h"
 #include "p2p/credit.h"
-#include "p2p/held.h"
-#include "p2p/match.h"
 #include "p2p/overflow.h"
+#include "p2p/state.h"
 
 /* A gauge, which is a level or an array, is always running and cannot be changed. A total counts
  * only while its handle is started. One of the two measures is set. */
@@ -16,11 +15,16 @@ struct pvar {
 };
 
 static uint64_t posted(void) {
-    return posted_queue.length;
+    uint64_t count = 0;
+    FOR_EACH_ENDPOINT (endpoint) count += endpoint->p2p ? endpoint->p2p->queues.posted.length : 0;
+    return count;
 }
 
 static uint64_t unexpected(void) {
-    return unexpected_queue.length;
+    uint64_t count = 0;
+    FOR_EACH_ENDPOINT (endpoint)
+        count += endpoint->p2p ? endpoint->p2p->queues.unexpected.length : 0;
+    return count;
 }
 
 static uint64_t messages_sent(void) {
@@ -41,7 +45,9 @@ static uint64_t bytes_received(void) {
 
 static uint64_t holding_peers(void) {
     uint64_t count = 0;
-    LIST_FOR_EACH (node, &flows_with_held_sends) count++;
+    FOR_EACH_ENDPOINT (endpoint)
+        if (endpoint->p2p)
+            LIST_FOR_EACH (node, &endpoint->p2p->holding) count++;
     return count;
 }
 
@@ -189,9 +195,14 @@ static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
                                   : (const void *)object_at(OBJECT_COMM, handle->comm_index);
     if (!tool_in_job() || !comm || comm != handle->comm || comm->addressable != handle->count)
         return SL_T_ERR_NOT_ACCESSIBLE;
-    for (int rank = 0; rank < handle->count; rank++)
-        values[rank] = (uint64_t)handle->pvar->measure_peer(roster_peer(comm->user.roster, rank)) -
-                       handle->origins[rank];
+    for (int rank = 0; rank < handle->count; rank++) {
+        process_id process = context_peer(&comm->user, rank)->link.process;
+        values[rank] = -handle->origins[rank];
+        FOR_EACH_ENDPOINT (endpoint) {
+            const struct peer *peer = peer_find(endpoint, process);
+            if (peer) values[rank] += (uint64_t)handle->pvar->measure_peer(peer);
+        }
+    }
     return SL_SUCCESS;
 }
 

@@ -1,22 +1,41 @@
 #include "engine/engine.h"
 
 #include "base/constants.h"
+#include "base/deferred.h"
 #include "base/error.h"
+#include "boot/boot.h"
+#include "engine/events.h"
 #include "engine/helper.h"
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "host/segment.h"
-#include "transport/burst.h"
-#include "transport/transports.h"
 
+#include <assert.h>
 #include <time.h>
 
-struct engine engine;
+/* How often a poller looks after the other endpoints. Under threads, a look takes a cache line from
+ * each of their users. One that seems attended may only be sent from, so it is still polled at
+ * times. */
+enum { POLLS_PER_LOOK = 8, THREADED_POLLS_PER_LOOK = 64, POLLS_PER_INTRUSION = 4096 };
 
-static struct list runnable_tasks = LIST_INIT(runnable_tasks);
+struct endpoint endpoints[ENDPOINTS];
+atomic_uint endpoints_in_use = 1;
+struct events events;
+
+static struct link *link_at(int endpoint, process_id process) {
+    return &peer_at(&endpoints[endpoint], process)->link;
+}
 
 static struct link *link_to(process_id process) {
-    return &peer_of(process)->link;
+    return link_at(0, process);
+}
+
+static void needs_polling_at(int endpoint) {
+    helper_flush_later(&endpoints[endpoint]);
+}
+
+static void needs_polling(void) {
+    needs_polling_at(0);
 }
 
 static void peer_failed(struct link *link, const char *who_and_why) {
@@ -29,8 +48,27 @@ static void peer_failed(struct link *link, const char *who_and_why) {
 
 static const struct transport_host host = {.peer_failed = peer_failed,
                                            .link_to = link_to,
-                                           .needs_polling = helper_flush_later,
+                                           .link_at = link_at,
+                                           .needs_polling = needs_polling,
+                                           .needs_polling_at = needs_polling_at,
                                            .needs_polling_soon = helper_flush_soon};
+
+static void endpoint_open(int number) {
+    struct endpoint *endpoint = &endpoints[number];
+    endpoint->number = number;
+    list_init(&endpoint->tasks);
+    wait_open(endpoint);
+    transports_open_endpoint(number);
+}
+
+struct endpoint *engine_use_endpoint(int number) {
+    if (!(endpoints_in_use >> number & 1)) {
+        endpoint_open(number);
+        lock_add_endpoint(&endpoints[number]);
+        segment_wake(job.local_rank); /* A thread that sleeps has to look after it too. */
+    }
+    return &endpoints[number];
+}
 
 int engine_open_network(const struct transport *network) {
     int error = transports_add(network);
@@ -40,68 +78,116 @@ int engine_open_network(const struct transport *network) {
 int engine_open(void) {
     int error = segment_open();
     if (error) return error;
-    wait_open();
+    endpoint_open(0);
     error = transports_open(&host);
     if (error) return error;
     /* A rank that left relayed packets unread would hold up others behind them. */
-    if (networks.relaying) helper_duty_begin();
+    if (networks.relaying) helper_duty_begin(FIRST_ENDPOINT);
     return networks.count ? watch_open() : SL_SUCCESS;
 }
 
-static void wait_while(bool (*condition)(void)) {
-    struct wait wait = wait_begin(NULL);
-    while (condition()) wait_step(&wait);
-    wait_end(&wait);
+bool engine_is_busy(void) {
+    FOR_EACH_ENDPOINT (endpoint)
+        if (transports_busy(endpoint->number)) return true;
+    return false;
 }
 
 void engine_flush(void) {
-    wait_while(transports_busy);
+    struct wait wait = wait_begin(NULL);
+    while (engine_is_busy() || transports_closing()) wait_step(&wait);
+    wait_end(&wait);
 }
 
 void engine_close(void) {
     helper_stop();
     transports_begin_closing();
-    wait_while(transports_closing);
+    engine_flush();
+    deferred_run();
     watch_close();
     transports_close();
     segment_close();
-    peers_close();
-    engine.stirred = false; /* There is no doorbell left to ring. */
+    FOR_EACH_ENDPOINT (endpoint) {
+        peers_close(endpoint);
+        endpoint->stirred = false; /* There is no doorbell left to ring. */
+    }
 }
 
 void task_wake(struct task *task) {
-    if (list_empty(&task->queue)) list_append(&runnable_tasks, &task->queue);
-    engine.stirred = true;
+    assert(lock_holds(task->endpoint));
+    if (list_empty(&task->queue)) list_append(&task->endpoint->tasks, &task->queue);
+    task->endpoint->stirred = true;
 }
 
 /* Runs each task once. Those that come back wait behind the marker for the next poll. */
-static NOINLINE bool run_tasks(void) {
-    static struct list marker;
-    static bool running; /* A user's operation may call MPI from inside a step. */
-    if (running) return false;
-    running = true;
+static NOINLINE bool run_tasks(struct endpoint *endpoint) {
+    if (endpoint->running_tasks) return false; /* A step may call MPI, or let other threads in. */
+    endpoint->running_tasks = true;
     bool moved = false;
-    list_append(&runnable_tasks, &marker);
-    while (runnable_tasks.next != &marker) {
-        struct task *task = CONTAINER_OF(runnable_tasks.next, struct task, queue);
+    struct list marker, *tasks = &endpoint->tasks;
+    list_append(tasks, &marker);
+    while (tasks->next != &marker) {
+        struct task *task = CONTAINER_OF(tasks->next, struct task, queue);
         list_remove(&task->queue);
         enum task_state state = task->step(task);
         moved |= state != TASK_POLLING;
-        if (state != TASK_BLOCKED && list_empty(&task->queue))
-            list_append(&runnable_tasks, &task->queue);
+        if (state != TASK_BLOCKED && list_empty(&task->queue)) list_append(tasks, &task->queue);
     }
     list_remove(&marker);
-    running = false;
-    peer_dealings += moved;
+    endpoint->running_tasks = false;
+    endpoint->dealings += moved;
     return moved;
 }
 
-bool engine_poll(void) {
-    unsigned polls = atomic_load_explicit(&engine.polls, memory_order_relaxed);
-    atomic_store_explicit(&engine.polls, polls + 1, memory_order_relaxed);
-    burst_polled();
-    bool moved = transports_poll();
-    if (UNLIKELY(!list_empty(&runnable_tasks))) moved |= run_tasks();
-    engine.stirred |= moved;
+static ALWAYS_INLINE bool poll(struct endpoint *endpoint) {
+    assert(lock_holds(endpoint));
+    unsigned polls = atomic_load_explicit(&endpoint->polls, memory_order_relaxed);
+    atomic_store_explicit(&endpoint->polls, polls + 1, memory_order_relaxed);
+    bool moved = transports_poll(endpoint->number, true);
+    if (UNLIKELY(!list_empty(&endpoint->tasks))) moved |= run_tasks(endpoint);
+    endpoint->stirred |= moved;
+    return moved;
+}
+
+NOINLINE bool engine_poll_each(unsigned bits) {
+    bool moved = false;
+    FOR_EACH_ENDPOINT_IN (endpoint, bits) moved |= poll(endpoint);
+    if (LIKELY(!deferred_pending())) return moved;
+    deferred_run();
+    return true;
+}
+
+bool engine_is_attended(struct endpoint *endpoint) {
+    unsigned calls = endpoint->calls, seen = endpoint->calls_seen;
+    if (calls != seen) atomic_store_explicit(&endpoint->calls_seen, calls, memory_order_relaxed);
+    return endpoint->pollers || calls != seen;
+}
+
+static NOINLINE bool look_after_others(struct endpoint *own) {
+    unsigned others = endpoints_in_use & ~endpoint_bit(own), polls = own->polls;
+    bool due = own->others_moved ||
+               polls % (lock_is_threaded() ? THREADED_POLLS_PER_LOOK : POLLS_PER_LOOK) == 0;
+    if (deferred_pending())
+        lock_widen();
+    else if (!due)
+        return false;
+    if (lock_holds_all()) return own->others_moved = engine_poll_each(others);
+    bool moved = false;
+    FOR_EACH_ENDPOINT_IN (other, others)
+        if ((!engine_is_attended(other) || polls % POLLS_PER_INTRUSION == 0) &&
+            lock_try_instead(other))
+            moved |= poll(other);
+    lock_narrow(own);
+    return own->others_moved = moved;
+}
+
+bool engine_poll(struct endpoint *endpoint) {
+    if (UNLIKELY(!endpoint)) {
+        lock_widen();
+        return engine_poll_each(endpoints_in_use);
+    }
+    bool moved = poll(endpoint);
+    if (UNLIKELY(atomic_load_explicit(&endpoints_in_use, memory_order_relaxed) != 1 ||
+                 deferred_pending()))
+        moved |= look_after_others(endpoint);
     return moved;
 }

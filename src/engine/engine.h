@@ -1,23 +1,31 @@
 /* The engine: opens the transports and polls them, with the tasks that ride on them. */
 #pragma once
 
-#include "base/list.h"
+#include "engine/endpoint.h"
 
 /* Call after boot_join. */
 int engine_open(void);
+
+/* Brings an endpoint into use, under all locks. */
+struct endpoint *engine_use_endpoint(int number);
 
 /* Adds a network to an open engine. A peer gets the first transport that attaches to it. */
 struct transport;
 int engine_open_network(const struct transport *network);
 
-/* Waits until no packet is waiting to leave. */
+/* True while packets are waiting to leave. */
+bool engine_is_busy(void);
+
+/* Waits until they have left. */
 void engine_flush(void);
 
 /* The same, and then closes the transports. */
 void engine_close(void);
 
-/* Moves everything that can move without blocking. True if anything did. */
-bool engine_poll(void);
+/* Moves everything that can move without blocking: at this endpoint, and now and then at the
+ * others, or with NULL at all. True if anything did. Other threads may enter the library meanwhile.
+ */
+bool engine_poll(struct endpoint *endpoint);
 
 enum task_state {
     TASK_BLOCKED, /* Run again after task_wake. The answer of a finished task, too. */
@@ -27,14 +35,18 @@ enum task_state {
 };
 
 /* Work that advances inside engine_poll, such as a nonblocking collective. A step may send,
- * receive, complete requests and, if it answers TASK_BLOCKED, free its task. It may not wait. */
+ * receive, complete requests and, if it answers TASK_BLOCKED, free its task. It may widen the lock,
+ * but not wait. */
 struct task {
     struct list queue;
+    struct endpoint *endpoint;
     enum task_state (*step)(struct task *task);
 };
 
-static inline void task_init(struct task *task, enum task_state (*step)(struct task *)) {
+static inline void task_init(struct task *task, struct endpoint *endpoint,
+                             enum task_state (*step)(struct task *)) {
     list_init(&task->queue);
+    task->endpoint = endpoint;
     task->step = step;
 }
 

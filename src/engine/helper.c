@@ -18,61 +18,88 @@ enum { SHORT_TICKS_PER_TICK = 100, SHORT_TICKS = 3, TICKS_FOR_A_BURST = 8 };
 
 static struct {
     pthread_t thread;
-    bool started;
-    atomic_bool stopping, flushing, parked;
-    atomic_int duties, program_sleepers, short_ticks;
+    atomic_bool started, stopping, parked;
+    atomic_int short_ticks;
     _Atomic uint32_t alarm;
-    bool armed; /* Guarded by the lock. */
+    unsigned polls[ENDPOINTS]; /* The program's, at the start of the tick. */
+    unsigned armed;            /* Endpoints, as bits. Guarded by the locks. */
 } helper;
 
-static bool needed(void) {
-    return (helper.duties || helper.flushing) && !helper.program_sleepers;
+static bool needs_helper(const struct endpoint *endpoint) {
+    return (endpoint->duties || endpoint->flushing) && !endpoint->sleepers;
 }
 
-static unsigned program_polls(void) {
-    return atomic_load_explicit(&engine.polls, memory_order_relaxed);
+/* True if any endpoint needs the helper. */
+static bool begin_tick(void) {
+    bool needed = false;
+    FOR_EACH_ENDPOINT (endpoint) {
+        helper.polls[endpoint->number] = endpoint->polls;
+        needed |= needs_helper(endpoint);
+    }
+    return needed;
+}
+
+/* As bits. */
+static unsigned neglected(void) {
+    unsigned bits = 0;
+    FOR_EACH_ENDPOINT (endpoint)
+        if (needs_helper(endpoint) && endpoint->polls == helper.polls[endpoint->number])
+            bits |= endpoint_bit(endpoint);
+    return bits;
 }
 
 static void disarm(void) {
-    if (helper.armed) doorbell_disarm();
-    helper.armed = false;
+    if (helper.armed) doorbell_disarm(helper.armed);
+    helper.armed = 0;
 }
 
-/* Polls until nothing has moved for a while, and leaves the doorbell armed. False if the program
+static bool poll_each(unsigned bits) {
+    bool moved = false;
+    FOR_EACH_ENDPOINT_IN (endpoint, bits)
+        if (transports_poll(endpoint->number, false)) moved = endpoint->stirred = true;
+    return moved;
+}
+
+/* Polls until nothing has moved for a while, and leaves the doorbells armed. False if the program
  * wants the lock back first. */
-static bool poll_until_quiet(uint32_t *ticket) {
+static bool poll_until_quiet(unsigned bits, uint32_t *ticket) {
     int64_t quiet_from = 0;
-    while (!lock_wanted_by_program() && !helper.stopping) {
-        if (transports_poll()) {
+    while (bits && !lock_wanted_by_program() && !helper.stopping) {
+        if (poll_each(bits)) {
             disarm();
-            engine.stirred = true;
             quiet_from = clock_nanoseconds() + (host_is_crowded() ? 0 : LINGER);
         } else if (helper.armed) {
             return true;
         } else if (clock_nanoseconds() >= quiet_from) {
-            *ticket = watch_arm();
-            helper.armed = true;
+            *ticket = watch_arm(__builtin_ctz(bits), helper.armed = bits);
         }
     }
     return false;
 }
 
+static void note_flushed(unsigned bits) {
+    FOR_EACH_ENDPOINT_IN (endpoint, bits)
+        if (!transports_busy(endpoint->number)) endpoint->flushing = false;
+}
+
 /* Stands in for the program until it polls again. */
-static void serve(unsigned polls) {
+static void serve(void) {
     while (lock_enter_as_helper()) {
         uint32_t ticket = 0;
         int64_t entered = clock_nanoseconds();
         disarm();
-        bool quiet = needed() && program_polls() == polls && poll_until_quiet(&ticket);
-        if (!transports_busy()) helper.flushing = false;
-        bool staying = quiet && needed();
+        unsigned bits = neglected();
+        bool quiet = poll_until_quiet(bits, &ticket);
+        note_flushed(endpoints_in_use);
+        bool staying = quiet && neglected();
         int64_t limit = staying ? watch_limit_sleep(DOORBELL_FIRST_SLEEP) : 0;
         if (!staying) disarm();
-        engine.stirred &= !staying; /* Nobody else is asleep, and leaving would ring for us. */
+        /* Nobody else is asleep there, and leaving would ring for us. */
+        FOR_EACH_ENDPOINT_IN (endpoint, helper.armed) endpoint->stirred = false;
         burst_discount(clock_nanoseconds() - entered);
         lock_leave_as_helper();
         if (!staying) return;
-        doorbell_sleep(ticket, limit);
+        doorbell_sleep(__builtin_ctz(bits), ticket, limit);
     }
 }
 
@@ -82,8 +109,7 @@ static void *run(void *unused) {
         (int64_t)TICK * ((job.local_size + job.host_processors - 1) / job.host_processors);
     for (int idle_ticks = 0, burst_ticks = 0;;) {
         uint32_t alarm = helper.alarm;
-        unsigned polls = program_polls();
-        idle_ticks = needed() ? 0 : idle_ticks + 1;
+        idle_ticks = begin_tick() ? 0 : idle_ticks + 1;
         /* Announcing it a tick ahead makes up for callers' lack of a fence, as with a doorbell. */
         bool parking = helper.parked && idle_ticks;
         if (!parking) helper.parked = idle_ticks > TICKS_BEFORE_PARKING;
@@ -96,7 +122,7 @@ static void *run(void *unused) {
         if (parking) idle_ticks = 0;
         /* A burst that is still being posted is left to grow for a while. */
         burst_ticks = helper.short_ticks == SHORT_TICKS ? (burst_ticks + 1) % TICKS_FOR_A_BURST : 0;
-        if (!burst_ticks && needed() && program_polls() == polls) serve(polls);
+        if (!burst_ticks && neglected()) serve();
     }
 }
 
@@ -105,65 +131,67 @@ static void sound_alarm(void) {
     futex_wake_all(&helper.alarm);
 }
 
-static void call_helper(void) {
-    engine.stirred = true;
+static void call_helper(struct endpoint *endpoint) {
+    endpoint->stirred = true;
     if (helper.stopping) return;
-    if (!helper.started) {
+    if (!helper.started && !atomic_exchange(&helper.started, true)) {
         lock_prepare_for_helper();
         helper.thread = thread_start("sluice-helper", run);
-        helper.started = true;
     } else if (helper.parked && atomic_exchange(&helper.parked, false)) {
         sound_alarm();
     }
 }
 
 /* The lock guards it, so it needs no atomic addition. */
-static void add_duties(int change) {
-    int duties = atomic_load_explicit(&helper.duties, memory_order_relaxed);
-    atomic_store_explicit(&helper.duties, duties + change, memory_order_relaxed);
+static void add_duties(struct endpoint *endpoint, int change) {
+    int duties = atomic_load_explicit(&endpoint->duties, memory_order_relaxed) + change;
+    assert(duties >= 0 && lock_holds(endpoint));
+    atomic_store_explicit(&endpoint->duties, duties, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-void helper_duty_begin(void) {
-    add_duties(1);
-    call_helper();
+void helper_duty_begin(struct endpoint *endpoint) {
+    add_duties(endpoint, 1);
+    call_helper(endpoint);
 }
 
-void helper_duty_end(void) {
-    add_duties(-1);
+void helper_duty_end(struct endpoint *endpoint) {
+    add_duties(endpoint, -1);
 }
 
-void helper_flush_later(void) {
-    engine.stirred = true;
-    if (atomic_load_explicit(&helper.flushing, memory_order_relaxed)) return;
-    helper.flushing = true;
-    call_helper();
+void helper_flush_later(struct endpoint *endpoint) {
+    endpoint->stirred = true;
+    if (atomic_load_explicit(&endpoint->flushing, memory_order_relaxed)) return;
+    endpoint->flushing = true;
+    call_helper(endpoint);
 }
 
 void helper_flush_soon(void) {
-    helper_flush_later();
+    helper_flush_later(FIRST_ENDPOINT);
     if (atomic_load_explicit(&helper.short_ticks, memory_order_relaxed) == SHORT_TICKS ||
         atomic_exchange(&helper.short_ticks, SHORT_TICKS))
         return;
     sound_alarm();
-    if (helper.armed) doorbell_ring_own(); /* It may be standing in for the program. */
+    if (helper.armed) segment_wake(job.local_rank); /* It may be standing in for the program. */
 }
 
-void helper_program_sleeps(void) {
-    helper.program_sleepers++;
-    if (!transports_busy()) helper.flushing = false;
+void helper_program_sleeps(unsigned bits) {
+    FOR_EACH_ENDPOINT_IN (endpoint, bits) endpoint->sleepers++;
+    note_flushed(bits);
 }
 
-void helper_program_wakes(void) {
-    helper.program_sleepers--;
-    if (needed()) call_helper();
+void helper_program_wakes(unsigned bits) {
+    FOR_EACH_ENDPOINT_IN (endpoint, bits) {
+        endpoint->sleepers--;
+        if (needs_helper(endpoint)) call_helper(endpoint);
+    }
 }
 
 void helper_stop(void) {
     helper.stopping = true;
     if (!helper.started) return;
     sound_alarm();
-    doorbell_ring_own();
+    segment_wake(job.local_rank);
     pthread_join(helper.thread, NULL);
     disarm();
     helper.started = false;

@@ -2,14 +2,16 @@
  * first need, and runs packet handlers and their callbacks but never tasks. */
 #pragma once
 
+#include "engine/endpoint.h"
+
 /* Between these calls, which nest, peers are served whatever the program does. */
-void helper_duty_begin(void);
-void helper_duty_end(void);
+void helper_duty_begin(struct endpoint *endpoint);
+void helper_duty_end(struct endpoint *endpoint);
 
 /* The same, until no transport has packets waiting to leave. */
-void helper_flush_later(void);
+void helper_flush_later(struct endpoint *endpoint);
 
-/* The same, and the helper looks more often for a moment. */
+/* The same for the first endpoint, and the helper looks more often for a moment. */
 void helper_flush_soon(void);
 
 void helper_stop(void);

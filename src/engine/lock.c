@@ -1,36 +1,55 @@
 #include "engine/lock.h"
 
+#include "base/deferred.h"
 #include "engine/state.h"
 #include "host/doorbell.h"
-#include "os/futex.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/membarrier.h>
-#include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { YIELDS_FOR_RIVALS = 8, BELLS = 16 };
+enum { YIELDS_FOR_RIVALS = 8, NO_RESIDENT = 1 };
 
 struct engine_lock engine_lock;
 
-/* Under MPI_THREAD_MULTIPLE. */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic uintptr_t owner;
-static int nesting; /* The owner's. */
+/* Once the lock is threaded. */
+static _Thread_local struct { int scope, depth; } held;
 
-/* A mutex is not fair, so threads that find it taken line up, and only the first waits on it.
- * Others may pass the line LOCK_OVERTAKES times, which spares a context switch for each call. */
-static struct {
-    _Atomic uint32_t next_ticket, first_ticket;
-    _Atomic uint32_t bells[BELLS]; /* By ticket, so that a step of the line wakes few threads. */
-    atomic_int overtakes;          /* Written only with the mutex held. */
-} line;
+static struct fair_mutex *mutex_of(int number) {
+    return &engine_lock.endpoints[number].mutex;
+}
 
-static uint32_t in_line(void) {
-    uint32_t first = line.first_ticket;
-    return line.next_ticket - first;
+static unsigned bits_of(int scope) {
+    return scope < ENDPOINTS ? 1U << scope : scope == ALL_ENDPOINTS ? endpoints_in_use : 0;
+}
+
+static void unlock(unsigned bits) {
+    for (; bits; bits &= bits - 1) {
+        struct endpoint *endpoint = &endpoints[__builtin_ctz(bits)];
+        if (endpoint->stirred) doorbell_ring_own(endpoint->number);
+        endpoint->stirred = false;
+        fair_mutex_unlock(mutex_of(__builtin_ctz(bits)));
+    }
+}
+
+/* In the order of their numbers. The first one's lock keeps others from coming into use. */
+static void lock_all(void) {
+    fair_mutex_lock(mutex_of(0));
+    for (unsigned bits = endpoints_in_use & ~1U; bits; bits &= bits - 1)
+        fair_mutex_lock(mutex_of(__builtin_ctz(bits)));
+}
+
+static void lock(int scope) {
+    held.scope = scope;
+    if (scope < ENDPOINTS) {
+        fair_mutex_lock(mutex_of(scope));
+        if (UNLIKELY(engine_lock.undivided)) lock_widen();
+    } else if (scope == ALL_ENDPOINTS) {
+        lock_all();
+    }
 }
 
 static int depth_now(void) {
@@ -41,60 +60,15 @@ static void set_depth(int depth) {
     atomic_store_explicit(&engine_lock.depth, depth, memory_order_release);
 }
 
-/* Whoever first takes the mutex ends the time of plain stores, before its depth shows. */
-static void own(int depth) {
-    if (!engine_lock.threaded) __atomic_store_n(&engine_lock.threaded, true, __ATOMIC_RELAXED);
-    atomic_store_explicit(&owner, this_thread(), memory_order_relaxed);
-    set_depth(nesting = depth);
-}
-
-static bool take_at_once(void) {
-    if (line.overtakes >= LOCK_OVERTAKES || pthread_mutex_trylock(&mutex)) return false;
-    if (in_line()) line.overtakes++;
-    return true;
-}
-
-static void take_in_turn(void) {
-    uint32_t ticket = line.next_ticket++;
-    _Atomic uint32_t *bell = &line.bells[ticket % BELLS], *next = &line.bells[(ticket + 1) % BELLS];
-    for (uint32_t rings = *bell; line.first_ticket != ticket; rings = *bell)
-        futex_wait(bell, rings, FOREVER);
-    pthread_mutex_lock(&mutex);
-    line.overtakes = 0;
-    line.first_ticket++;
-    ++*next;
-    if (in_line()) futex_wake_all(next);
-}
-
-static void acquire(int depth) {
-    if (!take_at_once()) take_in_turn();
-    own(depth);
-}
-
-static void release(void) {
-    if (engine.stirred) doorbell_ring_own();
-    engine.stirred = false;
+/* Whoever first takes the mutexes ends the time of plain stores. */
+static void become_threaded(int depth) {
+    held.scope = ALL_ENDPOINTS;
+    held.depth = depth;
+    if (lock_is_threaded()) return;
+    deferred_work.needed = true;
+    engine_lock.resident = NO_RESIDENT;
+    engine_lock.threaded = true;
     set_depth(0);
-    atomic_store_explicit(&owner, 0, memory_order_relaxed);
-    pthread_mutex_unlock(&mutex);
-}
-
-void lock_enter_threaded(void) {
-    if (atomic_load_explicit(&owner, memory_order_relaxed) == this_thread())
-        nesting++;
-    else
-        acquire(1);
-}
-
-void lock_leave_threaded(void) {
-    if (nesting > 1)
-        nesting--;
-    else
-        release();
-}
-
-void lock_allow_threads(void) {
-    if (!engine_lock.threaded) acquire(depth_now());
 }
 
 static bool register_for_barriers(void) {
@@ -108,9 +82,9 @@ static bool announce_rival(int rival) {
     return !syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
 }
 
-/* Afterwards the program's thread either shows in the depth, or will take the mutex. Without a
+/* Afterwards the program's thread either shows in the depth, or will take the mutexes. Without a
  * barrier, its store is given time to land, as with a doorbell. */
-static void demand_mutex(void) {
+static void demand_mutexes(void) {
     struct timespec left = {.tv_nsec = DOORBELL_FIRST_SLEEP};
     if (!announce_rival(RIVAL_THREAD)) TEMP_FAILURE_RETRY(nanosleep(&left, &left));
 }
@@ -119,28 +93,49 @@ static bool has_rival(int rival) {
     return engine_lock.rivals & rival;
 }
 
-static void acquire_when_vacant(int depth) {
+static void enter_when_vacant(int depth) {
     while (!lock_is_threaded() && (depth_now() > 0 || has_rival(RIVAL_HELPER))) sched_yield();
-    acquire(depth);
+    lock_all();
+    become_threaded(depth);
 }
 
 /* For a thread that has raised the depth, but not yet touched anything. */
 static void enter_again_threaded(int depth) {
     set_depth(0);
-    acquire_when_vacant(depth);
+    enter_when_vacant(depth);
 }
 
-void engine_enter_from_any_thread(void) {
-    uintptr_t last = 0;
-    if (lock_is_threaded() ||
-        atomic_compare_exchange_strong(&engine_lock.resident, &last, this_thread()) ||
-        last == this_thread()) {
+static NOINLINE void enter_as_newcomer(void) {
+    uintptr_t nobody = 0;
+    if (atomic_compare_exchange_strong(&engine_lock.resident, &nobody, this_thread())) {
         engine_enter();
         return;
     }
     register_for_barriers();
-    demand_mutex();
-    acquire_when_vacant(1);
+    demand_mutexes();
+    enter_when_vacant(1);
+}
+
+static void begin_call(int scope) {
+    lock(scope);
+    if (scope < ENDPOINTS)
+        atomic_store_explicit(&endpoints[scope].calls, endpoints[scope].calls + 1,
+                              memory_order_relaxed);
+}
+
+void lock_enter_threaded(int scope) {
+    if (UNLIKELY(!atomic_load_explicit(&engine_lock.threaded, memory_order_acquire)))
+        enter_as_newcomer();
+    else if (!held.depth++)
+        begin_call(scope);
+    else if (scope != held.scope && scope != NO_ENDPOINT)
+        lock_widen();
+}
+
+void lock_leave_threaded(void) {
+    assert(held.depth > 0);
+    if (held.depth == 1 && held.scope == ALL_ENDPOINTS) deferred_run();
+    if (!--held.depth) unlock(bits_of(held.scope));
 }
 
 void lock_give_way(void) {
@@ -149,8 +144,66 @@ void lock_give_way(void) {
     if (has_rival(RIVAL_THREAD) && !in_callback) enter_again_threaded(1);
 }
 
+bool lock_holds(const struct endpoint *endpoint) {
+    return !lock_is_threaded() || held.scope == ALL_ENDPOINTS ||
+           (endpoint && held.scope == endpoint->number);
+}
+
+void lock_widen(void) {
+    if (lock_holds_all()) return;
+    unlock(bits_of(held.scope));
+    lock(ALL_ENDPOINTS);
+}
+
+void lock_narrow(const struct endpoint *endpoint) {
+    if (!lock_is_threaded() || engine_lock.undivided || held.scope == endpoint->number) return;
+    bool has_it = held.scope == ALL_ENDPOINTS;
+    unlock(bits_of(held.scope) & ~endpoint_bit(endpoint));
+    if (has_it)
+        held.scope = endpoint->number;
+    else
+        lock(endpoint->number);
+}
+
+bool lock_try_instead(const struct endpoint *endpoint) {
+    if (lock_holds(endpoint)) return true;
+    if (!fair_mutex_try(mutex_of(endpoint->number))) return false;
+    unlock(bits_of(held.scope));
+    held.scope = endpoint->number;
+    return true;
+}
+
+void lock_add_endpoint(const struct endpoint *endpoint) {
+    assert(lock_holds_all());
+    if (lock_is_threaded()) fair_mutex_try(mutex_of(endpoint->number));
+    endpoints_in_use |= endpoint_bit(endpoint);
+}
+
+bool lock_allows_destroying(struct object *object) {
+    if (lock_holds_all()) return true;
+    object_destroy_later(object);
+    return false;
+}
+
+/* Registering takes milliseconds once there are several threads. */
+void lock_allow_threads(void) {
+    if (!engine_lock.threads_allowed) register_for_barriers();
+    engine_lock.threads_allowed = true;
+}
+
+static void make_threaded(void) {
+    if (lock_is_threaded()) return;
+    lock_all();
+    become_threaded(depth_now());
+}
+
+void lock_undivide(void) {
+    make_threaded();
+    engine_lock.undivided = true;
+}
+
 static int depth_held(void) {
-    return engine_lock.threaded ? nesting : depth_now();
+    return lock_is_threaded() ? held.depth : depth_now();
 }
 
 int lock_step_out(void) {
@@ -165,23 +218,25 @@ void lock_step_in(int depth) {
 
 int lock_suspend(void) {
     int depth = depth_held();
-    if (engine_lock.threaded)
-        release();
+    if (lock_is_threaded())
+        unlock(bits_of(held.scope));
     else
         set_depth(-depth);
     return depth;
 }
 
 void lock_resume(int depth) {
-    if (!lock_is_threaded()) {
+    if (!held.depth) {
         set_depth(depth);
         atomic_signal_fence(memory_order_seq_cst);
         if (UNLIKELY(has_rival(RIVAL_THREAD))) enter_again_threaded(depth);
         return;
     }
     /* A poller has nothing to do, and the others have. */
-    for (int turn = 0; turn < YIELDS_FOR_RIVALS && in_line(); turn++) sched_yield();
-    acquire(depth);
+    const struct fair_mutex *mutex = mutex_of(held.scope < ENDPOINTS ? held.scope : 0);
+    for (int turn = 0; turn < YIELDS_FOR_RIVALS && fair_mutex_has_line(mutex); turn++)
+        sched_yield();
+    lock(held.scope);
 }
 
 /* A nested call may be in the middle of anything. */
@@ -196,31 +251,47 @@ void lock_return_from_callback(bool yielded) {
 }
 
 void lock_prepare_for_helper(void) {
-    /* Without the barrier, the program's thread has to take a real lock. */
-    if (!engine_lock.threaded && !register_for_barriers()) lock_allow_threads();
+    /* Without the barrier, the program's thread has to take real locks. */
+    if (!lock_is_threaded() && !register_for_barriers()) make_threaded();
+}
+
+static bool try_all(void) {
+    unsigned taken = 0;
+    for (unsigned rest = 1; rest; rest = endpoints_in_use & ~taken) {
+        if (!fair_mutex_try(mutex_of(__builtin_ctz(rest)))) {
+            unlock(taken);
+            return false;
+        }
+        taken |= rest & -rest;
+    }
+    return true;
 }
 
 bool lock_enter_as_helper(void) {
-    if (depth_now()) return false;
     if (!lock_is_threaded()) {
+        if (depth_now()) return false;
         bool fenced = announce_rival(RIVAL_HELPER);
         if (fenced && !depth_now() && !lock_is_threaded() && !has_rival(RIVAL_THREAD)) return true;
         engine_lock.rivals &= ~RIVAL_HELPER;
         if (fenced) return false;
-        demand_mutex();
+        demand_mutexes();
+        if (depth_now()) return false;
     }
-    if (depth_now() || !take_at_once()) return false;
-    own(1);
+    if (!try_all()) return false;
+    become_threaded(1);
     return true;
 }
 
 void lock_leave_as_helper(void) {
-    if (engine_lock.threaded)
-        release();
+    if (lock_is_threaded())
+        lock_leave_threaded();
     else
         engine_lock.rivals &= ~RIVAL_HELPER;
 }
 
 bool lock_wanted_by_program(void) {
-    return engine_lock.threaded ? in_line() : depth_now() || has_rival(RIVAL_THREAD);
+    if (!lock_is_threaded()) return depth_now() || has_rival(RIVAL_THREAD);
+    for (int number = 0; number < ENDPOINTS; number++)
+        if (fair_mutex_has_line(mutex_of(number))) return true;
+    return false;
 }

@@ -1,39 +1,53 @@
-/* The one lock. A front end holds it for the whole of an MPI call, so core code needs no other.
- * It nests, since callbacks may call MPI. Only waits, file calls and some callbacks let go of it.
+/* Each endpoint has a lock. A call that communicates holds that of its communicator, window or
+ * requests. Any other call holds them all, and so has the whole library to itself. Locks nest,
+ * since callbacks may call MPI. Only waits, polls, file calls and some callbacks let go of them.
  *
- * Below MPI_THREAD_MULTIPLE the program's thread does plain stores and loads, and its rivals pay
- * for both sides. They are the helper thread, and a thread whose call is allowed at any level. */
+ * Until a second thread calls MPI, none of them is taken. The one thread does plain stores and
+ * loads, and counts as holding them all. Its rivals pay for both sides: the helper thread each
+ * time, and a second thread once, since from then on the lock is `threaded`. */
 #pragma once
 
-#include "base/compiler.h"
-
-#include <stdatomic.h>
-
-/* Under MPI_THREAD_MULTIPLE, the longest waiter is passed about this often at most. */
-enum { LOCK_OVERTAKES = 256 };
+#include "engine/endpoint.h"
+#include "os/fair_mutex.h"
 
 enum { RIVAL_HELPER = 1, RIVAL_THREAD = 2 /* Stays set. */ };
 
 struct engine_lock {
-    bool threaded; /* Read it with lock_is_threaded unless you hold the lock. */
+    atomic_bool threaded;
+    bool threads_allowed; /* The program may call MPI from several threads at once. */
+    bool undivided;       /* Every call takes all locks. */
     atomic_uchar rivals;
-    /* Negative while a wait sleeps. Once the lock is threaded, this is only a hint. */
-    atomic_int depth;
-    _Atomic uintptr_t resident; /* The last thread to enter before then. */
+    atomic_int depth;           /* The one thread's. Negative while its wait sleeps. */
+    _Atomic uintptr_t resident; /* That thread. */
+    struct {
+        _Alignas(2 * CACHE_LINE) struct fair_mutex mutex;
+    } endpoints[ENDPOINTS];
 };
 
 extern INTERNAL struct engine_lock engine_lock;
 
-void lock_enter_threaded(void);
+void lock_enter_threaded(int scope);
 void lock_leave_threaded(void);
 void lock_give_way(void);
 
-/* Switches to MPI_THREAD_MULTIPLE for good. Call it with the lock held. */
+/* The rest are called with some lock held. */
+
 void lock_allow_threads(void);
 
-/* For the calls that the standard allows in any thread, whatever the others are doing. If this
- * thread was not the last to enter, it switches to MPI_THREAD_MULTIPLE first. */
-void engine_enter_from_any_thread(void);
+/* For callbacks that any thread may run in the middle of anything, and that may call MPI. */
+void lock_undivide(void);
+
+bool lock_holds(const struct endpoint *endpoint);
+
+static inline bool lock_holds_all(void) {
+    return lock_holds(NULL);
+}
+
+/* Holds all locks until the call ends. Other threads may get in first, as in a wait. */
+void lock_widen(void);
+
+/* For the destructor of a communicator or window. False if it will be called again later. */
+bool lock_allows_destroying(struct object *object);
 
 /* Around a callback that may wait for another of the program's threads, which may be calling MPI.
  * Give the second what the first returned. */
@@ -46,7 +60,11 @@ int lock_step_out(void);
 void lock_step_in(int depth);
 
 static ALWAYS_INLINE bool lock_is_threaded(void) {
-    return __atomic_load_n(&engine_lock.threaded, __ATOMIC_RELAXED);
+    return atomic_load_explicit(&engine_lock.threaded, memory_order_relaxed);
+}
+
+static inline bool lock_expects_threads(void) {
+    return engine_lock.threads_allowed || lock_is_threaded();
 }
 
 static ALWAYS_INLINE uintptr_t this_thread(void) {
@@ -58,20 +76,24 @@ static ALWAYS_INLINE void lock_add_depth(int change) {
     atomic_store_explicit(&engine_lock.depth, depth + change, memory_order_release);
 }
 
-static ALWAYS_INLINE void engine_enter(void) {
-    if (UNLIKELY(lock_is_threaded())) {
-        lock_enter_threaded();
-        return;
-    }
-    atomic_store_explicit(&engine_lock.resident, this_thread(), memory_order_relaxed);
+/* If this fails, call lock_enter_threaded. */
+static ALWAYS_INLINE bool lock_enter_alone(void) {
+    if (UNLIKELY(atomic_load_explicit(&engine_lock.resident, memory_order_relaxed) !=
+                 this_thread()))
+        return false;
     lock_add_depth(1);
     /* A rival's membarrier makes this a full fence. */
     atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(atomic_load_explicit(&engine_lock.rivals, memory_order_acquire))) lock_give_way();
+    return true;
+}
+
+static ALWAYS_INLINE void engine_enter(void) {
+    if (!lock_enter_alone()) lock_enter_threaded(ALL_ENDPOINTS);
 }
 
 static ALWAYS_INLINE void engine_leave(void) {
-    if (UNLIKELY(engine_lock.threaded))
+    if (UNLIKELY(lock_is_threaded()))
         lock_leave_threaded();
     else
         lock_add_depth(-1);

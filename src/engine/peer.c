@@ -9,85 +9,89 @@
 
 #include <stdlib.h>
 
-int64_t peer_first_window;
+int64_t peer_first_windows[2];
 
-struct peer_table peer_table;
-uint64_t peer_dealings;
-
-static struct peer **slot_for(process_id process) {
+static struct peer **slot_for(const struct peer_table *table, process_id process) {
     size_t index = hash_bits(process, 32);
-    while (peer_table.slots[index &= peer_table.slot_count - 1] &&
-           peer_table.slots[index]->link.process != process)
+    while (table->slots[index &= table->slot_count - 1] &&
+           table->slots[index]->link.process != process)
         index++;
-    return &peer_table.slots[index];
+    return &table->slots[index];
 }
 
-static void grow(void) {
-    struct peer **old = peer_table.slots;
-    size_t old_count = peer_table.slot_count;
-    peer_table.slot_count = max_size(16, 2 * peer_table.slot_count);
-    peer_table.slots = must_have(allocate(peer_table.slot_count, sizeof(struct peer *), "peers"));
+static void grow(struct peer_table *table) {
+    struct peer **old = table->slots;
+    size_t old_count = table->slot_count;
+    table->slot_count = max_size(16, 2 * table->slot_count);
+    table->slots = must_have(allocate(table->slot_count, sizeof(struct peer *), "peers"));
     for (size_t index = 0; index < old_count; index++)
-        if (old[index]) *slot_for(old[index]->link.process) = old[index];
+        if (old[index]) *slot_for(table, old[index]->link.process) = old[index];
     free(old);
 }
 
-struct peer *peer_of(process_id process) {
-    if (2 * peer_table.count >= peer_table.slot_count) grow();
-    struct peer **slot = slot_for(process);
+struct peer *peer_at(struct endpoint *endpoint, process_id process) {
+    assert(lock_holds(endpoint));
+    struct peer_table *table = &endpoint->peers;
+    if (2 * table->count >= table->slot_count) grow(table);
+    struct peer **slot = slot_for(table, process);
     if (*slot) return *slot;
     struct peer *peer = *slot = must_have(allocate(1, sizeof *peer, "peers"));
-    peer_table.count++;
+    table->count++;
+    peer->endpoint = endpoint;
+    peer->link.endpoint = endpoint->number;
     peer->link.process = process;
     transports_attach(&peer->link);
-    if (process_job(process) == job.id) peer->credit = peer->window = peer_first_window;
+    if (process_job(process) == job.id)
+        peer->credit = peer->window = peer_first_windows[endpoint != FIRST_ENDPOINT];
     return peer;
 }
 
-struct peer *peer_find(process_id process) {
-    return peer_table.slot_count ? *slot_for(process) : NULL;
+struct peer *peer_find(const struct endpoint *endpoint, process_id process) {
+    const struct peer_table *table = &endpoint->peers;
+    return table->slot_count ? *slot_for(table, process) : NULL;
 }
 
-static void add_traffic(struct traffic *sum, const struct peer *peer) {
-    if (!peer) return;
-    sum->sent.messages += peer->traffic.sent.messages;
-    sum->sent.bytes += peer->traffic.sent.bytes;
-    sum->received.messages += peer->traffic.received.messages;
-    sum->received.bytes += peer->traffic.received.bytes;
+static void add_table(struct traffic *sum, const struct peer_table *table) {
+    for (size_t index = 0; index < table->slot_count; index++)
+        if (table->slots[index]) traffic_add(sum, &table->slots[index]->traffic);
 }
 
 struct traffic peers_traffic(void) {
-    struct traffic sum = peer_table.former;
-    for (size_t index = 0; index < peer_table.slot_count; index++)
-        add_traffic(&sum, peer_table.slots[index]);
+    struct traffic sum = {0};
+    FOR_EACH_ENDPOINT (endpoint) {
+        traffic_add(&sum, &endpoint->peers.former);
+        add_table(&sum, &endpoint->peers);
+    }
     return sum;
 }
 
 void peer_forget(struct peer *peer) {
-    add_traffic(&peer_table.former, peer);
-    size_t index = (size_t)(slot_for(peer->link.process) - peer_table.slots);
-    peer_table.slots[index] = NULL;
+    struct peer_table *table = &peer->endpoint->peers;
+    traffic_add(&table->former, &peer->traffic);
+    size_t index = (size_t)(slot_for(table, peer->link.process) - table->slots);
+    table->slots[index] = NULL;
     /* Those after it may have been pushed past it. */
-    while (peer_table.slots[index = (index + 1) & (peer_table.slot_count - 1)]) {
-        struct peer *moved = peer_table.slots[index];
-        peer_table.slots[index] = NULL;
-        *slot_for(moved->link.process) = moved;
+    while (table->slots[index = (index + 1) & (table->slot_count - 1)]) {
+        struct peer *moved = table->slots[index];
+        table->slots[index] = NULL;
+        *slot_for(table, moved->link.process) = moved;
     }
-    peer_table.count--;
+    table->count--;
     free(peer);
 }
 
-void peers_close(void) {
-    peer_table.former = peers_traffic();
-    for (size_t index = 0; index < peer_table.slot_count; index++) free(peer_table.slots[index]);
-    free(peer_table.slots);
-    peer_table.slots = NULL;
-    peer_table.slot_count = peer_table.count = 0;
+void peers_close(struct endpoint *endpoint) {
+    struct peer_table *table = &endpoint->peers;
+    add_table(&table->former, table);
+    for (size_t index = 0; index < table->slot_count; index++) free(table->slots[index]);
+    free(table->slots);
+    table->slots = NULL;
+    table->slot_count = table->count = 0;
 }
 
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {
     if (peer->link.ring && ring_send_short(peer->link.ring, kind, header, header_bytes, NULL, 0)) {
-        peer_dealings++;
+        peer->endpoint->dealings++;
         return;
     }
     struct packet *packet = must_have(allocate_bytes(sizeof *packet, "control packets"));
@@ -98,9 +102,9 @@ void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t hea
 }
 
 void peer_signal_quietly(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {
-    uint64_t dealings = peer_dealings;
+    uint64_t dealings = peer->endpoint->dealings;
     peer_signal(peer, kind, header, header_bytes);
-    peer_dealings = dealings;
+    peer->endpoint->dealings = dealings;
 }
 
 static signal_handler *signal_handlers[PACKET_KINDS];

@@ -2,17 +2,14 @@
  * or, if it is another job's, until it is forgotten. */
 #pragma once
 
-#include "base/tally.h"
+#include "engine/lock.h"
 #include "transport/transport.h"
 
-/* Point-to-point messages, with those inside collectives. A send counts when it starts, and a
- * message as received when it or its announcement arrives. */
-struct traffic {
-    struct tally sent, received;
-};
+#include <assert.h>
 
 struct peer {
     struct link link;
+    struct endpoint *endpoint;
     /* Flow control's hot counters, in bytes; p2p/credit.h explains them. */
     int64_t credit, owed, window;
     bool holding;       /* Sends to it are held, and no other may pass them. */
@@ -26,27 +23,19 @@ static inline struct peer *peer_of_link(struct link *link) {
     return CONTAINER_OF(link, struct peer, link);
 }
 
-/* Open addressing, at most half full. */
-struct peer_table {
-    struct peer **slots;
-    size_t slot_count, count;
-    struct traffic former; /* With the peers that have been forgotten. */
-};
+/* The credit and window that a new peer in this job starts with: at the first endpoint, and at the
+ * others. */
+extern int64_t peer_first_windows[2];
 
-extern INTERNAL struct peer_table peer_table;
+/* Each endpoint has peers of its own. This process is its own peer too. */
+struct peer *peer_at(struct endpoint *endpoint, process_id process);
 
-/* Grows with each packet posted, send set aside and step that a task gets through. Short messages,
- * which are none of these, show in `traffic`. While both stand still, the rank affects no other. */
-extern INTERNAL uint64_t peer_dealings;
+static inline struct peer *peer_of(process_id process) {
+    return peer_at(FIRST_ENDPOINT, process);
+}
 
-/* The credit and window that a new peer in this job starts with. */
-extern int64_t peer_first_window;
-
-/* This process is its own peer too. */
-struct peer *peer_of(process_id process);
-
-/* NULL if the process is no peer yet. */
-struct peer *peer_find(process_id process);
+/* NULL if the process is no peer there yet. */
+struct peer *peer_find(const struct endpoint *endpoint, process_id process);
 
 /* Frees a peer that nothing refers to, not even its transport. */
 void peer_forget(struct peer *peer);
@@ -55,15 +44,16 @@ void peer_forget(struct peer *peer);
 struct traffic peers_traffic(void);
 
 /* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called.
- * Packets that only ask whether the job is stuck go quietly: they are left out of `peer_dealings`.
+ * Packets that only ask whether the job is stuck go quietly: they are left out of `dealings`.
  */
 static inline bool peer_post_quietly(struct peer *peer, struct packet *packet) {
+    assert(lock_holds(peer->endpoint));
     packet->position = 0;
     return peer->link.transport->post(&peer->link, packet);
 }
 
 static inline bool peer_post(struct peer *peer, struct packet *packet) {
-    peer_dealings++;
+    peer->endpoint->dealings++;
     return peer_post_quietly(peer, packet);
 }
 

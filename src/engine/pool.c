@@ -32,6 +32,7 @@ bool pool_refill(struct request_pool *pool) {
         struct request *request = request_in(pool, block, block->count);
         if (object_init(&request->object, OBJECT_REQUEST, pool->destroy)) break;
         request->object.references = 0;
+        request->object.endpoint = pool->endpoint;
         request->listener = pool->spare;
         pool->spare = request;
     }

@@ -8,6 +8,7 @@ struct request_pool {
     size_t request_bytes;
     void (*destroy)(struct object *object); /* Must end with pool_return. */
     struct pool_block *blocks;
+    uint8_t endpoint;
 };
 
 /* False, with the cause recorded, if memory has run out. */
@@ -22,6 +23,8 @@ static inline struct request *pool_take(struct request_pool *pool,
                                         struct peer *awaited) {
     if (UNLIKELY(!pool->spare) && !pool_refill(pool)) return NULL;
     struct request *request = pool->spare;
+    assert(!request->object.references && !request->follower);
+    assert(owner->endpoint == pool->endpoint && lock_holds(endpoint_of(owner)));
     pool->spare = request->listener;
     request->object.references = 1;
     request->state = REQUEST_ACTIVE;
@@ -34,6 +37,7 @@ static inline struct request *pool_take(struct request_pool *pool,
 }
 
 static inline void pool_return(struct request_pool *pool, struct request *request) {
+    assert(request->state == REQUEST_COMPLETE);
     request->listener = pool->spare;
     pool->spare = request;
     object_release(request->owner);
@@ -42,7 +46,8 @@ static inline void pool_return(struct request_pool *pool, struct request *reques
 /* The request in use that a peer names by this index, or NULL. */
 static inline struct request *pool_find(const struct request_pool *pool, uint32_t index) {
     struct object *object = object_at(OBJECT_REQUEST, index);
-    return object && object->destroy == pool->destroy && object->references
+    return object && object->endpoint == pool->endpoint && object->destroy == pool->destroy &&
+                   object->references
                ? (struct request *)object
                : NULL;
 }

@@ -10,7 +10,7 @@
 static const struct request_methods no_methods;
 
 struct request request_finished = {
-    .object = OBJECT_PREDEFINED(OBJECT_REQUEST, REQUEST_FINISHED_INDEX),
+    .object = {REQUEST_FINISHED_INDEX, OBJECT_REQUEST, NO_ENDPOINT, .references = 1},
     .state = REQUEST_COMPLETE,
     .status = {.source = SL_ANY_SOURCE, .tag = SL_ANY_TAG},
     .methods = &no_methods,
@@ -23,8 +23,10 @@ int request_init(struct request *request, const struct request_methods *methods,
                                 .methods = methods,
                                 .owner = owner};
     int error = object_init(&request->object, OBJECT_REQUEST, destroy);
-    if (!error && owner) object_retain(owner);
-    return error;
+    if (error || !owner) return error;
+    object_retain(owner);
+    request->object.endpoint = owner->endpoint;
+    return SL_SUCCESS;
 }
 
 void request_destroy(struct request *request) {
@@ -38,7 +40,7 @@ void request_announce(struct request *request) {
     if (request->follower)
         wait_rouse(request->follower);
     else
-        engine.stirred = true;
+        endpoint_or_first(endpoint_of(&request->object))->stirred = true;
     if (completed) completed(request);
 }
 
@@ -86,23 +88,22 @@ int request_cancel(struct request *request) {
     return request->methods->cancel ? request->methods->cancel(request) : SL_SUCCESS;
 }
 
-size_t requests_left_behind;
+_Atomic size_t requests_left_behind;
 
-static void release(struct request *request) {
-    requests_left_behind--;
-    object_release(&request->object);
+static void release_freed(struct request *request) {
+    request_release(request);
 }
 
 void request_free(struct request *request) {
     requests_left_behind++;
     if (request_pending(request))
-        request->completed = release;
+        request->completed = release_freed;
     else
-        release(request);
+        request_release(request);
 }
 
 bool request_was_freed(const struct request *request) {
-    return request->completed == release;
+    return request->completed == release_freed;
 }
 
 static void request_delete(struct object *object) {

@@ -47,16 +47,16 @@ struct request {
     struct peer *awaited; /* The one peer that can complete it, or NULL. */
     /* If set, called once on completion, maybe by a packet handler. It may free the request. */
     void (*completed)(struct request *request);
-    struct follower *follower; /* A thread that sleeps until it completes, while another polls. */
-    void *listener;            /* For `completed` to use. */
+    struct wait *follower; /* A thread that sleeps until it completes, while another polls. */
+    void *listener;        /* For `completed` to use. */
 };
 
 /* Stands for any operation that succeeded at once with an empty status. */
 enum { REQUEST_FINISHED_INDEX = 0x181 };
 extern INTERNAL struct request request_finished;
 
-/* Makes the request active, or inactive if it is persistent. `destroy` must call request_destroy
- * before it frees the memory. Fails with SL_ERR_NO_MEM. */
+/* Makes the request active, or inactive if it is persistent, at its owner's endpoint. `destroy`
+ * must call request_destroy before it frees the memory. Fails with SL_ERR_NO_MEM. */
 int request_init(struct request *request, const struct request_methods *methods,
                  struct object *owner, void (*destroy)(struct object *));
 void request_destroy(struct request *request);
@@ -68,12 +68,23 @@ void request_announce(struct request *request);
 
 /* For the operation, once it has filled in the status. The request may be gone afterwards. */
 static inline void request_complete(struct request *request) {
+    assert(request->state == REQUEST_ACTIVE && request->object.references);
+    assert(lock_holds(endpoint_of(&request->object)));
     request->state = REQUEST_COMPLETE;
-    if (UNLIKELY(request->completed || engine_lock.threaded)) request_announce(request);
+    if (UNLIKELY(request->completed || lock_is_threaded())) request_announce(request);
 }
 
 static inline bool request_pending(const struct request *request) {
     return request->state == REQUEST_ACTIVE;
+}
+
+/* Has `completed` called on completion. False, with nothing done, if it is complete already. */
+static inline bool request_listen(struct request *request, void (*completed)(struct request *),
+                                  void *listener) {
+    if (!request_pending(request)) return false;
+    request->listener = listener;
+    request->completed = completed;
+    return true;
 }
 
 /* For walking the table of requests. NULL unless the slot has a pending one. */
@@ -96,12 +107,19 @@ static inline const struct status *request_status(struct request *request) {
 
 /* Ends a complete request: a persistent one turns inactive, any other is freed. True if freed. */
 static inline bool request_retire(struct request *request) {
+    assert(request->state == REQUEST_COMPLETE);
+    if (request == &request_finished) return true; /* Threads share it. */
     if (request->methods->start) {
         request->state = REQUEST_INACTIVE;
         return false;
     }
     object_release(&request->object);
     return true;
+}
+
+/* Drops a reference to a request that may be `request_finished`. */
+static inline void request_release(struct request *request) {
+    if (request != &request_finished) object_release(&request->object);
 }
 
 /* Waits, retires, and returns the error class. `status` may be NULL. */
@@ -119,4 +137,4 @@ void request_free(struct request *request);
 bool request_was_freed(const struct request *request);
 
 /* How many such requests are pending, with those of buffered sends. */
-extern INTERNAL size_t requests_left_behind;
+extern INTERNAL _Atomic size_t requests_left_behind;

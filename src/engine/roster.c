@@ -7,8 +7,8 @@
 
 int roster_init_range(struct roster *roster, process_id first, int64_t stride, int size) {
     *roster = (struct roster){.size = size, .first = first, .stride = stride};
-    roster->peers = allocate((size_t)size, sizeof(struct peer *), "group members");
-    return roster->peers ? SL_SUCCESS : SL_ERR_NO_MEM;
+    roster->peers[0] = allocate((size_t)size, sizeof(struct peer *), "group members");
+    return roster->peers[0] ? SL_SUCCESS : SL_ERR_NO_MEM;
 }
 
 static bool evenly_spaced(const process_id *members, int size) {
@@ -36,10 +36,19 @@ int roster_init(struct roster *roster, const process_id *members, int size) {
 
 void roster_destroy(struct roster *roster) {
     free(roster->members);
-    free(roster->peers);
+    for (int endpoint = 0; endpoint < ENDPOINTS; endpoint++)
+        if (roster->peers[endpoint]) free(roster->peers[endpoint]);
     *roster = (struct roster){0};
 }
 
-struct peer *roster_first_use(const struct roster *roster, int rank) {
-    return roster->peers[rank] = peer_of(roster_process(roster, rank));
+struct peer **roster_peers(struct roster *roster, int endpoint) {
+    if (!roster->peers[endpoint])
+        roster->peers[endpoint] =
+            must_have(allocate((size_t)roster->size, sizeof(struct peer *), "group members"));
+    return roster->peers[endpoint];
+}
+
+struct peer *roster_peer(const struct roster *roster, int rank) {
+    struct peer **peer = &roster->peers[0][rank];
+    return *peer ? *peer : (*peer = peer_of(roster_process(roster, rank)));
 }

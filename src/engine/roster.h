@@ -8,7 +8,7 @@ struct roster {
     process_id first; /* Without `members`, rank r is first + r * stride. */
     int64_t stride;
     process_id *members;
-    struct peer **peers; /* By rank; NULL until first used. */
+    struct peer **peers[ENDPOINTS]; /* By endpoint and rank; NULL until first used. */
 };
 
 /* Both fail with SL_ERR_NO_MEM. The members are copied, unless they are evenly spaced. */
@@ -21,9 +21,8 @@ static inline process_id roster_process(const struct roster *roster, int rank) {
                            : roster->first + (process_id)(rank * roster->stride);
 }
 
-struct peer *roster_first_use(const struct roster *roster, int rank);
+/* The array for an endpoint, which is made under all locks. */
+struct peer **roster_peers(struct roster *roster, int endpoint);
 
-static inline struct peer *roster_peer(const struct roster *roster, int rank) {
-    struct peer *peer = roster->peers[rank];
-    return LIKELY(peer) ? peer : roster_first_use(roster, rank);
-}
+/* At the first endpoint. */
+struct peer *roster_peer(const struct roster *roster, int rank);

@@ -5,37 +5,38 @@
 #include "engine/peer.h"
 #include "transport/transports.h"
 
-#include <stdatomic.h>
+/* Polls these endpoints' transports and tasks, as bits. The caller holds all locks. */
+bool engine_poll_each(unsigned bits);
 
-struct engine {
-    atomic_uint polls; /* By the program's threads; the helper watches it stand still. */
-    bool stirred;      /* Something happened that a thread asleep in a wait may care about. */
-};
+/* Whether a thread waits on the endpoint, or has used it since the last call. */
+bool engine_is_attended(struct endpoint *endpoint);
 
-extern INTERNAL struct engine engine;
+void peers_close(struct endpoint *endpoint);
 
-void peers_close(void);
-
-/* Lets the program's other threads in, and takes the lock back as deep as it was. */
+/* Lets the program's other threads in, and takes the same locks back as deep as they were. */
 int lock_suspend(void);
 void lock_resume(int depth);
 
-/* The helper thread's way in, which fails if the program is inside. */
+/* Trade what is held for one endpoint's lock. The second does nothing if it has that among others,
+ * and fails if it would have to wait. */
+void lock_narrow(const struct endpoint *endpoint);
+bool lock_try_instead(const struct endpoint *endpoint);
+
+void lock_add_endpoint(const struct endpoint *endpoint);
+
+/* The helper thread's way to all locks, which fails if the program is inside. */
 void lock_prepare_for_helper(void);
 bool lock_enter_as_helper(void);
 void lock_leave_as_helper(void);
 bool lock_wanted_by_program(void);
 
-/* Around a sleep of the program's inside the library, when the helper has nothing to watch for. */
-void helper_program_sleeps(void);
-void helper_program_wakes(void);
+/* Around a sleep of the program's that a packet for these endpoints would end. */
+void helper_program_sleeps(unsigned bits);
+void helper_program_wakes(unsigned bits);
 
-/* Arms the doorbell, and has it rung for traffic on the networks too. */
-uint32_t watch_arm(void);
+/* As doorbell_arm, and has the first endpoint's rung for traffic on the networks too. */
+uint32_t watch_arm(int own, unsigned bits);
 /* Call just before a sleep. Shortens its limit to what the networks can bear. */
 int64_t watch_limit_sleep(int64_t limit);
 int watch_open(void);
 void watch_close(void);
-
-struct follower;
-void wait_rouse(struct follower *follower);

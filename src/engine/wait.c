@@ -2,16 +2,18 @@
 #include "engine/wait.h"
 
 #include "base/settings.h"
+#include "engine/events.h"
 #include "engine/request.h"
 #include "engine/state.h"
 #include "host/contention.h"
 #include "host/host.h"
 #include "os/futex.h"
-#include "os/thread.h"
 
+#include <assert.h>
 #include <sched.h>
 
-enum phase { FRESH, SPINNING, YIELDING, ARMED, ASLEEP_ONCE };
+/* A wait polls from SPINNING on, and its steps take all locks from ARMED on. */
+enum phase { FRESH, FOLLOWING, SPINNING, YIELDING, ARMED, ASLEEP_ONCE };
 
 enum {
     SPINS_PER_CLOCK = 64,
@@ -25,31 +27,43 @@ enum {
     /* Programs work between tests, so a crowded rank tests for about as long as a switch takes
      * before it yields (HPC Challenge's RandomAccess). */
     TESTING_TURN = 2 * MICROSECOND,
-    /* A thread polls this often for its own request before it leaves that to another. */
-    ROUNDS_BEFORE_FOLLOWING = 16,
-    /* The queries of many held senders can keep a stuck rank from ever sleeping. */
-    YIELDS_PER_REST = 256,
+    /* Questions about standstills can keep a stuck rank from ever sleeping. */
+    POLLS_PER_REST = 256,
 };
 
 struct wait_state wait_state;
-struct list waits_under_way = LIST_INIT(waits_under_way);
 
-static int suspicion; /* That some other thread wants this processor. */
-static int waiting_threads;
+static bool may_ever_spin(void) {
+    return !host_is_crowded() && settings.spin_time;
+}
 
-void wait_open(void) {
-    wait_state.may_spin = !host_is_crowded() && settings.spin_time;
+void wait_open(struct endpoint *endpoint) {
+    list_init(&endpoint->waits);
+    endpoint->waiting = &segment_inbox(job.local_rank, endpoint->number)->reader_waits;
+    endpoint->may_spin = may_ever_spin();
+}
+
+uint64_t wait_achievements(void) {
+    uint64_t sum = 0;
+    FOR_EACH_ENDPOINT (endpoint) sum += endpoint->achievements;
+    return sum;
+}
+
+static struct endpoint *home_of(const struct wait *wait) {
+    return endpoint_or_first(wait->endpoint);
 }
 
 /* Threads that wait together count once. */
 static void count_waiting(int64_t from, int64_t until) {
-    if (from < wait_state.waited_until) from = wait_state.waited_until;
+    int64_t counted = wait_state.waited_until;
+    if (from < counted) from = counted;
     if (until <= from) return;
-    wait_state.waited += until - from;
-    wait_state.waited_until = until;
+    atomic_store_explicit(&wait_state.waited_until, until, memory_order_relaxed);
+    atomic_store_explicit(&wait_state.waited, wait_state.waited + until - from,
+                          memory_order_relaxed);
 }
 
-static void yield(int64_t before) {
+static void yield(struct endpoint *home, int64_t before) {
     contention_note_pause(before);
     int depth = lock_suspend();
     sched_yield();
@@ -58,19 +72,20 @@ static void yield(int64_t before) {
     count_waiting(before, after);
     contention_note_return(before, after);
     if (after - before > SLOW_YIELD && after - before < LONG_TURN)
-        suspicion = (int)min_size((size_t)suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
-    else if (suspicion)
-        suspicion--;
-    wait_state.may_spin = suspicion <= QUICK_YIELDS / 2 && !host_is_crowded() && settings.spin_time;
+        home->suspicion = (int)min_size((size_t)home->suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
+    else if (home->suspicion)
+        home->suspicion--;
+    home->may_spin = home->suspicion <= QUICK_YIELDS / 2 && may_ever_spin();
 }
 
-static int64_t run_idle_work(const struct vain_test *test) {
-    return wait_state.when_idle ? wait_state.when_idle(test) : FOREVER;
+static int64_t report_idle(const struct vain_test *test) {
+    return events.idle ? events.idle(test) : FOREVER;
 }
 
 static void stay_awake(struct wait *wait) {
-    if (wait->phase >= ARMED) doorbell_disarm();
-    wait->phase = wait_state.may_spin && waiting_threads == 1 ? SPINNING : YIELDING;
+    if (wait->phase >= ARMED) doorbell_disarm(wait->armed);
+    const struct endpoint *home = home_of(wait);
+    wait->phase = home->may_spin && home->pollers == 1 ? SPINNING : YIELDING;
     wait->rounds = 0;
     wait->since = 0;
 }
@@ -83,14 +98,14 @@ static int64_t time_idle(struct wait *wait, int64_t now) {
 
 static int64_t rest(const struct wait *wait, int64_t now) {
     struct rest *rest = &wait_state.rest;
-    if (rest->achievements != wait_state.achievements || !rest->since) rest->since = now;
-    *rest = (struct rest){wait_state.achievements, rest->since, wait->reason, wait->subject,
-                          wait->awaited};
-    return wait_state.when_resting ? wait_state.when_resting(now) : FOREVER;
+    uint64_t achievements = wait_achievements();
+    if (rest->achievements != achievements || !rest->since) rest->since = now;
+    *rest = (struct rest){achievements, rest->since, wait->reason, wait->subject, wait->awaited};
+    return events.resting ? events.resting(now) : FOREVER;
 }
 
 static void spin(struct wait *wait) {
-    if (UNLIKELY(engine_lock.threaded)) {
+    if (UNLIKELY(engine_lock.rivals || lock_is_threaded())) {
         int depth = lock_suspend();
         processor_relax();
         lock_resume(depth);
@@ -98,58 +113,93 @@ static void spin(struct wait *wait) {
         processor_relax();
     }
     if (++wait->rounds % SPINS_PER_CLOCK) return;
-    run_idle_work(NULL);
+    report_idle(NULL);
     int64_t now = clock_nanoseconds(), limit = settings.spin_time * MICROSECOND;
     /* The peer may be the one that shares this processor. */
     if (time_idle(wait, now) >= (contention_is_recent(now) ? limit / 16 : limit))
         wait->phase = YIELDING;
 }
 
+/* A sleeper stands in for the endpoints that no other thread attends. */
 static void arm(struct wait *wait) {
-    wait->ticket = watch_arm();
+    unsigned attended = 0;
+    if (wait->endpoint && lock_is_threaded())
+        FOR_EACH_ENDPOINT (other)
+            if (other != wait->endpoint && engine_is_attended(other))
+                attended |= endpoint_bit(other);
+    lock_widen();
+    wait->armed = endpoints_in_use & ~attended;
+    wait->ticket = watch_arm(home_of(wait)->number, wait->armed);
     wait->phase = ARMED;
+    wait->rounds = 0; /* So that it does not follow while it is armed. */
 }
 
 static void yield_or_arm(struct wait *wait) {
-    static unsigned yields;
     wait->rounds++;
-    run_idle_work(NULL);
+    report_idle(NULL);
     int64_t now = clock_nanoseconds();
-    if (++yields % YIELDS_PER_REST == 0) rest(wait, now);
+    if (!lock_is_threaded() && home_of(wait)->polls % POLLS_PER_REST == 0) rest(wait, now);
     if (contention_is_recent(now) || time_idle(wait, now) >= YIELD_TIME)
         arm(wait);
     else
-        yield(now);
+        yield(home_of(wait), now);
 }
 
 static void sleep_on_doorbell(struct wait *wait) {
     int64_t now = clock_nanoseconds();
-    int64_t limit = watch_limit_sleep(run_idle_work(NULL));
+    int64_t limit = watch_limit_sleep(report_idle(NULL));
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
-    if (waiters_joined_lately()) wait->phase = ARMED;
+    /* The threads that attend the other endpoints may leave. */
+    bool covers_all = wait->armed == endpoints_in_use;
+    if (waiters_joined_lately() || !covers_all) wait->phase = ARMED;
     if (wait->phase == ARMED && limit > DOORBELL_FIRST_SLEEP) limit = DOORBELL_FIRST_SLEEP;
     contention_note_pause(now);
-    helper_program_sleeps();
+    helper_program_sleeps(wait->armed);
     int depth = lock_suspend();
-    bool rung = doorbell_sleep(wait->ticket, limit);
+    bool rung = doorbell_sleep(home_of(wait)->number, wait->ticket, limit);
     lock_resume(depth);
-    helper_program_wakes();
+    helper_program_wakes(wait->armed);
     count_waiting(now, clock_nanoseconds());
-    if (rung)
+    if (rung) {
         stay_awake(wait);
-    else if (limit >= DOORBELL_FIRST_SLEEP)
+    } else if (!covers_all) {
+        doorbell_disarm(wait->armed);
+        wait->phase = YIELDING;
+    } else if (limit >= DOORBELL_FIRST_SLEEP) {
         wait->phase = ASLEEP_ONCE;
+    }
+}
+
+static void add_pollers(struct endpoint *home, int change) {
+    int pollers = atomic_load_explicit(&home->pollers, memory_order_relaxed) + change;
+    assert(pollers >= 0);
+    atomic_store_explicit(&home->pollers, pollers, memory_order_relaxed);
+    atomic_store_explicit(home->waiting, pollers > 0, memory_order_relaxed);
+}
+
+static NOINLINE void take_lock_for_step(struct wait *wait) {
+    if (wait->phase == FRESH) wait->was_wide = lock_holds_all();
+    if (!wait->thread) wait->thread = thread_id();
+    if (wait->endpoint && wait->phase < ARMED)
+        lock_narrow(wait->endpoint);
+    else
+        lock_widen();
+}
+
+/* What the caller does next may take long, such as a reduction. */
+static void keep_only_own_lock(const struct wait *wait) {
+    if (UNLIKELY(lock_is_threaded()) && wait->endpoint) lock_narrow(wait->endpoint);
 }
 
 void wait_step(struct wait *wait) {
-    if (wait->phase == FRESH) {
-        if (!wait->all.next) list_append(&waits_under_way, &wait->all);
-        if (UNLIKELY(engine_lock.threaded)) wait->thread = thread_id();
-        waiting_threads++;
-        host_set_waiting(true);
+    if (wait->phase == FRESH) wait->was_wide = true;
+    if (UNLIKELY(lock_is_threaded())) take_lock_for_step(wait);
+    if (wait->phase < SPINNING) {
+        if (wait->phase == FRESH) list_append(&home_of(wait)->waits, &wait->all);
+        add_pollers(home_of(wait), 1);
         stay_awake(wait);
     }
-    if (engine_poll())
+    if (wait->phase >= ARMED ? engine_poll_each(wait->armed) : engine_poll(wait->endpoint))
         stay_awake(wait);
     else if (wait->phase == SPINNING)
         spin(wait);
@@ -157,59 +207,63 @@ void wait_step(struct wait *wait) {
         yield_or_arm(wait);
     else
         sleep_on_doorbell(wait);
+    keep_only_own_lock(wait);
 }
 
-/* A thread asleep on a word of its own, until its request completes or it has to poll. */
-struct follower {
-    struct list queue;
-    _Atomic uint32_t roused;
-};
-
-static struct list followers = LIST_INIT(followers);
-
-void wait_rouse(struct follower *follower) {
-    list_remove(&follower->queue);
-    follower->roused = true;
-    futex_wake_all(&follower->roused);
+static void stop_polling(struct wait *wait) {
+    if (wait->phase < SPINNING) return;
+    if (wait->phase >= ARMED) {
+        lock_widen();
+        doorbell_disarm(wait->armed);
+        keep_only_own_lock(wait);
+    }
+    add_pollers(home_of(wait), -1);
 }
 
-static void leave_polling(struct wait *wait) {
-    if (wait->phase == FRESH) return;
-    if (wait->phase >= ARMED) doorbell_disarm();
-    wait->phase = FRESH;
-    if (--waiting_threads == 0) host_set_waiting(false);
+void wait_rouse(struct wait *wait) {
+    if (atomic_exchange(&wait->following, false)) futex_wake_all(&wait->following);
+}
+
+void wait_follow(struct wait *wait) {
+    struct endpoint *home = home_of(wait);
+    assert(wait_should_follow(wait));
+    add_pollers(home, -1);
+    wait->phase = FOLLOWING;
+    wait->rounds = 0;
+    wait->following = true;
+    home->followers++;
+    int depth = lock_suspend();
+    while (wait->following) futex_wait(&wait->following, true, FOREVER);
+    lock_resume(depth);
+    home->followers--;
 }
 
 void wait_end(struct wait *wait) {
-    wait_state.achievements++;
-    if (wait->all.next) list_remove(&wait->all);
-    leave_polling(wait);
-    if (UNLIKELY(!list_empty(&followers)) && !waiting_threads)
-        wait_rouse(CONTAINER_OF(followers.next, struct follower, queue));
-}
-
-static void follow(struct request *request) {
-    struct follower follower = {.roused = false};
-    list_append(&followers, &follower.queue);
-    request->follower = &follower;
-    int depth = lock_suspend();
-    while (!follower.roused) futex_wait(&follower.roused, false, FOREVER);
-    lock_resume(depth);
-    request->follower = NULL;
+    struct endpoint *home = home_of(wait);
+    home->achievements++;
+    if (wait->phase == FRESH) return;
+    stop_polling(wait);
+    list_remove(&wait->all);
+    /* The next in line polls, or comes here too. */
+    if (UNLIKELY(home->followers) && !home->pollers)
+        wait_rouse(CONTAINER_OF(home->waits.next, struct wait, all));
+    if (UNLIKELY(lock_is_threaded()) && wait->was_wide) lock_widen();
 }
 
 void request_wait_pending(struct request *request) {
+    struct endpoint *endpoint = endpoint_of(&request->object);
+    bool was_wide = lock_is_threaded() && lock_holds_all();
     /* What it needs has often arrived already, and then there is no wait to set up. */
-    if (engine_poll() && !request_pending(request)) {
-        wait_state.achievements++;
+    if (!was_wide && engine_poll(endpoint) && !request_pending(request)) {
+        endpoint_or_first(endpoint)->achievements++;
         return;
     }
-    struct wait wait = wait_begin_for(WAIT_REQUEST, request, request->awaited);
+    struct wait wait = wait_begin_for(endpoint, WAIT_REQUEST, request, request->awaited);
     while (request_pending(request)) {
-        if (UNLIKELY(waiting_threads > 1) && wait.rounds >= ROUNDS_BEFORE_FOLLOWING) {
-            leave_polling(&wait);
-            follow(request);
-            wait.rounds = 0;
+        if (wait_should_follow(&wait)) {
+            request->follower = &wait;
+            wait_follow(&wait);
+            request->follower = NULL;
         } else {
             wait_step(&wait);
         }
@@ -217,22 +271,21 @@ void request_wait_pending(struct request *request) {
     wait_end(&wait);
 }
 
-void wait_tested_in_vain(const struct object *owner, const struct peer *awaited) {
-    static struct vain_test loop;
-    static uint64_t achievements;
-    static unsigned tests;
-    static int64_t turn_began;
-    bool same_loop = achievements == wait_state.achievements && wait_state.vain_tests;
+void wait_tested_in_vain(struct endpoint *endpoint, const struct object *owner,
+                         const struct peer *awaited) {
+    struct endpoint *home = endpoint_or_first(endpoint);
+    bool same_loop = home->tests.achievements == home->achievements && home->tests.count;
+    struct vain_test loop = home->tests.loop;
     loop = (struct vain_test){same_loop && awaited != loop.awaited ? NULL : awaited, owner,
                               same_loop && (loop.owners_differ || owner != loop.owner)};
-    wait_state.vain_tests++;
-    if (!same_loop) tests = 0;
-    achievements = wait_state.achievements;
-    run_idle_work(&loop);
-    if (wait_state.may_spin && ++tests % VAIN_TESTS_PER_YIELD) return;
+    home->tests.loop = loop;
+    home->tests.achievements = home->achievements;
+    home->tests.count++;
+    report_idle(&loop);
+    if (home->may_spin && (!same_loop || home->tests.count % VAIN_TESTS_PER_YIELD)) return;
     int64_t now = clock_nanoseconds();
-    if (!same_loop) turn_began = now;
-    if (now - turn_began < TESTING_TURN) return;
-    yield(now);
-    turn_began = clock_nanoseconds();
+    if (!same_loop) home->tests.turn_began = now;
+    if (now - home->tests.turn_began < TESTING_TURN) return;
+    yield(home, now);
+    home->tests.turn_began = clock_nanoseconds();
 }

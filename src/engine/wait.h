@@ -5,10 +5,10 @@
  *     wait_end(&wait);
  *
  * The condition may be anything that polling changes, or shared memory whose writer calls
- * segment_wake. It is looked at again between announcing a sleep and taking it. */
+ * segment_wake. It is looked at again between announcing a sleep and taking it. If the wait has an
+ * endpoint, the condition is looked at under that one's lock alone. */
 #pragma once
 
-#include "base/object.h"
 #include "engine/lock.h"
 #include "engine/peer.h"
 #include "host/ring.h"
@@ -27,62 +27,50 @@ enum wait_reason {
 };
 
 struct wait {
-    struct peer *awaited; /* The one peer that can end this wait, or NULL if others might. */
-    uint32_t rounds;      /* Since anything last moved. */
-    uint32_t phase;
-    uint32_t ticket; /* From the doorbell, while it is armed. */
-    enum wait_reason reason;
+    struct endpoint *endpoint; /* NULL if the condition may depend on any. */
+    struct peer *awaited;      /* The one peer that can end this wait, or NULL if others might. */
     const void *subject;
+    enum wait_reason reason;
+    uint32_t phase;
+
+    /* The rest is set by the first step. */
+    struct list all; /* Among its endpoint's waits, or the first's. */
     int64_t since;
-    struct list all; /* In `waits_under_way`, from its first step. */
-    pid_t thread;    /* Set if the lock was threaded by then. */
+    uint32_t rounds;        /* Since anything last moved. */
+    uint32_t ticket, armed; /* From the doorbell, and the endpoints whose doorbells are armed. */
+    pid_t thread;           /* If the lock is threaded. */
+    bool was_wide;          /* It began under all locks. */
+    _Atomic uint32_t following;
 };
 
-extern INTERNAL struct list waits_under_way;
-
-/* What a loop of tests and probes has looked for in vain since the rank last achieved anything. */
-struct vain_test {
-    const struct peer *awaited; /* The one peer that all of them depend on, or NULL. */
-    const struct object *owner; /* The communicator or window of the last, or NULL for requests. */
-    bool owners_differ;
-};
-
-/* The wait in which the rank last rested. It stands until `achievements` has moved on. */
+/* The wait in which the rank last rested. It stands until the achievements have moved on. */
 struct rest {
-    uint64_t achievements;
-    int64_t since; /* 0 before the first. */
+    uint64_t achievements; /* Of all endpoints. */
+    int64_t since;         /* 0 before the first. */
     enum wait_reason reason;
     const void *subject;
     const struct peer *awaited;
 };
 
+/* Written only by a wait that has spun for a while. */
 struct wait_state {
-    uint64_t achievements; /* Grows whenever a wait ends or a message is matched. */
-    uint64_t vain_tests;
-    /* If set, called when nothing moves, by a wait or with the test that has just failed. Returns
-     * the nanoseconds until it next needs calling. */
-    int64_t (*when_idle)(const struct vain_test *test);
-    bool may_spin; /* The rank seems to have a processor to itself. */
-
-    /* The remainder is written only by a wait that has spun for a while. */
-    int64_t waited, waited_until; /* Nanoseconds in all, and the last moment that they include. */
+    /* Nanoseconds in all, and the last moment that they include. Threads may lose a few. */
+    _Atomic int64_t waited, waited_until;
     struct rest rest;
-    /* If set, called before each sleep, when a poll has just moved nothing and `rest` is true.
-     * Returns the nanoseconds until it next needs calling. */
-    int64_t (*when_resting)(int64_t now);
 };
 
 extern INTERNAL struct wait_state wait_state;
 
-void wait_open(void);
+void wait_open(struct endpoint *endpoint);
 
-static inline struct wait wait_begin(struct peer *awaited) {
-    return (struct wait){.awaited = awaited};
+static inline struct wait wait_begin_for(struct endpoint *endpoint, enum wait_reason reason,
+                                         const void *subject, struct peer *awaited) {
+    return (struct wait){
+        .endpoint = endpoint, .awaited = awaited, .reason = reason, .subject = subject};
 }
 
-static inline struct wait wait_begin_for(enum wait_reason reason, const void *subject,
-                                         struct peer *awaited) {
-    return (struct wait){.awaited = awaited, .reason = reason, .subject = subject};
+static inline struct wait wait_begin(struct peer *awaited) {
+    return wait_begin_for(awaited ? awaited->endpoint : NULL, WAIT_OTHER, NULL, awaited);
 }
 
 /* Nanoseconds that this process has spun, yielded and slept. It adds up clock readings that are
@@ -91,22 +79,41 @@ static inline int64_t wait_time_total(void) {
     return wait_state.waited;
 }
 
+/* Of all endpoints. */
+uint64_t wait_achievements(void);
+
 /* Polls once, and rests if nothing moved. Other threads may enter the library meanwhile. */
 void wait_step(struct wait *wait);
 
+/* They may here too. */
 void wait_end(struct wait *wait);
+
+/* Of the threads that wait on one endpoint, one polls and the others may follow it: they sleep
+ * until they are roused, by what they wait for or because the poller has left. */
+static inline bool wait_should_follow(const struct wait *wait) {
+    enum { ROUNDS_BEFORE_FOLLOWING = 16 };
+    return UNLIKELY(wait->rounds >= ROUNDS_BEFORE_FOLLOWING) &&
+           endpoint_or_first(wait->endpoint)->pollers > 1;
+}
+
+/* In place of a step, once the caller has seen to it that wait_rouse will be called. */
+void wait_follow(struct wait *wait);
+void wait_rouse(struct wait *wait);
 
 /* A test or probe calls this when it has polled and found nothing. Its caller may be looping, so
  * this yields when processors are short. */
-void wait_tested_in_vain(const struct object *owner, const struct peer *awaited);
+void wait_tested_in_vain(struct endpoint *endpoint, const struct object *owner,
+                         const struct peer *awaited);
 
-/* Watches one ring for about a microsecond, polling nothing else. NULL if no cell came. */
-static inline const struct cell *wait_briefly_for_cell(const struct ring_reader *reader,
+/* Watches a peer's ring for about a microsecond, polling nothing else. NULL if no cell came. */
+static inline const struct cell *wait_briefly_for_cell(const struct peer *peer,
                                                        struct label *label) {
     enum { LOOKS = 64 };
     for (int looks = 0;; looks++) {
-        const struct cell *cell = ring_peek(reader, label);
-        if (cell || looks == LOOKS || !wait_state.may_spin || engine_lock.threaded) return cell;
+        const struct cell *cell = ring_peek(peer->link.return_ring, label);
+        if (cell || looks == LOOKS || !peer->endpoint->may_spin ||
+            !list_empty(&peer->endpoint->waits))
+            return cell;
         processor_relax();
     }
 }

@@ -18,7 +18,7 @@ static void *watch(void *unused) {
     for (struct epoll_event event;;) {
         if (epoll_wait(watched, &event, 1, -1) <= 0) continue;
         if (event.data.fd == stop) return unused;
-        doorbell_ring_own();
+        doorbell_ring_own(0);
     }
 }
 
@@ -37,9 +37,9 @@ int watch_open(void) {
                 "no descriptors are left to wait for the network with; check `ulimit -n`");
 }
 
-uint32_t watch_arm(void) {
-    uint32_t ticket = doorbell_arm();
-    for (int index = 0; index < networks.count; index++) {
+uint32_t watch_arm(int own, unsigned bits) {
+    uint32_t ticket = doorbell_arm(own, bits);
+    for (int index = 0; bits & 1 && index < networks.count; index++) {
         int descriptor = networks.all[index]->descriptor();
         if (descriptor < 0) continue;
         if (control(EPOLL_CTL_MOD, descriptor, EPOLLIN) &&

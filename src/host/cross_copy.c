@@ -13,7 +13,7 @@ typedef ssize_t kernel_copy(pid_t, const struct iovec *, unsigned long, const st
                             unsigned long, unsigned long);
 
 static process_id identity;
-static uint64_t verified[MAX_LOCAL_RANKS / 64], refused[MAX_LOCAL_RANKS / 64];
+static _Atomic uint64_t verified[MAX_LOCAL_RANKS / 64], refused[MAX_LOCAL_RANKS / 64];
 
 /* Memcheck would not see another rank's writes, and would call the memory uninitialised. */
 static bool is_under_memcheck(void) {
@@ -23,7 +23,7 @@ static bool is_under_memcheck(void) {
 
 void cross_copy_open(void) {
     if (is_under_memcheck()) { /* With no identity here, the others refuse too. */
-        memset(refused, 0xff, sizeof refused);
+        for (size_t word = 0; word < COUNT_OF(refused); word++) refused[word] = UINT64_MAX;
         return;
     }
     identity = process_of(job.id, job.rank);
@@ -57,7 +57,7 @@ static bool copy_remote(kernel_copy *copy, int local_rank, void *local, uintptr_
     int word = local_rank / 64;
     if (!settings.single_copy || refused[word] & bit) return false;
     if (verified[word] & bit || is_really(entry)) {
-        verified[word] |= bit;
+        if (!(verified[word] & bit)) verified[word] |= bit;
         if (copy_all(copy, entry->pid, local, remote, bytes)) return true;
         if (errno == EFAULT) return false; /* Only this memory is out of the kernel's reach. */
     }

@@ -1,5 +1,6 @@
-/* How a sleeping rank is woken. The sleeper arms its doorbell, looks for work once more, and
- * sleeps. Whoever gives it work publishes that, and then rings the doorbell if it is armed.
+/* How a sleeping thread is woken. Each endpoint has a doorbell. The sleeper arms its doorbell,
+ * looks for work once more, and sleeps. Whoever gives it work publishes that, and then rings the
+ * doorbell if it is armed.
  *
  * The ringer uses no fence, which would stall every send until its cache line had crossed. So its
  * store may still be on its way while it reads "not armed" and the sleeper looks in vain. A store
@@ -18,6 +19,8 @@ enum { DOORBELL_FIRST_SLEEP = 10 * MILLISECOND, DOORBELL_ARMED = 1 };
 /* The low bit says "armed". The rest counts rings, so that no thread misses one. */
 struct doorbell {
     _Atomic uint32_t word;
+    atomic_uint deputies;  /* Endpoints whose sleepers stand in for this one, as bits. */
+    atomic_int local_rank; /* If there are any. */
 };
 
 void doorbell_wake(struct doorbell *doorbell);
@@ -28,13 +31,14 @@ static inline void doorbell_ring(struct doorbell *doorbell) {
         doorbell_wake(doorbell);
 }
 
-/* This rank's own doorbell. Arm and disarm it under the engine's lock, in pairs. */
-uint32_t doorbell_arm(void);
-void doorbell_disarm(void);
+/* Arms the doorbells of these endpoints of this rank, as bits, for a sleeper on `own`, which is
+ * among them. Arm and disarm them under all the engine's locks, in pairs. */
+uint32_t doorbell_arm(int own, unsigned endpoints);
+void doorbell_disarm(unsigned endpoints);
 
 extern INTERNAL int doorbell_armings; /* Not yet undone. */
 
 /* Sleeps unless it has rung since `ticket` came from doorbell_arm. True if it has. */
-bool doorbell_sleep(uint32_t ticket, int64_t nanoseconds);
+bool doorbell_sleep(int own, uint32_t ticket, int64_t nanoseconds);
 
-void doorbell_ring_own(void);
+void doorbell_ring_own(int endpoint);

@@ -13,11 +13,8 @@ static inline bool host_is_crowded(void) {
     return job.local_size > job.host_processors;
 }
 
-/* Whether a rank is in a wait, and so would answer a packet promptly. Only a hint. */
-static inline bool host_rank_is_waiting(int local_rank) {
-    return atomic_load_explicit(&segment_entry(local_rank)->waiting, memory_order_relaxed);
-}
-
-static inline void host_set_waiting(bool waiting) {
-    atomic_store_explicit(&own_entry->waiting, waiting, memory_order_relaxed);
+/* Whether a rank waits on this endpoint, and so would answer a packet promptly. Only a hint. */
+static inline bool host_rank_is_waiting(int local_rank, int endpoint) {
+    return atomic_load_explicit(&segment_inbox(local_rank, endpoint)->reader_waits,
+                                memory_order_relaxed);
 }

@@ -1,10 +1,13 @@
 /* Where things are in the host's segment:
  *
- *     sleepers' bits | processors | an entry for each rank | their inboxes | pair rings | arenas
+ *     sleepers' bits | processors | an entry for each rank | their inboxes, by endpoint | pair
+ * rings | arenas
  *
  * Like things lie together, so that a rank that talks to all others needs few page tables. */
 #pragma once
 
+#include "base/object.h"
+#include "boot/boot.h"
 #include "host/doorbell.h"
 #include "host/ring.h"
 #include "host/segment.h"
@@ -30,8 +33,7 @@ static inline size_t pair_ring_offset(uint32_t number) {
 
 /* What other ranks may know of a rank. */
 struct rank_entry {
-    /* Read at every send, and seldom written. */
-    _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
+    _Alignas(2 * CACHE_LINE) _Atomic uint32_t armed; /* The doorbells that are, as bits. */
     atomic_bool closed;
     _Atomic uint32_t rings_claimed; /* By senders. */
     /* Written once, before the rank's first packet. */
@@ -41,8 +43,7 @@ struct rank_entry {
     segment_offset addresses;   /* Its entries for the directory, once it has them. */
     _Atomic uint32_t has_addresses;
 
-    _Alignas(2 * CACHE_LINE) atomic_bool waiting; /* The rank is in a wait, so it will answer. */
-    uint64_t notice[15];                          /* See diagnose/notice.h. */
+    _Alignas(2 * CACHE_LINE) uint64_t notice[15]; /* See diagnose/notice.h. */
 
     _Atomic size_t host_overflow; /* Local rank 0's only: see p2p/overflow.h. */
 };
@@ -84,9 +85,10 @@ static inline struct rank_entry *segment_entry(int local_rank) {
     return segment_at(segment_entry_offset(local_rank));
 }
 
-static inline struct ring *segment_inbox(int local_rank) {
+static inline struct ring *segment_inbox(int local_rank, int endpoint) {
     size_t bytes = sizeof(struct ring) + segment_layout.inbox_data;
-    return segment_at(segment_layout.inboxes + (size_t)local_rank * bytes);
+    return segment_at(segment_layout.inboxes +
+                      (size_t)(endpoint * job.local_size + local_rank) * bytes);
 }
 
 static inline struct ring *segment_pair_ring(int reader, uint32_t number) {

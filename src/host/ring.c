@@ -35,6 +35,7 @@ static bool reserve_in_inbox(struct ring_writer *writer, uint32_t bytes, struct 
 }
 
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place) {
+    assert(bytes <= writer->data_bytes / 2); /* Or skipping the end could leave no room. */
     if (writer->shared) return reserve_in_inbox(writer, bytes, place);
     if (UNLIKELY(!writer->next.data) && bytes)
         segment_prefault(writer->ring->data, writer->data_bytes);
@@ -42,6 +43,7 @@ bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *p
     *place = place_from(writer->next, bytes, writer->data_bytes, &end);
     if (!fits(writer, end)) look_at_reader(writer);
     if (!fits(writer, end)) return false;
+    assert(place->data % writer->data_bytes + bytes <= writer->data_bytes);
     writer->next = end;
     return true;
 }

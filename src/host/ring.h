@@ -12,6 +12,7 @@
 #include "host/waiters.h"
 #include "os/peer_copy.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 
 enum { RING_CELLS = 512, CELL_BODY = 56 };
@@ -52,7 +53,10 @@ struct ring {
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;   /* A position, by the reader. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved;   /* One by an inbox's writers. */
     _Alignas(2 * CACHE_LINE) atomic_bool wants_streaming; /* By the reader, seldom. */
-    struct waiters writers;                               /* Those who found no room. */
+    /* In an inbox, those of its endpoint. The first is read at every send, and seldom written. */
+    _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
+    _Alignas(2 * CACHE_LINE) atomic_bool reader_waits;
+    struct waiters writers; /* Those who found no room. */
     _Alignas(4096) struct cell cells[RING_CELLS];
     char data[];
 };
@@ -133,6 +137,7 @@ static inline const char *ring_take_piece(struct ring_reader *reader, uint32_t b
 }
 
 static inline void ring_advance(struct ring_reader *reader) {
+    assert(ring_peek(reader, &(struct label){0}));
     reader->next.cells++;
     atomic_store_explicit(&reader->ring->consumed, position_word(reader->next),
                           memory_order_release);
@@ -175,6 +180,7 @@ bool ring_send_piece(struct ring_writer *writer, uint8_t kind, const void *heade
 static ALWAYS_INLINE bool ring_send_short(struct ring_writer *writer, uint8_t kind,
                                           const void *header, size_t header_bytes,
                                           const void *payload, size_t bytes) {
+    assert(!writer->shared && header_bytes + bytes <= CELL_BODY);
     uint32_t cells = writer->next.cells;
     struct ring *ring = writer->ring;
     if (UNLIKELY(cells - writer->consumed.cells >= RING_CELLS)) return false;

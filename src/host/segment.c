@@ -22,7 +22,8 @@ static struct segment_layout lay_out(size_t ranks) {
     struct segment_layout layout = {.inbox_data =
                                         ranks <= ROOMY_HOST_RANKS ? ROOMY_INBOX : TIGHT_INBOX};
     layout.inboxes = round_up(ENTRIES_OFFSET + ranks * sizeof(struct rank_entry), PAGE);
-    layout.pair_rings = layout.inboxes + ranks * (sizeof(struct ring) + layout.inbox_data);
+    layout.pair_rings =
+        layout.inboxes + ENDPOINTS * ranks * (sizeof(struct ring) + layout.inbox_data);
     layout.arenas = layout.pair_rings + ranks * pair_ring_offset(PAIR_RINGS);
     layout.bytes = layout.arenas + ranks * SEGMENT_ARENA_BYTES;
     return layout;

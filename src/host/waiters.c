@@ -2,7 +2,7 @@
 
 #include "boot/boot.h"
 
-static bool joined;
+static atomic_bool joined;
 
 bool waiters_join(struct waiters *waiters) {
     _Atomic uint64_t *word = &waiters->bits[job.local_rank / 64];
@@ -15,9 +15,7 @@ bool waiters_join(struct waiters *waiters) {
 }
 
 bool waiters_joined_lately(void) {
-    bool lately = joined;
-    joined = false;
-    return lately;
+    return joined && atomic_exchange(&joined, false);
 }
 
 void waiters_wake_each(struct waiters *waiters) {

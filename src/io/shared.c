@@ -61,13 +61,13 @@ void shared_pointer_serve(struct file *file) {
     if (file->comm->size == 1) return;
     peer_on_signal(PACKET_ADVANCE, question_arrived);
     file->served = true;
-    helper_duty_begin();
+    helper_duty_begin(FIRST_ENDPOINT);
 }
 
 void shared_pointer_withdraw(struct file *file) {
     if (!file->served) return;
     file->served = false;
-    helper_duty_end();
+    helper_duty_end(FIRST_ENDPOINT);
 }
 
 int64_t shared_pointer_advance(struct file *file, int64_t etypes) {

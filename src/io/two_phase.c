@@ -372,6 +372,7 @@ static bool advance(struct two_phase *access) {
 
 static enum task_state step(struct task *task) {
     struct two_phase *access = CONTAINER_OF(task, struct two_phase, task);
+    lock_widen(); /* A file belongs to no one endpoint. */
     do {
         struct request *pending = access->pending;
         if (pending && request_pending(pending)) {
@@ -410,7 +411,7 @@ void two_phase_start(struct transfer *transfer, bool blocking,
     access->comm = file->comm;
     access->stage = begin;
     access->blocking = blocking;
-    task_init(&access->task, step);
+    task_init(&access->task, access->comm->user.endpoint, step);
     if (blocking && !list_empty(&file->collectives)) file_await_collectives(file);
     bool first = list_empty(&file->collectives);
     list_append(&file->collectives, &access->queue);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "os/kernel_file.h"
 
+#include <assert.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -22,6 +23,7 @@ pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argume
     if (error)
         fatal("cannot start the thread %s: %s; check memory and `ulimit -u`", name,
               strerror(error));
+    assert(strlen(name) < sizeof(struct thread_name) - 1); /* Or it would not count as ours. */
     pthread_setname_np(thread, name);
     return thread;
 }

@@ -12,8 +12,6 @@
 /* Short messages come in floods, so their memory is kept for the next ones. Credit bounds it. */
 enum { RECYCLED_DATA = COPY_SHORT_MAX };
 
-static struct list recycled = LIST_INIT(recycled);
-
 static size_t stored_bytes(const struct arrival *arrival) {
     return arrival->form == ARRIVAL_ANNOUNCED ? 0 : arrival->bytes;
 }
@@ -21,9 +19,10 @@ static size_t stored_bytes(const struct arrival *arrival) {
 static struct arrival *arrival_new(struct peer *peer, struct envelope envelope, size_t bytes,
                                    enum arrival_form form) {
     size_t stored = form == ARRIVAL_ANNOUNCED ? 0 : bytes;
+    struct list *recycled = &p2p_of(peer)->recycled;
     struct arrival *arrival;
-    if (stored <= RECYCLED_DATA && !list_empty(&recycled)) {
-        arrival = CONTAINER_OF(recycled.previous, struct arrival, unexpected.order);
+    if (stored <= RECYCLED_DATA && !list_empty(recycled)) {
+        arrival = CONTAINER_OF(recycled->previous, struct arrival, unexpected.order);
         list_remove(&arrival->unexpected.order);
     } else {
         arrival = must_have(allocate_bytes(sizeof *arrival + max_size(stored, RECYCLED_DATA),
@@ -31,6 +30,7 @@ static struct arrival *arrival_new(struct peer *peer, struct envelope envelope, 
     }
     arrival->unexpected.envelope = envelope;
     arrival->peer = peer;
+    arrival->p2p = p2p_of(peer);
     arrival->bytes = bytes;
     arrival->form = form;
     return arrival;
@@ -38,13 +38,13 @@ static struct arrival *arrival_new(struct peer *peer, struct envelope envelope, 
 
 static void arrival_free(struct arrival *arrival) {
     if (stored_bytes(arrival) <= RECYCLED_DATA)
-        list_append(&recycled, &arrival->unexpected.order);
+        list_append(&arrival->p2p->recycled, &arrival->unexpected.order);
     else
         free(arrival);
 }
 
 void arrival_unqueue(struct arrival *arrival) {
-    unexpected_remove(&arrival->unexpected);
+    unexpected_remove(&arrival->p2p->queues, &arrival->unexpected);
     credit_matched(arrival->peer, stored_bytes(arrival));
 }
 
@@ -77,6 +77,12 @@ static void filled(struct sink *sink) {
     if (arrival->filling.receive) arrival_deliver(arrival, arrival->filling.receive);
 }
 
+static void store(struct arrival *arrival) {
+    unexpected_add(&arrival->p2p->queues, &arrival->unexpected);
+    if (UNLIKELY(arrival->peer->endpoint->followers))
+        probes_rouse(arrival->peer->endpoint, &arrival->unexpected.envelope);
+}
+
 static void complete_claim(struct receive *receive, struct arrival *arrival) {
     receive->matched = true;
     receive->claimed = arrival;
@@ -91,7 +97,7 @@ static struct sink *store_eager(struct peer *peer, struct envelope envelope, con
     if (claimant)
         complete_claim(claimant, arrival);
     else
-        unexpected_add(&arrival->unexpected);
+        store(arrival);
     if (payload) {
         memcpy(arrival->data, payload, bytes);
         return NULL;
@@ -116,11 +122,12 @@ static struct sink *eager_arrived(struct link *from, uint8_t kind, const void *h
     struct envelope envelope;
     memcpy(&envelope, header, sizeof envelope);
     tally_message(&peer->traffic.received, bytes);
-    if (UNLIKELY(fetch_needed())) fetch_message_left(peer, envelope);
-    struct posted *posted = posted_find(envelope);
+    struct p2p_state *p2p = p2p_of(peer);
+    if (UNLIKELY(fetch_needed(p2p))) fetch_message_left(peer, envelope);
+    struct posted *posted = posted_find(&p2p->queues, envelope);
     if (!posted) return store_unless_retired(peer, envelope, payload, bytes);
     struct receive *receive = receive_of(posted);
-    posted_remove(posted);
+    posted_remove(&p2p->queues, posted);
     credit_matched(peer, bytes);
     if (UNLIKELY(receive->claiming)) return store_eager(peer, envelope, payload, bytes, receive);
     receive_bind(receive, envelope, bytes);
@@ -139,7 +146,7 @@ static struct arrival *store_announced(struct peer *peer, const struct announcem
 void arrival_match_announced(struct receive *receive, struct peer *peer,
                              const struct announcement *announcement) {
     tally_message(&peer->traffic.received, announcement->bytes);
-    posted_remove(&receive->posted);
+    posted_remove(&receive->p2p->queues, &receive->posted);
     if (receive->claiming) {
         complete_claim(receive, store_announced(peer, announcement));
         return;
@@ -150,11 +157,11 @@ void arrival_match_announced(struct receive *receive, struct peer *peer,
 
 static void announcement_arrived(struct peer *peer, const void *header) {
     const struct announcement *announcement = header;
-    if (UNLIKELY(fetch_needed())) fetch_message_left(peer, announcement->envelope);
-    struct posted *posted = posted_find(announcement->envelope);
+    if (UNLIKELY(fetch_needed(p2p_of(peer)))) fetch_message_left(peer, announcement->envelope);
+    struct posted *posted = posted_find(&p2p_of(peer)->queues, announcement->envelope);
     if (!posted) {
         tally_message(&peer->traffic.received, announcement->bytes);
-        unexpected_add(&store_announced(peer, announcement)->unexpected);
+        store(store_announced(peer, announcement));
         return;
     }
     arrival_match_announced(receive_of(posted), peer, announcement);
@@ -162,7 +169,7 @@ static void announcement_arrived(struct peer *peer, const void *header) {
 }
 
 bool arrival_withdraw(struct peer *peer, uint32_t send) {
-    LIST_FOR_EACH (node, &unexpected_queue.order) {
+    LIST_FOR_EACH (node, &p2p_of(peer)->queues.unexpected.order) {
         struct arrival *arrival = CONTAINER_OF(node, struct arrival, unexpected.order);
         if (arrival->peer != peer || arrival->form != ARRIVAL_ANNOUNCED ||
             arrival->announcement.send != send)
@@ -178,12 +185,12 @@ static void free_when_filled(struct sink *sink) {
     arrival_free(CONTAINER_OF(sink, struct arrival, filling.sink));
 }
 
-void arrivals_drop(uint64_t context) {
+void arrivals_drop(struct p2p_state *p2p, uint64_t context) {
     struct list announced = LIST_INIT(announced);
     struct envelope any = {context, SL_ANY_SOURCE, SL_ANY_TAG};
-    for (struct arrival *arrival; (arrival = arrival_find(any));) {
+    for (struct arrival *arrival; (arrival = arrival_find(p2p, any));) {
         if (arrival->form == ARRIVAL_ANNOUNCED) {
-            unexpected_remove(&arrival->unexpected);
+            unexpected_remove(&arrival->p2p->queues, &arrival->unexpected);
             list_append(&announced, &arrival->unexpected.order);
             continue;
         }
@@ -193,7 +200,8 @@ void arrivals_drop(uint64_t context) {
         else
             arrival_free(arrival);
     }
-    LIST_FOR_EACH (node, &announced) unexpected_add(CONTAINER_OF(node, struct unexpected, order));
+    LIST_FOR_EACH (node, &announced)
+        unexpected_add(&p2p->queues, CONTAINER_OF(node, struct unexpected, order));
 }
 
 void arrivals_open(void) {
@@ -206,7 +214,7 @@ static void free_all(struct list *arrivals) {
     list_init(arrivals);
 }
 
-void arrivals_close(void) {
-    free_all(&unexpected_queue.order);
-    free_all(&recycled);
+void arrivals_close(struct p2p_state *p2p) {
+    free_all(&p2p->queues.unexpected.order);
+    free_all(&p2p->recycled);
 }

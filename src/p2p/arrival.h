@@ -9,6 +9,7 @@ enum arrival_form { ARRIVAL_WHOLE, ARRIVAL_FILLING, ARRIVAL_ANNOUNCED };
 struct arrival {
     struct unexpected unexpected;
     struct peer *peer;
+    struct p2p_state *p2p;
     size_t bytes;
     enum arrival_form form;
     union {
@@ -22,17 +23,17 @@ struct arrival {
 };
 
 void arrivals_open(void);
-void arrivals_close(void);
+void arrivals_close(struct p2p_state *p2p);
 
-static inline struct arrival *arrival_find(struct envelope pattern) {
-    return (struct arrival *)unexpected_find(pattern);
+static inline struct arrival *arrival_find(struct p2p_state *p2p, struct envelope pattern) {
+    return (struct arrival *)unexpected_find(&p2p->queues, pattern);
 }
 
 /* Takes a message out of the queue, which frees its credit. */
 void arrival_unqueue(struct arrival *arrival);
 
-static inline struct arrival *arrival_take(struct envelope pattern) {
-    struct arrival *arrival = arrival_find(pattern);
+static inline struct arrival *arrival_take(struct p2p_state *p2p, struct envelope pattern) {
+    struct arrival *arrival = arrival_find(p2p, pattern);
     if (arrival) arrival_unqueue(arrival);
     return arrival;
 }
@@ -49,4 +50,4 @@ bool arrival_withdraw(struct peer *peer, uint32_t send);
 
 /* Drops a context's stored messages. Announcements stay, since their senders may yet cancel them.
  */
-void arrivals_drop(uint64_t context);
+void arrivals_drop(struct p2p_state *p2p, uint64_t context);

@@ -1,5 +1,6 @@
 #include "p2p/bsend.h"
 
+#include "base/deferred.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "engine/engine.h"
@@ -116,10 +117,15 @@ static void vacate(struct entry *entry) {
     }
 }
 
-static void entry_sent(struct request *request) {
+static void vacate_sent(void *request) {
     requests_left_behind--;
-    vacate(request->listener);
-    object_release(&request->object);
+    vacate(((struct request *)request)->listener);
+    object_release(request);
+}
+
+/* A buffer may serve several endpoints. */
+static void entry_sent(struct request *request) {
+    defer(vacate_sent, request);
 }
 
 bool bsend_owns(const struct request *request) {
@@ -133,6 +139,7 @@ static struct bsend_buffer *buffer_for(const struct context *context) {
 }
 
 int bsend_start(const struct buffer *data, int dest, int tag, struct context *context) {
+    lock_widen();
     struct bsend_buffer *buffer = buffer_for(context);
     if (!buffer)
         return FAIL(SL_ERR_BUFFER,
@@ -142,7 +149,7 @@ int bsend_start(const struct buffer *data, int dest, int tag, struct context *co
     struct entry *entry;
     do {
         entry = reserve(buffer, sizeof *entry + data->bytes);
-    } while (!entry && engine_poll());
+    } while (!entry && engine_poll(NULL));
     if (!entry && buffer->automatic) return SL_ERR_NO_MEM;
     if (!entry)
         return FAIL(
@@ -154,10 +161,8 @@ int bsend_start(const struct buffer *data, int dest, int tag, struct context *co
     struct buffer copy = buffer_of_bytes(entry + 1, data->bytes);
     struct request *request = &request_finished;
     int error = p2p_isend(&copy, dest, tag, context, SEND_STANDARD, &request);
-    if (request_pending(request)) {
+    if (request_listen(request, entry_sent, entry)) {
         requests_left_behind++;
-        request->listener = entry;
-        request->completed = entry_sent;
     } else {
         vacate(entry);
         request_retire(request);

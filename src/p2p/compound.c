@@ -19,8 +19,8 @@ struct compound {
 };
 
 static void drop_parts(struct compound *compound) {
-    if (compound->receive) object_release(&compound->receive->object);
-    if (compound->send) object_release(&compound->send->object);
+    if (compound->receive) request_release(compound->receive);
+    if (compound->send) request_release(compound->send);
     compound->receive = compound->send = NULL;
 }
 

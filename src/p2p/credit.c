@@ -1,5 +1,6 @@
 #include "p2p/credit.h"
 
+#include "base/deferred.h"
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "p2p/flow.h"
@@ -8,9 +9,12 @@
 
 #define ENDLESS_CREDIT ((int64_t)1 << 50)
 
-static int64_t pool, lent, largest_window;
+enum { OTHER_ENDPOINTS_SHARE = 16 };
+
+static int64_t pool, largest_window;
+static _Atomic int64_t lent;
+static atomic_bool recall_deferred;
 static bool unlimited;
-static struct list borrowers = LIST_INIT(borrowers); /* The longest unasked first. */
 
 static void send_amount(struct peer *peer, uint8_t kind, int64_t bytes) {
     peer_signal(peer, kind, &bytes, sizeof bytes);
@@ -25,44 +29,64 @@ void credit_return(struct peer *peer) {
     peer->owed = 0;
 }
 
-static void recall_a_loan(void) {
-    if (list_empty(&borrowers)) return;
-    struct flow *flow = CONTAINER_OF(borrowers.next, struct flow, loan.borrowers);
+/* False if the endpoint has none. */
+static bool recall_a_loan(const struct p2p_state *p2p) {
+    if (list_empty(&p2p->borrowers)) return false;
+    struct flow *flow = CONTAINER_OF(p2p->borrowers.next, struct flow, loan.borrowers);
     list_remove(&flow->loan.borrowers);
     flow->loan.recalled = true;
     credit_return(flow->peer);
     send_amount(flow->peer, PACKET_RECALL, flow->loan.bytes);
+    return true;
 }
 
+static void recall_anywhere(void *unused) {
+    (void)unused;
+    recall_deferred = false;
+    FOR_EACH_ENDPOINT (endpoint)
+        if (recall_a_loan(endpoint->p2p)) return;
+}
+
+/* Once `lent` has been changed. */
 static void change_loan(struct flow *flow, int64_t bytes) {
-    lent += bytes;
     flow->loan.bytes += bytes;
     flow->peer->window += bytes;
     list_remove(&flow->loan.borrowers);
-    if (flow->loan.bytes && !flow->loan.recalled) list_append(&borrowers, &flow->loan.borrowers);
+    if (flow->loan.bytes && !flow->loan.recalled)
+        list_append(&p2p_of(flow->peer)->borrowers, &flow->loan.borrowers);
+}
+
+static void take_back(struct flow *flow, int64_t bytes) {
+    lent -= bytes;
+    change_loan(flow, -bytes);
 }
 
 void credit_close(struct flow *flow) {
-    change_loan(flow, -flow->loan.bytes);
+    take_back(flow, flow->loan.bytes);
 }
 
 /* Doubles the window. However small the budget, it admits one message. */
-static int64_t loan_for(const struct flow *flow) {
+static int64_t loan_for(const struct flow *flow, int64_t out) {
     int64_t window = flow->peer->window, shortfall = flow->loan.needed - window;
     if (unlimited) return window < ENDLESS_CREDIT ? ENDLESS_CREDIT : 0;
-    int64_t loan = least(least(window + flow->loan.needed, largest_window - window), pool - lent);
+    int64_t loan = least(least(window + flow->loan.needed, largest_window - window), pool - out);
     if (loan >= shortfall) return loan > 0 ? loan : 0;
-    return lent == flow->loan.bytes || shortfall <= pool - lent ? shortfall : 0;
+    return out == flow->loan.bytes || shortfall <= pool - out ? shortfall : 0;
 }
 
 void credit_top_up(struct peer *peer) {
     struct flow *flow = flow_of(peer);
-    int64_t loan = loan_for(flow);
+    int64_t out = lent, loan;
+    while ((loan = loan_for(flow, out)) && !atomic_compare_exchange_weak(&lent, &out, out + loan))
+        continue;
     if (loan) {
+        assert(out + loan <= pool || loan < 0 || out == flow->loan.bytes || unlimited);
         change_loan(flow, loan);
         peer->owed += loan;
     } else if (!flow->loan.bytes || flow->loan.needed > peer->window) {
-        recall_a_loan();
+        if (!recall_a_loan(p2p_of(peer)) && endpoints_in_use != 1 &&
+            !atomic_exchange(&recall_deferred, true))
+            defer(recall_anywhere, NULL);
     }
     /* Otherwise credit goes back in batches, which always leave room for a message this size. */
     if (loan || 2 * flow->loan.needed > peer->window) credit_return(peer);
@@ -98,7 +122,7 @@ static void recall_arrived(struct peer *peer, const void *header) {
 static void return_arrived(struct peer *peer, const void *header) {
     struct flow *flow = flow_of(peer);
     flow->loan.recalled = false;
-    change_loan(flow, -credit_amount_in(peer, header));
+    take_back(flow, credit_amount_in(peer, header));
     /* While finalising, this may have crossed the grant that was meant to end all holding. */
     if (unlimited) credit_top_up(flow->peer);
 }
@@ -106,8 +130,11 @@ static void return_arrived(struct peer *peer, const void *header) {
 void credit_open(void) {
     int64_t budget = (int64_t)min_size(settings.flow_budget, ENDLESS_CREDIT / 2);
     largest_window = budget / 2;
-    peer_first_window = budget / 2 / job.size;
-    pool = budget - peer_first_window * job.size;
+    /* The other endpoints have peers only on this host. */
+    peer_first_windows[0] = (budget / 2 - budget / OTHER_ENDPOINTS_SHARE) / job.size;
+    peer_first_windows[1] = budget / OTHER_ENDPOINTS_SHARE / (ENDPOINTS - 1) / job.local_size;
+    pool = budget - peer_first_windows[0] * job.size -
+           peer_first_windows[1] * (ENDPOINTS - 1) * job.local_size;
     peer_on_signal(PACKET_GRANT, grant_arrived);
     peer_on_signal(PACKET_RECALL, recall_arrived);
     peer_on_signal(PACKET_RETURN, return_arrived);

@@ -2,7 +2,8 @@
  *
  * A sender's `credit` is what it may still send; the receiver's `window` is all that the sender was
  * ever given to use, and `owed` is the part that has been matched and not yet handed back. Half of
- * the budget is shared out equally. The rest is a pool, lent to senders that run out. */
+ * the budget is shared out equally. The rest is a pool, from which all endpoints lend to senders
+ * that run out. */
 #pragma once
 
 #include "engine/wait.h"
@@ -32,7 +33,7 @@ void credit_return(struct peer *peer);
 void credit_top_up(struct peer *peer);
 
 static inline void credit_matched(struct peer *peer, size_t eager_bytes) {
-    wait_state.achievements++;
+    peer->endpoint->achievements++;
     peer->owed += credit_cost(eager_bytes);
     if (UNLIKELY(4 * peer->owed >= peer->window)) credit_return(peer);
 }

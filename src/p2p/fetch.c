@@ -15,8 +15,7 @@ struct inquiry {
     struct sighting sighting;
 };
 
-struct list flows_holding_for_us = LIST_INIT(flows_holding_for_us);
-uint64_t fetch_needs_told;
+atomic_uint fetch_holders, fetch_needs_told;
 
 static struct flow *holder_at(struct list *node) {
     return CONTAINER_OF(node, struct flow, fetch.holders);
@@ -42,8 +41,8 @@ static void free_inquiry(struct list *indexed) {
 /* The sender keeps what it was asked, so that no receive has to be asked for twice. This sheds
  * what has gone stale, seldom enough that asking again for the rest costs no more than it did. */
 static void forget_if_stale(struct flow *flow) {
-    if (flow->fetch.asks <=
-        LEAST_ASK_ALLOWANCE + flow->fetch.ask_allowance + 2 * posted_queue.length)
+    if (flow->fetch.asks <= LEAST_ASK_ALLOWANCE + flow->fetch.ask_allowance +
+                                2 * p2p_of(flow->peer)->queues.posted.length)
         return;
     /* A loop that probes for many patterns must get round them all before they are shed. */
     flow->fetch.ask_allowance = 2 * flow->fetch.inquiries.keys;
@@ -54,7 +53,8 @@ static void forget_if_stale(struct flow *flow) {
 
 static void ask_for_new_receives(struct flow *flow) {
     forget_if_stale(flow);
-    struct list *end = &posted_queue.order, *node = end;
+    struct match_queues *queues = &p2p_of(flow->peer)->queues;
+    struct list *end = &queues->posted.order, *node = end;
     while (node->previous != end &&
            CONTAINER_OF(node->previous, struct posted, order)->number > flow->fetch.asked_through)
         node = node->previous;
@@ -62,7 +62,7 @@ static void ask_for_new_receives(struct flow *flow) {
         const struct receive *receive = receive_of(CONTAINER_OF(node, struct posted, order));
         if (could_come_from(receive, flow->peer)) ask(flow, receive->posted.pattern);
     }
-    flow->fetch.asked_through = posted_total;
+    flow->fetch.asked_through = queues->posted_total;
 }
 
 /* Messages that flow are cheaper than messages that are fetched. */
@@ -74,7 +74,7 @@ static void feed(struct flow *flow) {
 void fetch_for_receive(const struct receive *receive) {
     struct peer *source = receive->request.awaited;
     if (source && !holds_for_us(source)) return;
-    LIST_FOR_EACH (node, &flows_holding_for_us) {
+    LIST_FOR_EACH (node, &receive->p2p->holders) {
         struct flow *flow = source ? source->flow : holder_at(node);
         feed(flow);
         ask_for_new_receives(flow);
@@ -91,7 +91,9 @@ static const struct sighting *inquire(struct flow *flow, struct envelope pattern
     struct inquiry *inquiry = inquiry_for(flow, pattern, 0);
     /* A posted receive that fits it has first claim. */
     if (inquiry && inquiry->sighted)
-        return posted_find(inquiry->sighting.envelope) ? NULL : &inquiry->sighting;
+        return posted_find(&p2p_of(flow->peer)->queues, inquiry->sighting.envelope)
+                   ? NULL
+                   : &inquiry->sighting;
     if (inquiry) return NULL;
     feed(flow);
     ask_for_new_receives(flow);
@@ -102,9 +104,10 @@ static const struct sighting *inquire(struct flow *flow, struct envelope pattern
     return NULL;
 }
 
-const struct sighting *fetch_for_probe(struct envelope pattern, struct peer *source) {
+const struct sighting *fetch_for_probe(struct p2p_state *p2p, struct envelope pattern,
+                                       struct peer *source) {
     if (source) return holds_for_us(source) ? inquire(source->flow, pattern) : NULL;
-    LIST_FOR_EACH (node, &flows_holding_for_us) {
+    LIST_FOR_EACH (node, &p2p->holders) {
         const struct sighting *sighting = inquire(holder_at(node), pattern);
         if (sighting) return sighting;
     }
@@ -145,7 +148,7 @@ static void pronounce(struct peer *peer, enum verdict verdict) {
 
 static void offer_arrived(struct peer *peer, const void *header) {
     const struct announcement *offer = header;
-    struct posted *posted = posted_find(offer->envelope);
+    struct posted *posted = posted_find(&p2p_of(peer)->queues, offer->envelope);
     if (!posted) {
         pronounce(peer, VERDICT_DECLINED);
         see(flow_of(peer), offer, 0);
@@ -154,7 +157,7 @@ static void offer_arrived(struct peer *peer, const void *header) {
         pronounce(peer, VERDICT_NOT_FIRST);
     } else {
         pronounce(peer, VERDICT_TAKEN);
-        wait_state.achievements++;
+        peer->endpoint->achievements++;
         fetch_message_left(peer, offer->envelope);
         arrival_match_announced(receive_of(posted), peer, offer);
     }
@@ -164,14 +167,23 @@ static void holding_arrived(struct peer *peer, const void *header) {
     struct flow *flow = flow_of(peer);
     fetch_needs_told++;
     flow->loan.needed = credit_amount_in(peer, header);
-    if (!holds_for_us(peer)) list_append(&flows_holding_for_us, &flow->fetch.holders);
+    if (!holds_for_us(peer)) {
+        list_append(&p2p_of(peer)->holders, &flow->fetch.holders);
+        fetch_holders++;
+        probes_rouse(peer->endpoint, NULL);
+    }
     credit_top_up(peer);
     ask_for_new_receives(flow);
 }
 
+static void forget_holder(struct flow *flow) {
+    fetch_holders -= !list_empty(&flow->fetch.holders);
+    list_remove(&flow->fetch.holders);
+}
+
 static void released_arrived(struct peer *peer, const void *header) {
     (void)header;
-    list_remove(&flow_of(peer)->fetch.holders);
+    forget_holder(flow_of(peer));
 }
 
 static void withdrawn_arrived(struct peer *peer, const void *header) {
@@ -187,5 +199,5 @@ void fetch_open(void) {
 
 void fetch_close(struct flow *flow) {
     index_clear(&flow->fetch.inquiries, free_inquiry);
-    list_remove(&flow->fetch.holders);
+    forget_holder(flow);
 }

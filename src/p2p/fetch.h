@@ -9,14 +9,12 @@
 #include "p2p/flow.h"
 #include "p2p/receive.h"
 
-/* Of struct flow, by `fetch.holders`. */
-extern INTERNAL struct list flows_holding_for_us;
+/* For all endpoints together: how many peers hold sends for this process, and a count that grows
+ * whenever one begins to, or has got some of what it holds away or aside. */
+extern INTERNAL atomic_uint fetch_holders, fetch_needs_told;
 
-/* Grows whenever a sender begins to hold, or has got some of what it holds away or aside. */
-extern INTERNAL uint64_t fetch_needs_told;
-
-static inline bool fetch_needed(void) {
-    return !list_empty(&flows_holding_for_us);
+static inline bool fetch_needed(const struct p2p_state *p2p) {
+    return !list_empty(&p2p->holders);
 }
 
 void fetch_open(void);
@@ -33,7 +31,11 @@ struct sighting {
     size_t bytes;
 };
 
-const struct sighting *fetch_for_probe(struct envelope pattern, struct peer *source);
+const struct sighting *fetch_for_probe(struct p2p_state *p2p, struct envelope pattern,
+                                       struct peer *source);
+
+/* Rouses the threads that follow in a probe which this message fits, or with NULL in any. */
+void probes_rouse(struct endpoint *endpoint, const struct envelope *message);
 
 /* Whether a sighting with this envelope still stands. */
 bool fetch_still_sighted(struct peer *peer, struct envelope envelope);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/events.h"
 #include "engine/helper.h"
 #include "p2p/credit.h"
 #include "p2p/overflow.h"
@@ -25,11 +26,7 @@ struct interest {
     struct envelope pattern;
 };
 
-struct list flows_with_held_sends = LIST_INIT(flows_with_held_sends);
-
 static bool draining;
-
-void (*held_observer)(const struct peer *peer);
 
 /* One peer has one source in a context, so keys leave it out. */
 static struct envelope tag_key(struct envelope envelope) {
@@ -98,7 +95,7 @@ static struct send *send_of(struct flow *flow, struct held *held) {
     if (held->send) return held->send;
     struct buffer data = buffer_of_bytes(held->copy, held->bytes);
     struct send *send = held->send =
-        must_have(send_new(flow->peer, held->envelope, &data, &request_finished.object));
+        must_have(send_new(flow->peer, held->envelope, &data, &p2p_of(flow->peer)->no_owner));
     send->request.completed = copy_sent;
     send->request.listener = held->copy;
     send->stage = SEND_HELD;
@@ -125,20 +122,21 @@ static void tell_need(struct flow *flow) {
 
 static void begin_holding(struct flow *flow) {
     flow->peer->holding = true;
-    list_append(&flows_with_held_sends, &flow->held.flows);
-    helper_duty_begin();
+    list_append(&p2p_of(flow->peer)->holding, &flow->held.flows);
+    helper_duty_begin(flow->peer->endpoint);
     tell_need(flow);
-    if (held_observer) held_observer(flow->peer);
+    if (events.holding_changed) events.holding_changed(flow->peer);
 }
 
 static void end_holding(struct flow *flow) {
+    assert(!flow->held.aside && list_empty(&flow->held.bufferable));
     flow->peer->holding = false;
     flow->held.allowance = 0;
     index_clear(&flow->held.index, NULL);
     list_remove(&flow->held.flows);
-    helper_duty_end();
+    helper_duty_end(flow->peer->endpoint);
     peer_signal(flow->peer, PACKET_RELEASED, NULL, 0);
-    if (held_observer) held_observer(flow->peer);
+    if (events.holding_changed) events.holding_changed(flow->peer);
 }
 
 /* Interests take turns. One in any tag goes first, since it decides the order in its context. */
@@ -188,7 +186,7 @@ static bool set_aside(struct flow *flow, struct send *send) {
     }
     buffer_read(&send->packet.payload, 0, held->copy, held->bytes);
     held->send = NULL;
-    peer_dealings++;
+    flow->peer->endpoint->dealings++;
     flow->held.aside += bytes;
     flow->held.allowance -= (int64_t)bytes;
     list_remove(&send->bufferable);
@@ -287,7 +285,8 @@ static void verdict_arrived(struct peer *peer, const void *header) {
 void held_drain(void) {
     draining = true;
     struct wait wait = wait_begin(NULL);
-    while (!list_empty(&flows_with_held_sends)) wait_step(&wait);
+    FOR_EACH_ENDPOINT (endpoint)
+        while (!list_empty(&endpoint->p2p->holding)) wait_step(&wait);
     wait_end(&wait);
 }
 

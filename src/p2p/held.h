@@ -5,12 +5,6 @@
 #include "p2p/flow.h"
 #include "p2p/send.h"
 
-/* Of struct flow, by `held.flows`. */
-extern INTERNAL struct list flows_with_held_sends;
-
-/* If set, called whenever `peer->holding` has changed. */
-extern INTERNAL void (*held_observer)(const struct peer *peer);
-
 void held_open(void);
 void held_close(struct flow *flow);
 

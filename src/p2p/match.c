@@ -3,12 +3,6 @@
 /* Up to this length, walking a queue is quicker than indexing it. */
 enum { SHALLOW = 8 };
 
-struct match_queue posted_queue = {.order = LIST_INIT(posted_queue.order)};
-struct match_queue unexpected_queue = {.order = LIST_INIT(unexpected_queue.order)};
-uint64_t posted_total, posted_dated;
-
-static size_t indexed_receives[PATTERN_SHAPES];
-
 static struct posted *posted_at(struct list *node) {
     return CONTAINER_OF(node, struct posted, order);
 }
@@ -17,37 +11,37 @@ static struct unexpected *unexpected_at(struct list *node) {
     return CONTAINER_OF(node, struct unexpected, order);
 }
 
-void posted_date_new(void) {
-    struct list *end = &posted_queue.order;
-    for (struct list *node = end->previous; node != end && posted_at(node)->number > posted_dated;
-         node = node->previous)
+void posted_date_new(struct match_queues *queues) {
+    struct list *end = &queues->posted.order;
+    for (struct list *node = end->previous;
+         node != end && posted_at(node)->number > queues->posted_dated; node = node->previous)
         posted_at(node)->date = clock_date();
-    posted_dated = posted_total;
+    queues->posted_dated = queues->posted_total;
 }
 
 /* Indexed entries are always the oldest, so those still to do are at the end. */
-static void index_new_receives(void) {
-    struct list *end = &posted_queue.order, *node = end;
+static void index_new_receives(struct match_queues *queues) {
+    struct list *end = &queues->posted.order, *node = end;
     while (node->previous != end && !posted_at(node->previous)->indexed) node = node->previous;
     for (; node != end; node = node->next) {
         struct posted *posted = posted_at(node);
-        index_append(&posted_queue.index, posted->pattern, &posted->same_pattern);
-        indexed_receives[pattern_shape(posted->pattern)]++;
+        index_append(&queues->posted.index, posted->pattern, &posted->same_pattern);
+        queues->indexed_receives[pattern_shape(posted->pattern)]++;
         posted->indexed = true;
     }
 }
 
-struct posted *posted_search(struct envelope message) {
-    if (posted_queue.length <= SHALLOW) {
-        LIST_FOR_EACH (node, &posted_queue.order)
+struct posted *posted_search(struct match_queues *queues, struct envelope message) {
+    if (queues->posted.length <= SHALLOW) {
+        LIST_FOR_EACH (node, &queues->posted.order)
             if (pattern_fits(posted_at(node)->pattern, message)) return posted_at(node);
         return NULL;
     }
-    index_new_receives();
+    index_new_receives(queues);
     struct posted *oldest = NULL;
     for (int shape = 0; shape < PATTERN_SHAPES; shape++) {
-        if (!indexed_receives[shape]) continue;
-        struct list *node = index_oldest(&posted_queue.index, pattern_of(message, shape));
+        if (!queues->indexed_receives[shape]) continue;
+        struct list *node = index_oldest(&queues->posted.index, pattern_of(message, shape));
         if (!node) continue;
         struct posted *posted = CONTAINER_OF(node, struct posted, same_pattern);
         if (!oldest || posted->number < oldest->number) oldest = posted;
@@ -55,50 +49,49 @@ struct posted *posted_search(struct envelope message) {
     return oldest;
 }
 
-void posted_unindex(struct posted *posted) {
-    index_remove(&posted_queue.index, posted->pattern, &posted->same_pattern);
-    indexed_receives[pattern_shape(posted->pattern)]--;
+void posted_unindex(struct match_queues *queues, struct posted *posted) {
+    index_remove(&queues->posted.index, posted->pattern, &posted->same_pattern);
+    queues->indexed_receives[pattern_shape(posted->pattern)]--;
 }
 
-static void index_new_messages(int shape) {
-    struct list *end = &unexpected_queue.order, *node = end;
+static void index_new_messages(struct match_queues *queues, int shape) {
+    struct list *end = &queues->unexpected.order, *node = end;
     while (node->previous != end && !(unexpected_at(node->previous)->indexed_shapes & 1 << shape))
         node = node->previous;
     for (; node != end; node = node->next) {
         struct unexpected *unexpected = unexpected_at(node);
-        index_append(&unexpected_queue.index, pattern_of(unexpected->envelope, shape),
+        index_append(&queues->unexpected.index, pattern_of(unexpected->envelope, shape),
                      &unexpected->same_pattern[shape]);
         unexpected->indexed_shapes |= (uint8_t)(1 << shape);
     }
 }
 
-struct unexpected *unexpected_search(struct envelope pattern) {
-    if (unexpected_queue.length <= SHALLOW) {
-        LIST_FOR_EACH (node, &unexpected_queue.order)
+struct unexpected *unexpected_search(struct match_queues *queues, struct envelope pattern) {
+    if (queues->unexpected.length <= SHALLOW) {
+        LIST_FOR_EACH (node, &queues->unexpected.order)
             if (pattern_fits(pattern, unexpected_at(node)->envelope)) return unexpected_at(node);
         return NULL;
     }
     int shape = pattern_shape(pattern);
-    index_new_messages(shape);
-    struct list *node = index_oldest(&unexpected_queue.index, pattern);
+    index_new_messages(queues, shape);
+    struct list *node = index_oldest(&queues->unexpected.index, pattern);
     return node ? CONTAINER_OF(node - shape, struct unexpected, same_pattern) : NULL;
 }
 
-void unexpected_unindex(struct unexpected *unexpected) {
+void unexpected_unindex(struct match_queues *queues, struct unexpected *unexpected) {
     for (int shape = 0; shape < PATTERN_SHAPES; shape++)
         if (unexpected->indexed_shapes & 1 << shape)
-            index_remove(&unexpected_queue.index, pattern_of(unexpected->envelope, shape),
+            index_remove(&queues->unexpected.index, pattern_of(unexpected->envelope, shape),
                          &unexpected->same_pattern[shape]);
 }
 
-static void empty(struct match_queue *queue) {
-    index_clear(&queue->index, NULL);
-    list_init(&queue->order);
-    queue->length = 0;
+void match_open(struct match_queues *queues) {
+    *queues = (struct match_queues){.posted.order = LIST_INIT(queues->posted.order),
+                                    .unexpected.order = LIST_INIT(queues->unexpected.order)};
 }
 
-void match_close(void) {
-    empty(&posted_queue);
-    empty(&unexpected_queue);
-    for (int shape = 0; shape < PATTERN_SHAPES; shape++) indexed_receives[shape] = 0;
+void match_close(struct match_queues *queues) {
+    index_clear(&queues->posted.index, NULL);
+    index_clear(&queues->unexpected.index, NULL);
+    match_open(queues);
 }

@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "p2p/index.h"
 
+#include <assert.h>
+
 struct posted {
     struct list order, same_pattern;
     struct envelope pattern;
@@ -29,56 +31,67 @@ struct match_queue {
     struct index index;
 };
 
-extern INTERNAL struct match_queue posted_queue, unexpected_queue;
-extern INTERNAL uint64_t posted_total, posted_dated;
+struct match_queues {
+    struct match_queue posted, unexpected;
+    uint64_t posted_total, posted_dated;
+    size_t indexed_receives[PATTERN_SHAPES];
+};
+
+void match_open(struct match_queues *queues);
 
 /* Dates the receives that have no date yet. A rank does this as it rests, so posting need not. */
-void posted_date_new(void);
+void posted_date_new(struct match_queues *queues);
 
-struct posted *posted_search(struct envelope message);
-void posted_unindex(struct posted *posted);
-struct unexpected *unexpected_search(struct envelope pattern);
-void unexpected_unindex(struct unexpected *unexpected);
+struct posted *posted_search(struct match_queues *queues, struct envelope message);
+void posted_unindex(struct match_queues *queues, struct posted *posted);
+struct unexpected *unexpected_search(struct match_queues *queues, struct envelope pattern);
+void unexpected_unindex(struct match_queues *queues, struct unexpected *unexpected);
 
 /* Empties both queues without touching their entries. */
-void match_close(void);
+void match_close(struct match_queues *queues);
 
-static inline void posted_add(struct posted *posted) {
-    posted->number = ++posted_total;
+static inline void posted_add(struct match_queues *queues, struct posted *posted) {
+    assert(!unexpected_search(queues, posted->pattern)); /* Or it should have matched. */
+    posted->number = ++queues->posted_total;
     posted->indexed = false;
-    list_append(&posted_queue.order, &posted->order);
-    posted_queue.length++;
+    list_append(&queues->posted.order, &posted->order);
+    queues->posted.length++;
 }
 
 /* The oldest receive that the message fits, or NULL. */
-static inline struct posted *posted_find(struct envelope message) {
-    if (!posted_queue.length) return NULL;
-    struct posted *oldest = CONTAINER_OF(posted_queue.order.next, struct posted, order);
-    return LIKELY(pattern_fits(oldest->pattern, message)) ? oldest : posted_search(message);
+static inline struct posted *posted_find(struct match_queues *queues, struct envelope message) {
+    if (!queues->posted.length) return NULL;
+    struct posted *oldest = CONTAINER_OF(queues->posted.order.next, struct posted, order);
+    return LIKELY(pattern_fits(oldest->pattern, message)) ? oldest : posted_search(queues, message);
 }
 
-static inline void posted_remove(struct posted *posted) {
-    if (UNLIKELY(posted->indexed)) posted_unindex(posted);
+static inline void posted_remove(struct match_queues *queues, struct posted *posted) {
+    assert(queues->posted.length && !list_empty(&posted->order));
+    if (UNLIKELY(posted->indexed)) posted_unindex(queues, posted);
     list_remove(&posted->order);
-    posted_queue.length--;
+    queues->posted.length--;
 }
 
-static inline void unexpected_add(struct unexpected *unexpected) {
+static inline void unexpected_add(struct match_queues *queues, struct unexpected *unexpected) {
+    assert(!posted_find(queues, unexpected->envelope));
     unexpected->indexed_shapes = 0;
     unexpected->date = clock_date();
-    list_append(&unexpected_queue.order, &unexpected->order);
-    unexpected_queue.length++;
+    list_append(&queues->unexpected.order, &unexpected->order);
+    queues->unexpected.length++;
 }
 
 /* The oldest message that fits the pattern, or NULL. */
-static inline struct unexpected *unexpected_find(struct envelope pattern) {
-    if (!unexpected_queue.length) return NULL;
-    struct unexpected *oldest = CONTAINER_OF(unexpected_queue.order.next, struct unexpected, order);
-    return pattern_fits(pattern, oldest->envelope) ? oldest : unexpected_search(pattern);
+static inline struct unexpected *unexpected_find(struct match_queues *queues,
+                                                 struct envelope pattern) {
+    if (!queues->unexpected.length) return NULL;
+    struct unexpected *oldest =
+        CONTAINER_OF(queues->unexpected.order.next, struct unexpected, order);
+    return pattern_fits(pattern, oldest->envelope) ? oldest : unexpected_search(queues, pattern);
 }
 
-static inline void unexpected_remove(struct unexpected *unexpected) {
-    if (UNLIKELY(unexpected->indexed_shapes)) unexpected_unindex(unexpected);
+static inline void unexpected_remove(struct match_queues *queues, struct unexpected *unexpected) {
+    assert(queues->unexpected.length && !list_empty(&unexpected->order));
+    if (UNLIKELY(unexpected->indexed_shapes)) unexpected_unindex(queues, unexpected);
     list_remove(&unexpected->order);
-    unexpected_queue.length--;
+    queues->unexpected.length--;
 }

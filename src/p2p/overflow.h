@@ -5,7 +5,7 @@
 #include "base/compiler.h"
 
 /* This rank's, in bytes. */
-extern INTERNAL size_t overflow_bytes;
+extern INTERNAL _Atomic size_t overflow_bytes;
 uint64_t overflow_in_use(void);
 
 /* False, with a warning the first time, if that would pass the limit. */

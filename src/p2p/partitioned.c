@@ -31,7 +31,7 @@ struct partitioned {
 };
 
 static void drop_transfer(struct partitioned *self) {
-    if (self->transfer) object_release(&self->transfer->object);
+    if (self->transfer) request_release(self->transfer);
     self->transfer = NULL;
 }
 
@@ -43,20 +43,14 @@ static void destroy(struct object *object) {
     free(self);
 }
 
-static void transferred(struct request *transfer) {
-    struct partitioned *self = transfer->listener;
-    self->request.status = transfer->status;
+static void end_round(struct partitioned *self) {
+    self->request.status = self->transfer->status;
     if (self->rank != SL_PROC_NULL && !self->sending) self->request.status.tag = self->tag;
     request_complete(&self->request);
 }
 
-static void then(struct request *request, void (*completed)(struct request *),
-                 struct partitioned *self) {
-    request->listener = self;
-    if (request_pending(request))
-        request->completed = completed;
-    else
-        completed(request);
+static void transferred(struct request *transfer) {
+    end_round(transfer->listener);
 }
 
 static int transfer(struct partitioned *self) {
@@ -72,7 +66,7 @@ static int transfer(struct partitioned *self) {
                                           &request);
     if (error) return error;
     self->transfer = request;
-    then(request, transferred, self);
+    if (!request_listen(request, transferred, self)) end_round(self);
     return SL_SUCCESS;
 }
 
@@ -104,7 +98,7 @@ static enum task_state after_introduction(struct task *task) {
 
 static void introduced(struct request *introduction) {
     struct partitioned *self = introduction->listener;
-    object_release(&introduction->object);
+    request_release(introduction);
     task_wake(&self->task);
 }
 
@@ -121,7 +115,9 @@ static int introduce(struct partitioned *self, const struct context *context) {
     if (error) return error;
     self->introducing = true;
     object_retain(&self->request.object);
-    then(request, introduced, self);
+    if (request_listen(request, introduced, self)) return SL_SUCCESS;
+    request_release(request);
+    task_wake(&self->task);
     return SL_SUCCESS;
 }
 
@@ -147,7 +143,7 @@ static int init(bool sending, const struct buffer *buffer, int partitions, int r
     self->rank = rank;
     self->tag = tag;
     self->partitions = partitions;
-    task_init(&self->task, after_introduction);
+    task_init(&self->task, context->endpoint, after_introduction);
     int error = introduce(self, context);
     if (error)
         destroy(&self->request.object);
@@ -205,8 +201,8 @@ int pready_list(int length, const int *partitions, struct request *request) {
 int parrived(struct request *request, int partition, int *arrived) {
     int error = request ? check(request, false, partition) : SL_SUCCESS;
     if (error) return error;
-    if (request && request_pending(request)) engine_poll();
+    if (request && request_pending(request)) engine_poll(endpoint_of(&request->object));
     *arrived = !request || !request_pending(request);
-    if (!*arrived) wait_tested_in_vain(NULL, NULL);
+    if (!*arrived) wait_tested_in_vain(endpoint_of(&request->object), NULL, NULL);
     return SL_SUCCESS;
 }

@@ -41,7 +41,7 @@ static void end_piece(struct peer *peer, struct piece_out *piece) {
     assert(message->ended <= message->begun);
     if (message->ended < send->packet.payload.bytes) return;
     free(message);
-    if (!send->blocking) helper_duty_end();
+    if (!send->blocking) helper_duty_end(send->request.awaited->endpoint);
     request_complete(&send->request);
 }
 
@@ -105,7 +105,7 @@ void pieces_send(struct send *send, uint32_t receive) {
     struct long_send *message = must_have(allocate_bytes(sizeof *message, "long messages"));
     *message = (struct long_send){.send = send, .receive = receive};
     list_append(&peer->pieces->waiting, &message->queue);
-    if (!send->blocking) helper_duty_begin();
+    if (!send->blocking) helper_duty_begin(send->request.awaited->endpoint);
     advance(peer);
 }
 

@@ -22,14 +22,15 @@ static void describe(struct status *status, struct envelope envelope, size_t byt
         *status = (struct status){.source = envelope.source, .tag = envelope.tag, .bytes = bytes};
 }
 
-static bool look(struct envelope pattern, struct peer *source, struct status *status) {
-    const struct arrival *arrival = arrival_find(pattern);
+static bool look(struct p2p_state *p2p, struct envelope pattern, struct peer *source,
+                 struct status *status) {
+    const struct arrival *arrival = arrival_find(p2p, pattern);
     if (arrival) {
         describe(status, arrival->unexpected.envelope, arrival->bytes);
         return true;
     }
     const struct sighting *sighting =
-        UNLIKELY(fetch_needed()) ? fetch_for_probe(pattern, source) : NULL;
+        UNLIKELY(fetch_needed(p2p)) ? fetch_for_probe(p2p, pattern, source) : NULL;
     if (sighting) describe(status, sighting->envelope, sighting->bytes);
     return sighting;
 }
@@ -44,27 +45,38 @@ int p2p_iprobe(int source, int tag, struct context *context, int *found, struct 
     *found = true;
     if (source == SL_PROC_NULL) return probe_nobody(NULL, status);
     struct peer *peer = source_peer(context, source);
-    engine_poll();
-    *found = look((struct envelope){context->id, source, tag}, peer, status);
-    if (!*found) wait_tested_in_vain(context->owner, peer);
+    engine_poll(context->endpoint);
+    *found = look(context->p2p, (struct envelope){context->id, source, tag}, peer, status);
+    if (!*found) wait_tested_in_vain(context->endpoint, context->owner, peer);
     return SL_SUCCESS;
+}
+
+void probes_rouse(struct endpoint *endpoint, const struct envelope *message) {
+    LIST_FOR_EACH (node, &endpoint->waits) {
+        struct wait *wait = CONTAINER_OF(node, struct wait, all);
+        if (wait->reason == WAIT_PROBE &&
+            (!message || pattern_fits(*(const struct envelope *)wait->subject, *message)))
+            wait_rouse(wait);
+    }
 }
 
 int p2p_probe(int source, int tag, struct context *context, struct status *status) {
     if (source == SL_PROC_NULL) return probe_nobody(NULL, status);
     struct peer *peer = source_peer(context, source);
     struct envelope pattern = {context->id, source, tag};
-    struct wait wait = wait_begin_for(WAIT_PROBE, &pattern, peer);
-    while (!context->revoked && !look(pattern, peer, status)) wait_step(&wait);
+    struct wait wait = wait_begin_for(context->endpoint, WAIT_PROBE, &pattern, peer);
+    /* Held messages have to be asked for again and again. */
+    while (!context->revoked && !look(context->p2p, pattern, peer, status))
+        (wait_should_follow(&wait) && !fetch_needed(context->p2p) ? wait_follow : wait_step)(&wait);
     wait_end(&wait);
     return check_not_revoked(context);
 }
 
 /* Takes the next message that fits, the way a receive would. With a sighting to go by, it gives up
  * if that message is cancelled, and leaves `*arrival` NULL. */
-static int claim(struct envelope pattern, struct peer *source, bool sighted, struct object *owner,
-                 struct arrival **arrival) {
-    struct receive *receive = receive_new(&no_room, owner, source);
+static int claim(struct envelope pattern, struct peer *source, bool sighted,
+                 const struct context *context, struct arrival **arrival) {
+    struct receive *receive = receive_new(context->p2p, &no_room, context->owner, source);
     if (!receive) return SL_ERR_NO_MEM;
     receive->claiming = true;
     receive_post(receive, pattern);
@@ -89,6 +101,7 @@ static void destroy_message(struct object *object) {
 static struct message *message_new(struct object *owner) {
     struct message *message = object_new(sizeof *message, OBJECT_MESSAGE, destroy_message);
     if (!message) return NULL;
+    message->object.endpoint = owner->endpoint;
     message->owner = owner;
     object_retain(owner);
     return message;
@@ -111,10 +124,10 @@ int p2p_mprobe(int source, int tag, struct context *context, struct message **re
     struct envelope pattern = {context->id, source, tag};
     struct message *message = message_new(context->owner);
     if (!message) return SL_ERR_NO_MEM;
-    message->arrival = arrival_take(pattern);
+    message->arrival = arrival_take(context->p2p, pattern);
     int error = message->arrival ? SL_SUCCESS
-                                 : claim(pattern, source_peer(context, source), false,
-                                         context->owner, &message->arrival);
+                                 : claim(pattern, source_peer(context, source), false, context,
+                                         &message->arrival);
     hand_out(message, result, status);
     return error;
 }
@@ -127,11 +140,12 @@ int p2p_improbe(int source, int tag, struct context *context, int *found, struct
     struct envelope pattern = {context->id, source, tag};
     struct message *message = message_new(context->owner);
     if (!message) return SL_ERR_NO_MEM;
-    message->arrival = arrival_take(pattern);
+    message->arrival = arrival_take(context->p2p, pattern);
     const struct sighting *sighting =
-        message->arrival ? NULL : fetch_for_probe(pattern, source_peer(context, source));
+        message->arrival ? NULL
+                         : fetch_for_probe(context->p2p, pattern, source_peer(context, source));
     if (sighting)
-        error = claim(sighting->envelope, sighting->peer, true, context->owner, &message->arrival);
+        error = claim(sighting->envelope, sighting->peer, true, context, &message->arrival);
     *found = hand_out(message, result, status);
     return error;
 }
@@ -142,8 +156,9 @@ struct object *message_owner(const struct message *message) {
 
 int p2p_imrecv(const struct buffer *room, struct message *message, struct request **request) {
     struct object *owner = message_owner(message);
-    struct receive *receive = owner ? receive_new(room, owner, message->arrival->peer)
-                                    : receive_new(&no_room, &request_finished.object, NULL);
+    struct p2p_state *p2p = endpoints[message->object.endpoint].p2p;
+    struct receive *receive = owner ? receive_new(p2p, room, owner, message->arrival->peer)
+                                    : receive_new(p2p, &no_room, &p2p->no_owner, NULL);
     if (!receive) return SL_ERR_NO_MEM;
     *request = &receive->request;
     if (!owner) {

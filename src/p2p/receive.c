@@ -13,18 +13,16 @@
 /* Reading one ring serves no other, so the short cut is passed over now and then. */
 enum { SHORT_CUTS_PER_POLL = 256 };
 
-static void destroy(struct object *object) {
+void receive_destroy(struct object *object) {
     struct receive *receive = (struct receive *)object;
     buffer_release(&receive->sink.buffer);
-    pool_return(&receive_pool, &receive->request);
+    pool_return(&receive->p2p->receives, &receive->request);
 }
-
-struct request_pool receive_pool = {.request_bytes = sizeof(struct receive), .destroy = destroy};
 
 static int cancel(struct request *request) {
     struct receive *receive = (struct receive *)request;
     if (receive->matched) return SL_SUCCESS;
-    posted_remove(&receive->posted);
+    posted_remove(&receive->p2p->queues, &receive->posted);
     receive->matched = true;
     request->status = STATUS_EMPTY;
     request->status.cancelled = true;
@@ -54,8 +52,8 @@ struct sink *receive_sink(struct receive *receive) {
 
 ALWAYS_INLINE void receive_post(struct receive *receive, struct envelope pattern) {
     receive->posted.pattern = pattern;
-    posted_add(&receive->posted);
-    if (UNLIKELY(fetch_needed())) fetch_for_receive(receive);
+    posted_add(&receive->p2p->queues, &receive->posted);
+    if (UNLIKELY(fetch_needed(receive->p2p))) fetch_for_receive(receive);
 }
 
 void receive_from_nobody(struct receive *receive) {
@@ -66,14 +64,15 @@ void receive_from_nobody(struct receive *receive) {
 
 int p2p_irecv(const struct buffer *room, int source, int tag, struct context *context,
               struct request **request) {
-    struct receive *receive = receive_new(room, context->owner, source_peer(context, source));
+    struct receive *receive =
+        receive_new(context->p2p, room, context->owner, source_peer(context, source));
     if (!receive) return SL_ERR_NO_MEM;
     *request = &receive->request;
     struct envelope pattern = {context->id, source, tag};
     struct arrival *arrival;
     if (UNLIKELY(source == SL_PROC_NULL))
         receive_from_nobody(receive);
-    else if ((arrival = arrival_take(pattern)))
+    else if ((arrival = arrival_take(context->p2p, pattern)))
         arrival_deliver(arrival, receive);
     else
         receive_post(receive, pattern);
@@ -82,14 +81,15 @@ int p2p_irecv(const struct buffer *room, int source, int tag, struct context *co
 
 static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, int tag,
                                         const struct context *context, struct status *status) {
-    static unsigned short_cuts;
-    if (source < 0 || room->type || posted_queue.length || unexpected_queue.length ||
-        fetch_needed())
+    struct p2p_state *p2p = context->p2p;
+    if (source < 0 || room->type || p2p->queues.posted.length || p2p->queues.unexpected.length ||
+        fetch_needed(p2p))
         return false;
-    struct peer *peer = context->roster->peers[source];
-    if (!peer || !peer->link.return_ring || ++short_cuts % SHORT_CUTS_PER_POLL == 0) return false;
+    struct peer *peer = context->peers[source];
+    if (!peer || !peer->link.return_ring || ++p2p->short_cuts % SHORT_CUTS_PER_POLL == 0)
+        return false;
     struct label label;
-    const struct cell *cell = wait_briefly_for_cell(peer->link.return_ring, &label);
+    const struct cell *cell = wait_briefly_for_cell(peer, &label);
     if (!cell || label.kind != PACKET_EAGER || label.bytes > room->bytes) return false;
     if (label.form != CELL_WHOLE &&
         (label.form != CELL_FIRST || label.detail != TRIAL_NONE || cell_total(cell) != label.bytes))

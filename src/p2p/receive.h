@@ -2,14 +2,14 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "engine/pool.h"
 #include "p2p/context.h"
-#include "p2p/match.h"
 #include "p2p/protocol.h"
+#include "p2p/state.h"
 
 struct receive {
     struct request request;
-    struct sink sink;      /* `buffer` is the program's room. */
+    struct sink sink; /* `buffer` is the program's room. */
+    struct p2p_state *p2p;
     bool matched, cleared; /* The second while it waits for data that it has asked for. */
     bool claiming;         /* For a matched probe: it takes the message whole, as `claimed`. */
     union {
@@ -32,7 +32,8 @@ struct receive {
     size_t message_bytes; /* Kept if they exceed the room. */
 };
 
-extern INTERNAL struct request_pool receive_pool;
+void receive_destroy(struct object *object);
+
 extern INTERNAL const struct request_methods receive_methods, receive_truncated_methods;
 
 static inline struct receive *receive_of(struct posted *posted) {
@@ -43,15 +44,16 @@ static inline struct receive *receive_of(struct posted *posted) {
 
 /* The peer that a source names, or NULL for a wildcard. */
 static inline struct peer *source_peer(const struct context *context, int source) {
-    return source < 0 ? NULL : roster_peer(context->roster, source);
+    return source < 0 ? NULL : context_peer(context, source);
 }
 
 /* A receive that is in no queue, or NULL if memory has run out. */
-static ALWAYS_INLINE struct receive *receive_new(const struct buffer *room, struct object *owner,
-                                                 struct peer *source) {
+static ALWAYS_INLINE struct receive *receive_new(struct p2p_state *p2p, const struct buffer *room,
+                                                 struct object *owner, struct peer *source) {
     struct receive *receive =
-        (struct receive *)pool_take(&receive_pool, &receive_methods, owner, source);
+        (struct receive *)pool_take(&p2p->receives, &receive_methods, owner, source);
     if (!receive) return NULL;
+    receive->p2p = p2p;
     buffer_assign(&receive->sink.buffer, room);
     buffer_retain(room);
     receive->matched = receive->cleared = receive->claiming = false;
@@ -63,6 +65,7 @@ void receive_post(struct receive *receive, struct envelope pattern);
 
 /* Fills in the status from the message that the receive has matched. */
 static inline void receive_bind(struct receive *receive, struct envelope envelope, size_t bytes) {
+    assert(request_pending(&receive->request));
     receive->matched = true;
     receive->request.status =
         (struct status){.source = envelope.source, .tag = envelope.tag, .bytes = bytes};

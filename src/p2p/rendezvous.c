@@ -24,7 +24,7 @@ struct announcement rendezvous_describe(const struct send *send) {
 
 void rendezvous_await_answer(struct send *send) {
     send->stage = SEND_ANNOUNCED;
-    if (!send->blocking) helper_duty_begin();
+    if (!send->blocking) helper_duty_begin(send->request.awaited->endpoint);
 }
 
 void rendezvous_announce(struct send *send) {
@@ -60,7 +60,7 @@ static void clear_to_send(struct receive *receive) {
                 link_prefers(&peer->link, RDMA_GET, bytes);
     receive->cleared = true;
     receive->rendezvous.unclaimed = receive->rendezvous.missing = bytes;
-    if (is_read_by_helper(receive)) helper_duty_begin();
+    if (is_read_by_helper(receive)) helper_duty_begin(receive->request.awaited->endpoint);
     shake(peer, gets ? PACKET_CLEAR_TO_GET : PACKET_CLEAR,
           (struct handshake){receive->rendezvous.send, receive->request.object.index, bytes});
 }
@@ -76,7 +76,8 @@ static void get_at_once(struct receive *receive) {
 }
 
 static void copy_from_self(struct receive *receive) {
-    const struct send *send = (struct send *)pool_find(&send_pool, receive->rendezvous.send);
+    const struct send *send =
+        (struct send *)pool_find(&receive->p2p->sends, receive->rendezvous.send);
     size_t bytes = receive->request.status.bytes;
     if (!send || send->request.awaited != receive->request.awaited ||
         bytes > send->packet.payload.bytes)
@@ -88,7 +89,7 @@ static void copy_from_self(struct receive *receive) {
 static enum task_state await_sender(struct task *task) {
     struct receive *receive = CONTAINER_OF(task, struct receive, rendezvous.task);
     int local_rank = receive->request.awaited->link.local_rank;
-    if (host_rank_is_waiting(local_rank))
+    if (host_rank_is_waiting(local_rank, receive->request.object.endpoint))
         clear_to_send(receive);
     else if (clock_nanoseconds() >= receive->rendezvous.deadline)
         get_at_once(receive);
@@ -111,22 +112,23 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
         copy_from_self(receive);
     } else if (readable && host_is_crowded()) {
         get_at_once(receive);
-    } else if (!readable || announcement->sender_blocks || host_rank_is_waiting(local_rank)) {
+    } else if (!readable || announcement->sender_blocks ||
+               host_rank_is_waiting(local_rank, receive->request.object.endpoint)) {
         clear_to_send(receive);
     } else {
         receive->rendezvous.deadline = clock_nanoseconds() + PATIENCE;
-        task_init(&receive->rendezvous.task, await_sender);
+        task_init(&receive->rendezvous.task, peer->endpoint, await_sender);
         task_wake(&receive->rendezvous.task);
     }
 }
 
 static struct send *announced_send(struct peer *peer, const struct handshake *handshake) {
-    struct send *send = (struct send *)pool_find(&send_pool, handshake->send);
+    struct send *send = (struct send *)pool_find(&p2p_of(peer)->sends, handshake->send);
     if (!send || send->request.awaited != peer || send->stage != SEND_ANNOUNCED ||
         handshake->bytes > send->packet.payload.bytes)
         protocol_violated(&peer->link, "an answer to a message that was not announced");
     send->stage = SEND_MOVING;
-    if (!send->blocking) helper_duty_end();
+    if (!send->blocking) helper_duty_end(send->request.awaited->endpoint);
     return send;
 }
 
@@ -146,7 +148,8 @@ static struct sink *clear_arrived(struct link *from, uint8_t kind, const void *h
 }
 
 struct receive *rendezvous_claim(struct link *from, uint32_t index, size_t offset, size_t bytes) {
-    struct receive *receive = (struct receive *)pool_find(&receive_pool, index);
+    struct receive *receive =
+        (struct receive *)pool_find(&p2p_of(peer_of_link(from))->receives, index);
     if (!receive || !receive->cleared || receive->request.awaited != peer_of_link(from) || !bytes ||
         bytes > receive->rendezvous.unclaimed || offset > receive->request.status.bytes - bytes)
         protocol_violated(from, "data that was not asked for");
@@ -159,7 +162,7 @@ void rendezvous_count(struct receive *receive, size_t bytes) {
            bytes <= receive->rendezvous.missing - receive->rendezvous.unclaimed);
     if ((receive->rendezvous.missing -= bytes)) return;
     receive->cleared = false;
-    if (is_read_by_helper(receive)) helper_duty_end();
+    if (is_read_by_helper(receive)) helper_duty_end(receive->request.awaited->endpoint);
     request_complete(&receive->request);
 }
 

@@ -12,11 +12,12 @@ static struct id_block *block_for(uint64_t id) {
     return &blocks[hash_bits(id / IDS_PER_BLOCK, BLOCK_BITS)];
 }
 
-void context_retire(uint64_t id) {
+void context_retire(const struct context *context) {
+    uint64_t id = context->id;
     struct id_block *block = block_for(id);
     if (block->number != id / IDS_PER_BLOCK) *block = (struct id_block){id / IDS_PER_BLOCK, 0};
     block->ids |= (uint64_t)1 << id % IDS_PER_BLOCK;
-    arrivals_drop(id);
+    arrivals_drop(context->p2p, id);
 }
 
 bool context_is_retired(uint64_t id) {

@@ -1,7 +1,7 @@
 #include "p2p/revoked.h"
 
 #include "base/error.h"
-#include "p2p/receive.h"
+#include "p2p/fetch.h"
 #include "p2p/send.h"
 
 void describe_revocation(void) {
@@ -24,7 +24,7 @@ static struct request *pending_in(const struct request_pool *pool, uint32_t inde
 
 static void abandon_receive(struct receive *receive) {
     if (receive->matched) return;
-    posted_remove(&receive->posted);
+    posted_remove(&receive->p2p->queues, &receive->posted);
     receive->matched = true;
     receive->claimed = NULL;
     receive->request.status = STATUS_EMPTY;
@@ -40,11 +40,15 @@ static void abandon_send(struct request *send) {
     if (cancel) cancel(send);
 }
 
-void p2p_abandon(const struct object *owner) {
+void p2p_abandon(const struct context *context) {
+    const struct object *owner = context->owner;
+    context->endpoint->stirred = true;
+    probes_rouse(context->endpoint, NULL);
     for (uint32_t slot = 0; slot < object_tables[OBJECT_REQUEST].used; slot++) {
-        struct request *request = pending_in(&receive_pool, OBJECT_FIRST_INDEX + slot, owner);
+        struct request *request =
+            pending_in(&context->p2p->receives, OBJECT_FIRST_INDEX + slot, owner);
         if (request) abandon_receive((struct receive *)request);
-        request = pending_in(&send_pool, OBJECT_FIRST_INDEX + slot, owner);
+        request = pending_in(&context->p2p->sends, OBJECT_FIRST_INDEX + slot, owner);
         if (request) abandon_send(request);
     }
 }

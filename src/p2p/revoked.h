@@ -17,6 +17,6 @@ static inline int check_not_revoked(const struct context *context) {
     return UNLIKELY(context->revoked) ? report_revoked() : SL_SUCCESS;
 }
 
-/* Makes the owner's unmatched receives and unfinished sends end with SL_ERR_REVOKED. A send ends
+/* Makes its owner's unmatched receives and unfinished sends end with SL_ERR_REVOKED. A send ends
  * once its receiver has answered, since that may be reading the data. */
-void p2p_abandon(const struct object *owner);
+void p2p_abandon(const struct context *context);

@@ -10,13 +10,11 @@
 #include "p2p/p2p.h"
 #include "p2p/rendezvous.h"
 
-static void destroy(struct object *object) {
+void send_destroy(struct object *object) {
     struct send *send = (struct send *)object;
     buffer_release(&send->packet.payload);
-    pool_return(&send_pool, &send->request);
+    pool_return(&endpoints[object->endpoint].p2p->sends, &send->request);
 }
-
-struct request_pool send_pool = {.request_bytes = sizeof(struct send), .destroy = destroy};
 
 static int cancel(struct request *request) {
     struct send *send = (struct send *)request;
@@ -38,7 +36,7 @@ void send_complete_cancelled(struct send *send) {
 
 struct send *send_new(struct peer *peer, struct envelope envelope, const struct buffer *data,
                       struct object *owner) {
-    struct send *send = (struct send *)pool_take(&send_pool, &methods, owner, peer);
+    struct send *send = (struct send *)pool_take(&p2p_of(peer)->sends, &methods, owner, peer);
     if (!send) return NULL;
     send->request.status = STATUS_EMPTY;
     buffer_assign(&send->packet.payload, data);
@@ -68,6 +66,7 @@ void send_post(struct send *send, uint8_t kind, const void *header, size_t heade
 }
 
 void send_launch(struct send *send) {
+    assert(send->request.awaited->credit >= send_cost(send));
     send->request.awaited->credit -= send_cost(send);
     if (send->eager)
         send_post(send, PACKET_EAGER, &send->envelope, sizeof send->envelope);
@@ -81,7 +80,7 @@ static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int ta
     if (data->type || dest < 0 || bytes > SMALL_PIECE ||
         in_cell != (bytes <= CELL_BODY - sizeof(struct envelope)))
         return false;
-    struct peer *peer = context->roster->peers[dest];
+    struct peer *peer = context->peers[dest];
     if (!peer || !peer->link.ring || peer->holding || bytes > peer->link.eager_limit ||
         peer->credit < credit_cost(bytes))
         return false;
@@ -103,7 +102,7 @@ static NOINLINE int start(const struct buffer *data, int dest, int tag, struct c
         (mode == SEND_STANDARD && send_short(data, dest, tag, context, false)))
         return SL_SUCCESS;
     if (mode == SEND_BUFFERED) return bsend_start(data, dest, tag, context);
-    struct peer *peer = roster_peer(context->roster, dest);
+    struct peer *peer = context_peer(context, dest);
     struct send *send =
         send_new(peer, (struct envelope){context->id, context->rank, tag}, data, context->owner);
     if (!send) return SL_ERR_NO_MEM;

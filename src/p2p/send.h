@@ -1,8 +1,8 @@
 /* A send in progress, for the files that move it along. */
 #pragma once
 
-#include "engine/pool.h"
 #include "p2p/protocol.h"
+#include "p2p/state.h"
 
 enum send_stage { SEND_HELD, SEND_ANNOUNCED, SEND_MOVING };
 
@@ -17,7 +17,7 @@ struct send {
     struct list bufferable; /* While held. */
 };
 
-extern INTERNAL struct request_pool send_pool;
+void send_destroy(struct object *object);
 
 /* A standard send that has not been launched, or NULL if memory has run out. */
 struct send *send_new(struct peer *peer, struct envelope envelope, const struct buffer *data,

@@ -62,7 +62,7 @@ int win_complete(struct window *window) {
         member->access = ACCESS_NONE;
     }
     if (to_hear_of_faults) origin_await_answers(window);
-    await_zero(&window->unfinished, NULL);
+    await_zero(window, &window->unfinished, NULL);
     window->started = NULL;
     group_free(group);
     return epoch_outcome(window);
@@ -80,7 +80,7 @@ static bool is_exposed(const struct window *window) {
 int win_wait(struct window *window) {
     int error = require_posted(window);
     if (error) return error;
-    struct wait wait = wait_begin_for(WAIT_WINDOW, window, NULL);
+    struct wait wait = wait_begin_for(window->endpoint, WAIT_WINDOW, window, NULL);
     while (is_exposed(window)) wait_step(&wait);
     wait_end(&wait);
     window->posted = false;
@@ -90,9 +90,9 @@ int win_wait(struct window *window) {
 int win_test(struct window *window, int *done) {
     int error = require_posted(window);
     if (error) return error;
-    engine_poll();
+    engine_poll(window->endpoint);
     window->posted = is_exposed(window);
     *done = !window->posted;
-    if (!*done) wait_tested_in_vain(&window->object, NULL);
+    if (!*done) wait_tested_in_vain(window->endpoint, &window->object, NULL);
     return SL_SUCCESS;
 }

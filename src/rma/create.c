@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 static void destroy(struct object *object) {
+    if (!lock_allows_destroying(object)) return;
     errhandler_free(((struct window *)object)->errhandler);
     object_delete(object);
 }
@@ -56,7 +57,11 @@ static int window_new(int flavor, const struct info *info, struct comm *comm,
     if (!window->exposures || !window->members) return SL_ERR_NO_MEM;
     origin_open();
     target_open();
-    return comm_dup_private(comm, &window->comm);
+    int error = comm_dup_private(comm, &window->comm);
+    if (error) return error;
+    window->endpoint = window->comm->user.endpoint;
+    window->object.endpoint = window->comm->object.endpoint;
+    return SL_SUCCESS;
 }
 
 /* This rank's own part, before the others hear of it. */
@@ -211,7 +216,7 @@ int win_free(struct window *window) {
     origin_await_answers(window);
     error = coll_barrier(window->comm, COLL_NOW);
     if (error) return error;
-    await_zero(&window->answers_leaving, NULL);
+    await_zero(window, &window->answers_leaving, NULL);
     error = comm_part_from_foreign(window->comm);
     if (error) return error;
     discard(window);

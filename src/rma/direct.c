@@ -85,7 +85,8 @@ bool kernel_access(struct member *member, const struct access *access) {
         (!passive && access->target.bytes < SMALLEST_ACTIVE_KERNEL_COPY))
         return false;
     int local_rank = member->peer->link.local_rank;
-    if ((!host_is_crowded() && host_rank_is_waiting(local_rank)) || !epoch_reached(member))
+    if ((!host_is_crowded() && host_rank_is_waiting(local_rank, window->object.endpoint)) ||
+        !epoch_reached(member))
         return false;
     uintptr_t address = member->exposure->base + (uintptr_t)access->target.base;
     if (access->action == ACTION_PUT)

@@ -24,7 +24,7 @@ static int barrier_on_host(struct window *window) {
     if (!host_is_crowded()) return coll_barrier(window->comm, COLL_NOW);
     _Atomic uint64_t *arrivals = &member_of(window, 0)->control->arrivals;
     if (atomic_fetch_add(arrivals, 1) + 1 == everyone) segment_wake_all();
-    struct wait wait = wait_begin_for(WAIT_WINDOW, window, NULL);
+    struct wait wait = wait_begin_for(window->endpoint, WAIT_WINDOW, window, NULL);
     while (atomic_load(arrivals) < everyone) wait_step(&wait);
     wait_end(&wait);
     return SL_SUCCESS;
@@ -81,7 +81,7 @@ static int close_epoch(struct window *window) {
     if (window->flavor == SL_WIN_FLAVOR_DYNAMIC) origin_flush_all(window); /* To hear of faults. */
     if (!error) error = count_operations(window, &expected);
     if (error) return error;
-    struct wait wait = wait_begin_for(WAIT_WINDOW, window, NULL);
+    struct wait wait = wait_begin_for(window->endpoint, WAIT_WINDOW, window, NULL);
     while (window->counted < expected || window->unfinished || window->answers_leaving)
         wait_step(&wait);
     wait_end(&wait);

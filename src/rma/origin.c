@@ -90,14 +90,14 @@ void origin_signal(struct member *member, enum action action, unsigned flags) {
 
 static void await_done(struct member *member, uint64_t cost) {
     assert(cost <= member->asked);
-    struct wait wait = wait_begin_for(WAIT_TARGET, member, member->peer);
+    struct wait wait = wait_begin_for(member->peer->endpoint, WAIT_TARGET, member, member->peer);
     while (member->done < cost) wait_step(&wait);
     wait_end(&wait);
 }
 
-void await_zero(const size_t *count, struct peer *awaited) {
+void await_zero(const struct window *window, const size_t *count, struct peer *awaited) {
     if (!*count) return;
-    struct wait wait = wait_begin(awaited);
+    struct wait wait = wait_begin_for(window->endpoint, WAIT_OTHER, NULL, awaited);
     while (*count) wait_step(&wait);
     wait_end(&wait);
 }
@@ -116,7 +116,7 @@ void origin_await_answer(struct member *member) {
 void origin_await_answers(struct window *window) {
     for (struct member *member = window->first_member; member; member = member->next)
         await_done(member, member->asked);
-    await_zero(&window->unfinished, NULL);
+    await_zero(window, &window->unfinished, NULL);
 }
 
 void origin_flush_all(struct window *window) {
@@ -136,8 +136,8 @@ static int define_type(struct member *member, struct datatype *type) {
     memcpy(packet->room, description, bytes);
     free(description);
     send_operation((struct operation){.action = ACTION_DEFINE}, packet, NULL);
-    object_retain(&type->object);
-    if (member->type_sent) object_release(&member->type_sent->object);
+    object_retain_shared(&type->object);
+    if (member->type_sent) object_release_shared(&member->type_sent->object);
     member->type_sent = type;
     return SL_SUCCESS;
 }
@@ -287,7 +287,7 @@ int origin_send_deferred(struct window *window) {
         list_remove(&deferred->queue);
         window->deferred_count--;
         if (!error) error = send_access(deferred->member, &deferred->access, NULL);
-        for_each_type(&deferred->access, object_release);
+        for_each_type(&deferred->access, object_release_shared);
         free(deferred);
     }
     return error;
@@ -299,7 +299,7 @@ static int defer(struct member *member, const struct access *access) {
         allocate_bytes(sizeof *deferred, "operations that wait for a fence");
     if (!deferred) return SL_ERR_NO_MEM;
     *deferred = (struct deferred){.member = member, .access = *access};
-    for_each_type(access, object_retain);
+    for_each_type(access, object_retain_shared);
     list_append(&window->deferred, &deferred->queue);
     return ++window->deferred_count < MOST_DEFERRED ? SL_SUCCESS : origin_send_deferred(window);
 }

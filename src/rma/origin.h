@@ -27,4 +27,4 @@ void origin_await_answers(struct window *window);
 void origin_flush_all(struct window *window);
 
 /* Waits until a count that polling lowers is 0. */
-void await_zero(const size_t *count, struct peer *awaited);
+void await_zero(const struct window *window, const size_t *count, struct peer *awaited);

@@ -16,7 +16,8 @@ enum {
 void let_others_on(struct window *window) {
     bool due = ++window->direct_calls % CALLS_PER_POLL == 0;
     if (LIKELY(window->all_direct && !due)) return;
-    if (!engine_poll() && due) wait_tested_in_vain(&window->object, NULL);
+    if (!engine_poll(window->endpoint) && due)
+        wait_tested_in_vain(window->endpoint, &window->object, NULL);
 }
 
 static ALWAYS_INLINE bool try_lock(struct member *member, bool exclusive, bool courteous) {
@@ -26,14 +27,16 @@ static ALWAYS_INLINE bool try_lock(struct member *member, bool exclusive, bool c
 }
 
 /* Under MPI_Win_lock_all, another thread may take it first. */
-static NOINLINE void await_lock(struct member *member, bool exclusive) {
+static NOINLINE void await_lock(struct member *member, enum access_state access) {
+    bool exclusive = access == ACCESS_EXCLUSIVE;
     struct control *control = member->control;
     int64_t since = clock_nanoseconds();
     atomic_fetch_add(&control->waiters, 1);
     atomic_fetch_add(&control->exclusives, exclusive);
-    struct wait wait = wait_begin_for(WAIT_TARGET, member, NULL);
+    struct wait wait = wait_begin_for(member->peer->endpoint, WAIT_TARGET, member, NULL);
     while (!member->access && !try_lock(member, exclusive, clock_nanoseconds() - since < COURTESY))
         wait_step(&wait);
+    member->access = access;
     wait_end(&wait);
     atomic_fetch_sub(&control->exclusives, exclusive);
     atomic_fetch_sub(&control->waiters, 1);
@@ -50,7 +53,7 @@ static ALWAYS_INLINE void acquire(struct member *member, enum access_state acces
         if (at_once) origin_await_answer(member);
     } else {
         if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, exclusive, true)))
-            await_lock(member, exclusive);
+            await_lock(member, access);
         member->access = access;
     }
 }
@@ -98,7 +101,7 @@ static void await_if_own(struct member *member) {
 /* Programs avoid deadlock by taking locks in order, so a thread's last must be held before it asks
  * for another. Those of other threads must not hold it up. */
 static void await_earlier_locks(struct window *window) {
-    if (!engine_lock.threaded) window->last_locked->locker = this_thread();
+    if (!lock_expects_threads()) window->last_locked->locker = this_thread();
     if (window->last_locked->locker == this_thread())
         await_if_own(window->last_locked);
     else
@@ -214,7 +217,7 @@ int win_flush_local(int rank, struct window *window) {
     struct member *member;
     int error = find_locked(window, rank, &member);
     if (error) return error;
-    await_zero(&member->unfinished, member->peer);
+    await_zero(window, &member->unfinished, member->peer);
     let_others_on(window);
     return epoch_outcome(window);
 }
@@ -222,7 +225,7 @@ int win_flush_local(int rank, struct window *window) {
 int win_flush_local_all(struct window *window) {
     int error = require_passive(window);
     if (error) return error;
-    await_zero(&window->unfinished, NULL);
+    await_zero(window, &window->unfinished, NULL);
     let_others_on(window);
     return epoch_outcome(window);
 }

@@ -124,7 +124,7 @@ static bool move_data(struct member *member, const struct operation *operation, 
 }
 
 static void define_type(struct member *member, const void *description, size_t bytes) {
-    if (member->type_received) object_release(&member->type_received->object);
+    if (member->type_received) object_release_shared(&member->type_received->object);
     if (datatype_deserialize(description, bytes, &member->type_received))
         protocol_violated(&member->peer->link, "a datatype that is malformed or too large");
 }

@@ -36,7 +36,7 @@ struct member *member_make(struct window *window, int rank) {
     member->next = window->first_member;
     member->exposure = &window->exposures[rank];
     member->rank = rank;
-    member->peer = roster_peer(window->comm->user.roster, rank);
+    member->peer = context_peer(&window->comm->user, rank);
     list_init(&member->fetches);
     list_init(&member->kept);
     list_init(&member->blocked);
@@ -55,6 +55,8 @@ void member_map(struct member *member) {
     const struct window *window = member->window;
     const struct exposure *exposure = member->exposure;
     if (member->tried_mapping || !member->control) return;
+    lock_widen(); /* Windows share their mappings. */
+    if (member->tried_mapping) return;
     member->tried_mapping = true;
     if (member->rank == window->rank)
         member->mapped = window->base;
@@ -78,8 +80,8 @@ static void member_destroy(struct member *member) {
     const struct window *window = member->window;
     if (member->mapped && !window->block && member->rank != window->rank)
         slab_unmap(&member->exposure->shared.slab);
-    if (member->type_sent) object_release(&member->type_sent->object);
-    if (member->type_received) object_release(&member->type_received->object);
+    if (member->type_sent) object_release_shared(&member->type_sent->object);
+    if (member->type_received) object_release_shared(&member->type_received->object);
     free(member);
 }
 
@@ -89,7 +91,7 @@ void window_release_parts(struct window *window) {
         window->first_member = member->next;
         member_destroy(member);
     }
-    if (window->on_duty) helper_duty_end();
+    if (window->on_duty) helper_duty_end(window->endpoint);
     if (window->control_is_private)
         free(window->control);
     else if (window->control)
@@ -142,7 +144,7 @@ int win_set_info(struct window *window, const struct info *info) {
     /* Only a lock lets an origin count on a target that is outside MPI. */
     bool serve =
         !window->all_direct && window->size > 1 && !info_flag(window->hints, "no_locks", false);
-    if (serve && !window->on_duty) helper_duty_begin();
+    if (serve && !window->on_duty) helper_duty_begin(window->endpoint);
     window->on_duty |= serve;
     return error;
 }

@@ -84,7 +84,8 @@ struct window {
     struct member **members; /* By rank; NULL until first contact. */
     struct member *first_member;
     struct exposure *exposures;
-    struct comm *comm; /* Private. */
+    struct comm *comm;         /* Private. */
+    struct endpoint *endpoint; /* That one's. */
     int flavor;
     char *base;
     struct control *control;

@@ -101,6 +101,7 @@ struct link {
     const struct transport *transport;
     void *state; /* The transport's own. */
     process_id process;
+    int endpoint;       /* The same at both ends. Only shared memory serves any but the first. */
     int local_rank;     /* If shared memory is the way; otherwise -1. */
     bool failed;        /* Set by link_fail. */
     size_t eager_limit; /* The longest message worth sending before its receive is known. */
@@ -120,6 +121,9 @@ struct transport_host {
     struct link *(*link_to)(process_id process); /* Makes the link on first use. */
     /* Packets are waiting to leave: poll even if the program computes. */
     void (*needs_polling)(void);
+    /* Those two, for any endpoint. */
+    struct link *(*link_at)(int endpoint, process_id process);
+    void (*needs_polling_at)(int endpoint);
     /* The same within tens of microseconds, at the price of waking a thread. See burst.h. */
     void (*needs_polling_soon)(void);
     /* Through link_fail. If it returns, the link's packets are dropped and its RDMA fails. */

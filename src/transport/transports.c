@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "os/thread.h"
+#include "transport/burst.h"
 #include "transport/directory.h"
 #include "transport/fabric/fabric.h"
 #include "transport/router/router.h"
@@ -51,16 +52,22 @@ void transports_attach(struct link *link) {
           process_rank(link->process));
 }
 
-bool transports_poll(void) {
-    bool moved = shm_transport.poll();
+void transports_open_endpoint(int endpoint) {
+    shm_open_endpoint(endpoint);
+}
+
+ALWAYS_INLINE bool transports_poll(int endpoint, bool by_program) {
+    bool moved = shm_poll(endpoint);
+    if (!networks.count || endpoint) return moved;
+    if (by_program) burst_polled();
     for (int index = 0; index < networks.count; index++) moved |= networks.all[index]->poll();
     return moved;
 }
 
-bool transports_busy(void) {
-    for (int index = 0; index < networks.count; index++)
+bool transports_busy(int endpoint) {
+    for (int index = 0; !endpoint && index < networks.count; index++)
         if (networks.all[index]->busy()) return true;
-    return shm_transport.busy();
+    return shm_busy(endpoint);
 }
 
 void transports_begin_closing(void) {
@@ -70,7 +77,7 @@ void transports_begin_closing(void) {
 }
 
 bool transports_closing(void) {
-    return transports_busy() || (networks.relaying && router_transport.busy());
+    return networks.relaying && router_transport.busy();
 }
 
 void transports_close(void) {

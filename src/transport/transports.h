@@ -21,11 +21,12 @@ int transports_add(const struct transport *network);
 /* Gives the link to the first transport that reaches its process, or ends the job. */
 void transports_attach(struct link *link);
 
-bool transports_poll(void);
-bool transports_busy(void);
+void transports_open_endpoint(int endpoint);
+bool transports_poll(int endpoint, bool by_program);
+bool transports_busy(int endpoint);
 
-/* Call the first once every rank is polling or has closed, poll while the second is true, and then
- * call the third. */
+/* Call the first once every rank is polling or has closed, poll while the second or any endpoint is
+ * busy, and then call the third. */
 void transports_begin_closing(void);
 bool transports_closing(void);
 void transports_close(void);

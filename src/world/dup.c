@@ -62,6 +62,7 @@ struct duplication {
 
 static void finish_part(struct duplication *duplication) {
     if (--duplication->unfinished) return;
+    lock_widen();
     comm_set_id(duplication->copy, duplication->id);
     object_release(&duplication->copy->object);
     request_complete(&duplication->request);

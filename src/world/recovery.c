@@ -44,10 +44,7 @@ int comm_iagree(struct comm *comm, int *flag, struct request **request) {
     }
     *request = &agreement->request;
     reduction->listener = agreement;
-    if (request_pending(reduction))
-        reduction->completed = reduction_completed;
-    else
-        reduction_completed(reduction);
+    if (!request_listen(reduction, reduction_completed, agreement)) reduction_completed(reduction);
     return SL_SUCCESS;
 }
 

@@ -25,7 +25,7 @@
 
 static struct {
     enum { NOT_STARTED, RUNNING, ENDED } state;
-    int users;
+    atomic_int users; /* Queries read it without a lock. */
     int thread_level;
     struct errhandler *initial_errhandler; /* It and its name outlive the settings. */
     char initial_errhandler_name[32];
@@ -71,7 +71,7 @@ const char *runtime_initial_errhandler_name(void) {
 }
 
 bool world_is_running(void) {
-    return runtime.users > 0;
+    return atomic_load_explicit(&runtime.users, memory_order_relaxed) > 0;
 }
 
 /* No rank waits for another here. */
@@ -139,7 +139,7 @@ static void end(void) {
  * process has failed, and the launcher will say so. */
 static void end_at_exit(void) {
     if (getpid() != runtime.closes_at_exit) return;
-    engine_enter_from_any_thread();
+    engine_enter();
     runtime.exiting = true;
     if (!runtime.users) end();
     engine_leave();

@@ -22,7 +22,10 @@ static void peer_failed(struct link *link, const char *who_and_why) {
 static void ignore(void) {
 }
 
-const struct transport_host fuzz_host = {link_to, ignore, ignore, peer_failed};
+const struct transport_host fuzz_host = {.link_to = link_to,
+                                         .needs_polling = ignore,
+                                         .needs_polling_soon = ignore,
+                                         .peer_failed = peer_failed};
 
 /* Of just the right size, for the sanitizers. */
 static struct sink sinks[RANKS];

@@ -101,12 +101,13 @@ static void start_rank(struct context *context) {
                                              .poll = never,
                                              .busy = never};
     static struct roster roster;
+    static struct object owner = OBJECT_PREDEFINED(OBJECT_COMM, 0);
     REQUIRE(!boot_join() && !engine_open() && !engine_open_network(&nowhere));
     p2p_open();
     helper_stop();
     REQUIRE(!roster_init_range(&roster, process_of(~job.id, 0), 1, 1));
-    *context =
-        (struct context){.id = CONTEXT_ID, .roster = &roster, .owner = &request_finished.object};
+    *context = (struct context){.id = CONTEXT_ID, .roster = &roster, .owner = &owner};
+    context_bind(context, 0);
     error_join_job(0, leave);
     counters =
         mmap(NULL, counter_bytes() + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -4,6 +4,7 @@
 #include "random.h"
 
 #include <mpi.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,8 +67,18 @@ static inline void test_start_threads(int level) {
     CHECK(provided >= level);
 }
 
+static inline void *call_from_another_thread(void *unused) {
+    MPI_Iprobe(MPI_PROC_NULL, 0, MPI_COMM_SELF, &(int){0}, MPI_STATUS_IGNORE);
+    return unused;
+}
+
 static inline void test_start(void) {
-    test_start_threads(MPI_THREAD_SINGLE);
+    bool threaded = getenv("TEST_THREADED");
+    pthread_t other;
+    test_start_threads(threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
+    if (!threaded) return;
+    CHECK(!pthread_create(&other, NULL, call_from_another_thread, NULL));
+    pthread_join(other, NULL);
 }
 
 /* `return test_finish();` ends main. */

@@ -30,8 +30,10 @@ struct opening {
     segment_offset offers[];
 };
 
+/* Endpoints share these. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct list retired = LIST_INIT(retired); /* Freed here, but not yet by every member. */
-static size_t bytes_held;
+static _Atomic size_t bytes_held;
 
 struct channel *channel_new(const struct team *team) {
     struct channel *channel = allocate(1, sizeof *channel, "a communicator's collectives");
@@ -58,7 +60,9 @@ static void free_outbox(struct channel *channel) {
     bytes_held -= channel->outbox_bytes;
 }
 
-static void free_unused(void) {
+static void free_unused(struct channel *another) {
+    pthread_mutex_lock(&mutex);
+    if (another) list_append(&retired, &another->retired);
     LIST_FOR_EACH (node, &retired) {
         struct channel *channel = CONTAINER_OF(node, struct channel, retired);
         if (!atomic_load_explicit(&channel->own->unused, memory_order_acquire)) continue;
@@ -66,6 +70,7 @@ static void free_unused(void) {
         free_outbox(channel);
         free(channel);
     }
+    pthread_mutex_unlock(&mutex);
 }
 
 /* Members free a communicator at different times, and slower ones may still read this outbox. The
@@ -80,8 +85,7 @@ void channel_free(struct channel *channel) {
         for (int member = 0; member < channel->size; member++)
             atomic_store_explicit(&channel->outboxes[member]->unused, true, memory_order_release);
     free((void *)channel->outboxes);
-    list_append(&retired, &channel->retired);
-    free_unused();
+    free_unused(channel);
 }
 
 /* Boards that are left go with the segment. */
@@ -105,7 +109,7 @@ void channel_dequeue(struct channel *channel, struct stage *stage) {
 static void offer_outbox(struct channel *channel) {
     struct opening *opening = channel->opening = must_have(allocate(
         1, sizeof *opening + (size_t)channel->size * sizeof(segment_offset), "outboxes' places"));
-    free_unused();
+    free_unused(NULL);
     /* Only its owner knows an outbox's size, so members need not agree on it. */
     bool large = !channel->crowded && bytes_held < OUTBOXES_BYTES_MAX / 2;
     channel->outbox_bytes = large ? LARGE_OUTBOX_BYTES : SMALL_OUTBOX_BYTES;

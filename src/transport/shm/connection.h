@@ -16,6 +16,20 @@ struct shm_connection {
     struct copy_costs copy_costs;
 };
 
+struct shm_source {
+    struct ring_reader reader;
+    struct shm_connection *connection; /* NULL for the inbox, whose cells name their senders. */
+};
+
+struct shm_endpoint {
+    _Alignas(2 * CACHE_LINE) struct list blocked; /* Connections with a queue. */
+    struct shm_connection **connections;          /* By local rank. */
+    int number, source_count;
+    struct shm_source sources[1 + PAIR_RINGS];
+};
+
+extern INTERNAL struct shm_endpoint shm_endpoints[ENDPOINTS];
+
 /* Ranks that share processors share caches too, and gain more from a short ring's staying there. */
 static inline uint32_t pair_ring_data(uint32_t number) {
     return host_is_crowded() ? PAIR_RING_DATA : pair_ring_room(number);
@@ -23,12 +37,6 @@ static inline uint32_t pair_ring_data(uint32_t number) {
 
 extern const struct transport_host *shm_host;
 
-/* Makes it on first use. */
-struct shm_connection *shm_connection(int local_rank);
-
 bool shm_post(struct link *link, struct packet *packet);
-bool shm_push_queues(void);
-bool shm_busy(void);
-
-void shm_open_readers(void);
-bool shm_read(void);
+bool shm_push_queues(struct shm_endpoint *endpoint);
+bool shm_read(struct shm_endpoint *endpoint);

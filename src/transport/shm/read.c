@@ -9,26 +9,19 @@ enum { CELLS_PER_POLL = 64 };
 /* Where two cells were ready, more probably are (stream-64x8B). */
 enum { CELLS_AHEAD = 6 };
 
-struct source {
-    struct ring_reader reader;
-    struct shm_connection *connection; /* NULL for the inbox, whose cells name their senders. */
-};
-
-static struct source sources[1 + PAIR_RINGS];
-static int source_count;
-
-void shm_open_readers(void) {
-    sources[0] = (struct source){
-        .reader = {.ring = segment_inbox(job.local_rank), .data_bytes = segment_layout.inbox_data}};
-    source_count = 1;
+static struct shm_connection *connection_from(struct shm_endpoint *endpoint, int local_rank) {
+    if (!endpoint->connections[local_rank])
+        shm_host->link_at(endpoint->number, process_of(job.id, segment_entry(local_rank)->rank));
+    return endpoint->connections[local_rank];
 }
 
 static void follow_to_pair_ring(struct shm_connection *connection, uint32_t number) {
     if (number >= PAIR_RINGS) return; /* Another sender took the last one. */
-    struct source *source = &sources[source_count++];
-    *source = (struct source){.reader = {.ring = segment_pair_ring(job.local_rank, number),
-                                         .data_bytes = pair_ring_data(number)},
-                              .connection = connection};
+    struct shm_endpoint *endpoint = &shm_endpoints[connection->link->endpoint];
+    struct shm_source *source = &endpoint->sources[endpoint->source_count++];
+    *source = (struct shm_source){.reader = {.ring = segment_pair_ring(job.local_rank, number),
+                                             .data_bytes = pair_ring_data(number)},
+                                  .connection = connection};
     segment_prefault(source->reader.ring, sizeof(struct ring));
     connection->link->return_ring = &source->reader;
 }
@@ -72,7 +65,7 @@ static void read_piece(struct ring_reader *reader, struct shm_connection *connec
     reassembly_count(&connection->in, label.bytes);
 }
 
-static NOINLINE void drain(struct source *source) {
+static NOINLINE void drain(struct shm_endpoint *endpoint, struct shm_source *source) {
     struct label label;
     const struct cell *cell;
     for (int count = 0; count < CELLS_PER_POLL && (cell = ring_peek(&source->reader, &label));
@@ -81,7 +74,7 @@ static NOINLINE void drain(struct source *source) {
             __builtin_prefetch(
                 ring_cell(source->reader.ring, source->reader.next.cells + CELLS_AHEAD));
         struct shm_connection *connection =
-            source->connection ? source->connection : shm_connection(label.sender);
+            source->connection ? source->connection : connection_from(endpoint, label.sender);
         if (LIKELY(label.form == CELL_WHOLE))
             packet_deliver(connection->link, label.kind, cell->body, cell->body + label.detail,
                            label.bytes);
@@ -95,12 +88,12 @@ static NOINLINE void drain(struct source *source) {
     waiters_wake(&source->reader.ring->writers);
 }
 
-bool shm_read(void) {
+bool shm_read(struct shm_endpoint *endpoint) {
     bool moved = false;
-    for (int index = 0; index < source_count; index++) {
+    for (int index = 0; index < endpoint->source_count; index++) {
         struct label label;
-        if (!ring_peek(&sources[index].reader, &label)) continue;
-        drain(&sources[index]);
+        if (!ring_peek(&endpoint->sources[index].reader, &label)) continue;
+        drain(endpoint, &endpoint->sources[index]);
         moved = true;
     }
     return moved;

@@ -9,20 +9,20 @@
 #include <stdlib.h>
 
 const struct transport_host *shm_host;
+struct shm_endpoint shm_endpoints[ENDPOINTS];
 
-static struct shm_connection **connections; /* By local rank. */
-
-struct shm_connection *shm_connection(int local_rank) {
-    if (!connections[local_rank])
-        shm_host->link_to(process_of(job.id, segment_entry(local_rank)->rank));
-    return connections[local_rank];
+void shm_open_endpoint(int number) {
+    struct shm_endpoint *endpoint = &shm_endpoints[number];
+    endpoint->connections =
+        must_have(allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks"));
+    list_init(&endpoint->blocked);
+    endpoint->number = number;
+    endpoint->sources[endpoint->source_count++].reader = (struct ring_reader){
+        .ring = segment_inbox(job.local_rank, number), .data_bytes = segment_layout.inbox_data};
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
-    connections = allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks");
-    if (!connections) return SL_ERR_NO_MEM;
     shm_host = host;
-    shm_open_readers();
     *used = true;
     return SL_SUCCESS;
 }
@@ -32,33 +32,41 @@ static bool attach(struct link *link) {
     int local_rank = boot_local_rank_of(process_rank(link->process));
     struct shm_connection *connection =
         must_have(allocate(1, sizeof *connection, "shared-memory connections"));
-    connection->writer = (struct ring_writer){.ring = segment_inbox(local_rank),
+    struct ring *inbox = segment_inbox(local_rank, link->endpoint);
+    connection->writer = (struct ring_writer){.ring = inbox,
                                               .shared = true,
                                               .data_bytes = segment_layout.inbox_data,
-                                              .doorbell = &segment_entry(local_rank)->doorbell};
+                                              .doorbell = &inbox->doorbell};
     connection->link = link;
     link->local_rank = local_rank;
     list_init(&connection->queue);
     list_init(&connection->blocked);
-    link->state = connections[local_rank] = connection;
+    link->state = shm_endpoints[link->endpoint].connections[local_rank] = connection;
     link->eager_limit = settings.eager_limit;
     return true;
 }
 
-static bool poll_transport(void) {
-    bool moved = shm_read();
-    if (UNLIKELY(shm_busy())) moved |= shm_push_queues();
+bool shm_busy(int number) {
+    return !list_empty(&shm_endpoints[number].blocked);
+}
+
+ALWAYS_INLINE bool shm_poll(int number) {
+    bool moved = shm_read(&shm_endpoints[number]);
+    if (UNLIKELY(shm_busy(number))) moved |= shm_push_queues(&shm_endpoints[number]);
     return moved;
 }
 
 static void close_transport(void) {
     atomic_store(&own_entry->closed, true);
-    waiters_wake_each(&segment_inbox(job.local_rank)->writers);
     for (uint32_t number = 0; number < min_size(atomic_load(&own_entry->rings_claimed), PAIR_RINGS);
          number++)
         waiters_wake_each(&segment_pair_ring(job.local_rank, number)->writers);
-    for (int rank = 0; rank < job.local_size; rank++) free(connections[rank]);
-    free(connections);
+    for (struct shm_endpoint *each = shm_endpoints; each < shm_endpoints + ENDPOINTS; each++) {
+        if (!each->connections) continue;
+        waiters_wake_each(&segment_inbox(job.local_rank, each->number)->writers);
+        for (int rank = 0; rank < job.local_size; rank++) free(each->connections[rank]);
+        free(each->connections);
+    }
 }
 
 /* The kernel's cross-process copy needs only an address. */
@@ -97,6 +105,4 @@ const struct transport shm_transport = {.name = "shm",
                                         .open = open_transport,
                                         .attach = attach,
                                         .post = shm_post,
-                                        .poll = poll_transport,
-                                        .busy = shm_busy,
                                         .close = close_transport};

@@ -9,12 +9,6 @@ enum { PACKETS_BEFORE_OWN_RING = 16, CROWDED_PAIR_RINGS = 4 };
 
 enum { PIECES_PER_PAYLOAD = 8 };
 
-static struct list blocked_connections = LIST_INIT(blocked_connections);
-
-bool shm_busy(void) {
-    return !list_empty(&blocked_connections);
-}
-
 /* Each streamed piece ends in a fence, so those are longer. */
 static size_t piece_limit(const struct ring *ring, size_t payload) {
     if (host_is_crowded()) return LARGE_PIECE;
@@ -121,7 +115,7 @@ static void move_to_pair_ring(struct shm_connection *connection) {
     connection->writer =
         (struct ring_writer){.ring = segment_pair_ring(connection->link->local_rank, number),
                              .data_bytes = pair_ring_data(number),
-                             .doorbell = &entry->doorbell};
+                             .doorbell = connection->writer.doorbell};
     offer_short_cut(connection);
 }
 
@@ -133,8 +127,8 @@ bool shm_post(struct link *link, struct packet *packet) {
         if (LIKELY(write_packet(connection, packet))) return true;
         link->ring = NULL; /* The short cut would overtake the queue. */
         if (list_empty(&connection->blocked))
-            list_append(&blocked_connections, &connection->blocked);
-        shm_host->needs_polling();
+            list_append(&shm_endpoints[link->endpoint].blocked, &connection->blocked);
+        shm_host->needs_polling_at(link->endpoint);
     }
     list_append(&connection->queue, &packet->queue);
     return false;
@@ -159,9 +153,9 @@ static bool push_queue(struct shm_connection *connection) {
     return moved;
 }
 
-bool shm_push_queues(void) {
+bool shm_push_queues(struct shm_endpoint *endpoint) {
     bool moved = false;
-    LIST_FOR_EACH (node, &blocked_connections)
+    LIST_FOR_EACH (node, &endpoint->blocked)
         moved |= push_queue(CONTAINER_OF(node, struct shm_connection, blocked));
     return moved;
 }

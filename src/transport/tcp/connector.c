@@ -149,7 +149,7 @@ int connector_start(int *descriptor) {
         return FAIL(SL_ERR_OTHER, "cannot start TCP: %s; check `ulimit -n`", strerror(errno));
     connector_watch(&connector.timer, EPOLLIN);
     set_timer((int64_t)socket_check_seconds() * SECOND);
-    connector.thread = thread_start("sluice-connector", run);
+    connector.thread = thread_start("sluice-connect", run);
     return SL_SUCCESS;
 }
 

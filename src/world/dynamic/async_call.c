@@ -12,7 +12,7 @@ static void *run_and_wake(void *argument) {
     call->run(call);
     call->done = true;
     pthread_mutex_lock(&mutex);
-    if (engine_is_open) doorbell_ring_own();
+    if (engine_is_open) doorbell_ring_own(0);
     pthread_mutex_unlock(&mutex);
     return NULL;
 }
@@ -24,7 +24,7 @@ void async_call_start(struct async_call *call, const char *name, void (*run)(str
 }
 
 void async_call_await(struct async_call *call) {
-    struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
+    struct wait wait = wait_begin_for(NULL, WAIT_OUTSIDER, NULL, NULL);
     while (!call->done) wait_step(&wait);
     wait_end(&wait);
     pthread_join(call->thread, NULL);

@@ -146,7 +146,7 @@ static void port_close(struct port *port) {
     contact_revoke((uint32_t)port->number);
     tdelete(port, &ports, tree_compare);
     free(port);
-    doorbell_ring_own(); /* Another thread may be waiting at it. */
+    doorbell_ring_own(0); /* Another thread may be waiting at it. */
 }
 
 int close_port(const char *name) {
@@ -174,7 +174,7 @@ static int make_bridge(const struct attempt *attempt, struct comm **bridge) {
 static bool ask(const struct attempt *attempt, uint8_t kind, const atomic_bool *abandoned,
                 atomic_bool *dialling) {
     tell(attempt, kind);
-    struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
+    struct wait wait = wait_begin_for(NULL, WAIT_OUTSIDER, NULL, NULL);
     while (!attempt->answer && !loss_of(attempt) && !*abandoned) {
         if (dialling)
             *dialling = is_foreign(attempt) && link_is_connecting(&other_of(attempt)->link);
@@ -187,7 +187,7 @@ static bool ask(const struct attempt *attempt, uint8_t kind, const atomic_bool *
 /* Takes the oldest from the port's queue. NULL if the port is closed or abandoned first. */
 static struct attempt *await_attempt(uint64_t number, const atomic_bool *abandoned) {
     struct port *port;
-    struct wait wait = wait_begin_for(WAIT_OUTSIDER, NULL, NULL);
+    struct wait wait = wait_begin_for(NULL, WAIT_OUTSIDER, NULL, NULL);
     while ((port = tree_find(&ports, number)) && list_empty(&port->attempts) && !*abandoned)
         wait_step(&wait);
     wait_end(&wait);

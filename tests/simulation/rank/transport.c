@@ -191,7 +191,7 @@ static void *watch(void *unused) {
     for (;;) {
         fibre_wait(when_readable, NULL);
         armed = false;
-        doorbell_ring_own();
+        doorbell_ring_own(0);
     }
     return unused;
 }

@@ -29,7 +29,7 @@ static void *enter_often(void *rounds) {
 static atomic_bool latecomer_is_done;
 
 static void *come_late(void *unused) {
-    engine_enter_from_any_thread();
+    engine_enter();
     entries++;
     engine_leave();
     enter_often((void *)ROUNDS);
@@ -41,13 +41,13 @@ static void *come_late(void *unused) {
 static bool stays_exact_through_the_switch(void) {
     pthread_t latecomer;
     int own = 0;
-    engine_enter_from_any_thread();
+    engine_enter();
     engine_leave();
     if (engine_lock.threaded || pthread_create(&latecomer, NULL, come_late, NULL)) return false;
     for (; !latecomer_is_done; own++) {
         engine_enter();
         int seen = entries;
-        engine_enter_from_any_thread();
+        engine_enter();
         entries = seen + 1;
         if (own % 2) lock_resume(lock_suspend());
         if (own % 3) lock_step_in(lock_step_out());
@@ -110,7 +110,7 @@ TEST(a_refused_barrier_turns_the_lock_into_a_mutex) {
 
 TEST(a_thread_that_never_pauses_lets_a_waiter_in) {
     engine_enter();
-    lock_allow_threads();
+    lock_undivide();
     engine_leave();
     for (int trial = 0; trial < 20; trial++) {
         pthread_t waiter;
@@ -118,7 +118,7 @@ TEST(a_thread_that_never_pauses_lets_a_waiter_in) {
         entries = 0;
         assert_int_equal(pthread_create(&waiter, NULL, enter_often, (void *)1), 0);
         while (!lock_wanted_by_program()) sched_yield();
-        for (int overtakes = 0; !entries && overtakes <= LOCK_OVERTAKES; overtakes++) {
+        for (int overtakes = 0; !entries && overtakes <= MUTEX_OVERTAKES; overtakes++) {
             engine_leave();
             engine_enter();
         }

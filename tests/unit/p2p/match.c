@@ -11,6 +11,7 @@ struct plain_list {
 };
 
 static uint64_t seed;
+static struct match_queues queues;
 
 static struct envelope random_message(int variety) {
     return (struct envelope){(uint64_t)random_below(&seed, 2) << 40, random_below(&seed, 3),
@@ -43,21 +44,21 @@ static void check_receives(int variety) {
         int entry = entry_to_add(&list, step), place = 0;
         if (entry >= 0) {
             receives[entry].pattern = random_pattern(variety);
-            posted_add(&receives[entry]);
+            posted_add(&queues, &receives[entry]);
             continue;
         }
         struct envelope message = random_message(variety);
         while (place < list.length && !pattern_fits(receives[list.entries[place]].pattern, message))
             place++;
-        assert_ptr_equal(posted_find(message),
+        assert_ptr_equal(posted_find(&queues, message),
                          place < list.length ? &receives[list.entries[place]] : NULL);
         if (place == list.length && list.length)
             place = random_below(&seed, 2 * list.length); /* Cancels. */
         if (place >= list.length) continue;
-        posted_remove(&receives[list.entries[place]]);
+        posted_remove(&queues, &receives[list.entries[place]]);
         remove_at(&list, place);
     }
-    match_close();
+    match_close(&queues);
 }
 
 static void check_messages(int variety) {
@@ -67,20 +68,20 @@ static void check_messages(int variety) {
         int entry = entry_to_add(&list, step), place = 0;
         if (entry >= 0) {
             messages[entry].envelope = random_message(variety);
-            unexpected_add(&messages[entry]);
+            unexpected_add(&queues, &messages[entry]);
             continue;
         }
         struct envelope pattern = random_pattern(variety);
         while (place < list.length &&
                !pattern_fits(pattern, messages[list.entries[place]].envelope))
             place++;
-        assert_ptr_equal(unexpected_find(pattern),
+        assert_ptr_equal(unexpected_find(&queues, pattern),
                          place < list.length ? &messages[list.entries[place]] : NULL);
         if (place == list.length || !random_below(&seed, 4)) continue; /* Only a probe. */
-        unexpected_remove(&messages[list.entries[place]]);
+        unexpected_remove(&queues, &messages[list.entries[place]]);
         remove_at(&list, place);
     }
-    match_close();
+    match_close(&queues);
 }
 
 TEST(a_message_finds_the_oldest_receive) {
@@ -95,6 +96,7 @@ TEST(a_receive_finds_the_oldest_message) {
 
 int main(void) {
     seed = random_seed();
+    match_open(&queues);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_message_finds_the_oldest_receive),
         cmocka_unit_test(a_receive_finds_the_oldest_message),

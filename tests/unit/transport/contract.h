@@ -46,7 +46,7 @@ static int queued, marks, bounces;
 static struct datatype *every_other_byte;
 static char flag[PACKET_HEADER_MAX];
 
-static struct peer *peer_at(int rank) {
+static struct peer *peer_with(int rank) {
     return peer_of(process_of(job.id, rank));
 }
 
@@ -77,7 +77,7 @@ static void post(int rank, struct description description) {
         .header_bytes = (uint8_t)(8 + 8 * description.extra_words)};
     memset(out->packet.header, (char)description.number, PACKET_HEADER_MAX);
     memcpy(out->packet.header, &description, sizeof description);
-    if (!peer_post(peer_at(rank), &out->packet)) {
+    if (!peer_post(peer_with(rank), &out->packet)) {
         queued++;
         return;
     }
@@ -126,7 +126,7 @@ static void mark_arrived(struct peer *from, const void *header) {
 }
 
 static void mark(int rank) {
-    peer_signal(peer_at(rank), MARK, &numbers[rank], sizeof *numbers);
+    peer_signal(peer_with(rank), MARK, &numbers[rank], sizeof *numbers);
 }
 
 static void await_marks(int count) {
@@ -154,7 +154,8 @@ static void compute(int milliseconds) {
 
 TEST(ranks_that_all_speak_first_reach_each_other) {
     meet();
-    const struct transport *used = peer_at(job.rank == SENDER ? RECEIVER : SENDER)->link.transport;
+    const struct transport *used =
+        peer_with(job.rank == SENDER ? RECEIVER : SENDER)->link.transport;
     if (job.rank != BYSTANDER) assert_string_equal(used->name, transport);
     assert_int_equal(used->facts->memory_kinds, MEMORY_HOST);
     assert_true(used->facts->message_nanoseconds && used->facts->byte_picoseconds);
@@ -172,7 +173,7 @@ TEST(packets_of_every_shape_arrive_whole_and_in_order) {
                                   .truncated = !random_below(&seed, 8),
                                   .ignored = !random_below(&seed, 8),
                                   .extra_words = (uint32_t)random_below(&seed, 6)});
-        if (!random_below(&seed, 50)) engine_poll();
+        if (!random_below(&seed, 50)) engine_poll(NULL);
     }
     meet();
 }
@@ -196,7 +197,7 @@ static void bounce_arrived(struct peer *from, const void *header) {
 }
 
 TEST(a_handler_may_post) {
-    if (job.rank == SENDER) peer_signal(peer_at(RECEIVER), BOUNCE, &(int){200}, sizeof(int));
+    if (job.rank == SENDER) peer_signal(peer_with(RECEIVER), BOUNCE, &(int){200}, sizeof(int));
     if (job.rank != BYSTANDER) wait_for_count(&bounces, 100);
     meet();
 }
@@ -217,7 +218,7 @@ static void post_and_compute(int count, uint32_t bytes) {
     if (job.rank == SENDER) {
         snprintf(flag, sizeof flag, "contract-XXXXXX");
         assert_non_null(mkdtemp(flag));
-        peer_signal(peer_at(RECEIVER), FLAG_PLACE, flag, sizeof flag);
+        peer_signal(peer_with(RECEIVER), FLAG_PLACE, flag, sizeof flag);
         while (count--) post(RECEIVER, (struct description){.bytes = bytes});
         mark(RECEIVER);
         while (!access(flag, F_OK)) compute(1);
@@ -251,7 +252,7 @@ static void key_arrived(struct peer *from, const void *header) {
 
 /* The receiver registers memory for the other two, if its transport offers these kinds. */
 static bool expose(void *base, size_t bytes, unsigned kinds) {
-    const struct transport *used = peer_at(SENDER)->link.transport;
+    const struct transport *used = peer_with(SENDER)->link.transport;
     if (job.rank == RECEIVER) {
         exposed.bytes = (used->facts->rdma_kinds & kinds) == kinds
                             ? min_size(bytes, used->facts->longest_region)
@@ -264,8 +265,8 @@ static bool expose(void *base, size_t bytes, unsigned kinds) {
                 assert_true(tries < TRIES);
         }
         exposed.remote = region.remote;
-        peer_signal(peer_at(SENDER), KEY, &exposed, sizeof exposed);
-        peer_signal(peer_at(BYSTANDER), KEY, &exposed, sizeof exposed);
+        peer_signal(peer_with(SENDER), KEY, &exposed, sizeof exposed);
+        peer_signal(peer_with(BYSTANDER), KEY, &exposed, sizeof exposed);
     }
     meet();
     return exposed.bytes;
@@ -274,7 +275,7 @@ static bool expose(void *base, size_t bytes, unsigned kinds) {
 static void withdraw(void) {
     meet();
     if (job.rank == RECEIVER && exposed.bytes)
-        peer_at(SENDER)->link.transport->release_region(&region);
+        peer_with(SENDER)->link.transport->release_region(&region);
     meet();
 }
 
@@ -291,7 +292,7 @@ static void operation_completed(struct rdma *rdma, bool done) {
 
 /* Runs the first so many at once. False if the kernel forbids shared memory's copy. */
 static bool run_operations(int count) {
-    struct link *link = &peer_at(RECEIVER)->link;
+    struct link *link = &peer_with(RECEIVER)->link;
     for (int tries = 0, left = count; left; tries++) {
         if (tries == TRIES) {
             assert_true(link->local_rank >= 0);
@@ -345,7 +346,7 @@ TEST(gets_and_puts_move_just_their_bytes) {
         /* A packet that follows a complete put finds it there. */
         if (job.rank == SENDER) {
             int moved = move_in_parts(RDMA_PUT, data);
-            peer_signal(peer_at(RECEIVER), PUT_DONE, &moved, sizeof moved);
+            peer_signal(peer_with(RECEIVER), PUT_DONE, &moved, sizeof moved);
         }
     }
     withdraw();
@@ -395,7 +396,7 @@ TEST(closing_loses_nothing) {
 static int send_malformed(void) {
     static char payload[1000];
     static struct packet packet = {.payload = {payload, NULL, sizeof payload}, .kind = UNHANDLED};
-    if (job.rank == SENDER) peer_post(peer_at(RECEIVER), packet_copy(&packet));
+    if (job.rank == SENDER) peer_post(peer_with(RECEIVER), packet_copy(&packet));
     meet();
     return 0;
 }

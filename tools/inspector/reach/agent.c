@@ -21,7 +21,7 @@ enum { LAUNCHER_MILLISECONDS = 10000 };
 
 struct local_rank {
     struct rank_entry entry;
-    const atomic_int *depth;
+    const struct engine_lock *lock;
     bool has_started;
     uint32_t samples, samples_in_mpi;
 };
@@ -31,7 +31,7 @@ static const struct notice *notice_at(const struct local_rank *rank) {
 }
 
 /* False if the kernel forbids reading some rank. */
-static bool read_entrys(const struct found_job *job, struct local_rank *ranks) {
+static bool read_entries(const struct found_job *job, struct local_rank *ranks) {
     bool allowed = true;
     for (int i = 0; i < job->local_size; i++) {
         struct local_rank *rank = &ranks[i];
@@ -39,7 +39,7 @@ static bool read_entrys(const struct found_job *job, struct local_rank *ranks) {
         rank->has_started = job_read_entry(job, i, &rank->entry);
         if (!rank->has_started) continue;
         if (OBSERVE(rank->entry.pid, anchor, notice_at(rank)->anchor))
-            rank->depth = &anchor.lock->depth;
+            rank->lock = anchor.lock;
         else
             allowed &= errno != EPERM;
     }
@@ -54,10 +54,11 @@ static void sample(struct local_rank *ranks, int count, int64_t nanoseconds) {
         int64_t due = start + nanoseconds / rounds * round;
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                         &(struct timespec){due / SECOND, due % SECOND}, NULL);
-        for (int i = 0, depth; i < count; i++) {
-            if (!ranks[i].depth || !OBSERVE(ranks[i].entry.pid, depth, ranks[i].depth)) continue;
+        for (int i = 0; i < count; i++) {
+            bool inside;
+            if (!observe_is_inside(ranks[i].entry.pid, ranks[i].lock, &inside)) continue;
             ranks[i].samples++;
-            ranks[i].samples_in_mpi += depth != 0;
+            ranks[i].samples_in_mpi += inside;
         }
     }
 }
@@ -142,14 +143,14 @@ static void answer(const struct found_job *job, const struct question *question,
         aligned_alloc(_Alignof(struct local_rank), (size_t)job->local_size * sizeof *ranks);
     if (!ranks) fatal("no memory for %d ranks", job->local_size);
     memset(ranks, 0, (size_t)job->local_size * sizeof *ranks);
-    if (!read_entrys(job, ranks) && !is_keepers && *job->launcher &&
+    if (!read_entries(job, ranks) && !is_keepers && *job->launcher &&
         answer_through(job->launcher, question)) {
         free(ranks);
         return;
     }
     if (question->sampling_time) {
         sample(ranks, job->local_size, question->sampling_time);
-        read_entrys(job, ranks);
+        read_entries(job, ranks);
     }
     for (int i = 0; i < job->local_size; i++) {
         if (!ranks[i].has_started) continue;

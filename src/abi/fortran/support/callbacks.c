@@ -24,7 +24,7 @@ static int call_handler(const struct errhandler *handler, struct object *owner, 
 }
 
 void sluice_adopt_errhandler(MPI_Errhandler handler) {
-    engine_enter_from_any_thread();
+    engine_enter();
     errhandler_in(handler)->trampoline = call_handler;
     engine_leave();
 }

@@ -128,7 +128,7 @@ static void write_back(const struct section *first) {
 static void release(struct section *first) {
     for (struct section *next; first; first = next) {
         next = first->next;
-        if (first->type) object_release(&first->type->object);
+        if (first->type) object_release_shared(&first->type->object);
         free(first);
     }
 }

@@ -1,0 +1,17 @@
+/* All that the engine and point-to-point tell the layers above, besides packets, tasks and the
+ * completion of requests. Any may be NULL. They are set under all locks. */
+#pragma once
+
+#include "engine/endpoint.h"
+
+struct events {
+    /* A wait has polled in vain, or this test has. It may widen the lock. Returns the nanoseconds
+     * until it next needs calling. */
+    int64_t (*idle)(const struct vain_test *test);
+    /* Likewise before each sleep, under all locks, when `wait_state.rest` is true. */
+    int64_t (*resting)(int64_t now);
+    /* `peer->holding` has changed. */
+    void (*holding_changed)(const struct peer *peer);
+};
+
+extern INTERNAL struct events events;

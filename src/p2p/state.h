@@ -1,0 +1,22 @@
+/* Point-to-point's part of an endpoint. */
+#pragma once
+
+#include "engine/pool.h"
+#include "p2p/match.h"
+
+struct p2p_state {
+    _Alignas(2 * CACHE_LINE) struct match_queues queues;
+    struct list holders; /* Of struct flow, by `fetch.holders`: peers that hold sends for it. */
+    unsigned short_cuts;
+    struct request_pool sends, receives;
+    struct list recycled; /* Memory for short unexpected messages. */
+
+    struct list flows;
+    struct list holding;    /* Of struct flow, by `held.flows`: peers for which it holds sends. */
+    struct list borrowers;  /* Of struct flow, by `loan.borrowers`: the longest unasked first. */
+    struct object no_owner; /* For requests of no communicator. */
+};
+
+static inline struct p2p_state *p2p_of(const struct peer *peer) {
+    return peer->endpoint->p2p;
+}
