@@ -46,10 +46,11 @@ static ALWAYS_INLINE int locate(struct window *window, struct location where, st
     struct member *member = *found = member_of(window, where.rank);
     struct span span = {where.type->true_lb, where.type->true_extent};
     if (where.count != 1 && (error = datatype_span(where.type, where.count, &span))) return error;
-    int64_t start = where.displacement;
+    int64_t start = where.displacement, first;
     if (window->flavor != SL_WIN_FLAVOR_DYNAMIC && where.count && where.type->size &&
         UNLIKELY(__builtin_mul_overflow(where.displacement, member->exposure->unit, &start) ||
-                 exposure_lacks(member->exposure, start, span)))
+                 __builtin_add_overflow(start, span.offset, &first) || first < 0 ||
+                 first > member->exposure->size - span.bytes))
         return report_range(member, where);
     *target = buffer_of((void *)(uintptr_t)start, where.count, where.type);
     return LIKELY(member->access) ? SL_SUCCESS : enter_common_epoch(member, where);

@@ -49,8 +49,10 @@ bool operation_locate(const struct member *member, const struct operation *opera
         buffer_moved((struct buffer){window->base, typed ? member->type_received : NULL, bytes},
                      operation->address);
     struct span span;
+    int64_t size = window->exposures[window->rank].size, first;
     if ((typed && !place->type) || !find_span(place, operation->offset, &span) ||
-        (!dynamic && exposure_lacks(&window->exposures[window->rank], operation->address, span)))
+        (!dynamic && (__builtin_add_overflow(operation->address, span.offset, &first) ||
+                      first < 0 || first > size - span.bytes)))
         protocol_violated(&member->peer->link, "a one-sided operation outside the window");
     return !dynamic || dynamic_holds(window, place, operation->offset, bytes, outside);
 }

@@ -20,13 +20,6 @@ struct exposure {
     int error;
 };
 
-static ALWAYS_INLINE bool exposure_lacks(const struct exposure *exposure, int64_t start,
-                                         struct span span) {
-    int64_t first;
-    return UNLIKELY(__builtin_add_overflow(start, span.offset, &first) || first < 0 ||
-                    first > exposure->size - span.bytes);
-}
-
 enum access_state {
     ACCESS_NONE,    /* Or by fence, or by a MPI_Win_lock_all that has not come to this rank yet. */
     ACCESS_STARTED, /* By MPI_Win_start. */
