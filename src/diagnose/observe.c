@@ -13,7 +13,7 @@ enum { PAGE = 4096, SLOTS_AT_ONCE = 256, MOST_SLOTS = 1 << 22, IDLE_SCOPES = 32 
 
 struct observer {
     pid_t pid;
-    struct anchor anchor;
+    struct roots roots;
     struct rest rest;      /* Zeroes unless the rank is resting. */
     uint64_t posted_dated; /* Of the queue that is being read. */
     size_t limit, awaited;
@@ -22,12 +22,12 @@ struct observer {
 
 uint32_t observe_layout(void) {
     static const size_t sizes[] = {
-        sizeof(struct anchor),     sizeof(struct wait_state),       sizeof(struct peer),
-        sizeof(struct endpoint),   sizeof(struct p2p_state),        sizeof(struct send),
-        sizeof(struct receive),    sizeof(struct arrival),          sizeof(struct comm),
-        sizeof(struct collective), sizeof(struct window),           sizeof(struct summary),
-        sizeof(struct member),     sizeof(struct coll_state),       sizeof(struct rank_entry),
-        sizeof(struct notice),     offsetof(struct rank_entry, pid)};
+        sizeof(struct roots),        sizeof(struct wait_state),       sizeof(struct peer),
+        sizeof(struct endpoint),     sizeof(struct p2p_state),        sizeof(struct send),
+        sizeof(struct receive),      sizeof(struct arrival),          sizeof(struct comm),
+        sizeof(struct collective),   sizeof(struct window),           sizeof(struct summary),
+        sizeof(struct member),       sizeof(struct coll_state),       sizeof(struct rank_entry),
+        sizeof(struct debug_record), offsetof(struct rank_entry, pid)};
     uint32_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) digest = digest * 131 + (uint32_t)sizes[i];
     for (const char *c = SLUICE_VERSION; *c; c++) digest = digest * 131 + (uint8_t)*c;
@@ -73,15 +73,15 @@ static void visit_slots(struct observer *observer, const void *const *slots, siz
 
 static void visit_objects(struct observer *observer, enum object_kind kind, visitor *visit) {
     struct object_table table;
-    OBSERVE(observer->pid, table, &observer->anchor.objects[kind]);
+    OBSERVE(observer->pid, table, &observer->roots.objects[kind]);
     visit_slots(observer, (const void *)table.slots, table.used, visit);
 }
 
 static int peer_rank(const struct observer *observer, const struct peer *peer) {
     process_id process;
     if (!peer || !OBSERVE(observer->pid, process, &peer->link.process)) return PEER_ANY;
-    return process_job(process) == process_job(observer->anchor.identity) ? process_rank(process)
-                                                                          : PEER_OUTSIDE;
+    return process_job(process) == process_job(observer->roots.identity) ? process_rank(process)
+                                                                         : PEER_OUTSIDE;
 }
 
 static uint64_t context_of(const struct observer *observer, const struct comm *comm) {
@@ -321,10 +321,10 @@ bool observe_is_inside(pid_t pid, const struct engine_lock *address, bool *insid
 static int read_endpoints(const struct observer *observer, struct endpoint *copies) {
     unsigned in_use;
     int count = 0;
-    observe_bytes(observer->pid, &in_use, observer->anchor.endpoints_in_use, sizeof in_use);
+    observe_bytes(observer->pid, &in_use, observer->roots.endpoints_in_use, sizeof in_use);
     for (int number = 0; number < ENDPOINTS; number++)
         if (in_use >> number & 1)
-            count += OBSERVE(observer->pid, copies[count], &observer->anchor.endpoints[number]);
+            count += OBSERVE(observer->pid, copies[count], &observer->roots.endpoints[number]);
     return count;
 }
 
@@ -341,8 +341,8 @@ static void read_activity(struct observer *observer, uint64_t achievements,
                           struct summary *summary) {
     struct wait_state waits;
     bool inside = false;
-    OBSERVE(observer->pid, waits, observer->anchor.waits);
-    observe_is_inside(observer->pid, observer->anchor.lock, &inside);
+    OBSERVE(observer->pid, waits, observer->roots.waits);
+    observe_is_inside(observer->pid, observer->roots.lock, &inside);
     summary->taken = clock_nanoseconds();
     summary->waited = waits.waited;
     summary->state = inside ? STATE_IN_MPI : STATE_COMPUTING;
@@ -356,36 +356,36 @@ static void read_activity(struct observer *observer, uint64_t achievements,
 
 bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
                   struct snapshot *snapshot) {
-    const struct notice *notice = (const struct notice *)entry->notice;
+    const struct debug_record *record = (const struct debug_record *)entry->debug_record;
     struct observer observer = {.pid = pid, .limit = limit, .snapshot = snapshot};
     struct summary *summary = &snapshot->summary;
-    const struct anchor *anchor = &observer.anchor;
+    const struct roots *roots = &observer.roots;
     summary->rank = entry->rank;
     summary->pid = entry->pid;
-    summary->leaving = notice->leaving;
+    summary->leaving = record->leaving;
     /* The pid may be another process's by now, or in another namespace. */
-    if (!OBSERVE(pid, observer.anchor, notice->anchor) ||
-        anchor->identity != process_of(notice->job_id, entry->rank))
+    if (!OBSERVE(pid, observer.roots, record->roots) ||
+        roots->identity != process_of(record->job_id, entry->rank))
         return false;
     const char *host;
-    OBSERVE(pid, host, &anchor->host_names[notice->host]);
+    OBSERVE(pid, host, &roots->host_names[record->host]);
     observe_name(pid, summary->host, host, sizeof summary->host);
-    observe_name(pid, summary->program, anchor->program, sizeof summary->program);
+    observe_name(pid, summary->program, roots->program, sizeof summary->program);
 
     struct endpoint copies[ENDPOINTS];
     int count = read_endpoints(&observer, copies);
     uint64_t achievements = 0;
     for (int i = 0; i < count; i++) achievements += copies[i].achievements;
     read_activity(&observer, achievements, summary);
-    observe_bytes(pid, &summary->queue_bytes, anchor->aside, sizeof *anchor->aside);
+    observe_bytes(pid, &summary->queue_bytes, roots->aside, sizeof *roots->aside);
     for (int i = 0; i < count; i++)
         if (copies[i].p2p) visit_endpoint(&observer, &copies[i]);
     visit_objects(&observer, OBJECT_REQUEST, visit_request);
     visit_objects(&observer, OBJECT_WINDOW, add_locks);
     if (summary->state == STATE_WAITING) add_wait(&observer);
 
-    for (size_t i = 0; i < COUNT_OF(anchor->predefined); i++)
-        visit_comm(&observer, anchor->predefined[i]);
+    for (size_t i = 0; i < COUNT_OF(roots->predefined); i++)
+        visit_comm(&observer, roots->predefined[i]);
     visit_objects(&observer, OBJECT_COMM, visit_comm);
     visit_objects(&observer, OBJECT_WINDOW, name_window);
     return true;

@@ -2,7 +2,7 @@
  * meanwhile may change what is being read, so no pointer is trusted and every walk is bounded. */
 #pragma once
 
-#include "diagnose/notice.h"
+#include "diagnose/debug_record.h"
 #include "diagnose/snapshot.h"
 
 /* Differs between builds whose structures cannot read each other's. */

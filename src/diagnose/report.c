@@ -46,11 +46,11 @@ void report_own_snapshot(void) {
     observe_rank(OBSERVE_SELF, segment_entry(job.local_rank), ITEMS_PER_QUEUE, &snapshot);
     add_own_stack(&snapshot);
     put_snapshot(&packed, &snapshot);
-    struct notice *notice = notice_of(job.local_rank);
-    if (notice->snapshot) segment_free(notice->snapshot, notice->snapshot_bytes);
-    notice->snapshot = segment_allocate(packed.length);
-    notice->snapshot_bytes = notice->snapshot ? packed.length : 0;
-    memcpy(segment_at(notice->snapshot), packed.data, notice->snapshot_bytes);
+    struct debug_record *record = debug_record_of(job.local_rank);
+    if (record->snapshot) segment_free(record->snapshot, record->snapshot_bytes);
+    record->snapshot = segment_allocate(packed.length);
+    record->snapshot_bytes = record->snapshot ? packed.length : 0;
+    memcpy(segment_at(record->snapshot), packed.data, record->snapshot_bytes);
     bytes_free(&packed);
     snapshot_free(&snapshot);
     /* The job may be about to end, and the program's last words often explain why. */

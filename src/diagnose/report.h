@@ -11,7 +11,7 @@ enum { DEADLOCK_END, DEADLOCK_KEEP, DEADLOCK_IGNORE };
 
 enum { DEADLOCK_STATUS = 35 }; /* EDEADLK */
 
-/* Leaves a snapshot, with this thread's stack, where the rank's notice says. */
+/* Leaves a snapshot, with this thread's stack, where the rank's debug record says. */
 void report_own_snapshot(void);
 
 /* Prints the report of all ranks' snapshots, and ends the job if the deadlock is proved and the

@@ -15,7 +15,7 @@
 
 #include "base/settings.h"
 #include "boot/boot.h"
-#include "diagnose/notice.h"
+#include "diagnose/debug_record.h"
 #include "diagnose/report.h"
 #include "diagnose/standstill.h"
 #include "diagnose/stillness.h"
@@ -62,8 +62,8 @@ static enum question question_of(uint32_t wave) {
     return wave & QUESTION_BITS;
 }
 
-static struct notice *host(void) {
-    return notice_of(0);
+static struct debug_record *host(void) {
+    return debug_record_of(0);
 }
 
 static struct peer *first_rank_of(int host) {
@@ -168,8 +168,8 @@ static void begin_wave(void) {
 
 static void collect_snapshots(void) {
     for (int local_rank = 0; local_rank < job.local_size; local_rank++) {
-        const struct notice *notice = notice_of(local_rank);
-        bytes_append(&lead.snapshots, segment_at(notice->snapshot), notice->snapshot_bytes);
+        const struct debug_record *record = debug_record_of(local_rank);
+        bytes_append(&lead.snapshots, segment_at(record->snapshot), record->snapshot_bytes);
     }
     for (struct branch *branch = lead.branches; branch < lead.branches + FAN_OUT; branch++) {
         bytes_append(&lead.snapshots, branch->snapshots.data, branch->snapshots.length);

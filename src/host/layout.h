@@ -43,7 +43,7 @@ struct rank_entry {
     segment_offset addresses;   /* Its entries for the directory, once it has them. */
     _Atomic uint32_t has_addresses;
 
-    _Alignas(2 * CACHE_LINE) uint64_t notice[15]; /* See diagnose/notice.h. */
+    _Alignas(2 * CACHE_LINE) uint64_t debug_record[15]; /* See diagnose/debug_record.h. */
 
     _Atomic size_t host_overflow; /* Local rank 0's only: see p2p/overflow.h. */
 };

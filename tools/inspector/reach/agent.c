@@ -26,8 +26,8 @@ struct local_rank {
     uint32_t samples, samples_in_mpi;
 };
 
-static const struct notice *notice_at(const struct local_rank *rank) {
-    return (const struct notice *)rank->entry.notice;
+static const struct debug_record *record_at(const struct local_rank *rank) {
+    return (const struct debug_record *)rank->entry.debug_record;
 }
 
 /* False if the kernel forbids reading some rank. */
@@ -35,11 +35,11 @@ static bool read_entries(const struct found_job *job, struct local_rank *ranks) 
     bool allowed = true;
     for (int i = 0; i < job->local_size; i++) {
         struct local_rank *rank = &ranks[i];
-        struct anchor anchor;
+        struct roots roots;
         rank->has_started = job_read_entry(job, i, &rank->entry);
         if (!rank->has_started) continue;
-        if (OBSERVE(rank->entry.pid, anchor, notice_at(rank)->anchor))
-            rank->lock = anchor.lock;
+        if (OBSERVE(rank->entry.pid, roots, record_at(rank)->roots))
+            rank->lock = roots.lock;
         else
             allowed &= errno != EPERM;
     }
@@ -82,7 +82,7 @@ static struct snapshot take_snapshot(const struct local_rank *rank,
     char state = process_state(entry->pid);
     if (entry->closed || !observe_rank(entry->pid, entry, question->item_limit, &snapshot)) {
         *summary = (struct summary){
-            .rank = entry->rank, .pid = entry->pid, .leaving = notice_at(rank)->leaving};
+            .rank = entry->rank, .pid = entry->pid, .leaving = record_at(rank)->leaving};
         summary->state = state == 'Z'    ? STATE_EXITED
                          : entry->closed ? STATE_FINALIZED
                                          : STATE_UNREADABLE;

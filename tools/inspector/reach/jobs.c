@@ -30,12 +30,12 @@ static struct found_job *job_with(uint32_t id, pid_t holder) {
 
 /* Not by mapping, which would give memory to the pages that are still holes. */
 static bool read_entry(int segment, int local_rank, struct rank_entry *entry) {
-    const struct notice *notice = (const struct notice *)entry->notice;
+    const struct debug_record *record = (const struct debug_record *)entry->debug_record;
     off_t offset = (off_t)segment_entry_offset(local_rank);
     /* The first reading may have overlapped the writing of what the mark vouches for. */
     for (int reading = 0; reading < 2; reading++)
         if (pread(segment, entry, sizeof *entry, offset) != sizeof *entry ||
-            notice->mark != NOTICE_MARK)
+            record->mark != DEBUG_RECORD_MARK)
             return false;
     return true;
 }
@@ -44,33 +44,33 @@ bool job_read_entry(const struct found_job *job, int local_rank, struct rank_ent
     return read_entry(job->segment, local_rank, entry);
 }
 
-/* See notice.h. The caller frees the data. */
+/* See debug_record.h. The caller frees the data. */
 static struct reader read_names(int segment, const struct rank_entry *entry, void **data) {
-    const struct notice *notice = (const struct notice *)entry->notice;
-    size_t bytes = min_size(notice->names_bytes, SEGMENT_ARENA_BYTES);
+    const struct debug_record *record = (const struct debug_record *)entry->debug_record;
+    size_t bytes = min_size(record->names_bytes, SEGMENT_ARENA_BYTES);
     *data = array_new((int)bytes + 1, 1);
-    bool whole = pread(segment, *data, bytes, (off_t)notice->names) == (ssize_t)bytes;
+    bool whole = pread(segment, *data, bytes, (off_t)record->names) == (ssize_t)bytes;
     return (struct reader){*data, whole ? bytes : 0, false};
 }
 
 /* True if it keeps the descriptor. */
 static bool take_segment(int segment, const struct stat *file, pid_t holder) {
     struct rank_entry entry;
-    const struct notice *notice = (const struct notice *)entry.notice;
+    const struct debug_record *record = (const struct debug_record *)entry.debug_record;
     int local_rank = 0;
     for (; !read_entry(segment, local_rank, &entry); local_rank++)
         if (local_rank >= file->st_size / SEGMENT_ARENA_BYTES) return false;
-    if (notice->layout != observe_layout()) {
+    if (record->layout != observe_layout()) {
         found.foreign = holder;
         return false;
     }
-    struct found_job *job = job_with(notice->job_id, holder);
+    struct found_job *job = job_with(record->job_id, holder);
     job->segment = segment;
-    job->started = notice->started;
-    job->size = notice->size;
-    job->local_size = notice->local_size;
-    job->host = notice->host;
-    job->host_count = notice->host_count;
+    job->started = record->started;
+    job->size = record->size;
+    job->local_size = record->local_size;
+    job->host = record->host;
+    job->host_count = record->host_count;
     void *data;
     struct reader names = read_names(segment, &entry, &data);
     snprintf(job->program, sizeof job->program, "%s", get_text(&names));

@@ -1,7 +1,7 @@
 /* Finds this user's jobs on this host, by the memory files that their processes hold open. */
 #pragma once
 
-#include "diagnose/notice.h"
+#include "diagnose/debug_record.h"
 #include "diagnose/snapshot.h"
 #include "route.h"
 

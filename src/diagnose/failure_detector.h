@@ -4,8 +4,8 @@
 
 #include "base/compiler.h"
 
-/* Before the rank's notice is marked. */
-void deserter_open(void);
+/* Before the rank's debug record is marked. */
+void failure_detector_open(void);
 
 /* As wait_state.when_resting. */
-int64_t deserter_look(int64_t now);
+int64_t failure_detector_poll(int64_t now);
