@@ -11,7 +11,7 @@ struct window;
 /* `allocated` is where to store the address, in the two flavours that allocate, and otherwise NULL.
  */
 int win_create(int flavor, void *base, int64_t size, int64_t unit, const struct info *info,
-               struct comm *comm, void *allocated, struct window **window);
+               struct comm *comm, void *allocated, struct window **created);
 int win_free(struct window *window);
 
 int win_attach(struct window *window, void *base, int64_t size);
