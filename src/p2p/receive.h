@@ -10,7 +10,7 @@ struct receive {
     struct request request;
     struct sink sink; /* `buffer` is the program's room. */
     struct p2p_state *p2p;
-    bool matched, cleared; /* The second while it waits for data that it has asked for. */
+    bool matched, cleared; /* The second only while it waits for data that it has asked for. */
     bool claiming;         /* For a matched probe: it takes the message whole, as `claimed`. */
     union {
         struct posted posted;
@@ -56,7 +56,7 @@ static ALWAYS_INLINE struct receive *receive_new(struct p2p_state *p2p, const st
     receive->p2p = p2p;
     buffer_assign(&receive->sink.buffer, room);
     buffer_retain(room);
-    receive->matched = receive->cleared = receive->claiming = false;
+    receive->matched = receive->claiming = false;
     return receive;
 }
 

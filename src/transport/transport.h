@@ -83,7 +83,7 @@ enum rdma_status { RDMA_DONE, RDMA_STARTED, RDMA_REFUSED };
 
 /* Fixed once the transport is open. */
 struct transport_facts {
-    size_t inline_bytes;   /* Of header and payload that travel in the cheapest way. */
+    size_t inline_bytes;   /* Of header and payload that have a cheaper way, or 0. */
     unsigned memory_kinds; /* That payloads and regions may be. */
     unsigned rdma_kinds;   /* The kinds that it offers, if any. */
     /* From this length, never 0, RDMA is worth more than packets, with its registration and round
@@ -126,7 +126,7 @@ struct transport_host {
     void (*needs_polling_at)(int endpoint);
     /* The same within tens of microseconds, at the price of waking a thread. See burst.h. */
     void (*needs_polling_soon)(void);
-    /* Through link_fail. If it returns, the link's packets are dropped and its RDMA fails. */
+    /* Through link_fail, so once for a link. The engine ends the job. */
     void (*peer_failed)(struct link *link, const char *who_and_why);
 };
 

@@ -1,4 +1,4 @@
-/* The libfabric transport: one reliable-datagram endpoint, used only when the settings ask. */
+/* The libfabric transport: reliable datagrams and RMA, used only when the settings ask. */
 #pragma once
 
 #include "transport/survey.h"

@@ -17,7 +17,7 @@ struct libfabric {
 
 extern INTERNAL struct libfabric libfabric;
 
-/* Sets the variables that tell providers of this job. Withdraw them once the endpoint is open, or
+/* Sets the variables that tell providers of this job. Withdraw them once the transport is open, or
  * a job that this rank starts would take them for the user's. */
 void provider_describe_job(void);
 void provider_withdraw_job(void);

@@ -397,7 +397,7 @@ static int send_malformed(void) {
     static char payload[1000];
     static struct packet packet = {.payload = {payload, NULL, sizeof payload}, .kind = UNHANDLED};
     if (job.rank == SENDER) peer_post(peer_with(RECEIVER), packet_copy(&packet));
-    meet();
+    wait_for_count(&bounces, -1);
     return 0;
 }
 

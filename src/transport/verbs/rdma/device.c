@@ -67,9 +67,9 @@ static int open_completions(void) {
     if (verbs.spare_completions < 0)
         return FAIL(SL_ERR_OTHER, "the receive queues have %u buffers, and the device takes %d",
                     verbs.sizing.shared_completions, entries);
-    if (!(verbs.channel = ibv.create_comp_channel(verbs.context)) ||
-        fcntl(verbs.channel->fd, F_SETFL, O_NONBLOCK) ||
-        !(verbs.completions = ibv.create_cq(verbs.context, entries, NULL, verbs.channel, 0)))
+    if (!(verbs.events = ibv.create_comp_channel(verbs.context)) ||
+        fcntl(verbs.events->fd, F_SETFL, O_NONBLOCK) ||
+        !(verbs.completions = ibv.create_cq(verbs.context, entries, NULL, verbs.events, 0)))
         return device_refused("a completion queue");
     return SL_SUCCESS;
 }
@@ -163,7 +163,7 @@ void device_close(void) {
         pool_destroy(&verbs.queues[queue].sends);
     }
     if (verbs.completions) ibv.destroy_cq(verbs.completions);
-    if (verbs.channel) ibv.destroy_comp_channel(verbs.channel);
+    if (verbs.events) ibv.destroy_comp_channel(verbs.events);
     if (verbs.xrc_domain) ibv_close_xrcd(verbs.xrc_domain);
     if (verbs.domain) ibv.dealloc_pd(verbs.domain);
     if (verbs.context) ibv.close_device(verbs.context);

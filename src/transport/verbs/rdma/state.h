@@ -107,7 +107,7 @@ struct verbs_state {
     struct ibv_context *context;
     struct ibv_pd *domain;
     struct ibv_xrcd *xrc_domain;
-    struct ibv_comp_channel *channel;
+    struct ibv_comp_channel *events;
     int64_t spare_completions;
     char port_name[PORT_NAME_TEXT];
     uint8_t port_number, gid_index;

@@ -112,7 +112,7 @@ static bool poll_transport(void) {
 /* The caller polls once more before it sleeps, which finds what came before this. */
 static int descriptor(void) {
     struct ibv_cq *queue;
-    for (void *context; !ibv.get_cq_event(verbs.channel, &queue, &context);)
+    for (void *context; !ibv.get_cq_event(verbs.events, &queue, &context);)
         ibv.ack_cq_events(queue, 1);
     int cause = ibv_req_notify_cq(verbs.completions, false);
     if (cause) fatal("cannot wait for %s: %s", verbs.port_name, strerror(cause));
@@ -185,7 +185,7 @@ static void release_all(void) {
 static int open_waking(void) {
     struct epoll_event readable = {.events = EPOLLIN};
     if (!epoll_ctl(waking.epoll, EPOLL_CTL_ADD, waking.timer, &readable) &&
-        !epoll_ctl(waking.epoll, EPOLL_CTL_ADD, verbs.channel->fd, &readable))
+        !epoll_ctl(waking.epoll, EPOLL_CTL_ADD, verbs.events->fd, &readable))
         return SL_SUCCESS;
     return FAIL(SL_ERR_OTHER, "no descriptors are left to wait with; check `ulimit -n`");
 }
