@@ -77,6 +77,10 @@ void object_destroy_later(struct object *object) {
     defer(release, object);
 }
 
+NOINLINE void object_release_shared(struct object *object) {
+    if (!__atomic_sub_fetch(&object->references, 1, __ATOMIC_ACQ_REL)) object_destroy_later(object);
+}
+
 void objects_blame_for_shortage(void) {
     enum { MANY = 1000 };
     uint32_t most = MANY - 1;

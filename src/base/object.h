@@ -91,9 +91,7 @@ static inline void object_retain_shared(struct object *object) {
     __atomic_add_fetch(&object->references, 1, __ATOMIC_RELAXED);
 }
 
-static inline void object_release_shared(struct object *object) {
-    if (!__atomic_sub_fetch(&object->references, 1, __ATOMIC_ACQ_REL)) object_destroy_later(object);
-}
+void object_release_shared(struct object *object);
 
 /* Adds to the error last recorded which objects have piled up, if any have. */
 void objects_blame_for_shortage(void);

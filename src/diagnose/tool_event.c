@@ -199,7 +199,7 @@ int tool_event_register_callback(void *registration, int safety, void *state,
                                  tool_callback *function) {
     int error = tool_event_check(registration);
     /* The helper thread may run such a callback, whose own calls need a lock that nests. */
-    if (!error && safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_undivide();
+    if (!error && safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_always_wide();
     for (size_t i = 0; i < COUNT_OF(safeties) && !error; i++)
         if (safeties[i] == safety)
             ((struct registration *)registration)->callbacks[i] =

@@ -168,7 +168,7 @@ static NOINLINE bool look_after_others(struct endpoint *own) {
                polls % (lock_is_threaded() ? THREADED_POLLS_PER_LOOK : POLLS_PER_LOOK) == 0;
     if (deferred_pending())
         lock_widen();
-    else if (!due)
+    else if (!due || !others)
         return false;
     if (lock_holds_all()) return own->others_moved = engine_poll_each(others);
     bool moved = false;
@@ -180,14 +180,14 @@ static NOINLINE bool look_after_others(struct endpoint *own) {
     return own->others_moved = moved;
 }
 
-bool engine_poll(struct endpoint *endpoint) {
-    if (UNLIKELY(!endpoint)) {
-        lock_widen();
-        return engine_poll_each(endpoints_in_use);
-    }
+ALWAYS_INLINE bool engine_poll_one(struct endpoint *endpoint) {
     bool moved = poll(endpoint);
-    if (UNLIKELY(atomic_load_explicit(&endpoints_in_use, memory_order_relaxed) != 1 ||
-                 deferred_pending()))
-        moved |= look_after_others(endpoint);
+    if (UNLIKELY(engine_lock.divided)) moved |= look_after_others(endpoint);
     return moved;
+}
+
+bool engine_poll(struct endpoint *endpoint) {
+    if (LIKELY(endpoint)) return engine_poll_one(endpoint);
+    lock_widen();
+    return engine_poll_each(endpoints_in_use);
 }

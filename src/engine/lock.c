@@ -46,7 +46,7 @@ static void lock(int scope) {
     held.scope = scope;
     if (scope < ENDPOINTS) {
         fair_mutex_lock(mutex_of(scope));
-        if (UNLIKELY(engine_lock.undivided)) lock_widen();
+        if (UNLIKELY(engine_lock.always_wide)) lock_widen();
     } else if (scope == ALL_ENDPOINTS) {
         lock_all();
     }
@@ -65,7 +65,7 @@ static void become_threaded(int depth) {
     held.scope = ALL_ENDPOINTS;
     held.depth = depth;
     if (lock_is_threaded()) return;
-    deferred_work.needed = true;
+    deferred_work.needed = engine_lock.divided = true;
     engine_lock.resident = NO_RESIDENT;
     engine_lock.threaded = true;
     set_depth(0);
@@ -156,7 +156,7 @@ void lock_widen(void) {
 }
 
 void lock_narrow(const struct endpoint *endpoint) {
-    if (!lock_is_threaded() || engine_lock.undivided || held.scope == endpoint->number) return;
+    if (!lock_is_threaded() || engine_lock.always_wide || held.scope == endpoint->number) return;
     bool has_it = held.scope == ALL_ENDPOINTS;
     unlock(bits_of(held.scope) & ~endpoint_bit(endpoint));
     if (has_it)
@@ -177,6 +177,7 @@ void lock_add_endpoint(const struct endpoint *endpoint) {
     assert(lock_holds_all());
     if (lock_is_threaded()) fair_mutex_try(mutex_of(endpoint->number));
     endpoints_in_use |= endpoint_bit(endpoint);
+    engine_lock.divided = true;
 }
 
 bool lock_allows_destroying(struct object *object) {
@@ -197,9 +198,9 @@ static void make_threaded(void) {
     become_threaded(depth_now());
 }
 
-void lock_undivide(void) {
+void lock_always_wide(void) {
     make_threaded();
-    engine_lock.undivided = true;
+    engine_lock.always_wide = true;
 }
 
 static int depth_held(void) {

@@ -15,7 +15,8 @@ enum { RIVAL_HELPER = 1, RIVAL_THREAD = 2 /* Stays set. */ };
 struct engine_lock {
     atomic_bool threaded;
     bool threads_allowed; /* The program may call MPI from several threads at once. */
-    bool undivided;       /* Every call takes all locks. */
+    bool divided;         /* It is threaded, or several endpoints are in use. */
+    bool always_wide;     /* Every call takes all locks. */
     atomic_uchar rivals;
     atomic_int depth;           /* The one thread's. Negative while its wait sleeps. */
     _Atomic uintptr_t resident; /* That thread. */
@@ -35,7 +36,7 @@ void lock_give_way(void);
 void lock_allow_threads(void);
 
 /* For callbacks that any thread may run in the middle of anything, and that may call MPI. */
-void lock_undivide(void);
+void lock_always_wide(void);
 
 bool lock_holds(const struct endpoint *endpoint);
 

@@ -5,6 +5,8 @@
 #include "engine/peer.h"
 #include "transport/transports.h"
 
+bool engine_poll_one(struct endpoint *endpoint);
+
 /* Polls these endpoints' transports and tasks, as bits. The caller holds all locks. */
 bool engine_poll_each(unsigned bits);
 

@@ -250,15 +250,9 @@ void wait_end(struct wait *wait) {
     if (UNLIKELY(lock_is_threaded()) && wait->was_wide) lock_widen();
 }
 
-void request_wait_pending(struct request *request) {
-    struct endpoint *endpoint = endpoint_of(&request->object);
-    bool was_wide = lock_is_threaded() && lock_holds_all();
-    /* What it needs has often arrived already, and then there is no wait to set up. */
-    if (!was_wide && engine_poll(endpoint) && !request_pending(request)) {
-        endpoint_or_first(endpoint)->achievements++;
-        return;
-    }
-    struct wait wait = wait_begin_for(endpoint, WAIT_REQUEST, request, request->awaited);
+static NOINLINE void wait_for_request(struct request *request) {
+    struct wait wait =
+        wait_begin_for(endpoint_of(&request->object), WAIT_REQUEST, request, request->awaited);
     while (request_pending(request)) {
         if (wait_should_follow(&wait)) {
             request->follower = &wait;
@@ -269,6 +263,15 @@ void request_wait_pending(struct request *request) {
         }
     }
     wait_end(&wait);
+}
+
+void request_wait_pending(struct request *request) {
+    struct endpoint *endpoint = endpoint_of(&request->object);
+    /* What it needs has often arrived already, and then there is no wait to set up. */
+    if (LIKELY(endpoint) && engine_poll_one(endpoint) && !request_pending(request))
+        endpoint->achievements++;
+    else
+        wait_for_request(request);
 }
 
 void wait_tested_in_vain(struct endpoint *endpoint, const struct object *owner,

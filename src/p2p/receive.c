@@ -13,10 +13,17 @@
 /* Reading one ring serves no other, so the short cut is passed over now and then. */
 enum { SHORT_CUTS_PER_POLL = 256 };
 
-void receive_destroy(struct object *object) {
-    struct receive *receive = (struct receive *)object;
+static NOINLINE void destroy_typed(struct receive *receive) {
     buffer_release(&receive->sink.buffer);
     pool_return(&receive->p2p->receives, &receive->request);
+}
+
+void receive_destroy(struct object *object) {
+    struct receive *receive = (struct receive *)object;
+    if (UNLIKELY(receive->sink.buffer.type))
+        destroy_typed(receive);
+    else
+        pool_return(&receive->p2p->receives, &receive->request);
 }
 
 static int cancel(struct request *request) {
@@ -82,7 +89,7 @@ int p2p_irecv(const struct buffer *room, int source, int tag, struct context *co
 static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, int tag,
                                         const struct context *context, struct status *status) {
     struct p2p_state *p2p = context->p2p;
-    if (source < 0 || room->type || p2p->queues.posted.length || p2p->queues.unexpected.length ||
+    if (source < 0 || room->type || (p2p->queues.posted.length | p2p->queues.unexpected.length) ||
         fetch_needed(p2p))
         return false;
     struct peer *peer = context->peers[source];

@@ -56,12 +56,16 @@ void transports_open_endpoint(int endpoint) {
     shm_open_endpoint(endpoint);
 }
 
-ALWAYS_INLINE bool transports_poll(int endpoint, bool by_program) {
-    bool moved = shm_poll(endpoint);
-    if (!networks.count || endpoint) return moved;
+static NOINLINE bool poll_networks(bool by_program) {
+    bool moved = false;
     if (by_program) burst_polled();
     for (int index = 0; index < networks.count; index++) moved |= networks.all[index]->poll();
     return moved;
+}
+
+ALWAYS_INLINE bool transports_poll(int endpoint, bool by_program) {
+    bool moved = shm_poll(endpoint);
+    return networks.count && !endpoint ? poll_networks(by_program) | moved : moved;
 }
 
 bool transports_busy(int endpoint) {

@@ -24,8 +24,8 @@ struct shm_source {
 struct shm_endpoint {
     _Alignas(2 * CACHE_LINE) struct list blocked; /* Connections with a queue. */
     struct shm_connection **connections;          /* By local rank. */
-    int number, source_count;
-    struct shm_source sources[1 + PAIR_RINGS];
+    int number;
+    struct shm_source *sources_end, sources[1 + PAIR_RINGS];
 };
 
 extern INTERNAL struct shm_endpoint shm_endpoints[ENDPOINTS];

@@ -18,7 +18,7 @@ static struct shm_connection *connection_from(struct shm_endpoint *endpoint, int
 static void follow_to_pair_ring(struct shm_connection *connection, uint32_t number) {
     if (number >= PAIR_RINGS) return; /* Another sender took the last one. */
     struct shm_endpoint *endpoint = &shm_endpoints[connection->link->endpoint];
-    struct shm_source *source = &endpoint->sources[endpoint->source_count++];
+    struct shm_source *source = endpoint->sources_end++;
     *source = (struct shm_source){.reader = {.ring = segment_pair_ring(job.local_rank, number),
                                              .data_bytes = pair_ring_data(number)},
                                   .connection = connection};
@@ -90,11 +90,11 @@ static NOINLINE void drain(struct shm_endpoint *endpoint, struct shm_source *sou
 
 bool shm_read(struct shm_endpoint *endpoint) {
     bool moved = false;
-    for (int index = 0; index < endpoint->source_count; index++) {
-        struct label label;
-        if (!ring_peek(&endpoint->sources[index].reader, &label)) continue;
-        drain(endpoint, &endpoint->sources[index]);
+    struct shm_source *source = endpoint->sources;
+    do {
+        if (!ring_peek(&source->reader, &(struct label){0})) continue;
+        drain(endpoint, source);
         moved = true;
-    }
+    } while (++source != endpoint->sources_end);
     return moved;
 }

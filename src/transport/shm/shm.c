@@ -17,8 +17,9 @@ void shm_open_endpoint(int number) {
         must_have(allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks"));
     list_init(&endpoint->blocked);
     endpoint->number = number;
-    endpoint->sources[endpoint->source_count++].reader = (struct ring_reader){
-        .ring = segment_inbox(job.local_rank, number), .data_bytes = segment_layout.inbox_data};
+    endpoint->sources_end = endpoint->sources + 1;
+    endpoint->sources->reader = (struct ring_reader){.ring = segment_inbox(job.local_rank, number),
+                                                     .data_bytes = segment_layout.inbox_data};
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
@@ -51,8 +52,9 @@ bool shm_busy(int number) {
 }
 
 ALWAYS_INLINE bool shm_poll(int number) {
-    bool moved = shm_read(&shm_endpoints[number]);
-    if (UNLIKELY(shm_busy(number))) moved |= shm_push_queues(&shm_endpoints[number]);
+    struct shm_endpoint *endpoint = &shm_endpoints[number];
+    bool moved = shm_read(endpoint);
+    if (UNLIKELY(!list_empty(&endpoint->blocked))) moved |= shm_push_queues(endpoint);
     return moved;
 }
 

@@ -110,7 +110,7 @@ TEST(a_refused_barrier_turns_the_lock_into_a_mutex) {
 
 TEST(a_thread_that_never_pauses_lets_a_waiter_in) {
     engine_enter();
-    lock_undivide();
+    lock_always_wide();
     engine_leave();
     for (int trial = 0; trial < 20; trial++) {
         pthread_t waiter;
