@@ -45,7 +45,11 @@ static ALWAYS_INLINE int locate(struct window *window, struct location where, st
     if (error) return error;
     struct member *member = *found = member_of(window, where.rank);
     struct span span = {where.type->true_lb, where.type->true_extent};
-    if (where.count != 1 && (error = datatype_span(where.type, where.count, &span))) return error;
+    if (where.count != 1 &&
+        (!where.type->dense ||
+         __builtin_mul_overflow(where.count, where.type->size, &span.bytes)) &&
+        (error = datatype_span(where.type, where.count, &span)))
+        return error;
     int64_t start = where.displacement, first;
     if (window->flavor != SL_WIN_FLAVOR_DYNAMIC && where.count && where.type->size &&
         UNLIKELY(__builtin_mul_overflow(where.displacement, member->exposure->unit, &start) ||

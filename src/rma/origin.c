@@ -24,8 +24,8 @@ struct fetch {
     struct transfer *transfer;
     struct buffer result;
     size_t offset;
-    uint64_t done;        /* What its answer will say. */
-    struct region region; /* For RDMA; otherwise its `bytes` is 0. */
+    uint64_t done;         /* What its answer will say. */
+    struct region *region; /* Only for RDMA. Apart, since small blocks are quicker to allocate. */
     char room[]; /* A sink cannot start in the middle of a datatype, so such a part lands here. */
 };
 
@@ -166,8 +166,9 @@ static void fetch_filled(struct sink *sink) {
     struct fetch *fetch = CONTAINER_OF(sink, struct fetch, sink);
     if (sink->buffer.base == fetch->room)
         buffer_write(&fetch->result, fetch->offset, fetch->room, sink->buffer.bytes);
-    if (fetch->region.bytes) {
-        fetch->member->peer->link.transport->release_region(&fetch->region);
+    if (fetch->region) {
+        fetch->member->peer->link.transport->release_region(fetch->region);
+        free(fetch->region);
         fetch->member->regions--;
     }
     fetch->member->done = fetch->done;
@@ -200,16 +201,18 @@ static size_t send_for_rdma(struct member *member, const struct access *access, 
     const struct buffer *own = put ? &access->data : &access->result;
     operation.flags |= OPERATION_RDMA;
     operation.bytes = buffer_share(own, offset, transport->facts->longest_region);
-    struct fetch *fetch = fetch_new(member, own, offset, put ? 0 : operation.bytes, transfer);
-    fetch->region = (struct region){own->base + offset, operation.bytes, MEMORY_HOST,
-                                    .allowed = put ? RDMA_GET : RDMA_PUT};
-    if (!transport->register_region(&fetch->region)) {
-        free(fetch);
+    struct region *region = must_have(allocate_bytes(sizeof *region, "one-sided fetches"));
+    *region = (struct region){own->base + offset, operation.bytes, MEMORY_HOST,
+                              .allowed = put ? RDMA_GET : RDMA_PUT};
+    if (!transport->register_region(region)) {
+        free(region);
         return 0;
     }
+    struct fetch *fetch = fetch_new(member, own, offset, put ? 0 : operation.bytes, transfer);
+    fetch->region = region;
     member->regions++;
-    struct rma_packet *packet = rma_packet_new(member, sizeof fetch->region.remote);
-    memcpy(packet->room, &fetch->region.remote, sizeof fetch->region.remote);
+    struct rma_packet *packet = rma_packet_new(member, sizeof region->remote);
+    memcpy(packet->room, &region->remote, sizeof region->remote);
     send_operation(operation, packet, fetch);
     return operation.bytes;
 }
@@ -321,18 +324,19 @@ static int send_with_request(struct member *member, const struct access *access,
 int origin_access(struct member *member, const struct access *access, struct request **request) {
     struct window *window = member->window;
     if (!window->eager && !member->access && !request) return defer(member, access);
-    int error = origin_send_deferred(window); /* Updates keep their order. */
+    /* Updates keep their order. */
+    int error = window->deferred_count ? origin_send_deferred(window) : SL_SUCCESS;
     if (error) return error;
     return request ? send_with_request(member, access, request) : send_access(member, access, NULL);
 }
 
 static void resend(struct member *member, struct fetch *fetch) {
-    if (!fetch || fetch->region.allowed != RDMA_GET)
+    if (!fetch || !fetch->region || fetch->region->allowed != RDMA_GET)
         protocol_violated(&member->peer->link, "a refusal of no put");
     struct operation operation = {member->exposure->index, member->window->rank,
                                   .action = ACTION_RESENT};
     struct rma_packet *packet = rma_packet_new(member, 0);
-    packet->base.payload = buffer_of_bytes(fetch->region.base, fetch->region.bytes);
+    packet->base.payload = buffer_of_bytes(fetch->region->base, fetch->region->bytes);
     packet->transfer = fetch->transfer;
     begin_part(member, packet->transfer);
     rma_packet_post(packet, PACKET_RMA_OPERATION, &operation, sizeof operation, operation_sent);
@@ -354,7 +358,7 @@ static struct sink *take_answer(struct link *from, uint8_t kind, const void *hea
         protocol_violated(from, "an answer to no one-sided operation");
     bool fetched = fetch && answer->done == fetch->done;
     bool may_be_empty =
-        !fetched || fetch->region.bytes || member->window->flavor == SL_WIN_FLAVOR_DYNAMIC;
+        !fetched || fetch->region || member->window->flavor == SL_WIN_FLAVOR_DYNAMIC;
     if (bytes ? !fetched || bytes != fetch->sink.buffer.bytes : !may_be_empty)
         protocol_violated(from, "other one-sided data than was asked for");
     if (!fetched) {
