@@ -32,10 +32,11 @@ static struct sink *listen_to(struct link *from, uint8_t kind, const void *heade
 static bool parse_plainly(const char *input, size_t bytes, struct bytes *expected) {
     for (union frame frame; bytes >= sizeof frame;) {
         memcpy(&frame, input, sizeof frame);
-        if (frame.kind != KNOWN_KIND || frame.header_bytes > PACKET_HEADER_MAX) return false;
+        if (frame.kind == FRAME_GOODBYE || frame.header_bytes > PACKET_HEADER_MAX) return false;
         size_t head = sizeof frame + frame.header_bytes, payload = frame.payload_bytes;
         char header[PACKET_HEADER_MAX] = {0};
         if (bytes < head) break;
+        if (frame.kind != KNOWN_KIND) return false;
         bytes_append(expected, memcpy(header, input + sizeof frame, frame.header_bytes),
                      sizeof header);
         if (bytes - head < payload) break;
