@@ -10,6 +10,7 @@
 #include "host/host.h"
 #include "p2p/bsend.h"
 #include "p2p/retired.h"
+#include "transport/transports.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -91,10 +92,15 @@ uint64_t comm_derive_id(uint64_t seed, const void *data, size_t bytes) {
     return (id & ~(ENDPOINT_BITS | ENDPOINT_BITS >> 1)) | (seed & ENDPOINT_BITS);
 }
 
-static bool shares_memory(const struct group *group) {
-    for (int rank = 0; group && rank < group->roster.size; rank++)
-        if (!host_reaches(roster_process(&group->roster, rank))) return false;
-    return true;
+/* How many endpoints reach every member. */
+static int endpoints_for(const struct group *group) {
+    bool local = true;
+    for (int rank = 0; group && rank < group->roster.size; rank++) {
+        process_id member = roster_process(&group->roster, rank);
+        if (process_job(member) != job.id) return 1;
+        local &= host_reaches(member);
+    }
+    return local ? ENDPOINTS : transports_endpoints();
 }
 
 static void bind(struct comm *comm, uint64_t id, int endpoint) {
@@ -108,11 +114,13 @@ static void bind(struct comm *comm, uint64_t id, int endpoint) {
     if (comm->local) bind(comm->local, id + CONTEXT_LOCAL, endpoint);
 }
 
-/* Networks serve only the first endpoint. Every member comes to the same answer. */
+/* Every member comes to the same endpoint. */
 void comm_set_id(struct comm *comm, uint64_t id) {
     int endpoint = (int)((id & ENDPOINT_BITS) >> ENDPOINT_SHIFT);
-    bool may = endpoint && shares_memory(comm->group) && shares_memory(comm->remote);
-    bind(comm, id, may ? endpoint : 0);
+    if (endpoint)
+        endpoint %=
+            (int)min_size((size_t)endpoints_for(comm->group), (size_t)endpoints_for(comm->remote));
+    bind(comm, id, endpoint);
     revocations_apply(comm);
 }
 

@@ -21,6 +21,8 @@
 #include "diagnose/stillness.h"
 #include "host/host.h"
 #include "os/futex.h"
+#include "p2p/p2p.h"
+#include "transport/transports.h"
 
 #include <string.h>
 
@@ -39,7 +41,7 @@ static struct {
     uint32_t noticed, answered; /* Waves. */
     uint64_t activity;          /* When it answered GATHER. */
     bool doubtful, called;
-    int echoes_due;
+    atomic_int echoes_due;
 } own;
 
 /* A host beneath this one. */
@@ -72,16 +74,16 @@ static struct peer *first_rank_of(int host) {
     return peer_of(process_of(job.id, rank));
 }
 
-static void call_network_peers(void) {
-    for (size_t slot = 0; slot < FIRST_ENDPOINT->peers.slot_count; slot++) {
-        struct peer *peer = FIRST_ENDPOINT->peers.slots[slot];
+static void call_network_peers(const struct peer_table *peers) {
+    for (size_t slot = 0; slot < peers->slot_count; slot++) {
+        struct peer *peer = peers->slots[slot];
         if (!peer || process_job(peer->link.process) != job.id || peer->link.local_rank >= 0)
             continue;
-        size_t slot_count = FIRST_ENDPOINT->peers.slot_count;
+        size_t slot_count = peers->slot_count;
         own.echoes_due++;
         peer_signal_quietly(peer, PACKET_CALL, NULL, 0);
         /* A router may make a peer as it posts. Calling some twice does no harm. */
-        if (FIRST_ENDPOINT->peers.slot_count != slot_count) slot = SIZE_MAX;
+        if (peers->slot_count != slot_count) slot = SIZE_MAX;
     }
 }
 
@@ -122,7 +124,9 @@ static int64_t take_own_part(int64_t now) {
     if (question_of(wave) == FLUSH && !own.called) {
         own.called = true;
         standstill_relieve(); /* Or a token sent later might still get the rank going. */
-        call_network_peers();
+        /* Also those of communicators that this rank has yet to make, where others may call. */
+        for (int number = 0; number < transports_endpoints(); number++)
+            call_network_peers(&p2p_use_endpoint(number)->peers);
         return 0;
     }
     if (question_of(wave) == CONFIRM) report_own_snapshot();

@@ -2,7 +2,7 @@
  * that use different endpoints share no lock and no cache line (engine/lock.h).
  *
  * Each communicator and window belongs to one, the same in all its members. The first has the
- * predefined communicators, the networks, and every packet that is about the process as a whole. */
+ * predefined communicators, other jobs, and every packet that is about the process as a whole. */
 #pragma once
 
 #include "base/list.h"

@@ -22,20 +22,8 @@ struct endpoint endpoints[ENDPOINTS];
 atomic_uint endpoints_in_use = 1;
 struct events events;
 
-static struct link *link_at(int endpoint, process_id process) {
+static struct link *link_to(int endpoint, process_id process) {
     return &peer_at(&endpoints[endpoint], process)->link;
-}
-
-static struct link *link_to(process_id process) {
-    return link_at(0, process);
-}
-
-static void needs_polling_at(int endpoint) {
-    helper_flush_later(&endpoints[endpoint]);
-}
-
-static void needs_polling(void) {
-    needs_polling_at(0);
 }
 
 static void peer_failed(struct link *link, const char *who_and_why) {
@@ -48,9 +36,7 @@ static void peer_failed(struct link *link, const char *who_and_why) {
 
 static const struct transport_host host = {.peer_failed = peer_failed,
                                            .link_to = link_to,
-                                           .link_at = link_at,
-                                           .needs_polling = needs_polling,
-                                           .needs_polling_at = needs_polling_at,
+                                           .needs_polling = helper_flush_later,
                                            .needs_polling_soon = helper_flush_soon};
 
 static void endpoint_open(int number) {
@@ -58,12 +44,12 @@ static void endpoint_open(int number) {
     endpoint->number = number;
     list_init(&endpoint->tasks);
     wait_open(endpoint);
-    transports_open_endpoint(number);
 }
 
 struct endpoint *engine_use_endpoint(int number) {
     if (!(endpoints_in_use >> number & 1)) {
         endpoint_open(number);
+        transports_open_endpoint(number);
         lock_add_endpoint(&endpoints[number]);
         segment_wake(job.local_rank); /* A thread that sleeps has to look after it too. */
     }

@@ -96,7 +96,8 @@ static void serve(void) {
         if (!staying) disarm();
         /* Nobody else is asleep there, and leaving would ring for us. */
         FOR_EACH_ENDPOINT_IN (endpoint, helper.armed) endpoint->stirred = false;
-        burst_discount(clock_nanoseconds() - entered);
+        FOR_EACH_ENDPOINT (endpoint)
+            burst_discount(&burst_habits[endpoint->number], clock_nanoseconds() - entered);
         lock_leave_as_helper();
         if (!staying) return;
         doorbell_sleep(__builtin_ctz(bits), ticket, limit);
@@ -159,15 +160,16 @@ void helper_duty_end(struct endpoint *endpoint) {
     add_duties(endpoint, -1);
 }
 
-void helper_flush_later(struct endpoint *endpoint) {
+void helper_flush_later(int number) {
+    struct endpoint *endpoint = &endpoints[number];
     endpoint->stirred = true;
     if (atomic_load_explicit(&endpoint->flushing, memory_order_relaxed)) return;
     endpoint->flushing = true;
     call_helper(endpoint);
 }
 
-void helper_flush_soon(void) {
-    helper_flush_later(FIRST_ENDPOINT);
+void helper_flush_soon(int number) {
+    helper_flush_later(number);
     if (atomic_load_explicit(&helper.short_ticks, memory_order_relaxed) == SHORT_TICKS ||
         atomic_exchange(&helper.short_ticks, SHORT_TICKS))
         return;

@@ -9,9 +9,9 @@ void helper_duty_begin(struct endpoint *endpoint);
 void helper_duty_end(struct endpoint *endpoint);
 
 /* The same, until no transport has packets waiting to leave. */
-void helper_flush_later(struct endpoint *endpoint);
+void helper_flush_later(int number);
 
-/* The same for the first endpoint, and the helper looks more often for a moment. */
-void helper_flush_soon(void);
+/* The same, and the helper looks more often for a moment. */
+void helper_flush_soon(int number);
 
 void helper_stop(void);

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-int64_t peer_first_windows[2];
+struct first_windows peer_first_windows;
 
 static struct peer **slot_for(const struct peer_table *table, process_id process) {
     size_t index = hash_bits(process, 32);
@@ -42,7 +42,10 @@ struct peer *peer_at(struct endpoint *endpoint, process_id process) {
     peer->link.process = process;
     transports_attach(&peer->link);
     if (process_job(process) == job.id)
-        peer->credit = peer->window = peer_first_windows[endpoint != FIRST_ENDPOINT];
+        peer->credit = peer->window = endpoint == FIRST_ENDPOINT
+                                          ? peer_first_windows.at_first_endpoint
+                                      : peer->link.local_rank >= 0 ? peer_first_windows.on_this_host
+                                                                   : peer_first_windows.elsewhere;
     return peer;
 }
 

@@ -23,9 +23,12 @@ static inline struct peer *peer_of_link(struct link *link) {
     return CONTAINER_OF(link, struct peer, link);
 }
 
-/* The credit and window that a new peer in this job starts with: at the first endpoint, and at the
- * others. */
-extern int64_t peer_first_windows[2];
+/* The credit and window that a new peer in this job starts with. */
+struct first_windows {
+    int64_t at_first_endpoint, on_this_host, elsewhere;
+};
+
+extern struct first_windows peer_first_windows;
 
 /* Each endpoint has peers of its own. This process is its own peer too. */
 struct peer *peer_at(struct endpoint *endpoint, process_id process);

@@ -36,7 +36,7 @@ bool lock_wanted_by_program(void);
 void helper_program_sleeps(unsigned bits);
 void helper_program_wakes(unsigned bits);
 
-/* As doorbell_arm, and has the first endpoint's rung for traffic on the networks too. */
+/* As doorbell_arm, and has them rung for traffic on the networks too. */
 uint32_t watch_arm(int own, unsigned bits);
 /* Call just before a sleep. Shortens its limit to what the networks can bear. */
 int64_t watch_limit_sleep(int64_t limit);

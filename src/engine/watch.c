@@ -17,37 +17,42 @@ static int watched = -1, stop = -1;
 static void *watch(void *unused) {
     for (struct epoll_event event;;) {
         if (epoll_wait(watched, &event, 1, -1) <= 0) continue;
-        if (event.data.fd == stop) return unused;
-        doorbell_ring_own(0);
+        if (event.data.u32 == NO_ENDPOINT) return unused;
+        doorbell_ring_own((int)event.data.u32);
     }
 }
 
-static int control(int operation, int descriptor, uint32_t events) {
+static int control(int operation, int descriptor, int endpoint) {
     /* One-shot, so that the thread sleeps through traffic that the program polls for itself. */
     return epoll_ctl(watched, operation, descriptor,
-                     &(struct epoll_event){.events = events | EPOLLONESHOT, .data.fd = descriptor});
+                     &(struct epoll_event){EPOLLIN | EPOLLONESHOT, .data.u32 = (uint32_t)endpoint});
 }
 
 int watch_open(void) {
     if (watched >= 0) return SL_SUCCESS;
     watched = epoll_create1(EPOLL_CLOEXEC);
     stop = eventfd(0, EFD_CLOEXEC);
-    if (!control(EPOLL_CTL_ADD, stop, EPOLLIN)) return SL_SUCCESS;
+    if (!control(EPOLL_CTL_ADD, stop, NO_ENDPOINT)) return SL_SUCCESS;
     return FAIL(SL_ERR_OTHER,
                 "no descriptors are left to wait for the network with; check `ulimit -n`");
 }
 
+static void watch_descriptor(int descriptor, int endpoint) {
+    if (descriptor < 0) return;
+    if (control(EPOLL_CTL_MOD, descriptor, endpoint) &&
+        control(EPOLL_CTL_ADD, descriptor, endpoint))
+        fatal("cannot wait for the network: %s", strerror(errno));
+    if (!started) watcher = thread_start("sluice-watch", watch);
+    started = true;
+}
+
 uint32_t watch_arm(int own, unsigned bits) {
     uint32_t ticket = doorbell_arm(own, bits);
-    for (int index = 0; bits & 1 && index < networks.count; index++) {
-        int descriptor = networks.all[index]->descriptor();
-        if (descriptor < 0) continue;
-        if (control(EPOLL_CTL_MOD, descriptor, EPOLLIN) &&
-            control(EPOLL_CTL_ADD, descriptor, EPOLLIN))
-            fatal("cannot wait for the network: %s", strerror(errno));
-        if (!started) watcher = thread_start("sluice-watch", watch);
-        started = true;
-    }
+    FOR_EACH_ENDPOINT_IN (endpoint, bits)
+        for (int index = 0; index < networks.count; index++)
+            if (network_serves(index, endpoint->number))
+                watch_descriptor(networks.all[index]->descriptor(endpoint->number),
+                                 endpoint->number);
     return ticket;
 }
 

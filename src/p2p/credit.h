@@ -23,7 +23,7 @@ void credit_stop_limiting(void);
 /* Returns to the pool what was lent to a peer that has gone. */
 void credit_close(struct flow *flow);
 
-/* The part of the pool that is on loan. */
+/* The part of the pool that is lent. */
 uint64_t credit_lent(void);
 
 /* Hands back what is owed. */

@@ -166,7 +166,7 @@ static void offer_arrived(struct peer *peer, const void *header) {
 static void holding_arrived(struct peer *peer, const void *header) {
     struct flow *flow = flow_of(peer);
     fetch_needs_told++;
-    flow->loan.needed = credit_amount_in(peer, header);
+    flow->borrowed.needed = credit_amount_in(peer, header);
     if (!holds_for_us(peer)) {
         list_append(&p2p_of(peer)->holders, &flow->fetch.holders);
         fetch_holders++;

@@ -14,7 +14,7 @@ struct flow {
         int64_t bytes;
         int64_t needed; /* By the peer's oldest held send. */
         bool recalled;
-    } loan;
+    } borrowed;
 
     /* As receiver: reaching messages that the peer holds (fetch.c). */
     struct {

@@ -18,7 +18,7 @@ struct flow *flow_of(struct peer *peer) {
     struct flow *flow = peer->flow = must_have(allocate(1, sizeof *flow, "flow control"));
     flow->peer = peer;
     list_append(&p2p_of(peer)->flows, &flow->all);
-    list_init(&flow->loan.borrowers);
+    list_init(&flow->borrowed.borrowers);
     list_init(&flow->fetch.holders);
     list_init(&flow->held.flows);
     list_init(&flow->held.order);
@@ -46,9 +46,14 @@ static void open_state(struct endpoint *endpoint) {
     match_open(&p2p->queues);
 }
 
+struct endpoint *p2p_use_endpoint(int number) {
+    struct endpoint *endpoint = engine_use_endpoint(number);
+    if (!endpoint->p2p) open_state(endpoint);
+    return endpoint;
+}
+
 void context_bind(struct context *context, int number) {
-    context->endpoint = engine_use_endpoint(number);
-    if (!context->endpoint->p2p) open_state(context->endpoint);
+    context->endpoint = p2p_use_endpoint(number);
     context->p2p = context->endpoint->p2p;
     context->peers = roster_peers(context->roster, number);
     context->owner->endpoint = (uint8_t)number;

@@ -12,8 +12,8 @@ struct p2p_state {
     struct list recycled; /* Memory for short unexpected messages. */
 
     struct list flows;
-    struct list holding;    /* Of struct flow, by `held.flows`: peers for which it holds sends. */
-    struct list borrowers;  /* Of struct flow, by `loan.borrowers`: the longest unasked first. */
+    struct list holding;   /* Of struct flow, by `held.flows`: peers for which it holds sends. */
+    struct list borrowers; /* Of struct flow, by `borrowed.borrowers`: the longest unasked first. */
     struct object no_owner; /* For requests of no communicator. */
 };
 

@@ -6,12 +6,11 @@
 enum { MOST_CAUTION = 60, PROMPT_TO_FORGIVE = 128 };
 enum { OVERFLOWS_PER_CLOCK = 32 };
 
-struct burst_habit burst_habit;
+struct burst_habit burst_habits[ENDPOINTS];
 
-void burst_judge(int64_t now) {
-    struct burst_habit *habit = &burst_habit;
+void burst_judge(struct burst_habit *habit, int64_t now) {
     if (now - habit->open_since >= BURST_LATE) {
-        if (burst_may_wait()) /* So that a program that alternates is seldom late. */
+        if (burst_may_wait(habit)) /* So that a program that alternates is seldom late. */
             habit->caution = (int)min_size(2 * (size_t)habit->caution + 4, MOST_CAUTION);
         habit->prompt = 0;
     } else if (now - habit->last_counted >= BURST_LATE) { /* Blocking sends poll one by one. */
@@ -25,8 +24,9 @@ void burst_judge(int64_t now) {
 }
 
 void burst_overflowed(const struct transport_host *host) {
+    struct burst_habit *habit = &burst_habits[0];
     /* Reading the clock for each packet would slow a stream by a tenth (ofi/stream-tiny). */
-    if (!burst_habit.open_since || ++burst_habit.overflows % OVERFLOWS_PER_CLOCK == 0)
-        burst_extend(clock_nanoseconds());
-    (burst_may_wait() ? host->needs_polling : host->needs_polling_soon)();
+    if (!habit->open_since || ++habit->overflows % OVERFLOWS_PER_CLOCK == 0)
+        burst_extend(habit, clock_nanoseconds());
+    (burst_may_wait(habit) ? host->needs_polling : host->needs_polling_soon)(0);
 }

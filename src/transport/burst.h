@@ -6,45 +6,47 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/compiler.h"
+#include "base/object.h"
 
 struct burst_habit {
-    int64_t open_since; /* When the last packet of a burst was posted; 0 once a poll has come. */
+    _Alignas(2 * CACHE_LINE) int64_t
+        open_since; /* When the last packet of a burst was posted; 0 once a poll has come. */
     int64_t last_counted;
     unsigned overflows;
     int prompt;  /* Polls in a row that came at once. */
     int caution; /* How many more of them than usual it takes to be trusted. */
 };
 
-extern INTERNAL struct burst_habit burst_habit;
+extern INTERNAL struct burst_habit burst_habits[ENDPOINTS];
 
 enum { BURST_PROMPT_TO_TRUST = 4 };
 
-void burst_judge(int64_t now);
+void burst_judge(struct burst_habit *habit, int64_t now);
 
-static inline bool burst_may_wait(void) {
-    return burst_habit.prompt >= BURST_PROMPT_TO_TRUST + burst_habit.caution;
+static inline bool burst_may_wait(struct burst_habit *habit) {
+    return habit->prompt >= BURST_PROMPT_TO_TRUST + habit->caution;
 }
 
 enum { BURST_LATE = 100 * MICROSECOND };
 
 /* A packet waits for the next poll, or would if the program were trusted. */
-static inline void burst_extend(int64_t now) {
-    if (UNLIKELY(burst_habit.open_since && now - burst_habit.open_since >= BURST_LATE))
-        burst_judge(now);
-    burst_habit.open_since = now;
+static inline void burst_extend(struct burst_habit *habit, int64_t now) {
+    if (UNLIKELY(habit->open_since && now - habit->open_since >= BURST_LATE))
+        burst_judge(habit, now);
+    habit->open_since = now;
 }
 
-/* For a transport that has had to queue a packet, and needs a poll to make room for it. */
+/* For a transport that has had to queue a packet, and needs a poll to make room for it. Of endpoint
+ * 0. */
 struct transport_host;
 void burst_overflowed(const struct transport_host *host);
 
 /* For the program's polls, and not the helper's. */
-static inline void burst_polled(void) {
-    if (UNLIKELY(burst_habit.open_since)) burst_judge(clock_nanoseconds());
+static inline void burst_polled(struct burst_habit *habit) {
+    if (UNLIKELY(habit->open_since)) burst_judge(habit, clock_nanoseconds());
 }
 
 /* The helper may have taken the program's processor for this long. */
-static inline void burst_discount(int64_t nanoseconds) {
-    if (burst_habit.open_since) burst_habit.open_since += nanoseconds;
+static inline void burst_discount(struct burst_habit *habit, int64_t nanoseconds) {
+    if (habit->open_since) habit->open_since += nanoseconds;
 }

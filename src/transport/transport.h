@@ -101,7 +101,7 @@ struct link {
     const struct transport *transport;
     void *state; /* The transport's own. */
     process_id process;
-    int endpoint;       /* The same at both ends. Only shared memory serves any but the first. */
+    int endpoint;       /* The same at both ends. */
     int local_rank;     /* If shared memory is the way; otherwise -1. */
     bool failed;        /* Set by link_fail. */
     size_t eager_limit; /* The longest message worth sending before its receive is known. */
@@ -118,14 +118,11 @@ extern INTERNAL packet_handler *packet_handlers[PACKET_KINDS];
 
 /* What a transport needs from the engine. */
 struct transport_host {
-    struct link *(*link_to)(process_id process); /* Makes the link on first use. */
+    struct link *(*link_to)(int endpoint, process_id process); /* Makes the link on first use. */
     /* Packets are waiting to leave: poll even if the program computes. */
-    void (*needs_polling)(void);
-    /* Those two, for any endpoint. */
-    struct link *(*link_at)(int endpoint, process_id process);
-    void (*needs_polling_at)(int endpoint);
+    void (*needs_polling)(int endpoint);
     /* The same within tens of microseconds, at the price of waking a thread. See burst.h. */
-    void (*needs_polling_soon)(void);
+    void (*needs_polling_soon)(int endpoint);
     /* Through link_fail, so once for a link. The engine ends the job. */
     void (*peer_failed)(struct link *link, const char *who_and_why);
 };
@@ -135,6 +132,9 @@ struct transport {
     const struct transport_facts *facts;
     /* Sets `*used` if the job needs this transport. One that is not used gets no other call. */
     int (*open)(const struct transport_host *host, bool *used);
+    /* Optional: readies one of the engine's endpoints, the first included. Calls for different
+     * endpoints then come from several threads at once. Without it, every endpoint is 0. */
+    void (*open_endpoint)(int endpoint);
     /* Claims the link and fills it in, if this transport is the way to its process. */
     bool (*attach)(struct link *link);
     /* True: done, and the packet is the caller's again. False: `sent` will be called. */
@@ -145,11 +145,11 @@ struct transport {
     void (*release_region)(struct region *region);
     enum rdma_status (*start_rdma)(struct link *link, struct rdma *rdma);
     /* Moves what it can without blocking. True if anything moved. */
-    bool (*poll)(void);
+    bool (*poll)(int endpoint);
     /* True while packets are waiting to leave, or RDMA to complete. */
-    bool (*busy)(void);
+    bool (*busy)(int endpoint);
     /* Optional: a descriptor that is readable whenever polling would move something, or -1. */
-    int (*descriptor)(void);
+    int (*descriptor)(int endpoint);
     /* Optional: asked just before each sleep, how many nanoseconds may pass until the next poll. */
     int64_t (*longest_sleep)(void);
     /* Optional: called when every rank is polling or has closed, before the wait for `busy`. */

@@ -1,6 +1,7 @@
 #include "transport/transports.h"
 
 #include "base/error.h"
+#include "boot/boot.h"
 #include "os/thread.h"
 #include "transport/burst.h"
 #include "transport/directory.h"
@@ -10,6 +11,10 @@
 #include "transport/tcp/tcp.h"
 #include "transport/verbs/verbs.h"
 
+#include <sys/resource.h>
+
+enum { DESCRIPTORS_PER_ENDPOINT = 4 };
+
 struct networks networks;
 
 static const struct transport_host *engine;
@@ -17,14 +22,37 @@ static const struct transport_host *engine;
 int transports_add(const struct transport *network) {
     bool used = false;
     int error = network->open(engine, &used);
-    if (!error && used) networks.all[networks.count++] = network;
-    return error;
+    if (error || !used) return error;
+    networks.all[networks.count++] = network;
+    if (network->open_endpoint) network->open_endpoint(0);
+    return SL_SUCCESS;
+}
+
+/* Each endpoint has connections of its own, so there are only as many as leave the router unneeded.
+ * Hosts' limits and networks may differ, so the first host decides for all. */
+static void propose_endpoints(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int count = networks.count == 1 && networks.all[0]->open_endpoint ? ENDPOINTS : 1;
+    while (count > 1 &&
+           router_is_needed(count * (job.size + DESCRIPTORS_PER_ENDPOINT), limit.rlim_max, true))
+        count--;
+    directory_give(DIRECTORY_ENDPOINTS, NULL, 0, &count, sizeof count);
+}
+
+int transports_endpoints(void) {
+    int count = 1;
+    if (!transport_is_needed("tcp") || networks.relaying) return count;
+    struct listing decision = directory_find(DIRECTORY_ENDPOINTS, 0);
+    if (decision.common_bytes == sizeof count) memcpy(&count, decision.common, sizeof count);
+    return count;
 }
 
 int transports_open(const struct transport_host *host) {
     engine = host;
     int error = shm_transport.open(host, &(bool){false});
     if (error) return error;
+    shm_transport.open_endpoint(0);
     struct thread_name name = thread_adoption_begin();
     error = transports_add(&fabric_transport);
     thread_adoption_end(name);
@@ -32,6 +60,7 @@ int transports_open(const struct transport_host *host) {
     if (!error) error = transports_add(&tcp_transport);
     if (error) return error;
     router_propose(verbs_direct_fits());
+    if (transport_is_needed("tcp")) propose_endpoints();
     error = directory_publish();
     return error ? error : router_transport.open(host, &networks.relaying);
 }
@@ -46,32 +75,36 @@ void transports_attach(struct link *link) {
     if (claims(&shm_transport, link) || (networks.relaying && claims(&router_transport, link)))
         return;
     for (int index = 0; index < networks.count; index++)
-        if (claims(networks.all[index], link)) return;
+        if (network_serves(index, link->endpoint) && claims(networks.all[index], link)) return;
     fatal("no transport reaches rank %d; the setting `transports` (Open MPI's `btl`) leaves out "
           "those that could",
           process_rank(link->process));
 }
 
 void transports_open_endpoint(int endpoint) {
-    shm_open_endpoint(endpoint);
+    shm_transport.open_endpoint(endpoint);
+    if (endpoint < transports_endpoints()) networks.shared |= 1U << endpoint;
+    for (int index = 0; index < networks.count; index++)
+        if (network_serves(index, endpoint)) networks.all[index]->open_endpoint(endpoint);
 }
 
-static NOINLINE bool poll_networks(bool by_program) {
+static NOINLINE bool poll_networks(int endpoint, bool by_program) {
     bool moved = false;
-    if (by_program) burst_polled();
-    for (int index = 0; index < networks.count; index++) moved |= networks.all[index]->poll();
+    if (by_program) burst_polled(&burst_habits[endpoint]);
+    for (int index = 0; index < networks.count; index++)
+        if (network_serves(index, endpoint)) moved |= networks.all[index]->poll(endpoint);
     return moved;
 }
 
 ALWAYS_INLINE bool transports_poll(int endpoint, bool by_program) {
     bool moved = shm_poll(endpoint);
-    return networks.count && !endpoint ? poll_networks(by_program) | moved : moved;
+    return networks.count ? poll_networks(endpoint, by_program) | moved : moved;
 }
 
 bool transports_busy(int endpoint) {
-    for (int index = 0; !endpoint && index < networks.count; index++)
-        if (networks.all[index]->busy()) return true;
-    return shm_busy(endpoint);
+    for (int index = 0; index < networks.count; index++)
+        if (network_serves(index, endpoint) && networks.all[index]->busy(endpoint)) return true;
+    return shm_transport.busy(endpoint);
 }
 
 void transports_begin_closing(void) {
@@ -81,7 +114,7 @@ void transports_begin_closing(void) {
 }
 
 bool transports_closing(void) {
-    return networks.relaying && router_transport.busy();
+    return networks.relaying && router_transport.busy(0);
 }
 
 void transports_close(void) {

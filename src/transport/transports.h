@@ -7,10 +7,15 @@
 struct networks {
     const struct transport *all[5];
     int count;
-    bool relaying; /* Other ranks' packets pass through this one, so it has to keep polling. */
+    unsigned shared; /* As bits, the other endpoints that have opened them. */
+    bool relaying;   /* Other ranks' packets pass through this one, so it has to keep polling. */
 };
 
 extern INTERNAL struct networks networks;
+
+static inline bool network_serves(int index, int endpoint) {
+    return !endpoint || (networks.all[index]->open_endpoint && networks.shared >> endpoint & 1);
+}
 
 /* After segment_open. */
 int transports_open(const struct transport_host *host);
@@ -21,7 +26,12 @@ int transports_add(const struct transport *network);
 /* Gives the link to the first transport that reaches its process, or ends the job. */
 void transports_attach(struct link *link);
 
+/* How many endpoints the job's networks serve. The same in all its ranks. */
+int transports_endpoints(void);
+
+/* For any but the first, before anything else is done with it. */
 void transports_open_endpoint(int endpoint);
+
 bool transports_poll(int endpoint, bool by_program);
 bool transports_busy(int endpoint);
 

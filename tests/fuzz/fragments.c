@@ -10,7 +10,8 @@ enum { RANKS = 8, KNOWN_KIND = 1, SINK_BYTES = 40, PAYLOAD = 90 };
 struct link fuzz_links[RANKS];
 static int failures;
 
-static struct link *link_to(process_id process) {
+static struct link *link_to(int endpoint, process_id process) {
+    REQUIRE(!endpoint);
     REQUIRE((unsigned)process_rank(process) < RANKS);
     return &fuzz_links[process_rank(process)];
 }
@@ -22,9 +23,13 @@ static void peer_failed(struct link *link, const char *who_and_why) {
 static void ignore(void) {
 }
 
+static void ignore_at(int endpoint) {
+    (void)endpoint;
+}
+
 const struct transport_host fuzz_host = {.link_to = link_to,
-                                         .needs_polling = ignore,
-                                         .needs_polling_soon = ignore,
+                                         .needs_polling = ignore_at,
+                                         .needs_polling_soon = ignore_at,
                                          .peer_failed = peer_failed};
 
 /* Of just the right size, for the sanitizers. */
@@ -99,7 +104,7 @@ struct relayed {
 static struct reassembly arriving[RANKS];
 
 static void deliver(const struct fragment *fragment) {
-    struct link *link = link_to(process_of(job.id, fragment->header.source));
+    struct link *link = link_to(0, process_of(job.id, fragment->header.source));
     REQUIRE(fragment->header.destination == job.rank);
     if (!link->failed && !reassembly_take_fragment(&arriving[link - fuzz_links], link,
                                                    fragment->body, fragment->bytes))

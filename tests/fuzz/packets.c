@@ -46,7 +46,8 @@ static bool swallow(struct link *link, struct packet *packet) {
     return true;
 }
 
-static bool never(void) {
+static bool never(int endpoint) {
+    (void)endpoint;
     return false;
 }
 

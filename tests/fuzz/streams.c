@@ -55,12 +55,15 @@ static bool read_stream(const char *input, size_t bytes) {
     input++;
     int ends[2];
     REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
+    static bool opened;
+    if (!opened) tcp_transport.open_endpoint(0);
+    opened = true;
     struct link link = {.process = process_of(~job.id, 0)};
     REQUIRE(tcp_transport.attach(&link));
     struct connection *connection = link.state;
     connection->state = OPEN;
     connection->socket = ends[0];
-    tcp_gather_posts(); /* So that any answers stay queued. */
+    connection->tcp->gathering = true; /* So that any answers stay queued. */
     packet_handlers[KNOWN_KIND] = listen_to;
     for (size_t done = 0; done < bytes && connection->state == OPEN; done += step) {
         REQUIRE(write(ends[1], input + done, min_size(step, bytes - done)) > 0);
@@ -73,7 +76,7 @@ static bool read_stream(const char *input, size_t bytes) {
     bytes_free(&heard);
     bytes_free(&expected);
     connection_close(connection);
-    tcp_flush();
+    tcp_flush(connection->tcp);
     connection_free(connection);
     close(ends[0]);
     close(ends[1]);

@@ -64,9 +64,9 @@ inline sender_handles(s) {
 
 inline give_back(s) { if :: owed[s] -> up[s]!GRANT, owed[s]; owed[s] = 0 :: else fi }
 
-inline change_loan(s, by) { lent = lent + by; loan[s] = loan[s] + by; window[s] = window[s] + by }
+inline change_borrowed(s, by) { lent = lent + by; loan[s] = loan[s] + by; window[s] = window[s] + by }
 
-inline recall_a_loan(s) {
+inline recall_credit(s) {
     victim = (loan[1 - s] && !recalled[1 - s] -> 1 - s : s);
     if
     :: loan[victim] && !recalled[victim] ->
@@ -84,8 +84,8 @@ inline top_up(s) {
     :: else -> more = (lent == loan[s] || amount <= POOL - lent -> amount : 0)
     fi;
     if
-    :: more -> change_loan(s, more); owed[s] = owed[s] + more
-    :: !more && (!loan[s] || needed[s] > window[s]) -> recall_a_loan(s)
+    :: more -> change_borrowed(s, more); owed[s] = owed[s] + more
+    :: !more && (!loan[s] || needed[s] > window[s]) -> recall_credit(s)
     :: else
     fi;
     if :: more || 2 * needed[s] > window[s] -> give_back(s) :: else fi
@@ -98,7 +98,7 @@ inline receiver_handles(s) {
     :: kind == HOLDING -> needed[s] = amount; holding[s] = 1; top_up(s)
     :: kind == RELEASED -> holding[s] = 0
     :: kind == RETURN ->
-        recalled[s] = 0; change_loan(s, (-amount));
+        recalled[s] = 0; change_borrowed(s, (-amount));
         if :: unlimited -> top_up(s) :: else fi
     fi;
     tidy()

@@ -19,8 +19,8 @@ void closing_hear(enum message_kind kind) {
 }
 
 static void poll_or_nap(void) {
-    if (fabric_transport.poll()) return;
-    struct pollfd traffic = {.fd = fabric_transport.descriptor(), .events = POLLIN};
+    if (fabric_transport.poll(0)) return;
+    struct pollfd traffic = {.fd = fabric_transport.descriptor(0), .events = POLLIN};
     struct timespec nap = {.tv_nsec = fabric_transport.longest_sleep()};
     ppoll(&traffic, 1, &nap, NULL);
 }

@@ -47,7 +47,7 @@ struct connection *fabric_connection(int rank) {
 
 void fabric_lost(const struct connection *connection, const char *cause) {
     if (fabric.closing) return;
-    link_fail(fabric.host, fabric.host->link_to(process_of(job.id, connection->rank)),
+    link_fail(fabric.host, fabric.host->link_to(0, process_of(job.id, connection->rank)),
               "rank %d on %s: %s (libfabric's provider %s on %s)", connection->rank,
               boot_host_name(boot_host_of(connection->rank)), cause,
               ofi.info->fabric_attr->prov_name, ofi.info->domain_attr->name);
@@ -78,7 +78,8 @@ static bool attach(struct link *link) {
     return true;
 }
 
-static bool poll_transport(void) {
+static bool poll_transport(int endpoint) {
+    (void)endpoint;
     bool moved = ofi_poll();
     moved |= fabric_push();
     moved |= fabric_retry_rdma();
@@ -87,18 +88,21 @@ static bool poll_transport(void) {
     return moved;
 }
 
-static bool busy(void) {
+static bool busy(int endpoint) {
+    (void)endpoint;
     return fabric.unfinished;
 }
 
-static int descriptor(void) {
+static int descriptor(int endpoint) {
+    (void)endpoint;
     is_watched = ofi_prepare_to_sleep();
     return is_watched ? ofi.descriptor : -1;
 }
 
 /* No descriptor tells when a provider that answered "try again" has changed its mind. */
 static int64_t longest_sleep(void) {
-    if (is_watched && ofi_prepare_to_sleep() && !busy() && !fabric.registered) return LONGEST_SLEEP;
+    if (is_watched && ofi_prepare_to_sleep() && !busy(0) && !fabric.registered)
+        return LONGEST_SLEEP;
     int64_t now = clock_nanoseconds();
     if (!quiet_since) quiet_since = now;
     size_t nap = (size_t)(now - quiet_since) / NAP_FRACTION;

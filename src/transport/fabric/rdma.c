@@ -88,7 +88,7 @@ enum rdma_status fabric_start_rdma(struct link *link, struct rdma *rdma) {
         return RDMA_REFUSED;
     }
     fabric.unfinished++;
-    fabric.host->needs_polling();
+    fabric.host->needs_polling(0);
     return RDMA_STARTED;
 }
 

@@ -22,7 +22,7 @@ static struct list unposted = LIST_INIT(unposted);
 static bool take_fragment(struct connection *connection, const struct message_head *head,
                           size_t bytes) {
     if (!connection->link && !fabric.closing)
-        fabric.host->link_to(process_of(job.id, connection->rank));
+        fabric.host->link_to(0, process_of(job.id, connection->rank));
     if ((!connection->link && !fabric.closing) ||
         head->number - connection->in.next >= fabric.window ||
         !sequence_take(&connection->in, connection->link, head->number, (const char *)(head + 1),

@@ -101,7 +101,7 @@ static bool transmit(struct connection *connection) {
         if (status) message_completed(&message->operation, 0, libfabric.strerror((int)-status));
     }
     /* Most providers move nothing unless they are polled. */
-    fabric.host->needs_polling();
+    fabric.host->needs_polling(0);
     return moved;
 }
 

@@ -48,7 +48,7 @@ static struct hop *hop_to(int rank) {
         &relay.hops[host == job.host ? job.host_count + boot_local_rank_of(rank) : host];
     if (*slot) return *slot;
     struct hop *hop = *slot = must_have(allocate(1, sizeof *hop, "the router's neighbours"));
-    hop->link = relay.host->link_to(process_of(job.id, rank));
+    hop->link = relay.host->link_to(0, process_of(job.id, rank));
     for (int lane = 0; lane < LANES; lane++) list_init(&hop->lanes[lane].waiting);
     return hop;
 }

@@ -111,7 +111,7 @@ static void room_made(void) {
 
 static void deliver(const struct fragment *fragment) {
     const struct fragment_header *header = &fragment->header;
-    struct link *link = engine_host->link_to(process_of(job.id, header->source));
+    struct link *link = engine_host->link_to(0, process_of(job.id, header->source));
     struct connection *connection = link->state;
     if (link->transport != &router_transport || link->failed ||
         !reassembly_take_fragment(&connection->in, link, fragment->body, fragment->bytes))
@@ -149,7 +149,8 @@ void router_finish(void) {
 }
 
 /* Packets that are posted after the last rank has finished have nobody to go to. */
-static bool busy(void) {
+static bool busy(int endpoint) {
+    (void)endpoint;
     return finishing || relay_busy();
 }
 

@@ -11,7 +11,7 @@ enum { CELLS_AHEAD = 6 };
 
 static struct shm_connection *connection_from(struct shm_endpoint *endpoint, int local_rank) {
     if (!endpoint->connections[local_rank])
-        shm_host->link_at(endpoint->number, process_of(job.id, segment_entry(local_rank)->rank));
+        shm_host->link_to(endpoint->number, process_of(job.id, segment_entry(local_rank)->rank));
     return endpoint->connections[local_rank];
 }
 

@@ -11,7 +11,7 @@
 const struct transport_host *shm_host;
 struct shm_endpoint shm_endpoints[ENDPOINTS];
 
-void shm_open_endpoint(int number) {
+static void open_endpoint(int number) {
     struct shm_endpoint *endpoint = &shm_endpoints[number];
     endpoint->connections =
         must_have(allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks"));
@@ -47,7 +47,7 @@ static bool attach(struct link *link) {
     return true;
 }
 
-bool shm_busy(int number) {
+static bool busy(int number) {
     return !list_empty(&shm_endpoints[number].blocked);
 }
 
@@ -105,6 +105,9 @@ const struct transport shm_transport = {.name = "shm",
                                         .release_region = release_region,
                                         .start_rdma = copy_across,
                                         .open = open_transport,
+                                        .open_endpoint = open_endpoint,
                                         .attach = attach,
                                         .post = shm_post,
+                                        .poll = shm_poll,
+                                        .busy = busy,
                                         .close = close_transport};

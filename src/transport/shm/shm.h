@@ -5,7 +5,5 @@
 
 extern const struct transport shm_transport;
 
-/* It serves every endpoint, so these take the place of its `poll` and `busy`. */
-void shm_open_endpoint(int endpoint);
+/* Its `poll`, which every poll of the engine begins with. */
 bool shm_poll(int endpoint);
-bool shm_busy(int endpoint);

@@ -128,7 +128,7 @@ bool shm_post(struct link *link, struct packet *packet) {
         link->ring = NULL; /* The short cut would overtake the queue. */
         if (list_empty(&connection->blocked))
             list_append(&shm_endpoints[link->endpoint].blocked, &connection->blocked);
-        shm_host->needs_polling_at(link->endpoint);
+        shm_host->needs_polling(link->endpoint);
     }
     list_append(&connection->queue, &packet->queue);
     return false;

@@ -68,7 +68,8 @@ bool accept_evict(void) {
 /* NULL if no such process may connect. */
 static const uint8_t *key_for(const struct handshake_message *message) {
     int rank = process_rank(message->client);
-    if (process_is_foreign(message->client)) return keys_find((uint32_t)message->key_number);
+    if (message->endpoint >= (process_is_foreign(message->client) ? 1 : ENDPOINTS)) return NULL;
+    if (process_is_foreign(message->client)) return keys_find(message->key_number);
     return rank >= 0 && rank < job.size && rank != job.rank ? job.secret : NULL;
 }
 
@@ -91,7 +92,8 @@ static void answer_proof(struct client *client) {
     struct handshake_state *handshake = &client->handshake;
     process_id process = handshake->agreed.client;
     const uint8_t *key = key_for(&handshake->agreed);
-    struct connector_peer *peer = connector_find(process);
+    int endpoint = (int)handshake->agreed.endpoint;
+    struct connector_peer *peer = connector_find(endpoint, process);
     int socket = client->watched.socket;
     if (!key || !handshake_accept(handshake, HANDSHAKE_PROOF, key) ||
         (peer && (peer->socket >= 0 || (peer->dial && handshake->agreed.server < process))) ||
@@ -99,7 +101,7 @@ static void answer_proof(struct client *client) {
         return;
     connector_watch(&client->watched, 0);
     client->watched.socket = -1;
-    connector_announce(peer ? peer : connector_new(process), socket, NULL);
+    connector_announce(peer ? peer : connector_new(endpoint, process), socket, NULL);
 }
 
 static void client_ready(struct watched *watched) {

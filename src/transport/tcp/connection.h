@@ -12,8 +12,30 @@ enum {
     FRAME_ZERO_COPY, /* Never in the stream: a queued packet that zero_copy.h made. */
 };
 
+enum { INBOX_BYTES = 128 << 10, STAGE_BYTES = 128 << 10 };
+
+/* What an endpoint's connections share. */
+struct tcp_endpoint {
+    int number, epoll;
+    struct list connections;
+    size_t watched; /* Connections that are in epoll. */
+    /* The favourite is read at every poll and kept out of epoll, which saves a system call on the
+     * way in and a wake-up on the way out (pingpong-8B). */
+    struct connection *favourite, *last_read;
+    int streak;
+    int64_t next_look;
+
+    struct list unflushed;
+    size_t queued_packets;
+    bool gathering; /* Posts wait for tcp_flush. */
+    struct zero_copy_pool *zero_copies;
+
+    char inbox[INBOX_BYTES], stage[STAGE_BYTES];
+};
+
 struct connection {
     struct link *link;
+    struct tcp_endpoint *tcp;
     enum { UNUSED, DIALLING, OPEN, CLOSED } state;
     int socket;
     uint32_t events; /* What epoll watches it for. */
@@ -63,11 +85,9 @@ void connection_free(struct connection *connection);
 
 bool tcp_post(struct link *link, struct packet *packet);
 void tcp_send_receipt(struct connection *connection);
-bool tcp_busy(void);
 
-/* Between these, posts are gathered. The second writes them, and is true if anything moved. */
-void tcp_gather_posts(void);
-bool tcp_flush(void);
+/* Writes what has been gathered. True if anything moved. */
+bool tcp_flush(struct tcp_endpoint *tcp);
 
 /* Has the next tcp_flush write the queue, or drop it if the connection is closed. */
 void tcp_flush_later(struct connection *connection);

@@ -13,26 +13,33 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-atomic_bool connector_has_events;
+atomic_bool connector_has_events[ENDPOINTS];
 pthread_mutex_t connector_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static struct list peers = LIST_INIT(peers), events = LIST_INIT(events);
+static struct list peers = LIST_INIT(peers);
 static struct {
     pthread_t thread;
-    int epoll, event_signal;
+    int epoll;
+    struct list events[ENDPOINTS];
+    int event_signals[ENDPOINTS]; /* -1 until the endpoint is opened. */
     struct watched timer;
     void *peer_tree;
     bool ticking, stopping;
     int64_t next_check;
 } connector;
 
-struct connector_peer *connector_find(process_id process) {
-    return tree_find(&connector.peer_tree, process);
+/* No job has 2^28 ranks. */
+static uint64_t key_of(int endpoint, process_id process) {
+    return process ^ (uint64_t)endpoint << 28;
 }
 
-struct connector_peer *connector_new(process_id process) {
+struct connector_peer *connector_find(int endpoint, process_id process) {
+    return tree_find(&connector.peer_tree, key_of(endpoint, process));
+}
+
+struct connector_peer *connector_new(int endpoint, process_id process) {
     struct connector_peer *peer = must_have(allocate(1, sizeof *peer, "connections"));
-    *peer = (struct connector_peer){.process = process, .socket = -1};
+    *peer = (struct connector_peer){key_of(endpoint, process), endpoint, process, .socket = -1};
     list_init(&peer->event);
     list_append(&peers, &peer->all);
     if (!tsearch(peer, &connector.peer_tree, tree_compare)) fatal("no memory for connections");
@@ -54,23 +61,31 @@ void connector_announce(struct connector_peer *peer, int socket, char *failure) 
     free(peer->failure);
     peer->socket = socket;
     peer->failure = failure;
-    if (list_empty(&peer->event)) list_append(&events, &peer->event);
-    connector_has_events = true;
-    eventfd_write(connector.event_signal, 1);
+    if (list_empty(&peer->event)) list_append(&connector.events[peer->endpoint], &peer->event);
+    connector_has_events[peer->endpoint] = true;
+    eventfd_write(connector.event_signals[peer->endpoint], 1);
 }
 
-bool connector_take_event(struct connector_event *event) {
+int connector_open_endpoint(int endpoint) {
     pthread_mutex_lock(&connector_mutex);
-    bool any = !list_empty(&events);
+    int signal = connector.event_signals[endpoint] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    pthread_mutex_unlock(&connector_mutex);
+    return signal;
+}
+
+bool connector_take_event(int endpoint, struct connector_event *event) {
+    pthread_mutex_lock(&connector_mutex);
+    const struct list *events = &connector.events[endpoint];
+    bool any = !list_empty(events);
     if (any) {
-        struct connector_peer *peer = CONTAINER_OF(events.next, struct connector_peer, event);
+        struct connector_peer *peer = CONTAINER_OF(events->next, struct connector_peer, event);
         *event = (struct connector_event){peer->process, peer->socket, peer->failure};
         peer->failure = NULL;
         list_remove(&peer->event);
         if (peer->socket < 0) forget(peer);
     } else {
-        connector_has_events = false;
-        eventfd_read(connector.event_signal, &(eventfd_t){0});
+        connector_has_events[endpoint] = false;
+        eventfd_read(connector.event_signals[endpoint], &(eventfd_t){0});
     }
     pthread_mutex_unlock(&connector_mutex);
     return any;
@@ -141,11 +156,14 @@ static void *run(void *unused) {
     return unused;
 }
 
-int connector_start(int *descriptor) {
+int connector_start(void) {
+    for (int endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
+        list_init(&connector.events[endpoint]);
+        connector.event_signals[endpoint] = -1;
+    }
     connector.epoll = epoll_create1(EPOLL_CLOEXEC);
-    connector.event_signal = *descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     connector.timer = (struct watched){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), tick};
-    if (connector.epoll < 0 || connector.event_signal < 0 || connector.timer.socket < 0)
+    if (connector.epoll < 0 || connector.timer.socket < 0)
         return FAIL(SL_ERR_OTHER, "cannot start TCP: %s; check `ulimit -n`", strerror(errno));
     connector_watch(&connector.timer, EPOLLIN);
     set_timer((int64_t)socket_check_seconds() * SECOND);
@@ -163,21 +181,22 @@ void connector_stop(void) {
     accept_close();
     keys_close();
     connector_discard(&connector.timer);
-    close(connector.event_signal);
+    for (int endpoint = 0; endpoint < ENDPOINTS; endpoint++)
+        if (connector.event_signals[endpoint] >= 0) close(connector.event_signals[endpoint]);
     close(connector.epoll);
     memset(&connector, 0, sizeof connector);
-    connector_has_events = false;
 }
 
-void connector_dial(const struct contact *contact) {
+void connector_dial(int endpoint, const struct contact *contact) {
     pthread_mutex_lock(&connector_mutex);
-    if (!connector_find(contact->process)) dial_begin(connector_new(contact->process), contact);
+    if (!connector_find(endpoint, contact->process))
+        dial_begin(connector_new(endpoint, contact->process), contact);
     pthread_mutex_unlock(&connector_mutex);
 }
 
-void connector_disconnect(process_id process) {
+void connector_disconnect(int endpoint, process_id process) {
     pthread_mutex_lock(&connector_mutex);
-    struct connector_peer *peer = connector_find(process);
+    struct connector_peer *peer = connector_find(endpoint, process);
     if (peer) forget(peer);
     pthread_mutex_unlock(&connector_mutex);
 }

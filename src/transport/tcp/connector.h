@@ -1,6 +1,7 @@
 /* The connector is a thread that makes and accepts connections, and watches that their hosts still
  * answer. So none of that waits for a program that computes, and unproven clients never reach a
- * poll. It hands each proven connection to the engine's side, which calls these under its lock. */
+ * poll. It hands each proven connection to the engine's side, which calls these under an endpoint's
+ * lock. */
 #pragma once
 
 #include "base/clock.h"
@@ -8,17 +9,19 @@
 
 #include <stdatomic.h>
 
-/* Gives a descriptor that is readable while there are events. */
-int connector_start(int *descriptor);
+int connector_start(void);
+
+/* Gives a descriptor that is readable while the endpoint has events, or -1. */
+int connector_open_endpoint(int endpoint);
 
 /* Closes every socket, also those handed over. */
 void connector_stop(void);
 
 /* An event for the process will follow, unless it has come already. */
-void connector_dial(const struct contact *contact);
+void connector_dial(int endpoint, const struct contact *contact);
 
 /* Closes the connection to a process, or stops dialling it. */
-void connector_disconnect(process_id process);
+void connector_disconnect(int endpoint, process_id process);
 
 struct connector_event {
     process_id process;
@@ -26,7 +29,7 @@ struct connector_event {
     char *failure; /* In that case, what was tried. The taker frees it. */
 };
 
-extern INTERNAL atomic_bool connector_has_events;
+extern INTERNAL atomic_bool connector_has_events[ENDPOINTS];
 
 /* False if there is none. */
-bool connector_take_event(struct connector_event *event);
+bool connector_take_event(int endpoint, struct connector_event *event);

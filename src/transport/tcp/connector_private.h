@@ -8,8 +8,11 @@
 
 extern INTERNAL pthread_mutex_t connector_mutex;
 
-/* A process that is being dialled, or is connected. There is at most one connection to each. */
+/* A process that is being dialled, or is connected. Each endpoint has at most one connection to it.
+ */
 struct connector_peer {
+    uint64_t key;
+    int endpoint;
     process_id process;
     struct dial *dial; /* While it is dialled. */
     int socket;        /* Once it is connected; until then -1. */
@@ -17,8 +20,8 @@ struct connector_peer {
     struct list all, event;
 };
 
-struct connector_peer *connector_find(process_id process);
-struct connector_peer *connector_new(process_id process);
+struct connector_peer *connector_find(int endpoint, process_id process);
+struct connector_peer *connector_new(int endpoint, process_id process);
 
 /* Ends any dialling, and gives the engine's side a connector_event. */
 void connector_announce(struct connector_peer *peer, int socket, char *failure);

@@ -68,6 +68,7 @@ static void start(struct attempt *attempt) {
     }
     socket_prepare(socket);
     handshake_begin(&attempt->handshake, process_of(job.id, job.rank), contact->process);
+    attempt->handshake.agreed.endpoint = (uint32_t)attempt->dial->peer->endpoint;
     attempt->handshake.agreed.key_number = contact->key_number;
     attempt->stage = CONNECTING;
     attempt->since = clock_nanoseconds();

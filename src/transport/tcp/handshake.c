@@ -46,6 +46,7 @@ bool handshake_accept(struct handshake_state *state, enum handshake_step step, c
     struct handshake_message expected = state->agreed;
     if (step == HANDSHAKE_HELLO) {
         expected.client = incoming->client;
+        expected.endpoint = incoming->endpoint;
         expected.key_number = incoming->key_number;
     }
     if (step <= HANDSHAKE_CHALLENGE)

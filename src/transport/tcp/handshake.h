@@ -17,7 +17,8 @@ struct handshake_message {
     char protocol[7];
     uint8_t step;
     process_id client, server;
-    uint64_t key_number;            /* From the server's contact. */
+    uint32_t endpoint;
+    uint32_t key_number;            /* From the server's contact. */
     uint8_t nonces[2][NONCE_BYTES]; /* By the step that brings each. */
     uint8_t signature[SIGNATURE_BYTES];
 };

@@ -1,5 +1,5 @@
 /* The receiving half of the TCP transport. Headers and short payloads pass through one buffer that
- * all connections share. The rest of a long payload goes straight to its place. */
+ * an endpoint's connections share. The rest of a long payload goes straight to its place. */
 #include "transport/tcp/zero_copy.h"
 
 #include <errno.h>
@@ -9,12 +9,9 @@ enum {
     /* Whatever payload lies in this much is copied twice, which costs no more than a further
      * system call would (pingpong-32K). */
     READ_AHEAD = 48 << 10,
-    INBOX_BYTES = 128 << 10,
     /* So that one busy sender cannot keep a poll from returning. */
     READS_PER_POLL = 16,
 };
-
-static _Alignas(CACHE_LINE) char inbox[INBOX_BYTES];
 
 static void answer_if_whole(struct connection *connection) {
     if (UNLIKELY(connection->owes_receipt) && !reassembly_missing(&connection->in))
@@ -45,7 +42,7 @@ static size_t take_some(struct connection *connection, const char *data, size_t 
 }
 
 static void take_inbox(struct connection *connection, size_t available) {
-    const char *data = inbox;
+    const char *data = connection->tcp->inbox;
     for (size_t used = 1; available && used; data += used, available -= used)
         used = take_some(connection, data, available);
     connection->head_bytes = available;
@@ -63,6 +60,7 @@ static struct iovec direct_room(const struct connection *connection) {
 
 /* True if anything happened. Sets `*more` if there may be more to read. */
 static bool read_once(struct connection *connection, bool *more) {
+    char *inbox = connection->tcp->inbox;
     struct iovec direct = direct_room(connection);
     size_t kept = connection->head_bytes;
     size_t staged = reassembly_missing(&connection->in) - direct.iov_len;

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <linux/sockios.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -28,17 +29,8 @@ enum {
 
 const struct transport_host *tcp_host;
 
-static struct list connections = LIST_INIT(connections);
-static struct {
-    bool expects_foreign, serves_own_job;
-    int epoll;
-    size_t watched; /* Connections that are in epoll. */
-    /* The favourite is read at every poll and kept out of epoll, which saves a system call on the
-     * way in and a wake-up on the way out (pingpong-8B). */
-    struct connection *favourite, *last_read;
-    int streak;
-    int64_t next_look;
-} tcp;
+static struct tcp_endpoint *states[ENDPOINTS];
+static bool expects_foreign, serves_own_job;
 
 static const char *describe(const struct connection *connection, char text[PROCESS_TEXT]) {
     const struct contact *contact = connection->foreign.contact;
@@ -65,28 +57,31 @@ void connection_lost(struct connection *connection, const char *cause) {
 }
 
 void connection_watch(struct connection *connection) {
+    struct tcp_endpoint *tcp = connection->tcp;
     uint32_t events = 0;
     if (connection->state == OPEN)
-        events = (connection == tcp.favourite ? 0 : EPOLLIN) | (connection->full ? EPOLLOUT : 0);
+        events = (connection == tcp->favourite ? 0 : EPOLLIN) | (connection->full ? EPOLLOUT : 0);
     if (events == connection->events) return;
     int change = !events ? EPOLL_CTL_DEL : connection->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
     struct epoll_event event = {.events = events, .data.ptr = connection};
-    if (epoll_ctl(tcp.epoll, change, connection->socket, &event))
+    if (epoll_ctl(tcp->epoll, change, connection->socket, &event))
         fatal("cannot watch a connection: %s", strerror(errno));
-    tcp.watched += (size_t)(change == EPOLL_CTL_ADD) - (change == EPOLL_CTL_DEL);
+    tcp->watched += (size_t)(change == EPOLL_CTL_ADD) - (change == EPOLL_CTL_DEL);
     connection->events = events;
 }
 
-static void set_favourite(struct connection *connection) {
-    struct connection *old = tcp.favourite;
-    tcp.favourite = connection;
-    tcp.streak = 0;
+static void set_favourite(struct tcp_endpoint *tcp, struct connection *connection) {
+    struct connection *old = tcp->favourite;
+    tcp->favourite = connection;
+    tcp->streak = 0;
     if (old) connection_watch(old);
     if (connection) connection_watch(connection);
 }
 
 void connection_dial(struct connection *connection) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* Endpoints share the directory. */
     struct contact contact;
+    pthread_mutex_lock(&mutex);
     if (!process_is_foreign(connection->link->process))
         contact_of_rank(process_rank(connection->link->process), &contact);
     else if (connection->foreign.contact)
@@ -94,22 +89,25 @@ void connection_dial(struct connection *connection) {
     else
         fatal("this process was never told how to reach a process of another job");
     contact_choose_addresses(&contact);
+    pthread_mutex_unlock(&mutex);
     connection->state = DIALLING;
     connection->foreign.has_new_contact = false;
-    connector_dial(&contact);
+    connector_dial(connection->tcp->number, &contact);
 }
 
 void connection_close(struct connection *connection) {
+    struct tcp_endpoint *tcp = connection->tcp;
     connection->state = CLOSED;
-    if (connection == tcp.favourite) set_favourite(NULL);
+    if (connection == tcp->favourite) set_favourite(tcp, NULL);
     connection_watch(connection);
-    connector_disconnect(connection->link->process);
+    connector_disconnect(tcp->number, connection->link->process);
     zero_copy_write_off(connection);
     tcp_flush_later(connection);
 }
 
 void connection_free(struct connection *connection) {
-    if (connection == tcp.last_read) tcp.last_read = NULL;
+    struct tcp_endpoint *tcp = connection->tcp;
+    if (connection == tcp->last_read) tcp->last_read = NULL;
     list_remove(&connection->all);
     list_remove(&connection->unflushed);
     list_remove(&connection->foreign.all);
@@ -118,10 +116,10 @@ void connection_free(struct connection *connection) {
     free(connection);
 }
 
-static NOINLINE bool take_events(void) {
+static NOINLINE bool take_events(struct tcp_endpoint *tcp) {
     bool any = false;
-    for (struct connector_event event; connector_take_event(&event); any = true) {
-        struct connection *connection = tcp_host->link_to(event.process)->state;
+    for (struct connector_event event; connector_take_event(tcp->number, &event); any = true) {
+        struct connection *connection = tcp_host->link_to(tcp->number, event.process)->state;
         char name[PROCESS_TEXT];
         if (event.socket >= 0) {
             connection->state = OPEN;
@@ -144,23 +142,24 @@ static NOINLINE bool take_events(void) {
 }
 
 static bool read_and_rank(struct connection *connection) {
+    struct tcp_endpoint *tcp = connection->tcp;
     if (!tcp_read(connection)) return false;
-    tcp.streak = connection == tcp.last_read ? tcp.streak + (tcp.streak < INT32_MAX) : 1;
-    tcp.last_read = connection;
-    if (tcp.streak >= READS_TO_BE_FAVOURITE && connection != tcp.favourite &&
+    tcp->streak = connection == tcp->last_read ? tcp->streak + (tcp->streak < INT32_MAX) : 1;
+    tcp->last_read = connection;
+    if (tcp->streak >= READS_TO_BE_FAVOURITE && connection != tcp->favourite &&
         connection->state == OPEN)
-        set_favourite(connection);
+        set_favourite(tcp, connection);
     return true;
 }
 
-static bool poll_others(void) {
-    if (tcp.favourite) {
+static bool poll_others(struct tcp_endpoint *tcp) {
+    if (tcp->favourite) {
         int64_t now = clock_nanoseconds();
-        if (now < tcp.next_look) return false;
-        tcp.next_look = now + OTHERS_INTERVAL;
+        if (now < tcp->next_look) return false;
+        tcp->next_look = now + OTHERS_INTERVAL;
     }
     struct epoll_event events[EVENTS_PER_POLL];
-    int count = epoll_wait(tcp.epoll, events, EVENTS_PER_POLL, 0);
+    int count = epoll_wait(tcp->epoll, events, EVENTS_PER_POLL, 0);
     bool moved = false;
     for (int index = 0; index < count; index++) {
         struct connection *connection = events[index].data.ptr;
@@ -175,29 +174,36 @@ static bool poll_others(void) {
     return moved;
 }
 
-static bool poll_transport(void) {
-    tcp_gather_posts();
-    bool moved = UNLIKELY(atomic_load_explicit(&connector_has_events, memory_order_relaxed)) &&
-                 take_events();
-    if (tcp.favourite) moved |= read_and_rank(tcp.favourite);
-    if (tcp.watched) moved |= poll_others();
-    return tcp_flush() || moved;
+static bool poll_transport(int endpoint) {
+    struct tcp_endpoint *tcp = states[endpoint];
+    tcp->gathering = true;
+    bool moved =
+        UNLIKELY(atomic_load_explicit(&connector_has_events[endpoint], memory_order_relaxed)) &&
+        take_events(tcp);
+    if (tcp->favourite) moved |= read_and_rank(tcp->favourite);
+    if (tcp->watched) moved |= poll_others(tcp);
+    return tcp_flush(tcp) || moved;
+}
+
+static bool busy(int endpoint) {
+    return states[endpoint]->queued_packets || zero_copy_busy(states[endpoint]);
 }
 
 /* The engine asks before each sleep, and then epoll has to cover every connection. */
-static int descriptor(void) {
-    set_favourite(NULL);
-    return tcp.epoll;
+static int descriptor(int endpoint) {
+    set_favourite(states[endpoint], NULL);
+    return states[endpoint]->epoll;
 }
 
 static bool attach(struct link *link) {
-    if (process_job(link->process) == job.id && !tcp.serves_own_job) return false;
+    if (process_job(link->process) == job.id && !serves_own_job) return false;
     struct connection *connection = must_have(allocate(1, sizeof *connection, "connections"));
     connection->link = link;
+    connection->tcp = states[link->endpoint];
     list_init(&connection->queue);
     list_init(&connection->zero_copies);
     list_init(&connection->unflushed);
-    list_append(&connections, &connection->all);
+    list_append(&connection->tcp->connections, &connection->all);
     list_init(&connection->foreign.all);
     if (process_is_foreign(connection->link->process))
         list_append(&tcp_foreign_peers, &connection->foreign.all);
@@ -207,22 +213,33 @@ static bool attach(struct link *link) {
 }
 
 const struct transport *foreign_network(void) {
-    tcp.expects_foreign = true;
+    expects_foreign = true;
     return tcp_host ? NULL : &tcp_transport;
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
-    tcp.serves_own_job = !tcp.expects_foreign && transport_is_needed("tcp");
-    *used = tcp.serves_own_job || tcp.expects_foreign;
+    serves_own_job = !expects_foreign && transport_is_needed("tcp");
+    *used = serves_own_job || expects_foreign;
     if (!*used) return SL_SUCCESS;
     descriptors_allow_for_peers(job.size);
-    int event, error = connector_start(&event);
+    int error = connector_start();
     if (error) return error;
-    tcp.epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, event, &(struct epoll_event){.events = EPOLLIN}))
-        return FAIL(SL_ERR_OTHER, "no descriptor is free to start TCP with; raise `ulimit -n`");
     tcp_host = host;
-    return tcp.serves_own_job ? contacts_publish() : SL_SUCCESS;
+    return serves_own_job ? contacts_publish() : SL_SUCCESS;
+}
+
+static void open_endpoint(int number) {
+    if (number) descriptors_allow_for_peers(job.size);
+    struct tcp_endpoint *tcp = states[number] =
+        must_have(allocate_bytes(sizeof *tcp, "TCP's buffers"));
+    memset(tcp, 0, offsetof(struct tcp_endpoint, inbox));
+    tcp->number = number;
+    list_init(&tcp->connections);
+    list_init(&tcp->unflushed);
+    tcp->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (epoll_ctl(tcp->epoll, EPOLL_CTL_ADD, connector_open_endpoint(number),
+                  &(struct epoll_event){.events = EPOLLIN}))
+        fatal("no descriptor is free to start TCP with; raise `ulimit -n`");
 }
 
 /* Throws away what has arrived, and waits a little for more. False once the peer has closed. */
@@ -253,22 +270,33 @@ static void await_delivery(int socket) {
     }
 }
 
-static void close_transport(void) {
-    take_events();
-    LIST_FOR_EACH (node, &connections) {
+static void begin_closing_endpoint(struct tcp_endpoint *tcp) {
+    take_events(tcp);
+    LIST_FOR_EACH (node, &tcp->connections) {
         struct connection *connection = CONTAINER_OF(node, struct connection, all);
         if (connection->state == OPEN) say_goodbye(connection->socket);
     }
-    LIST_FOR_EACH (node, &connections) {
+}
+
+static void close_endpoint(struct tcp_endpoint *tcp) {
+    LIST_FOR_EACH (node, &tcp->connections) {
         struct connection *connection = CONTAINER_OF(node, struct connection, all);
         if (connection->state == OPEN) await_delivery(connection->socket);
         connection_free(connection);
     }
+    zero_copy_close(tcp);
+    close(tcp->epoll);
+    states[tcp->number] = NULL;
+    free(tcp);
+}
+
+static void close_transport(void) {
+    for (int number = 0; number < ENDPOINTS; number++)
+        if (states[number]) begin_closing_endpoint(states[number]);
+    for (int number = 0; number < ENDPOINTS; number++)
+        if (states[number]) close_endpoint(states[number]);
     connector_stop();
     contacts_close();
-    zero_copy_close();
-    close(tcp.epoll);
-    memset(&tcp, 0, sizeof tcp);
     tcp_host = NULL;
 }
 
@@ -278,9 +306,10 @@ static const struct transport_facts facts = {
 const struct transport tcp_transport = {.name = "tcp",
                                         .facts = &facts,
                                         .open = open_transport,
+                                        .open_endpoint = open_endpoint,
                                         .attach = attach,
                                         .post = tcp_post,
                                         .poll = poll_transport,
-                                        .busy = tcp_busy,
+                                        .busy = busy,
                                         .descriptor = descriptor,
                                         .close = close_transport};

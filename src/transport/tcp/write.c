@@ -12,7 +12,6 @@
 enum {
     /* Payloads up to this are gathered by copying, and longer ones by the kernel. */
     SHORT_PAYLOAD = 2 << 10,
-    STAGE_BYTES = 128 << 10,
     PIECES_MAX = 64,
     /* Posts that are further apart than this are no burst. */
     BURST_GAP = 3 * MICROSECOND,
@@ -26,20 +25,16 @@ enum {
     COPIES_MAX = 128,
 };
 
-static struct list unflushed = LIST_INIT(unflushed);
-static size_t queued_packets;
-static bool gathering;
-
 /* What one system call will write. */
 struct batch {
     struct iovec pieces[PIECES_MAX];
     size_t count, staged, bytes;
+    char *stage;
 };
 
-static char stage[STAGE_BYTES];
-
-bool tcp_busy(void) {
-    return queued_packets || zero_copy_busy();
+static void batch_begin(struct batch *batch, const struct connection *connection) {
+    batch->count = batch->staged = batch->bytes = 0;
+    batch->stage = connection->tcp->stage;
 }
 
 static void add_piece(struct batch *batch, char *data, size_t bytes) {
@@ -52,7 +47,7 @@ static void add_piece(struct batch *batch, char *data, size_t bytes) {
 }
 
 static char *add_staged(struct batch *batch, size_t bytes) {
-    char *place = stage + batch->staged;
+    char *place = batch->stage + batch->staged;
     add_piece(batch, place, bytes);
     batch->staged += bytes;
     return place;
@@ -115,7 +110,7 @@ static size_t write_zero_copy(struct connection *connection, const struct packet
 static size_t write_packet(struct connection *connection, const struct packet *packet) {
     if (is_zero_copy(packet)) return write_zero_copy(connection, packet);
     struct batch batch;
-    batch.count = batch.staged = batch.bytes = 0;
+    batch_begin(&batch, connection);
     add_packet(&batch, packet);
     return write_batch(connection, &batch);
 }
@@ -133,7 +128,7 @@ static void advance_queue(struct connection *connection, size_t bytes) {
         packet->position += part;
         if (frame_left(packet)) return;
         list_remove(&packet->queue);
-        queued_packets--;
+        connection->tcp->queued_packets--;
         packet->sent(packet);
     }
 }
@@ -155,7 +150,7 @@ static size_t write_some(struct connection *connection) {
     const struct packet *first = packet_at(connection->queue.next);
     if (is_zero_copy(first)) return write_zero_copy(connection, first);
     struct batch batch;
-    batch.count = batch.staged = batch.bytes = 0;
+    batch_begin(&batch, connection);
     LIST_FOR_EACH (node, &connection->queue) {
         const struct packet *packet = packet_at(node);
         if ((packet != first && zero_copy_suits(packet)) || !add_packet(&batch, packet)) break;
@@ -177,24 +172,21 @@ static bool can_write(const struct connection *connection) {
 
 void tcp_flush_later(struct connection *connection) {
     if (can_write(connection) && list_empty(&connection->unflushed))
-        list_append(&unflushed, &connection->unflushed);
+        list_append(&connection->tcp->unflushed, &connection->unflushed);
 }
 
-void tcp_gather_posts(void) {
-    gathering = true;
-}
-
-bool tcp_flush(void) {
+bool tcp_flush(struct tcp_endpoint *tcp) {
     bool moved = false;
     struct list postponed = LIST_INIT(postponed);
-    while (!list_empty(&unflushed)) {
-        struct connection *connection = CONTAINER_OF(unflushed.next, struct connection, unflushed);
+    while (!list_empty(&tcp->unflushed)) {
+        struct connection *connection =
+            CONTAINER_OF(tcp->unflushed.next, struct connection, unflushed);
         list_remove(&connection->unflushed);
         if (!can_write(connection)) continue;
         moved |= write_queue(connection);
         tcp_flush_later(connection);
         /* The next poll may bring the receipt that frees a buffer (stream-64x64K). */
-        bool starved = can_write(connection) && zero_copy_all_out() &&
+        bool starved = can_write(connection) && zero_copy_all_out(tcp) &&
                        zero_copy_suits(packet_at(connection->queue.next));
         if (starved) {
             list_remove(&connection->unflushed);
@@ -202,24 +194,26 @@ bool tcp_flush(void) {
         }
         connection->last_post = connection->burst ? clock_nanoseconds() : 0;
         /* Only now, since most posts that a poll gathers leave with it. */
-        if (connection->full || starved) tcp_host->needs_polling();
+        if (connection->full || starved) tcp_host->needs_polling(tcp->number);
     }
     LIST_FOR_EACH (node, &postponed) {
         list_remove(node);
-        list_append(&unflushed, node);
+        list_append(&tcp->unflushed, node);
     }
-    gathering = false;
+    tcp->gathering = false;
     return moved;
 }
 
 static void enqueue(struct connection *connection, struct packet *packet) {
     list_append(&connection->queue, &packet->queue);
-    queued_packets++;
+    connection->tcp->queued_packets++;
     tcp_flush_later(connection);
-    if (!gathering && burst_habit.open_since && !burst_may_wait())
-        tcp_host->needs_polling_soon();
-    else if (!gathering || !can_write(connection))
-        tcp_host->needs_polling();
+    const struct tcp_endpoint *tcp = connection->tcp;
+    struct burst_habit *habit = &burst_habits[tcp->number];
+    if (!tcp->gathering && habit->open_since && !burst_may_wait(habit))
+        tcp_host->needs_polling_soon(tcp->number);
+    else if (!tcp->gathering || !can_write(connection))
+        tcp_host->needs_polling(tcp->number);
 }
 
 static bool write_now(struct connection *connection, struct packet *packet) {
@@ -231,16 +225,17 @@ static bool write_now(struct connection *connection, struct packet *packet) {
 }
 
 static bool post_short(struct connection *connection, struct packet *packet) {
+    struct burst_habit *habit = &burst_habits[connection->tcp->number];
     int64_t now = clock_nanoseconds();
     connection->burst = now - connection->last_post < BURST_GAP ? connection->burst + 1 : 1;
     connection->last_post = now;
     bool first = list_empty(&connection->queue), is_tail = connection->burst > BURST_SENT_AT_ONCE;
-    if (is_tail || !first) burst_extend(now);
+    if (is_tail || !first) burst_extend(habit, now);
     if (first &&
-        (!is_tail || (connection->burst <= BURST_SENT_AT_ONCE_IF_WARY && !burst_may_wait()))) {
+        (!is_tail || (connection->burst <= BURST_SENT_AT_ONCE_IF_WARY && !burst_may_wait(habit)))) {
         bool done = write_now(connection, packet);
         connection->last_post = clock_nanoseconds();
-        if (is_tail) burst_habit.open_since = connection->last_post;
+        if (is_tail) habit->open_since = connection->last_post;
         return done;
     }
     if (connection->burst <= BURST_BEFORE_COPYING || connection->copies == COPIES_MAX) return false;
@@ -268,7 +263,7 @@ bool tcp_post(struct link *link, struct packet *packet) {
     if (UNLIKELY(connection->state != OPEN)) {
         if (connection->state == CLOSED) return true;
         if (connection->state == UNUSED) connection_dial(connection);
-    } else if (!gathering) {
+    } else if (!connection->tcp->gathering) {
         if (packet->payload.bytes > SHORT_PAYLOAD) return post_long(connection, packet);
         if (post_short(connection, packet)) return true;
     }

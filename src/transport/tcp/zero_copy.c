@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,74 +22,79 @@ enum {
 struct zero_copy {
     struct packet packet;
     struct connection *connection;
+    struct zero_copy_pool *pool;
     struct packet *original; /* NULL if its payload was copied. */
     bool asks_receipt;
     size_t frame_bytes;
     _Alignas(CACHE_LINE) char frame[FRAME_HEAD_MAX + LONGEST_COPY];
 };
 
-static struct {
-    /* A mapping of its own: unmapping leaves pages that the kernel holds as they are. */
-    struct zero_copy *all, *spare[BUFFERS];
+/* A mapping of its own: unmapping leaves pages that the kernel holds as they are. */
+struct zero_copy_pool {
+    struct zero_copy *spare[BUFFERS];
     int spare_count, originals;
-    bool refused; /* By the kernel. Some containers forbid vmsplice. */
     int pipe[2];
     const struct zero_copy *piped; /* Whose next `piped_bytes` are in the pipe. */
     size_t piped_bytes;
     struct copy_costs costs;
-} pool;
+    struct zero_copy all[BUFFERS];
+};
+
+static atomic_bool refused; /* By the kernel. Some containers forbid vmsplice. */
 
 static struct zero_copy *zero_copy_of(const struct packet *packet) {
     return CONTAINER_OF(packet, struct zero_copy, packet);
 }
 
-static bool open_pool(void) {
-    if (pipe2(pool.pipe, O_CLOEXEC | O_NONBLOCK)) return false;
+static struct zero_copy_pool *open_pool(void) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK)) return NULL;
     /* A user who is over the limit on pipes' pages gets two, and then copying is faster. */
-    void *all = fcntl(pool.pipe[0], F_SETPIPE_SZ, PIPE_BYTES) < 0
-                    ? MAP_FAILED
-                    : mmap(NULL, BUFFERS * sizeof(struct zero_copy), PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (all == MAP_FAILED) {
-        close(pool.pipe[0]);
-        close(pool.pipe[1]);
-        return false;
+    struct zero_copy_pool *pool =
+        fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES) < 0
+            ? MAP_FAILED
+            : mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pool == MAP_FAILED) {
+        close(ends[0]);
+        close(ends[1]);
+        return NULL;
     }
-    pool.all = all;
-    for (; pool.spare_count < BUFFERS; pool.spare_count++)
-        pool.spare[pool.spare_count] = &pool.all[pool.spare_count];
-    return true;
+    memcpy(pool->pipe, ends, sizeof ends);
+    for (; pool->spare_count < BUFFERS; pool->spare_count++)
+        pool->spare[pool->spare_count] = &pool->all[pool->spare_count];
+    return pool;
 }
 
 bool zero_copy_suits(const struct packet *packet) {
     size_t bytes = packet->payload.bytes;
-    if (bytes < SHORTEST || pool.refused || packet->position || is_zero_copy(packet)) return false;
+    if (bytes < SHORTEST || refused || packet->position || is_zero_copy(packet)) return false;
     /* An eager message must not wait for a receiver that computes. */
     return bytes <= LONGEST_COPY ||
            (!packet->payload.type && bytes > (size_t)settings.tcp_eager_limit);
 }
 
-bool zero_copy_all_out(void) {
-    return pool.all && !pool.spare_count;
+bool zero_copy_all_out(const struct tcp_endpoint *tcp) {
+    return tcp->zero_copies && !tcp->zero_copies->spare_count;
 }
 
 static void end_zero_copy(struct zero_copy *spliced) {
+    struct zero_copy_pool *pool = spliced->pool;
     struct packet *original = spliced->original;
-    pool.spare[pool.spare_count++] = spliced;
+    pool->spare[pool->spare_count++] = spliced;
     if (!original) return;
-    pool.originals--;
+    pool->originals--;
     original->sent(original);
 }
 
-static void empty_pipe(void) {
-    for (char scrap[4096]; read(pool.pipe[0], scrap, sizeof scrap) > 0;) {
+static void empty_pipe(struct zero_copy_pool *pool) {
+    for (char scrap[4096]; read(pool->pipe[0], scrap, sizeof scrap) > 0;) {
     }
-    pool.piped = NULL;
+    pool->piped = NULL;
 }
 
 static void zero_copy_written(struct packet *packet) {
     struct zero_copy *spliced = zero_copy_of(packet);
-    if (pool.piped == spliced) empty_pipe(); /* The connection broke. */
+    if (spliced->pool->piped == spliced) empty_pipe(spliced->pool); /* The connection broke. */
     if (spliced->connection->state == CLOSED)
         end_zero_copy(spliced);
     else
@@ -100,24 +106,26 @@ static void append_payload(struct zero_copy *spliced, const struct buffer *paylo
     if (payload->type)
         buffer_read(payload, 0, room, payload->bytes);
     else
-        copy_for_peer(&pool.costs, room, payload->base, payload->bytes);
+        copy_for_peer(&spliced->pool->costs, room, payload->base, payload->bytes);
     spliced->frame_bytes += payload->bytes;
 }
 
 struct packet *zero_copy_make(struct connection *connection, struct packet *original,
                               bool *copied) {
-    if (!pool.all) pool.refused = !open_pool();
-    if (!pool.spare_count) return NULL;
-    struct zero_copy *spliced = pool.spare[--pool.spare_count];
+    struct zero_copy_pool *pool = connection->tcp->zero_copies;
+    if (!pool && !(pool = connection->tcp->zero_copies = open_pool())) refused = true;
+    if (!pool || !pool->spare_count) return NULL;
+    struct zero_copy *spliced = pool->spare[--pool->spare_count];
     *copied = original->payload.bytes <= LONGEST_COPY;
     spliced->packet = (struct packet){.payload = original->payload,
                                       .sent = zero_copy_written,
                                       .kind = FRAME_ZERO_COPY,
                                       .header_bytes = original->header_bytes};
     spliced->connection = connection;
+    spliced->pool = pool;
     spliced->original = *copied ? NULL : original;
-    pool.originals += !*copied;
-    spliced->asks_receipt = !*copied || pool.spare_count < FEW_BUFFERS;
+    pool->originals += !*copied;
+    spliced->asks_receipt = !*copied || pool->spare_count < FEW_BUFFERS;
     spliced->frame_bytes = frame_write_head(spliced->frame, original, spliced->asks_receipt);
     if (*copied) append_payload(spliced, &original->payload);
     return &spliced->packet;
@@ -137,16 +145,16 @@ size_t zero_copy_pieces(const struct packet *packet, struct iovec pieces[2]) {
 
 /* splice has no MSG_NOSIGNAL, and the program's own handling of SIGPIPE is not ours to change.
  * Unlike send, it gives way to a pending signal even when it would not block. */
-static ssize_t splice_quietly(int socket) {
+static ssize_t splice_quietly(const struct zero_copy_pool *pool, int socket) {
     sigset_t broken_pipe, before;
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
     ssize_t sent = TEMP_FAILURE_RETRY(
-        splice(pool.pipe[0], NULL, socket, NULL, pool.piped_bytes, SPLICE_F_NONBLOCK));
+        splice(pool->pipe[0], NULL, socket, NULL, pool->piped_bytes, SPLICE_F_NONBLOCK));
     int error = errno;
     /* A break after the first bytes raises the signal and still returns their count. */
-    if (sent != (ssize_t)pool.piped_bytes && !sigismember(&before, SIGPIPE))
+    if (sent != (ssize_t)pool->piped_bytes && !sigismember(&before, SIGPIPE))
         sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = error;
@@ -155,23 +163,24 @@ static ssize_t splice_quietly(int socket) {
 
 bool zero_copy_splice(const struct packet *packet, ssize_t *sent) {
     const struct zero_copy *spliced = zero_copy_of(packet);
-    if (pool.piped != spliced) {
-        if (pool.piped || pool.refused) return false;
+    struct zero_copy_pool *pool = spliced->pool;
+    if (pool->piped != spliced) {
+        if (pool->piped || refused) return false;
         struct iovec pieces[2];
         ssize_t piped =
-            vmsplice(pool.pipe[1], pieces, zero_copy_pieces(packet, pieces), SPLICE_F_NONBLOCK);
-        pool.refused = piped < 0 && errno != EFAULT;
+            vmsplice(pool->pipe[1], pieces, zero_copy_pieces(packet, pieces), SPLICE_F_NONBLOCK);
+        if (piped < 0 && errno != EFAULT) refused = true;
         if (piped < 0) return false;
-        pool.piped = spliced;
-        pool.piped_bytes = (size_t)piped;
+        pool->piped = spliced;
+        pool->piped_bytes = (size_t)piped;
     }
-    *sent = splice_quietly(spliced->connection->socket);
+    *sent = splice_quietly(pool, spliced->connection->socket);
     if (*sent < 0 && (errno == EPERM || errno == ENOSYS || errno == EINVAL)) {
-        pool.refused = true;
-        empty_pipe();
+        refused = true;
+        empty_pipe(pool);
         return false;
     }
-    if (*sent > 0 && !(pool.piped_bytes -= (size_t)*sent)) pool.piped = NULL;
+    if (*sent > 0 && !(pool->piped_bytes -= (size_t)*sent)) pool->piped = NULL;
     return true;
 }
 
@@ -192,15 +201,13 @@ void zero_copy_write_off(struct connection *connection) {
     }
 }
 
-bool zero_copy_busy(void) {
-    return pool.originals;
+bool zero_copy_busy(const struct tcp_endpoint *tcp) {
+    return tcp->zero_copies && tcp->zero_copies->originals;
 }
 
-void zero_copy_close(void) {
-    if (pool.all) {
-        munmap(pool.all, BUFFERS * sizeof(struct zero_copy));
-        close(pool.pipe[0]);
-        close(pool.pipe[1]);
-    }
-    memset(&pool, 0, sizeof pool);
+void zero_copy_close(struct tcp_endpoint *tcp) {
+    if (!tcp->zero_copies) return;
+    close(tcp->zero_copies->pipe[0]);
+    close(tcp->zero_copies->pipe[1]);
+    munmap(tcp->zero_copies, sizeof *tcp->zero_copies);
 }

@@ -16,7 +16,7 @@ bool zero_copy_suits(const struct packet *packet);
  * original is done with. Otherwise its `sent` is called when the receipt comes. */
 struct packet *zero_copy_make(struct connection *connection, struct packet *original, bool *copied);
 
-bool zero_copy_all_out(void);
+bool zero_copy_all_out(const struct tcp_endpoint *tcp);
 
 static inline bool is_zero_copy(const struct packet *packet) {
     return packet->kind == FRAME_ZERO_COPY;
@@ -35,6 +35,6 @@ bool zero_copy_take_receipt(struct connection *connection);
 void zero_copy_write_off(struct connection *connection);
 
 /* Whether a packet waits for its receipt. */
-bool zero_copy_busy(void);
+bool zero_copy_busy(const struct tcp_endpoint *tcp);
 
-void zero_copy_close(void);
+void zero_copy_close(struct tcp_endpoint *tcp);

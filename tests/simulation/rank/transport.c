@@ -56,7 +56,7 @@ static bool post(struct link *link, struct packet *packet) {
     int to = process_rank(link->process);
     if (list_empty(&queues[to]) && world_roll(8) && push(to, packet)) return true;
     list_append(&queues[to], &packet->queue);
-    host->needs_polling();
+    host->needs_polling(0);
     return false;
 }
 
@@ -73,7 +73,7 @@ static bool flush(int to) {
 }
 
 static void hand_over(int from, const struct fragment *fragment) {
-    struct link *link = host->link_to(process_of(job.id, from));
+    struct link *link = host->link_to(0, process_of(job.id, from));
     if (!reassembly_take_fragment(&arriving[from], link, fragment->data, fragment->bytes))
         link_fail(host, link, "rank %d: " FRAME_MALFORMED_TEXT, from);
 }
@@ -117,7 +117,7 @@ static enum rdma_status start_rdma(struct link *link, struct rdma *rdma) {
     if (!world_roll(12)) return RDMA_REFUSED;
     rdma->position = (size_t)(world.now + world_roll(2 * world.latency));
     list_append(&operations, &rdma->queue);
-    host->needs_polling();
+    host->needs_polling(0);
     return RDMA_STARTED;
 }
 
@@ -156,7 +156,8 @@ static bool complete_operations(void) {
     return moved;
 }
 
-static bool poll_transport(void) {
+static bool poll_transport(int endpoint) {
+    (void)endpoint;
     fibre_yield();
     bool moved = complete_operations();
     for (int i = 0, start = world_roll(job.size); i < job.size; i++) {
@@ -166,7 +167,8 @@ static bool poll_transport(void) {
     return moved;
 }
 
-static bool busy(void) {
+static bool busy(int endpoint) {
+    (void)endpoint;
     for (int to = 0; to < job.size; to++)
         if (!list_empty(&queues[to])) return true;
     return !list_empty(&operations);
@@ -196,7 +198,8 @@ static void *watch(void *unused) {
     return unused;
 }
 
-static int descriptor(void) {
+static int descriptor(int endpoint) {
+    (void)endpoint;
     armed = true;
     return -1;
 }

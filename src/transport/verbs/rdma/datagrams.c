@@ -179,7 +179,7 @@ static void take_datagram(const struct datagram *datagram) {
         datagram->to != process_of(job.id, job.rank))
         return;
     int rank = process_rank(datagram->from);
-    if (!verbs.by_rank[rank]) verbs.host->link_to(datagram->from);
+    if (!verbs.by_rank[rank]) verbs.host->link_to(0, datagram->from);
     struct connection *connection = verbs.by_rank[rank];
     if (!connection) fatal("rank %d uses verbs for this rank, which does not for it", rank);
     if (datagram->state == CONNECTION_CLOSED ||

@@ -113,6 +113,6 @@ enum rdma_status rdma_start(struct link *link, struct rdma *rdma) {
     list_append(&connection->rdma.waiting, &rdma->queue);
     verbs.rdma_unfinished++;
     if (connection->state != CONNECTION_OPEN || !rdma_push(connection)) send_when_able(connection);
-    verbs.host->needs_polling();
+    verbs.host->needs_polling(0);
     return RDMA_STARTED;
 }

@@ -92,25 +92,28 @@ static bool take_completions(void) {
     return count;
 }
 
-static bool busy(void) {
+static bool busy(int endpoint) {
+    (void)endpoint;
     return verbs.rdma_unfinished || !list_empty(&verbs.pending);
 }
 
-static bool poll_transport(void) {
+static bool poll_transport(int endpoint) {
+    (void)endpoint;
     /* A packet from a ring is answered first. Its completion can wait for the next poll. */
     static bool put_off;
     bool moved = receive_from_rings();
     put_off = moved && !put_off;
     if (!put_off) moved |= take_completions();
     if (UNLIKELY(!list_empty(&verbs.calling))) moved |= datagrams_send_due();
-    if (!moved || !busy()) return moved;
+    if (!moved || !busy(0)) return moved;
     send_pending();
-    if (busy() && !verbs.closing) verbs.host->needs_polling();
+    if (busy(0) && !verbs.closing) verbs.host->needs_polling(0);
     return true;
 }
 
 /* The caller polls once more before it sleeps, which finds what came before this. */
-static int descriptor(void) {
+static int descriptor(int endpoint) {
+    (void)endpoint;
     struct ibv_cq *queue;
     for (void *context; !ibv.get_cq_event(verbs.events, &queue, &context);)
         ibv.ack_cq_events(queue, 1);
@@ -245,10 +248,10 @@ static void begin_closing(void) {
 
 static void close_transport(void) {
     verbs.closing = true;
-    poll_transport();
+    poll_transport(0);
     while (say_goodbyes()) {
-        struct pollfd wait = {.fd = descriptor(), .events = POLLIN};
-        if (!poll_transport()) poll(&wait, 1, -1);
+        struct pollfd wait = {.fd = descriptor(0), .events = POLLIN};
+        if (!poll_transport(0)) poll(&wait, 1, -1);
     }
     release_all();
 }
