@@ -20,11 +20,6 @@ void bytes_append(struct bytes *bytes, const void *data, size_t length) {
     bytes->length += length;
 }
 
-void bytes_drop_front(struct bytes *bytes, size_t length) {
-    bytes->length -= length;
-    if (length && bytes->length) memmove(bytes->data, bytes->data + length, bytes->length);
-}
-
 void bytes_free(struct bytes *bytes) {
     free(bytes->data);
     *bytes = (struct bytes){0};

@@ -11,5 +11,4 @@ struct bytes {
 /* Returns room for `more` bytes after the present ones, without counting them in. */
 char *bytes_reserve(struct bytes *bytes, size_t more);
 void bytes_append(struct bytes *bytes, const void *data, size_t length);
-void bytes_drop_front(struct bytes *bytes, size_t length);
 void bytes_free(struct bytes *bytes);

@@ -100,7 +100,7 @@ static int take_pair(void *context, const char *section, const char *name, const
     return true;
 }
 
-int ini_read_with_flags(const char *path, ini_taker *take, ini_taker *take_flags, void *context) {
+int ini_read(const char *path, ini_taker *take, ini_taker *take_flags, void *context) {
     struct reading reading = {
         .section = "", .take = take, .take_flags = take_flags, .context = context};
     int error = lines_open(&reading.lines, path, FILE_MAX_MEBIBYTES);
@@ -109,8 +109,4 @@ int ini_read_with_flags(const char *path, ini_taker *take, ini_taker *take_flags
     lines_close(&reading.lines);
     if (!bad_line) return reading.status;
     return FAIL(SL_ERR_ARG, "%s:%d: expected 'name = value'", path, bad_line);
-}
-
-int ini_read(const char *path, ini_taker *take, void *context) {
-    return ini_read_with_flags(path, take, NULL, context);
 }

@@ -9,8 +9,6 @@ struct ini_pair {
 
 typedef int ini_taker(void *context, const struct ini_pair *pair);
 
-/* Stops at the first error that `take` returns. */
-int ini_read(const char *path, ini_taker *take, void *context);
-
-/* The same, but a line that starts with a dash goes whole to `take_flags`, as a pair's value. */
-int ini_read_with_flags(const char *path, ini_taker *take, ini_taker *take_flags, void *context);
+/* Stops at the first error that a taker returns. A line that starts with a dash goes whole to
+ * `take_flags`, unless that is NULL, as a pair's value. */
+int ini_read(const char *path, ini_taker *take, ini_taker *take_flags, void *context);

@@ -41,7 +41,7 @@ void settings_warn(void);
 void settings_unload(void);
 
 /* Whether the SUBSET with this name takes in the choice. */
-bool settings_subset_has(const char *setting, const char *choice);
+bool settings_subset_has(const char *subset, const char *choice);
 
 /* Whether the user allows a transport, such as "shm" or "tcp". "fabric" has to be asked for, and is
  * then the only network. */
@@ -50,18 +50,8 @@ bool settings_allow_transport(const char *name);
 /* Whether it is the setting `transports` that rules one out. */
 bool settings_leave_out_transport(const char *name);
 
-/* For a launcher: call the first for each `--mca NAME VALUE`, and then the second in place of
- * settings_load and settings_warn. Both leave SLUICE_JOB_* variables in this process's environment;
- * ranks need those, with every other SLUICE_* and OMPI_MCA_* variable. */
+/* As `--mca NAME VALUE`. It leaves a variable in this process's environment, for settings_load. */
 int settings_give_option(const char *name, const char *value);
-int settings_load_for_launcher(void);
-
-/* Likewise for each `--tune FILES`. */
-int settings_give_tune_files(const char *files);
-
-/* The NAME or NAME=VALUE of each -x in the files, which only a launcher can act on. Start from
- * NULL; NULL follows the last. The strongest comes last. */
-const char *settings_next_variable(const char *previous);
 
 /* Listing the settings. */
 

@@ -1,17 +1,12 @@
 /* A process with no launcher is a job of one. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "boot/method.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/utsname.h>
-
-static void *own_record;
-static size_t own_record_bytes;
 
 int boot_make_identity(uint32_t *id, uint8_t secret[JOB_SECRET_BYTES]) {
     do {
@@ -37,31 +32,9 @@ static int join(void) {
     return error ? error : boot_set_layout(1, &(const char *){system.nodename}, NULL);
 }
 
-static void leave(void) {
-    free(own_record);
-    own_record = NULL;
-}
-
-static void end_job(int code) {
-    (void)code;
-}
-
-static int exchange(const void *record, size_t bytes) {
-    own_record = allocate_bytes(bytes, "addresses");
-    if (!own_record) return SL_ERR_NO_MEM;
-    if (bytes) memcpy(own_record, record, bytes);
-    own_record_bytes = bytes;
+static int exchange(const void *record, size_t bytes, struct bytes *records) {
+    bytes_append(records, record, bytes);
     return SL_SUCCESS;
 }
 
-static const void *host_record(int host, size_t *bytes) {
-    (void)host;
-    *bytes = own_record_bytes;
-    return own_record;
-}
-
-const struct boot_method boot_alone = {.join = join,
-                                       .leave = leave,
-                                       .end_job = end_job,
-                                       .exchange = exchange,
-                                       .host_record = host_record};
+const struct boot_method boot_alone = {.join = join, .exchange = exchange};

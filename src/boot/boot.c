@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/parts.h"
 #include "boot/method.h"
-#include "boot/pmi/pmi.h"
 #include "boot/protocol.h"
 
 #include <inttypes.h>
@@ -19,7 +18,7 @@ static const struct boot_method *const methods[] = {&boot_by_mpirun, &boot_by_pm
 static const struct boot_method *method; /* NULL outside a job. */
 
 static struct place { int host, local_rank; } * places; /* By rank; NULL when there is one host. */
-static char **names;
+static struct bytes *records;                           /* By host. */
 
 /* A digest of the variables by which launchers address a rank. A process that has joined leaves
  * it in the environment, so its children can tell inherited variables from a new launcher's. */
@@ -82,12 +81,16 @@ int boot_join(void) {
 
 void boot_leave(void) {
     if (!method) return;
-    method->leave();
+    if (method->leave) method->leave();
     method = NULL;
-    for (int host = 0; host < job.host_count; host++) free(names[host]);
-    free(names);
+    for (int host = 0; host < job.host_count; host++) {
+        free(job.host_names[host]);
+        bytes_free(&records[host]);
+    }
+    free(job.host_names);
+    free(records);
     free(places);
-    names = NULL;
+    job.host_names = NULL;
     places = NULL;
     close(job.segment_fd);
     job.segment_fd = -1;
@@ -95,7 +98,7 @@ void boot_leave(void) {
 
 void boot_abort(int code) {
     fflush(NULL);
-    if (method) method->end_job(code);
+    if (method && method->end_job) method->end_job(code);
     _exit(boot_abort_status(code));
 }
 
@@ -115,8 +118,9 @@ static int place_ranks(const int *host_of_rank) {
 int boot_set_layout(int host_count, const char *const *host_names, const int *host_of_rank) {
     job.host_count = host_count;
     job.local_size = job.size;
-    names = allocate((size_t)host_count, sizeof *names, "host names");
-    if (!names || (host_count > 1 && place_ranks(host_of_rank))) return SL_ERR_NO_MEM;
+    char **names = job.host_names = allocate((size_t)host_count, sizeof *names, "host names");
+    records = allocate((size_t)host_count, sizeof *records, "hosts' addresses");
+    if (!names || !records || (host_count > 1 && place_ranks(host_of_rank))) return SL_ERR_NO_MEM;
     for (int host = 0; host < host_count; host++)
         if (!(names[host] = strdup(host_names[host])))
             return FAIL(SL_ERR_NO_MEM, "no memory for the names of %d hosts", host_count);
@@ -153,17 +157,16 @@ int boot_local_rank_of(int rank) {
 }
 
 const char *boot_host_name(int host) {
-    return names[host];
-}
-
-const char *const *boot_host_names(void) {
-    return (const char *const *)names;
+    return job.host_names[host];
 }
 
 int boot_exchange(const void *record, size_t bytes) {
-    return method->exchange(record, bytes);
+    return method->exchange(record, bytes, records);
 }
 
-const void *boot_host_record(int host, size_t *bytes) {
-    return method->host_record(host, bytes);
+struct reader boot_host_record(int host) {
+    struct bytes *record = &records[host];
+    bool failed = !record->length && method->fetch_record && method->fetch_record(host, record);
+    if (failed) bytes_free(record);
+    return (struct reader){record->data, record->length, failed};
 }

@@ -1,8 +1,8 @@
 /* Finding the job that this process belongs to, whoever started it. */
 #pragma once
 
-#include "base/compiler.h"
 #include "boot/process.h"
+#include "boot/wire.h"
 
 enum { JOB_SECRET_BYTES = 32 };
 
@@ -10,7 +10,8 @@ enum { JOB_SECRET_BYTES = 32 };
 struct job {
     uint32_t id; /* Random, never 0, and the same on all ranks. */
     int rank, size;
-    int host, host_count;       /* Hosts are numbered from 0 in order of their lowest rank. */
+    int host, host_count; /* Hosts are numbered from 0 in order of their lowest rank. */
+    char **host_names;
     int local_rank, local_size; /* On this host, in rank order. */
     int appnum, universe_size;
     int program_size; /* The ranks with this appnum, or 0 if the launcher does not say. */
@@ -43,12 +44,11 @@ _Noreturn void boot_abort(int code);
 int boot_host_of(int rank);
 int boot_local_rank_of(int rank);
 const char *boot_host_name(int host);
-const char *const *boot_host_names(void);
 
-/* Every rank calls this once, or none does. Local rank 0 gives its host's record, the others give
- * NULL. Returns when all hosts have given theirs. */
+/* Every rank calls this once, or none does. Local rank 0 gives its host's record, which is not
+ * empty, and the others give NULL. Returns when all hosts have given theirs. */
 int boot_exchange(const void *record, size_t bytes);
 
-/* A host's record, after boot_exchange and until boot_leave; NULL, with the cause recorded, if it
- * cannot be had. Never waits for another rank. */
-const void *boot_host_record(int host, size_t *bytes);
+/* A host's record, after boot_exchange and until boot_leave. The reader has failed, with the cause
+ * recorded, if it cannot be had. Never waits for another rank. */
+struct reader boot_host_record(int host);

@@ -11,15 +11,15 @@ struct boot_method {
     /* Sets the id, rank, size, appnum, universe_size, host_processors, segment_fd and secret of
      * `job`, and calls boot_set_layout for the rest. */
     int (*join)(void);
-    /* As the boot_ functions of the same names. `end_job` returns once the launcher has been
-     * told; it is called only after `join` has succeeded. */
+    /* As boot_exchange. It fills `records`, by host, or leaves each to `fetch_record`. */
+    int (*exchange)(const void *record, size_t bytes, struct bytes *records);
+    /* The rest may be NULL. `end_job` returns once the launcher has been told. */
+    int (*fetch_record)(int host, struct bytes *record);
     void (*leave)(void);
     void (*end_job)(int code);
-    int (*exchange)(const void *record, size_t bytes);
-    const void *(*host_record)(int host, size_t *bytes);
 };
 
-extern const struct boot_method boot_by_mpirun, boot_alone;
+extern const struct boot_method boot_by_mpirun, boot_by_pmi, boot_alone;
 
 /* Copies the layout and derives job.host, host_count, local_rank and local_size from it. job.rank
  * and job.size must be set. With one host, `host_of_rank` may be NULL. */
@@ -27,9 +27,6 @@ int boot_set_layout(int host_count, const char *const *host_names, const int *ho
 
 /* The same from a message: the host count, each name, and with several hosts each rank's host. */
 int boot_read_layout(struct reader *reader);
-
-/* The smaller of `count` and this process's CPU quota. */
-int boot_processors_within_quota(int count);
 
 /* The processors that this process may use, after its affinity and its cgroup's quota. */
 int boot_usable_processors(void);

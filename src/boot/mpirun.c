@@ -1,10 +1,8 @@
 /* Joining a job that Sluice's mpirun started. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "boot/ledger.h"
 #include "boot/method.h"
 #include "boot/protocol.h"
-#include "boot/wire.h"
 #include "os/socket.h"
 
 #include <errno.h>
@@ -16,11 +14,6 @@
 #include <unistd.h>
 
 static int launcher = -1;
-static struct bytes records_message;
-static struct record {
-    const void *data;
-    size_t bytes;
-} * records;
 
 socklen_t launcher_address(const char *name, struct sockaddr_un *address) {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -137,9 +130,6 @@ void boot_hand_in_ledger(const void *ledger, size_t bytes) {
 static void leave(void) {
     tell(RANK_LEAVE, NULL, 0);
     disconnect();
-    bytes_free(&records_message);
-    free(records);
-    records = NULL;
 }
 
 /* Stays until mpirun hangs up, so that no other rank can see this one go and be blamed first. */
@@ -147,20 +137,17 @@ static void end_job(int code) {
     if (!tell(RANK_ABORT, &code, sizeof code)) receive(&code, sizeof code);
 }
 
-static int exchange(const void *record, size_t bytes) {
-    int error = ask(RANK_EXCHANGE, record, record ? bytes : 0, RANK_RECORDS, &records_message);
-    if (error) return error;
-    records = allocate((size_t)job.host_count, sizeof *records, "hosts' addresses");
-    if (!records) return SL_ERR_NO_MEM;
-    struct reader reader = {records_message.data, records_message.length, false};
-    for (int host = 0; host < job.host_count; host++)
-        records[host].data = get_block(&reader, &records[host].bytes);
-    return reader.failed ? FAIL(SL_ERR_INTERN, "the hosts' addresses are damaged") : SL_SUCCESS;
+static int exchange(const void *record, size_t bytes, struct bytes *records) {
+    struct bytes answer = {0};
+    int error = ask(RANK_EXCHANGE, record, record ? bytes : 0, RANK_RECORDS, &answer);
+    struct reader reader = {answer.data, answer.length, false};
+    for (int host = 0; host < job.host_count; host++) {
+        record = get_block(&reader, &bytes);
+        bytes_append(&records[host], record, bytes);
+    }
+    bytes_free(&answer);
+    if (error || !reader.failed) return error;
+    return FAIL(SL_ERR_INTERN, "the hosts' addresses are damaged");
 }
 
-static const void *host_record(int host, size_t *bytes) {
-    *bytes = records[host].bytes;
-    return records[host].data;
-}
-
-const struct boot_method boot_by_mpirun = {offered, join, leave, end_job, exchange, host_record};
+const struct boot_method boot_by_mpirun = {offered, join, exchange, NULL, leave, end_job};

@@ -5,12 +5,8 @@
 
 #include <sched.h>
 
-int boot_processors_within_quota(int count) {
-    return (int)cgroup_allows(CGROUP_PROCESSORS, count);
-}
-
 int boot_usable_processors(void) {
     cpu_set_t allowed[PROCESSOR_SETS];
     if (sched_getaffinity(0, sizeof allowed, allowed)) return 1;
-    return boot_processors_within_quota(CPU_COUNT_S(sizeof allowed, allowed));
+    return (int)cgroup_allows(CGROUP_PROCESSORS, CPU_COUNT_S(sizeof allowed, allowed));
 }

@@ -20,9 +20,6 @@
  * than mpirun's. */
 #define FREE_SLOTS_VARIABLE "SLUICE_JOB_FREE_SLOTS"
 
-/* For an mpirun that a rank starts: "HOST USER PORT," for each host that was given either. */
-#define LOGINS_VARIABLE "SLUICE_JOB_LOGINS"
-
 enum { PROTOCOL_VERSION = 2, MESSAGE_MAX_BYTES = 64 << 20 };
 
 /* Leads every message. Between a rank and mpirun, `node` and `job` are unused. */

@@ -17,7 +17,7 @@ struct roots {
     const struct object_table *objects;
     const struct comm *predefined[2];
     const _Atomic size_t *aside;
-    const char *const *host_names;
+    char *const *host_names;
     const char *program;
 };
 

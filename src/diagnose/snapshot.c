@@ -20,40 +20,6 @@ void put_snapshot(struct bytes *bytes, const struct snapshot *snapshot) {
     put_block(bytes, snapshot->paths.data, snapshot->paths.length);
 }
 
-static struct bytes get_array(struct reader *reader, size_t element) {
-    struct bytes array = {0};
-    size_t length;
-    const void *data = get_block(reader, &length);
-    if (length % element)
-        reader->failed = true;
-    else
-        bytes_append(&array, data, length);
-    return array;
-}
-
-static bool is_sound(const struct snapshot *snapshot) {
-    const struct summary *summary = &snapshot->summary;
-    const struct bytes *paths = &snapshot->paths;
-    bool sound = summary->state < STATES && !summary->host[NAME_BYTES - 1] &&
-                 !summary->program[NAME_BYTES - 1] &&
-                 (!paths->length || !paths->data[paths->length - 1]);
-    FOR_EACH_IN (struct item, item, snapshot->items) sound &= item->kind < ITEM_KINDS;
-    FOR_EACH_IN (struct scope, scope, snapshot->scopes) sound &= !scope->name[NAME_BYTES - 1];
-    FOR_EACH_IN (struct frame, frame, snapshot->frames) sound &= frame->module < paths->length;
-    return sound;
-}
-
-struct snapshot get_snapshot(struct reader *reader) {
-    struct snapshot snapshot = {0};
-    get_exactly(reader, &snapshot.summary, sizeof snapshot.summary);
-    snapshot.items = get_array(reader, sizeof(struct item));
-    snapshot.scopes = get_array(reader, sizeof(struct scope));
-    snapshot.frames = get_array(reader, sizeof(struct frame));
-    snapshot.paths = get_array(reader, 1);
-    reader->failed |= !is_sound(&snapshot);
-    return snapshot;
-}
-
 void snapshot_free(struct snapshot *snapshot) {
     bytes_free(&snapshot->items);
     bytes_free(&snapshot->scopes);

@@ -90,7 +90,4 @@ struct snapshot {
 void snapshot_add_frame(struct snapshot *snapshot, int thread, const char *path, uint64_t address);
 
 void put_snapshot(struct bytes *bytes, const struct snapshot *snapshot);
-
-/* Free the result even if the reader has failed. */
-struct snapshot get_snapshot(struct reader *reader);
 void snapshot_free(struct snapshot *snapshot);

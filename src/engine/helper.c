@@ -137,7 +137,7 @@ static void call_helper(struct endpoint *endpoint) {
     if (helper.stopping) return;
     if (!helper.started && !atomic_exchange(&helper.started, true)) {
         lock_prepare_for_helper();
-        helper.thread = thread_start("sluice-helper", run);
+        helper.thread = thread_start("sluice-helper", run, NULL);
     } else if (helper.parked && atomic_exchange(&helper.parked, false)) {
         sound_alarm();
     }

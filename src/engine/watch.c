@@ -42,7 +42,7 @@ static void watch_descriptor(int descriptor, int endpoint) {
     if (control(EPOLL_CTL_MOD, descriptor, endpoint) &&
         control(EPOLL_CTL_ADD, descriptor, endpoint))
         fatal("cannot wait for the network: %s", strerror(errno));
-    if (!started) watcher = thread_start("sluice-watch", watch);
+    if (!started) watcher = thread_start("sluice-watch", watch, NULL);
     started = true;
 }
 

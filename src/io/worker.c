@@ -31,7 +31,7 @@ struct request *worker_start(void (*function)(void *), void *argument) {
     work->function = function;
     work->argument = argument;
     /* Without the library's prefix it counts as the program's, so its work is no standstill. */
-    if (list_empty(&unfinished)) pthread_detach(thread_start("mpi-files", run));
+    if (list_empty(&unfinished)) pthread_detach(thread_start("mpi-files", run, NULL));
     list_append(&unfinished, &work->queue);
     return &work->request;
 }

@@ -29,14 +29,9 @@ static int64_t memory_limit(const char *folder, bool unified) {
     return bytes > 0 ? bytes : INT64_MAX;
 }
 
-static const struct {
-    const char *name;
-    int64_t (*limit_in)(const char *folder, bool unified);
-} controllers[] = {
-    [CGROUP_PROCESSORS] = {"cpu", processor_limit}, [CGROUP_MEMORY] = {"memory", memory_limit}};
-
 int64_t cgroup_limit(enum cgroup_resource resource, const char *mount_point, char *memberships) {
-    const char *controller = controllers[resource].name;
+    bool memory = resource == CGROUP_MEMORY;
+    const char *controller = memory ? "memory" : "cpu";
     int64_t least = INT64_MAX;
     for (char *line; (line = strsep(&memberships, "\n"));) {
         strsep(&line, ":");
@@ -52,7 +47,7 @@ int64_t cgroup_limit(enum cgroup_resource resource, const char *mount_point, cha
             char folder[PATH_MAX];
             snprintf(folder, sizeof folder, "%s/%s%s", mount_point, unified ? "" : controller,
                      line);
-            int64_t limit = controllers[resource].limit_in(folder, unified);
+            int64_t limit = (memory ? memory_limit : processor_limit)(folder, unified);
             if (limit < least) least = limit;
         }
     }

@@ -9,11 +9,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-pthread_t thread_start(const char *name, void *(*run)(void *)) {
-    return thread_start_with(name, run, NULL);
-}
-
-pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argument) {
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument) {
     sigset_t all, before;
     pthread_t thread;
     sigfillset(&all);

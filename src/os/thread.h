@@ -6,10 +6,7 @@
 #include <sys/types.h>
 
 /* The thread takes none of the program's signals. Ends the job if it cannot be started. */
-pthread_t thread_start(const char *name, void *(*run)(void *));
-
-/* The same, for a function that takes an argument. */
-pthread_t thread_start_with(const char *name, void *(*run)(void *), void *argument);
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 
 /* Whether a process's thread was started by these, which the names that they are given must show by
  * starting with "sluice-". */

@@ -4,16 +4,10 @@
 
 #include "base/error.h"
 #include "boot/boot.h"
-#include "boot/wire.h"
 #include "host/layout.h"
 #include "os/futex.h"
 
 #include <string.h>
-
-struct deposit {
-    uint32_t starts[DIRECTORY_SECTIONS + 1];
-    char entries[];
-};
 
 static bool given;
 static struct bytes own_entries[DIRECTORY_SECTIONS], own_common[DIRECTORY_SECTIONS];
@@ -25,38 +19,33 @@ void directory_give(enum directory_section section, const void *entry, size_t en
     bytes_append(&own_common[section], common, common_bytes);
 }
 
+/* The deposit is a block for each section. */
 static int leave_deposit(void) {
-    struct deposit head = {0};
+    struct bytes deposit = {0};
     for (int section = 0; section < DIRECTORY_SECTIONS; section++)
-        head.starts[section + 1] = head.starts[section] + (uint32_t)own_entries[section].length;
-    segment_offset place = segment_allocate(sizeof head + head.starts[DIRECTORY_SECTIONS]);
-    if (!place) return FAIL(SL_ERR_NO_MEM, "no shared memory is left for this rank's addresses");
-    struct deposit *deposit = memcpy(segment_at(place), &head, sizeof head);
-    for (int section = 0; section < DIRECTORY_SECTIONS; section++)
-        if (own_entries[section].length)
-            memcpy(deposit->entries + head.starts[section], own_entries[section].data,
-                   own_entries[section].length);
+        put_block(&deposit, own_entries[section].data, own_entries[section].length);
     struct rank_entry *entry = segment_entry(job.local_rank);
-    entry->addresses = place;
+    segment_offset place = entry->addresses = segment_allocate(deposit.length);
+    if (place) memcpy(segment_at(place), deposit.data, deposit.length);
+    bytes_free(&deposit);
+    if (!place) return FAIL(SL_ERR_NO_MEM, "no shared memory is left for this rank's addresses");
     entry->has_addresses = true;
     futex_wake_all(&entry->has_addresses);
     return SL_SUCCESS;
 }
 
-static const struct deposit *await_deposit(int local_rank) {
-    struct rank_entry *entry = segment_entry(local_rank);
-    while (!entry->has_addresses) futex_wait(&entry->has_addresses, false, FOREVER);
-    return segment_at(entry->addresses);
-}
-
 static void put_section(struct bytes *record, int section) {
     struct bytes starts = {0}, entries = {0};
-    bytes_append(&starts, &(uint32_t){0}, sizeof(uint32_t));
+    put_int(&starts, 0);
     for (int local_rank = 0; local_rank < job.local_size; local_rank++) {
-        const struct deposit *deposit = await_deposit(local_rank);
-        size_t bytes = deposit->starts[section + 1] - deposit->starts[section];
-        bytes_append(&entries, deposit->entries + deposit->starts[section], bytes);
-        bytes_append(&starts, &(uint32_t){(uint32_t)entries.length}, sizeof(uint32_t));
+        struct rank_entry *entry = segment_entry(local_rank);
+        while (!entry->has_addresses) futex_wait(&entry->has_addresses, false, FOREVER);
+        struct reader deposit = {segment_at(entry->addresses), SEGMENT_ARENA_BYTES, false};
+        size_t bytes;
+        for (int passed = 0; passed < section; passed++) get_block(&deposit, &bytes);
+        const void *data = get_block(&deposit, &bytes);
+        bytes_append(&entries, data, bytes);
+        put_int(&starts, (int)entries.length);
     }
     put_block(record, own_common[section].data, own_common[section].length);
     put_block(record, starts.data, entries.length ? starts.length : 0);
@@ -82,9 +71,8 @@ int directory_publish(void) {
 
 struct listing directory_find(enum directory_section section, int rank) {
     int host = boot_host_of(rank);
-    struct reader record = {0};
-    record.data = boot_host_record(host, &record.length);
-    if (!record.data)
+    struct reader record = boot_host_record(host);
+    if (record.failed)
         fatal("cannot learn the address of %s: %s", boot_host_name(host), error_detail());
     struct listing listing;
     const char *starts, *entries;

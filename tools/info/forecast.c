@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/settings.h"
+#include "settings/launcher.h"
 
 #include <stdlib.h>
 #include <string.h>

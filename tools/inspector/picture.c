@@ -18,6 +18,41 @@ void picture_free(struct picture *picture) {
     *picture = (struct picture){0};
 }
 
+static struct bytes get_array(struct reader *reader, size_t element) {
+    struct bytes array = {0};
+    size_t length;
+    const void *data = get_block(reader, &length);
+    if (length % element)
+        reader->failed = true;
+    else
+        bytes_append(&array, data, length);
+    return array;
+}
+
+static bool is_sound(const struct snapshot *snapshot) {
+    const struct summary *summary = &snapshot->summary;
+    const struct bytes *paths = &snapshot->paths;
+    bool sound = summary->state < STATES && !summary->host[NAME_BYTES - 1] &&
+                 !summary->program[NAME_BYTES - 1] &&
+                 (!paths->length || !paths->data[paths->length - 1]);
+    FOR_EACH_IN (struct item, item, snapshot->items) sound &= item->kind < ITEM_KINDS;
+    FOR_EACH_IN (struct scope, scope, snapshot->scopes) sound &= !scope->name[NAME_BYTES - 1];
+    FOR_EACH_IN (struct frame, frame, snapshot->frames) sound &= frame->module < paths->length;
+    return sound;
+}
+
+/* Free the result even if the reader has failed. */
+static struct snapshot get_snapshot(struct reader *reader) {
+    struct snapshot snapshot = {0};
+    get_exactly(reader, &snapshot.summary, sizeof snapshot.summary);
+    snapshot.items = get_array(reader, sizeof(struct item));
+    snapshot.scopes = get_array(reader, sizeof(struct scope));
+    snapshot.frames = get_array(reader, sizeof(struct frame));
+    snapshot.paths = get_array(reader, 1);
+    reader->failed |= !is_sound(&snapshot);
+    return snapshot;
+}
+
 void picture_add(struct picture *picture, struct reader *reader) {
     struct snapshot snapshot = get_snapshot(reader);
     struct summary *summary = &snapshot.summary;

@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c keeper/*.c plan/*.c plumbing/*.c report/
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(sluice_mpirun STATIC ${sources})
 target_include_directories(sluice_mpirun PUBLIC .)
-target_link_libraries(sluice_mpirun PUBLIC sluice_redirect)
+target_link_libraries(sluice_mpirun PUBLIC sluice_redirect sluice_launcher_settings)
 
 add_executable(mpirun main.c)
 target_link_libraries(mpirun PRIVATE sluice_mpirun)

@@ -10,16 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct bytes variables; /* Each is terminated. */
-
-const char *settings_next_variable(const char *previous) {
-    size_t offset = previous ? (size_t)(previous - variables.data) + strlen(previous) + 1 : 0;
-    return offset < variables.length ? variables.data + offset : NULL;
-}
-
-void file_variables_forget(void) {
-    bytes_free(&variables);
-}
+struct bytes *settings_variables;
 
 /* Cuts off a word, in which quotes keep spaces and nothing is expanded. NULL if there is none, or
  * a quote is not closed. */
@@ -40,7 +31,7 @@ static const char *cut_word(char **rest) {
 static int take_flag(char **rest, const char *source, int precedence) {
     const char *flag = cut_word(rest), *name = flag ? cut_word(rest) : NULL, *value;
     if (name && word_choice("-x --x", word_of(flag)) >= 0 && *name && *name != '=') {
-        bytes_append(&variables, name, strlen(name) + 1);
+        if (settings_variables) bytes_append(settings_variables, name, strlen(name) + 1);
         return SL_SUCCESS;
     }
     if (name && word_choice("-mca --mca", word_of(flag)) >= 0 && (value = cut_word(rest)))
@@ -72,5 +63,5 @@ static int take_pair(void *precedence, const struct ini_pair *pair) {
 }
 
 int settings_read_file(const char *path, int precedence) {
-    return ini_read_with_flags(path, take_pair, take_flags, &precedence);
+    return ini_read(path, take_pair, take_flags, &precedence);
 }

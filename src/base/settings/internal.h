@@ -25,19 +25,13 @@ const struct history *setting_history(const struct setting *setting);
 /* Checks `text` and stores its value in `values`. A text value points into `text`. */
 int setting_parse(const struct setting *setting, const char *text, struct settings *values);
 
-/* Whether a SUBSET's present value takes in this choice. */
-bool subset_has(const struct setting *setting, const char *name);
-
 /* Takes a name and value that the user wrote at `source`. Of two for one setting, the one with the
  * lower precedence number wins, and then the later. */
 int settings_offer(const char *name, const char *text, const char *source, int precedence);
 
-/* Offers each setting of a file, and keeps its -x variables. */
+/* Offers each setting of a file. */
 int settings_read_file(const char *path, int precedence);
-void file_variables_forget(void);
 
 /* Remembers a name that matches no setting. settings_warn leaves out Open MPI's. */
 void unknown_name_note(const char *name, const char *source);
-/* Keeps the processes that this one starts from reporting the same names. */
-void unknown_names_mark_reported(void);
 void unknown_names_forget(void);

@@ -1,19 +1,13 @@
 /* Gathering settings from options, variables and files, in Open MPI's order of precedence. */
-#include "base/environment.h"
 #include "base/error.h"
 #include "base/prefix.h"
 #include "base/settings/internal.h"
 #include "base/text.h"
 #include "base/word.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define OPTION_PREFIX "SLUICE_JOB_MCA_"
-
-static const char PATH_SEPARATORS[] = ",:";
 
 /* SLUICE_* variables that are not settings, by their first word. */
 static const char OTHER_VARIABLES[] = "JOB TEST CC CXX FC";
@@ -22,8 +16,7 @@ static const char *after(const char *prefix, const char *text) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-/* The name in an entry of the environment that gives a setting, to be freed; otherwise NULL. */
-static char *name_in(const char *entry, enum precedence *precedence) {
+char *settings_name_in(const char *entry, int *precedence) {
     const char *name;
     if ((name = after(OPTION_PREFIX, entry))) {
         *precedence = PRECEDENCE_OPTION;
@@ -38,8 +31,8 @@ static char *name_in(const char *entry, enum precedence *precedence) {
 }
 
 static int read_variable(const char *entry) {
-    enum precedence precedence;
-    char *name = name_in(entry, &precedence);
+    int precedence;
+    char *name = settings_name_in(entry, &precedence);
     if (!name) return SL_SUCCESS;
     int length = (int)strcspn(entry, "=");
     char *source = precedence == PRECEDENCE_OPTION ? text_format("--mca %s", name)
@@ -108,49 +101,4 @@ int settings_give_option(const char *name, const char *value) {
     bool failed = setenv(variable, value, true) != 0;
     free(variable);
     return failed ? FAIL(SL_ERR_NO_MEM, "out of memory for --mca %s", name) : SL_SUCCESS;
-}
-
-int settings_give_tune_files(const char *files) {
-    const char *earlier = getenv(OPTION_PREFIX "tune_files");
-    char *all = text_format("%s%s%s", files, earlier ? "," : "", earlier ? earlier : "");
-    int status = settings_give_option("tune_files", all);
-    free(all);
-    return status;
-}
-
-/* Makes the paths in a variable's list absolute. */
-static void anchor_paths(const char *entry, const char *folder) {
-    char *name = text_format("%.*s", (int)strcspn(entry, "="), entry), *list = text_copy("");
-    struct word rest = word_of(strchr(entry, '=') + 1), path;
-    while (word_next(&rest, PATH_SEPARATORS, &path)) {
-        bool relative = *path.start != '/';
-        char *longer = text_format("%s%s%s%.*s", list, relative ? folder : "", relative ? "/" : "",
-                                   (int)path.length + (rest.length > 0), path.start);
-        free(list);
-        list = longer;
-    }
-    environment_set(name, list, true);
-    free(list);
-    free(name);
-}
-
-static void anchor_lists_of_files(void) {
-    char *folder = get_current_dir_name();
-    for (int i = 0; folder && !strpbrk(folder, PATH_SEPARATORS) && environ && environ[i]; i++) {
-        enum precedence precedence;
-        char *name = name_in(environ[i], &precedence);
-        const struct setting *setting = name ? settings_find(name) : NULL;
-        if (setting && !fnmatch("*_files", setting->name, 0)) anchor_paths(environ[i], folder);
-        free(name);
-    }
-    free(folder);
-}
-
-int settings_load_for_launcher(void) {
-    anchor_lists_of_files();
-    int status = settings_load();
-    if (status != SL_SUCCESS) return status;
-    settings_warn();
-    unknown_names_mark_reported();
-    return SL_SUCCESS;
 }

@@ -39,11 +39,10 @@ static bool is_shown(enum source_kind kind) {
     static const char *const words[] = {
         [SOURCE_DEFAULT] = "default", [SOURCE_PROGRAM] = "api",     [SOURCE_OVERRIDE_FILE] = "file",
         [SOURCE_OPTION] = "enviro",   [SOURCE_VARIABLE] = "enviro", [SOURCE_FILE] = "file"};
-    const struct setting *show = settings_find("show_settings");
-    bool listed = subset_has(show, words[kind]);
+    bool listed = settings_subset_has("show_settings", words[kind]);
     if (strchr(settings.show_settings, '^')) return listed;
-    return listed || subset_has(show, "all") ||
-           (kind != SOURCE_DEFAULT && subset_has(show, "changed"));
+    return listed || settings_subset_has("show_settings", "all") ||
+           (kind != SOURCE_DEFAULT && settings_subset_has("show_settings", "changed"));
 }
 
 void settings_show(void) {

@@ -3,6 +3,10 @@
 
 #include "base/settings.h"
 
+#define OPTION_PREFIX "SLUICE_JOB_MCA_"
+#define REPORTED_VARIABLE "SLUICE_JOB_REPORTED_NAMES" /* Unknown ones, by the launcher. */
+#define PATH_SEPARATORS ",:"
+
 enum source_kind {
     SOURCE_DEFAULT,
     SOURCE_PROGRAM, /* Through MPI_T. */
@@ -36,6 +40,12 @@ void setting_derive(const struct setting *setting, const char *value, const char
 
 /* The names that were given and match no setting, from index 0; NULL after the last. */
 const char *settings_unused_name(size_t index, const char **source);
+
+/* The name in an entry of the environment that gives a setting, to be freed; otherwise NULL. */
+char *settings_name_in(const char *entry, int *precedence);
+
+/* If a launcher sets this, it gets the NAME or NAME=VALUE of each -x in the files, terminated. */
+extern struct bytes *settings_variables;
 
 /* Prints those that show_settings asks for. Call it on rank 0, once the transports are open. */
 void settings_show(void);

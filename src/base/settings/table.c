@@ -145,5 +145,4 @@ void settings_unload(void) {
         }
     }
     unknown_names_forget();
-    file_variables_forget();
 }

@@ -1,5 +1,4 @@
 /* Names that match no setting: Open MPI's are accepted, and the rest get the nearest name. */
-#include "base/environment.h"
 #include "base/error.h"
 #include "base/settings/internal.h"
 #include "base/text.h"
@@ -10,8 +9,6 @@
 #include <string.h>
 
 enum { COMPARED_MAX = 64, TYPING_SLIP_EDITS = 2, KEPT_MAX = 100 };
-
-#define REPORTED_VARIABLE "SLUICE_JOB_REPORTED_NAMES"
 
 /* Each parameter of Open MPI 1.x to 5.x starts with one of these. */
 static const char OPEN_MPI_PREFIXES[] =
@@ -87,16 +84,6 @@ void settings_warn(void) {
         if (each->nearest.length && (!reported || word_choice(reported, word_of(each->name)) < 0))
             warn_user("%s: ignoring the unknown setting '%s'; did you mean '%.*s'?", each->source,
                       each->name, (int)each->nearest.length, each->nearest.start);
-}
-
-void unknown_names_mark_reported(void) {
-    for (size_t i = 0; i < unknown_count; i++) {
-        if (!unknown[i].nearest.length) continue;
-        const char *reported = getenv(REPORTED_VARIABLE);
-        char *names = text_format("%s %s", reported ? reported : "", unknown[i].name);
-        environment_set(REPORTED_VARIABLE, names, true);
-        free(names);
-    }
 }
 
 void unknown_names_forget(void) {

@@ -52,18 +52,15 @@ static bool subset_is_valid(const struct setting *setting, const char *text) {
     return true;
 }
 
-bool subset_has(const struct setting *setting, const char *name) {
+bool settings_subset_has(const char *subset, const char *choice) {
+    const struct setting *setting = settings_find(subset);
     const char *choices = setting->choices;
     const char *text = *(const char **)((char *)&settings + setting->offset);
     struct word list, word;
     bool excludes = subset_split(text, &list), empty = true;
     for (; word_next(&list, LIST_SEPARATORS, &word); empty = false)
-        if (word_choice(choices, word) == word_choice(choices, word_of(name))) return !excludes;
+        if (word_choice(choices, word) == word_choice(choices, word_of(choice))) return !excludes;
     return excludes || empty;
-}
-
-bool settings_subset_has(const char *setting, const char *choice) {
-    return subset_has(settings_find(setting), choice);
 }
 
 static bool parse(const struct setting *setting, const char *text, void *field) {

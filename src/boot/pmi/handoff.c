@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "boot/method.h"
 #include "boot/processors.h"
+#include "os/cgroup.h"
 #include "os/socket.h"
 
 #include <errno.h>
@@ -68,7 +69,7 @@ int handoff_serve(int listener) {
         else
             error = failed();
     job.host_processors =
-        boot_processors_within_quota(CPU_COUNT_S(sizeof all.allowed, all.allowed));
+        (int)cgroup_allows(CGROUP_PROCESSORS, CPU_COUNT_S(sizeof all.allowed, all.allowed));
     for (int i = 0; i < count; i++) {
         if (!error && socket_send_descriptor(clients[i], &job.host_processors, sizeof(int),
                                              job.segment_fd) < 0)

@@ -1,11 +1,12 @@
-/* Joining takes two fences. Each rank puts its host's name and its address; rank 0 alone reads them
+/* Joining a job that another launcher started, by way of its process management interface.
+ *
+ * Joining takes two fences. Each rank puts its host's name and its address; rank 0 alone reads them
  * all and puts the job's description. So no rank depends on how a launcher describes its hosts, and
  * the store's work grows only in step with the ranks. */
-#include "boot/pmi/pmi.h"
-
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parts.h"
+#include "boot/method.h"
 #include "boot/pmi/handoff.h"
 #include "boot/pmi/store.h"
 
@@ -16,11 +17,7 @@
 #include <unistd.h>
 
 static const struct store *store;
-
-static struct host {
-    int first_rank;
-    struct bytes record; /* Empty until it is asked for. */
-} * hosts;
+static int *first_ranks; /* By host. */
 
 /* A socket is only ever inherited from the nearest launcher, so it goes first. */
 static bool offered(void) {
@@ -33,11 +30,6 @@ static bool offered(void) {
 
 static struct reader reader_of(const struct bytes *bytes) {
     return (struct reader){bytes->data, bytes->length, false};
-}
-
-static int damaged(const char *what) {
-    return FAIL(SL_ERR_OTHER, "the launcher delivered a damaged %s: do all ranks use one Sluice?",
-                what);
 }
 
 static int put_and_free(const char *key, struct bytes *value) {
@@ -66,7 +58,9 @@ static int get_contact(int rank, struct host_name *name, struct handoff_address 
     snprintf(name->text, sizeof name->text, "%s", get_text(&reader));
     get_exactly(&reader, place, sizeof *place);
     bytes_free(&contact);
-    return error || !reader.failed ? error : damaged("host name");
+    if (error || !reader.failed) return error;
+    return FAIL(SL_ERR_OTHER,
+                "the launcher delivered a damaged host name: do all ranks use one Sluice?");
 }
 
 /* Numbers the hosts in order of their lowest rank. A rank is most often on the latest one. */
@@ -111,8 +105,9 @@ static int learn_job(void) {
     }
     bytes_free(&description);
     if (error) return error;
-    if (!(hosts = allocate(job.host_count, sizeof *hosts, "hosts"))) return SL_ERR_NO_MEM;
-    for (int rank = job.size - 1; rank >= 0; rank--) hosts[boot_host_of(rank)].first_rank = rank;
+    if (!(first_ranks = allocate(job.host_count, sizeof *first_ranks, "hosts")))
+        return SL_ERR_NO_MEM;
+    for (int rank = job.size - 1; rank >= 0; rank--) first_ranks[boot_host_of(rank)] = rank;
     return SL_SUCCESS;
 }
 
@@ -120,7 +115,7 @@ static int share_segment(int listener) {
     if (job.local_rank == 0) return handoff_serve(listener);
     struct host_name name;
     struct handoff_address place;
-    int error = get_contact(hosts[job.host].first_rank, &name, &place);
+    int error = get_contact(first_ranks[job.host], &name, &place);
     return error ? error : handoff_fetch(&place);
 }
 
@@ -148,36 +143,21 @@ static int join(void) {
 
 static void leave(void) {
     store->close();
-    for (int host = 0; host < job.host_count; host++) bytes_free(&hosts[host].record);
-    free(hosts);
-    hosts = NULL;
+    free(first_ranks);
 }
 
 static void end_job(int code) {
     store->end_job(boot_abort_status(code));
 }
 
-/* As a block, so that even an empty record makes a value. */
-static int exchange(const void *record, size_t bytes) {
-    int error = SL_SUCCESS;
-    if (job.local_rank == 0) {
-        struct bytes value = {0};
-        put_block(&value, record, bytes);
-        error = put_and_free("record", &value);
-    }
+static int exchange(const void *record, size_t bytes, struct bytes *records) {
+    (void)records;
+    int error = job.local_rank == 0 ? store->put("record", record, bytes) : SL_SUCCESS;
     return error ? error : store->fence();
 }
 
-static const void *host_record(int host, size_t *bytes) {
-    struct bytes *record = &hosts[host].record;
-    if (!record->length && store->get(hosts[host].first_rank, "record", record)) {
-        bytes_free(record);
-        return NULL;
-    }
-    struct reader reader = reader_of(record);
-    const void *block = get_block(&reader, bytes);
-    if (reader.failed) damaged("address");
-    return reader.failed ? NULL : block;
+static int fetch_record(int host, struct bytes *record) {
+    return store->get(first_ranks[host], "record", record);
 }
 
-const struct boot_method boot_by_pmi = {offered, join, leave, end_job, exchange, host_record};
+const struct boot_method boot_by_pmi = {offered, join, exchange, fetch_record, leave, end_job};

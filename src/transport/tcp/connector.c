@@ -167,7 +167,7 @@ int connector_start(void) {
         return FAIL(SL_ERR_OTHER, "cannot start TCP: %s; check `ulimit -n`", strerror(errno));
     connector_watch(&connector.timer, EPOLLIN);
     set_timer((int64_t)socket_check_seconds() * SECOND);
-    connector.thread = thread_start("sluice-connect", run);
+    connector.thread = thread_start("sluice-connect", run, NULL);
     return SL_SUCCESS;
 }
 

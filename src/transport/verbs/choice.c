@@ -60,7 +60,7 @@ static int start_port(port_starter *start, const struct verbs_port *port, bool *
     struct verbs_sizing sizing;
     int error = size_port(port, demand, &sizing);
     if (error) return error;
-    parameters_publish(&sizing.parameters);
+    parameters_publish(&sizing.parameters, NULL);
     char advice[REASON_TEXT];
     if (sizing.locked_to_start > demand.locked_limit) {
         error = FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
@@ -111,7 +111,7 @@ int verbs_preview(struct verbs_demand demand, survey_note *port, survey_note *se
                   struct verbs_preview *preview) {
     struct verbs_survey survey;
     struct verbs_sizing sizing;
-    char text[QUEUES_TEXT];
+    char text[REASON_TEXT];
     int error = verbs_survey(true, &survey);
     if (!error) error = size_survey(&survey, demand, &sizing);
     for (const struct verbs_port *one = survey.ports; one < survey.ports + survey.count; one++) {
@@ -130,11 +130,6 @@ int verbs_preview(struct verbs_demand demand, survey_note *port, survey_note *se
                                       .fits = sizing.fits,
                                       .direct_fits = sizing.direct_fits};
     memcpy(preview->absence, survey.absence, sizeof preview->absence);
-    parameters_publish(&sizing.parameters);
-    for (int key = 0; key < PARAMETER_KEYS; key++) {
-        if (!parameter_setting(key) || sizing.parameters.at[key].value == PARAMETER_UNSET) continue;
-        parameter_format(&sizing.parameters, key, text);
-        setting(parameter_setting(key), text, sizing.parameters.at[key].source);
-    }
+    parameters_publish(&sizing.parameters, setting);
     return SL_SUCCESS;
 }

@@ -45,10 +45,6 @@ struct reading {
     struct parameters section;
 };
 
-const char *parameter_setting(enum parameter_key key) {
-    return keys[key].setting;
-}
-
 static void clear(struct parameters *parameters) {
     for (int key = 0; key < PARAMETER_KEYS; key++)
         parameters->at[key] = (struct parameter){.value = PARAMETER_UNSET};
@@ -135,7 +131,8 @@ static int take_pair(void *context, const struct ini_pair *pair) {
 
 /* Frees the path. */
 static int read_file(struct reading *reading, char *path, bool required) {
-    int error = required || !access(path, F_OK) ? ini_read(path, take_pair, reading) : SL_SUCCESS;
+    int error =
+        required || !access(path, F_OK) ? ini_read(path, take_pair, NULL, reading) : SL_SUCCESS;
     if (!error) end_section(reading);
     free(path);
     return error;
@@ -193,22 +190,28 @@ void parameter_default(struct parameters *parameters, enum parameter_key key, in
     va_end(inputs);
 }
 
-void parameter_format(const struct parameters *parameters, enum parameter_key key,
-                      char text[QUEUES_TEXT]) {
-    if (key == PARAMETER_QUEUES)
-        queues_format(&parameters->queues, text);
-    else
-        snprintf(text, QUEUES_TEXT, "%" PRId64, parameters->at[key].value);
+int parameters_check_limits(const struct parameters *parameters) {
+    uint32_t most = queues_largest(&parameters->queues);
+    for (int key = PARAMETER_EAGER_LIMIT; key <= PARAMETER_MAX_SEND_SIZE; key++)
+        if (parameters->at[key].value > most)
+            return FAIL(SL_ERR_ARG,
+                        "%s: %s is %" PRId64
+                        ", and must be at most the size of the last receive queue (%u)",
+                        parameters->at[key].source, keys[key].setting, parameters->at[key].value,
+                        most);
+    return SL_SUCCESS;
 }
 
-void parameters_publish(const struct parameters *parameters) {
+void parameters_publish(const struct parameters *parameters, survey_note *note) {
     for (int key = 0; key < PARAMETER_KEYS; key++) {
         const struct parameter *parameter = &parameters->at[key];
         if (!keys[key].setting || parameter->value == PARAMETER_UNSET) continue;
-        const struct setting *setting = settings_find(keys[key].setting);
-        if (!strncmp(parameter->source, setting_source(setting), SOURCE_TEXT - 1)) continue;
         char value[QUEUES_TEXT];
-        parameter_format(parameters, key, value);
-        setting_derive(setting, value, parameter->source);
+        snprintf(value, sizeof value, "%" PRId64, parameter->value);
+        if (key == PARAMETER_QUEUES) queues_format(&parameters->queues, value);
+        if (note) note(keys[key].setting, value, parameter->source);
+        const struct setting *setting = settings_find(keys[key].setting);
+        if (strncmp(parameter->source, setting_source(setting), SOURCE_TEXT - 1) != 0)
+            setting_derive(setting, value, parameter->source);
     }
 }

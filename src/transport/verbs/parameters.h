@@ -2,6 +2,7 @@
  * file in the format of Open MPI's mca-btl-openib-device-params.ini, or a formula. */
 #pragma once
 
+#include "transport/survey.h"
 #include "transport/verbs/queues.h"
 
 enum parameter_key {
@@ -28,9 +29,6 @@ struct parameters {
     struct queues queues;
 };
 
-/* The name of the setting, or NULL if only a device file can give the value. */
-const char *parameter_setting(enum parameter_key key);
-
 /* Takes the settings, then the device's sections, then those of vendor 0 and part 0. What none of
  * them gives is left unset, for verbs_size. Warnings are printed only if `aloud`. */
 int parameters_for_device(uint32_t vendor, uint32_t part, bool aloud, struct parameters *result);
@@ -41,8 +39,8 @@ int parameters_from_settings(struct parameters *result);
 void parameter_default(struct parameters *parameters, enum parameter_key key, int64_t value,
                        const char *formula, ...) __attribute__((format(printf, 4, 5)));
 
-/* Makes these the values that `sluice info` and show_settings report. */
-void parameters_publish(const struct parameters *parameters);
+/* Fails if the eager limit or the largest fragment exceeds the last queue's size. */
+int parameters_check_limits(const struct parameters *parameters);
 
-void parameter_format(const struct parameters *parameters, enum parameter_key key,
-                      char text[QUEUES_TEXT]);
+/* Makes these the values that `sluice info` and show_settings report. `note` may be NULL. */
+void parameters_publish(const struct parameters *parameters, survey_note *note);

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/settings.h"
 
-#include <inttypes.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -192,14 +191,6 @@ static bool choose_queues(const struct parameters *parameters, struct verbs_dema
     return false;
 }
 
-static int check_within(const struct parameters *parameters, enum parameter_key key, int64_t most,
-                        const char *bound) {
-    const struct parameter *parameter = &parameters->at[key];
-    if (parameter->value <= most) return SL_SUCCESS;
-    return FAIL(SL_ERR_ARG, "%s: %s is %" PRId64 ", and must be at most %s (%" PRId64 ")",
-                parameter->source, parameter_setting(key), parameter->value, bound, most);
-}
-
 static void size_for(const struct parameters *parameters, struct verbs_demand demand,
                      struct verbs_sizing *sizing) {
     if (parameters->at[PARAMETER_QUEUES].value != PARAMETER_UNSET)
@@ -221,9 +212,5 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
     }
     sizing->direct_fits = direct_fits;
     if (parameters->at[PARAMETER_QUEUES].value == PARAMETER_UNSET) return SL_SUCCESS;
-    const struct parameters *result = &sizing->parameters;
-    const char *bound = "the size of the last receive queue";
-    int error = check_within(result, PARAMETER_EAGER_LIMIT, queues_largest(&result->queues), bound);
-    if (error) return error;
-    return check_within(result, PARAMETER_MAX_SEND_SIZE, queues_largest(&result->queues), bound);
+    return parameters_check_limits(&sizing->parameters);
 }

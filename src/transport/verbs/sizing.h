@@ -2,7 +2,6 @@
  * their numbers from here. Nothing in this file needs a device. */
 #pragma once
 
-#include "transport/survey.h"
 #include "transport/verbs/parameters.h"
 
 enum {

@@ -20,7 +20,7 @@ static void *run_and_wake(void *argument) {
 void async_call_start(struct async_call *call, const char *name, void (*run)(struct async_call *)) {
     call->run = run;
     call->done = false;
-    call->thread = thread_start_with(name, run_and_wake, call);
+    call->thread = thread_start(name, run_and_wake, call);
 }
 
 void async_call_await(struct async_call *call) {

@@ -1,6 +1,6 @@
 /* Takes the place of a few of the C library's calls and of boot/pmi/pmi.c, by being linked ahead of
  * them. */
-#include "boot/pmi/pmi.h"
+#include "boot/method.h"
 #include "os/futex.h"
 #include "simulation/world.h"
 
@@ -92,31 +92,21 @@ static int join(void) {
     return boot_set_layout(world.host_count, names, world.host_of);
 }
 
-static void leave(void) {
-}
-
 static void end_job(int code) {
     (void)code;
     _exit(EXIT_FAILURE);
 }
 
-static int exchange(const void *record, size_t bytes) {
+static int exchange(const void *record, size_t bytes, struct bytes *records) {
     if (job.local_rank == 0) {
         bytes_append(&world.records[job.host], record, bytes);
         world.record_count++;
     }
     while (world.record_count < world.host_count) fibre_yield();
+    for (int host = 0; host < world.host_count; host++)
+        bytes_append(&records[host], world.records[host].data, world.records[host].length);
     return 0;
 }
 
-static const void *host_record(int host, size_t *bytes) {
-    *bytes = world.records[host].length;
-    return world.records[host].data;
-}
-
-const struct boot_method boot_by_pmi = {.offered = offered,
-                                        .join = join,
-                                        .leave = leave,
-                                        .end_job = end_job,
-                                        .exchange = exchange,
-                                        .host_record = host_record};
+const struct boot_method boot_by_pmi = {
+    .offered = offered, .join = join, .exchange = exchange, .end_job = end_job};

@@ -52,6 +52,9 @@ int host_list_add(struct host_list *list, struct host *host, int slots);
 /* A comma list, as --host takes. */
 int host_list_parse(struct host_list *list, const char *text, const struct host_list *allocation);
 
+/* For an mpirun that a rank starts: "HOST USER PORT," for each host that was given either. */
+#define LOGINS_VARIABLE "SLUICE_JOB_LOGINS"
+
 /* The users and ports of hosts, as LOGINS_VARIABLE holds them. Those given already stand. */
 void hosts_describe_logins(struct bytes *text);
 void hosts_inherit_logins(const char *text);

@@ -3,10 +3,10 @@
 
 #include "base/environment.h"
 #include "base/error.h"
-#include "base/settings.h"
 #include "boot/protocol.h"
 #include "messages.h"
 #include "plan/config_file.h"
+#include "settings/launcher.h"
 
 #include <limits.h>
 #include <stdio.h>

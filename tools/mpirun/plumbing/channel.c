@@ -8,6 +8,11 @@
 
 enum { READ_BYTES = 64 << 10 };
 
+void bytes_drop_front(struct bytes *bytes, size_t length) {
+    bytes->length -= length;
+    if (length && bytes->length) memmove(bytes->data, bytes->data + length, bytes->length);
+}
+
 static ssize_t write_some(struct channel *channel) {
     struct iovec rest = {channel->outgoing.data + channel->sent,
                          channel->outgoing.length - channel->sent};

@@ -39,3 +39,6 @@ bool channel_feed(struct channel *channel, const char *data, size_t bytes);
 
 /* Handles what has arrived, without waiting for the loop. Returns whether there may be more. */
 bool channel_poll(struct channel *channel);
+
+/* For a buffer whose first bytes have been written or taken. */
+void bytes_drop_front(struct bytes *bytes, size_t length);
