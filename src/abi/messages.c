@@ -28,28 +28,16 @@ int abi_imrecv(const struct buffer *room, struct message *message, struct reques
     return release_owner(owner, p2p_imrecv(room, message, request));
 }
 
-static int join_partitions(const void *base, int partitions, int64_t count, struct datatype *type,
-                           struct buffer *whole) {
+int abi_partitioned_init(enum side side, const void *base, int partitions, int64_t count,
+                         struct datatype *type, int rank, int tag, struct context *context,
+                         struct request **request) {
     int64_t total;
     if (__builtin_mul_overflow(count, partitions, &total))
         return FAIL(SL_ERR_COUNT, "%d partitions of %" PRId64 " are 2^63 elements or more",
                     partitions, count);
-    *whole = buffer_of(base, total, type);
-    return check_buffer("buf", base, total, type);
-}
-
-int abi_psend_init(const void *data, int partitions, int64_t count, struct datatype *type, int dest,
-                   int tag, struct context *context, struct request **request) {
-    struct buffer whole;
-    int error = join_partitions(data, partitions, count, type, &whole);
-    return error ? error : psend_init(&whole, partitions, dest, tag, context, request);
-}
-
-int abi_precv_init(void *room, int partitions, int64_t count, struct datatype *type, int source,
-                   int tag, struct context *context, struct request **request) {
-    struct buffer whole;
-    int error = join_partitions(room, partitions, count, type, &whole);
-    return error ? error : precv_init(&whole, partitions, source, tag, context, request);
+    struct buffer whole = buffer_of(base, total, type);
+    int error = check_buffer("buf", base, total, type);
+    return error ? error : partitioned_init(side, &whole, partitions, rank, tag, context, request);
 }
 
 int abi_attach_buffer(struct bsend_buffer **slot, void *base, int64_t size) {

@@ -63,16 +63,13 @@ int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *ty
                 int root, struct comm *comm, struct coll_form form);
 int coll_allreduce(const void *send, void *recv, int64_t count, struct datatype *type,
                    struct op *op, struct comm *comm, struct coll_form form);
-int coll_reduce_scatter(const void *send, void *recv, const int64_t *recv_counts,
+/* Each rank gets its entry of `counts`, or `count` elements if that is NULL. */
+int coll_reduce_scatter(const void *send, void *recv, const int64_t *counts, int64_t count,
                         struct datatype *type, struct op *op, struct comm *comm,
                         struct coll_form form);
-int coll_reduce_scatter_block(const void *send, void *recv, int64_t recv_count,
-                              struct datatype *type, struct op *op, struct comm *comm,
-                              struct coll_form form);
-int coll_scan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
-              struct comm *comm, struct coll_form form);
-int coll_exscan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
-                struct comm *comm, struct coll_form form);
+enum scan_kind { SCAN_INCLUSIVE, SCAN_EXCLUSIVE };
+int coll_scan(enum scan_kind kind, const void *send, void *recv, int64_t count,
+              struct datatype *type, struct op *op, struct comm *comm, struct coll_form form);
 
 /* Every neighbourhood collective. Checks that the communicator has a topology. `send` has a block
  * for each destination of the topology, and `recv` one for each source. */

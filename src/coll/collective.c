@@ -39,18 +39,18 @@ struct detached {
 
 void *collective_memory(struct collective *collective, size_t bytes) {
     bytes = round_up(bytes, ALIGNMENT);
-    if (bytes <= collective->spare_bytes) {
-        collective->spare += bytes;
-        collective->spare_bytes -= bytes;
-        return collective->spare - bytes;
+    if (bytes <= collective->memory.spare_bytes) {
+        collective->memory.spare += bytes;
+        collective->memory.spare_bytes -= bytes;
+        return collective->memory.spare - bytes;
     }
     struct extra_memory *extra = allocate_bytes(sizeof *extra + bytes, "a collective's data");
     if (!extra) {
         collective_fail(collective, SL_ERR_NO_MEM);
         return NULL;
     }
-    extra->next = collective->extra;
-    collective->extra = extra;
+    extra->next = collective->memory.extra;
+    collective->memory.extra = extra;
     return extra->bytes;
 }
 
@@ -63,25 +63,17 @@ char *stage_workspace(struct collective *collective, size_t bytes) {
 }
 
 static void free_memory(struct collective *collective, const struct extra_memory *lasting) {
-    while (collective->extra != lasting) {
-        struct extra_memory *extra = collective->extra;
-        collective->extra = extra->next;
+    while (collective->memory.extra != lasting) {
+        struct extra_memory *extra = collective->memory.extra;
+        collective->memory.extra = extra->next;
         free(extra);
     }
 }
 
-void collective_rewind(struct collective *collective, struct memory_mark mark) {
-    free_memory(collective, mark.extra);
-    collective->spare = mark.spare;
-    collective->spare_bytes = mark.spare_bytes;
+void collective_rewind(struct collective *collective, struct memory_state earlier) {
+    free_memory(collective, earlier.extra);
+    collective->memory = earlier;
     collective->workspace = NULL;
-}
-
-static void free_detached(struct collective *collective) {
-    free_memory(collective, NULL);
-    void **kept = &collective->comm->user.endpoint->spare_collective;
-    if (*kept) free(*kept);
-    *kept = CONTAINER_OF(collective, struct detached, collective);
 }
 
 void coll_close(void) {
@@ -145,7 +137,7 @@ static void start(struct collective *collective) {
     collective->unfilled = 0;
     collective->running = NULL;
     if (UNLIKELY(collective->passes)) {
-        passes_start(collective);
+        pass_begin(collective, 0);
         return;
     }
     for (int index = 0; index < collective->stage_count; index++) {
@@ -277,10 +269,11 @@ static ALWAYS_INLINE void visit_borrowed(struct collective *collective,
 static void discard(struct collective *collective) {
     if (collective->form.kind == COLL_PERSISTENT && collective->channel)
         channel_free(collective->channel);
-    if (collective->form.kind == COLL_BLOCKING)
-        free_memory(collective, NULL);
-    else
-        free_detached(collective);
+    free_memory(collective, NULL);
+    if (collective->form.kind == COLL_BLOCKING) return;
+    void **kept = &collective->comm->user.endpoint->spare_collective;
+    if (*kept) free(*kept);
+    *kept = CONTAINER_OF(collective, struct detached, collective);
 }
 
 static void destroy_request(struct object *object) {
@@ -348,8 +341,8 @@ struct collective *collective_begin(struct collective_frame *frame, enum coll_op
         *kept = NULL;
     }
     struct collective *collective = detached ? &detached->collective : &frame->collective;
-    collective->spare = detached ? detached->spare : frame->spare;
-    collective->spare_bytes = detached ? sizeof detached->spare : sizeof frame->spare;
+    collective->memory.spare = detached ? detached->spare : frame->spare;
+    collective->memory.spare_bytes = detached ? sizeof detached->spare : sizeof frame->spare;
     collective->form = detached ? form : COLL_NOW;
     collective->operation = operation;
     collective->comm = comm;
@@ -359,7 +352,7 @@ struct collective *collective_begin(struct collective_frame *frame, enum coll_op
     collective->reducer.op = NULL;
     collective->messages = collective->stage_count = 0;
     collective->moved = false;
-    collective->extra = NULL;
+    collective->memory.extra = NULL;
     collective->passes = NULL;
     collective->workspace = NULL;
     if (collective->state) join_communicator(collective, collective->state);

@@ -62,6 +62,12 @@ enum coll_operation {
     COLL_NEIGHBOR,
 };
 
+struct memory_state {
+    char *spare; /* The rest of the memory that came with the collective. */
+    size_t spare_bytes;
+    struct extra_memory *extra;
+};
+
 struct collective {
     struct request request; /* Not used by the blocking form. */
     struct task task;
@@ -83,9 +89,7 @@ struct collective {
     bool moved;      /* In shared memory, since this was last cleared. */
     size_t unfilled; /* Of the room given to receives, the bytes that no message has filled. */
 
-    char *spare; /* The rest of the memory that came with the collective. */
-    size_t spare_bytes;
-    struct extra_memory *extra;
+    struct memory_state memory;
     char *workspace;
     size_t workspace_bytes;
 
@@ -115,18 +119,8 @@ static inline void collective_fail(struct collective *collective, int error) {
 /* Memory that lasts as long as the collective. NULL, and the collective fails, if there is none. */
 void *collective_memory(struct collective *collective, size_t bytes);
 
-/* Rewinding frees the memory taken since the mark, the workspace included. */
-struct memory_mark {
-    char *spare;
-    size_t spare_bytes;
-    struct extra_memory *extra;
-};
-
-static inline struct memory_mark collective_mark(const struct collective *collective) {
-    return (struct memory_mark){collective->spare, collective->spare_bytes, collective->extra};
-}
-
-void collective_rewind(struct collective *collective, struct memory_mark mark);
+/* Frees what was taken since `memory` was like this, the workspace included. */
+void collective_rewind(struct collective *collective, struct memory_state earlier);
 
 /* Planning. */
 

@@ -13,7 +13,7 @@ void plan_passes(struct collective *collective, const struct passes *passes) {
     kept->step = max_size(kept->step / unit, 1) * unit;
     kept->place.collective = collective;
     list_init(&kept->place.turn);
-    kept->lasting = collective_mark(collective);
+    kept->lasting = collective->memory;
 }
 
 static void plan_alike(struct collective *collective, const struct passes *passes) {
@@ -49,7 +49,7 @@ struct buffer pass_room(struct collective *collective, size_t offset, size_t byt
     return passes->staged = plan_temporary(collective, bytes);
 }
 
-static void begin_pass(struct collective *collective, size_t offset) {
+void pass_begin(struct collective *collective, size_t offset) {
     struct passes *passes = collective->passes;
     passes->offset = offset;
     passes->bytes = min_size(passes->step, passes->total - offset);
@@ -68,10 +68,6 @@ static void begin_pass(struct collective *collective, size_t offset) {
     }
 }
 
-void passes_start(struct collective *collective) {
-    begin_pass(collective, 0);
-}
-
 bool passes_go_on(struct collective *collective) {
     struct passes *passes = collective->passes;
     if (!collective->error)
@@ -82,7 +78,7 @@ bool passes_go_on(struct collective *collective) {
     size_t next = passes->offset + passes->bytes;
     bool more = next < passes->total && !collective->error;
     if (more)
-        begin_pass(collective, next);
+        pass_begin(collective, next);
     else if (!list_empty(&passes->place.turn))
         channel_dequeue(collective->channel, &passes->place);
     return more;

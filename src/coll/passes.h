@@ -14,14 +14,15 @@ struct passes {
     void (*plan)(struct collective *collective, const struct passes *passes);
     struct buffer data, room; /* The program's, whole. */
     size_t total, step;       /* The bytes to go through, and the most for one pass. */
-    planner *each;            /* These two are for `plan`. */
+    planner *each;            /* These three are for `plan`. */
     const size_t *starts;
+    bool varying;
 
     size_t offset, bytes; /* Of this pass. */
     struct buffer staged; /* Its result, if that has yet to be unpacked, and where to. */
     size_t staged_offset;
     struct stage place; /* Keeps the collective's turn in its channel from pass to pass. */
-    struct memory_mark lasting;
+    struct memory_state lasting;
 };
 
 /* Instead of stages. Every rank must give the same `total` and `step`. The reducer's unit is kept
@@ -41,5 +42,5 @@ struct buffer pass_data(struct collective *collective, size_t offset, size_t byt
 struct buffer pass_room(struct collective *collective, size_t offset, size_t bytes);
 
 /* For collective.c. The second answers whether another pass has begun. */
-void passes_start(struct collective *collective);
+void pass_begin(struct collective *collective, size_t offset);
 bool passes_go_on(struct collective *collective);

@@ -11,9 +11,9 @@ static ALWAYS_INLINE void plan_team_reduce(struct collective *collective, const 
     struct stage *stage =
         stage_add(collective, way, team, root, one_block(mine), one_block(result));
     if (!team->shares_memory || collective->reducer.unit > NODE_UNIT_MAX) return;
-    enum alternative slices = root != EVERY_MEMBER           ? NODE_REDUCE_SLICES
-                              : collective->channel->crowded ? CROWDED_ALLREDUCE_SLICES
-                                                             : NODE_ALLREDUCE_SLICES;
+    struct alternative slices = root != EVERY_MEMBER           ? NODE_REDUCE_SLICES
+                                : collective->channel->crowded ? CROWDED_ALLREDUCE_SLICES
+                                                               : NODE_ALLREDUCE_SLICES;
     stage->on_node =
         coll_prefers(slices, team->size, mine.bytes) ? node_reduce_slices : node_reduce_whole;
 }

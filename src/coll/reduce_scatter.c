@@ -75,8 +75,7 @@ static void plan_indirect(struct collective *collective, struct buffer mine,
 }
 
 /* The same range of every rank's part. In place, a result never reaches data that is yet to go. */
-static void plan_direct_pass(struct collective *collective, const struct passes *passes,
-                             bool varying) {
+static void plan_direct_pass(struct collective *collective, const struct passes *passes) {
     int size = collective->comm->size, me = collective->comm->rank;
     const struct buffer *data = &passes->data;
     struct buffer *each = collective_memory(collective, (size_t)size * sizeof *each);
@@ -92,16 +91,8 @@ static void plan_direct_pass(struct collective *collective, const struct passes 
     }
     struct blocks even = {.first = each[0],
                           .stride = (int64_t)(data->type ? passes->bytes : passes->starts[1])};
-    plan_direct(collective, varying ? (struct blocks){.each = each, .count = size} : even,
+    plan_direct(collective, passes->varying ? (struct blocks){.each = each, .count = size} : even,
                 pass_room(collective, passes->offset, each[me].bytes));
-}
-
-static void plan_even_pass(struct collective *collective, const struct passes *passes) {
-    plan_direct_pass(collective, passes, false);
-}
-
-static void plan_varying_pass(struct collective *collective, const struct passes *passes) {
-    plan_direct_pass(collective, passes, true);
 }
 
 /* One range of the vector, for the ranks whose parts it meets. */
@@ -134,14 +125,13 @@ static void plan_long(struct collective *collective, struct buffer all,
             starts[rank] + (size_t)(count_for(division, (int)rank) * division->type->size);
     plan_passes(
         collective,
-        &(struct passes){.plan = !largest           ? plan_indirect_pass
-                                 : division->counts ? plan_varying_pass
-                                                    : plan_even_pass,
+        &(struct passes){.plan = largest ? plan_direct_pass : plan_indirect_pass,
                          .data = all,
                          .room = room,
                          .total = largest ? largest : all.bytes,
                          .step = largest ? max_size(PASS_BYTES / size, LEAST_MESSAGE) : PASS_BYTES,
-                         .starts = starts});
+                         .starts = starts,
+                         .varying = division->counts});
 }
 
 static void plan_reduce_scatter(struct collective *collective, const void *send, void *recv,
@@ -160,7 +150,7 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
 
     /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
     bool even = largest <= 2 * (total / size + 1);
-    enum alternative direct =
+    struct alternative direct =
         state->all.shares_memory && !division->counts ? NODE_REDUCE_SCATTER : REDUCE_SCATTER_DIRECT;
     bool is_direct =
         !state->local && !state->layered && even && coll_prefers(direct, size, all.bytes);
@@ -173,23 +163,12 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
         plan_indirect(collective, plan_packed(collective, all), division, room);
 }
 
-static int run(const void *send, void *recv, struct division division, struct op *op,
-               struct comm *comm, struct coll_form form) {
-    struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_REDUCE_SCATTER, comm, form);
-    if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, division.type))
-        plan_reduce_scatter(collective, send, recv, &division);
-    return collective_run(collective);
-}
-
-int coll_reduce_scatter(const void *send, void *recv, const int64_t *recv_counts,
+int coll_reduce_scatter(const void *send, void *recv, const int64_t *counts, int64_t count,
                         struct datatype *type, struct op *op, struct comm *comm,
                         struct coll_form form) {
-    return run(send, recv, (struct division){.counts = recv_counts, .type = type}, op, comm, form);
-}
-
-int coll_reduce_scatter_block(const void *send, void *recv, int64_t recv_count,
-                              struct datatype *type, struct op *op, struct comm *comm,
-                              struct coll_form form) {
-    return run(send, recv, (struct division){.count = recv_count, .type = type}, op, comm, form);
+    struct collective_frame frame;
+    struct collective *collective = collective_begin(&frame, COLL_REDUCE_SCATTER, comm, form);
+    if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type))
+        plan_reduce_scatter(collective, send, recv, &(struct division){counts, count, type});
+    return collective_run(collective);
 }

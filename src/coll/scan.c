@@ -67,17 +67,17 @@ static ALWAYS_INLINE void plan_scan(struct collective *collective, struct buffer
     plan_unpack(collective, room, result);
 }
 
-static int run(bool exclusive, const void *send, void *recv, int64_t count, struct datatype *type,
-               struct op *op, struct comm *comm, struct coll_form form) {
+int coll_scan(enum scan_kind kind, const void *send, void *recv, int64_t count,
+              struct datatype *type, struct op *op, struct comm *comm, struct coll_form form) {
     int error = comm_require_intra(comm);
     if (error) return error;
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_SCAN, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type) &&
         (send != COLL_IN_PLACE || plan_check_room(collective, buffer_of(recv, count, type)))) {
-        collective->exclusive = exclusive;
+        collective->exclusive = kind == SCAN_EXCLUSIVE;
         const void *own = send == COLL_IN_PLACE ? recv : send;
-        int64_t due = exclusive && comm->rank == 0 ? 0 : count;
+        int64_t due = collective->exclusive && comm->rank == 0 ? 0 : count;
         if (needs_passes(count, type))
             plan_alike_passes(collective, plan_scan, buffer_of(own, count, type),
                               buffer_of(recv, due, type), PASS_BYTES);
@@ -85,14 +85,4 @@ static int run(bool exclusive, const void *send, void *recv, int64_t count, stru
             plan_scan(collective, buffer_of(own, count, type), buffer_of(recv, due, type));
     }
     return collective_run(collective);
-}
-
-int coll_scan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
-              struct comm *comm, struct coll_form form) {
-    return run(false, send, recv, count, type, op, comm, form);
-}
-
-int coll_exscan(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
-                struct comm *comm, struct coll_form form) {
-    return run(true, send, recv, count, type, op, comm, form);
 }

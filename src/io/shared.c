@@ -94,7 +94,8 @@ int shared_pointer_divide(struct file *file, int64_t etypes, int64_t *offset) {
     struct comm *comm = file->comm;
     int64_t through_me, start = 0;
     file_await_collectives(file);
-    int error = coll_scan(&etypes, &through_me, 1, DATATYPE(INT64_T), OP(SUM), comm, COLL_NOW);
+    int error = coll_scan(SCAN_INCLUSIVE, &etypes, &through_me, 1, DATATYPE(INT64_T), OP(SUM), comm,
+                          COLL_NOW);
     if (error) return error;
     /* The last rank has the total, and so knows that all have finished their earlier accesses. */
     if (comm->rank == comm->size - 1) start = shared_pointer_advance(file, through_me);

@@ -12,6 +12,7 @@ struct compound {
     void *copy; /* Of data that the receive overwrites. */
 
     /* A persistent one's arguments. */
+    enum side side;
     struct buffer buffer;
     struct context *context;
     int rank, tag;
@@ -82,33 +83,23 @@ static void report(struct request *request) {
     if (request->status.error) request_status(failed_part((struct compound *)request));
 }
 
-static int start_send(struct request *request) {
-    struct compound *compound = (struct compound *)request;
-    struct request *send;
-    if (compound->context->revoked) return report_revoked();
-    drop_parts(compound);
-    int error = p2p_isend(&compound->buffer, compound->rank, compound->tag, compound->context,
-                          compound->mode, &send);
+static int start(struct request *request) {
+    struct compound *self = (struct compound *)request;
+    if (self->context->revoked) return report_revoked();
+    drop_parts(self);
+    struct request *part;
+    int error =
+        self->side == SENDER
+            ? p2p_isend(&self->buffer, self->rank, self->tag, self->context, self->mode, &part)
+            : p2p_irecv(&self->buffer, self->rank, self->tag, self->context, &part);
     if (error) return error;
-    compound->send = send;
-    follow_parts(compound);
+    *(self->side == SENDER ? &self->send : &self->receive) = part;
+    follow_parts(self);
     return SL_SUCCESS;
 }
 
-static int start_receive(struct request *request) {
-    struct compound *compound = (struct compound *)request;
-    if (compound->context->revoked) return report_revoked();
-    drop_parts(compound);
-    int error = p2p_irecv(&compound->buffer, compound->rank, compound->tag, compound->context,
-                          &compound->receive);
-    if (!error) follow_parts(compound);
-    return error;
-}
-
-static const struct request_methods send_methods = {
-    .start = start_send, .cancel = cancel, .report = report};
-static const struct request_methods receive_methods = {
-    .start = start_receive, .cancel = cancel, .report = report};
+static const struct request_methods persistent_methods = {
+    .start = start, .cancel = cancel, .report = report};
 static const struct request_methods exchange_methods = {.cancel = cancel, .report = report};
 
 static struct compound *compound_new(const struct request_methods *methods,
@@ -120,12 +111,12 @@ static struct compound *compound_new(const struct request_methods *methods,
     return NULL;
 }
 
-static int persist(const struct request_methods *methods, const struct buffer *buffer, int rank,
-                   int tag, struct context *context, enum send_mode mode,
-                   struct request **request) {
-    struct compound *compound = compound_new(methods, context);
+int p2p_persistent_init(enum side side, const struct buffer *buffer, int rank, int tag,
+                        struct context *context, enum send_mode mode, struct request **request) {
+    struct compound *compound = compound_new(&persistent_methods, context);
     if (!compound) return SL_ERR_NO_MEM;
     buffer_retain(buffer);
+    compound->side = side;
     compound->buffer = *buffer;
     compound->context = context;
     compound->rank = rank;
@@ -133,16 +124,6 @@ static int persist(const struct request_methods *methods, const struct buffer *b
     compound->mode = mode;
     *request = &compound->request;
     return SL_SUCCESS;
-}
-
-int p2p_send_init(const struct buffer *data, int dest, int tag, struct context *context,
-                  enum send_mode mode, struct request **request) {
-    return persist(&send_methods, data, dest, tag, context, mode, request);
-}
-
-int p2p_recv_init(const struct buffer *room, int source, int tag, struct context *context,
-                  struct request **request) {
-    return persist(&receive_methods, room, source, tag, context, SEND_STANDARD, request);
 }
 
 int p2p_sendrecv(const struct buffer *data, int dest, int send_tag, const struct buffer *room,

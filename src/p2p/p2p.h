@@ -33,15 +33,16 @@ int p2p_send(const struct buffer *data, int dest, int tag, struct context *conte
              enum send_mode mode);
 int p2p_isend(const struct buffer *data, int dest, int tag, struct context *context,
               enum send_mode mode, struct request **request);
-int p2p_send_init(const struct buffer *data, int dest, int tag, struct context *context,
-                  enum send_mode mode, struct request **request);
 
 int p2p_recv(const struct buffer *room, int source, int tag, struct context *context,
              struct status *status);
 int p2p_irecv(const struct buffer *room, int source, int tag, struct context *context,
               struct request **request);
-int p2p_recv_init(const struct buffer *room, int source, int tag, struct context *context,
-                  struct request **request);
+
+/* A receiver's mode does not matter. */
+enum side { RECEIVER, SENDER };
+int p2p_persistent_init(enum side side, const struct buffer *buffer, int rank, int tag,
+                        struct context *context, enum send_mode mode, struct request **request);
 
 int p2p_sendrecv(const struct buffer *data, int dest, int send_tag, const struct buffer *room,
                  int source, int recv_tag, struct context *context, struct status *status);

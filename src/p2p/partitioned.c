@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "engine/engine.h"
 #include "engine/wait.h"
-#include "p2p/p2p.h"
 #include "p2p/revoked.h"
 
 #include <limits.h>
@@ -121,8 +120,8 @@ static int introduce(struct partitioned *self, const struct context *context) {
     return SL_SUCCESS;
 }
 
-static int init(bool sending, const struct buffer *buffer, int partitions, int rank, int tag,
-                struct context *context, struct request **request) {
+int partitioned_init(enum side side, const struct buffer *buffer, int partitions, int rank, int tag,
+                     struct context *context, struct request **request) {
     if (partitions < 0)
         return FAIL(SL_ERR_ARG, "there are %d partitions; the number cannot be negative",
                     partitions);
@@ -139,7 +138,7 @@ static int init(bool sending, const struct buffer *buffer, int partitions, int r
     self->parent = context;
     self->context = *context;
     self->context.id ^= DATA;
-    self->sending = sending;
+    self->sending = side == SENDER;
     self->rank = rank;
     self->tag = tag;
     self->partitions = partitions;
@@ -150,16 +149,6 @@ static int init(bool sending, const struct buffer *buffer, int partitions, int r
     else
         *request = &self->request;
     return error;
-}
-
-int psend_init(const struct buffer *data, int partitions, int dest, int tag,
-               struct context *context, struct request **request) {
-    return init(true, data, partitions, dest, tag, context, request);
-}
-
-int precv_init(const struct buffer *room, int partitions, int source, int tag,
-               struct context *context, struct request **request) {
-    return init(false, room, partitions, source, tag, context, request);
 }
 
 static int check(const struct request *request, bool sending, int partition) {

@@ -53,8 +53,8 @@ static int count_by_collective(struct window *window, enum method method, uint64
     }
     int error;
     if (method == REDUCE_SCATTER) {
-        error = coll_reduce_scatter_block(sent, expected, 1, DATATYPE(UINT64_T), OP(SUM),
-                                          window->comm, COLL_NOW);
+        error = coll_reduce_scatter(sent, expected, NULL, 1, DATATYPE(UINT64_T), OP(SUM),
+                                    window->comm, COLL_NOW);
     } else if (method == ALLREDUCE) {
         error = coll_allreduce(sent, received, window->size, DATATYPE(UINT64_T), OP(SUM),
                                window->comm, COLL_NOW);

@@ -37,13 +37,22 @@ bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
  * would use, or why it would not. */
 bool fabric_survey(char *text, size_t room);
 
-/* For one rank, on the chosen port or else on an unlisted device. Amounts of memory are bytes. */
-struct verbs_preview {
-    char absence[REASON_TEXT];   /* If there are no ports, why. */
+/* What verbs sets aside for one rank. Amounts of memory are bytes. */
+struct verbs_needs {
     size_t queue_pairs_per_peer; /* There is one more, for setting up connections. */
-    size_t registered_at_start, registered_per_peer, registered_at_most;
-    size_t program_memory, locked_to_start, locked_at_most;
-    bool fits, direct_fits; /* The second is without the router. */
+    size_t registered_at_start, registered_per_peer;
+    size_t registered_at_most; /* With all peers, full pools and every ring; not `rdma_bytes`. */
+    size_t rdma_bytes;         /* Of the program's own memory that may be registered at a time. */
+    /* Registered and the driver's together: with one peer, and with all. */
+    size_t locked_to_start, locked_at_most;
+    bool fits;        /* That many peers can connect within the demand's limits. */
+    bool direct_fits; /* So could all, without the router. */
+};
+
+/* On the chosen port, or else on an unlisted device. */
+struct verbs_preview {
+    char absence[REASON_TEXT]; /* If there are no ports, why. */
+    struct verbs_needs needs;
 };
 
 /* Notes each port with why it is passed over or "", and each derived setting with its source. Those

@@ -78,7 +78,7 @@ int forecast_load_settings(void) {
     return settings_load_for_launcher();
 }
 
-static struct forecast made = {.verbs.direct_fits = true};
+static struct forecast made = {.verbs.needs.direct_fits = true};
 
 static struct row *append(struct row **rows, const char *name, const char *value,
                           const char *remark) {

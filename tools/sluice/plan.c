@@ -47,14 +47,14 @@ static int print_connections(const char *network, const struct job_shape *plan,
     return demand.routed_peers;
 }
 
-static void print_sizing(const struct verbs_preview *sizing, int peers, size_t locked_limit) {
+static void print_sizing(const struct verbs_needs *sizing, int peers, size_t locked_limit) {
     print_count("queue pairs", (size_t)peers * sizing->queue_pairs_per_peer + 1);
     print_bytes("registered at start", sizing->registered_at_start);
     print_bytes("registered for each peer", sizing->registered_per_peer);
     print_bytes("registered at most", sizing->registered_at_most);
     print_bytes("the driver's queues, estimated",
                 sizing->locked_at_most - sizing->registered_at_most);
-    print_bytes("the program's memory, at most", sizing->program_memory);
+    print_bytes("the program's memory, at most", sizing->rdma_bytes);
     print_bytes("locked-memory limit", locked_limit);
     print_bytes("limit needed to start", sizing->locked_to_start);
     print_bytes("limit needed for all connections", sizing->locked_at_most);
@@ -67,8 +67,8 @@ static int plan_verbs(const struct job_shape *plan, struct verbs_demand demand) 
     const struct forecast *forecast;
     int error = forecast_verbs(plan, &forecast);
     if (error) return error;
-    int peers = print_connections("verbs", plan, demand, forecast->verbs.direct_fits);
-    print_sizing(&forecast->verbs, peers, plan->locked_limit);
+    int peers = print_connections("verbs", plan, demand, forecast->verbs.needs.direct_fits);
+    print_sizing(&forecast->verbs.needs, peers, plan->locked_limit);
     print_ports_and_values(forecast);
     return SL_SUCCESS;
 }

@@ -80,6 +80,6 @@ int print_transports(const struct job_shape *shape, const struct forecast *forec
     int error = SL_SUCCESS;
     if (is_allowed("tcp"))
         error = print_tcp(forecast->chosen_port ? "kept for hosts that verbs cannot reach" : use);
-    if (!error) print_router(shape, !forecast->chosen_port || forecast->verbs.direct_fits);
+    if (!error) print_router(shape, !forecast->chosen_port || forecast->verbs.needs.direct_fits);
     return error;
 }

@@ -62,15 +62,15 @@ static int start_port(port_starter *start, const struct verbs_port *port, bool *
     if (error) return error;
     parameters_publish(&sizing.parameters, NULL);
     char advice[REASON_TEXT];
-    if (sizing.locked_to_start > demand.locked_limit) {
+    if (sizing.needs.locked_to_start > demand.locked_limit) {
         error = FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
-                     verbs_limit_advice(sizing.locked_to_start, advice));
+                     verbs_limit_advice(sizing.needs.locked_to_start, advice));
     } else if (!sizing.routed || job.local_rank == 0 || !settings_allow_transport("shm")) {
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){demand.locked_limit, demand.locked_limit});
         error = start(port, &sizing);
         *used = !error;
     }
-    direct_fits = error || sizing.direct_fits;
+    direct_fits = error || sizing.needs.direct_fits;
     if (!error) return SL_SUCCESS;
     if (!settings_allow_transport("tcp"))
         return FAIL(error, "cannot use %s: %s", port->name, error_detail());
@@ -120,15 +120,7 @@ int verbs_preview(struct verbs_demand demand, survey_note *port, survey_note *se
     }
     free(survey.ports);
     if (error) return error;
-    *preview = (struct verbs_preview){.queue_pairs_per_peer = (size_t)sizing.queue_pairs_per_peer,
-                                      .registered_at_start = sizing.registered_at_start,
-                                      .registered_per_peer = sizing.registered_per_peer,
-                                      .registered_at_most = sizing.registered_at_most,
-                                      .program_memory = sizing.rdma_bytes,
-                                      .locked_to_start = sizing.locked_to_start,
-                                      .locked_at_most = sizing.locked_at_most,
-                                      .fits = sizing.fits,
-                                      .direct_fits = sizing.direct_fits};
+    preview->needs = sizing.needs;
     memcpy(preview->absence, survey.absence, sizeof preview->absence);
     parameters_publish(&sizing.parameters, setting);
     return SL_SUCCESS;

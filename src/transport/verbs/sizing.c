@@ -93,6 +93,7 @@ static void derive_limits(struct parameters *parameters) {
 static size_t count_queues(struct verbs_sizing *sizing, size_t peers) {
     size_t deepest = peers <= PEERS_FOR_THREE_QUEUES ? 64 : peers <= PEERS_FOR_TWO_QUEUES ? 32 : 16;
     const struct queues *queues = &sizing->parameters.queues;
+    struct verbs_needs *needs = &sizing->needs;
     size_t growth = 0, per_peer_buffers = 0,
            completions = sizing->datagram_receives + DATAGRAM_SENDS;
     size_t send_entry =
@@ -103,17 +104,17 @@ static size_t count_queues(struct verbs_sizing *sizing, size_t peers) {
         /* A peer that is slow to receive must not get all of the send buffers. */
         size_t depth = min_size(max_size(queue->sends / 2, 1), deepest);
         sizing->depths[index] = (uint32_t)depth;
-        sizing->registered_at_start += area_bytes(queue->sends, bytes);
+        needs->registered_at_start += area_bytes(queue->sends, bytes);
         sizing->driver_per_peer += driver_ring(depth, send_entry);
         completions += queue->sends;
         if (queue->type == QUEUE_PER_PEER) {
             size_t buffers = (size_t)queue->count + queue->reserve;
-            sizing->registered_per_peer += area_bytes(buffers, bytes);
+            needs->registered_per_peer += area_bytes(buffers, bytes);
             sizing->driver_per_peer += driver_ring(buffers, RECEIVE_ENTRY);
             per_peer_buffers += buffers;
             continue;
         }
-        sizing->registered_at_start += area_bytes(queue->initial, bytes);
+        needs->registered_at_start += area_bytes(queue->initial, bytes);
         for (uint32_t has = queue->initial; has < queue->count; has = queue_grown(queue, has))
             growth += area_bytes(queue_grown(queue, has) - has, bytes);
         sizing->driver_at_start += driver_ring(queue->count, RECEIVE_ENTRY);
@@ -125,7 +126,7 @@ static size_t count_queues(struct verbs_sizing *sizing, size_t peers) {
     sizing->driver_at_start += driver_ring(completions, COMPLETION_ENTRY) +
                                driver_ring(sizing->datagram_receives, RECEIVE_ENTRY) +
                                driver_ring(DATAGRAM_SENDS, SEND_ENTRY_HEAD);
-    sizing->queue_pairs_per_peer = queues->at[0].type == QUEUE_XRC ? 2 : queues->count;
+    needs->queue_pairs_per_peer = queues->at[0].type == QUEUE_XRC ? 2 : (size_t)queues->count;
     return growth;
 }
 
@@ -142,28 +143,28 @@ static void count_all(const struct parameters *parameters, struct verbs_demand d
                       struct verbs_sizing *sizing) {
     size_t peers = (size_t)demand.peers;
     *sizing = (struct verbs_sizing){.parameters = *parameters, .peers = demand.peers};
+    struct verbs_needs *needs = &sizing->needs;
     derive_limits(&sizing->parameters);
     const struct parameter *at = sizing->parameters.at;
     sizing->datagram_receives = (uint32_t)min_size(max_size(2 * peers, 16), 512);
-    sizing->registered_at_start = area_bytes(sizing->datagram_receives, DATAGRAM_BUFFER_BYTES) +
-                                  area_bytes(DATAGRAM_SENDS, DATAGRAM_BUFFER_BYTES);
+    needs->registered_at_start = area_bytes(sizing->datagram_receives, DATAGRAM_BUFFER_BYTES) +
+                                 area_bytes(DATAGRAM_SENDS, DATAGRAM_BUFFER_BYTES);
     size_t growth = count_queues(sizing, peers);
     size_t ring_payload = min_size(RING_PAYLOAD, (size_t)at[PARAMETER_EAGER_LIMIT].value);
     sizing->ring_slot_bytes = (uint32_t)round_up(ring_payload + FRAGMENT_OVERHEAD, CACHE_LINE);
     if (at[PARAMETER_EAGER_RDMA].value)
         sizing->rings = (uint32_t)min_size((size_t)settings.verbs_eager_rdma_peers, peers);
-    sizing->registered_at_most = sizing->registered_at_start + growth +
-                                 peers * sizing->registered_per_peer +
-                                 sizing->rings * area_bytes(RING_SLOTS, sizing->ring_slot_bytes);
-    sizing->locked_at_most =
-        sizing->registered_at_most + sizing->driver_at_start + peers * sizing->driver_per_peer;
-    sizing->locked_to_start = sizing->registered_at_start + sizing->driver_at_start +
-                              sizing->registered_per_peer + sizing->driver_per_peer;
-    sizing->fits = sizing->locked_at_most <= demand.locked_limit &&
-                   device_suffices(sizing, demand, demand.peers);
-    if (sizing->locked_at_most <= demand.locked_limit)
-        sizing->rdma_bytes =
-            min_size(demand.locked_limit - sizing->locked_at_most, MOST_RDMA_BYTES);
+    needs->registered_at_most = needs->registered_at_start + growth +
+                                peers * needs->registered_per_peer +
+                                sizing->rings * area_bytes(RING_SLOTS, sizing->ring_slot_bytes);
+    needs->locked_at_most =
+        needs->registered_at_most + sizing->driver_at_start + peers * sizing->driver_per_peer;
+    needs->locked_to_start = needs->registered_at_start + sizing->driver_at_start +
+                             needs->registered_per_peer + sizing->driver_per_peer;
+    needs->fits = needs->locked_at_most <= demand.locked_limit &&
+                  device_suffices(sizing, demand, demand.peers);
+    if (needs->locked_at_most <= demand.locked_limit)
+        needs->rdma_bytes = min_size(demand.locked_limit - needs->locked_at_most, MOST_RDMA_BYTES);
 }
 
 /* False if not even the leanest leaves room for so many of the peers. */
@@ -182,7 +183,7 @@ static bool choose_queues(const struct parameters *parameters, struct verbs_dema
                               "the most generous for %d peers in 3/4 of `ulimit -l` (%zu KiB)",
                               connected, demand.locked_limit / 1024);
         count_all(&trial, demand, sizing);
-        size_t locked = sizing->locked_at_most - idle_peers * sizing->driver_per_peer;
+        size_t locked = sizing->needs.locked_at_most - idle_peers * sizing->driver_per_peer;
         /* A quarter of the limit is left for the program's own buffers. */
         if (locked + locked / 3 <= demand.locked_limit &&
             device_suffices(sizing, demand, connected))
@@ -202,7 +203,7 @@ static void size_for(const struct parameters *parameters, struct verbs_demand de
 int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
                struct verbs_sizing *sizing) {
     size_for(parameters, demand, sizing);
-    bool direct_fits = sizing->fits;
+    bool direct_fits = sizing->needs.fits;
     /* Hosts may differ in their descriptor limits, which therefore have no say in the sizes. */
     if (router_is_needed(demand.remote_peers, SIZE_MAX, direct_fits)) {
         demand.peers = demand.routed_peers;
@@ -210,7 +211,7 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
         size_for(parameters, demand, sizing);
         sizing->routed = true;
     }
-    sizing->direct_fits = direct_fits;
+    sizing->needs.direct_fits = direct_fits;
     if (parameters->at[PARAMETER_QUEUES].value == PARAMETER_UNSET) return SL_SUCCESS;
     return parameters_check_limits(&sizing->parameters);
 }

@@ -24,18 +24,10 @@ struct verbs_sizing {
     uint32_t datagram_receives;
     uint32_t completions, shared_completions; /* The second leaves out per-peer queues. */
     uint32_t rings, ring_slot_bytes;
-    size_t rdma_bytes; /* Of the program's own memory that may be registered at a time. */
 
-    int queue_pairs_per_peer; /* There is one more, for setting up connections. */
-    size_t registered_at_start, registered_per_peer;
-    size_t registered_at_most; /* With all peers, full pools and every ring; not `rdma_bytes`. */
+    struct verbs_needs needs;
     /* Estimates of what a hardware driver locks for its own queues. */
     size_t driver_at_start, driver_per_peer;
-
-    /* Registered and the driver's together: with one peer, and with all. */
-    size_t locked_to_start, locked_at_most;
-    bool fits;        /* That many peers can connect within the demand's limits. */
-    bool direct_fits; /* So could all, without the router. */
 };
 
 /* Fills in what `parameters` leaves unset with the most generous values that fit. Fails only if the
@@ -44,7 +36,7 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
                struct verbs_sizing *sizing);
 
 static inline size_t sizing_queue_pairs(const struct verbs_sizing *sizing, int peers) {
-    return (size_t)peers * (size_t)sizing->queue_pairs_per_peer + 1;
+    return (size_t)peers * sizing->needs.queue_pairs_per_peer + 1;
 }
 
 static inline size_t queue_buffer_bytes(const struct queue *queue) {

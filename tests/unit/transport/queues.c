@@ -60,7 +60,8 @@ TEST(default_queues_are_valid_and_fit_with_the_routers_help) {
         demand.device_completions = 1 << 15;
         struct verbs_sizing sizing;
         assert_int_equal(verbs_size(&unset, demand, &sizing), SL_SUCCESS);
-        assert_true(sizing.fits && sizing.locked_at_most + sizing.rdma_bytes <= limit);
+        assert_true(sizing.needs.fits &&
+                    sizing.needs.locked_at_most + sizing.needs.rdma_bytes <= limit);
         assert_true(sizing.routed || sizing.peers == (hosts - 1) * each);
         assert_true(sizing_queue_pairs(&sizing, sizing.peers) *
                         (size_t)(sizing.routed ? 1 : each) <=

@@ -14,7 +14,7 @@ int device_refused(const char *what) {
     int cause = errno;
     char advice[REASON_TEXT];
     return FAIL(SL_ERR_OTHER, "%s refused %s (%s)%s", verbs.port_name, what, strerror(cause),
-                verbs_limit_advice(verbs.sizing.locked_at_most, advice));
+                verbs_limit_advice(verbs.sizing.needs.locked_at_most, advice));
 }
 
 static struct ibv_context *open_named(const char *port_name) {
@@ -120,7 +120,7 @@ static void take_sizes(void) {
     verbs.ring_slot_bytes = verbs.sizing.ring_slot_bytes;
     verbs.rings_left = verbs.sizing.rings;
     /* One peer's long messages take about half of the budget, which leaves some for gets. */
-    size_t longest = min_size(verbs.sizing.rdma_bytes / REGIONS_IN_BUDGET, LONGEST_REGION);
+    size_t longest = min_size(verbs.sizing.needs.rdma_bytes / REGIONS_IN_BUDGET, LONGEST_REGION);
     longest -= longest % SHORTEST_REGION;
     verbs.facts = (struct transport_facts){
         .memory_kinds = MEMORY_HOST,

@@ -10,7 +10,7 @@ static size_t pinned_by(size_t bytes) {
 
 /* There is no cache, so no registration can outlive its pages. NULL if it would pass the budget. */
 static struct ibv_mr *pin(void *data, size_t bytes, int access) {
-    if (verbs.rdma_bytes_used + pinned_by(bytes) > verbs.sizing.rdma_bytes) return NULL;
+    if (verbs.rdma_bytes_used + pinned_by(bytes) > verbs.sizing.needs.rdma_bytes) return NULL;
     struct ibv_mr *pinned = ibv.reg_mr(verbs.domain, data, bytes, access);
     if (pinned) verbs.rdma_bytes_used += pinned_by(bytes);
     return pinned;
