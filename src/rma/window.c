@@ -70,8 +70,8 @@ void member_map(struct member *member) {
 
 struct member *member_sending(const struct link *from, uint32_t index, int rank) {
     struct window *window = (struct window *)object_at(OBJECT_WINDOW, index);
-    if (!window || !window->comm || rank < 0 || rank >= window->size ||
-        &member_of(window, rank)->peer->link != from)
+    if (!window || window->object.endpoint != from->endpoint || !window->comm || rank < 0 ||
+        rank >= window->size || &member_of(window, rank)->peer->link != from)
         protocol_violated(from, "a packet for a window that it does not share");
     return window->members[rank];
 }

@@ -3,7 +3,7 @@
 #include "launch.h"
 #include "plan/hosts.h"
 #include "plan/options.h"
-#include "route.h"
+#include "subtree.h"
 
 #include <string.h>
 
@@ -82,26 +82,27 @@ static bool read_launch(struct reader reader) {
     return !reader.failed;
 }
 
-static bool read_route(struct reader *reader) {
-    struct route route = get_route(reader);
-    for (int node = 0; !reader->failed && node < route.names.count; node++) {
-        struct words command = route_command(&route, route.first_node + node);
+static bool read_subtree(struct reader *reader) {
+    struct subtree subtree = get_subtree(reader);
+    for (int node = 0; !reader->failed && node < subtree.names.count; node++) {
+        struct words command = subtree_command(&subtree, subtree.first_node + node);
         words_free(&command);
     }
-    struct words *lists[] = {&route.names, &route.users, &route.ports, &route.shell};
+    struct words *lists[] = {&subtree.names, &subtree.users, &subtree.ports, &subtree.shell};
     for (size_t i = 0; i < COUNT_OF(lists); i++) words_free(lists[i]);
-    free(route.agent);
+    free(subtree.agent);
     return !reader->failed;
 }
 
 static bool read_messages(const char *input, size_t bytes) {
     struct reader reader = {input, bytes, false};
-    return read_route(&reader) && read_launch(reader);
+    return read_subtree(&reader) && read_launch(reader);
 }
 
 static void write_messages(struct bytes *sample) {
     struct words two = {(char *[]){"a", "b", NULL}, 2};
-    put_route(sample, &(struct route){0, two, two, two, two, false, "/it's", 1, 1, 1, NULL}, 0, 2);
+    put_subtree(sample, &(struct subtree){0, two, two, two, two, false, "/it's", 1, 1, 1, NULL}, 0,
+                2);
     put_launch(
         sample,
         &(struct launch){.size = 3,

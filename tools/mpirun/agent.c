@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 static struct channel parent;
-static struct route route;
+static struct subtree subtree;
 static uint8_t secret[JOB_SECRET_BYTES];
 static const struct seal_module *sealer;
 static struct timer heart;
@@ -48,18 +48,19 @@ static void beat(struct timer *timer) {
         return;
     }
     channel_send(&parent, (struct header){.kind = LINK_ALIVE}, NULL, 0);
-    timer_start(timer, (int64_t)route.host_timeout * SECOND / BEATS_PER_TIMEOUT, beat);
+    timer_start(timer, (int64_t)subtree.host_timeout * SECOND / BEATS_PER_TIMEOUT, beat);
 }
 
 static bool set_up(struct reader *setup) {
     uint8_t sealed[SEALED_BYTES];
     get_exactly(setup, sealed, sizeof sealed);
-    route = get_route(setup);
+    subtree = get_subtree(setup);
     silence.addresses = get_words(setup);
     if (setup->failed || !sealer->unseal(secret, sealed)) return false;
     is_set_up = true;
-    channel_send(&parent, (struct header){.kind = REPORT_READY, .node = route.first_node}, NULL, 0);
-    tree_open(&route, secret, pass_up);
+    channel_send(&parent, (struct header){.kind = REPORT_READY, .node = subtree.first_node}, NULL,
+                 0);
+    tree_open(&subtree, secret, pass_up);
     beat(&heart);
     return true;
 }
@@ -84,11 +85,11 @@ static void signalled(int signal) {
         parent_gone(&parent, false);
         return;
     }
-    char *text = text_format("the agent on %s received signal %d (%s)", route.names.items[0],
+    char *text = text_format("the agent on %s received signal %d (%s)", subtree.names.items[0],
                              signal, strsignal(signal));
     struct bytes report = {0};
     put_failure(&report, 128 + signal, true, text);
-    struct header header = {.kind = REPORT_FAILURE, .node = route.first_node, .rank = NO_RANK};
+    struct header header = {.kind = REPORT_FAILURE, .node = subtree.first_node, .rank = NO_RANK};
     channel_send(&parent, header, report.data, report.length);
     bytes_free(&report);
     free(text);

@@ -16,28 +16,28 @@
 /* A job overruns its time limit by at most this much. */
 enum { EXPLANATION_SECONDS = 60 };
 
-void inspection_post_route(const struct launch *launch, const struct route *route,
-                           bool starts_here) {
+void inspection_post_subtree(const struct launch *launch, const struct subtree *subtree,
+                             bool starts_here) {
     struct bytes bytes = {0};
     put_int(&bytes, (int)launch->id);
     put_int(&bytes, launch->size);
     put_text(&bytes, basename(launch->programs->arguments.items[0]));
     put_int(&bytes, starts_here);
-    put_int(&bytes, route->by_srun);
-    put_route(&bytes, route, 0, route->names.count);
+    put_int(&bytes, subtree->by_srun);
+    put_subtree(&bytes, subtree, 0, subtree->names.count);
     int file = memfd_create(ROUTE_FILE, MFD_CLOEXEC);
     if (file >= 0 && write(file, bytes.data, bytes.length) < 0) close(file);
     bytes_free(&bytes);
 }
 
-struct posted_route get_posted_route(struct reader *reader) {
-    struct posted_route posted = {.job_id = (uint32_t)get_int(reader)};
+struct posted_subtree get_posted_subtree(struct reader *reader) {
+    struct posted_subtree posted = {.job_id = (uint32_t)get_int(reader)};
     posted.size = get_int_between(reader, 1, INT_MAX);
     posted.program = get_text(reader);
     posted.starts_here = get_int(reader);
     bool by_srun = get_int(reader);
-    posted.route = get_route(reader);
-    posted.route.by_srun = by_srun;
+    posted.subtree = get_subtree(reader);
+    posted.subtree.by_srun = by_srun;
     return posted;
 }
 

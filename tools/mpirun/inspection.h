@@ -2,23 +2,23 @@
 #pragma once
 
 #include "launch.h"
-#include "route.h"
+#include "subtree.h"
 
 /* The name of a memory file that mpirun holds open while it has agents. */
-#define ROUTE_FILE "sluice-route"
+#define ROUTE_FILE "sluice-subtree"
 
 /* Its contents, by which the inspector reaches the same hosts in the same way. */
-struct posted_route {
+struct posted_subtree {
     uint32_t job_id;
     int size;
     const char *program;
     bool starts_here; /* The first node is mpirun's own host. */
-    struct route route;
+    struct subtree subtree;
 };
 
-void inspection_post_route(const struct launch *launch, const struct route *route,
-                           bool starts_here);
-struct posted_route get_posted_route(struct reader *reader);
+void inspection_post_subtree(const struct launch *launch, const struct subtree *subtree,
+                             bool starts_here);
+struct posted_subtree get_posted_subtree(struct reader *reader);
 
 /* For the keeper, whose descendants the ranks let in: starts the inspector's agent on a socket,
  * which the caller then closes. */

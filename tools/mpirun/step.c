@@ -36,19 +36,19 @@ static bool reshapes_streams(const char *variable) {
     return false;
 }
 
-int step_start(struct child *srun, const struct route *route, int first, int end, int fd) {
-    bool has_lookout = first == 0 && route->lookout, has_agents = end > has_lookout;
+int step_start(struct child *srun, const struct subtree *subtree, int first, int end, int fd) {
+    bool has_lookout = first == 0 && subtree->lookout, has_agents = end > has_lookout;
     struct bytes names = {
         0}; /* A comma for each node before the first, so that a task can count. */
     for (int node = 0; node < end; node++) {
         const char *name = node < first           ? ""
-                           : !node && has_lookout ? route->lookout
-                                                  : route->names.items[node];
+                           : !node && has_lookout ? subtree->lookout
+                                                  : subtree->names.items[node];
         bytes_append(&names, name, strlen(name));
         bytes_append(&names, node + 1 < end ? "," : "", 1);
     }
-    struct words words = route_srun(route, end - first, names.data + first), variables = {0};
-    words_add_all(&words, (char *[]){"--kill-on-bad-exit=1", "--wait=0", route->agent, "--step",
+    struct words words = subtree_srun(subtree, end - first, names.data + first), variables = {0};
+    words_add_all(&words, (char *[]){"--kill-on-bad-exit=1", "--wait=0", subtree->agent, "--step",
                                      has_lookout ? "1" : "0", names.data, NULL});
     words_add(&variables, EXTERNAL_VARIABLE "=1");
     for (char **variable = environ; *variable; variable++)

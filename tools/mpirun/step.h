@@ -8,15 +8,15 @@
 #pragma once
 
 #include "plumbing/process.h"
-#include "route.h"
+#include "subtree.h"
 
 /* Whether this process is in a step, all of whose processes get Slurm's signals. */
 bool step_holds_us(void);
 
-/* Starts srun for the route's nodes from `first` up to `end`, with `fd` as its input and output.
+/* Starts srun for the subtree's nodes from `first` up to `end`, with `fd` as its input and output.
  * Returns 0 or an errno. With only the lookout, it is silent, and ends when `fd`'s other end does.
  */
-int step_start(struct child *srun, const struct route *route, int first, int end, int fd);
+int step_start(struct child *srun, const struct subtree *subtree, int first, int end, int fd);
 
 struct step_event {
     int node;

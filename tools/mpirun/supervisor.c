@@ -35,7 +35,7 @@ struct node {
 };
 
 static struct plan *plan;
-static struct route route;
+static struct subtree subtree;
 static struct launch launch;
 static struct node *nodes;
 static struct sums sums;
@@ -204,7 +204,7 @@ static void start_job(void) {
     put_launch(&message, &launch);
     broadcast(KEEPER_LAUNCH, message.data, message.length);
     bytes_free(&message);
-    if (route.shell.count) inspection_post_route(&launch, &route, plan->nodes[0]->is_local);
+    if (subtree.shell.count) inspection_post_subtree(&launch, &subtree, plan->nodes[0]->is_local);
     phase = RUNNING;
     awaited = launch.host_names.count;
     for (int host = 0; host < awaited; host++) nodes[launch.node_of_host[host]].busy = true;
@@ -322,15 +322,15 @@ void supervisor_run(struct plan *given) {
 
     nodes = array_new(plan->node_count, sizeof *nodes);
     for (int i = 0; i < plan->node_count; i++) {
-        words_add(&route.names, plan->nodes[i]->name);
-        words_add(&route.users, plan->nodes[i]->user ? plan->nodes[i]->user : "");
-        words_add(&route.ports, plan->nodes[i]->port ? plan->nodes[i]->port : "");
+        words_add(&subtree.names, plan->nodes[i]->name);
+        words_add(&subtree.users, plan->nodes[i]->user ? plan->nodes[i]->user : "");
+        words_add(&subtree.ports, plan->nodes[i]->port ? plan->nodes[i]->port : "");
     }
-    route.agent = text_format("%s/bin/mpirun", install_prefix());
-    if (plan->node_count > has_keeper) route_choose(&route, plan->in_slurm_job);
-    if (has_keeper && !step_holds_us()) route.lookout = plan->nodes[0]->slurm_name;
-    awaited = plan->node_count + (route.lookout && route.by_srun);
-    tree_open(&route, secret, hear);
+    subtree.agent = text_format("%s/bin/mpirun", install_prefix());
+    if (plan->node_count > has_keeper) subtree_choose(&subtree, plan->in_slurm_job);
+    if (has_keeper && !step_holds_us()) subtree.lookout = plan->nodes[0]->slurm_name;
+    awaited = plan->node_count + (subtree.lookout && subtree.by_srun);
+    tree_open(&subtree, secret, hear);
     if (has_keeper && phase == REACHING_HOSTS) count_arrival();
     loop_run();
 }

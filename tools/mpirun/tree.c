@@ -33,7 +33,7 @@ struct branch {
     struct timer timer;
 };
 
-static const struct route *route;
+static const struct subtree *subtree;
 static const uint8_t *secret;
 static tree_listener *listener;
 static struct branch *branches;
@@ -44,7 +44,7 @@ static int keeper_fd;
 static void (*when_closed)(void);
 
 static const char *name_of(const struct branch *branch) {
-    return route->names.items[branch->first - route->first_node];
+    return subtree->names.items[branch->first - subtree->first_node];
 }
 
 static void send_down(struct branch *branch, struct header header, const void *body, size_t bytes) {
@@ -85,10 +85,10 @@ static void lose_after_end(struct branch *branch) {
         lose(branch, text_format("its agent %s", how));
     else if (branch->greeted)
         lose(branch, text_format("its agent died or the connection broke (%s %s)",
-                                 route->shell.items[0], how));
+                                 subtree->shell.items[0], how));
     else
         lose(branch, text_format("%s %s; it must be able to run %s there without a password",
-                                 route->shell.items[0], how, route->agent));
+                                 subtree->shell.items[0], how, subtree->agent));
 }
 
 static void give_up(struct timer *timer) {
@@ -99,10 +99,10 @@ static void give_up(struct timer *timer) {
 static void await_greeting(struct timer *timer) {
     struct branch *branch = CONTAINER_OF(timer, struct branch, timer);
     if (process_is_stopped(branch->in_step ? &srun->process : &branch->process) ||
-        branch->seconds_waited++ < route->launch_timeout)
+        branch->seconds_waited++ < subtree->launch_timeout)
         timer_start(timer, SECOND, await_greeting);
     else
-        lose(branch, text_format("no answer in %d s (launch_timeout)", route->launch_timeout));
+        lose(branch, text_format("no answer in %d s (launch_timeout)", subtree->launch_timeout));
 }
 
 static void check_closed(void) {
@@ -144,7 +144,7 @@ static bool greet(struct branch *branch, struct reader *hello) {
     if (hello->failed || !same_version || !sealer->seal(sealed, secret, key)) return false;
     struct bytes setup = {0};
     put_block(&setup, sealed, sizeof sealed);
-    put_route(&setup, route, branch->first, branch->end);
+    put_subtree(&setup, subtree, branch->first, branch->end);
     silence_put_addresses(&setup);
     send_down(branch, (struct header){.kind = LINK_SETUP, .node = branch->first}, setup.data,
               setup.length);
@@ -166,7 +166,7 @@ static bool hear_branch(struct channel *channel, const struct header *header, st
 }
 
 static void beat(struct timer *timer) {
-    timer_start(timer, (int64_t)route->host_timeout * SECOND / BEATS_PER_TIMEOUT, beat);
+    timer_start(timer, (int64_t)subtree->host_timeout * SECOND / BEATS_PER_TIMEOUT, beat);
     for (struct branch *branch = branches; branch < branches + branch_count; branch++) {
         if (branch->is_keeper || !branch->greeted || branch->lost || when_closed) continue;
         bool heard = branch->channel.heard;
@@ -174,7 +174,7 @@ static void beat(struct timer *timer) {
         if (branch != srun && silence_means_loss(&branch->silence, heard))
             lose(branch, text_format("it has been silent for %d s (host_timeout); it is down, or "
                                      "the link is cut",
-                                     route->host_timeout));
+                                     subtree->host_timeout));
         else if (!branch->in_step)
             channel_send(&branch->channel, (struct header){.kind = LINK_ALIVE, .node = EVERY_NODE},
                          NULL, 0);
@@ -210,7 +210,7 @@ static struct branch *add_branch(int first, int end, int fd) {
 }
 
 static void add_keeper(void) {
-    struct branch *branch = add_branch(route->first_node, route->first_node + 1, keeper_fd);
+    struct branch *branch = add_branch(subtree->first_node, subtree->first_node + 1, keeper_fd);
     branch->is_keeper = branch->greeted = true;
     process_follow(&branch->process, keeper_pid);
     struct bytes message = {0};
@@ -231,8 +231,8 @@ static void add_agent(int first, int end) {
     make_shell_sockets(ends);
     struct branch *branch = add_branch(first, end, ends[0]);
     branch->channel.marker = AGENT_MARKER;
-    if (route->launch_timeout) await_greeting(&branch->timer);
-    struct words words = route_command(route, first);
+    if (subtree->launch_timeout) await_greeting(&branch->timer);
+    struct words words = subtree_command(subtree, first);
     struct command command = {.path = words.items[0],
                               .arguments = words.items,
                               .environment = environ,
@@ -271,14 +271,14 @@ static void decode_step(const char *data, size_t bytes) {
 static void add_step(int first, int end) {
     for (int node = first; node < end; node++) {
         struct branch *branch = add_branch(node, node + 1, -1);
-        if (route->launch_timeout) timer_start(&branch->timer, 0, await_greeting);
+        if (subtree->launch_timeout) timer_start(&branch->timer, 0, await_greeting);
     }
     int ends[2];
     make_shell_sockets(ends);
     srun = add_branch(first, end, ends[0]);
     srun->channel.decode = decode_step;
-    if (route->lookout && route->launch_timeout) await_greeting(&srun->timer);
-    int failure = step_start(&srun->process, route, route->lookout ? 0 : first, end, ends[1]);
+    if (subtree->lookout && subtree->launch_timeout) await_greeting(&srun->timer);
+    int failure = step_start(&srun->process, subtree, subtree->lookout ? 0 : first, end, ends[1]);
     close(ends[1]);
     if (failure) lose(srun, text_format("cannot run srun: %s", strerror(failure)));
 }
@@ -295,25 +295,26 @@ static void add_lookout(struct timer *timer) {
     int ends[2];
     make_shell_sockets(ends);
     channel_open(&channel, ends[0], ends[0]);
-    step_start(&process, route, 0, 1, ends[1]);
+    step_start(&process, subtree, 0, 1, ends[1]);
     close(ends[1]);
 }
 
-void tree_open(const struct route *given_route, const uint8_t *given_secret, tree_listener *hear) {
-    route = given_route;
+void tree_open(const struct subtree *given_subtree, const uint8_t *given_secret,
+               tree_listener *hear) {
+    subtree = given_subtree;
     secret = given_secret;
     listener = hear;
-    branches = array_new(route->names.count + 1, sizeof *branches);
+    branches = array_new(subtree->names.count + 1, sizeof *branches);
     if (keeper_pid) add_keeper();
-    int first = route->first_node + branch_count;
-    int64_t remote = route->names.count - branch_count;
-    int64_t parts = route->by_srun ? 0 : remote < route->fanout ? remote : route->fanout;
+    int first = subtree->first_node + branch_count;
+    int64_t remote = subtree->names.count - branch_count;
+    int64_t parts = subtree->by_srun ? 0 : remote < subtree->fanout ? remote : subtree->fanout;
     for (int part = 0; part < parts && !when_closed; part++)
         add_agent(first + (int)(remote * part / parts), first + (int)(remote * (part + 1) / parts));
     static struct timer heart, lookout;
-    if (route->by_srun)
-        add_step(first, route->names.count);
-    else if (route->lookout)
+    if (subtree->by_srun)
+        add_step(first, subtree->names.count);
+    else if (subtree->lookout)
         timer_start(&lookout, LOOKOUT_DELAY, add_lookout);
     if (remote) beat(&heart);
 }

@@ -101,16 +101,16 @@ static void start_agent(const char *name, char **command) {
 void gather_open(struct found_job *given) {
     int own;
     found = given;
-    job_find_route(given, &own);
-    int nodes = found->route.names.count;
+    job_find_subtree(given, &own);
+    int nodes = found->subtree.names.count;
     hosts = array_new(nodes + 1, sizeof *hosts); /* Never freed: children may outlive their use. */
     host_count = 0;
     char *self = (char *)say("%s/" INSPECTOR_PATH, install_prefix());
     if (found->segment >= 0) start_agent("this host", (char *[]){self, "--agent", NULL});
     for (int node = 0; node < nodes; node++) {
         if (node == own) continue;
-        struct words command = route_command(&found->route, node);
-        start_agent(found->route.names.items[node], command.items);
+        struct words command = subtree_command(&found->subtree, node);
+        start_agent(found->subtree.names.items[node], command.items);
         words_free(&command);
     }
 }

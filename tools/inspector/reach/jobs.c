@@ -80,16 +80,16 @@ static bool take_segment(int segment, const struct stat *file, pid_t holder) {
     return true;
 }
 
-static void take_route(int file, size_t bytes, pid_t holder) {
+static void take_subtree(int file, size_t bytes, pid_t holder) {
     void *data = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, file, 0);
     if (data == MAP_FAILED) return;
     struct reader reader = {data, bytes, false};
-    struct posted_route posted = get_posted_route(&reader);
+    struct posted_subtree posted = get_posted_subtree(&reader);
     if (!reader.failed) {
         struct found_job *job = job_with(posted.job_id, holder);
         job->size = posted.size;
-        job->has_route = true;
-        job->route = posted.route;
+        job->has_subtree = true;
+        job->subtree = posted.subtree;
         job->starts_here = posted.starts_here;
         if (!*job->program) snprintf(job->program, sizeof job->program, "%s", posted.program);
         make_harmless(job->program);
@@ -115,9 +115,9 @@ static void look_at_descriptors(int process, pid_t pid) {
         struct stat about;
         int file = openat(dirfd(descriptors), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         if (file < 0) continue;
-        /* Even root keeps to its own jobs, since a route says what command to run. */
+        /* Even root keeps to its own jobs, since a subtree says what command to run. */
         bool wanted = !fstat(file, &about) && about.st_uid == geteuid() && is_new(about.st_ino);
-        if (wanted && !is_segment) take_route(file, (size_t)about.st_size, pid);
+        if (wanted && !is_segment) take_subtree(file, (size_t)about.st_size, pid);
         if (!wanted || !is_segment || !take_segment(file, &about, pid)) close(file);
         break;
     }
@@ -174,22 +174,22 @@ static bool read_hosts(struct found_job *job) {
     get_text(&names);
     get_text(&names);
     while (names.length && !names.failed) {
-        words_add(&job->route.names, get_text(&names));
-        words_add(&job->route.users, "");
-        words_add(&job->route.ports, "");
+        words_add(&job->subtree.names, get_text(&names));
+        words_add(&job->subtree.users, "");
+        words_add(&job->subtree.ports, "");
     }
     free(data);
-    return job->route.names.count;
+    return job->subtree.names.count;
 }
 
-void job_find_route(struct found_job *job, int *own) {
-    *own = job->has_route && job->starts_here ? 0 : -1;
-    if (!job->has_route && job->host_count == 1) return;
+void job_find_subtree(struct found_job *job, int *own) {
+    *own = job->has_subtree && job->starts_here ? 0 : -1;
+    if (!job->has_subtree && job->host_count == 1) return;
     bool in_slurm_job = adopt_allocation(job->holder);
-    if (!job->has_route && read_hosts(job)) {
-        route_choose(&job->route, in_slurm_job);
-        job->has_route = true;
+    if (!job->has_subtree && read_hosts(job)) {
+        subtree_choose(&job->subtree, in_slurm_job);
+        job->has_subtree = true;
         *own = job->host;
     }
-    job->route.agent = text_format("%s/" INSPECTOR_PATH, install_prefix());
+    job->subtree.agent = text_format("%s/" INSPECTOR_PATH, install_prefix());
 }

@@ -3,7 +3,7 @@
 
 #include "diagnose/debug_record.h"
 #include "diagnose/snapshot.h"
-#include "route.h"
+#include "subtree.h"
 
 struct found_job {
     uint32_t id, started;
@@ -17,9 +17,9 @@ struct found_job {
     char launcher[NAME_BYTES]; /* The socket of mpirun's process here, or empty. */
 
     /* If mpirun runs here, and has started agents. */
-    bool has_route;
-    struct route route;
-    bool starts_here; /* The route's first node is this host. */
+    bool has_subtree;
+    struct subtree subtree;
+    bool starts_here; /* The subtree's first node is this host. */
 };
 
 struct found_jobs {
@@ -33,6 +33,6 @@ struct found_jobs jobs_find(void);
 /* False if that rank has not started MPI. */
 bool job_read_entry(const struct found_job *job, int local_rank, struct rank_entry *entry);
 
-/* Gives the job a route, if it has none and its ranks can tell. Sets `*own` to this host's node on
- * it, or -1. */
-void job_find_route(struct found_job *job, int *own);
+/* Gives the job a subtree, if it has none and its ranks can tell. Sets `*own` to this host's node
+ * on it, or -1. */
+void job_find_subtree(struct found_job *job, int *own);

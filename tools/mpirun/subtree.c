@@ -1,5 +1,5 @@
 /* The commands that start agents: ssh and its like, or srun. */
-#include "route.h"
+#include "subtree.h"
 
 #include "base/error.h"
 #include "base/settings.h"
@@ -19,43 +19,43 @@ static void add_shell_words(struct words *words, const char *setting, const char
     wordfree(&split);
 }
 
-void route_choose(struct route *route, bool in_slurm_job) {
-    add_shell_words(&route->shell, "remote_shell", settings.remote_shell);
-    if (!route->shell.count) words_add(&route->shell, in_slurm_job ? "srun" : "ssh");
-    add_shell_words(&route->shell, "remote_shell_arguments", settings.remote_shell_arguments);
-    route->by_srun = !strcmp(basename(route->shell.items[0]), "srun");
-    route->fanout = settings.launch_flat ? INT_MAX : (int)settings.launch_fanout;
-    route->launch_timeout = (int)settings.launch_timeout;
-    route->host_timeout = (int)settings.host_timeout;
+void subtree_choose(struct subtree *subtree, bool in_slurm_job) {
+    add_shell_words(&subtree->shell, "remote_shell", settings.remote_shell);
+    if (!subtree->shell.count) words_add(&subtree->shell, in_slurm_job ? "srun" : "ssh");
+    add_shell_words(&subtree->shell, "remote_shell_arguments", settings.remote_shell_arguments);
+    subtree->by_srun = !strcmp(basename(subtree->shell.items[0]), "srun");
+    subtree->fanout = settings.launch_flat ? INT_MAX : (int)settings.launch_fanout;
+    subtree->launch_timeout = (int)settings.launch_timeout;
+    subtree->host_timeout = (int)settings.host_timeout;
 }
 
-void put_route(struct bytes *bytes, const struct route *route, int first, int end) {
+void put_subtree(struct bytes *bytes, const struct subtree *subtree, int first, int end) {
     put_int(bytes, first);
-    const struct words *columns[] = {&route->names, &route->users, &route->ports};
+    const struct words *columns[] = {&subtree->names, &subtree->users, &subtree->ports};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         put_words(bytes,
-                  &(struct words){columns[i]->items + first - route->first_node, end - first});
-    put_words(bytes, &route->shell);
-    put_text(bytes, route->agent);
-    put_int(bytes, route->fanout);
-    put_int(bytes, route->launch_timeout);
-    put_int(bytes, route->host_timeout);
+                  &(struct words){columns[i]->items + first - subtree->first_node, end - first});
+    put_words(bytes, &subtree->shell);
+    put_text(bytes, subtree->agent);
+    put_int(bytes, subtree->fanout);
+    put_int(bytes, subtree->launch_timeout);
+    put_int(bytes, subtree->host_timeout);
 }
 
-struct route get_route(struct reader *reader) {
-    struct route route = {.first_node = get_int_between(reader, 0, INT_MAX / 2)};
-    route.names = get_words(reader);
-    route.users = get_words(reader);
-    route.ports = get_words(reader);
-    route.shell = get_words(reader);
-    route.agent = text_copy(get_text(reader));
-    route.fanout = get_int_between(reader, 1, INT_MAX);
-    route.launch_timeout = get_int_between(reader, 0, INT_MAX);
-    route.host_timeout = get_int_between(reader, 1, INT_MAX);
-    int count = route.names.count;
-    reader->failed |=
-        !count || route.users.count != count || route.ports.count != count || !route.shell.count;
-    return route;
+struct subtree get_subtree(struct reader *reader) {
+    struct subtree subtree = {.first_node = get_int_between(reader, 0, INT_MAX / 2)};
+    subtree.names = get_words(reader);
+    subtree.users = get_words(reader);
+    subtree.ports = get_words(reader);
+    subtree.shell = get_words(reader);
+    subtree.agent = text_copy(get_text(reader));
+    subtree.fanout = get_int_between(reader, 1, INT_MAX);
+    subtree.launch_timeout = get_int_between(reader, 0, INT_MAX);
+    subtree.host_timeout = get_int_between(reader, 1, INT_MAX);
+    int count = subtree.names.count;
+    reader->failed |= !count || subtree.users.count != count || subtree.ports.count != count ||
+                      !subtree.shell.count;
+    return subtree;
 }
 
 /* The remote shell sees only this. Arguments and variables go over the channel, where nothing
@@ -81,9 +81,9 @@ static bool slurm_offers(const char *flag) {
 }
 
 /* A task has all of the job's processors on its node, and shares them with other steps. */
-struct words route_srun(const struct route *route, int count, char *names) {
+struct words subtree_srun(const struct subtree *subtree, int count, char *names) {
     struct words command = {0};
-    words_add_all(&command, route->by_srun ? route->shell.items : (char *[]){"srun", NULL});
+    words_add_all(&command, subtree->by_srun ? subtree->shell.items : (char *[]){"srun", NULL});
     if (slurm_offers("--external-launcher")) words_add(&command, "--external-launcher");
     words_add_format(&command, "--nodes=%d", count);
     words_add_format(&command, "--ntasks=%d", count);
@@ -93,21 +93,21 @@ struct words route_srun(const struct route *route, int count, char *names) {
     return command;
 }
 
-struct words route_command(const struct route *route, int node) {
-    int index = node - route->first_node;
-    char *name = route->names.items[index];
+struct words subtree_command(const struct subtree *subtree, int node) {
+    int index = node - subtree->first_node;
+    char *name = subtree->names.items[index];
     struct words command = {0};
-    if (route->by_srun) {
-        command = route_srun(route, 1, name);
+    if (subtree->by_srun) {
+        command = subtree_srun(subtree, 1, name);
         /* Without --unbuffered, Slurm holds bytes back until a newline. */
-        words_add_all(&command, (char *[]){"--unbuffered", route->agent, "--agent", NULL});
+        words_add_all(&command, (char *[]){"--unbuffered", subtree->agent, "--agent", NULL});
         return command;
     }
-    words_add_all(&command, route->shell.items);
-    char *user = route->users.items[index], *port = route->ports.items[index];
+    words_add_all(&command, subtree->shell.items);
+    char *user = subtree->users.items[index], *port = subtree->ports.items[index];
     if (*user) words_add_all(&command, (char *[]){"-l", user, NULL});
     if (*port) words_add_all(&command, (char *[]){"-p", port, NULL});
     words_add(&command, name);
-    add_quoted_agent(&command, route->agent);
+    add_quoted_agent(&command, subtree->agent);
     return command;
 }

@@ -3,7 +3,7 @@
 
 #include "plumbing/words.h"
 
-struct route {
+struct subtree {
     int first_node;
     /* By node, from the first. A user or a port is "" for the default. */
     struct words names, users, ports;
@@ -15,14 +15,14 @@ struct route {
 };
 
 /* Fills in all but the hosts and the agent, from the settings. */
-void route_choose(struct route *route, bool in_slurm_job);
+void subtree_choose(struct subtree *subtree, bool in_slurm_job);
 
-/* Writes the part of the route from node `first` up to, but not including, `end`. */
-void put_route(struct bytes *bytes, const struct route *route, int first, int end);
-struct route get_route(struct reader *reader);
+/* Writes the part of the subtree from node `first` up to, but not including, `end`. */
+void put_subtree(struct bytes *bytes, const struct subtree *subtree, int first, int end);
+struct subtree get_subtree(struct reader *reader);
 
 /* The start of a command that runs one task on each of a comma list of nodes. */
-struct words route_srun(const struct route *route, int count, char *names);
+struct words subtree_srun(const struct subtree *subtree, int count, char *names);
 
 /* The command that starts an agent on a node and connects to its standard input and output. */
-struct words route_command(const struct route *route, int node);
+struct words subtree_command(const struct subtree *subtree, int node);
