@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(sluice VERSION 0.1.1 LANGUAGES C)
+project(sluice VERSION 0.2.0 LANGUAGES C)
 
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(SLUICE_WERROR "Treat warnings as errors" OFF)

@@ -25,7 +25,7 @@ void inspection_post_subtree(const struct launch *launch, const struct subtree *
     put_int(&bytes, starts_here);
     put_int(&bytes, subtree->by_srun);
     put_subtree(&bytes, subtree, 0, subtree->names.count);
-    int file = memfd_create(ROUTE_FILE, MFD_CLOEXEC);
+    int file = memfd_create(SUBTREE_FILE, MFD_CLOEXEC);
     if (file >= 0 && write(file, bytes.data, bytes.length) < 0) close(file);
     bytes_free(&bytes);
 }

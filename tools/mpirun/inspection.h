@@ -5,7 +5,7 @@
 #include "subtree.h"
 
 /* The name of a memory file that mpirun holds open while it has agents. */
-#define ROUTE_FILE "sluice-subtree"
+#define SUBTREE_FILE "sluice-subtree"
 
 /* Its contents, by which the inspector reaches the same hosts in the same way. */
 struct posted_subtree {

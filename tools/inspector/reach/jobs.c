@@ -111,7 +111,7 @@ static void look_at_descriptors(int process, pid_t pid) {
         char target[64] = "";
         if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1) < 0) continue;
         bool is_segment = !strcmp(target, "/memfd:sluice (deleted)");
-        if (!is_segment && strcmp(target, "/memfd:" ROUTE_FILE " (deleted)") != 0) continue;
+        if (!is_segment && strcmp(target, "/memfd:" SUBTREE_FILE " (deleted)") != 0) continue;
         struct stat about;
         int file = openat(dirfd(descriptors), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         if (file < 0) continue;
