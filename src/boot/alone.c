@@ -29,7 +29,12 @@ static int join(void) {
     uname(&system);
     int error = boot_make_identity(&job.id, job.secret);
     if (!error) error = boot_make_segment(&job.segment_fd);
-    return error ? error : boot_set_layout(1, &(const char *){system.nodename}, NULL);
+    struct bytes layout = {0};
+    put_int(&layout, 1);
+    put_text(&layout, system.nodename);
+    if (!error) error = boot_read_layout(&(struct reader){layout.data, layout.length, false});
+    bytes_free(&layout);
+    return error;
 }
 
 static int exchange(const void *record, size_t bytes, struct bytes *records) {

@@ -102,50 +102,33 @@ void boot_abort(int code) {
     _exit(boot_abort_status(code));
 }
 
-static int place_ranks(const int *host_of_rank) {
+static int read_places(struct reader *reader) {
     int *counts = allocate((size_t)job.host_count, sizeof *counts, "hosts");
-    places = allocate((size_t)job.size, sizeof *places, "ranks' places");
-    if (counts && places) {
-        for (int rank = 0; rank < job.size; rank++)
-            places[rank] = (struct place){host_of_rank[rank], counts[host_of_rank[rank]]++};
-        job.local_size = counts[host_of_rank[job.rank]];
+    places = counts ? allocate((size_t)job.size, sizeof *places, "ranks' places") : NULL;
+    for (int rank = 0; places && rank < job.size; rank++) {
+        int host = get_int_between(reader, 0, job.host_count - 1);
+        places[rank] = (struct place){host, counts[host]++};
     }
-    int error = counts && places ? SL_SUCCESS : SL_ERR_NO_MEM;
+    if (places) job.local_size = counts[places[job.rank].host];
     free(counts);
-    return error;
-}
-
-int boot_set_layout(int host_count, const char *const *host_names, const int *host_of_rank) {
-    job.host_count = host_count;
-    job.local_size = job.size;
-    char **names = job.host_names = allocate((size_t)host_count, sizeof *names, "host names");
-    records = allocate((size_t)host_count, sizeof *records, "hosts' addresses");
-    if (!names || !records || (host_count > 1 && place_ranks(host_of_rank))) return SL_ERR_NO_MEM;
-    for (int host = 0; host < host_count; host++)
-        if (!(names[host] = strdup(host_names[host])))
-            return FAIL(SL_ERR_NO_MEM, "no memory for the names of %d hosts", host_count);
-    job.host = boot_host_of(job.rank);
-    job.local_rank = boot_local_rank_of(job.rank);
-    return SL_SUCCESS;
+    return places ? SL_SUCCESS : SL_ERR_NO_MEM;
 }
 
 int boot_read_layout(struct reader *reader) {
-    int host_count = get_count(reader);
-    int listed = host_count > 1 ? job.size : 0;
-    const char **names = allocate((size_t)host_count, sizeof *names, "host names");
-    int *host_of_rank = allocate((size_t)listed, sizeof *host_of_rank, "ranks' places");
-    int error = SL_ERR_NO_MEM;
-    if (names && host_of_rank) {
-        for (int host = 0; host < host_count; host++) names[host] = get_text(reader);
-        for (int rank = 0; rank < listed; rank++)
-            host_of_rank[rank] = get_int_between(reader, 0, host_count - 1);
-        error = reader->failed
-                    ? FAIL(SL_ERR_INTERN, "the launcher's description of the job is damaged")
-                    : boot_set_layout(host_count, names, host_of_rank);
-    }
-    free(names);
-    free(host_of_rank);
-    return error;
+    job.host_count = get_count(reader);
+    job.local_size = job.size;
+    job.host_names = allocate((size_t)job.host_count, sizeof *job.host_names, "host names");
+    records = allocate((size_t)job.host_count, sizeof *records, "hosts' addresses");
+    if (!job.host_names || !records) return SL_ERR_NO_MEM;
+    for (int host = 0; host < job.host_count; host++)
+        if (!(job.host_names[host] = strdup(get_text(reader))))
+            return FAIL(SL_ERR_NO_MEM, "no memory for the names of %d hosts", job.host_count);
+    if (job.host_count > 1 && read_places(reader)) return SL_ERR_NO_MEM;
+    if (reader->failed)
+        return FAIL(SL_ERR_INTERN, "the launcher's description of the job is damaged");
+    job.host = boot_host_of(job.rank);
+    job.local_rank = boot_local_rank_of(job.rank);
+    return SL_SUCCESS;
 }
 
 int boot_host_of(int rank) {

@@ -9,7 +9,7 @@ struct boot_method {
     /* Whether the environment says that this kind of launcher started the process. */
     bool (*offered)(void);
     /* Sets the id, rank, size, appnum, universe_size, host_processors, segment_fd and secret of
-     * `job`, and calls boot_set_layout for the rest. */
+     * `job`, and calls boot_read_layout for the rest. */
     int (*join)(void);
     /* As boot_exchange. It fills `records`, by host, or leaves each to `fetch_record`. */
     int (*exchange)(const void *record, size_t bytes, struct bytes *records);
@@ -21,11 +21,8 @@ struct boot_method {
 
 extern const struct boot_method boot_by_mpirun, boot_by_pmi, boot_alone;
 
-/* Copies the layout and derives job.host, host_count, local_rank and local_size from it. job.rank
- * and job.size must be set. With one host, `host_of_rank` may be NULL. */
-int boot_set_layout(int host_count, const char *const *host_names, const int *host_of_rank);
-
-/* The same from a message: the host count, each name, and with several hosts each rank's host. */
+/* Reads the host count, each name, and with several hosts each rank's host. From those, job.rank
+ * and job.size it derives the rest of `job`'s layout. */
 int boot_read_layout(struct reader *reader);
 
 /* The processors that this process may use, after its affinity and its cgroup's quota. */

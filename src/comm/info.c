@@ -23,7 +23,7 @@ static int compare(const void *left, const void *right) {
 }
 
 static const struct info_entry *entry_at(const struct info *info, size_t number) {
-    return CONTAINER_OF(sequence_at(&info->entries, number), struct info_entry, place);
+    return CONTAINER_OF(indexed_list_at(&info->entries, number), struct info_entry, place);
 }
 
 static void free_entry(void *entry) {
@@ -34,7 +34,7 @@ static void free_entry(void *entry) {
 void info_clear(struct info *info) {
     tdestroy(info->by_key, free_entry);
     info->by_key = NULL;
-    sequence_clear(&info->entries);
+    indexed_list_clear(&info->entries);
 }
 
 static void destroy(struct object *object) {
@@ -118,7 +118,8 @@ static struct info_entry *append(struct info *info, const char *key) {
     struct info_entry *entry = calloc(1, sizeof *entry + bytes);
     if (!entry) return NULL;
     entry->key = memcpy(entry->text, key, bytes);
-    if (tsearch(entry, &info->by_key, compare) && sequence_append(&info->entries, &entry->place))
+    if (tsearch(entry, &info->by_key, compare) &&
+        indexed_list_append(&info->entries, &entry->place))
         return entry;
     tdelete(entry, &info->by_key, compare);
     free(entry);
@@ -155,7 +156,7 @@ int info_delete(struct info *info, const char *key) {
     struct info_entry *entry = find(info, key);
     if (!entry) return FAIL(SL_ERR_INFO_NOKEY, "the info has no key \"%s\"", key);
     tdelete(entry, &info->by_key, compare);
-    sequence_remove(&info->entries, &entry->place);
+    indexed_list_remove(&info->entries, &entry->place);
     free_entry(entry);
     return SL_SUCCESS;
 }

@@ -2,13 +2,13 @@
  * for hints, NULL stands for an empty one. */
 #pragma once
 
+#include "base/indexed_list.h"
 #include "base/object.h"
-#include "base/sequence.h"
 
 struct info {
     struct object object;
-    struct sequence entries; /* In the order in which they were first set. */
-    void *by_key;            /* A search tree. */
+    struct indexed_list entries; /* In the order in which they were first set. */
+    void *by_key;                /* A search tree. */
 };
 
 /* MPI_INFO_ENV. Empty until the runtime starts. */

@@ -2,7 +2,7 @@
  * each after a byte that gives its length. A bad one must get its sender reported, once. */
 #include "fuzz/fragments.h"
 #include "boot/boot.h"
-#include "boot/method.h"
+#include "layout.h"
 #include "transport/router/relay.h"
 
 enum { RANKS = 8, KNOWN_KIND = 1, SINK_BYTES = 40, PAYLOAD = 90 };
@@ -59,8 +59,8 @@ void fuzz_start_job(void) {
     static const struct transport nowhere = {.post = swallow};
     if (!job.size) {
         job.size = RANKS;
-        REQUIRE(!boot_set_layout(4, (const char *[]){"a", "b", "c", "d"},
-                                 (int[]){0, 0, 1, 1, 2, 2, 3, 3}));
+        REQUIRE(
+            !set_layout(4, (const char *[]){"a", "b", "c", "d"}, (int[]){0, 0, 1, 1, 2, 2, 3, 3}));
         for (int rank = 0; rank < RANKS; rank++)
             sinks[rank] = (struct sink){buffer_of_bytes(malloc(SINK_BYTES), SINK_BYTES), filled};
     }

@@ -1,6 +1,6 @@
 /* Takes the place of a few of the C library's calls and of boot/pmi/pmi.c, by being linked ahead of
  * them. */
-#include "boot/method.h"
+#include "layout.h"
 #include "os/futex.h"
 #include "simulation/world.h"
 
@@ -89,7 +89,7 @@ static int join(void) {
                        .universe_size = world.size,
                        .host_processors = world.host_processors,
                        .segment_fd = dup(world.segment_of_host[world.host_of[fibre_rank()]])};
-    return boot_set_layout(world.host_count, names, world.host_of);
+    return set_layout(world.host_count, names, world.host_of);
 }
 
 static void end_job(int code) {

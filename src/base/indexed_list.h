@@ -5,17 +5,17 @@
 #include "base/compiler.h"
 
 /* Empty when zeroed. */
-struct sequence {
+struct indexed_list {
     size_t count, used, capacity;
-    struct sequence_slot *slots;
+    struct indexed_slot *slots;
 };
 
 /* False when out of memory. */
-bool sequence_append(struct sequence *sequence, size_t *item);
-void sequence_remove(struct sequence *sequence, const size_t *item);
+bool indexed_list_append(struct indexed_list *list, size_t *item);
+void indexed_list_remove(struct indexed_list *list, const size_t *item);
 
 /* The number is below `count`. */
-size_t *sequence_at(const struct sequence *sequence, size_t number);
+size_t *indexed_list_at(const struct indexed_list *list, size_t number);
 
 /* Does not touch the items. */
-void sequence_clear(struct sequence *sequence);
+void indexed_list_clear(struct indexed_list *list);
