@@ -12,7 +12,6 @@ struct compound {
     void *copy; /* Of data that the receive overwrites. */
 
     /* A persistent one's arguments. */
-    enum side side;
     struct buffer buffer;
     struct context *context;
     int rank, tag;
@@ -83,23 +82,32 @@ static void report(struct request *request) {
     if (request->status.error) request_status(failed_part((struct compound *)request));
 }
 
-static int start(struct request *request) {
+static ALWAYS_INLINE int start(struct request *request, enum side side) {
     struct compound *self = (struct compound *)request;
     if (self->context->revoked) return report_revoked();
     drop_parts(self);
     struct request *part;
     int error =
-        self->side == SENDER
+        side == SENDER
             ? p2p_isend(&self->buffer, self->rank, self->tag, self->context, self->mode, &part)
             : p2p_irecv(&self->buffer, self->rank, self->tag, self->context, &part);
     if (error) return error;
-    *(self->side == SENDER ? &self->send : &self->receive) = part;
+    *(side == SENDER ? &self->send : &self->receive) = part;
     follow_parts(self);
     return SL_SUCCESS;
 }
 
-static const struct request_methods persistent_methods = {
-    .start = start, .cancel = cancel, .report = report};
+static int start_send(struct request *request) {
+    return start(request, SENDER);
+}
+
+static int start_receive(struct request *request) {
+    return start(request, RECEIVER);
+}
+
+static const struct request_methods persistent_methods[] = {
+    [SENDER] = {.start = start_send, .cancel = cancel, .report = report},
+    [RECEIVER] = {.start = start_receive, .cancel = cancel, .report = report}};
 static const struct request_methods exchange_methods = {.cancel = cancel, .report = report};
 
 static struct compound *compound_new(const struct request_methods *methods,
@@ -113,10 +121,9 @@ static struct compound *compound_new(const struct request_methods *methods,
 
 int p2p_persistent_init(enum side side, const struct buffer *buffer, int rank, int tag,
                         struct context *context, enum send_mode mode, struct request **request) {
-    struct compound *compound = compound_new(&persistent_methods, context);
+    struct compound *compound = compound_new(&persistent_methods[side], context);
     if (!compound) return SL_ERR_NO_MEM;
     buffer_retain(buffer);
-    compound->side = side;
     compound->buffer = *buffer;
     compound->context = context;
     compound->rank = rank;
