@@ -15,6 +15,20 @@ struct list {
     for (struct list *node = (head)->next, *node##_next = node->next; node != (head); \
          node = node##_next, node##_next = node->next)
 
+/* NULL at the end. */
+static inline void *list_item(const struct list *head, struct list *node, size_t offset) {
+    return node == head ? NULL : (char *)node - offset;
+}
+
+/* For a list of structures that `member` links. The first is NULL if it is empty. */
+#define LIST_FIRST(type, head, member) \
+    ((type *)list_item(head, (head)->next, offsetof(type, member)))
+#define LIST_FOR_EACH_ITEM(type, item, head, member)                                         \
+    for (__typeof__(type) *(item) = LIST_FIRST(type, head, member), *item##_next;            \
+         (item) &&                                                                           \
+         (item##_next = list_item(head, (item)->member.next, offsetof(type, member)), true); \
+         (item) = item##_next)
+
 static inline void list_init(struct list *list) {
     list->next = list->previous = list;
 }

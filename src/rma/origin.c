@@ -285,8 +285,8 @@ static void for_each_type(const struct access *access, void (*visit)(struct obje
 
 int origin_send_deferred(struct window *window) {
     int error = SL_SUCCESS;
-    while (window->deferred_count) {
-        struct deferred *deferred = CONTAINER_OF(window->deferred.next, struct deferred, queue);
+    for (struct deferred *deferred;
+         (deferred = LIST_FIRST(struct deferred, &window->deferred, queue));) {
         list_remove(&deferred->queue);
         window->deferred_count--;
         if (!error) error = send_access(deferred->member, &deferred->access, NULL);
@@ -347,9 +347,7 @@ static struct sink *take_answer(struct link *from, uint8_t kind, const void *hea
     (void)kind, (void)payload;
     const struct answer *answer = header;
     struct member *member = member_sending(from, answer->window, answer->rank);
-    struct fetch *fetch = list_empty(&member->fetches)
-                              ? NULL
-                              : CONTAINER_OF(member->fetches.next, struct fetch, queue);
+    struct fetch *fetch = LIST_FIRST(struct fetch, &member->fetches, queue);
     if (answer->refused) {
         resend(member, fetch);
         return NULL;

@@ -177,11 +177,10 @@ static bool carry_out(struct member *member, const struct operation *operation, 
 }
 
 static void resume_member(struct member *member) {
-    LIST_FOR_EACH (node, &member->kept) {
-        struct arrival *arrival = CONTAINER_OF(node, struct arrival, queue);
+    LIST_FOR_EACH_ITEM (struct arrival, arrival, &member->kept, queue) {
         if (!carry_out(member, &arrival->operation, arrival->payload, arrival->sink.buffer.bytes))
             return;
-        list_remove(node);
+        list_remove(&arrival->queue);
         free(arrival);
     }
     list_remove(&member->blocked);
@@ -194,8 +193,7 @@ void target_resume_blocked(struct window *window) {
     while (window->resume_again) {
         window->resume_again = false;
         if (atomic_load(&window->control->queued)) atomic_store(&window->control->queued, false);
-        LIST_FOR_EACH (node, &window->blocked)
-            resume_member(CONTAINER_OF(node, struct member, blocked));
+        LIST_FOR_EACH_ITEM (struct member, member, &window->blocked, blocked) resume_member(member);
     }
     window->resuming = false;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/word.h"
 #include "os/kernel_file.h"
 
 #include <arpa/inet.h>
@@ -41,7 +42,7 @@ const char *address_format(const struct in6_addr *address, char text[ADDRESS_TEX
                : inet_ntop(AF_INET6, address, text, ADDRESS_TEXT);
 }
 
-bool address_parse(const char *text, struct in6_addr *address) {
+static bool address_parse(const char *text, struct in6_addr *address) {
     struct in_addr v4;
     if (inet_pton(AF_INET, text, &v4) != 1) return inet_pton(AF_INET6, text, address) == 1;
     *address = mapped(v4);
@@ -94,20 +95,18 @@ static bool match_entry(char *entry, const struct candidate *candidate, bool *ma
 /* Gives the place of the first entry that fits, or UNLISTED. */
 static int find_in_list(const char *setting, const char *list, const struct candidate *candidate,
                         int *place) {
-    static const char separators[] = ", \t";
     *place = UNLISTED;
-    for (int index = 0; *(list += strspn(list, separators)); index++) {
-        int length = (int)strcspn(list, separators);
+    struct word rest = word_of(list), word;
+    for (int index = 0; word_next(&rest, ", \t", &word); index++) {
         char entry[ENTRY_TEXT];
         bool matches;
-        if (snprintf(entry, sizeof entry, "%.*s", length, list) >= ENTRY_TEXT ||
+        if (snprintf(entry, sizeof entry, "%.*s", (int)word.length, word.start) >= ENTRY_TEXT ||
             !match_entry(entry, candidate, &matches))
             return FAIL(SL_ERR_OTHER,
                         "the setting %s has \"%.*s\", which is neither an interface's name nor a "
                         "subnet such as 10.1.0.0/16",
-                        setting, length, list);
+                        setting, (int)word.length, word.start);
         if (matches && *place == UNLISTED) *place = index;
-        list += length;
     }
     return SL_SUCCESS;
 }

@@ -26,7 +26,6 @@ socklen_t address_for_socket(const struct in6_addr *address, uint16_t port,
 /* False if it is NULL, or neither IPv4 nor IPv6. */
 bool address_of_socket(const void *socket_address, struct in6_addr *address);
 const char *address_format(const struct in6_addr *address, char text[ADDRESS_TEXT]);
-bool address_parse(const char *text, struct in6_addr *address);
 int address_common_bits(const struct in6_addr *first, const struct in6_addr *second);
 
 /* Whether the settings name interfaces at all. */

@@ -10,14 +10,14 @@ enum { CONTACT_KEY_BYTES = JOB_SECRET_BYTES, CONTACT_HOST_TEXT = 72 };
 /* The key for the members of joined groups. Each port has its own, under the port's number. */
 enum { MEMBERS_KEY = 0 };
 
-/* How to reach one process. */
+/* How to reach one process. A port's name is the start of this, so that has no padding. */
 struct contact {
     process_id process;
     uint8_t key[CONTACT_KEY_BYTES]; /* What a client has to prove that it knows. */
     uint32_t key_number;            /* Which of its keys for other jobs that is. */
-    char host[CONTACT_HOST_TEXT];
-    uint16_t port;
+    uint16_t port, unused;
     struct addresses addresses; /* With none, it is reached by loopback. */
+    char host[CONTACT_HOST_TEXT];
 };
 
 /* Call this first. It gives the network that has to be opened for them, or NULL if that is open. */

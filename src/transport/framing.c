@@ -90,11 +90,10 @@ bool sequence_take(struct sequence *sequence, struct link *from, uint32_t number
     if (UNLIKELY(number != sequence->next)) return keep(sequence, number, data, bytes);
     sequence->next++;
     bool sound = reassembly_take_fragment(&sequence->reassembly, from, data, bytes);
-    LIST_FOR_EACH (node, &sequence->early) {
-        struct early_fragment *early = early_at(node);
+    LIST_FOR_EACH_ITEM (struct early_fragment, early, &sequence->early, order) {
         if (!sound || early->number != sequence->next) break;
         sequence->next++;
-        list_remove(node);
+        list_remove(&early->order);
         sound = reassembly_take_fragment(&sequence->reassembly, from, early->data, early->bytes);
         free(early);
     }

@@ -33,9 +33,9 @@ size_t verbs_locked_limit(void);
  * this many descriptors. `fits` says whether their queues would fit in locked memory. */
 bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
 
-/* Whether a job on several hosts would use libfabric. Writes the provider and the domain that it
- * would use, or why it would not. */
-bool fabric_survey(char *text, size_t room);
+/* Writes the provider and the domain that a job on several hosts would use. Fails, saying why, if
+ * it would not use libfabric. */
+int fabric_survey(char *text, size_t room);
 
 /* What verbs sets aside for one rank. Amounts of memory are bytes. */
 struct verbs_needs {

@@ -161,6 +161,9 @@ struct transport {
 /* Whether the user allows this network, and the job has ranks that shared memory cannot join. */
 bool transport_is_needed(const char *name);
 
+/* For a network that is closing, and so has no engine to wait for it: polls, or else sleeps. */
+void transport_poll_or_sleep(const struct transport *network);
+
 /* The launcher names the first failure that it hears of. That should be the rank that died, and
  * not one that lost its connection to it. */
 enum { LAUNCHER_GRACE_SECONDS = 2 };

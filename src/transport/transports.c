@@ -110,7 +110,7 @@ bool transports_busy(int endpoint) {
 void transports_begin_closing(void) {
     for (int index = 0; index < networks.count; index++)
         if (networks.all[index]->begin_closing) networks.all[index]->begin_closing();
-    if (networks.relaying) router_finish();
+    if (networks.relaying) router_transport.begin_closing();
 }
 
 bool transports_closing(void) {

@@ -3,15 +3,13 @@
 #include "base/parts.h"
 #include "transport/fabric/fabric.h"
 
-#include <stdio.h>
-
 #if !HAVE_FABRIC
 
 static const char ABSENT[] = "this Sluice was built without libfabric";
 
-bool fabric_survey(char *text, size_t room) {
-    snprintf(text, room, "%s", ABSENT);
-    return false;
+int fabric_survey(char *text, size_t room) {
+    (void)text, (void)room;
+    return FAIL(SL_ERR_OTHER, "%s", ABSENT);
 }
 
 static int refuse(const struct transport_host *host, bool *used) {

@@ -27,10 +27,10 @@ static void print_device(const char *name, const char *detail, const char *passe
 
 static void print_fabric(const char *use) {
     char text[2 * REASON_TEXT];
-    if (fabric_survey(text, sizeof text))
+    if (!fabric_survey(text, sizeof text))
         printf("  %-8s%s: %s\n", "fabric", use, text);
     else
-        print_state("fabric", "passed over: ", text);
+        print_state("fabric", "passed over: ", error_detail());
 }
 
 static void print_verbs(const struct forecast *forecast, const char *use) {

@@ -6,8 +6,6 @@
 #include "transport/fabric/connection.h"
 #include "transport/fabric/fabric.h"
 
-#include <poll.h>
-
 enum { FANOUT = 8 };
 
 static int closing_children, released_children, releases;
@@ -18,13 +16,6 @@ void closing_hear(enum message_kind kind) {
     released_children += kind == CONTROL_RELEASED;
 }
 
-static void poll_or_nap(void) {
-    if (fabric_transport.poll(0)) return;
-    struct pollfd traffic = {.fd = fabric_transport.descriptor(0), .events = POLLIN};
-    struct timespec nap = {.tv_nsec = fabric_transport.longest_sleep()};
-    ppoll(&traffic, 1, &nap, NULL);
-}
-
 static bool has_time(struct stopwatch *waited) {
     return stopwatch_read(waited, SECOND / 2) < settings.fabric_timeout * SECOND;
 }
@@ -33,10 +24,10 @@ void closing_agree(void) {
     int64_t first_child = (int64_t)job.rank * FANOUT + 1;
     int children = first_child < job.size ? (int)min_size(job.size - first_child, FANOUT) : 0;
     struct connection *parent = job.rank ? fabric_connection((job.rank - 1) / FANOUT) : NULL;
-    while (closing_children != children) poll_or_nap();
+    while (closing_children != children) transport_poll_or_sleep(&fabric_transport);
     if (parent) {
         fabric_send_control(parent, CONTROL_CLOSING);
-        while (!releases) poll_or_nap();
+        while (!releases) transport_poll_or_sleep(&fabric_transport);
         fabric_send_control(parent, CONTROL_RELEASED);
     }
     for (int child = 0; child < children; child++)
@@ -45,9 +36,9 @@ void closing_agree(void) {
     for (int child = 0; child < children; child++)
         while (released_children != children &&
                fabric_connection((int)first_child + child)->out.messages)
-            poll_or_nap();
+            transport_poll_or_sleep(&fabric_transport);
     /* The last word of any protocol can be lost. */
     struct stopwatch waited = {0};
     while ((released_children != children || (parent && parent->out.messages)) && has_time(&waited))
-        poll_or_nap();
+        transport_poll_or_sleep(&fabric_transport);
 }

@@ -113,13 +113,11 @@ static void close_transport(void) {
     fabric.closing = true;
     closing_agree();
     ofi_close();
-    LIST_FOR_EACH (node, &connections) {
-        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &connections, all) {
         fabric_drop_unsent(connection);
         sequence_close(&connection->in);
         free(connection);
     }
-    list_init(&connections);
     fabric_close_sends();
     fabric_close_receives();
     free(fabric.by_rank);

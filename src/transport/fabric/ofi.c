@@ -39,18 +39,16 @@ static int open_completions(void) {
 }
 
 static int make_objects(void) {
-    struct ofi *own = &ofi;
     struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)job.size};
     bool failed =
-        checked(libfabric.fabric(own->info->fabric_attr, &own->fabric, NULL), "fi_fabric") ||
-        checked(fi_domain(own->fabric, own->info, &own->domain, NULL), "fi_domain") ||
-        checked(fi_av_open(own->domain, &table, &own->addresses, NULL), "fi_av_open") ||
+        checked(libfabric.fabric(ofi.info->fabric_attr, &ofi.fabric, NULL), "fi_fabric") ||
+        checked(fi_domain(ofi.fabric, ofi.info, &ofi.domain, NULL), "fi_domain") ||
+        checked(fi_av_open(ofi.domain, &table, &ofi.addresses, NULL), "fi_av_open") ||
         checked(open_completions(), "fi_cq_open") ||
-        checked(fi_endpoint(own->domain, own->info, &own->port, NULL), "fi_endpoint") ||
-        checked(fi_ep_bind(own->port, &own->addresses->fid, 0), "fi_ep_bind") ||
-        checked(fi_ep_bind(own->port, &own->completions->fid, FI_TRANSMIT | FI_RECV),
-                "fi_ep_bind") ||
-        checked(fi_enable(own->port), "fi_enable");
+        checked(fi_endpoint(ofi.domain, ofi.info, &ofi.port, NULL), "fi_endpoint") ||
+        checked(fi_ep_bind(ofi.port, &ofi.addresses->fid, 0), "fi_ep_bind") ||
+        checked(fi_ep_bind(ofi.port, &ofi.completions->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind") ||
+        checked(fi_enable(ofi.port), "fi_enable");
     return failed ? SL_ERR_OTHER : SL_SUCCESS;
 }
 
@@ -85,7 +83,6 @@ void ofi_close(void) {
     fi_close(&ofi.domain->fid);
     fi_close(&ofi.fabric->fid);
     libfabric.freeinfo(ofi.info);
-    ofi = (struct ofi){0};
 }
 
 fi_addr_t ofi_address_of(int rank) {
@@ -113,7 +110,7 @@ static NOINLINE void complete_failure(void) {
     if (fi_cq_readerr(ofi.completions, &entry, 0) != 1) return;
     /* Without a context it is about the provider's own traffic. Ours fails by itself if it must. */
     struct operation *operation = entry.op_context;
-    if (operation) operation->completed(operation, 0, libfabric.strerror(abs(entry.err)));
+    if (operation) operation->completed(operation, libfabric.strerror(abs(entry.err)));
 }
 
 bool ofi_poll(void) {
@@ -127,7 +124,8 @@ bool ofi_poll(void) {
               libfabric.strerror((int)-count));
     for (ssize_t index = 0; index < count; index++) {
         struct operation *operation = entries[index].op_context;
-        operation->completed(operation, entries[index].len, NULL);
+        operation->received = entries[index].len;
+        operation->completed(operation, NULL);
     }
     return count;
 }

@@ -27,9 +27,9 @@ fi_addr_t ofi_address_of(int rank);
 
 /* Something that the provider has been given to do. */
 struct operation {
-    struct fi_context2 context; /* The provider's own. */
-    /* `failure` is NULL, or says what went wrong. `bytes` is for receives. */
-    void (*completed)(struct operation *operation, size_t bytes, const char *failure);
+    struct fi_context2 context;                                          /* The provider's own. */
+    size_t received;                                                     /* Bytes, for a receive. */
+    void (*completed)(struct operation *operation, const char *failure); /* NULL: it went well. */
 };
 
 /* Lets the provider work, and completes operations. True if there were any. */

@@ -195,18 +195,14 @@ int provider_choose(bool between_hosts, struct fi_info **chosen) {
     return *chosen ? SL_SUCCESS : fail_listing_offers(wanted, between_hosts);
 }
 
-bool fabric_survey(char *text, size_t room) {
+int fabric_survey(char *text, size_t room) {
+    if (!settings_allow_transport("fabric"))
+        return FAIL(SL_ERR_OTHER, "used only when asked for, as with --mca mtl ofi");
     struct fi_info *chosen;
-    if (!settings_allow_transport("fabric")) {
-        snprintf(text, room, "used only when asked for, as with --mca mtl ofi");
-        return false;
-    }
-    if (provider_choose(true, &chosen)) {
-        snprintf(text, room, "%s", error_detail());
-        return false;
-    }
+    int error = provider_choose(true, &chosen);
+    if (error) return error;
     snprintf(text, room, "provider %s on %s", chosen->fabric_attr->prov_name,
              chosen->domain_attr->name);
     libfabric.freeinfo(chosen);
-    return true;
+    return SL_SUCCESS;
 }

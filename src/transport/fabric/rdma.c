@@ -50,8 +50,7 @@ struct started {
 };
 
 /* If the peer has died, the packets that take the operation's place will tell. */
-static void completed(struct operation *operation, size_t bytes, const char *failure) {
-    (void)bytes;
+static void completed(struct operation *operation, const char *failure) {
     struct started *started = CONTAINER_OF(operation, struct started, operation);
     struct rdma *rdma = started->rdma;
     free(started);
@@ -95,16 +94,15 @@ enum rdma_status fabric_start_rdma(struct link *link, struct rdma *rdma) {
 bool fabric_retry_rdma(void) {
     bool moved = false;
     fi_addr_t full = FI_ADDR_NOTAVAIL;
-    LIST_FOR_EACH (node, &put_off) {
-        struct started *started = CONTAINER_OF(node, struct started, queue);
+    LIST_FOR_EACH_ITEM (struct started, started, &put_off, queue) {
         ssize_t status = started->address == full ? -FI_EAGAIN : hand_to_provider(started);
         if (status == -FI_EAGAIN) {
             full = started->address;
             continue;
         }
         moved = true;
-        list_remove(node);
-        if (status) completed(&started->operation, 0, "refused");
+        list_remove(&started->queue);
+        if (status) completed(&started->operation, "refused");
     }
     return moved;
 }

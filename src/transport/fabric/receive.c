@@ -48,20 +48,19 @@ void fabric_take(const struct message_head *head, size_t bytes) {
 
 /* A receive fails when a connection breaks beneath it, which the sender or the launcher reports,
  * or when an outsider has sent too much. */
-static void receive_completed(struct operation *operation, size_t bytes, const char *failure) {
+static void receive_completed(struct operation *operation, const char *failure) {
     struct incoming *receive = CONTAINER_OF(operation, struct incoming, operation);
-    if (!failure) fabric_take(&receive->head, bytes);
+    if (!failure) fabric_take(&receive->head, operation->received);
     list_append(&unposted, &receive->queue);
 }
 
 void fabric_post_receives(void) {
-    LIST_FOR_EACH (node, &unposted) {
-        struct incoming *receive = CONTAINER_OF(node, struct incoming, queue);
+    LIST_FOR_EACH_ITEM (struct incoming, receive, &unposted, queue) {
         ssize_t status = fi_recv(ofi.port, &receive->head, MESSAGE_BYTES, NULL, FI_ADDR_UNSPEC,
                                  &receive->operation);
         if (status == -FI_EAGAIN) return;
         if (status) fatal("libfabric cannot receive: %s", libfabric.strerror((int)-status));
-        list_remove(node);
+        list_remove(&receive->queue);
     }
 }
 
@@ -77,6 +76,5 @@ int fabric_open_receives(void) {
 }
 
 void fabric_close_receives(void) {
-    list_init(&unposted);
     free(receives);
 }

@@ -25,18 +25,13 @@ static struct list pending_connections = LIST_INIT(pending_connections);
 static struct list with_provider = LIST_INIT(with_provider);
 static int messages;
 
-static struct message *message_at(struct list *node) {
-    return CONTAINER_OF(node, struct message, queue);
-}
-
 static void push_later(struct connection *connection) {
     if (list_empty(&connection->out.pending) &&
         !(list_empty(&connection->out.unsent) && list_empty(&connection->out.packets)))
         list_append(&pending_connections, &connection->out.pending);
 }
 
-static void message_completed(struct operation *operation, size_t bytes, const char *failure) {
-    (void)bytes;
+static void message_completed(struct operation *operation, const char *failure) {
     struct message *message = CONTAINER_OF(operation, struct message, operation);
     struct connection *connection = message->connection;
     if (failure) fabric_lost(connection, failure);
@@ -80,8 +75,7 @@ static void count_refusal(struct connection *connection) {
 
 static bool transmit(struct connection *connection) {
     bool moved = false;
-    LIST_FOR_EACH (node, &connection->out.unsent) {
-        struct message *message = message_at(node);
+    LIST_FOR_EACH_ITEM (struct message, message, &connection->out.unsent, queue) {
         if (message->head.kind == MESSAGE_FRAGMENT &&
             message->head.number - connection->out.acknowledged >= fabric.window)
             break;
@@ -96,9 +90,9 @@ static bool transmit(struct connection *connection) {
         moved = true;
         connection->reported = connection->in.next;
         connection->out.refused = (struct stopwatch){0};
-        list_remove(node);
-        list_append(&with_provider, node);
-        if (status) message_completed(&message->operation, 0, libfabric.strerror((int)-status));
+        list_remove(&message->queue);
+        list_append(&with_provider, &message->queue);
+        if (status) message_completed(&message->operation, libfabric.strerror((int)-status));
     }
     /* Most providers move nothing unless they are polled. */
     fabric.host->needs_polling(0);
@@ -108,7 +102,7 @@ static bool transmit(struct connection *connection) {
 /* NULL if the connection may not have another yet. */
 static struct message *fragment_with_room(struct connection *connection, size_t bytes) {
     if (!list_empty(&connection->out.unsent)) {
-        struct message *last = message_at(connection->out.unsent.previous);
+        struct message *last = CONTAINER_OF(connection->out.unsent.previous, struct message, queue);
         if (last->head.kind == MESSAGE_FRAGMENT && last->bytes + bytes <= MESSAGE_BYTES)
             return last;
     }
@@ -147,8 +141,8 @@ bool fabric_post(struct link *link, struct packet *packet) {
 
 static bool push(struct connection *connection) {
     bool moved = false;
-    while (!list_empty(&connection->out.packets)) {
-        struct packet *packet = CONTAINER_OF(connection->out.packets.next, struct packet, queue);
+    for (struct packet *packet;
+         (packet = LIST_FIRST(struct packet, &connection->out.packets, queue));) {
         if (!advance_packet(connection, packet)) break;
         list_remove(&packet->queue);
         fabric.unfinished--;
@@ -188,17 +182,11 @@ bool fabric_acknowledged(struct connection *connection, uint32_t taken) {
     return true;
 }
 
-static void free_messages(struct list *list) {
-    LIST_FOR_EACH (node, list) free(message_at(node));
-    list_init(list);
-}
-
 void fabric_drop_unsent(struct connection *connection) {
     list_remove(&connection->out.pending);
-    free_messages(&connection->out.unsent);
+    LIST_FOR_EACH_ITEM (struct message, message, &connection->out.unsent, queue) free(message);
 }
 
 void fabric_close_sends(void) {
-    free_messages(&with_provider);
-    messages = 0;
+    LIST_FOR_EACH_ITEM (struct message, message, &with_provider, queue) free(message);
 }

@@ -60,23 +60,19 @@ void router_propose(bool fits) {
     proposed = true;
 }
 
-/* False if there is no credit for it. */
-static bool send_fragment(const struct connection *connection, struct packet *packet) {
-    size_t bytes = min_size(frame_payload_left(packet), FRAGMENT_DATA_MAX);
-    struct fragment *fragment =
-        relay_reserve((packet->position ? 0 : frame_head_bytes(packet)) + bytes);
-    if (!fragment) return false;
-    fragment->header = (struct fragment_header){
-        .source = job.rank, .destination = process_rank(connection->link->process)};
-    frame_cut(fragment->body, packet, bytes);
-    relay_send(fragment);
-    return true;
-}
-
+/* False if there is no credit for all of it. */
 static bool send_packet(const struct connection *connection, struct packet *packet) {
-    while (send_fragment(connection, packet))
-        if (!frame_left(packet)) return true;
-    return false;
+    while (frame_left(packet)) {
+        size_t bytes = min_size(frame_payload_left(packet), FRAGMENT_DATA_MAX);
+        struct fragment *fragment =
+            relay_reserve((packet->position ? 0 : frame_head_bytes(packet)) + bytes);
+        if (!fragment) return false;
+        fragment->header = (struct fragment_header){
+            .source = job.rank, .destination = process_rank(connection->link->process)};
+        frame_cut(fragment->body, packet, bytes);
+        relay_send(fragment);
+    }
+    return true;
 }
 
 static bool post(struct link *link, struct packet *packet) {
@@ -143,7 +139,7 @@ static bool attach(struct link *link) {
     return true;
 }
 
-void router_finish(void) {
+static void begin_closing(void) {
     finishing = true;
     finish_if_drained();
 }
@@ -156,8 +152,6 @@ static bool busy(int endpoint) {
 
 static void close_transport(void) {
     LIST_FOR_EACH (node, &connections) free(CONTAINER_OF(node, struct connection, all));
-    list_init(&connections);
-    list_init(&blocked_connections);
     relay_close();
 }
 
@@ -171,4 +165,5 @@ const struct transport router_transport = {.name = "router",
                                            .attach = attach,
                                            .post = post,
                                            .busy = busy,
+                                           .begin_closing = begin_closing,
                                            .close = close_transport};

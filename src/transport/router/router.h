@@ -9,11 +9,9 @@
 #include "transport/transport.h"
 
 /* Open it after the other networks, and ask it first to attach. It has no `poll`: fragments move
- * in the handlers that the others call. */
+ * in the handlers that the others call. Once it has begun closing, it is busy while other ranks may
+ * need it. */
 extern const struct transport router_transport;
 
 /* Before directory_publish. Hosts' limits may differ, so the first host decides for all. */
 void router_propose(bool fits);
-
-/* Says that this rank needs no more packets. The router stays busy while others may. */
-void router_finish(void);

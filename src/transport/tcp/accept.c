@@ -47,12 +47,14 @@ static void drop(struct client *client) {
     free(client);
 }
 
-static struct client *oldest(const struct backlog *backlog) {
-    return backlog->count ? CONTAINER_OF(backlog->clients.next, struct client, queue) : NULL;
+static bool drop_oldest(struct backlog *backlog) {
+    struct client *oldest = LIST_FIRST(struct client, &backlog->clients, queue);
+    if (oldest) drop(oldest);
+    return oldest;
 }
 
 static void enter_backlog(struct client *client, struct backlog *backlog) {
-    if (backlog->count == backlog->capacity) drop(oldest(backlog));
+    if (backlog->count == backlog->capacity) drop_oldest(backlog);
     client->backlog = backlog;
     client->since = clock_nanoseconds();
     list_append(&backlog->clients, &client->queue);
@@ -60,9 +62,7 @@ static void enter_backlog(struct client *client, struct backlog *backlog) {
 }
 
 bool accept_evict(void) {
-    if (!anonymous.count) return false;
-    drop(oldest(&anonymous));
-    return true;
+    return drop_oldest(&anonymous);
 }
 
 /* NULL if no such process may connect. */
@@ -94,14 +94,12 @@ static void answer_proof(struct client *client) {
     const uint8_t *key = key_for(&handshake->agreed);
     int endpoint = (int)handshake->agreed.endpoint;
     struct connector_peer *peer = connector_find(endpoint, process);
-    int socket = client->watched.socket;
     if (!key || !handshake_accept(handshake, HANDSHAKE_PROOF, key) ||
         (peer && (peer->socket >= 0 || (peer->dial && handshake->agreed.server < process))) ||
-        !handshake_send(handshake, socket, HANDSHAKE_WELCOME, key))
+        !handshake_send(handshake, client->watched.socket, HANDSHAKE_WELCOME, key))
         return;
-    connector_watch(&client->watched, 0);
-    client->watched.socket = -1;
-    connector_announce(peer ? peer : connector_new(endpoint, process), socket, NULL);
+    connector_announce(peer ? peer : connector_new(endpoint, process),
+                       connector_unwatch(&client->watched), NULL);
 }
 
 static void client_ready(struct watched *watched) {
@@ -136,7 +134,7 @@ static void accept_client(struct watched *listener) {
     socket_prepare(socket);
     struct client *client = must_have(allocate(1, sizeof *client, "connections"));
     client->watched = (struct watched){socket, client_ready};
-    handshake_begin(&client->handshake, 0, process_of(job.id, job.rank));
+    client->handshake.agreed.server = process_of(job.id, job.rank);
     enter_backlog(client, &anonymous);
     connector_watch(&client->watched, EPOLLIN);
     client_ready(&client->watched);
@@ -159,10 +157,8 @@ void accept_stop_listening(void) {
 static void drop_those_before(int64_t time) {
     struct backlog *backlogs[] = {&anonymous, &identified};
     for (size_t index = 0; index < COUNT_OF(backlogs); index++)
-        LIST_FOR_EACH (node, &backlogs[index]->clients) {
-            struct client *client = CONTAINER_OF(node, struct client, queue);
+        LIST_FOR_EACH_ITEM (struct client, client, &backlogs[index]->clients, queue)
             if (client->since < time) drop(client);
-        }
 }
 
 bool accept_tick(int64_t now) {

@@ -26,8 +26,8 @@ struct tcp_endpoint {
     int64_t next_look;
 
     struct list unflushed;
-    size_t queued_packets;
-    bool gathering; /* Posts wait for tcp_flush. */
+    size_t unfinished; /* Packets that are queued, or wait for a receipt. */
+    bool gathering;    /* Posts wait for tcp_flush. */
     struct zero_copy_pool *zero_copies;
 
     char inbox[INBOX_BYTES], stage[STAGE_BYTES];

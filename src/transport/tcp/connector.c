@@ -75,10 +75,10 @@ int connector_open_endpoint(int endpoint) {
 
 bool connector_take_event(int endpoint, struct connector_event *event) {
     pthread_mutex_lock(&connector_mutex);
-    const struct list *events = &connector.events[endpoint];
-    bool any = !list_empty(events);
+    struct connector_peer *peer =
+        LIST_FIRST(struct connector_peer, &connector.events[endpoint], event);
+    bool any = peer;
     if (any) {
-        struct connector_peer *peer = CONTAINER_OF(events->next, struct connector_peer, event);
         *event = (struct connector_event){peer->process, peer->socket, peer->failure};
         peer->failure = NULL;
         list_remove(&peer->event);
@@ -98,11 +98,15 @@ void connector_watch(struct watched *watched, uint32_t events) {
         fatal("cannot watch a connection: %s", strerror(errno));
 }
 
-void connector_discard(struct watched *watched) {
-    if (watched->socket < 0) return;
+int connector_unwatch(struct watched *watched) {
+    int socket = watched->socket;
     connector_watch(watched, 0); /* Closing is not enough if the program has forked. */
-    close(watched->socket);
     watched->socket = -1;
+    return socket;
+}
+
+void connector_discard(struct watched *watched) {
+    if (watched->socket >= 0) close(connector_unwatch(watched));
 }
 
 static void set_timer(int64_t nanoseconds) {
@@ -116,8 +120,7 @@ void connector_start_ticking(void) {
 }
 
 static void check_peers(void) {
-    LIST_FOR_EACH (node, &peers) {
-        struct connector_peer *peer = CONTAINER_OF(node, struct connector_peer, all);
+    LIST_FOR_EACH_ITEM (struct connector_peer, peer, &peers, all) {
         char name[PROCESS_TEXT];
         if (peer->socket < 0 || !socket_is_cut_off(peer->socket)) continue;
         if (!process_is_foreign(peer->process))
@@ -184,7 +187,6 @@ void connector_stop(void) {
     for (int endpoint = 0; endpoint < ENDPOINTS; endpoint++)
         if (connector.event_signals[endpoint] >= 0) close(connector.event_signals[endpoint]);
     close(connector.epoll);
-    memset(&connector, 0, sizeof connector);
 }
 
 void connector_dial(int endpoint, const struct contact *contact) {

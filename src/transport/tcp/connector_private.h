@@ -34,6 +34,8 @@ struct watched {
 
 /* With no events, stops watching. */
 void connector_watch(struct watched *watched, uint32_t events);
+/* Gives the socket, which is then the caller's. The second closes it, if there is one. */
+int connector_unwatch(struct watched *watched);
 void connector_discard(struct watched *watched);
 
 enum { CONNECTOR_TICK = 50 * MILLISECOND, LONGEST_TICK = 5 * CONNECTOR_TICK };

@@ -112,7 +112,3 @@ void contact_choose_addresses(struct contact *contact) {
     if (elsewhere.count) contact->addresses = elsewhere;
     if (!contact->addresses.count) contact->addresses = (struct addresses){1, {address_loopback}};
 }
-
-void contacts_close(void) {
-    memset(&own, 0, sizeof own);
-}

@@ -13,5 +13,3 @@ void contact_of_rank(int rank, struct contact *contact);
 
 /* Leaves on the contact the addresses that are worth trying from this host. */
 void contact_choose_addresses(struct contact *contact);
-
-void contacts_close(void);

@@ -67,9 +67,11 @@ static void start(struct attempt *attempt) {
         return;
     }
     socket_prepare(socket);
-    handshake_begin(&attempt->handshake, process_of(job.id, job.rank), contact->process);
-    attempt->handshake.agreed.endpoint = (uint32_t)attempt->dial->peer->endpoint;
-    attempt->handshake.agreed.key_number = contact->key_number;
+    attempt->handshake =
+        (struct handshake_state){.agreed = {.client = process_of(job.id, job.rank),
+                                            .server = contact->process,
+                                            .endpoint = (uint32_t)attempt->dial->peer->endpoint,
+                                            .key_number = contact->key_number}};
     attempt->stage = CONNECTING;
     attempt->since = clock_nanoseconds();
     connector_watch(&attempt->watched, EPOLLOUT);
@@ -135,16 +137,12 @@ static int advance(struct attempt *attempt) {
 static void attempt_ready(struct watched *watched) {
     struct attempt *attempt = CONTAINER_OF(watched, struct attempt, watched);
     int error = advance(attempt);
-    if (error == EAGAIN) return;
-    if (error) {
+    if (!error) {
+        connector_announce(attempt->dial->peer, connector_unwatch(watched), NULL);
+    } else if (error != EAGAIN) {
         fail(attempt, error);
         start_those_due(attempt->dial, attempt->since);
-        return;
     }
-    int socket = watched->socket;
-    connector_watch(watched, 0);
-    watched->socket = -1;
-    connector_announce(attempt->dial->peer, socket, NULL);
 }
 
 /* The network that led to one host probably leads to the next. */

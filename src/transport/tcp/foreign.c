@@ -7,10 +7,6 @@
 
 struct list tcp_foreign_peers = LIST_INIT(tcp_foreign_peers);
 
-static struct connection *foreign_at(struct list *node) {
-    return CONTAINER_OF(node, struct connection, foreign.all);
-}
-
 void link_introduce(struct link *link, const struct contact *contact) {
     struct connection *connection = link->state;
     /* A port's key may have been revoked, and a member's holds while the foreign peer is needed. */
@@ -27,7 +23,8 @@ void link_introduce(struct link *link, const struct contact *contact) {
 }
 
 void links_devalue(void) {
-    LIST_FOR_EACH (node, &tcp_foreign_peers) foreign_at(node)->foreign.value = FOREIGN_UNKNOWN;
+    LIST_FOR_EACH_ITEM (struct connection, connection, &tcp_foreign_peers, foreign.all)
+        connection->foreign.value = FOREIGN_UNKNOWN;
 }
 
 void link_value(struct link *link, enum foreign_value value) {
@@ -37,8 +34,7 @@ void link_value(struct link *link, enum foreign_value value) {
 
 bool links_drop_unknown(void (*forget)(struct link *link)) {
     bool any_known = false;
-    LIST_FOR_EACH (node, &tcp_foreign_peers) {
-        struct connection *connection = foreign_at(node);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &tcp_foreign_peers, foreign.all) {
         struct link *link = connection->link;
         any_known |= connection->foreign.value != FOREIGN_UNKNOWN;
         if (connection->foreign.value != FOREIGN_UNKNOWN || !list_empty(&connection->queue) ||

@@ -19,10 +19,6 @@ static void sign(struct handshake_message *message, enum handshake_step step, co
                            offsetof(struct handshake_message, signature), key);
 }
 
-void handshake_begin(struct handshake_state *state, process_id client, process_id server) {
-    *state = (struct handshake_state){.agreed = {.client = client, .server = server}};
-}
-
 bool handshake_send(struct handshake_state *state, int socket, enum handshake_step step,
                     const uint8_t *key) {
     struct handshake_message *message = &state->agreed;

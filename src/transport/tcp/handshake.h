@@ -23,14 +23,12 @@ struct handshake_message {
     uint8_t signature[SIGNATURE_BYTES];
 };
 
+/* It starts as zeroes but for what `agreed` can say already: a server knows only itself. */
 struct handshake_state {
     struct handshake_message agreed; /* The last one sent or accepted. */
     struct handshake_message incoming;
     size_t received;
 };
-
-/* A server does not know the client yet, and gives 0. */
-void handshake_begin(struct handshake_state *state, process_id client, process_id server);
 
 /* False if the connection has broken. */
 bool handshake_send(struct handshake_state *state, int socket, enum handshake_step step,

@@ -40,5 +40,4 @@ bool keys_revoke(uint32_t number) {
 
 void keys_close(void) {
     tdestroy(keys, free);
-    keys = NULL;
 }

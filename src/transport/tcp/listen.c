@@ -10,12 +10,6 @@
 /* The port that the system chooses at one address may be taken at another. */
 enum { SYSTEM_CHOICES = 64 };
 
-static void close_keeping_errno(int socket) {
-    int cause = errno;
-    close(socket);
-    errno = cause;
-}
-
 /* Returns the descriptor, or -1 and sets errno. A port of 0 is replaced by the system's choice. */
 static int listen_at(const struct in6_addr *address, uint16_t *port) {
     union socket_address place;
@@ -28,7 +22,7 @@ static int listen_at(const struct in6_addr *address, uint16_t *port) {
     if (place.any.sa_family == AF_INET6)
         setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){false}, sizeof(int));
     if (bind(listener, &place.any, length) || listen(listener, INT32_MAX)) {
-        close_keeping_errno(listener);
+        close(listener);
         return -1;
     }
     getsockname(listener, &place.any, &length);
@@ -40,7 +34,7 @@ static bool listen_at_all(const struct addresses *addresses, uint16_t *port) {
     int listeners[ADDRESSES_MAX];
     for (uint32_t made = 0; made < addresses->count; made++) {
         if ((listeners[made] = listen_at(&addresses->at[made], port)) >= 0) continue;
-        while (made) close_keeping_errno(listeners[--made]);
+        while (made) close(listeners[--made]);
         return false;
     }
     for (uint32_t index = 0; index < addresses->count; index++) accept_listen(listeners[index]);

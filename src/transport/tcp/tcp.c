@@ -101,7 +101,7 @@ void connection_close(struct connection *connection) {
     if (connection == tcp->favourite) set_favourite(tcp, NULL);
     connection_watch(connection);
     connector_disconnect(tcp->number, connection->link->process);
-    zero_copy_write_off(connection);
+    while (zero_copy_take_receipt(connection)) continue; /* None will come. */
     tcp_flush_later(connection);
 }
 
@@ -186,7 +186,7 @@ static bool poll_transport(int endpoint) {
 }
 
 static bool busy(int endpoint) {
-    return states[endpoint]->queued_packets || zero_copy_busy(states[endpoint]);
+    return states[endpoint]->unfinished;
 }
 
 /* The engine asks before each sleep, and then epoll has to cover every connection. */
@@ -272,21 +272,17 @@ static void await_delivery(int socket) {
 
 static void begin_closing_endpoint(struct tcp_endpoint *tcp) {
     take_events(tcp);
-    LIST_FOR_EACH (node, &tcp->connections) {
-        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &tcp->connections, all)
         if (connection->state == OPEN) say_goodbye(connection->socket);
-    }
 }
 
 static void close_endpoint(struct tcp_endpoint *tcp) {
-    LIST_FOR_EACH (node, &tcp->connections) {
-        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &tcp->connections, all) {
         if (connection->state == OPEN) await_delivery(connection->socket);
         connection_free(connection);
     }
     zero_copy_close(tcp);
     close(tcp->epoll);
-    states[tcp->number] = NULL;
     free(tcp);
 }
 
@@ -296,8 +292,6 @@ static void close_transport(void) {
     for (int number = 0; number < ENDPOINTS; number++)
         if (states[number]) close_endpoint(states[number]);
     connector_stop();
-    contacts_close();
-    tcp_host = NULL;
 }
 
 static const struct transport_facts facts = {

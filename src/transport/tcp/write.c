@@ -128,7 +128,7 @@ static void advance_queue(struct connection *connection, size_t bytes) {
         packet->position += part;
         if (frame_left(packet)) return;
         list_remove(&packet->queue);
-        connection->tcp->queued_packets--;
+        connection->tcp->unfinished--;
         packet->sent(packet);
     }
 }
@@ -151,10 +151,8 @@ static size_t write_some(struct connection *connection) {
     if (is_zero_copy(first)) return write_zero_copy(connection, first);
     struct batch batch;
     batch_begin(&batch, connection);
-    LIST_FOR_EACH (node, &connection->queue) {
-        const struct packet *packet = packet_at(node);
+    LIST_FOR_EACH_ITEM (struct packet, packet, &connection->queue, queue)
         if ((packet != first && zero_copy_suits(packet)) || !add_packet(&batch, packet)) break;
-    }
     return write_batch(connection, &batch);
 }
 
@@ -178,9 +176,8 @@ void tcp_flush_later(struct connection *connection) {
 bool tcp_flush(struct tcp_endpoint *tcp) {
     bool moved = false;
     struct list postponed = LIST_INIT(postponed);
-    while (!list_empty(&tcp->unflushed)) {
-        struct connection *connection =
-            CONTAINER_OF(tcp->unflushed.next, struct connection, unflushed);
+    for (struct connection *connection;
+         (connection = LIST_FIRST(struct connection, &tcp->unflushed, unflushed));) {
         list_remove(&connection->unflushed);
         if (!can_write(connection)) continue;
         moved |= write_queue(connection);
@@ -206,7 +203,7 @@ bool tcp_flush(struct tcp_endpoint *tcp) {
 
 static void enqueue(struct connection *connection, struct packet *packet) {
     list_append(&connection->queue, &packet->queue);
-    connection->tcp->queued_packets++;
+    connection->tcp->unfinished++;
     tcp_flush_later(connection);
     const struct tcp_endpoint *tcp = connection->tcp;
     struct burst_habit *habit = &burst_habits[tcp->number];

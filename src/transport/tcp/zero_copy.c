@@ -22,7 +22,6 @@ enum {
 struct zero_copy {
     struct packet packet;
     struct connection *connection;
-    struct zero_copy_pool *pool;
     struct packet *original; /* NULL if its payload was copied. */
     bool asks_receipt;
     size_t frame_bytes;
@@ -32,7 +31,7 @@ struct zero_copy {
 /* A mapping of its own: unmapping leaves pages that the kernel holds as they are. */
 struct zero_copy_pool {
     struct zero_copy *spare[BUFFERS];
-    int spare_count, originals;
+    int spare_count;
     int pipe[2];
     const struct zero_copy *piped; /* Whose next `piped_bytes` are in the pipe. */
     size_t piped_bytes;
@@ -78,11 +77,11 @@ bool zero_copy_all_out(const struct tcp_endpoint *tcp) {
 }
 
 static void end_zero_copy(struct zero_copy *spliced) {
-    struct zero_copy_pool *pool = spliced->pool;
+    struct tcp_endpoint *tcp = spliced->connection->tcp;
     struct packet *original = spliced->original;
-    pool->spare[pool->spare_count++] = spliced;
+    tcp->zero_copies->spare[tcp->zero_copies->spare_count++] = spliced;
     if (!original) return;
-    pool->originals--;
+    tcp->unfinished--;
     original->sent(original);
 }
 
@@ -94,20 +93,12 @@ static void empty_pipe(struct zero_copy_pool *pool) {
 
 static void zero_copy_written(struct packet *packet) {
     struct zero_copy *spliced = zero_copy_of(packet);
-    if (spliced->pool->piped == spliced) empty_pipe(spliced->pool); /* The connection broke. */
+    struct zero_copy_pool *pool = spliced->connection->tcp->zero_copies;
+    if (pool->piped == spliced) empty_pipe(pool); /* The connection broke. */
     if (spliced->connection->state == CLOSED)
         end_zero_copy(spliced);
     else
         list_append(&spliced->connection->zero_copies, &packet->queue);
-}
-
-static void append_payload(struct zero_copy *spliced, const struct buffer *payload) {
-    char *room = spliced->frame + spliced->frame_bytes;
-    if (payload->type)
-        buffer_read(payload, 0, room, payload->bytes);
-    else
-        copy_for_peer(&spliced->pool->costs, room, payload->base, payload->bytes);
-    spliced->frame_bytes += payload->bytes;
 }
 
 struct packet *zero_copy_make(struct connection *connection, struct packet *original,
@@ -122,12 +113,18 @@ struct packet *zero_copy_make(struct connection *connection, struct packet *orig
                                       .kind = FRAME_ZERO_COPY,
                                       .header_bytes = original->header_bytes};
     spliced->connection = connection;
-    spliced->pool = pool;
     spliced->original = *copied ? NULL : original;
-    pool->originals += !*copied;
+    connection->tcp->unfinished += !*copied;
     spliced->asks_receipt = !*copied || pool->spare_count < FEW_BUFFERS;
     spliced->frame_bytes = frame_write_head(spliced->frame, original, spliced->asks_receipt);
-    if (*copied) append_payload(spliced, &original->payload);
+    if (!*copied) return &spliced->packet;
+    const struct buffer *payload = &original->payload;
+    char *room = spliced->frame + spliced->frame_bytes;
+    if (payload->type)
+        buffer_read(payload, 0, room, payload->bytes);
+    else
+        copy_for_peer(&pool->costs, room, payload->base, payload->bytes);
+    spliced->frame_bytes += payload->bytes;
     return &spliced->packet;
 }
 
@@ -163,7 +160,7 @@ static ssize_t splice_quietly(const struct zero_copy_pool *pool, int socket) {
 
 bool zero_copy_splice(const struct packet *packet, ssize_t *sent) {
     const struct zero_copy *spliced = zero_copy_of(packet);
-    struct zero_copy_pool *pool = spliced->pool;
+    struct zero_copy_pool *pool = spliced->connection->tcp->zero_copies;
     if (pool->piped != spliced) {
         if (pool->piped || refused) return false;
         struct iovec pieces[2];
@@ -185,24 +182,14 @@ bool zero_copy_splice(const struct packet *packet, ssize_t *sent) {
 }
 
 bool zero_copy_take_receipt(struct connection *connection) {
-    while (!list_empty(&connection->zero_copies)) {
-        struct zero_copy *spliced =
-            CONTAINER_OF(connection->zero_copies.next, struct zero_copy, packet.queue);
+    for (struct zero_copy *spliced;
+         (spliced = LIST_FIRST(struct zero_copy, &connection->zero_copies, packet.queue));) {
         bool asked = spliced->asks_receipt;
         list_remove(&spliced->packet.queue);
         end_zero_copy(spliced);
         if (asked) return true;
     }
     return false;
-}
-
-void zero_copy_write_off(struct connection *connection) {
-    while (zero_copy_take_receipt(connection)) {
-    }
-}
-
-bool zero_copy_busy(const struct tcp_endpoint *tcp) {
-    return tcp->zero_copies && tcp->zero_copies->originals;
 }
 
 void zero_copy_close(struct tcp_endpoint *tcp) {

@@ -28,13 +28,7 @@ size_t zero_copy_pieces(const struct packet *packet, struct iovec pieces[2]);
 /* Writes some of one, and sets `*sent` as send would. False if it has to be copied instead. */
 bool zero_copy_splice(const struct packet *packet, ssize_t *sent);
 
-/* False if no receipt was asked for. */
+/* Ends the written sends that a receipt covers. False if none was asked for. */
 bool zero_copy_take_receipt(struct connection *connection);
-
-/* Ends the written sends of a connection that has closed. */
-void zero_copy_write_off(struct connection *connection);
-
-/* Whether a packet waits for its receipt. */
-bool zero_copy_busy(const struct tcp_endpoint *tcp);
 
 void zero_copy_close(struct tcp_endpoint *tcp);

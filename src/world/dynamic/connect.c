@@ -32,9 +32,7 @@ int port_join_groups(int root_error, struct comm *bridge, int root, struct comm 
 
 static const atomic_bool never;
 
-int comm_accept(const char *name, const struct info *info, int root, struct comm *comm,
-                struct comm **inter) {
-    (void)info;
+int comm_accept(const char *name, int root, struct comm *comm, struct comm **inter) {
     struct comm *bridge = NULL;
     int error = comm_require_intra(comm);
     if (error) return error;
@@ -136,7 +134,7 @@ int comm_join(int socket, struct comm **inter) {
     if (swap.cause)
         error = FAIL(SL_ERR_OTHER, "cannot talk over the socket: %s", strerror(swap.cause));
     else if (strcmp(swap.own, swap.other) < 0)
-        error = comm_accept(swap.own, NULL, 0, &comm_self, inter);
+        error = comm_accept(swap.own, 0, &comm_self, inter);
     else
         error = port_connect_expected(swap.other, &comm_self, inter);
     close_port(swap.own);

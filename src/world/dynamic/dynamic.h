@@ -10,10 +10,9 @@ int comm_spawn_multiple(int count, const char *const *commands, char **const *ar
                         struct comm **children, int *requested);
 int comm_get_parent(struct comm **parent);
 
-int open_port(const struct info *info, const char **name);
+int open_port(const char **name);
 int close_port(const char *name);
-int comm_accept(const char *name, const struct info *info, int root, struct comm *comm,
-                struct comm **inter);
+int comm_accept(const char *name, int root, struct comm *comm, struct comm **inter);
 int comm_connect(const char *name, const struct info *info, int root, struct comm *comm,
                  struct comm **inter);
 int comm_join(int socket, struct comm **inter);
@@ -22,9 +21,9 @@ int comm_disconnect(struct comm *comm);
  * process may die, since the others no longer count on it for this communicator's sake. */
 int comm_part_from_foreign(struct comm *comm);
 
-int publish_name(const char *service, const struct info *info, const char *port_name);
-int unpublish_name(const char *service, const struct info *info, const char *port_name);
-int lookup_name(const char *service, const struct info *info, const char **port_name);
+int publish_name(const char *service, const char *port_name);
+int unpublish_name(const char *service, const char *port_name);
+int lookup_name(const char *service, const char **port_name);
 
 /* As MPI_COMM_WORLD comes to life: in a spawned job, makes the parent communicator. */
 int spawn_meet_parents(void);

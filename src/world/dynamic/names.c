@@ -117,8 +117,7 @@ static int write_name(const struct place *place, const char *port_name) {
     return cause;
 }
 
-int publish_name(const char *service, const struct info *info, const char *port_name) {
-    (void)info;
+int publish_name(const char *service, const char *port_name) {
     if (strlen(port_name) >= SL_MAX_PORT_NAME)
         return FAIL(SL_ERR_PORT, "port_name has %zu characters; the limit is %d", strlen(port_name),
                     SL_MAX_PORT_NAME - 1);
@@ -148,13 +147,11 @@ static bool withdraw(const char *service, const char *port_name) {
            !strcmp(published, port_name) && !unlink(place.file);
 }
 
-int unpublish_name(const char *service, const struct info *info, const char *port_name) {
-    (void)info;
+int unpublish_name(const char *service, const char *port_name) {
     bool was_published = withdraw(service, port_name);
-    LIST_FOR_EACH (node, &publications) {
-        struct publication *own = CONTAINER_OF(node, struct publication, all);
+    LIST_FOR_EACH_ITEM (struct publication, own, &publications, all) {
         if (strcmp(own->service, service) != 0 || strcmp(own->port_name, port_name) != 0) continue;
-        list_remove(node);
+        list_remove(&own->all);
         free(own);
         was_published = true;
     }
@@ -162,8 +159,7 @@ int unpublish_name(const char *service, const struct info *info, const char *por
     return FAIL(SL_ERR_SERVICE, "\"%s\" is not published for this port", service);
 }
 
-int lookup_name(const char *service, const struct info *info, const char **port_name) {
-    (void)info;
+int lookup_name(const char *service, const char **port_name) {
     static char found[SL_MAX_PORT_NAME];
     struct place place;
     int error = find_place(service, &place);
@@ -177,10 +173,8 @@ int lookup_name(const char *service, const struct info *info, const char **port_
 }
 
 void names_close(void) {
-    LIST_FOR_EACH (node, &publications) {
-        struct publication *own = CONTAINER_OF(node, struct publication, all);
+    LIST_FOR_EACH_ITEM (struct publication, own, &publications, all) {
         withdraw(own->service, own->port_name);
         free(own);
     }
-    list_init(&publications);
 }

@@ -84,8 +84,7 @@ static void connect_arrived(struct peer *from, const void *raw) {
 static struct sink *answer_arrived(struct link *from, uint8_t kind, const void *header,
                                    const void *payload, size_t bytes) {
     (void)payload, (void)bytes;
-    LIST_FOR_EACH (node, &attempts) {
-        struct attempt *attempt = CONTAINER_OF(node, struct attempt, all);
+    LIST_FOR_EACH_ITEM (struct attempt, attempt, &attempts, all) {
         if (attempt->header.id != ((const struct port_header *)header)->id ||
             attempt->other->roster.first != from->process)
             continue;
@@ -120,8 +119,7 @@ int port_open(bool from_afar, char name[PORT_NAME_BYTES]) {
     return SL_SUCCESS;
 }
 
-int open_port(const struct info *info, const char **name) {
-    (void)info;
+int open_port(const char **name) {
     static char text[PORT_NAME_BYTES];
     *name = text;
     return port_open(true, text);
@@ -138,8 +136,7 @@ static int find_own_port(const char *name, struct port **port) {
 }
 
 static void port_close(struct port *port) {
-    LIST_FOR_EACH (node, &port->attempts) {
-        struct attempt *attempt = CONTAINER_OF(node, struct attempt, queue);
+    LIST_FOR_EACH_ITEM (struct attempt, attempt, &port->attempts, queue) {
         tell(attempt, PACKET_PORT_REJECT);
         attempt_free(attempt);
     }

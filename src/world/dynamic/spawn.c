@@ -54,8 +54,7 @@ static void collect(struct launcher *launcher) {
 /* Returns how many processes the others have. */
 static int collect_finished(void) {
     int running = 0;
-    LIST_FOR_EACH (node, &launchers) {
-        struct launcher *launcher = CONTAINER_OF(node, struct launcher, all);
+    LIST_FOR_EACH_ITEM (struct launcher, launcher, &launchers, all) {
         if (launcher->call.done)
             collect(launcher);
         else
@@ -78,13 +77,6 @@ void spawn_close(void) {
     async_calls_stop_waking();
     waits_at_exit = getpid();
     if (!list_empty(&launchers) || first_failure) on_exit(await_children, NULL);
-}
-
-/* The result points into the words. */
-static char **list_words(const struct bytes *words) {
-    char **list = allocate(argz_count(words->data, words->length) + 1, sizeof *list, "arguments");
-    if (list) argz_extract(words->data, words->length, list);
-    return list;
 }
 
 /* This thread may be bound to one core or block signals, and the children should inherit neither.
@@ -112,21 +104,22 @@ static int start_unbound(char **arguments, char **variables, pid_t *pid) {
 }
 
 static int start_launcher(const struct bytes *words, const char *port, pid_t *pid) {
-    struct bytes environment = {0};
     char own[sizeof PARENT_VARIABLE + 16 + PORT_NAME_BYTES];
     snprintf(own, sizeof own, PARENT_VARIABLE "=%d %s", predefined_attributes.universe_size, port);
-    bytes_append(&environment, own, strlen(own) + 1);
+    char **arguments =
+        allocate(argz_count(words->data, words->length) + 1, sizeof *arguments, "arguments");
+    if (!arguments) return SL_ERR_NO_MEM;
+    argz_extract(words->data, words->length, arguments);
+    struct bytes variables = {0}; /* Pointers. */
     for (char **variable = environ; variable && *variable; variable++)
         if (strncmp(*variable, PARENT_VARIABLE "=", strlen(PARENT_VARIABLE "=")) != 0)
-            bytes_append(&environment, *variable, strlen(*variable) + 1);
-    char **arguments = list_words(words), **variables = list_words(&environment);
-    int error = arguments && variables ? SL_SUCCESS : SL_ERR_NO_MEM;
-    int cause = error ? 0 : start_unbound(arguments, variables, pid);
-    if (cause) error = FAIL(SL_ERR_SPAWN, "cannot run %s: %s", arguments[0], strerror(cause));
+            bytes_append(&variables, variable, sizeof *variable);
+    bytes_append(&variables, (char *[]){own, NULL}, 2 * sizeof(char *));
+    int cause = start_unbound(arguments, (char **)variables.data, pid);
     free(arguments);
-    free(variables);
-    bytes_free(&environment);
-    return error;
+    bytes_free(&variables);
+    return cause ? FAIL(SL_ERR_SPAWN, "cannot run %s: %s", words->data, strerror(cause))
+                 : SL_SUCCESS;
 }
 
 static int launch_and_accept(const struct spawn_request *request, const struct bytes *words,

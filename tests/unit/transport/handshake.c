@@ -14,8 +14,8 @@ static struct handshake_state client, server;
 static int ends[2];
 
 static void begin(void) {
-    handshake_begin(&client, CALLER, CALLEE);
-    handshake_begin(&server, 0, CALLEE);
+    client = (struct handshake_state){.agreed = {.client = CALLER, .server = CALLEE}};
+    server = (struct handshake_state){.agreed.server = CALLEE};
 }
 
 /* Carries a step's message over, and returns the end that has it. */
@@ -65,7 +65,7 @@ TEST(an_echo_proves_nothing) {
 
 TEST(a_call_for_or_from_another_process_is_refused) {
     begin();
-    handshake_begin(&server, 0, CALLEE + 1);
+    server = (struct handshake_state){.agreed.server = CALLEE + 1};
     assert_false(handshake_accept(carry(HANDSHAKE_HELLO, key), HANDSHAKE_HELLO, key));
     begin();
     carry(HANDSHAKE_HELLO, key)->incoming.client++;

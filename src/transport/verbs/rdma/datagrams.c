@@ -73,7 +73,6 @@ void datagrams_close(void) {
     if (datagrams.queue_pair) ibv.destroy_qp(datagrams.queue_pair);
     pool_destroy(&datagrams.sends);
     pool_destroy(&datagrams.receives);
-    memset(&datagrams, 0, sizeof datagrams);
 }
 
 static void send_datagram(struct connection *connection) {
@@ -120,10 +119,8 @@ static void warn_if_overdue(struct connection *connection) {
 /* At the end no rank computes, so one that stays silent has closed or is stopped. Only a relay can
  * still need a first packet, and it does not close without its neighbours' last words. */
 static bool has_closed(struct connection *connection) {
-    LIST_FOR_EACH (node, &connection->packets) {
-        int kind = CONTAINER_OF(node, struct packet, queue)->kind;
-        if (kind >= PACKET_FRAGMENT) return false;
-    }
+    LIST_FOR_EACH_ITEM (struct packet, packet, &connection->packets, queue)
+        if (packet->kind >= PACKET_FRAGMENT) return false;
     return verbs.ending && seconds_of(&connection->silence_at_end) >= SECONDS_TO_ANSWER_AT_END;
 }
 
@@ -132,12 +129,11 @@ bool datagrams_send_due(void) {
     if (now < datagrams.next_due || !datagrams.sends.free) return false;
     bool ended = false;
     datagrams.next_due = INT64_MAX;
-    LIST_FOR_EACH (node, &verbs.calling) {
-        struct connection *connection = CONTAINER_OF(node, struct connection, calling);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &verbs.calling, calling) {
         if (connection->next_call <= now && datagrams.sends.free) {
             send_datagram(connection);
             if (connection->state >= CONNECTION_OPEN) {
-                list_remove(node);
+                list_remove(&connection->calling);
                 continue;
             }
             if (has_closed(connection)) {
@@ -157,8 +153,10 @@ bool datagrams_send_due(void) {
     return ended;
 }
 
-int64_t datagrams_next_due(void) {
-    return datagrams.next_due;
+int64_t datagrams_time_to_next(void) {
+    if (list_empty(&verbs.calling)) return INT64_MAX;
+    int64_t left = datagrams.next_due - clock_nanoseconds();
+    return left > 0 ? left : 0;
 }
 
 bool datagrams_in_flight(void) {

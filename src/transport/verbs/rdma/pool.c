@@ -1,7 +1,6 @@
 #include "base/error.h"
 #include "transport/verbs/rdma/state.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -14,10 +13,8 @@ struct area *area_new(size_t slots, size_t bytes, int access) {
     madvise(data, bytes, MADV_DONTFORK);
     struct area *area = calloc(1, sizeof *area + slots * sizeof(struct slot));
     if (area && (area->region = ibv.reg_mr(verbs.domain, data, bytes, access))) return area;
-    int cause = errno;
     free(area);
     munmap(data, bytes);
-    errno = cause;
     return NULL;
 }
 

@@ -41,10 +41,6 @@ void rdma_release(struct region *region) {
     unpin(region->handle);
 }
 
-static struct rdma *first_of(const struct connection *connection) {
-    return CONTAINER_OF(connection->rdma.waiting.next, struct rdma, queue);
-}
-
 static void complete(struct rdma *rdma, bool done) {
     list_remove(&rdma->queue);
     verbs.rdma_unfinished--;
@@ -67,12 +63,13 @@ static struct ibv_send_wr request_for(const struct rdma *rdma) {
 
 bool rdma_push(struct connection *connection) {
     if (connection->rdma.bytes) return true;
-    while (connection->state == CONNECTION_CLOSED && !list_empty(&connection->rdma.waiting))
-        complete(first_of(connection), false);
-    if (list_empty(&connection->rdma.waiting)) return true;
+    struct rdma *rdma;
+    while ((rdma = LIST_FIRST(struct rdma, &connection->rdma.waiting, queue)) &&
+           connection->state == CONNECTION_CLOSED)
+        complete(rdma, false);
+    if (!rdma) return true;
     struct slot *slot = send_take_slot(connection, verbs.queue_count - 1, SLOT_RDMA);
     if (!slot) return false;
-    const struct rdma *rdma = first_of(connection);
     char *local = (char *)rdma->local + rdma->position;
     size_t left = rdma->bytes - rdma->position, bytes = min_size(left, verbs.facts.longest_region);
     struct ibv_mr *pinned = connection->rdma.pinned =
@@ -93,7 +90,7 @@ bool rdma_push(struct connection *connection) {
 
 void rdma_completed(const struct slot *slot, bool done) {
     struct connection *connection = slot->connection;
-    struct rdma *rdma = first_of(connection);
+    struct rdma *rdma = CONTAINER_OF(connection->rdma.waiting.next, struct rdma, queue);
     if (connection->rdma.pinned)
         unpin(connection->rdma.pinned);
     else if (done && rdma->kind != RDMA_PUT)

@@ -22,8 +22,7 @@ static bool take_control(struct connection *connection, const struct control *co
     }
     if (!control->goodbye) return true;
     connection_ended(connection);
-    datagrams_call(
-        connection); /* In case the queue pairs are gone before they have acknowledged it. */
+    datagrams_call(connection); /* The queue pairs may go before they have acknowledged it. */
     return true;
 }
 

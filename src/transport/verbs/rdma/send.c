@@ -150,8 +150,8 @@ static bool serve(struct connection *connection) {
     bool open = connection->state == CONNECTION_OPEN;
     if (!rdma_push(connection)) return false;
     if (open && connection->control_due && !send_control(connection)) return false;
-    while (!list_empty(&connection->packets)) {
-        struct packet *packet = CONTAINER_OF(connection->packets.next, struct packet, queue);
+    for (struct packet *packet;
+         (packet = LIST_FIRST(struct packet, &connection->packets, queue));) {
         if (open && !push(connection, packet)) return false;
         list_remove(&packet->queue);
         packet->sent(packet);

@@ -143,7 +143,7 @@ void datagrams_close(void);
 void datagrams_call(struct connection *connection);
 /* True if a connection has been given up. */
 bool datagrams_send_due(void);
-int64_t datagrams_next_due(void);
+int64_t datagrams_time_to_next(void);
 bool datagrams_in_flight(void);
 void datagram_arrived(struct slot *slot, const struct ibv_wc *completion);
 

@@ -1,5 +1,4 @@
 /* Opens, polls and closes the verbs transport. */
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "boot/boot.h"
@@ -8,22 +7,11 @@
 #include "transport/verbs/choice.h"
 #include "transport/verbs/rdma/state.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 enum { COMPLETIONS_PER_POLL = 32, SUBNET_PREFIX_BYTES = 8 };
 
 struct verbs_state verbs;
-
-/* What a sleeper waits on: the completion channel, and the time for the next datagram. */
-static struct {
-    int epoll, timer;
-    int64_t timer_setting;
-} waking;
 
 const char *connection_describe(const struct connection *connection) {
     static char text[PROCESS_TEXT];
@@ -119,12 +107,7 @@ static int descriptor(int endpoint) {
         ibv.ack_cq_events(queue, 1);
     int cause = ibv_req_notify_cq(verbs.completions, false);
     if (cause) fatal("cannot wait for %s: %s", verbs.port_name, strerror(cause));
-    int64_t due = list_empty(&verbs.calling) ? 0 : datagrams_next_due() | 1;
-    if (due != waking.timer_setting)
-        timerfd_settime(waking.timer, TFD_TIMER_ABSTIME,
-                        &(struct itimerspec){.it_value = {due / SECOND, due % SECOND}}, NULL);
-    waking.timer_setting = due;
-    return waking.epoll;
+    return verbs.events->fd;
 }
 
 static const char *find_obstacle(const struct verbs_address *far) {
@@ -171,8 +154,7 @@ static void release_all(void) {
     LIST_FOR_EACH (node, &verbs.connections)
         pairs_destroy(CONTAINER_OF(node, struct connection, all));
     datagrams_close();
-    LIST_FOR_EACH (node, &verbs.connections) {
-        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &verbs.connections, all) {
         if (connection->datagram_path) ibv.destroy_ah(connection->datagram_path);
         if (connection->ring.area) area_free(connection->ring.area);
         sequence_close(&connection->in);
@@ -180,17 +162,6 @@ static void release_all(void) {
     }
     device_close();
     free(verbs.by_rank);
-    close(waking.epoll);
-    close(waking.timer);
-    verbs = (struct verbs_state){0};
-}
-
-static int open_waking(void) {
-    struct epoll_event readable = {.events = EPOLLIN};
-    if (!epoll_ctl(waking.epoll, EPOLL_CTL_ADD, waking.timer, &readable) &&
-        !epoll_ctl(waking.epoll, EPOLL_CTL_ADD, verbs.events->fd, &readable))
-        return SL_SUCCESS;
-    return FAIL(SL_ERR_OTHER, "no descriptors are left to wait with; check `ulimit -n`");
 }
 
 static int start(const struct verbs_port *port, const struct verbs_sizing *sizing) {
@@ -199,13 +170,9 @@ static int start(const struct verbs_port *port, const struct verbs_sizing *sizin
     list_init(&verbs.pending);
     list_init(&verbs.calling);
     list_init(&verbs.rings);
-    waking.epoll = epoll_create1(EPOLL_CLOEXEC);
-    waking.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    waking.timer_setting = 0;
     verbs.by_rank = allocate((size_t)job.size, sizeof(struct connection *), "connections");
     int error = verbs.by_rank ? device_open(port) : SL_ERR_NO_MEM;
     if (!error) error = datagrams_open();
-    if (!error) error = open_waking();
     if (error)
         release_all();
     else
@@ -222,8 +189,7 @@ static int open_transport(const struct transport_host *host, bool *used) {
  * any is still to be sent or acknowledged. */
 static bool say_goodbyes(void) {
     bool unfinished = false;
-    LIST_FOR_EACH (node, &verbs.connections) {
-        struct connection *connection = CONTAINER_OF(node, struct connection, all);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &verbs.connections, all) {
         if (connection->state == CONNECTION_READY) {
             connection_ended(connection);
             datagrams_call(connection);
@@ -249,10 +215,7 @@ static void begin_closing(void) {
 static void close_transport(void) {
     verbs.closing = true;
     poll_transport(0);
-    while (say_goodbyes()) {
-        struct pollfd wait = {.fd = descriptor(0), .events = POLLIN};
-        if (!poll_transport(0)) poll(&wait, 1, -1);
-    }
+    while (say_goodbyes()) transport_poll_or_sleep(&verbs_transport);
     release_all();
 }
 
@@ -267,5 +230,6 @@ const struct transport verbs_transport = {.name = "verbs",
                                           .poll = poll_transport,
                                           .busy = busy,
                                           .descriptor = descriptor,
+                                          .longest_sleep = datagrams_time_to_next,
                                           .begin_closing = begin_closing,
                                           .close = close_transport};
