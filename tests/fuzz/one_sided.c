@@ -75,6 +75,7 @@ static struct window *make_window(int flavor, struct comm *comm) {
                               .made = true,
                               .locked_all = ACCESS_UNCHECKED,
                               .credit = MOST_CREDIT};
+    window->object.endpoint = comm->object.endpoint;
     window->exposures[0] = window->exposures[1] =
         (struct exposure){.size = dynamic ? 0 : EXPOSED, .unit = 1};
     list_init(&window->deferred);
