@@ -59,6 +59,7 @@ class Kind:
     fortran: str
     translation: str
     check: str
+    core_check: str = ""
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,11 @@ def read_kinds() -> dict[str, Kind]:
 
 def split(text: str) -> tuple[str, ...]:
     """Splits at the commas that are outside parentheses."""
-    return tuple(re.split(r", (?![^(]*\))", text)) if text else ()
+    parts: list[str] = []
+    for piece in text.split(", ") if text else []:
+        is_open = parts and parts[-1].count("(") > parts[-1].count(")")
+        parts.append(f"{parts.pop()}, {piece}" if is_open else piece)
+    return tuple(parts)
 
 
 def parse_parameter(text: str, kinds: dict[str, Kind]) -> Parameter:

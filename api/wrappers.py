@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from headers import declare, prototype
-from tables import Call, Parameter
+from tables import Call, Parameter, split
 
 WIDE = {"MPI_Aint", "MPI_Count", "MPI_Offset", "int64_t"}
 # The handles that lead to an error handler.
@@ -29,7 +29,7 @@ class Wrapper:
         self.call = call
         self.parameters = call.declared()
         self.by_name = {p.name: p for p in call.parameters}
-        comms = [p for p in self.parameters if p.kind.name == "comm" and p.direction != "out"]
+        comms = [p for p in self.parameters if p.kind.check == "live_comm" and p.direction != "out"]
         self.comm = comms[0].name + "_" if comms else "NULL"
         self.locals: list[str] = []
         self.steps: list[str] = []
@@ -38,6 +38,8 @@ class Wrapper:
 
     def converts(self, p: Parameter) -> bool:
         c_type = self.call.c_type(p)
+        if "tool" in self.call.flags and p.direction == "out" and self.shape(p) == "reference":
+            return True  # So that the core need not ask whether it is wanted.
         if p.kind.translation or c_type == p.kind.core_type:
             return bool(p.kind.translation)
         return not {c_type, p.kind.core_type} <= WIDE
@@ -51,6 +53,8 @@ class Wrapper:
         return f"{p.kind.translation}_in({value})" if p.kind.translation else value
 
     def outward(self, p: Parameter, value: str) -> str:
+        if not p.kind.translation and self.call.c_type(p) in {*WIDE, p.kind.core_type}:
+            return value
         return f"{p.kind.translation or 'narrow'}_out({value})"
 
     def own_condition(self, p: Parameter) -> list[str]:
@@ -193,6 +197,11 @@ class Wrapper:
         return 2 + bool(p.length) + 2 * bool(p.related) + 2 * (p.kind.check == "buffer")
 
     def argument(self, text: str) -> str:
+        if text.endswith(")"):
+            function, _, inner = text[:-1].partition("(")
+            return f"{function}({', '.join(map(self.argument, split(inner)))})"
+        if text.startswith("&"):
+            return "&" + self.argument(text[1:])
         name, _, view = text.partition(".")
         if name == "large":
             return str(self.call.large).lower()
@@ -205,7 +214,8 @@ class Wrapper:
         if p not in self.parameters:
             return "0"
         value, shape = self.core(p), self.shape(p)
-        gives_object = p.kind.fortran == "handle" and p.direction != "out"
+        is_handle = p.kind.fortran == "handle" or p.direction == "freed"
+        gives_object = is_handle and p.direction != "out"
         if p.kind.name == "status":
             value = f"{name} == MPI_STATUS_IGNORE ? NULL : &{value}"
         elif self.converts(p) and shape in ("output", "reference") and not gives_object:
@@ -277,7 +287,8 @@ class Wrapper:
     def body(self) -> Iterator[str]:
         call, flags = self.call, self.call.flags
         if call.result:
-            yield f"return {call.function}({', '.join(call.arguments)});"
+            listed = "" if call.function.isupper() else f"({', '.join(call.arguments)})"
+            yield f"return {call.function}{listed};"
             return
         unlocked = flags & {"unlocked", "query"}
         if flags & {"endpoint", "collective"}:
@@ -286,6 +297,8 @@ class Wrapper:
             yield "engine_enter();"
         for p in sorted(self.parameters, key=self.check_order):
             getattr(self, "add_" + self.shape(p))(p)
+            if p.kind.core_check and p.direction != "out":
+                self.step([], self.argument(p.kind.core_check.replace("*", p.name)))
         if "apart" in flags:
             self.check_apart()
         yield from self.locals
@@ -304,12 +317,16 @@ class Wrapper:
         scratch = any(p.length and self.converts(p) for p in self.parameters)
         if scratch:
             yield from ("struct scratch scratch;", "scratch_init(&scratch);")
-        anytime = self.call.flags & {"anytime", "unlocked", "tool"}
-        yield f"int error = {'SL_SUCCESS' if anytime else 'check_running()'};"
+        if "tool" in self.call.flags and "anytime" not in self.call.flags:
+            yield "int error = tool_check_open();"
+        else:
+            anytime = self.call.flags & {"anytime", "unlocked"}
+            yield f"int error = {'SL_SUCCESS' if anytime else 'check_running()'};"
         yield from self.steps
         yield "if (LIKELY(!error)) {"
         arguments = ", ".join(map(self.argument, self.call.arguments))
-        yield f"    error = {self.call.function}({arguments});"
+        listed = "" if self.call.function.isupper() else f"({arguments})"
+        yield f"    error = {self.call.function}{listed};"
         yield from ("    " + line for line in self.endings)
         yield "}"
         if self.results:

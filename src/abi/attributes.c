@@ -48,10 +48,6 @@ int abi_free_keyval(enum object_kind target, int *key) {
     return error;
 }
 
-int abi_set_attr(struct object *owner, int key, void *value) {
-    return attribute_set(owner, key, (intptr_t)value, ATTRIBUTE_C);
-}
-
 /* The program gets a pointer to the value, so the translation needs a place that lasts. */
 static const int *lasting(int value) {
     static const int values[] = {MPI_WIN_FLAVOR_CREATE,  MPI_WIN_FLAVOR_ALLOCATE,

@@ -4,10 +4,8 @@
 #include <string.h>
 
 void report_not_running(void) {
-    int finalized;
-    world_finalized(&finalized);
-    error_record("%s", finalized ? "called after MPI_Finalize"
-                                 : "called before MPI_Init, and no session is open");
+    error_record("%s", world_finalized() ? "called after MPI_Finalize"
+                                         : "called before MPI_Init, and no session is open");
 }
 
 void report_handle(const char *name, enum object_kind kind, any_handle handle,

@@ -2,7 +2,6 @@
 
 #include "abi/scratch.h"
 #include "comm/attribute.h"
-#include "comm/name.h"
 #include "datatype/construct.h"
 #include "datatype/query.h"
 
@@ -17,15 +16,6 @@ int abi_type_dup(struct datatype *old, struct datatype **type) {
 int abi_type_free(struct datatype *type) {
     int error = type->permanent ? SL_SUCCESS : attribute_delete_all(&type->object);
     return error ? error : type_free(type);
-}
-
-int abi_type_set_name(struct datatype *type, const char *name) {
-    return name_set(&type->name, name);
-}
-
-int abi_type_get_name(const struct datatype *type, const char **name) {
-    *name = datatype_name(type);
-    return SL_SUCCESS;
 }
 
 /* Both array constructors end their integers with the order. A distributed array's distributions
@@ -60,16 +50,6 @@ int abi_type_get_contents(const struct datatype *type, int64_t max_integers, int
     }
     scratch_release(&scratch);
     return error;
-}
-
-int abi_type_ub(const struct datatype *type, int64_t *ub) {
-    *ub = type->lb + type->extent;
-    return SL_SUCCESS;
-}
-
-int abi_get_address(const void *location, int64_t *address) {
-    *address = (intptr_t)location;
-    return SL_SUCCESS;
 }
 
 int64_t abi_aint_add(int64_t base, int64_t displacement) {

@@ -32,11 +32,6 @@ int abi_abort(int code) {
     boot_abort(code);
 }
 
-int abi_get_library_version(const char **text) {
-    *text = "Sluice " SLUICE_VERSION ", with " INTERFACE_NAME;
-    return SL_SUCCESS;
-}
-
 /* From the first use, since a double holding the time since boot loses the last digits. */
 double abi_wtime(void) {
     static _Atomic int64_t origin;
@@ -116,17 +111,4 @@ int abi_get_fortran_booleans(int size, void *true_value, void *false_value, int 
 
 int abi_refuse_fortran_change(void) {
     return FAIL(SL_ERR_ABI, "Fortran's types are already set, to those of gfortran");
-}
-
-int abi_ignore_hints(void) {
-    return SL_SUCCESS;
-}
-
-int abi_supports_devices(void) {
-    return false;
-}
-
-int abi_query_device(int *supported) {
-    *supported = abi_supports_devices();
-    return SL_SUCCESS;
 }

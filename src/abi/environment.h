@@ -6,7 +6,8 @@
 int abi_finalize(void);
 _Noreturn int abi_abort(int code);
 
-int abi_get_library_version(const char **text);
+#define LIBRARY_VERSION "Sluice " SLUICE_VERSION ", with " INTERFACE_NAME
+
 double abi_wtime(void);
 double abi_wtick(void);
 
@@ -18,9 +19,4 @@ int abi_get_fortran_booleans(int size, void *true_value, void *false_value, int 
 /* Fortran's types are fixed, as gfortran's, when the library is built. */
 int abi_refuse_fortran_change(void);
 
-/* For calls that the standard lets a library ignore, such as MPI_Pcontrol. */
-int abi_ignore_hints(void);
-
-/* Buffers must be in the host's memory. */
-int abi_supports_devices(void);
-int abi_query_device(int *supported);
+#define DEVICES_SUPPORTED false /* Buffers must be in the host's memory. */

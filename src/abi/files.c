@@ -5,11 +5,6 @@
 #include "abi/raise.h"
 #include "io/file.h"
 
-int abi_file_open(struct comm *comm, const char *name, int mode, const struct info *info,
-                  struct file **file) {
-    return file_open(comm, name, mode, info, default_file.errhandler, file);
-}
-
 int abi_file_close(struct file *file) {
     int error = file_close(file);
     if (error) blame(&file->object);

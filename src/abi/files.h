@@ -3,8 +3,6 @@
 
 #include "abi/handles.h"
 
-int abi_file_open(struct comm *comm, const char *name, int mode, const struct info *info,
-                  struct file **file);
 int abi_file_close(struct file *file);
 int abi_register_datarep(const char *name, callback *read, callback *write, callback *extent,
                          void *state, bool large);

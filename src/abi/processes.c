@@ -2,18 +2,12 @@
 
 #include "abi/error_codes.h"
 
-int abi_comm_spawn(const char *command, char **argv, int maxprocs, struct info *info, int root,
-                   struct comm *comm, struct comm **children, int *codes) {
-    return abi_comm_spawn_multiple(1, (char **)&command, &argv, &maxprocs, &info, root, comm,
-                                   children, codes);
-}
-
-int abi_comm_spawn_multiple(int count, char **commands, char ***argvs, const int *maxprocs,
+int abi_comm_spawn_multiple(int count, const void *commands, char ***argvs, const int *maxprocs,
                             struct info *const *infos, int root, struct comm *comm,
                             struct comm **children, int *codes) {
     int requested;
-    int error = comm_spawn_multiple(count, (const char *const *)commands, argvs, maxprocs, infos,
-                                    root, comm, children, &requested);
+    int error = comm_spawn_multiple(count, commands, argvs, maxprocs, infos, root, comm, children,
+                                    &requested);
     for (int index = 0; codes && index < requested; index++) codes[index] = error_out(error);
     return error;
 }

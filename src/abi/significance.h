@@ -31,12 +31,8 @@ static inline bool is_combining(const struct op *op) {
     return op != OP(NO_OP);
 }
 
-static inline bool has_topology(const struct comm *comm, int kind) {
-    return comm->topology && comm->topology->kind == kind;
-}
-
 static inline bool is_weighted(const struct comm *comm) {
-    return has_topology(comm, SL_DIST_GRAPH) && comm->topology->dist.weighted;
+    return comm->topology->dist.weighted;
 }
 
 static inline int count_peers(const struct comm *comm) {
@@ -48,7 +44,7 @@ static inline int count_members(const struct comm *comm) {
 }
 
 static inline int count_dimensions(const struct comm *comm) {
-    return has_topology(comm, SL_CART) ? comm->topology->cart.dimensions : 0;
+    return comm->topology->cart.dimensions;
 }
 
 static inline int count_sources(const struct comm *comm) {

@@ -12,21 +12,6 @@ MPI_Fint *MPI_F_STATUS_IGNORE = ignored[0], *MPI_F_STATUSES_IGNORE = ignored[1];
 MPI_F08_status *MPI_F08_STATUS_IGNORE = (void *)ignored[0],
                *MPI_F08_STATUSES_IGNORE = (void *)ignored[1];
 
-int abi_get_count(const MPI_Status *status, const struct datatype *type, int64_t *count) {
-    *count = datatype_count_in(type, status_bytes(status));
-    return SL_SUCCESS;
-}
-
-int abi_get_elements(const MPI_Status *status, const struct datatype *type, int64_t *count) {
-    *count = datatype_elements_in(type, status_bytes(status));
-    return SL_SUCCESS;
-}
-
-int abi_test_cancelled(const MPI_Status *status, int *cancelled) {
-    *cancelled = status_cancelled(status);
-    return SL_SUCCESS;
-}
-
 int abi_status_set_cancelled(MPI_Status *status, int cancelled) {
     status_set_hidden(status, status_bytes(status), cancelled);
     return SL_SUCCESS;
@@ -37,16 +22,6 @@ int abi_status_set_elements(MPI_Status *status, const struct datatype *type, int
     int error = datatype_bytes_of_elements(type, count, &bytes);
     if (!error) status_set_hidden(status, bytes, status_cancelled(status));
     return error;
-}
-
-int abi_status_get(const MPI_Status *status, int field, int *value) {
-    *value = ((const int *)status)[field];
-    return SL_SUCCESS;
-}
-
-int abi_status_set(MPI_Status *status, int field, int value) {
-    ((int *)status)[field] = value;
-    return SL_SUCCESS;
 }
 
 int abi_status_copy(const void *from, void *to) {

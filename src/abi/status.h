@@ -24,15 +24,8 @@ static inline void status_out(MPI_Status *to, const struct status *from) {
     if (to != MPI_STATUS_IGNORE && from->source != VALUE_INVALID) status_store(to, from);
 }
 
-int abi_get_count(const MPI_Status *status, const struct datatype *type, int64_t *count);
-int abi_get_elements(const MPI_Status *status, const struct datatype *type, int64_t *count);
-int abi_test_cancelled(const MPI_Status *status, int *cancelled);
 int abi_status_set_cancelled(MPI_Status *status, int cancelled);
 int abi_status_set_elements(MPI_Status *status, const struct datatype *type, int64_t count);
-
-/* `field` is MPI_F_SOURCE, MPI_F_TAG or MPI_F_ERROR. */
-int abi_status_get(const MPI_Status *status, int field, int *value);
-int abi_status_set(MPI_Status *status, int field, int value);
 
 /* A status has the same bytes in C and in both of Fortran's forms. */
 int abi_status_copy(const void *from, void *to);

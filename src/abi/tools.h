@@ -17,10 +17,6 @@ static inline void *pvar_handle_in(MPI_T_pvar_handle handle) {
     return handle == MPI_T_PVAR_ALL_HANDLES ? TOOL_ALL_HANDLES : handle;
 }
 
-static inline MPI_T_pvar_handle pvar_handle_out(void *object) {
-    return object;
-}
-
 extern INTERNAL const struct event_trampolines event_trampolines;
 #define EVENT_TRAMPOLINES (&event_trampolines)
 #define ONLY_ELEMENT 0

@@ -36,6 +36,7 @@ static inline int *weights_in(const int *weights) {
 
 #define PACKED(base, count, type) ((const struct buffer[]){buffer_of(base, count, type)})
 #define as_list(value) ((__typeof__(value)[]){value})
+#define as_address(pointer) ((intptr_t)(pointer))
 #define give(output, value) (*(output) = (value), SL_SUCCESS)
 #define give_two(first, one, second, other) (*(first) = (one), give(second, other))
 #define PROCESS_BUFFER (&bsend_process_buffer)

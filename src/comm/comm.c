@@ -248,36 +248,9 @@ int comm_free(struct comm *comm) {
     return SL_SUCCESS;
 }
 
-int comm_size(const struct comm *comm, int *size) {
-    *size = comm->size;
-    return SL_SUCCESS;
-}
-
-int comm_rank(const struct comm *comm, int *rank) {
-    *rank = comm->rank;
-    return SL_SUCCESS;
-}
-
 int comm_group(struct comm *comm, struct group **group) {
     *group = group_retain(comm->group);
     return SL_SUCCESS;
-}
-
-int comm_test_inter(const struct comm *comm, int *inter) {
-    *inter = comm_is_inter(comm);
-    return SL_SUCCESS;
-}
-
-int comm_remote_size(const struct comm *comm, int *size) {
-    int error = comm_require_inter(comm);
-    if (!error) *size = comm->addressable;
-    return error;
-}
-
-int comm_remote_group(struct comm *comm, struct group **group) {
-    int error = comm_require_inter(comm);
-    if (!error) *group = group_retain(comm->remote);
-    return error;
 }
 
 int comm_compare(struct comm *first, struct comm *second, int *result) {

@@ -90,12 +90,7 @@ int comm_detach_buffer(struct bsend_buffer **slot);
 /* Runs the delete callbacks, detaches any buffer, and drops the handle's reference. */
 int comm_free(struct comm *comm);
 
-int comm_size(const struct comm *comm, int *size);
-int comm_rank(const struct comm *comm, int *rank);
 int comm_group(struct comm *comm, struct group **group);
-int comm_test_inter(const struct comm *comm, int *inter);
-int comm_remote_size(const struct comm *comm, int *size);
-int comm_remote_group(struct comm *comm, struct group **group);
 int comm_compare(struct comm *first, struct comm *second, int *result);
 int comm_set_info(struct comm *comm, const struct info *info);
 int comm_get_info(const struct comm *comm, struct info **info);

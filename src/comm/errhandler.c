@@ -43,11 +43,6 @@ int errhandler_set(struct object *owner, struct errhandler *handler) {
     return errhandler_free(previous);
 }
 
-int errhandler_get(struct object *owner, struct errhandler **handler) {
-    *handler = errhandler_retain(*errhandler_slot(owner));
-    return SL_SUCCESS;
-}
-
 int errhandler_free(struct errhandler *handler) {
     object_release(&handler->object);
     return SL_SUCCESS;

@@ -25,11 +25,10 @@ static inline struct errhandler **errhandler_slot(struct object *owner) {
 /* The handler of any object, or NULL if its kind has none. */
 struct errhandler *errhandler_of(struct object *owner);
 
-/* These back MPI_{Comm,Win,File,Session}_{create,set,get}_errhandler. */
+/* These back MPI_{Comm,Win,File,Session}_{create,set}_errhandler. */
 int errhandler_create(enum object_kind target, void (*function)(void),
                       errhandler_trampoline *trampoline, struct errhandler **handler);
 int errhandler_set(struct object *owner, struct errhandler *handler);
-int errhandler_get(struct object *owner, struct errhandler **handler);
 
 int errhandler_free(struct errhandler *handler);
 

@@ -13,6 +13,7 @@ struct group {
 };
 
 extern INTERNAL struct group group_empty;
+#define EMPTY_GROUP (&group_empty)
 
 /* Each gives a new reference; a group with no members is `group_empty`. */
 int group_of_processes(const process_id *members, int size, struct session *session,

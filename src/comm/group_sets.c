@@ -11,13 +11,9 @@ static int check_rank(const struct group *group, int64_t rank) {
                 (long long)rank, group->roster.size);
 }
 
-static int check_count(int count) {
-    return count < 0 ? FAIL(SL_ERR_ARG, "n is %d; it must not be negative", count) : SL_SUCCESS;
-}
-
 int group_translate_ranks(struct group *from, int count, const int *ranks, struct group *to,
                           int *translated) {
-    int error = check_count(count);
+    int error = SL_SUCCESS;
     for (int i = 0; i < count && !error; i++) {
         if (ranks[i] == SL_PROC_NULL)
             translated[i] = SL_PROC_NULL;
@@ -91,12 +87,12 @@ struct selection {
     int size;
 };
 
-static int selection_begin(struct selection *selection, const struct group *group, int count) {
+static int selection_begin(struct selection *selection, const struct group *group) {
     size_t size = (size_t)group->roster.size;
     *selection = (struct selection){.group = group,
                                     .members = allocate(size, sizeof(process_id), "group members"),
                                     .picked = allocate(size, sizeof(bool), "group members")};
-    return selection->members && selection->picked ? check_count(count) : SL_ERR_NO_MEM;
+    return selection->members && selection->picked ? SL_SUCCESS : SL_ERR_NO_MEM;
 }
 
 static int pick(struct selection *selection, int64_t rank) {
@@ -139,7 +135,7 @@ static int selection_end(struct selection *selection, int error, enum group_sele
 int group_select_ranks(const struct group *group, int count, const int *ranks,
                        enum group_selection which, struct group **result) {
     struct selection selection;
-    int error = selection_begin(&selection, group, count);
+    int error = selection_begin(&selection, group);
     for (int i = 0; i < count && !error; i++) error = pick(&selection, ranks[i]);
     return selection_end(&selection, error, which, result);
 }
@@ -147,7 +143,7 @@ int group_select_ranks(const struct group *group, int count, const int *ranks,
 int group_select_ranges(const struct group *group, int count, int ranges[][3],
                         enum group_selection which, struct group **result) {
     struct selection selection;
-    int error = selection_begin(&selection, group, count);
+    int error = selection_begin(&selection, group);
     for (int i = 0; i < count && !error; i++) error = pick_range(&selection, ranges[i]);
     return selection_end(&selection, error, which, result);
 }

@@ -85,6 +85,7 @@ struct topology *topology_of_graph(int nodes, const int *index, const int *edges
     struct topology *graph = topology_new(SL_GRAPH, (size_t)nodes + (size_t)edge_count);
     if (!graph) return NULL;
     graph->graph.nodes = nodes;
+    graph->graph.edge_count = edge_count;
     graph->graph.index = graph->storage;
     graph->graph.edges = graph->storage + nodes;
     copy_integers(graph->graph.index, nodes, index, nodes);
@@ -110,39 +111,26 @@ struct topology *topology_of_neighbors(int in_count, int out_count, bool weighte
 }
 
 int topology_require(const struct comm *comm, int kind) {
-    if (comm->topology && comm->topology->kind == kind) return SL_SUCCESS;
+    if (topology_kind(comm) == kind) return SL_SUCCESS;
     return FAIL(SL_ERR_TOPOLOGY, "the communicator has no %s topology",
                 kind == SL_CART    ? "Cartesian"
                 : kind == SL_GRAPH ? "graph"
                                    : "distributed-graph");
 }
 
-static int require_with_rank(const struct comm *comm, int kind, int rank) {
-    int error = topology_require(comm, kind);
-    if (error || (rank >= 0 && rank < comm->size)) return error;
+static int check_rank(const struct comm *comm, int rank) {
+    if (rank >= 0 && rank < comm->size) return SL_SUCCESS;
     return FAIL(SL_ERR_RANK, "rank %d is outside 0 to %d", rank, comm->size - 1);
 }
 
-static int check_room(const char *name, int room, int least) {
-    if (room >= least) return SL_SUCCESS;
-    return FAIL(SL_ERR_ARG, "%s is %d; it must be at least %d", name, room, least);
-}
-
-int topo_test(const struct comm *comm, int *kind) {
-    *kind = comm->topology ? comm->topology->kind : SL_UNDEFINED;
-    return SL_SUCCESS;
-}
-
-int cartdim_get(const struct comm *comm, int *dimensions) {
-    int error = topology_require(comm, SL_CART);
-    if (!error) *dimensions = comm->topology->cart.dimensions;
-    return error;
+static int check_room(const struct topology *grid, int room) {
+    if (room >= grid->cart.dimensions) return SL_SUCCESS;
+    return FAIL(SL_ERR_ARG, "maxdims is %d; it must be at least %d", room, grid->cart.dimensions);
 }
 
 int cart_get(const struct comm *comm, int room, int *sizes, int *periodic, int *coordinates) {
-    int dimensions;
-    int error = cartdim_get(comm, &dimensions);
-    if (!error) error = check_room("maxdims", room, dimensions);
+    int dimensions = comm->topology->cart.dimensions;
+    int error = check_room(comm->topology, room);
     if (error) return error;
     copy_integers(sizes, room, comm->topology->cart.sizes, dimensions);
     copy_integers(periodic, room, comm->topology->cart.periodic, dimensions);
@@ -151,8 +139,6 @@ int cart_get(const struct comm *comm, int room, int *sizes, int *periodic, int *
 }
 
 int cart_rank(const struct comm *comm, const int *coordinates, int *rank) {
-    int error = topology_require(comm, SL_CART);
-    if (error) return error;
     const struct topology *grid = comm->topology;
     int sum = 0;
     for (int i = 0; i < grid->cart.dimensions; i++) {
@@ -169,16 +155,14 @@ int cart_rank(const struct comm *comm, const int *coordinates, int *rank) {
 }
 
 int cart_coords(const struct comm *comm, int rank, int room, int *coordinates) {
-    int error = require_with_rank(comm, SL_CART, rank);
-    if (!error) error = check_room("maxdims", room, comm->topology->cart.dimensions);
+    int error = check_rank(comm, rank);
+    if (!error) error = check_room(comm->topology, room);
     if (!error) coordinates_of(comm->topology, rank, coordinates);
     return error;
 }
 
 int cart_shift(const struct comm *comm, int direction, int distance, int *source, int *dest) {
-    int dimensions;
-    int error = cartdim_get(comm, &dimensions);
-    if (error) return error;
+    int dimensions = comm->topology->cart.dimensions;
     if (direction < 0 || direction >= dimensions)
         return FAIL(dimensions ? SL_ERR_ARG : SL_ERR_TOPOLOGY,
                     "direction is %d, but the grid has %d dimensions, numbered from 0", direction,
@@ -188,34 +172,21 @@ int cart_shift(const struct comm *comm, int direction, int distance, int *source
     return SL_SUCCESS;
 }
 
-int graphdims_get(const struct comm *comm, int *nodes, int *edges) {
-    int error = topology_require(comm, SL_GRAPH);
-    if (error) return error;
-    *nodes = comm->topology->graph.nodes;
-    *edges = comm->topology->graph.index[*nodes - 1];
-    return SL_SUCCESS;
-}
-
 int graph_get(const struct comm *comm, int index_room, int edge_room, int *index, int *edges) {
-    int nodes, edge_count;
-    int error = graphdims_get(comm, &nodes, &edge_count);
-    if (!error) error = check_room("maxindex", index_room, 0);
-    if (!error) error = check_room("maxedges", edge_room, 0);
-    if (error) return error;
-    copy_integers(index, index_room, comm->topology->graph.index, nodes);
-    copy_integers(edges, edge_room, comm->topology->graph.edges, edge_count);
+    const struct topology *graph = comm->topology;
+    copy_integers(index, index_room, graph->graph.index, graph->graph.nodes);
+    copy_integers(edges, edge_room, graph->graph.edges, graph->graph.edge_count);
     return SL_SUCCESS;
 }
 
 int graph_neighbors_count(const struct comm *comm, int rank, int *count) {
-    int error = require_with_rank(comm, SL_GRAPH, rank);
+    int error = check_rank(comm, rank);
     if (!error) neighbors_of(comm->topology, rank, count);
     return error;
 }
 
 int graph_neighbors(const struct comm *comm, int rank, int room, int *neighbors) {
-    int error = require_with_rank(comm, SL_GRAPH, rank);
-    if (!error) error = check_room("maxneighbors", room, 0);
+    int error = check_rank(comm, rank);
     if (error) return error;
     int count;
     const int *all = neighbors_of(comm->topology, rank, &count);
@@ -225,8 +196,6 @@ int graph_neighbors(const struct comm *comm, int rank, int room, int *neighbors)
 
 int dist_graph_neighbors_count(const struct comm *comm, int *in_count, int *out_count,
                                int *weighted) {
-    int error = topology_require(comm, SL_DIST_GRAPH);
-    if (error) return error;
     *in_count = comm->topology->in_count;
     *out_count = comm->topology->out_count;
     *weighted = comm->topology->dist.weighted;
@@ -235,10 +204,6 @@ int dist_graph_neighbors_count(const struct comm *comm, int *in_count, int *out_
 
 int dist_graph_neighbors(const struct comm *comm, int in_room, int *sources, int *source_weights,
                          int out_room, int *destinations, int *destination_weights) {
-    int error = topology_require(comm, SL_DIST_GRAPH);
-    if (!error) error = check_room("maxindegree", in_room, 0);
-    if (!error) error = check_room("maxoutdegree", out_room, 0);
-    if (error) return error;
     const struct topology *graph = comm->topology;
     copy_integers(sources, in_room, graph->sources, graph->in_count);
     copy_integers(destinations, out_room, graph->destinations, graph->out_count);

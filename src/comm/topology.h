@@ -2,6 +2,7 @@
  * duplicates share it. world/topology.h makes them. */
 #pragma once
 
+#include "base/constants.h"
 #include "comm/comm.h"
 
 struct topology {
@@ -17,7 +18,7 @@ struct topology {
             int *sizes, *periodic, *coordinates;
         } cart;
         struct {
-            int nodes;
+            int nodes, edge_count;
             int *index, *edges;
         } graph;
         struct {
@@ -34,18 +35,18 @@ struct topology *topology_of_graph(int nodes, const int *index, const int *edges
 struct topology *topology_of_neighbors(int in_count, int out_count, bool weighted);
 void topology_release(struct topology *topology);
 
-/* Fails with SL_ERR_TOPOLOGY unless the communicator has this kind. */
+static inline int topology_kind(const struct comm *comm) {
+    return comm->topology ? comm->topology->kind : SL_UNDEFINED;
+}
+
+/* Fails with SL_ERR_TOPOLOGY unless the communicator has this kind, as those below expect. */
 int topology_require(const struct comm *comm, int kind);
 
-int topo_test(const struct comm *comm, int *kind);
-
-int cartdim_get(const struct comm *comm, int *dimensions);
 int cart_get(const struct comm *comm, int room, int *sizes, int *periodic, int *coordinates);
 int cart_rank(const struct comm *comm, const int *coordinates, int *rank);
 int cart_coords(const struct comm *comm, int rank, int room, int *coordinates);
 int cart_shift(const struct comm *comm, int direction, int distance, int *source, int *dest);
 
-int graphdims_get(const struct comm *comm, int *nodes, int *edges);
 int graph_get(const struct comm *comm, int index_room, int edge_room, int *index, int *edges);
 int graph_neighbors_count(const struct comm *comm, int rank, int *count);
 int graph_neighbors(const struct comm *comm, int rank, int room, int *neighbors);

@@ -17,21 +17,24 @@ struct handle_record {
     struct list handle[];
 };
 
-const struct catalogue *const catalogues[] = {[TOOL_CVARS] = &cvar_catalogue,
-                                              [TOOL_PVARS] = &pvar_catalogue,
-                                              [TOOL_EVENTS] = &event_catalogue,
-                                              [TOOL_CATEGORIES] = &category_catalogue};
+struct description tool_description(enum tool_member kind, int index) {
+    static struct description (*const describe[])(int) = {[TOOL_CVARS] = cvar_description,
+                                                          [TOOL_PVARS] = pvar_description,
+                                                          [TOOL_EVENTS] = event_description,
+                                                          [TOOL_SOURCES] = source_description,
+                                                          [TOOL_CATEGORIES] = category_description};
+    return describe[kind](index);
+}
 
 int tool_init_thread(int required, int *provided) {
     if (required == SL_THREAD_MULTIPLE) lock_allow_threads();
     users++;
-    give_int(required, provided);
+    *provided = required;
     return SL_SUCCESS;
 }
 
 int tool_finalize(void) {
-    int error = tool_check_open();
-    if (error || --users) return error;
+    if (--users) return SL_SUCCESS;
     cvars_close();
     pvars_close();
     events_close();
@@ -46,26 +49,19 @@ bool tool_in_job(void) {
     return job.size && job.segment_fd >= 0;
 }
 
-int tool_get_num(enum tool_member kind, int *count) {
-    int error = tool_check_open();
-    if (!error) give_int(catalogues[kind]->count(), count);
-    return error;
+int tool_count(enum tool_member kind) {
+    int count = 0;
+    while (tool_description(kind, count).name) count++;
+    return count;
 }
 
-int catalogue_check(enum tool_member kind, int index) {
-    int error = tool_check_open();
-    return error || (index >= 0 && index < catalogues[kind]->count()) ? error
-                                                                      : SL_T_ERR_INVALID_INDEX;
+int tool_check_index(enum tool_member kind, int index) {
+    return index >= 0 && tool_description(kind, index).name ? SL_SUCCESS : SL_T_ERR_INVALID_INDEX;
 }
 
 int tool_get_index(enum tool_member kind, const char *name, int *index) {
-    int error = tool_check_open();
-    if (error) return error;
-    for (int i = 0; i < catalogues[kind]->count(); i++) {
-        if (strcmp(catalogues[kind]->name(i), name) != 0) continue;
-        give_int(i, index);
-        return SL_SUCCESS;
-    }
+    for (*index = 0; !tool_check_index(kind, *index); ++*index)
+        if (strcmp(tool_description(kind, *index).name, name) == 0) return SL_SUCCESS;
     return SL_T_ERR_INVALID_NAME;
 }
 
@@ -86,30 +82,20 @@ int handle_new(struct list *live, size_t bytes, void **handle) {
 }
 
 int handle_check(const struct list *live, const void *handle, int error_if_not) {
-    int error = tool_check_open();
-    if (error) return error;
-    return tfind(handle, &all_handles, compare) &&
-                   CONTAINER_OF(handle, struct handle_record, handle)->live == live
-               ? SL_SUCCESS
-               : error_if_not;
+    if (!tfind(handle, &all_handles, compare)) return error_if_not;
+    return CONTAINER_OF(handle, struct handle_record, handle)->live == live ? SL_SUCCESS
+                                                                            : error_if_not;
 }
 
-void handle_delete(void *handle) {
+int tool_handle_free(void *handle) {
     tdelete(handle, &all_handles, compare);
     list_remove(handle);
     free(CONTAINER_OF(handle, struct handle_record, handle));
-}
-
-int handle_free(const struct list *live, void **handle) {
-    int error = handle_check(live, *handle, SL_T_ERR_INVALID_HANDLE);
-    if (error) return error;
-    handle_delete(*handle);
-    *handle = NULL;
     return SL_SUCCESS;
 }
 
 void handles_delete(struct list *live) {
-    LIST_FOR_EACH (node, live) handle_delete(node);
+    LIST_FOR_EACH (node, live) tool_handle_free(node);
 }
 
 bool starts_with_any(const char *name, const char *prefixes) {
@@ -122,4 +108,10 @@ void give_text(const char *text, char *to, int *room) {
     if (!room) return;
     if (!to || *room < 0) *room = 0;
     text_report(text, room, to);
+}
+
+void give_description(struct description description, char *name, int *name_room, char *help,
+                      int *help_room) {
+    give_text(description.name, name, name_room);
+    give_text(description.help, help, help_room);
 }

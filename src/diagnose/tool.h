@@ -1,5 +1,5 @@
-/* The tool information interface, MPI_T. Each function backs the call of its name. Any output may
- * be NULL. Handles are plain addresses, and one that is not live is refused. */
+/* The tool information interface, MPI_T. Each function backs the call of its name, once the front
+ * end has made the checks below. A text or an info may be NULL, if it is not wanted. */
 #pragma once
 
 #include "comm/comm.h"
@@ -8,10 +8,22 @@
 int tool_init_thread(int required, int *provided);
 int tool_finalize(void);
 
-enum tool_member { TOOL_CVARS, TOOL_PVARS, TOOL_EVENTS, TOOL_CATEGORIES };
+enum tool_member { TOOL_CVARS, TOOL_PVARS, TOOL_EVENTS, TOOL_SOURCES, TOOL_CATEGORIES };
+
+/* Handles are plain addresses, and these refuse one that is not live. */
+int tool_check_open(void);
+int tool_check_index(enum tool_member kind, int index);
+int tool_check_enumeration(const void *enumeration);
+int tool_check_cvar(const void *handle);
+int tool_check_session(const void *session);
+int tool_check_pvar(void *session, const void *handle);
+int tool_check_registration(const void *registration);
+int tool_check_event(const void *event);
+
+int tool_handle_free(void *handle);
 
 /* None of these come or go, so the number of categories also serves as their update stamp. */
-int tool_get_num(enum tool_member kind, int *count);
+int tool_count(enum tool_member kind);
 int tool_get_index(enum tool_member kind, const char *name, int *index);
 
 /* Control variables are the settings. An enumeration is the choices of one. */
@@ -22,7 +34,6 @@ int tool_cvar_get_info(int index, char *name, int *name_room, int *verbosity,
                        int *binding, int *scope);
 int tool_cvar_get_index(const char *name, int *index);
 int tool_cvar_handle_alloc(int index, void **handle, int *count);
-int tool_cvar_handle_free(void **handle);
 int tool_cvar_read(const void *handle, void *value);
 int tool_cvar_write(const void *handle, const void *value);
 
@@ -37,19 +48,18 @@ int tool_pvar_get_info(int index, char *name, int *name_room, int *verbosity, in
 int tool_pvar_get_index(const char *name, int class, int *index);
 bool tool_pvar_needs_comm(int index);
 int tool_pvar_session_create(void **session);
-int tool_pvar_session_free(void **session);
+int tool_pvar_session_free(void *session);
 int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, void **handle,
                            int *count);
-int tool_pvar_handle_free(void *session, void **handle);
 int tool_pvar_apply(void *session, void *handle, enum pvar_action action);
-int tool_pvar_read(void *session, void *handle, void *values);
-int tool_pvar_readreset(void *session, void *handle, void *values);
-int tool_pvar_write(void *session, void *handle, const void *values);
+int tool_pvar_read(void *handle, void *values);
+int tool_pvar_readreset(void *handle, void *values);
+int tool_pvar_write(void *handle, const void *values);
 
 int tool_category_get_info(int index, char *name, int *name_room, char *help, int *help_room,
                            int *cvars, int *pvars, int *subcategories);
 int tool_category_get_members(int index, enum tool_member kind, int room, int *indexes);
-int tool_category_get_num_events(int index, int *count);
+int tool_category_count(int index, enum tool_member kind);
 
 /* How a front end calls the program's event callbacks. */
 typedef void tool_callback(void);
@@ -61,11 +71,11 @@ struct event_trampolines {
     void (*freed)(tool_callback *function, void *registration, int safety, void *state);
 };
 
-int tool_source_get_num(int *count);
+enum { ONLY_SOURCE };
+
 int tool_source_get_info(int index, char *name, int *name_room, char *help, int *help_room,
                          int *ordering, int64_t *ticks_per_second, int64_t *max_ticks,
                          struct info **info);
-int tool_source_get_timestamp(int index, int64_t *timestamp);
 
 /* Every event is one MPI_INT, so the front end gives the layout. `info` is made only if wanted. */
 int tool_event_get_info(int index, char *name, int *name_room, int *verbosity, void **enumeration,
@@ -77,11 +87,9 @@ int tool_event_register_callback(void *registration, int safety, void *state,
                                  tool_callback *function);
 int tool_event_set_dropped_handler(void *registration, tool_callback *function);
 
-/* No hint has an effect, on a registration or on its callbacks, so setting one only checks. */
-int tool_event_check(const void *registration);
-int tool_event_get_hints(void *registration, struct info **info);
+/* No hint has an effect, on a registration or on its callbacks. */
+int tool_no_hints(struct info **info);
 
 /* For callbacks, which may run on the helper thread, so these need no lock. */
 int tool_event_read(const void *event, int element, void *value);
-int tool_event_get_timestamp(const void *event, int64_t *timestamp);
-int tool_event_get_source(const void *event, int *source);
+int64_t tool_event_time(const void *event);

@@ -18,55 +18,36 @@ static const struct {
     {"launcher", LAUNCHER_PREFIXES " pmix_", "Starting a job."},
 };
 
-static int category_count(void) {
-    return COUNT_OF(categories);
+struct description category_description(int index) {
+    if (index >= (int)COUNT_OF(categories)) return (struct description){0};
+    return (struct description){categories[index].name, categories[index].help};
 }
-
-static const char *name_at(int index) {
-    return categories[index].name;
-}
-
-const struct catalogue category_catalogue = {category_count, name_at};
 
 static bool contains(int category, enum tool_member kind, int member) {
     if (kind == TOOL_CATEGORIES) return category == ROOT && member != ROOT;
-    const char *name = catalogues[kind]->name(member);
-    int owner = category_count() - 1;
+    const char *name = tool_description(kind, member).name;
+    int owner = COUNT_OF(categories) - 1;
     while (owner != ROOT && !starts_with_any(name, categories[owner].prefixes)) owner--;
     return owner == category;
 }
 
-/* Stores as many as fit, and returns how many there are. */
-static int list_members(int category, enum tool_member kind, int room, int *indexes) {
+int tool_category_count(int index, enum tool_member kind) {
     int count = 0;
-    for (int member = 0; member < catalogues[kind]->count(); member++) {
-        if (!contains(category, kind, member)) continue;
-        if (count < room) indexes[count] = member;
-        count++;
-    }
+    for (int member = tool_count(kind); member--;) count += contains(index, kind, member);
     return count;
+}
+
+int tool_category_get_members(int index, enum tool_member kind, int room, int *indexes) {
+    for (int member = 0, count = 0; count < room && !tool_check_index(kind, member); member++)
+        if (contains(index, kind, member)) indexes[count++] = member;
+    return SL_SUCCESS;
 }
 
 int tool_category_get_info(int index, char *name, int *name_room, char *help, int *help_room,
                            int *cvars, int *pvars, int *subcategories) {
-    int error = catalogue_check(TOOL_CATEGORIES, index);
-    if (error) return error;
-    give_text(categories[index].name, name, name_room);
-    give_text(categories[index].help, help, help_room);
-    give_int(list_members(index, TOOL_CVARS, 0, NULL), cvars);
-    give_int(list_members(index, TOOL_PVARS, 0, NULL), pvars);
-    give_int(list_members(index, TOOL_CATEGORIES, 0, NULL), subcategories);
+    give_description(category_description(index), name, name_room, help, help_room);
+    *cvars = tool_category_count(index, TOOL_CVARS);
+    *pvars = tool_category_count(index, TOOL_PVARS);
+    *subcategories = tool_category_count(index, TOOL_CATEGORIES);
     return SL_SUCCESS;
-}
-
-int tool_category_get_members(int index, enum tool_member kind, int room, int *indexes) {
-    int error = catalogue_check(TOOL_CATEGORIES, index);
-    if (!error) list_members(index, kind, room, indexes);
-    return error;
-}
-
-int tool_category_get_num_events(int index, int *count) {
-    int error = catalogue_check(TOOL_CATEGORIES, index);
-    if (!error) give_int(list_members(index, TOOL_EVENTS, 0, NULL), count);
-    return error;
 }

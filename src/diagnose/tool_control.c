@@ -20,11 +20,10 @@ struct cvar_handle {
 
 static struct list handles = LIST_INIT(handles);
 
-static const char *name_at(int index) {
-    return settings_at(index)->name;
+struct description cvar_description(int index) {
+    if (index >= settings_count()) return (struct description){0};
+    return (struct description){settings_at(index)->name, settings_at(index)->help};
 }
-
-const struct catalogue cvar_catalogue = {settings_count, name_at};
 
 static bool has_choices(const struct setting *setting) {
     return setting->type == SETTING_TYPE_SWITCH || setting->type == SETTING_TYPE_CHOICE;
@@ -55,9 +54,7 @@ static bool choice_name(const struct setting *setting, int index, char name[WORD
     return true;
 }
 
-static int check_enumeration(const void *enumeration) {
-    int error = tool_check_open();
-    if (error) return error;
+int tool_check_enumeration(const void *enumeration) {
     for (int i = 0; i < settings_count(); i++)
         if (settings_at(i) == enumeration && has_choices(enumeration)) return SL_SUCCESS;
     return SL_T_ERR_INVALID_HANDLE;
@@ -65,19 +62,15 @@ static int check_enumeration(const void *enumeration) {
 
 int tool_enum_get_info(const void *enumeration, int *count, char *name, int *name_room) {
     const struct setting *setting = enumeration;
-    int error = check_enumeration(setting);
-    if (error) return error;
-    give_int(choice_count(setting), count);
+    *count = choice_count(setting);
     give_text(setting->name, name, name_room);
     return SL_SUCCESS;
 }
 
 int tool_enum_get_item(const void *enumeration, int index, int *value, char *name, int *name_room) {
     char word[WORD_ROOM];
-    int error = check_enumeration(enumeration);
-    if (error) return error;
     if (!choice_name(enumeration, index, word)) return SL_T_ERR_INVALID_INDEX;
-    give_int(index, value);
+    *value = index;
     give_text(word, name, name_room);
     return SL_SUCCESS;
 }
@@ -85,11 +78,8 @@ int tool_enum_get_item(const void *enumeration, int index, int *value, char *nam
 int tool_cvar_get_info(int index, char *name, int *name_room, int *verbosity,
                        struct datatype **type, void **enumeration, char *help, int *help_room,
                        int *binding, int *scope) {
-    int error = catalogue_check(TOOL_CVARS, index);
-    if (error) return error;
     const struct setting *setting = settings_at(index);
-    give_text(setting->name, name, name_room);
-    give_text(setting->help, help, help_room);
+    give_description(cvar_description(index), name, name_room, help, help_room);
     *verbosity = SL_T_VERBOSITY_USER_BASIC;
     *type = type_of(setting);
     *enumeration = has_choices(setting) ? (void *)setting : NULL;
@@ -114,8 +104,7 @@ static const void *value_of(const struct setting *setting) {
 }
 
 int tool_cvar_handle_alloc(int index, void **handle, int *count) {
-    int error = catalogue_check(TOOL_CVARS, index);
-    if (!error) error = refresh();
+    int error = refresh();
     if (!error) error = handle_new(&handles, sizeof(struct cvar_handle), handle);
     if (error) return error;
     struct cvar_handle *made = *handle;
@@ -123,22 +112,16 @@ int tool_cvar_handle_alloc(int index, void **handle, int *count) {
     made->count = 1;
     if (type_of(made->setting) == DATATYPE(CHAR))
         made->count = (int)max_size(TEXT_ROOM, strlen(*(char *const *)value_of(made->setting)) + 1);
-    give_int(made->count, count);
+    *count = made->count;
     return SL_SUCCESS;
 }
 
-int tool_cvar_handle_free(void **handle) {
-    return handle_free(&handles, handle);
-}
-
-static int check_access(const void *handle, const void *value) {
-    int error = handle_check(&handles, handle, SL_T_ERR_INVALID_HANDLE);
-    if (error) return error;
-    return value ? refresh() : SL_T_ERR_INVALID;
+int tool_check_cvar(const void *handle) {
+    return handle_check(&handles, handle, SL_T_ERR_INVALID_HANDLE);
 }
 
 int tool_cvar_read(const void *handle, void *value) {
-    int error = check_access(handle, value);
+    int error = refresh();
     if (error) return error;
     const struct cvar_handle *cvar = handle;
     const void *held = value_of(cvar->setting);
@@ -163,7 +146,7 @@ static const char *spell(const struct cvar_handle *cvar, const void *value, char
 }
 
 int tool_cvar_write(const void *handle, const void *value) {
-    int error = check_access(handle, value);
+    int error = refresh();
     if (error) return error;
     const struct setting *setting = ((const struct cvar_handle *)handle)->setting;
     if (scope_of(setting) == SL_T_SCOPE_READONLY) return SL_T_ERR_CVAR_SET_NEVER;

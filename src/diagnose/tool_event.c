@@ -7,11 +7,8 @@
 #include <string.h>
 
 enum { HOLDING_BEGAN, HOLDING_ENDED };
-enum { CLOCK_SOURCE };
 
-static const struct {
-    const char *name, *help;
-} types[] = {
+static const struct description types[] = {
     [HOLDING_BEGAN] = {"flow_holding_began", "Credit has run out, and sends to a process are now "
                                              "held. The element is its rank in its own job."},
     [HOLDING_ENDED] = {"flow_holding_ended", "The last send that was held for a process has left. "
@@ -45,15 +42,14 @@ static struct list registrations = LIST_INIT(registrations), leaving = LIST_INIT
 static _Thread_local const struct event *delivered;
 static int callbacks_running;
 
-static int type_count(void) {
-    return COUNT_OF(types);
+struct description event_description(int index) {
+    return index < (int)COUNT_OF(types) ? types[index] : (struct description){0};
 }
 
-static const char *name_at(int index) {
-    return types[index].name;
+struct description source_description(int index) {
+    return (struct description){index == ONLY_SOURCE ? "engine" : NULL,
+                                "The library's progress engine, timed by CLOCK_MONOTONIC."};
 }
-
-const struct catalogue event_catalogue = {type_count, name_at};
 
 /* NULL if none is safe enough. */
 static const struct event_callback *callback_for(const struct registration *registration,
@@ -74,7 +70,7 @@ static void report_dropped(struct registration *registration, int safety) {
     registration->dropped = 0;
     if (count)
         registration->trampolines->dropped(registration->dropped_handler, count, registration,
-                                           CLOCK_SOURCE, safety, callback ? callback->state : NULL);
+                                           ONLY_SOURCE, safety, callback ? callback->state : NULL);
 }
 
 static void mark_freed(struct registration *registration) {
@@ -92,7 +88,7 @@ static void remove_freed(int safety) {
         report_dropped(freed, safety);
         if (freed->on_free.function)
             freed->trampolines->freed(freed->on_free.function, freed, safety, freed->on_free.state);
-        handle_delete(freed);
+        tool_handle_free(freed);
     }
     callbacks_running--;
 }
@@ -124,52 +120,32 @@ static void holding_changed(const struct peer *peer) {
     remove_freed(safety);
 }
 
-int tool_source_get_num(int *count) {
-    int error = tool_check_open();
-    if (!error) give_int(CLOCK_SOURCE + 1, count);
-    return error;
-}
-
-static int check_source(int index) {
-    int error = tool_check_open();
-    return error || index == CLOCK_SOURCE ? error : SL_T_ERR_INVALID_INDEX;
+int tool_no_hints(struct info **info) {
+    return info ? info_create(info) : SL_SUCCESS;
 }
 
 int tool_source_get_info(int index, char *name, int *name_room, char *help, int *help_room,
                          int *ordering, int64_t *ticks_per_second, int64_t *max_ticks,
                          struct info **info) {
-    int error = check_source(index);
-    if (error) return error;
-    give_text("engine", name, name_room);
-    give_text("The library's progress engine, timed by CLOCK_MONOTONIC.", help, help_room);
+    give_description(source_description(index), name, name_room, help, help_room);
     *ordering = SL_T_SOURCE_ORDERED;
-    if (ticks_per_second) *ticks_per_second = SECOND;
-    if (max_ticks) *max_ticks = INT64_MAX;
-    return info ? info_create(info) : SL_SUCCESS;
-}
-
-int tool_source_get_timestamp(int index, int64_t *timestamp) {
-    int error = check_source(index);
-    if (!error && timestamp) *timestamp = clock_nanoseconds();
-    return error;
+    *ticks_per_second = SECOND;
+    *max_ticks = INT64_MAX;
+    return tool_no_hints(info);
 }
 
 int tool_event_get_info(int index, char *name, int *name_room, int *verbosity, void **enumeration,
                         struct info **info, char *help, int *help_room, int *binding) {
-    int error = catalogue_check(TOOL_EVENTS, index);
-    if (error) return error;
-    give_text(types[index].name, name, name_room);
-    give_text(types[index].help, help, help_room);
+    give_description(types[index], name, name_room, help, help_room);
     *verbosity = SL_T_VERBOSITY_USER_BASIC;
     *enumeration = NULL;
     *binding = SL_T_BIND_NO_OBJECT;
-    return info ? info_create(info) : SL_SUCCESS;
+    return tool_no_hints(info);
 }
 
 int tool_event_handle_alloc(int index, const struct event_trampolines *trampolines,
                             void **registration) {
-    int error = catalogue_check(TOOL_EVENTS, index);
-    if (!error) error = handle_new(&registrations, sizeof(struct registration), registration);
+    int error = handle_new(&registrations, sizeof(struct registration), registration);
     if (error) return error;
     struct registration *made = *registration;
     made->type = index;
@@ -178,16 +154,13 @@ int tool_event_handle_alloc(int index, const struct event_trampolines *trampolin
     return SL_SUCCESS;
 }
 
-int tool_event_check(const void *registration) {
+int tool_check_registration(const void *handle) {
+    const struct registration *registration = handle;
     int error = handle_check(&registrations, registration, SL_T_ERR_INVALID_HANDLE);
-    if (error) return error;
-    return ((const struct registration *)registration)->freed ? SL_T_ERR_INVALID_HANDLE
-                                                              : SL_SUCCESS;
+    return !error && registration->freed ? SL_T_ERR_INVALID_HANDLE : error;
 }
 
 int tool_event_handle_free(void *registration, void *state, tool_callback *function) {
-    int error = tool_event_check(registration);
-    if (error) return error;
     struct registration *freed = registration;
     mark_freed(freed);
     freed->on_free = (struct event_callback){function, state};
@@ -197,55 +170,33 @@ int tool_event_handle_free(void *registration, void *state, tool_callback *funct
 
 int tool_event_register_callback(void *registration, int safety, void *state,
                                  tool_callback *function) {
-    int error = tool_event_check(registration);
+    struct registration *watched = registration;
     /* The helper thread may run such a callback, whose own calls need a lock that nests. */
-    if (!error && safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_always_wide();
-    for (size_t i = 0; i < COUNT_OF(safeties) && !error; i++)
-        if (safeties[i] == safety)
-            ((struct registration *)registration)->callbacks[i] =
-                (struct event_callback){function, state};
-    return error;
+    if (safety >= SL_T_CB_REQUIRE_THREAD_SAFE) lock_always_wide();
+    for (size_t i = 0; i < COUNT_OF(safeties); i++)
+        if (safeties[i] == safety) watched->callbacks[i] = (struct event_callback){function, state};
+    return SL_SUCCESS;
 }
 
 int tool_event_set_dropped_handler(void *registration, tool_callback *function) {
-    int error = tool_event_check(registration);
-    if (error) return error;
     struct registration *watched = registration;
     watched->dropped_handler = function;
     watched->dropped = 0;
     return SL_SUCCESS;
 }
 
-int tool_event_get_hints(void *registration, struct info **info) {
-    int error = tool_event_check(registration);
-    return error || !info ? error : info_create(info);
-}
-
-static int check_event(const void *event, const void *output) {
-    int error = tool_check_open();
-    if (error) return error;
-    if (!event || event != delivered) return SL_T_ERR_INVALID_HANDLE;
-    return output ? SL_SUCCESS : SL_T_ERR_INVALID;
+int tool_check_event(const void *event) {
+    return event && event == delivered ? SL_SUCCESS : SL_T_ERR_INVALID_HANDLE;
 }
 
 int tool_event_read(const void *event, int element, void *value) {
-    int error = check_event(event, value);
-    if (error) return error;
     if (element != 0) return SL_T_ERR_INVALID_INDEX;
-    memcpy(value, &delivered->rank, sizeof delivered->rank);
+    memcpy(value, &((const struct event *)event)->rank, sizeof(int));
     return SL_SUCCESS;
 }
 
-int tool_event_get_timestamp(const void *event, int64_t *timestamp) {
-    int error = check_event(event, timestamp);
-    if (!error) *timestamp = delivered->time;
-    return error;
-}
-
-int tool_event_get_source(const void *event, int *source) {
-    int error = check_event(event, source);
-    if (!error) *source = CLOCK_SOURCE;
-    return error;
+int64_t tool_event_time(const void *event) {
+    return ((const struct event *)event)->time;
 }
 
 void events_close(void) {

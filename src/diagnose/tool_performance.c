@@ -114,15 +114,10 @@ struct pvar_handle {
 
 static struct list sessions = LIST_INIT(sessions);
 
-static int pvar_count(void) {
-    return COUNT_OF(pvars);
+struct description pvar_description(int index) {
+    if (index >= (int)COUNT_OF(pvars)) return (struct description){0};
+    return (struct description){pvars[index].name, pvars[index].help};
 }
-
-static const char *name_at(int index) {
-    return pvars[index].name;
-}
-
-const struct catalogue pvar_catalogue = {pvar_count, name_at};
 
 static bool is_gauge(const struct pvar *pvar) {
     return pvar->class == SL_T_PVAR_CLASS_LEVEL || pvar->measure_peer;
@@ -131,62 +126,48 @@ static bool is_gauge(const struct pvar *pvar) {
 int tool_pvar_get_info(int index, char *name, int *name_room, int *verbosity, int *class,
                        struct datatype **type, void **enumeration, char *help, int *help_room,
                        int *binding, int *read_only, int *continuous, int *atomic) {
-    int error = catalogue_check(TOOL_PVARS, index);
-    if (error) return error;
     const struct pvar *pvar = &pvars[index];
-    give_text(pvar->name, name, name_room);
-    give_text(pvar->help, help, help_room);
+    give_description(pvar_description(index), name, name_room, help, help_room);
     *verbosity = SL_T_VERBOSITY_USER_BASIC;
     *class = pvar->class;
     *type = DATATYPE(UNSIGNED_LONG_LONG);
     *enumeration = NULL;
     *binding = pvar->measure_peer ? SL_T_BIND_MPI_COMM : SL_T_BIND_NO_OBJECT;
-    give_int(is_gauge(pvar), read_only);
-    give_int(is_gauge(pvar), continuous);
-    give_int(!is_gauge(pvar), atomic);
+    *read_only = *continuous = is_gauge(pvar);
+    *atomic = !is_gauge(pvar);
     return SL_SUCCESS;
 }
 
 int tool_pvar_get_index(const char *name, int class, int *index) {
-    int found;
-    int error = tool_get_index(TOOL_PVARS, name, &found);
-    if (error) return error;
-    if (pvars[found].class != class) return SL_T_ERR_INVALID_NAME;
-    give_int(found, index);
-    return SL_SUCCESS;
+    int error = tool_get_index(TOOL_PVARS, name, index);
+    return !error && pvars[*index].class != class ? SL_T_ERR_INVALID_NAME : error;
 }
 
 bool tool_pvar_needs_comm(int index) {
-    return !catalogue_check(TOOL_PVARS, index) && pvars[index].measure_peer;
+    return pvars[index].measure_peer;
 }
 
 static struct list *handles_of(void *session) {
     return &((struct pvar_session *)session)->handles;
 }
 
-static int check_session(const void *session) {
+int tool_check_session(const void *session) {
     return handle_check(&sessions, session, SL_T_ERR_INVALID_SESSION);
 }
 
-static int check_handle(void *session, const void *handle) {
-    int error = check_session(session);
-    return error ? error : handle_check(handles_of(session), handle, SL_T_ERR_INVALID_HANDLE);
+int tool_check_pvar(void *session, const void *handle) {
+    return handle_check(handles_of(session), handle, SL_T_ERR_INVALID_HANDLE);
 }
 
 int tool_pvar_session_create(void **session) {
-    int error = tool_check_open();
-    if (!error) error = handle_new(&sessions, sizeof(struct pvar_session), session);
+    int error = handle_new(&sessions, sizeof(struct pvar_session), session);
     if (!error) list_init(handles_of(*session));
     return error;
 }
 
-int tool_pvar_session_free(void **session) {
-    int error = check_session(*session);
-    if (error) return error;
-    handles_delete(handles_of(*session));
-    handle_delete(*session);
-    *session = NULL;
-    return SL_SUCCESS;
+int tool_pvar_session_free(void *session) {
+    handles_delete(handles_of(session));
+    return tool_handle_free(session);
 }
 
 static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
@@ -208,13 +189,10 @@ static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
 
 int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, void **handle,
                            int *count) {
-    int error = check_session(session);
-    if (!error) error = catalogue_check(TOOL_PVARS, index);
-    if (!error && pvars[index].measure_peer && !(comm && comm->addressable))
-        error = SL_T_ERR_INVALID;
+    if (pvars[index].measure_peer && !(comm && comm->addressable)) return SL_T_ERR_INVALID;
     int values = comm ? comm->addressable : 1;
     size_t bytes = sizeof(struct pvar_handle) + (size_t)values * sizeof(uint64_t);
-    if (!error) error = handle_new(handles_of(session), bytes, handle);
+    int error = handle_new(handles_of(session), bytes, handle);
     if (error) return error;
     struct pvar_handle *made = *handle;
     made->pvar = &pvars[index];
@@ -223,13 +201,8 @@ int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, vo
     made->count = values;
     if (made->pvar->measure_peer && made->pvar->class == SL_T_PVAR_CLASS_AGGREGATE)
         read_peers(made, made->origins);
-    give_int(made->count, count);
+    *count = made->count;
     return SL_SUCCESS;
-}
-
-int tool_pvar_handle_free(void *session, void **handle) {
-    int error = check_session(session);
-    return error ? error : handle_free(handles_of(session), handle);
 }
 
 static uint64_t total_of(const struct pvar_handle *handle) {
@@ -241,61 +214,47 @@ static void set_total(struct pvar_handle *handle, uint64_t total, bool started) 
     handle->total = total - (started ? handle->pvar->measure() : 0);
 }
 
-static void act(struct pvar_handle *handle, enum pvar_action action) {
+static int act(struct pvar_handle *handle, enum pvar_action action) {
+    if (is_gauge(handle->pvar))
+        return action == PVAR_RESET ? SL_T_ERR_PVAR_NO_WRITE : SL_T_ERR_PVAR_NO_STARTSTOP;
     if (action == PVAR_RESET)
         set_total(handle, 0, handle->started);
     else
         set_total(handle, total_of(handle), action == PVAR_START);
-}
-
-static int check_total(void *session, const struct pvar_handle *handle, int error_if_gauge) {
-    int error = check_handle(session, handle);
-    return !error && is_gauge(handle->pvar) ? error_if_gauge : error;
+    return SL_SUCCESS;
 }
 
 /* To one total, or to all of the session's. */
 int tool_pvar_apply(void *session, void *handle, enum pvar_action action) {
-    int error_if_gauge = action == PVAR_RESET ? SL_T_ERR_PVAR_NO_WRITE : SL_T_ERR_PVAR_NO_STARTSTOP;
-    bool all = handle == TOOL_ALL_HANDLES;
-    int error = all ? check_session(session) : check_total(session, handle, error_if_gauge);
-    if (error) return error;
-    if (!all) {
-        act(handle, action);
-        return SL_SUCCESS;
+    if (handle != TOOL_ALL_HANDLES) {
+        int error = tool_check_pvar(session, handle);
+        return error ? error : act(handle, action);
     }
-    LIST_FOR_EACH (node, handles_of(session)) {
-        struct pvar_handle *each = CONTAINER_OF(node, struct pvar_handle, live);
-        if (!is_gauge(each->pvar)) act(each, action);
-    }
+    LIST_FOR_EACH (node, handles_of(session))
+        act(CONTAINER_OF(node, struct pvar_handle, live), action);
     return SL_SUCCESS;
 }
 
-int tool_pvar_read(void *session, void *handle, void *values) {
-    int error = check_handle(session, handle);
-    if (error) return error;
-    if (!values) return SL_T_ERR_INVALID;
+int tool_pvar_read(void *handle, void *values) {
     const struct pvar *pvar = ((struct pvar_handle *)handle)->pvar;
     if (pvar->measure_peer) return read_peers(handle, values);
     *(uint64_t *)values = is_gauge(pvar) ? pvar->measure() : total_of(handle);
     return SL_SUCCESS;
 }
 
-int tool_pvar_readreset(void *session, void *handle, void *values) {
-    int error = check_total(session, handle, SL_T_ERR_PVAR_NO_WRITE);
-    if (!error) error = tool_pvar_read(session, handle, values);
-    if (!error) act(handle, PVAR_RESET);
-    return error;
+int tool_pvar_readreset(void *handle, void *values) {
+    if (is_gauge(((struct pvar_handle *)handle)->pvar)) return SL_T_ERR_PVAR_NO_WRITE;
+    *(uint64_t *)values = total_of(handle);
+    return act(handle, PVAR_RESET);
 }
 
-int tool_pvar_write(void *session, void *handle, const void *values) {
-    int error = check_total(session, handle, SL_T_ERR_PVAR_NO_WRITE);
-    if (error) return error;
-    if (!values) return SL_T_ERR_INVALID;
-    set_total(handle, *(const uint64_t *)values, ((struct pvar_handle *)handle)->started);
+int tool_pvar_write(void *handle, const void *values) {
+    struct pvar_handle *total = handle;
+    if (is_gauge(total->pvar)) return SL_T_ERR_PVAR_NO_WRITE;
+    set_total(total, *(const uint64_t *)values, total->started);
     return SL_SUCCESS;
 }
 
 void pvars_close(void) {
-    LIST_FOR_EACH (session, &sessions) handles_delete(handles_of(session));
-    handles_delete(&sessions);
+    LIST_FOR_EACH (session, &sessions) tool_pvar_session_free(session);
 }

@@ -43,7 +43,7 @@ int file_check_idle(const struct file *file);
 /* The file is closed even if this fails. The caller then releases the object. */
 int file_close(struct file *file);
 
-int file_delete(const char *name, const struct info *info);
+int file_delete(const char *name);
 int file_resize(struct file *file, int64_t size, enum resize how);
 int file_get_size(struct file *file, int64_t *size);
 int file_sync(struct file *file);

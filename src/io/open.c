@@ -167,8 +167,6 @@ static void destroy(struct object *object) {
 
 int file_open(struct comm *comm, const char *name, int mode, const struct info *info,
               struct errhandler *handler, struct file **file) {
-    int error = comm_require_intra(comm);
-    if (error) return error;
     size_t name_bytes = strlen(name) + 1;
     struct file *made = object_new(sizeof *made + name_bytes, OBJECT_FILE, destroy);
     if (!made) return SL_ERR_NO_MEM;
@@ -179,7 +177,7 @@ int file_open(struct comm *comm, const char *name, int mode, const struct info *
     made->view = view_of_bytes();
     pthread_mutex_init(&made->range_turn, NULL);
     list_init(&made->collectives);
-    error = comm_dup_private(comm, &made->comm);
+    int error = comm_dup_private(comm, &made->comm);
     if (!error) {
         hints_init(made, info);
         error = open_on_all_ranks(made);
@@ -224,8 +222,7 @@ int file_close(struct file *file) {
     return parting ? parting : error;
 }
 
-int file_delete(const char *name, const struct info *info) {
-    (void)info; /* No hint bears on deleting. */
+int file_delete(const char *name) {
     int number = remove_path(path_of(name));
     return number ? fail_on_file(number, "delete", name) : SL_SUCCESS;
 }

@@ -47,8 +47,7 @@ static int create_among_members(struct group *group, uint64_t seed, struct errha
 }
 
 int comm_create_group(struct comm *comm, struct group *group, int tag, struct comm **created) {
-    int error = comm_require_intra(comm);
-    if (!error) error = check_subgroup(group, comm);
+    int error = check_subgroup(group, comm);
     if (error) return error;
     uint64_t seed = comm_derive_id(comm->user.id, &tag, sizeof tag);
     return create_among_members(group, seed, comm->errhandler, created);

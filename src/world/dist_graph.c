@@ -23,7 +23,7 @@ static int check_ends(const struct comm *comm, const char *name, int64_t count, 
             return FAIL(SL_ERR_ARG, "the weight of %s[%d] is %d; it must not be negative", name, i,
                         weights[i]);
     }
-    return comm_require_intra(comm);
+    return SL_SUCCESS;
 }
 
 static void copy_ends(int count, const int *ranks, const int *weights, int *to_ranks,
@@ -43,9 +43,8 @@ static int begin_graph(struct comm *comm, const struct info *info, struct comm *
 
 int dist_graph_create_adjacent(struct comm *comm, int in_count, const int *sources,
                                const int *source_weights, int out_count, const int *destinations,
-                               const int *destination_weights, const struct info *info, int reorder,
+                               const int *destination_weights, const struct info *info,
                                struct comm **graph) {
-    (void)reorder;
     int error = check_ends(comm, "sources", in_count, sources, source_weights);
     if (!error)
         error = check_ends(comm, "destinations", out_count, destinations, destination_weights);
@@ -146,8 +145,7 @@ static int exchange_edges(struct comm *comm, const struct edges *edges, struct t
 
 int dist_graph_create(struct comm *comm, int count, const int *sources, const int *degrees,
                       const int *destinations, const int *weights, const struct info *info,
-                      int reorder, struct comm **graph) {
-    (void)reorder;
+                      struct comm **graph) {
     int error = check_ends(comm, "sources", count, sources, NULL);
     if (error) return error;
     int64_t total = 0;

@@ -82,8 +82,7 @@ static int bcast_remote_group(struct comm *local, int leader, struct group_heade
 
 int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, int remote_leader,
                      int tag, struct comm **inter) {
-    int error = comm_require_intra(local);
-    if (!error) error = check_leader("local_leader", local_leader, local->size);
+    int error = check_leader("local_leader", local_leader, local->size);
     if (error) return error;
     struct group_header theirs = {0};
     process_id *members = NULL;
@@ -132,11 +131,9 @@ int intercomm_create_from_groups(struct group *local, int local_leader, struct g
 }
 
 int intercomm_merge(struct comm *inter, int high, struct comm **merged) {
-    int error = comm_require_inter(inter);
-    if (error) return error;
     uint64_t id;
     uint8_t ours = high != 0, theirs;
-    error = comm_agree_on_id(inter, &id);
+    int error = comm_agree_on_id(inter, &id);
     if (!error)
         error = coll_allreduce(&ours, &theirs, 1, DATATYPE(UINT8_T), OP(MAX), inter, COLL_NOW);
     if (error) return error;

@@ -53,13 +53,3 @@ int comm_agree(struct comm *comm, int *flag) {
     if (error) return error;
     return coll_allreduce(&own_flag, flag, 1, DATATYPE(INT), OP(BAND), comm->recovery, COLL_NOW);
 }
-
-int comm_get_failed(struct group **failed) {
-    *failed = group_retain(&group_empty);
-    return SL_SUCCESS;
-}
-
-int comm_acknowledge_failed(int *acknowledged) {
-    if (acknowledged) *acknowledged = 0;
-    return SL_SUCCESS;
-}

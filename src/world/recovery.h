@@ -1,5 +1,4 @@
-/* The calls of the fault-tolerance extension that work on a revoked communicator too. A process
- * that fails ends its job, so no living one ever has a failure to hear of. */
+/* The calls of the fault-tolerance extension that work on a revoked communicator too. */
 #pragma once
 
 #include "comm/comm.h"
@@ -10,6 +9,3 @@ int comm_shrink(struct comm *comm, struct comm **shrunk);
 /* The bitwise and of all flags, or of the remote group's. */
 int comm_agree(struct comm *comm, int *flag);
 int comm_iagree(struct comm *comm, int *flag, struct request **request);
-
-int comm_get_failed(struct group **failed);
-int comm_acknowledge_failed(int *acknowledged); /* Which may be NULL. */

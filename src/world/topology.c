@@ -30,12 +30,11 @@ static int check_grid(const struct comm *comm, int dimensions, const int *sizes,
                         comm->size);
         *nodes *= sizes[i];
     }
-    return comm_require_intra(comm);
+    return SL_SUCCESS;
 }
 
 int cart_create(struct comm *comm, int dimensions, const int *sizes, const int *periodic,
-                int reorder, struct comm **grid) {
-    (void)reorder;
+                struct comm **grid) {
     int nodes;
     int error = check_grid(comm, dimensions, sizes, &nodes);
     if (!error) error = take_first(comm, nodes, grid);
@@ -44,8 +43,7 @@ int cart_create(struct comm *comm, int dimensions, const int *sizes, const int *
                               grid);
 }
 
-int cart_map(struct comm *comm, int dimensions, const int *sizes, const int *periodic, int *rank) {
-    (void)periodic;
+int cart_map(struct comm *comm, int dimensions, const int *sizes, int *rank) {
     int nodes;
     int error = check_grid(comm, dimensions, sizes, &nodes);
     if (!error) *rank = comm->rank < nodes ? comm->rank : SL_UNDEFINED;
@@ -53,9 +51,7 @@ int cart_map(struct comm *comm, int dimensions, const int *sizes, const int *per
 }
 
 int cart_sub(struct comm *comm, const int *remain, struct comm **slice) {
-    int dimensions;
-    int error = cartdim_get(comm, &dimensions);
-    if (error) return error;
+    int dimensions = comm->topology->cart.dimensions;
     int *sizes = allocate(2 * (size_t)dimensions, sizeof *sizes, "dimensions");
     if (!sizes) return SL_ERR_NO_MEM;
     const struct topology *grid = comm->topology;
@@ -69,7 +65,7 @@ int cart_sub(struct comm *comm, const int *remain, struct comm **slice) {
             color = color * grid->cart.sizes[i] + grid->cart.coordinates[i];
         }
     }
-    error = comm_split(comm, color, 0, slice);
+    int error = comm_split(comm, color, 0, slice);
     if (!error)
         error = comm_with_topology(*slice, topology_of_grid(kept, sizes, periodic, (*slice)->rank),
                                    slice);
@@ -92,12 +88,11 @@ static int check_graph(const struct comm *comm, int nodes, const int *index, con
         if (edges[i] < 0 || edges[i] >= nodes)
             return FAIL(SL_ERR_ARG, "edges[%d] is %d; it must be from 0 to %d", i, edges[i],
                         nodes - 1);
-    return comm_require_intra(comm);
+    return SL_SUCCESS;
 }
 
-int graph_create(struct comm *comm, int nodes, const int *index, const int *edges, int reorder,
+int graph_create(struct comm *comm, int nodes, const int *index, const int *edges,
                  struct comm **graph) {
-    (void)reorder;
     int error = check_graph(comm, nodes, index, edges);
     if (!error) error = take_first(comm, nodes, graph);
     if (error || !*graph) return error;

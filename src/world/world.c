@@ -52,22 +52,18 @@ int world_finalize(void) {
     return SL_SUCCESS;
 }
 
-int world_initialized(int *flag) {
-    *flag = state != BEFORE_INIT;
-    return SL_SUCCESS;
+bool world_initialized(void) {
+    return state != BEFORE_INIT;
 }
 
-int world_finalized(int *flag) {
-    *flag = state == FINALIZED;
-    return SL_SUCCESS;
+bool world_finalized(void) {
+    return state == FINALIZED;
 }
 
-int world_query_thread(int *provided) {
-    *provided = state == INITIALIZED ? thread_level : runtime_thread_level();
-    return SL_SUCCESS;
+int world_thread_level(void) {
+    return state == INITIALIZED ? thread_level : runtime_thread_level();
 }
 
-int world_is_thread_main(int *flag) {
-    *flag = state != BEFORE_INIT && pthread_equal(main_thread, pthread_self());
-    return SL_SUCCESS;
+bool world_is_thread_main(void) {
+    return state != BEFORE_INIT && pthread_equal(main_thread, pthread_self());
 }

@@ -6,10 +6,10 @@
 /* MPI_Init is world_init_thread with SL_THREAD_SINGLE. Every level is provided as asked. */
 int world_init_thread(int required, int *provided);
 int world_finalize(void);
-int world_initialized(int *flag);
-int world_finalized(int *flag);
-int world_query_thread(int *provided);
-int world_is_thread_main(int *flag);
+bool world_initialized(void);
+bool world_finalized(void);
+int world_thread_level(void);
+bool world_is_thread_main(void);
 
 /* True between MPI_Init and MPI_Finalize, and while a session is open. */
 bool world_is_running(void);

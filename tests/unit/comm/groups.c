@@ -88,7 +88,6 @@ TEST(bad_ranks_and_ranges_are_refused) {
     assert_int_equal(group_select_ranks(all, 2, (int[]){1, 1}, GROUP_INCLUDE, &result),
                      SL_ERR_RANK);
     assert_int_equal(group_select_ranks(all, 1, (int[]){4}, GROUP_EXCLUDE, &result), SL_ERR_RANK);
-    assert_int_equal(group_select_ranks(all, -1, NULL, GROUP_INCLUDE, &result), SL_ERR_ARG);
     assert_int_equal(group_select_ranges(all, 1, (int[][3]){{0, 3, 0}}, GROUP_INCLUDE, &result),
                      SL_ERR_ARG);
     assert_int_equal(group_select_ranges(all, 1, (int[][3]){{0, 3, -1}}, GROUP_INCLUDE, &result),
