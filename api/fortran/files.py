@@ -12,7 +12,11 @@ def files(generated: Path, include: Path) -> Iterator[tuple[Path, str]]:
     sections, handles = tables.read_constants(), tables.read_handles()
     calls = routines.read_calls()
     for abi in tables.ABIS:
-        offered = [call for call in calls if abi in call.abis or routines.is_hand_written(call)]
+        offered = [
+            call
+            for call in calls
+            if abi in call.abis or call.name in routines.REPLACED or routines.is_hand_written(call)
+        ]
         yield generated / abi / "calls.c", glue.source(offered, abi, "")
         yield generated / abi / "profiled_calls.c", glue.source(offered, abi, "P")
         yield generated / abi / "data.c", symbols.data_source(handles, abi)

@@ -39,8 +39,24 @@ class Glue:
             return f"{form(p)}_in({p.name})"
         if hasattr(self, "convert_" + form(p)):
             return str(getattr(self, "convert_" + form(p))(p))
+        if self.is_short_address(p) and (p.length or p.direction == "out"):
+            return self.short_address(p)
         by_value = p.direction == "in" and not p.length and not p.kind.c_type.endswith("*")
         return "*" + p.name if by_value else p.name
+
+    def is_short_address(self, p: Parameter) -> bool:
+        return self.call.name in routines.REPLACED and p.kind.c_type == "MPI_Aint"
+
+    def short_address(self, p: Parameter) -> str:
+        """An output loses its high half, but the distance between nearby variables stays right."""
+        name = p.name
+        if not p.length:
+            self.after.append(f"*{name} = (int){name}_;")
+            return "&" + self.local("MPI_Aint", p, "0")
+        self.local("MPI_Aint *", p, f"sluice_take(&call, *{p.length}, sizeof(MPI_Aint))")
+        self.before.append(f"for (int i = 0; {name}_ && i < *{p.length}; i++)")
+        self.before.append(f"    {name}_[i] = {name}[i];")
+        return name + "_"
 
     def local(self, c_type: str, p: Parameter, value: str) -> str:
         self.before.append(f"{c_type} {p.name}_ = {value};")
@@ -152,7 +168,7 @@ class Glue:
     def declaration(self, p: Parameter) -> str:
         if form(p) == "choice" and self.descriptors:
             return f"const struct {'c_' * self.bound}descriptor *{p.name}{'_given' * self.bound}"
-        if form(p) == "handle":
+        if form(p) == "handle" or self.is_short_address(p):
             return f"int *{p.name}"
         c_type = self.call.c_type(p)
         return f"{'void' if c_type.endswith('*') else c_type} *{p.name}"
@@ -167,7 +183,7 @@ class Glue:
     def body(self, prefix: str) -> Iterator[str]:
         declared = [p for p in self.call.declared() if p.kind.name != "varargs"]
         arguments = ", ".join(self.values.get(p.name, "0") for p in declared)
-        outcome = f"{prefix}{self.call.name}({arguments})"
+        outcome = f"{prefix}{routines.REPLACED.get(self.call.name, self.call.name)}({arguments})"
         if not routines.has_ierror(self.call):
             yield ("return " if self.call.result else "") + outcome + ";"
             return

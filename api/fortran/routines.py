@@ -12,6 +12,11 @@ SIZED_TYPES = {
     **{f"complex{8 * size}": (f"complex({size})", 2 * size) for size in (4, 8, 16)},
 }
 MOST_DIMENSIONS = 15
+# Removed calls, whose addresses are plain integers in Fortran, and the C calls that replaced them.
+REPLACED = {
+    "MPI_Address": "MPI_Get_address",
+    **{f"MPI_Type_{name}": f"MPI_Type_create_{name}" for name in ("hvector", "hindexed", "struct")},
+}
 
 
 def sizeof_name(type_name: str, rank: int) -> str:
@@ -47,6 +52,8 @@ def has_ierror(call: Call) -> bool:
 
 def is_hand_written(call: Call) -> bool:
     """Attributes' values and the removed calls' addresses differ from C's in size or meaning."""
+    if call.name in REPLACED:
+        return False
     removed = call.name.startswith("MPI_") and call.abis == ["openmpi", "mpich"]
     takes_address = any(p.kind.c_type == "MPI_Aint" for p in call.parameters)
     return has(call, "attribute") or (takes_address and (removed or call.result is not None))
@@ -75,7 +82,8 @@ def f08_name(call: Call, abi: str) -> str:
 
 def needs_f08_body(call: Call, abi: str) -> bool:
     """Any other procedure of mpi_f08 takes the same arguments as that of mpif.h."""
-    return f08_name(call, abi).endswith("ts") or has(call, "detached")
+    differs = f08_name(call, abi).endswith("ts") or has(call, "detached")
+    return differs and call.name not in REPLACED
 
 
 def symbol(name: str) -> str:

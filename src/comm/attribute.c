@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/tree.h"
 #include "datatype/datatype.h"
 #include "engine/lock.h"
 
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
 
 struct keyval {
@@ -24,7 +24,7 @@ struct attributes {
 };
 
 struct attribute {
-    int key; /* First, so that the tree can be searched with a plain int. */
+    uint64_t key;
     struct list order;
     struct keyval *keyval; /* NULL for a predefined key. */
     enum attribute_language language;
@@ -50,15 +50,9 @@ static struct attributes **set_of(struct object *owner) {
                                           : &((struct attribute_owner *)owner)->attributes;
 }
 
-static int compare(const void *left, const void *right) {
-    int a = *(const int *)left, b = *(const int *)right;
-    return (a > b) - (a < b);
-}
-
 static struct attribute *find(struct object *owner, int key) {
     const struct attributes *set = *set_of(owner);
-    struct attribute **node = set ? tfind(&key, &set->by_key, compare) : NULL;
-    return node ? *node : NULL;
+    return set ? tree_find(&set->by_key, key) : NULL;
 }
 
 static void drop_if_empty(struct attributes **set) {
@@ -130,7 +124,7 @@ static intptr_t value_as(const struct attribute *attribute, enum attribute_langu
 }
 
 static void discard(struct object *owner, struct attribute *attribute) {
-    tdelete(attribute, &(*set_of(owner))->by_key, compare);
+    tdelete(attribute, &(*set_of(owner))->by_key, tree_compare);
     list_remove(&attribute->order);
     drop_if_empty(set_of(owner));
     if (attribute->keyval) object_release(&attribute->keyval->object);
@@ -144,7 +138,7 @@ static int insert(struct object *owner, int key, struct keyval *keyval, intptr_t
     if (!*set && (*set = allocate(1, sizeof **set, "attributes"))) list_init(&(*set)->order);
     struct attribute *attribute = *set ? allocate_bytes(sizeof *attribute, "attributes") : NULL;
     if (attribute) *attribute = (struct attribute){key, {0}, keyval, language, value, (int)value};
-    if (!attribute || !tsearch(attribute, &(*set)->by_key, compare)) {
+    if (!attribute || !tsearch(attribute, &(*set)->by_key, tree_compare)) {
         free(attribute);
         drop_if_empty(set);
         return FAIL(SL_ERR_NO_MEM, "out of memory for attributes");
@@ -241,7 +235,7 @@ int attribute_copy_all(struct object *from, struct object *to) {
     int *keys = allocate(count, sizeof *keys, "attributes");
     if (!keys) return SL_ERR_NO_MEM;
     LIST_FOR_EACH (node, &set->order)
-        keys[place++] = CONTAINER_OF(node, struct attribute, order)->key;
+        keys[place++] = (int)CONTAINER_OF(node, struct attribute, order)->key;
     int error = SL_SUCCESS;
     for (size_t i = 0; i < count && !error; i++) error = copy_one(from, keys[i], to);
     free(keys);
@@ -252,7 +246,7 @@ int attribute_delete_all(struct object *owner) {
     struct attributes **set = set_of(owner);
     int error = SL_SUCCESS;
     while (*set && !error)
-        error =
-            erase(owner, CONTAINER_OF((*set)->order.previous, struct attribute, order)->key, true);
+        error = erase(
+            owner, (int)CONTAINER_OF((*set)->order.previous, struct attribute, order)->key, true);
     return error;
 }

@@ -19,7 +19,6 @@ struct errhandler *errhandler_of(struct object *owner) {
 
 int errhandler_create(enum object_kind target, void (*function)(void),
                       errhandler_trampoline *trampoline, struct errhandler **handler) {
-    if (!function) return FAIL(SL_ERR_ARG, "the handler function is a null pointer");
     struct errhandler *made = object_new(sizeof *made, OBJECT_ERRHANDLER, object_delete);
     if (!made) return SL_ERR_NO_MEM;
     made->target = target;

@@ -171,7 +171,6 @@ int info_get_valuelen(const struct info *info, const char *key, int *length, int
 }
 
 int info_get(const struct info *info, const char *key, int length, char *value, int *found) {
-    if (length < 0) return FAIL(SL_ERR_ARG, "valuelen is %d; it must not be negative", length);
     int whole;
     int error = info_get_valuelen(info, key, &whole, found);
     if (!error && *found) snprintf(value, (size_t)length + 1, "%s", info_lookup(info, key));

@@ -5,11 +5,9 @@
 
 #include <inttypes.h>
 
-static int check_array(int dimensions, const int64_t *sizes, int order) {
+static int check_array(int dimensions, const int64_t *sizes) {
     if (dimensions < 1)
         return FAIL(SL_ERR_ARG, "the array has %d dimensions, but needs at least 1", dimensions);
-    if (order != SL_ORDER_C && order != SL_ORDER_FORTRAN)
-        return FAIL(SL_ERR_ARG, "the order is neither MPI_ORDER_C nor MPI_ORDER_FORTRAN");
     for (int i = 0; i < dimensions; i++)
         if (sizes[i] < 0)
             return FAIL(SL_ERR_ARG, "dimension %d has size %" PRId64 ", but it must be at least 0",
@@ -25,7 +23,7 @@ static int dimension_at(int step, int dimensions, int order) {
 int type_create_subarray(int dimensions, const int64_t *sizes, const int64_t *subsizes,
                          const int64_t *starts, int order, struct datatype *old,
                          struct datatype **type, bool large) {
-    int error = check_array(dimensions, sizes, order);
+    int error = check_array(dimensions, sizes);
     if (error) return error;
     for (int i = 0; i < dimensions; i++)
         if (subsizes[i] < 0 || starts[i] < 0 || subsizes[i] > sizes[i] - starts[i])
@@ -65,9 +63,6 @@ static int check_distribution(int dimension, int64_t size, int distribution, int
         return FAIL(SL_ERR_ARG, "dimension %d is not distributed, so needs 1 process and not %d",
                     dimension, processes);
     }
-    if (distribution != SL_DISTRIBUTE_BLOCK && distribution != SL_DISTRIBUTE_CYCLIC)
-        return FAIL(SL_ERR_ARG, "the distribution of dimension %d is no MPI_DISTRIBUTE_ constant",
-                    dimension);
     if (is_default) return SL_SUCCESS;
     if (argument < 1)
         return FAIL(SL_ERR_ARG, "dimension %d has block size %d, but it must be at least 1",
@@ -97,13 +92,13 @@ static struct shape deal(struct shape element, int64_t stride, int64_t size, int
     int64_t block_bytes = shape_multiply(&whole, block, stride);
     shape_repeat(&whole, my_blocks ? block : 0, stride);
     shape_repeat(&whole, my_blocks, shape_multiply(&whole, block_bytes, processes));
-    shape_shift(&whole, shape_multiply(&whole, block_bytes, coordinate));
+    int64_t first = shape_multiply(&whole, block_bytes, coordinate);
     shape_repeat(&partial, coordinate == all_blocks % processes ? size % block : 0, stride);
-    shape_shift(&partial, shape_multiply(&partial, block_bytes, all_blocks));
+    int64_t last = shape_multiply(&partial, block_bytes, all_blocks);
 
     struct shape_list list = {0};
-    shape_list_add(&list, whole);
-    shape_list_add(&list, partial);
+    shape_list_add(&list, whole, first);
+    shape_list_add(&list, partial, last);
     return shape_list_finish(&list);
 }
 
@@ -117,7 +112,7 @@ int type_create_darray(int size, int rank, int dimensions, const int64_t *sizes,
                        const int *distributions, const int *arguments, const int *processes,
                        int order, struct datatype *old, struct datatype **type, bool large,
                        int default_argument) {
-    int error = check_array(dimensions, sizes, order);
+    int error = check_array(dimensions, sizes);
     int64_t grid = 1;
     for (int i = 0; !error && i < dimensions; i++) {
         error = check_distribution(i, sizes[i], distributions[i], arguments[i],

@@ -6,11 +6,6 @@
 
 #include <inttypes.h>
 
-static int check_count(int64_t count) {
-    if (count >= 0) return SL_SUCCESS;
-    return FAIL(SL_ERR_COUNT, "the count is %" PRId64 ", but must be at least 0", count);
-}
-
 static int check_lengths(const int64_t *lengths, int64_t count) {
     for (int64_t i = 0; i < count; i++)
         if (lengths[i] < 0)
@@ -21,8 +16,6 @@ static int check_lengths(const int64_t *lengths, int64_t count) {
 }
 
 int type_contiguous(int64_t count, struct datatype *old, struct datatype **type, bool large) {
-    int error = check_count(count);
-    if (error) return error;
     struct contents *contents = contents_create(SL_COMBINER_CONTIGUOUS, large, 1, &old, 1);
     contents_add(contents, &count, 1, large);
     return datatype_create(shape_of(old, count), contents, type);
@@ -30,8 +23,7 @@ int type_contiguous(int64_t count, struct datatype *old, struct datatype **type,
 
 int type_create_vector(int combiner, int64_t count, int64_t length, int64_t stride,
                        struct datatype *old, struct datatype **type, bool large) {
-    int error = check_count(count);
-    if (!error) error = check_lengths(&length, 1);
+    int error = check_lengths(&length, 1);
     if (error) return error;
     bool in_bytes = combiner == SL_COMBINER_HVECTOR;
     struct contents *contents = contents_create(combiner, large, 3, &old, 1);
@@ -50,12 +42,8 @@ int type_create_list(int combiner, int64_t count, const int64_t *lengths,
         combiner == SL_COMBINER_INDEXED_BLOCK || combiner == SL_COMBINER_HINDEXED_BLOCK;
     bool one_member = combiner != SL_COMBINER_STRUCT;
     bool in_bytes = combiner != SL_COMBINER_INDEXED && combiner != SL_COMBINER_INDEXED_BLOCK;
-    for (int64_t i = 0; !one_member && i < count; i++)
-        if (!members[i])
-            return FAIL(SL_ERR_TYPE, "the type of block %" PRId64 " is MPI_DATATYPE_NULL", i);
     size_t blocks = (size_t)count, length_count = one_length ? 1 : blocks;
-    int error = check_count(count);
-    if (!error) error = check_lengths(lengths, (int64_t)length_count);
+    int error = check_lengths(lengths, (int64_t)length_count);
     if (error) return error;
 
     struct contents *contents = contents_create(combiner, large, 1 + length_count + blocks, members,
@@ -68,9 +56,8 @@ int type_create_list(int combiner, int64_t count, const int64_t *lengths,
     for (size_t i = 0; i < blocks; i++) {
         const struct datatype *member = members[one_member ? 0 : i];
         struct shape block = shape_of(member, lengths[one_length ? 0 : i]);
-        shape_shift(&block,
-                    shape_multiply(&block, displacements[i], in_bytes ? 1 : member->extent));
-        shape_list_add(&list, block);
+        int64_t place = shape_multiply(&block, displacements[i], in_bytes ? 1 : member->extent);
+        shape_list_add(&list, block, place);
     }
     return datatype_create(shape_list_finish(&list), contents, type);
 }

@@ -1,5 +1,5 @@
 /* Making and freeing datatypes. `large` says that the call was the large-count form, which changes
- * how type_get_contents reports the arguments. Every constructor checks its counts, block lengths
+ * how type_get_contents reports the arguments. Every constructor checks its block lengths
  * and sizes, and fails with SL_ERR_VALUE_TOO_LARGE if a size or bound does not fit in 64 bits. */
 #pragma once
 

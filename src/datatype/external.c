@@ -1,6 +1,7 @@
 /* Converts between the native packed form and external32, a run of equal elements at a time. */
 #include "datatype/external.h"
 
+#include "base/bytes.h"
 #include "datatype/number.h"
 #include "datatype/signature.h"
 
@@ -10,13 +11,15 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "conversion reverses t
 
 enum { CHUNK = 4096 };
 
+/* Offsets are in the native packed form. That moves a chunk at a time and not a run at a time,
+ * since finding a place in a layout costs as much as the layout is deep. */
 struct conversion {
     const struct datatype *type;
     void *base;
-    size_t offset; /* In the native packed form. */
-    size_t skip;   /* Its bytes that the walk has yet to pass before it converts. */
-    unsigned char *external;
-    size_t external_left;
+    size_t next, end;
+    size_t skip; /* Bytes that the walk has yet to pass before it converts. */
+    unsigned char *external, *chunk;
+    size_t chunk_start, chunk_end;
     bool encoding;
 };
 
@@ -66,68 +69,92 @@ static void decode_logical(unsigned char *native, size_t native_bytes,
     for (size_t i = 0; i < external_bytes; i++) native[0] |= external[i] != 0;
 }
 
+static void next_chunk(struct conversion *conversion) {
+    size_t start = conversion->chunk_start, next = conversion->next;
+    size_t bytes = min_size(CHUNK, conversion->end - next);
+    if (conversion->encoding)
+        datatype_pack(conversion->type, conversion->base, next, conversion->chunk, bytes);
+    else
+        datatype_unpack(conversion->type, conversion->base, start, conversion->chunk, next - start);
+    conversion->chunk_start = next;
+    conversion->chunk_end = next + bytes;
+}
+
 static void convert_run(struct conversion *conversion, const struct datatype *basic, size_t count) {
     size_t parts = basic->family == FAMILY_COMPLEX ? 2 : 1;
     size_t native_bytes = (size_t)basic->size / parts;
     size_t external_bytes = (size_t)basic->external_size / parts;
-    size_t numbers = min_size(count * parts, conversion->external_left / external_bytes);
-    conversion->external_left -=
-        min_size(count * parts * external_bytes, conversion->external_left);
-    unsigned char chunk[CHUNK];
-    while (numbers) {
-        size_t bytes = min_size(numbers * native_bytes, CHUNK);
-        if (conversion->encoding)
-            datatype_pack(conversion->type, conversion->base, conversion->offset, chunk, bytes);
-        for (unsigned char *native = chunk; native < chunk + bytes; native += native_bytes) {
+    size_t end = min_size(conversion->next + count * (size_t)basic->size, conversion->end);
+    while (conversion->next < end) {
+        if (conversion->next + native_bytes > conversion->chunk_end) next_chunk(conversion);
+        size_t numbers = (min_size(end, conversion->chunk_end) - conversion->next) / native_bytes;
+        unsigned char *native = conversion->chunk + (conversion->next - conversion->chunk_start);
+        unsigned char *external = conversion->external;
+        conversion->next += numbers * native_bytes;
+        conversion->external += numbers * external_bytes;
+        for (; numbers--; native += native_bytes, external += external_bytes) {
             if (conversion->encoding)
-                encode_number(basic->format, native, conversion->external, external_bytes);
+                encode_number(basic->format, native, external, external_bytes);
             else if (basic->family == FAMILY_LOGICAL)
-                decode_logical(native, native_bytes, conversion->external, external_bytes);
+                decode_logical(native, native_bytes, external, external_bytes);
             else
-                decode_number(basic->format, native, native_bytes, conversion->external,
-                              external_bytes);
-            conversion->external += external_bytes;
-            numbers--;
+                decode_number(basic->format, native, native_bytes, external, external_bytes);
         }
-        if (!conversion->encoding)
-            datatype_unpack(conversion->type, conversion->base, conversion->offset, chunk, bytes);
-        conversion->offset += bytes;
     }
 }
 
-static void convert(struct conversion *conversion, const struct datatype *type, int64_t count) {
-    if (!type->size) return;
-    if (conversion->skip) {
-        size_t skipped = min_size(conversion->skip / (size_t)type->size, (size_t)count);
-        conversion->skip -= skipped * (size_t)type->size;
-        count -= (int64_t)skipped;
+/* Elements that are still to come, and the next member of the first of them. */
+struct level {
+    const struct datatype *type;
+    size_t count, member;
+};
+
+/* Leaves out what is skipped, and converts at once what has no members. */
+static struct level enter(struct conversion *conversion, const struct datatype *type,
+                          size_t count) {
+    for (; signature_length(type) == 1; type = signature_member(type, 0).type)
+        count *= (size_t)signature_member(type, 0).count;
+    if (!type->size) return (struct level){0};
+    size_t skipped = conversion->skip ? min_size(conversion->skip / (size_t)type->size, count) : 0;
+    conversion->skip -= skipped * (size_t)type->size;
+    if (signature_length(type)) return (struct level){type, count - skipped, 0};
+    convert_run(conversion, type, count - skipped);
+    return (struct level){0};
+}
+
+/* Not by recursion, since each of very many types may be built on the one before. */
+static void convert(struct conversion *conversion, struct level level) {
+    struct bytes outer = {0};
+    while (conversion->next < conversion->end) {
+        while (!level.count)
+            memcpy(&level, outer.data + (outer.length -= sizeof level), sizeof level);
+        struct member member = signature_member(level.type, level.member++);
+        if (level.member == signature_length(level.type))
+            level = (struct level){level.type, level.count - 1, 0};
+        struct level inner = enter(conversion, member.type, (size_t)member.count);
+        if (!inner.count) continue;
+        bytes_append(&outer, &level, sizeof level);
+        level = inner;
     }
-    size_t length = signature_length(type);
-    if (length == 0) {
-        convert_run(conversion, type, (size_t)count);
-    } else if (length == 1) {
-        struct member only = signature_member(type, 0);
-        convert(conversion, only.type, count * only.count);
-    } else {
-        for (; count && conversion->external_left; count--)
-            for (size_t i = 0; i < length && conversion->external_left; i++) {
-                struct member member = signature_member(type, i);
-                convert(conversion, member.type, member.count);
-            }
-    }
+    bytes_free(&outer);
 }
 
 void external_convert(const struct datatype *type, void *base, size_t offset, void *external,
                       size_t bytes, bool encoding) {
     if (!bytes) return;
+    int64_t reach = (int64_t)bytes + signature_measure(type, &(int64_t){(int64_t)offset},
+                                                       MEASURE_BYTES, MEASURE_EXTERNAL_BYTES);
+    size_t end = (size_t)signature_measure(type, &reach, MEASURE_EXTERNAL_BYTES, MEASURE_BYTES);
+    unsigned char chunk[CHUNK];
     struct conversion conversion = {.type = type,
                                     .base = base,
-                                    .offset = offset,
+                                    .next = offset,
+                                    .end = end,
                                     .skip = offset,
                                     .external = external,
-                                    .external_left = bytes,
+                                    .chunk = chunk,
+                                    .chunk_start = offset,
                                     .encoding = encoding};
-    /* A part of an element at each end. */
-    convert(&conversion, type,
-            (int64_t)offset / type->size + (int64_t)bytes / type->external_size + 2);
+    convert(&conversion, enter(&conversion, type, end / (size_t)type->size + 1));
+    next_chunk(&conversion);
 }

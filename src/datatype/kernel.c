@@ -145,22 +145,22 @@ static SIGNATURE(keep_right) {
     keep_left(right, left, out, bytes);
 }
 
-struct format_kernels {
-    op_kernel *min, *max, *sum, *prod, *complex_prod, *band, *bor, *bxor, *land, *lor, *lxor;
-};
-
-#define INTEGER_ROW(sign, bits)                                                         \
-    {                                                                                   \
-        min_##sign##bits, max_##sign##bits, sum_##bits, prod_##bits, NULL, band_##bits, \
-            bor_##bits, bxor_##bits, land_##bits, lor_##bits, lxor_##bits               \
-    }
-#define REAL_ROW(name)                                                                \
+/* By operation, and in the place of MPI_OP_NULL the product of complex numbers. */
+#define OF(code) [OP_##code - OP_NULL]
+#define INTEGER_ROW(sign, bits)                                                       \
     {                                                                                 \
-        .min = min_##name, .max = max_##name, .sum = sum_##name, .prod = prod_##name, \
-        .complex_prod = prod_complex_##name                                           \
+        OF(MIN) = min_##sign##bits, OF(MAX) = max_##sign##bits, OF(SUM) = sum_##bits, \
+        OF(PROD) = prod_##bits, OF(BAND) = band_##bits, OF(BOR) = bor_##bits,         \
+        OF(BXOR) = bxor_##bits, OF(LAND) = land_##bits, OF(LOR) = lor_##bits,         \
+        OF(LXOR) = lxor_##bits                                                        \
+    }
+#define REAL_ROW(name)                                                                            \
+    {                                                                                             \
+        OF(MIN) = min_##name, OF(MAX) = max_##name, OF(SUM) = sum_##name, OF(PROD) = prod_##name, \
+        OF(NULL) = prod_complex_##name                                                            \
     }
 
-static const struct format_kernels by_format[] = {
+static op_kernel *const by_format[][OP_LXOR + 1 - OP_NULL] = {
     [FORMAT_INT8] = INTEGER_ROW(int, 8),     [FORMAT_INT16] = INTEGER_ROW(int, 16),
     [FORMAT_INT32] = INTEGER_ROW(int, 32),   [FORMAT_INT64] = INTEGER_ROW(int, 64),
     [FORMAT_INT128] = INTEGER_ROW(int, 128), [FORMAT_UINT8] = INTEGER_ROW(uint, 8),
@@ -195,18 +195,7 @@ __attribute__((constructor)) static void probe_processor(void) {
 op_kernel *kernel_find(enum op_code code, const struct datatype *basic) {
     if (code == OP_REPLACE) return keep_left;
     if (code == OP_NO_OP) return keep_right;
-    const struct format_kernels *kernels = &by_format[basic->format];
-    switch (code) {
-    case OP_MIN: return kernels->min;
-    case OP_MAX: return kernels->max;
-    case OP_SUM: return kernels->sum;
-    case OP_PROD: return basic->family == FAMILY_COMPLEX ? kernels->complex_prod : kernels->prod;
-    case OP_BAND: return kernels->band;
-    case OP_BOR: return kernels->bor;
-    case OP_BXOR: return kernels->bxor;
-    case OP_LAND: return kernels->land;
-    case OP_LOR: return kernels->lor;
-    case OP_LXOR: return kernels->lxor;
-    default: return location_kernel(code == OP_MINLOC, basic);
-    }
+    if (code == OP_MINLOC || code == OP_MAXLOC) return location_kernel(code == OP_MINLOC, basic);
+    bool complex_product = code == OP_PROD && basic->family == FAMILY_COMPLEX;
+    return by_format[basic->format][complex_product ? 0 : code - OP_NULL];
 }

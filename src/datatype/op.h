@@ -91,9 +91,4 @@ void reducer_accumulate(const struct reducer *reducer, const void *packed, void 
                         size_t offset, size_t bytes);
 
 /* inout = in op inout. */
-static inline void reducer_apply(const struct reducer *reducer, const void *in, void *inout,
-                                 int64_t count) {
-    reducer_combine(reducer, in, inout, inout, count);
-}
-
 int reduce_local(const void *in, void *inout, int64_t count, struct datatype *type, struct op *op);

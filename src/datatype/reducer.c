@@ -131,6 +131,6 @@ int reduce_local(const void *in, void *inout, int64_t count, struct datatype *ty
     if (error) return error;
     if (in == inout && in && count && type->size)
         return FAIL(SL_ERR_BUFFER, "the input and the output are the same buffer, at %p", in);
-    reducer_apply(&reducer, in, inout, count);
+    reducer_combine(&reducer, in, inout, inout, count);
     return SL_SUCCESS;
 }

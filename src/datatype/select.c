@@ -77,13 +77,9 @@ int type_create_f90_integer(int range, struct datatype **type) {
 }
 
 int type_match_size(int type_class, int size, struct datatype **type) {
-    enum type_family family;
-    switch (type_class) {
-    case SL_TYPECLASS_INTEGER: family = FAMILY_FORTRAN_INTEGER; break;
-    case SL_TYPECLASS_REAL: family = FAMILY_REAL; break;
-    case SL_TYPECLASS_COMPLEX: family = FAMILY_COMPLEX; break;
-    default: return FAIL(SL_ERR_ARG, "the class is none of the MPI_TYPECLASS_ constants");
-    }
+    enum type_family family = type_class == SL_TYPECLASS_INTEGER ? FAMILY_FORTRAN_INTEGER
+                              : type_class == SL_TYPECLASS_REAL  ? FAMILY_REAL
+                                                                 : FAMILY_COMPLEX;
     for (*type = DATATYPE(LOGICAL1); *type <= DATATYPE(COMPLEX32); ++*type)
         if ((*type)->family == family && (*type)->size == size) return SL_SUCCESS;
     *type = NULL;

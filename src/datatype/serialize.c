@@ -119,7 +119,7 @@ static struct shape read_body(struct reader *reader) {
     int64_t count = read_in_range(reader, reader->words_left / BLOCK_WORDS);
     bool loops = read_in_range(reader, 1);
     struct shape_list list = {0};
-    while (count--) shape_list_add(&list, read_item(reader, loops));
+    while (count--) shape_list_add(&list, read_item(reader, loops), 0);
     return shape_list_finish(&list);
 }
 

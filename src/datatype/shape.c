@@ -101,7 +101,8 @@ static void widen(struct shape *whole, const struct shape *part) {
     whole->size = add(whole, whole->size, part->size);
 }
 
-void shape_list_add(struct shape_list *list, struct shape shape) {
+void shape_list_add(struct shape_list *list, struct shape shape, int64_t displacement) {
+    shape_shift(&shape, displacement);
     struct shape *whole = &list->whole;
     if (!whole->error) whole->error = shape.error;
     if (!is_empty(&shape)) widen(whole, &shape);

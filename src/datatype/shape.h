@@ -27,8 +27,8 @@ void shape_resize(struct shape *shape, int64_t lb, int64_t extent);
 /* a * b, failing the shape on overflow. */
 int64_t shape_multiply(struct shape *shape, int64_t a, int64_t b);
 
-/* Takes the shape over. */
-void shape_list_add(struct shape_list *list, struct shape shape);
+/* Takes the shape over, and shifts it. */
+void shape_list_add(struct shape_list *list, struct shape shape, int64_t displacement);
 struct shape shape_list_finish(struct shape_list *list);
 
 /* Rounds the extent up to the alignment, unless the upper bound is explicit. */

@@ -52,7 +52,7 @@ struct two_phase {
     void (*finished)(struct transfer *, int number);
     struct comm *comm;
     struct request *pending;
-    bool (*stage)(struct two_phase *); /* Returns false after the last. */
+    bool (*stage)(struct two_phase *); /* False, or NULL, after the last. */
     bool blocking;
     int number;
 
@@ -286,16 +286,11 @@ static void move_alone(void *state) {
     access->number = transfer_alone(access->transfer);
 }
 
-static bool stop(struct two_phase *access) {
-    (void)access;
-    return false;
-}
-
 static bool plan(struct two_phase *access) {
     struct transfer *transfer = access->transfer;
     struct summary all;
     if (!merge_summaries(access->summaries, access->comm->size, &all))
-        return work(access, move_alone, transfer->stretch.end - transfer->stretch.begin, stop);
+        return work(access, move_alone, transfer->stretch.end - transfer->stretch.begin, NULL);
     if (!transfer->writing)
         transfer->stretch.end =
             view_search(&transfer->file->view, transfer->stretch, all.file_size);
@@ -367,19 +362,14 @@ static void finish(struct two_phase *access) {
 static bool advance(struct two_phase *access) {
     if (access->pending) then(access, request_finish(access->pending, NULL), access->stage);
     access->pending = NULL;
-    return access->stage(access);
+    return access->stage && access->stage(access);
 }
 
 static enum task_state step(struct task *task) {
     struct two_phase *access = CONTAINER_OF(task, struct two_phase, task);
     lock_widen(); /* A file belongs to no one endpoint. */
     do {
-        struct request *pending = access->pending;
-        if (pending && request_pending(pending)) {
-            pending->listener = task;
-            pending->completed = wake;
-            return TASK_BLOCKED;
-        }
+        if (access->pending && request_listen(access->pending, wake, task)) return TASK_BLOCKED;
     } while (advance(access));
     finish(access);
     return TASK_BLOCKED;

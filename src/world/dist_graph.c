@@ -14,7 +14,6 @@ static int check_ends(const struct comm *comm, const char *name, int64_t count, 
     if (count < 0 || count > INT_MAX)
         return FAIL(SL_ERR_ARG, "the number of %s is %lld; it must be from 0 to %d", name,
                     (long long)count, INT_MAX);
-    if (count && !ranks) return FAIL(SL_ERR_ARG, "%s is a null pointer", name);
     for (int i = 0; i < count; i++) {
         if (ranks[i] < 0 || ranks[i] >= comm->size)
             return FAIL(SL_ERR_RANK, "%s[%d] is %d; it must be from 0 to %d", name, i, ranks[i],

@@ -43,7 +43,6 @@ static struct context leaders_context(const struct comm *bridge) {
 /* The leaders' part. The caller frees `*members`. */
 static int exchange_groups(const struct group *group, struct comm *bridge, int other, int tag,
                            struct group_header *theirs, process_id **members) {
-    if (!bridge) return FAIL(SL_ERR_COMM, "peer_comm is MPI_COMM_NULL at the local leader");
     if (tag < 0) return FAIL(SL_ERR_TAG, "tag is %d; it must not be negative", tag);
     int error = check_leader("remote_leader", other, bridge->addressable);
     if (error) return error;

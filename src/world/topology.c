@@ -83,7 +83,6 @@ static int check_graph(const struct comm *comm, int nodes, const int *index, con
                         "index[%d] is %d; it counts the edges so far, so it must be at "
                         "least %d",
                         i, index[i], total);
-    if (total && !edges) return FAIL(SL_ERR_ARG, "edges is a null pointer");
     for (int i = 0; i < total; i++)
         if (edges[i] < 0 || edges[i] >= nodes)
             return FAIL(SL_ERR_ARG, "edges[%d] is %d; it must be from 0 to %d", i, edges[i],

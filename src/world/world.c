@@ -19,9 +19,6 @@ int world_init_thread(int required, int *provided) {
     if (state != BEFORE_INIT)
         return FAIL(SL_ERR_OTHER, "MPI was %s already; a process can call MPI_Init only once",
                     state == FINALIZED ? "finalized" : "initialized");
-    if (!thread_level_name(required))
-        return FAIL(SL_ERR_ARG,
-                    "the required thread level is none of the four MPI_THREAD_* values");
     int error = runtime_acquire(required, false);
     if (!error) error = comm_open_predefined(runtime_initial_errhandler());
     if (!error) error = spawn_meet_parents();

@@ -121,6 +121,35 @@ static void writes_external32_as_the_standard_defines_it(void) {
     CHECK(integer == -2 && real == 1.5L);
 }
 
+static void converts_a_deeply_nested_struct(void) {
+    enum { DEPTH = 100000 };
+    static struct {
+        short first;
+        char second;
+    } data[DEPTH + 1], copy[DEPTH + 1];
+    static unsigned char packed[3 * (DEPTH + 1)];
+    MPI_Datatype type;
+    MPI_Type_contiguous(0, MPI_CHAR, &type);
+    for (int i = 0; i <= DEPTH; i++) {
+        MPI_Datatype inner = type;
+        MPI_Aint place = i * (MPI_Aint)sizeof *data;
+        MPI_Type_create_struct(3, (int[]){1, 1, 1}, (MPI_Aint[]){0, place, place + 2},
+                               (MPI_Datatype[]){inner, MPI_SHORT, MPI_CHAR}, &type);
+        MPI_Type_free(&inner);
+        data[i].first = (short)i;
+        data[i].second = (char)(i % 101);
+    }
+    MPI_Type_commit(&type);
+    MPI_Aint position = 0;
+    MPI_Pack_external("external32", data, 1, type, packed, sizeof packed, &position);
+    CHECK(position == sizeof packed && packed[3 * DEPTH + 1] == DEPTH % 256);
+    position = 0;
+    MPI_Unpack_external("external32", packed, sizeof packed, &position, copy, 1, type);
+    for (int i = 0; i <= DEPTH; i++)
+        CHECK(copy[i].first == data[i].first && copy[i].second == data[i].second);
+    MPI_Type_free(&type);
+}
+
 int main(void) {
     test_start();
     RUN(transposes_with_resized_columns);
@@ -128,5 +157,6 @@ int main(void) {
     RUN(sends_absolute_addresses_and_counts_a_partial_element);
     RUN(receives_packed_data_with_a_type);
     RUN(writes_external32_as_the_standard_defines_it);
+    RUN(converts_a_deeply_nested_struct);
     return test_finish();
 }
