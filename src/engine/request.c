@@ -91,6 +91,7 @@ int request_cancel(struct request *request) {
 _Atomic size_t requests_left_behind;
 
 static void release_freed(struct request *request) {
+    requests_left_behind--;
     request_release(request);
 }
 
@@ -99,7 +100,7 @@ void request_free(struct request *request) {
     if (request_pending(request))
         request->completed = release_freed;
     else
-        request_release(request);
+        release_freed(request);
 }
 
 bool request_was_freed(const struct request *request) {
