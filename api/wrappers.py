@@ -93,7 +93,8 @@ class Wrapper:
             arguments.append(core)
         elif name == "callback":
             arguments[1] = core
-        arguments += [self.comm for _ in context] + [self.element(r) for r in p.related]
+        arguments += [self.comm if word == "comm" else word for word in context]
+        arguments += [self.element(r) for r in p.related]
         return f"check_{name}({', '.join(arguments)})"
 
     def step(self, conditions: list[str], expression: str) -> None:
@@ -205,7 +206,7 @@ class Wrapper:
         name, _, view = text.partition(".")
         if name == "large":
             return str(self.call.large).lower()
-        if name.isupper() or name.isdigit():
+        if name.isupper() or name.isdigit() or name.startswith("abi_"):
             return name
         if "->" in text:
             owner, _, field = text.partition("->")

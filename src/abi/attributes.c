@@ -42,12 +42,6 @@ int abi_create_keyval(enum object_kind target, callback *copy, callback *delete,
     return keyval_create(target, &callbacks, key);
 }
 
-int abi_free_keyval(enum object_kind target, int *key) {
-    int error = keyval_free(target, *key);
-    if (!error) *key = SL_KEYVAL_INVALID;
-    return error;
-}
-
 /* The program gets a pointer to the value, so the translation needs a place that lasts. */
 static const int *lasting(int value) {
     static const int values[] = {MPI_WIN_FLAVOR_CREATE,  MPI_WIN_FLAVOR_ALLOCATE,

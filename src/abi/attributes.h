@@ -16,5 +16,4 @@ static inline int attribute_keep(void *value, void *copy, int *keep) {
 
 int abi_create_keyval(enum object_kind target, callback *copy, callback *delete, int *key,
                       void *extra_state);
-int abi_free_keyval(enum object_kind target, int *key);
 int abi_get_attr(struct object *owner, int key, void **value, int *found);

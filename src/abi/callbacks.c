@@ -4,8 +4,8 @@
 #include "abi/status.h"
 #include "engine/generalized.h"
 
-static void call_operation(const struct op *op, const void *in, void *inout, int64_t count,
-                           struct datatype *type) {
+void abi_call_operation(const struct op *op, const void *in, void *inout, int64_t count,
+                        struct datatype *type) {
     MPI_Datatype handle = datatype_out(type);
     if (op->large) {
         ((MPI_User_function_c *)op->function)((void *)in, inout, &count, &handle);
@@ -15,12 +15,8 @@ static void call_operation(const struct op *op, const void *in, void *inout, int
     }
 }
 
-int abi_op_create(callback *function, int commutative, struct op **op, bool large) {
-    return op_create(call_operation, function, commutative, large, op);
-}
-
 /* In each interface, windows and sessions have handles of the same form as communicators. */
-static int call_handler(const struct errhandler *handler, struct object *owner, int code) {
+int abi_call_handler(const struct errhandler *handler, struct object *owner, int code) {
     if (owner->kind == OBJECT_FILE) {
         MPI_File file = (MPI_File)handle_of_object(owner);
         ((MPI_File_errhandler_function *)handler->function)(&file, &code, NULL);
@@ -29,11 +25,6 @@ static int call_handler(const struct errhandler *handler, struct object *owner, 
         ((MPI_Comm_errhandler_function *)handler->function)(&comm, &code, NULL);
     }
     return code;
-}
-
-int abi_create_errhandler(enum object_kind target, callback *function,
-                          struct errhandler **handler) {
-    return errhandler_create(target, function, call_handler, handler);
 }
 
 static int call_query(const struct generalized_callbacks *callbacks, struct status *result) {

@@ -4,7 +4,8 @@
 
 #include "abi/handles.h"
 
-int abi_op_create(callback *function, int commutative, struct op **op, bool large);
-int abi_create_errhandler(enum object_kind target, callback *function, struct errhandler **handler);
+op_trampoline abi_call_operation;
+errhandler_trampoline abi_call_handler;
+
 int abi_grequest_start(callback *query, callback *release, callback *cancel, void *extra_state,
                        struct request **request);

@@ -57,18 +57,10 @@ int check_weights(const char *name, const int *weights, int count) {
                 name, weights ? "MPI_WEIGHTS_EMPTY" : "a null pointer");
 }
 
-int check_key(const char *name, const char *key) {
-    return key ? SL_SUCCESS : FAIL(SL_ERR_INFO_KEY, "%s is a null pointer", name);
-}
-
 /* A longer key could not be read back. */
 int check_new_key(const char *name, const char *key) {
-    int error = check_key(name, key);
+    int error = check_given(name, key, SL_ERR_INFO_KEY);
     if (error || strlen(key) < MPI_MAX_INFO_KEY) return error;
     return FAIL(SL_ERR_INFO_KEY, "%s has %zu characters; it may have from 1 to %d", name,
                 strlen(key), MPI_MAX_INFO_KEY - 1);
-}
-
-int check_value(const char *name, const char *value) {
-    return value ? SL_SUCCESS : FAIL(SL_ERR_INFO_VALUE, "%s is a null pointer", name);
 }

@@ -24,8 +24,12 @@ static inline int check_running(void) {
     return SL_ERR_OTHER;
 }
 
+static inline int check_given(const char *name, const void *pointer, int class) {
+    return LIKELY(pointer) ? SL_SUCCESS : FAIL(class, "%s is a null pointer", name);
+}
+
 static inline int check_pointer(const char *name, const void *pointer) {
-    return LIKELY(pointer) ? SL_SUCCESS : FAIL(SL_ERR_ARG, "%s is a null pointer", name);
+    return check_given(name, pointer, SL_ERR_ARG);
 }
 
 static inline int check_callback(const char *name, callback *function) {
@@ -39,14 +43,6 @@ static inline int check_array(const char *name, const void *array, int64_t lengt
 static inline int check_at_least_zero(const char *name, int64_t value, int class) {
     if (LIKELY(value >= 0)) return SL_SUCCESS;
     return FAIL(class, "%s is %" PRId64 "; it must be 0 or more", name, value);
-}
-
-static inline int check_count(const char *name, int64_t count) {
-    return check_at_least_zero(name, count, SL_ERR_COUNT);
-}
-
-static inline int check_length(const char *name, int64_t length) {
-    return check_at_least_zero(name, length, SL_ERR_ARG);
 }
 
 static inline int check_tag(const char *name, int tag) {
@@ -173,6 +169,4 @@ static inline int check_real_status(const char *name, const MPI_Status *status) 
 }
 
 int check_weights(const char *name, const int *weights, int count);
-int check_key(const char *name, const char *key);
 int check_new_key(const char *name, const char *key);
-int check_value(const char *name, const char *value);

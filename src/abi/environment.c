@@ -62,21 +62,19 @@ struct type_size {
     const struct datatype *type;
 };
 
-static int describe_sizes(const struct type_size *sizes, size_t count, struct info *info) {
-    int error = SL_SUCCESS;
+static int describe_sizes(const struct type_size *sizes, size_t count, struct info **info) {
+    struct info *made;
+    int error = info_create(&made);
     for (size_t i = 0; i < count && !error; i++)
-        error = info_set_number(info, sizes[i].key, sizes[i].type->size);
-    return error;
+        error = info_set_number(made, sizes[i].key, sizes[i].type->size);
+    return info_hand_over(made, error, info);
 }
 
 int abi_get_info(struct info **info) {
     const struct type_size sizes[] = {{"mpi_aint_size", DATATYPE(AINT)},
                                       {"mpi_count_size", DATATYPE(COUNT)},
                                       {"mpi_offset_size", DATATYPE(OFFSET)}};
-    struct info *made;
-    int error = info_create(&made);
-    if (!error) error = describe_sizes(sizes, COUNT_OF(sizes), made);
-    return info_hand_over(made, error, info);
+    return describe_sizes(sizes, COUNT_OF(sizes), info);
 }
 
 int abi_get_fortran_info(struct info **info) {
@@ -88,9 +86,8 @@ int abi_get_fortran_info(struct info **info) {
                                       {"mpi_integer_size", DATATYPE(INTEGER)},
                                       {"mpi_real_size", DATATYPE(REAL)},
                                       {"mpi_double_precision_size", DATATYPE(DOUBLE_PRECISION)}};
-    struct info *made;
-    int error = info_create(&made);
-    if (!error) error = describe_sizes(sizes, COUNT_OF(sizes), made);
+    struct info *made = NULL;
+    int error = describe_sizes(sizes, COUNT_OF(sizes), &made);
     for (size_t i = 0; i < COUNT_OF(optional_types) && !error; i++) {
         char key[SL_MAX_INFO_KEY];
         snprintf(key, sizeof key, "mpi_%.15s_supported", optional_types[i]);

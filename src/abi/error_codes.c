@@ -103,8 +103,7 @@ int abi_error_string(int code, const char **text) {
     return SL_SUCCESS;
 }
 
-/* With no class, the code is a new class. */
-static int add(int class, int *code) {
+int error_add(int class, int *code) {
     if (added_count == added_room) {
         struct added_code *grown = reallocarray(added, 2 * (size_t)added_room + 1, sizeof *added);
         if (!grown)
@@ -121,15 +120,11 @@ static int add(int class, int *code) {
     return SL_SUCCESS;
 }
 
-int abi_add_error_class(int *class) {
-    return add(MPI_SUCCESS, class);
-}
-
 int abi_add_error_code(int class, int *code) {
     int found;
     if (abi_error_class(class, &found) || found != class || class == MPI_SUCCESS)
         return FAIL(SL_ERR_ARG, "errorclass is %d, which is no class of error", class);
-    return add(class, code);
+    return error_add(class, code);
 }
 
 static int report_not_added(int code, const char *what) {

@@ -20,7 +20,8 @@ int abi_error_class(int code, int *class);
 /* The text lasts until this thread asks again. */
 int abi_error_string(int code, const char **text);
 
-int abi_add_error_class(int *class);
+/* With MPI_SUCCESS for the class, the code is a new class. */
+int error_add(int class, int *code);
 int abi_add_error_code(int class, int *code);
 int abi_add_error_string(int code, const char *text);
 int abi_remove_error_class(int class);

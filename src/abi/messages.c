@@ -44,7 +44,7 @@ int abi_attach_buffer(struct bsend_buffer **slot, void *base, int64_t size) {
 #ifdef MPI_BUFFER_AUTOMATIC
     if (base == MPI_BUFFER_AUTOMATIC) return bsend_attach(slot, NULL, 0, true);
 #endif
-    int error = check_length("size", size);
+    int error = check_at_least_zero("size", size, SL_ERR_ARG);
     if (!error) error = check_buffer("buffer", base, size, DATATYPE(BYTE));
     return error ? error : bsend_attach(slot, base, size, false);
 }

@@ -107,10 +107,11 @@ int keyval_create(enum object_kind target, const struct keyval_callbacks *callba
     return SL_SUCCESS;
 }
 
-int keyval_free(enum object_kind target, int key) {
+int keyval_free(enum object_kind target, int *key) {
     struct keyval *keyval;
-    int error = find_keyval(target, key, &keyval);
+    int error = find_keyval(target, *key, &keyval);
     if (error) return error;
+    *key = SL_KEYVAL_INVALID;
     if (keyval->freed) return SL_SUCCESS; /* Programs written for MPICH count on this. */
     keyval->freed = true;
     object_release(&keyval->object);

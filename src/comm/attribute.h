@@ -29,7 +29,7 @@ int keyval_copy_as_is(const struct keyval_callbacks *callbacks, struct object *o
 
 /* These back MPI_{Comm,Type,Win}_{create,free}_keyval. */
 int keyval_create(enum object_kind target, const struct keyval_callbacks *callbacks, int *key);
-int keyval_free(enum object_kind target, int key);
+int keyval_free(enum object_kind target, int *key);
 
 /* These back MPI_{Comm,Type,Win}_{set,get,delete}_attr. `value` is written only if found. */
 int attribute_set(struct object *owner, int key, intptr_t value, enum attribute_language language);

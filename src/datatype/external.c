@@ -125,9 +125,12 @@ static struct level enter(struct conversion *conversion, const struct datatype *
 /* Not by recursion, since each of very many types may be built on the one before. */
 static void convert(struct conversion *conversion, struct level level) {
     struct bytes outer = {0};
-    while (conversion->next < conversion->end) {
-        while (!level.count)
-            memcpy(&level, outer.data + (outer.length -= sizeof level), sizeof level);
+    while (conversion->next < conversion->end && (level.count || outer.length)) {
+        if (!level.count) {
+            outer.length -= sizeof level;
+            memcpy(&level, outer.data + outer.length, sizeof level);
+            continue;
+        }
         struct member member = signature_member(level.type, level.member++);
         if (level.member == signature_length(level.type))
             level = (struct level){level.type, level.count - 1, 0};

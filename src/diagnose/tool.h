@@ -17,7 +17,7 @@ int tool_check_enumeration(const void *enumeration);
 int tool_check_cvar(const void *handle);
 int tool_check_session(const void *session);
 int tool_check_pvar(void *session, const void *handle);
-int tool_check_registration(const void *registration);
+int tool_check_registration(const void *handle);
 int tool_check_event(const void *event);
 
 int tool_handle_free(void *handle);

@@ -109,13 +109,6 @@ static void complete(struct transfer *transfer, int number) {
     request_complete(&access->request);
 }
 
-static int transfer_now(struct transfer *transfer) {
-    int depth = lock_step_out();
-    int number = transfer_alone(transfer);
-    lock_step_in(depth);
-    return number;
-}
-
 /* Fails only for lack of memory. Other errors go to the status, and a rank that has one still takes
  * part in a collective access, with no data, so that the others do not wait for ever. */
 static int launch(struct file *file, enum access_form form, int64_t offset, const void *memory,
@@ -144,7 +137,7 @@ static int launch(struct file *file, enum access_form form, int64_t offset, cons
     if (form & ACCESS_IS_COLLECTIVE && file->comm->size > 1 && !file->atomic)
         two_phase_start(transfer, blocking, complete);
     else
-        complete(transfer, transfer_now(transfer));
+        complete(transfer, OUTSIDE_LOCK(transfer_alone(transfer)));
     return SL_SUCCESS;
 }
 

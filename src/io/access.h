@@ -38,5 +38,3 @@ int file_end(struct file *file, enum access_form form, struct status *status);
 
 int file_seek(struct file *file, int64_t offset, int whence);
 int file_seek_shared(struct file *file, int64_t offset, int whence);
-int file_get_position(const struct file *file, int64_t *offset);
-int file_get_position_shared(struct file *file, int64_t *offset);

@@ -58,9 +58,7 @@ int file_agree(struct file *file, int error, int64_t value, const char *what) {
 int file_agree_on_locks(struct file *file, int error, bool doubts, bool *doubted) {
     int64_t domain = 0;
     if (!error && doubts) {
-        int depth = lock_step_out();
-        int number = mount_lock_domain(file->descriptor, &domain);
-        lock_step_in(depth);
+        int number = OUTSIDE_LOCK(mount_lock_domain(file->descriptor, &domain));
         if (number)
             error = fail_on_file(number, "get the locks needed to write safely to", file->name);
     }
@@ -125,9 +123,8 @@ int file_resize(struct file *file, int64_t size, enum resize how) {
         error = FAIL(SL_ERR_ARG, "the size is %" PRId64 ", but must be at least 0", size);
     error = file_agree(file, error, size, "size");
     if (error) return error;
-    int depth = lock_step_out();
-    int number = file->comm->rank == 0 ? resize_here(file, size, how == RESIZE_RESERVE) : 0;
-    lock_step_in(depth);
+    int number =
+        OUTSIDE_LOCK(file->comm->rank == 0 ? resize_here(file, size, how == RESIZE_RESERVE) : 0);
     return file_share_error(file, number ? fail_on_file(number, "resize", file->name) : SL_SUCCESS);
 }
 
@@ -144,9 +141,7 @@ int file_measure(struct file *file, int64_t *size) {
 }
 
 int file_get_size(struct file *file, int64_t *size) {
-    int depth = lock_step_out();
-    int number = file_measure(file, size);
-    lock_step_in(depth);
+    int number = OUTSIDE_LOCK(file_measure(file, size));
     return number ? fail_on_file(number, "find the size of", file->name) : SL_SUCCESS;
 }
 
@@ -169,9 +164,7 @@ static int sync_here(const struct file *file) {
 
 int file_sync(struct file *file) {
     file_await_collectives(file);
-    int depth = lock_step_out();
-    int number = sync_here(file);
-    lock_step_in(depth);
+    int number = OUTSIDE_LOCK(sync_here(file));
     int error = number ? fail_on_file(number, "flush", file->name) : file_take_unheard_error(file);
     /* Another rank may have written this one's data. */
     return file_share_error(file, error);

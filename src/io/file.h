@@ -2,11 +2,20 @@
 #pragma once
 
 #include "comm/comm.h"
+#include "engine/lock.h"
 #include "io/hints.h"
 #include "io/mount.h"
 #include "io/view.h"
 
 #include <pthread.h>
+
+/* Evaluates an int outside the library's lock, since a file system may take long. */
+#define OUTSIDE_LOCK(expression)                             \
+    ({                                                       \
+        int depth_ = lock_step_out(), value_ = (expression); \
+        lock_step_in(depth_);                                \
+        value_;                                              \
+    })
 
 enum resize { RESIZE_EXACTLY, RESIZE_RESERVE };
 

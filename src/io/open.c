@@ -1,6 +1,5 @@
 /* Opening, closing and deleting files. */
 #include "base/error.h"
-#include "engine/lock.h"
 #include "io/failure.h"
 #include "io/file.h"
 #include "io/shared.h"
@@ -136,9 +135,7 @@ static int open_on_all_ranks(struct file *file) {
     error = file_pool(file, error, first ? file->object.index : 0, &indexes);
     if (!error) {
         file->first_index = (uint32_t)indexes.most;
-        depth = lock_step_out();
-        if (!first) error = open_descriptor(file, false, &created, &size);
-        lock_step_in(depth);
+        if (!first) error = OUTSIDE_LOCK(open_descriptor(file, false, &created, &size));
         if (file->mode & SL_MODE_APPEND) file->position = file->shared_position = size;
         if (first) shared_pointer_serve(file);
         /* Even a lone rank locks, since other handles may be writing beside its bytes. */

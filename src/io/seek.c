@@ -1,4 +1,4 @@
-/* Moving and reporting the individual and shared file pointers. */
+/* Moving the individual and shared file pointers. */
 #include "base/error.h"
 #include "io/access.h"
 #include "io/shared.h"
@@ -23,8 +23,7 @@ static int resolve(struct file *file, int64_t current, int64_t offset, int whenc
 }
 
 int file_seek(struct file *file, int64_t offset, int whence) {
-    int error = file_check_seekable(file);
-    return error ? error : resolve(file, file->position, offset, whence, &file->position);
+    return resolve(file, file->position, offset, whence, &file->position);
 }
 
 int file_seek_shared(struct file *file, int64_t offset, int whence) {
@@ -33,15 +32,4 @@ int file_seek_shared(struct file *file, int64_t offset, int whence) {
     if (file->comm->rank == 0)
         error = resolve(file, file->shared_position, offset, whence, &file->shared_position);
     return file_agree(file, error, whence, "origin");
-}
-
-int file_get_position(const struct file *file, int64_t *offset) {
-    *offset = file->position;
-    return file_check_seekable(file);
-}
-
-int file_get_position_shared(struct file *file, int64_t *offset) {
-    int error = file_check_seekable(file);
-    if (!error) *offset = shared_pointer_advance(file, 0);
-    return error;
 }

@@ -88,9 +88,7 @@ static int start_duplication(struct comm *comm, struct comm *copy, struct reques
         if (!broadcasts[i]) continue;
         duplication->unfinished++;
         broadcasts[i]->listener = duplication;
-        if (request_pending(broadcasts[i]))
-            broadcasts[i]->completed = broadcast_completed;
-        else
+        if (!request_listen(broadcasts[i], broadcast_completed, duplication))
             broadcast_completed(broadcasts[i]);
     }
     *request = &duplication->request;

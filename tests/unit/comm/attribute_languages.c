@@ -27,8 +27,8 @@ TEST(c_reads_fortran_values_through_a_pointer_that_outlives_the_original) {
     assert_int_equal(*(intptr_t *)read_as(&copy, wide, ATTRIBUTE_C), (intptr_t)1 << 40);
     assert_int_equal(read_as(&copy, SL_TAG_UB, ATTRIBUTE_FORTRAN_INTEGER), INT32_MAX);
     attribute_delete_all(&copy.object);
-    keyval_free(OBJECT_COMM, narrow);
-    keyval_free(OBJECT_COMM, wide);
+    keyval_free(OBJECT_COMM, &narrow);
+    keyval_free(OBJECT_COMM, &wide);
 }
 
 int main(void) {
