@@ -39,6 +39,7 @@ static inline int *weights_in(const int *weights) {
 #define as_address(pointer) ((intptr_t)(pointer))
 #define give(output, value) (*(output) = (value), SL_SUCCESS)
 #define give_two(first, one, second, other) (*(first) = (one), give(second, other))
+#define give_three(first, one, ...) (*(first) = (one), give_two(__VA_ARGS__))
 #define PROCESS_BUFFER (&bsend_process_buffer)
 
 static inline struct object *as_object(void *object) {

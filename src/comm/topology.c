@@ -194,14 +194,6 @@ int graph_neighbors(const struct comm *comm, int rank, int room, int *neighbors)
     return SL_SUCCESS;
 }
 
-int dist_graph_neighbors_count(const struct comm *comm, int *in_count, int *out_count,
-                               int *weighted) {
-    *in_count = comm->topology->in_count;
-    *out_count = comm->topology->out_count;
-    *weighted = comm->topology->dist.weighted;
-    return SL_SUCCESS;
-}
-
 int dist_graph_neighbors(const struct comm *comm, int in_room, int *sources, int *source_weights,
                          int out_room, int *destinations, int *destination_weights) {
     const struct topology *graph = comm->topology;

@@ -52,7 +52,5 @@ int graph_neighbors_count(const struct comm *comm, int rank, int *count);
 int graph_neighbors(const struct comm *comm, int rank, int room, int *neighbors);
 
 /* NULL weights stand for MPI_UNWEIGHTED. */
-int dist_graph_neighbors_count(const struct comm *comm, int *in_count, int *out_count,
-                               int *weighted);
 int dist_graph_neighbors(const struct comm *comm, int in_room, int *sources, int *source_weights,
                          int out_room, int *destinations, int *destination_weights);

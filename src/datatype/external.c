@@ -69,7 +69,7 @@ static void decode_logical(unsigned char *native, size_t native_bytes,
     for (size_t i = 0; i < external_bytes; i++) native[0] |= external[i] != 0;
 }
 
-static void next_chunk(struct conversion *conversion) {
+static ALWAYS_INLINE void next_chunk(struct conversion *conversion) {
     size_t start = conversion->chunk_start, next = conversion->next;
     size_t bytes = min_size(CHUNK, conversion->end - next);
     if (conversion->encoding)
@@ -110,14 +110,18 @@ struct level {
 };
 
 /* Leaves out what is skipped, and converts at once what has no members. */
-static struct level enter(struct conversion *conversion, const struct datatype *type,
-                          size_t count) {
-    for (; signature_length(type) == 1; type = signature_member(type, 0).type)
-        count *= (size_t)signature_member(type, 0).count;
+static ALWAYS_INLINE struct level enter(struct conversion *conversion, const struct datatype *type,
+                                        size_t count) {
+    size_t length;
+    while ((length = signature_length(type)) == 1) {
+        struct member only = signature_member(type, 0);
+        type = only.type;
+        count *= (size_t)only.count;
+    }
     if (!type->size) return (struct level){0};
     size_t skipped = conversion->skip ? min_size(conversion->skip / (size_t)type->size, count) : 0;
     conversion->skip -= skipped * (size_t)type->size;
-    if (signature_length(type)) return (struct level){type, count - skipped, 0};
+    if (length) return (struct level){type, count - skipped, 0};
     convert_run(conversion, type, count - skipped);
     return (struct level){0};
 }
@@ -145,9 +149,7 @@ static void convert(struct conversion *conversion, struct level level) {
 void external_convert(const struct datatype *type, void *base, size_t offset, void *external,
                       size_t bytes, bool encoding) {
     if (!bytes) return;
-    int64_t reach = (int64_t)bytes + signature_measure(type, &(int64_t){(int64_t)offset},
-                                                       MEASURE_BYTES, MEASURE_EXTERNAL_BYTES);
-    size_t end = (size_t)signature_measure(type, &reach, MEASURE_EXTERNAL_BYTES, MEASURE_BYTES);
+    size_t end = offset + bytes;
     unsigned char chunk[CHUNK];
     struct conversion conversion = {.type = type,
                                     .base = base,
@@ -158,6 +160,7 @@ void external_convert(const struct datatype *type, void *base, size_t offset, vo
                                     .chunk = chunk,
                                     .chunk_start = offset,
                                     .encoding = encoding};
-    convert(&conversion, enter(&conversion, type, end / (size_t)type->size + 1));
-    next_chunk(&conversion);
+    struct level whole = enter(&conversion, type, end / (size_t)type->size + 1);
+    if (whole.count) convert(&conversion, whole);
+    if (!encoding) next_chunk(&conversion);
 }

@@ -38,7 +38,7 @@ static ALWAYS_INLINE int convert(const char *representation, void *data, int64_t
     if (!bytes) return SL_SUCCESS;
     if (!packed) return FAIL(SL_ERR_ARG, "the packed buffer is a null pointer");
     if (representation)
-        external_convert(type, data, 0, packed + *position, (size_t)bytes, packing);
+        external_convert(type, data, 0, packed + *position, (size_t)(count * type->size), packing);
     else if (packing)
         datatype_pack(type, data, 0, packed + *position, (size_t)bytes);
     else

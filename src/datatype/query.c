@@ -63,13 +63,13 @@ int64_t datatype_count_in(const struct datatype *type, size_t bytes) {
 
 int64_t datatype_elements_in(const struct datatype *type, size_t bytes) {
     int64_t rest = (int64_t)bytes;
-    int64_t elements = signature_measure(type, &rest, MEASURE_BYTES, MEASURE_ELEMENTS);
+    int64_t elements = signature_measure(type, &rest, MEASURE_BYTES);
     return rest ? SL_UNDEFINED : elements;
 }
 
 int datatype_bytes_of_elements(const struct datatype *type, int64_t elements, size_t *bytes) {
     int64_t rest = elements;
-    int64_t total = rest < 0 ? -1 : signature_measure(type, &rest, MEASURE_ELEMENTS, MEASURE_BYTES);
+    int64_t total = rest < 0 ? -1 : signature_measure(type, &rest, MEASURE_ELEMENTS);
     if (total < 0)
         return FAIL(SL_ERR_COUNT, "%" PRId64 " elements do not make from 0 to 2^63 - 1 bytes",
                     elements);

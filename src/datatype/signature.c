@@ -25,12 +25,11 @@ struct member signature_member(const struct datatype *type, size_t index) {
 }
 
 static int64_t measure_of(const struct datatype *type, enum measure measure) {
-    if (measure == MEASURE_BYTES) return type->size;
-    return measure == MEASURE_ELEMENTS ? type->elements : type->external_size;
+    return measure == MEASURE_BYTES ? type->size : type->elements;
 }
 
-int64_t signature_measure(const struct datatype *type, int64_t *amount, enum measure given,
-                          enum measure wanted) {
+int64_t signature_measure(const struct datatype *type, int64_t *amount, enum measure given) {
+    enum measure wanted = given == MEASURE_BYTES ? MEASURE_ELEMENTS : MEASURE_BYTES;
     __int128_t result = 0;
     while (type && type->size) {
         result += (__int128_t)(*amount / measure_of(type, given)) * measure_of(type, wanted);

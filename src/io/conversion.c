@@ -19,11 +19,11 @@ struct batch {
 };
 
 static int64_t elements_within(const struct datatype *type, size_t bytes) {
-    return signature_measure(type, &(int64_t){(int64_t)bytes}, MEASURE_BYTES, MEASURE_ELEMENTS);
+    return signature_measure(type, &(int64_t){(int64_t)bytes}, MEASURE_BYTES);
 }
 
 static size_t bytes_of(const struct datatype *type, int64_t elements) {
-    return (size_t)signature_measure(type, &elements, MEASURE_ELEMENTS, MEASURE_BYTES);
+    return (size_t)signature_measure(type, &elements, MEASURE_ELEMENTS);
 }
 
 size_t conversion_native_bytes(const struct conversion *conversion, size_t bytes) {
@@ -93,7 +93,7 @@ static int convert(struct conversion *conversion, size_t room, size_t *stored_by
     int number = 0;
     if (!batch.count) return 0;
     if (!conversion->representation->trampolines)
-        external_convert(type, conversion->memory, batch.offset, conversion->stage, *stored_bytes,
+        external_convert(type, conversion->memory, batch.offset, conversion->stage, batch.bytes,
                          conversion->writing);
     else if (function_of(conversion) && type->contents && type->contents->stands_in)
         number = call_function_on_copy(conversion, batch);
