@@ -149,6 +149,8 @@ static void sleep_on_doorbell(struct wait *wait) {
     int64_t now = clock_nanoseconds();
     int64_t limit = watch_limit_sleep(report_idle(NULL));
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
+    if (wait->reason == WAIT_OUTSIDER && wait->subject)
+        limit = (int64_t)min_size((size_t)limit, *(const size_t *)wait->subject);
     /* The threads that attend the other endpoints may leave. */
     bool covers_all = wait->armed == endpoints_in_use;
     if (waiters_joined_lately() || !covers_all) wait->phase = ARMED;

@@ -23,7 +23,9 @@ enum wait_reason {
     WAIT_COLLECTIVE,  /* A struct collective. */
     WAIT_WINDOW,      /* A struct window, for its other ranks. */
     WAIT_TARGET,      /* A window's struct member, for its lock or an answer from it. */
-    WAIT_OUTSIDER,    /* Something other than a rank can end it, so it is never a deadlock. */
+    /* NULL, or a size_t: the most nanoseconds to sleep. Something other than a rank can end the
+       wait, so it is never a deadlock. */
+    WAIT_OUTSIDER,
 };
 
 struct wait {

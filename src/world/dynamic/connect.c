@@ -1,9 +1,8 @@
 /* Joins two groups that have no communicator in common. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
-#include "base/stopwatch.h"
 #include "coll/coll.h"
-#include "os/futex.h"
 #include "world/create.h"
 #include "world/dynamic/async_call.h"
 #include "world/dynamic/dynamic.h"
@@ -30,33 +29,12 @@ int port_join_groups(int root_error, struct comm *bridge, int root, struct comm 
     return error;
 }
 
-static const atomic_bool never;
-
 int comm_accept(const char *name, int root, struct comm *comm, struct comm **inter) {
     struct comm *bridge = NULL;
     int error = comm_require_intra(comm);
     if (error) return error;
-    if (comm->rank == root) error = port_accept(name, &never, &bridge);
+    if (comm->rank == root) error = port_accept(name, NULL, &bridge);
     return port_join_groups(error, bridge, root, comm, inter);
-}
-
-/* An async call that is done when the time is up, or it is called off. */
-struct alarm {
-    struct async_call call;
-    int64_t limit;
-    bool waits_for_stopped; /* Then the time for which the other side is stopped does not count. */
-    atomic_bool dialling;
-    _Atomic uint32_t called_off;
-};
-
-static void sleep_until_deadline(struct async_call *call) {
-    enum { STEP = 100 * MILLISECOND };
-    struct alarm *alarm = CONTAINER_OF(call, struct alarm, call);
-    struct stopwatch waited = {0};
-    while (!alarm->called_off && stopwatch_read(&waited, 2 * (int64_t)STEP) < alarm->limit) {
-        futex_wait(&alarm->called_off, false, STEP);
-        if (alarm->waits_for_stopped && alarm->dialling) stopwatch_pause(&waited);
-    }
 }
 
 static int connect_in_time(const char *name, const struct info *info, struct comm **bridge) {
@@ -68,13 +46,7 @@ static int connect_in_time(const char *name, const struct info *info, struct com
         return FAIL(SL_ERR_INFO_VALUE,
                     "the hint timeout is \"%s\"; it must be from 1 to %d seconds", hint,
                     LONGEST_SECONDS);
-    struct alarm alarm = {.limit = seconds * SECOND, .waits_for_stopped = !hint};
-    async_call_start(&alarm.call, "sluice-alarm", sleep_until_deadline);
-    int error = port_connect(name, &alarm.call.done, &alarm.dialling, bridge);
-    alarm.called_off = true;
-    futex_wake_all(&alarm.called_off);
-    async_call_await(&alarm.call);
-    return error;
+    return port_connect(name, (struct patience){seconds * SECOND, !hint}, bridge);
 }
 
 int comm_connect(const char *name, const struct info *info, int root, struct comm *comm,
@@ -88,7 +60,8 @@ int comm_connect(const char *name, const struct info *info, int root, struct com
 
 int port_connect_expected(const char *name, struct comm *comm, struct comm **inter) {
     struct comm *bridge = NULL;
-    int error = comm->rank ? SL_SUCCESS : port_connect(name, &never, NULL, &bridge);
+    int error =
+        comm->rank ? SL_SUCCESS : port_connect(name, (struct patience){INT64_MAX, false}, &bridge);
     return port_join_groups(error, bridge, 0, comm, inter);
 }
 

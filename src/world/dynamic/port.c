@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/stopwatch.h"
 #include "base/tree.h"
 #include "engine/wait.h"
 #include "host/doorbell.h"
@@ -32,6 +33,7 @@ struct port {
 };
 
 static struct list attempts = LIST_INIT(attempts);
+static const atomic_bool never;
 static void *ports; /* A search tree. */
 
 static struct peer *other_of(const struct attempt *attempt) {
@@ -167,14 +169,18 @@ static int make_bridge(const struct attempt *attempt, struct comm **bridge) {
     return error;
 }
 
-/* Sends the packet, and is true if the other side agrees before `*abandoned` turns true. */
+/* Sends the packet, and is true if the other side agrees in time and before it is `*abandoned`. */
 static bool ask(const struct attempt *attempt, uint8_t kind, const atomic_bool *abandoned,
-                atomic_bool *dialling) {
+                struct patience patience) {
+    static const size_t step = 100 * MILLISECOND;
     tell(attempt, kind);
-    struct wait wait = wait_begin_for(NULL, WAIT_OUTSIDER, NULL, NULL);
-    while (!attempt->answer && !loss_of(attempt) && !*abandoned) {
-        if (dialling)
-            *dialling = is_foreign(attempt) && link_is_connecting(&other_of(attempt)->link);
+    struct stopwatch waited = {0};
+    struct wait wait = wait_begin_for(NULL, WAIT_OUTSIDER, &step, NULL);
+    while (!attempt->answer && !loss_of(attempt) && !*abandoned &&
+           stopwatch_read(&waited, 2 * (int64_t)step) < patience.nanoseconds) {
+        if (patience.waits_for_stopped && is_foreign(attempt) &&
+            link_is_connecting(&other_of(attempt)->link))
+            stopwatch_pause(&waited);
         wait_step(&wait);
     }
     wait_end(&wait);
@@ -199,8 +205,10 @@ int port_accept(const char *name, const atomic_bool *abandoned, struct comm **br
     int error = find_own_port(name, &port);
     if (error) return error;
     uint64_t number = port->number;
+    if (!abandoned) abandoned = &never;
     for (struct attempt *attempt; (attempt = await_attempt(number, abandoned));) {
-        bool accepted = ask(attempt, PACKET_PORT_ACCEPT, abandoned, NULL);
+        bool accepted =
+            ask(attempt, PACKET_PORT_ACCEPT, abandoned, (struct patience){INT64_MAX, false});
         if (accepted) error = make_bridge(attempt, bridge);
         attempt_free(attempt);
         if (accepted) return error;
@@ -217,8 +225,7 @@ static int explain_failure(const struct attempt *attempt) {
                              "connect_timeout allow longer");
 }
 
-int port_connect(const char *name, const atomic_bool *abandoned, atomic_bool *dialling,
-                 struct comm **bridge) {
+int port_connect(const char *name, struct patience patience, struct comm **bridge) {
     struct contact contact;
     int error = port_name_read(name, &contact);
     if (!error && process_job(contact.process) == job.id &&
@@ -231,8 +238,8 @@ int port_connect(const char *name, const atomic_bool *abandoned, atomic_bool *di
         attempt_new(contact.process, (struct port_header){comm_mint_id(), contact.key_number});
     if (!attempt) return SL_ERR_NO_MEM;
     if (is_foreign(attempt)) link_introduce(&other_of(attempt)->link, &contact);
-    error = ask(attempt, PACKET_PORT_CONNECT, abandoned, dialling) ? make_bridge(attempt, bridge)
-                                                                   : explain_failure(attempt);
+    error = ask(attempt, PACKET_PORT_CONNECT, &never, patience) ? make_bridge(attempt, bridge)
+                                                                : explain_failure(attempt);
     tell(attempt, error ? PACKET_PORT_REJECT : PACKET_PORT_ACCEPT);
     attempt_free(attempt);
     return error;

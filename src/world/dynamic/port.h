@@ -17,11 +17,15 @@ int port_name_read(const char *name, struct contact *contact);
 /* Unless it is to be reached `from_afar`, the port may be good on this host only. */
 int port_open(bool from_afar, char name[PORT_NAME_BYTES]);
 
-/* Each waits for the other side, and fails with SL_ERR_PORT if `*abandoned` turns true first.
- * The second keeps `*dialling` true while the port's process has yet to take the connection. */
+struct patience {
+    int64_t nanoseconds;
+    bool waits_for_stopped; /* Then the time for which the other side is stopped does not count. */
+};
+
+/* Each waits for the other side. They fail with SL_ERR_PORT if `*abandoned` turns true first, or
+ * patience runs out. `abandoned` may be NULL. */
 int port_accept(const char *name, const atomic_bool *abandoned, struct comm **bridge);
-int port_connect(const char *name, const atomic_bool *abandoned, atomic_bool *dialling,
-                 struct comm **bridge);
+int port_connect(const char *name, struct patience patience, struct comm **bridge);
 
 /* As comm_connect from rank 0, with no time-out: the other side is known to be accepting. */
 int port_connect_expected(const char *name, struct comm *comm, struct comm **inter);
