@@ -61,7 +61,8 @@ struct endpoint {
     struct list waits;
     atomic_int pollers;
     int followers;
-    int suspicion; /* That some other thread wants the processor. */
+    bool has_standby; /* A follower that needs no rousing to take over the polling. */
+    int suspicion;    /* That some other thread wants the processor. */
     struct {
         struct vain_test loop;
         uint64_t count, achievements;

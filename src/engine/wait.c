@@ -29,6 +29,9 @@ enum {
     TESTING_TURN = 2 * MICROSECOND,
     /* Questions about standstills can keep a stuck rank from ever sleeping. */
     POLLS_PER_REST = 256,
+    FOLLOWS_BEFORE_STANDBY = 4,
+    STANDBY_NAP = 200 * MICROSECOND,
+    STANDBY_POLLS = 16,
 };
 
 struct wait_state wait_state;
@@ -226,6 +229,15 @@ void wait_rouse(struct wait *wait) {
     if (atomic_exchange(&wait->following, false)) futex_wake_all(&wait->following);
 }
 
+/* Being handed the polling and losing it again costs two context switches each time. So a thread to
+ * which that keeps happening naps instead, for as long as the others keep polling. */
+static void stand_by(struct wait *wait, const struct endpoint *home) {
+    for (unsigned before = home->polls; wait->following; before = home->polls) {
+        futex_wait(&wait->following, true, STANDBY_NAP);
+        if (home->polls - before < STANDBY_POLLS) wait->following = false;
+    }
+}
+
 void wait_follow(struct wait *wait) {
     struct endpoint *home = home_of(wait);
     assert(wait_should_follow(wait));
@@ -233,11 +245,15 @@ void wait_follow(struct wait *wait) {
     wait->phase = FOLLOWING;
     wait->rounds = 0;
     wait->following = true;
+    bool stands_by = !home->has_standby && ++wait->follows % FOLLOWS_BEFORE_STANDBY == 0;
+    home->has_standby |= stands_by;
     home->followers++;
     int depth = lock_suspend();
+    if (stands_by) stand_by(wait, home);
     while (wait->following) futex_wait(&wait->following, true, FOREVER);
     lock_resume(depth);
     home->followers--;
+    home->has_standby &= !stands_by;
 }
 
 void wait_end(struct wait *wait) {
@@ -247,7 +263,7 @@ void wait_end(struct wait *wait) {
     stop_polling(wait);
     list_remove(&wait->all);
     /* The next in line polls, or comes here too. */
-    if (UNLIKELY(home->followers) && !home->pollers)
+    if (UNLIKELY(home->followers) && !home->pollers && !home->has_standby)
         wait_rouse(CONTAINER_OF(home->waits.next, struct wait, all));
     if (UNLIKELY(lock_is_threaded()) && wait->was_wide) lock_widen();
 }

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "p2p/p2p.h"
 #include "p2p/revoked.h"
+#include "p2p/send.h"
 
 #include <stdlib.h>
 
@@ -135,6 +136,12 @@ int p2p_persistent_init(enum side side, const struct buffer *buffer, int rank, i
 
 int p2p_sendrecv(const struct buffer *data, int dest, int send_tag, const struct buffer *room,
                  int source, int recv_tag, struct context *context, struct status *status) {
+    if (UNLIKELY(dest == context->rank && source == dest && recv_tag == send_tag) &&
+        send_to_own_receive(data, send_tag, room, context, dest)) {
+        if (status)
+            *status = (struct status){.source = dest, .tag = send_tag, .bytes = data->bytes};
+        return SL_SUCCESS;
+    }
     struct request *send;
     /* Nothing polls in between, so the receive is still in time for a message on its way. */
     int error = p2p_isend(data, dest, send_tag, context, SEND_STANDARD, &send);

@@ -2,12 +2,14 @@
 #include "p2p/send.h"
 
 #include "base/clock.h"
+#include "boot/boot.h"
 #include "engine/ledger.h"
 #include "host/host.h"
 #include "p2p/bsend.h"
 #include "p2p/credit.h"
 #include "p2p/held.h"
 #include "p2p/p2p.h"
+#include "p2p/receive.h"
 #include "p2p/rendezvous.h"
 
 void send_destroy(struct object *object) {
@@ -95,16 +97,54 @@ static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int ta
     return true;
 }
 
+/* Whether the peer is this process, with no earlier message to itself on its way. */
+static bool is_quiet_self(const struct peer *peer) {
+    return peer->link.local_rank == job.local_rank && !job.keeps_ledger &&
+           peer->traffic.sent.messages == peer->traffic.received.messages;
+}
+
+static void copy_to_self(struct peer *peer, const struct buffer *room, const struct buffer *data) {
+    buffer_copy(room, data, data->bytes);
+    tally_message(&peer->traffic.sent, data->bytes);
+    tally_message(&peer->traffic.received, data->bytes);
+}
+
+/* Periodic boundaries make a rank its own neighbour. Then one copy is enough. */
+static bool send_to_posted(struct peer *peer, struct envelope envelope, const struct buffer *data) {
+    struct match_queues *queues = &p2p_of(peer)->queues;
+    struct posted *posted = posted_find(queues, envelope);
+    struct receive *receive = posted ? receive_of(posted) : NULL;
+    if (!receive || receive->claiming || data->bytes > receive->sink.buffer.bytes) return false;
+    posted_remove(queues, posted);
+    receive_bind(receive, envelope, data->bytes);
+    copy_to_self(peer, &receive->sink.buffer, data);
+    request_complete(&receive->request);
+    return true;
+}
+
+bool send_to_own_receive(const struct buffer *data, int tag, const struct buffer *room,
+                         const struct context *context, int rank) {
+    struct peer *peer = context_peer(context, rank);
+    struct match_queues *queues = &context->p2p->queues;
+    struct envelope envelope = {context->id, rank, tag};
+    if (!is_quiet_self(peer) || data->bytes > room->bytes || posted_find(queues, envelope) ||
+        unexpected_find(queues, envelope))
+        return false;
+    copy_to_self(peer, room, data);
+    return true;
+}
+
 static NOINLINE int start(const struct buffer *data, int dest, int tag, struct context *context,
                           enum send_mode mode, bool blocking, struct request **request) {
     *request = &request_finished;
-    if (dest == SL_PROC_NULL ||
-        (mode == SEND_STANDARD && send_short(data, dest, tag, context, false)))
-        return SL_SUCCESS;
+    if (dest == SL_PROC_NULL) return SL_SUCCESS;
     if (mode == SEND_BUFFERED) return bsend_start(data, dest, tag, context);
     struct peer *peer = context_peer(context, dest);
-    struct send *send =
-        send_new(peer, (struct envelope){context->id, context->rank, tag}, data, context->owner);
+    struct envelope envelope = {context->id, context->rank, tag};
+    if ((UNLIKELY(is_quiet_self(peer)) && send_to_posted(peer, envelope, data)) ||
+        (mode == SEND_STANDARD && send_short(data, dest, tag, context, false)))
+        return SL_SUCCESS;
+    struct send *send = send_new(peer, envelope, data, context->owner);
     if (!send) return SL_ERR_NO_MEM;
     send->eager &= mode != SEND_SYNCHRONOUS;
     send->blocking = blocking;

@@ -32,3 +32,9 @@ void send_launch(struct send *send);
 void send_post(struct send *send, uint8_t kind, const void *header, size_t header_bytes);
 
 void send_complete_cancelled(struct send *send);
+
+/* For a send-receive with one rank and one tag. False unless that is this process, and the two
+ * halves are sure to match each other. */
+struct context;
+bool send_to_own_receive(const struct buffer *data, int tag, const struct buffer *room,
+                         const struct context *context, int rank);

@@ -67,6 +67,55 @@ static void each_rank_is_rank_0_of_its_own_communicator(void) {
     CHECK_EQUAL(value, rank);
 }
 
+static void exchange_with_self(const void *data, void *room, int bytes) {
+    MPI_Status status;
+    MPI_Sendrecv(data, bytes, MPI_BYTE, rank, 3, room, bytes, MPI_BYTE, rank, 3, WORLD, &status);
+    check_status(&status, rank, 3, bytes);
+}
+
+/* Its own send must not overtake one that is on its way or has arrived, or an earlier receive. */
+static void a_rank_that_is_its_own_neighbour_keeps_the_order(void) {
+    for (int i = 0; i < LENGTH(SOME_SIZES); i++) {
+        int bytes = SOME_SIZES[i];
+        unsigned char *first = make_message(bytes, 1), *second = make_message(bytes, 2);
+        for (int arrived = 0; arrived < 2; arrived++) {
+            unsigned char *early = make_room(bytes), *late = make_room(bytes);
+            MPI_Request requests[2];
+            MPI_Isend(first, bytes, MPI_BYTE, rank, 3, WORLD, &requests[0]);
+            if (arrived) MPI_Probe(rank, 3, WORLD, MPI_STATUS_IGNORE);
+            MPI_Irecv(early, bytes, MPI_BYTE, rank, 3, WORLD, &requests[1]);
+            exchange_with_self(second, late, bytes);
+            MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+            check_message(early, bytes, 1);
+            check_message(late, bytes, 2);
+            free(early);
+            free(late);
+        }
+        free(first);
+        free(second);
+    }
+    int values[] = {1, 2}, early = 0, late = 0;
+    MPI_Send(&values[0], 1, MPI_INT, rank, 3, WORLD);
+    exchange_with_self(&values[1], &early, sizeof early);
+    MPI_Recv(&late, 1, MPI_INT, rank, 3, WORLD, MPI_STATUS_IGNORE);
+    CHECK(early == 1 && late == 2);
+}
+
+static void a_message_to_self_is_truncated_like_any_other(void) {
+    enum { BYTES = 1000 };
+    unsigned char *data = make_message(BYTES, 0), *room = make_room(BYTES - 1);
+    MPI_Comm own;
+    MPI_Comm_dup(MPI_COMM_SELF, &own);
+    MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN);
+    int error = MPI_Sendrecv(data, BYTES, MPI_BYTE, 0, 0, room, BYTES - 1, MPI_BYTE, 0, 0, own,
+                             MPI_STATUS_IGNORE);
+    MPI_Error_class(error, &error);
+    CHECK_EQUAL(error, MPI_ERR_TRUNCATE);
+    MPI_Comm_free(&own);
+    free(data);
+    free(room);
+}
+
 #if MPI_VERSION >= 4
 static void cancelling_ends_both_halves(void) {
     enum { BYTES = 300000, UNHEARD = 9 };
@@ -91,6 +140,8 @@ int main(void) {
     RUN(the_ends_of_a_line_talk_to_the_null_process);
     RUN(replacing_leaves_the_gaps_alone);
     RUN(each_rank_is_rank_0_of_its_own_communicator);
+    RUN(a_rank_that_is_its_own_neighbour_keeps_the_order);
+    RUN(a_message_to_self_is_truncated_like_any_other);
 #if MPI_VERSION >= 4
     RUN(cancelling_ends_both_halves);
 #endif
