@@ -29,6 +29,8 @@ enum {
     TESTING_TURN = 2 * MICROSECOND,
     /* Questions about standstills can keep a stuck rank from ever sleeping. */
     POLLS_PER_REST = 256,
+    RIVAL_MEMORY = 10 * MILLISECOND,
+    SHORT_SPIN = 4 * MICROSECOND,
     FOLLOWS_BEFORE_STANDBY = 4,
     STANDBY_NAP = 200 * MICROSECOND,
     STANDBY_POLLS = 16,
@@ -68,12 +70,16 @@ static void count_waiting(int64_t from, int64_t until) {
 
 static void yield(struct endpoint *home, int64_t before) {
     contention_note_pause(before);
+    bool threaded = lock_is_threaded();
     int depth = lock_suspend();
+    if (threaded) contention_note_yield(home->number, true);
     sched_yield();
+    if (threaded) contention_note_yield(home->number, false);
     int64_t after = clock_nanoseconds();
     lock_resume(depth);
     count_waiting(before, after);
     contention_note_return(before, after);
+    if (threaded && after - before > SLOW_YIELD) wait_state.last_slow_yield = after;
     if (after - before > SLOW_YIELD && after - before < LONG_TURN)
         home->suspicion = (int)min_size((size_t)home->suspicion + QUICK_YIELDS / 4, QUICK_YIELDS);
     else if (home->suspicion)
@@ -88,7 +94,8 @@ static int64_t report_idle(const struct vain_test *test) {
 static void stay_awake(struct wait *wait) {
     if (wait->phase >= ARMED) doorbell_disarm(wait->armed);
     const struct endpoint *home = home_of(wait);
-    wait->phase = home->may_spin && home->pollers == 1 ? SPINNING : YIELDING;
+    bool spins = home->may_spin || (lock_is_threaded() && may_ever_spin());
+    wait->phase = spins && home->pollers == 1 ? SPINNING : YIELDING;
     wait->rounds = 0;
     wait->since = 0;
 }
@@ -107,6 +114,18 @@ static int64_t rest(const struct wait *wait, int64_t now) {
     return events.resting ? events.resting(now) : FOREVER;
 }
 
+/* Threads that take turns on processors fall into step with their peers if they spin a little, and
+ * ranks differ in how long. */
+static int64_t limit_spin_of_thread(const struct wait *wait, int64_t now, int64_t limit) {
+    if (wait->awaited && wait->awaited->link.local_rank >= 0) {
+        int depth = lock_suspend();
+        contention_avoid(wait->awaited->link.local_rank, wait->awaited->link.endpoint, now);
+        lock_resume(depth);
+    }
+    if (now - wait_state.last_slow_yield > RIVAL_MEMORY) return limit;
+    return (int64_t)min_size((size_t)limit, job.local_rank % 2 ? 3 * SHORT_SPIN : SHORT_SPIN);
+}
+
 static void spin(struct wait *wait) {
     if (UNLIKELY(engine_lock.rivals || lock_is_threaded())) {
         int depth = lock_suspend();
@@ -118,6 +137,7 @@ static void spin(struct wait *wait) {
     if (++wait->rounds % SPINS_PER_CLOCK) return;
     report_idle(NULL);
     int64_t now = clock_nanoseconds(), limit = settings.spin_time * MICROSECOND;
+    if (lock_is_threaded()) limit = limit_spin_of_thread(wait, now, limit);
     /* The peer may be the one that shares this processor. */
     if (time_idle(wait, now) >= (contention_is_recent(now) ? limit / 16 : limit))
         wait->phase = YIELDING;

@@ -59,6 +59,7 @@ struct rest {
 struct wait_state {
     /* Nanoseconds in all, and the last moment that they include. Threads may lose a few. */
     _Atomic int64_t waited, waited_until;
+    _Atomic int64_t last_slow_yield;
     struct rest rest;
 };
 

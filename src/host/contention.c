@@ -1,5 +1,6 @@
 #include "host/contention.h"
 
+#include "boot/boot.h"
 #include "host/layout.h"
 
 #include <sched.h>
@@ -25,6 +26,26 @@ static void set(_Atomic int64_t *field, int64_t value) {
 
 void contention_note_pause(int64_t now) {
     set(&this_processor()->last_pause, now);
+}
+
+void contention_note_yield(int endpoint, bool yields) {
+    atomic_store_explicit(&segment_inbox(job.local_rank, endpoint)->reader_yielded_on,
+                          yields ? sched_getcpu() + 1 : 0, memory_order_relaxed);
+}
+
+void contention_avoid(int local_rank, int endpoint, int64_t now) {
+    int here = sched_getcpu();
+    cpu_set_t allowed;
+    if (segment_inbox(local_rank, endpoint)->reader_yielded_on != here + 1 ||
+        sched_getaffinity(0, sizeof allowed, &allowed))
+        return;
+    cpu_set_t others = allowed;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &others) &&
+            (cpu == here || now < get(&segment_processor((unsigned)cpu)->abstain_until)))
+            CPU_CLR(cpu, &others);
+    if (!sched_setaffinity(0, sizeof others, &others))
+        sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 /* One long turn may be chance, so the first brings no abstention. */

@@ -15,6 +15,12 @@ enum { LONG_TURN = 700 * MICROSECOND };
 /* Call before yielding or sleeping. */
 void contention_note_pause(int64_t now);
 
+/* The scheduler is slow to part two threads that talk to each other on one processor, where every
+ * message costs a switch. So threads note their yields, and one that waits for a thread that has
+ * yielded to it moves to another of its processors. */
+void contention_note_yield(int endpoint, bool yields);
+void contention_avoid(int local_rank, int endpoint, int64_t now);
+
 /* Call after a yield. */
 void contention_note_return(int64_t paused, int64_t now);
 

@@ -56,7 +56,8 @@ struct ring {
     /* In an inbox, those of its endpoint. The first is read at every send, and seldom written. */
     _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
     _Alignas(2 * CACHE_LINE) atomic_bool reader_waits;
-    struct waiters writers; /* Those who found no room. */
+    atomic_int reader_yielded_on; /* One more than the processor, or 0. */
+    struct waiters writers;       /* Those who found no room. */
     _Alignas(4096) struct cell cells[RING_CELLS];
     char data[];
 };
