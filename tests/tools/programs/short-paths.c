@@ -24,7 +24,9 @@ __attribute__((noinline)) void counted(void (*path)(void), long times) {
 int main(int argc, char **argv) {
     if (argc != 3) return 2;
     test_start();
-    for (int warm_up = 0; warm_up < 100; warm_up++) nonblocking();
+    /* This earns a ring, so that the messages take the way that they would to another rank. */
+    for (int warm_up = 0; warm_up < 100; warm_up++) blocking();
+    nonblocking();
     counted(strcmp(argv[1], "blocking") ? nonblocking : blocking, strtol(argv[2], NULL, 10));
     return test_finish();
 }
