@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
-#include "boot/boot.h"
 #include "comm/comm.h"
 #include "engine/engine.h"
 #include "engine/request.h"

@@ -19,7 +19,6 @@
 #include "diagnose/report.h"
 #include "diagnose/standstill.h"
 #include "diagnose/stillness.h"
-#include "host/host.h"
 #include "os/futex.h"
 #include "p2p/p2p.h"
 #include "transport/transports.h"

@@ -1,9 +1,7 @@
 #include "engine/ledger.h"
 
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/memory.h"
-#include "boot/wire.h"
 #include "engine/wait.h"
 
 #include <stdlib.h>

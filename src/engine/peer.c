@@ -1,6 +1,5 @@
 #include "engine/peer.h"
 
-#include "base/error.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "boot/boot.h"

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "engine/state.h"
 #include "engine/wait.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 /* Moving the individual and shared file pointers. */
 #include "base/error.h"
 #include "io/access.h"
-#include "io/shared.h"
 
 #include <inttypes.h>
 

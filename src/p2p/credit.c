@@ -5,7 +5,6 @@
 #include "boot/boot.h"
 #include "p2p/flow.h"
 #include "p2p/held.h"
-#include "p2p/protocol.h"
 
 #define ENDLESS_CREDIT ((int64_t)1 << 50)
 

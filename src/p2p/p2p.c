@@ -1,7 +1,6 @@
 /* Opens and closes point-to-point. */
 #include "p2p/p2p.h"
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "p2p/arrival.h"
 #include "p2p/credit.h"

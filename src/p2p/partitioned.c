@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "engine/engine.h"
 #include "engine/wait.h"
-#include "p2p/revoked.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "boot/boot.h"
 #include "engine/ledger.h"
-#include "host/host.h"
 #include "p2p/bsend.h"
 #include "p2p/credit.h"
 #include "p2p/held.h"

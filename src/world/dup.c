@@ -2,7 +2,6 @@
  *
  * Rank 0 mints the id and broadcasts it. In an intercommunicator the first group's rank 0 does,
  * with one broadcast to each group. */
-#include "base/error.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
 #include "comm/topology.h"

@@ -8,7 +8,6 @@
 #include "world/runtime.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 /* Any thread may ask at any time. */
 static _Atomic enum { BEFORE_INIT, INITIALIZED, FINALIZED } state;

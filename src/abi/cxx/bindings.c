@@ -1,6 +1,5 @@
 /* libmpi_cxx.so.40: what every C++ program built with Open MPI 4's header imports, whether or not
  * it uses the MPI:: classes. Written in C under the mangled names, so it needs no C++ runtime. */
-#include "base/compiler.h"
 
 #include <mpi.h>
 

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 enum { LISTENERS_MAX = ADDRESSES_MAX + 1, SECONDS_TO_PROVE = 10 };
 

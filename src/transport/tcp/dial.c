@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "base/stopwatch.h"
-#include "boot/wire.h"
 #include "transport/tcp/connector_private.h"
 
 #include <errno.h>

@@ -1,5 +1,4 @@
 /* Stands for the verbs transport in a build without rdma-core's headers. */
-#include "base/error.h"
 #include "base/parts.h"
 #include "transport/verbs/choice.h"
 
