@@ -65,10 +65,9 @@ static void revocation_arrived(struct peer *from, const void *header) {
 }
 
 void revocations_apply(struct comm *comm) {
-    LIST_FOR_EACH (node, &unclaimed) {
-        struct revocation *revocation = CONTAINER_OF(node, struct revocation, all);
+    LIST_FOR_EACH_ITEM (struct revocation, revocation, &unclaimed, all) {
         if (revocation->id != comm->user.id) continue;
-        list_remove(node);
+        list_remove(&revocation->all);
         free(revocation);
         revoke_here(comm);
     }

@@ -97,8 +97,7 @@ static const void *owner_of(const struct wait *wait) {
 
 void awaited_add(struct bytes *set, const struct vain_test *test) {
     FOR_EACH_ENDPOINT (endpoint)
-        LIST_FOR_EACH (node, &endpoint->waits) {
-            const struct wait *wait = CONTAINER_OF(node, struct wait, all);
+        LIST_FOR_EACH_ITEM (const struct wait, wait, &endpoint->waits, all) {
             /* A lock's holder may be any rank of the window. */
             if (wait->awaited && wait->reason != WAIT_TARGET)
                 add_peer(set, wait->awaited);

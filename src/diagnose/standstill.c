@@ -59,8 +59,7 @@ static process_id self(void) {
 static void relieve(const struct vain_test *test, enum overflow_pace pace) {
     struct bytes awaited = {0};
     FOR_EACH_ENDPOINT (endpoint)
-        LIST_FOR_EACH (node, &endpoint->p2p->holding) {
-            struct flow *flow = CONTAINER_OF(node, struct flow, held.flows);
+        LIST_FOR_EACH_ITEM (struct flow, flow, &endpoint->p2p->holding, held.flows) {
             if (!awaited.length) awaited_add(&awaited, test);
             if (span_with(&awaited, flow->peer->link.process)) held_set_aside(flow, pace);
         }
@@ -226,8 +225,7 @@ static void relieve_if_busy(int64_t now) {
     struct bytes awaited = {0};
     if (busy_elsewhere && lock_is_threaded()) awaited_add(&awaited, NULL);
     FOR_EACH_ENDPOINT (endpoint)
-        LIST_FOR_EACH (node, &endpoint->p2p->holders) {
-            struct flow *flow = CONTAINER_OF(node, struct flow, fetch.holders);
+        LIST_FOR_EACH_ITEM (struct flow, flow, &endpoint->p2p->holders, fetch.holders) {
             if (busy_elsewhere && (tested_widely || flow->fetch.tested ||
                                    span_with(&awaited, flow->peer->link.process)))
                 peer_signal_quietly(flow->peer, PACKET_RELIEF, NULL, 0);

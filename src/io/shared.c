@@ -47,11 +47,10 @@ static void question_arrived(struct peer *peer, const void *header) {
 
 static void answer_arrived(struct peer *peer, const void *header) {
     const struct advance *advance = header;
-    LIST_FOR_EACH (node, &questions) {
-        struct question *question = CONTAINER_OF(node, struct question, queue);
+    LIST_FOR_EACH_ITEM (struct question, question, &questions, queue) {
         if (question->asked != peer || advance->etypes < 0) continue;
         question->position = advance->etypes;
-        list_remove(node);
+        list_remove(&question->queue);
         return;
     }
     protocol_violated(&peer->link, "a shared file pointer that is negative or was not asked for");

@@ -169,8 +169,8 @@ static void announcement_arrived(struct peer *peer, const void *header) {
 }
 
 bool arrival_withdraw(struct peer *peer, uint32_t send) {
-    LIST_FOR_EACH (node, &p2p_of(peer)->queues.unexpected.order) {
-        struct arrival *arrival = CONTAINER_OF(node, struct arrival, unexpected.order);
+    LIST_FOR_EACH_ITEM (struct arrival, arrival, &p2p_of(peer)->queues.unexpected.order,
+                        unexpected.order) {
         if (arrival->peer != peer || arrival->form != ARRIVAL_ANNOUNCED ||
             arrival->announcement.send != send)
             continue;

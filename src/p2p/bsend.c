@@ -107,12 +107,11 @@ static void vacate(struct entry *entry) {
         free(entry);
     else
         list_remove(&entry->entries);
-    LIST_FOR_EACH (node, &buffer->flushes) {
-        struct flush *flush = CONTAINER_OF(node, struct flush, flushes);
+    LIST_FOR_EACH_ITEM (struct flush, flush, &buffer->flushes, flushes) {
         if (buffer->messages &&
             CONTAINER_OF(buffer->by_age.next, struct entry, by_age)->number <= flush->through)
             break;
-        list_remove(node);
+        list_remove(&flush->flushes);
         request_complete(&flush->request);
     }
 }

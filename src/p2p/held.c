@@ -195,8 +195,7 @@ static bool set_aside(struct flow *flow, struct send *send) {
 }
 
 static void use_allowance(struct flow *flow) {
-    LIST_FOR_EACH (node, &flow->held.bufferable) {
-        struct send *send = CONTAINER_OF(node, struct send, bufferable);
+    LIST_FOR_EACH_ITEM (struct send, send, &flow->held.bufferable, bufferable) {
         if (flow->held.allowance <= 0 || draining) break;
         if (send->held != flow->held.offered && !set_aside(flow, send)) flow->held.allowance = 0;
     }

@@ -52,8 +52,7 @@ int p2p_iprobe(int source, int tag, struct context *context, int *found, struct 
 }
 
 void probes_rouse(struct endpoint *endpoint, const struct envelope *message) {
-    LIST_FOR_EACH (node, &endpoint->waits) {
-        struct wait *wait = CONTAINER_OF(node, struct wait, all);
+    LIST_FOR_EACH_ITEM (struct wait, wait, &endpoint->waits, all) {
         if (wait->reason == WAIT_PROBE &&
             (!message || pattern_fits(*(const struct envelope *)wait->subject, *message)))
             wait_rouse(wait);

@@ -140,7 +140,8 @@ static NOINLINE int start(const struct buffer *data, int dest, int tag, struct c
     if (mode == SEND_BUFFERED) return bsend_start(data, dest, tag, context);
     struct peer *peer = context_peer(context, dest);
     struct envelope envelope = {context->id, context->rank, tag};
-    if ((UNLIKELY(is_quiet_self(peer)) && data->bytes > CELL_BODY && send_to_posted(peer, envelope, data)) ||
+    if ((UNLIKELY(is_quiet_self(peer)) && data->bytes > CELL_BODY &&
+         send_to_posted(peer, envelope, data)) ||
         (mode == SEND_STANDARD && send_short(data, dest, tag, context, false)))
         return SL_SUCCESS;
     struct send *send = send_new(peer, envelope, data, context->owner);

@@ -5,11 +5,10 @@
 
 #include <stdlib.h>
 
-size_t frame_write_head(char *to, const struct packet *packet, bool asks_receipt) {
+size_t frame_write_head(char *to, const struct packet *packet) {
     assert(packet->header_bytes <= PACKET_HEADER_MAX);
     union frame frame = {.kind = packet->kind,
                          .header_bytes = packet->header_bytes,
-                         .asks_receipt = asks_receipt,
                          .payload_bytes = packet->payload.bytes};
     memcpy(to, &frame, sizeof frame);
     copy_short(to + sizeof frame, packet->header, packet->header_bytes);
@@ -19,7 +18,7 @@ size_t frame_write_head(char *to, const struct packet *packet, bool asks_receipt
 size_t frame_cut(char *to, struct packet *packet, size_t payload_bytes) {
     size_t left = frame_payload_left(packet);
     assert(payload_bytes <= left && left <= packet->payload.bytes);
-    size_t head_bytes = packet->position ? 0 : frame_write_head(to, packet, false);
+    size_t head_bytes = packet->position ? 0 : frame_write_head(to, packet);
     buffer_read(&packet->payload, packet->payload.bytes - left, to + head_bytes, payload_bytes);
     packet->position += head_bytes + payload_bytes;
     return head_bytes + payload_bytes;
@@ -35,8 +34,7 @@ size_t reassembly_take(struct reassembly *reassembly, struct link *from, const c
         if (frame.header_bytes > PACKET_HEADER_MAX) return FRAME_MALFORMED;
         head_bytes = sizeof frame + frame.header_bytes;
         if (available < head_bytes) return 0;
-        _Alignas(8) char header[PACKET_HEADER_MAX] = {
-            0}; /* Also if it is too short for its kind. */
+        _Alignas(8) char header[PACKET_HEADER_MAX] = {0}; /* It may be too short for its kind. */
         copy_short(header, data + sizeof frame, frame.header_bytes);
         bool whole = frame.payload_bytes <= available - head_bytes;
         if (!reassembly_begin(reassembly, from, frame.kind, header,

@@ -10,7 +10,7 @@
 
 union frame {
     struct {
-        uint64_t kind : 8, header_bytes : 7, asks_receipt : 1, payload_bytes : 48;
+        uint64_t kind : 8, header_bytes : 8, payload_bytes : 48;
     };
     uint64_t word;
 };
@@ -32,7 +32,7 @@ static inline size_t frame_payload_left(const struct packet *packet) {
 }
 
 /* Returns the head's length. */
-size_t frame_write_head(char *to, const struct packet *packet, bool asks_receipt);
+size_t frame_write_head(char *to, const struct packet *packet);
 
 /* Writes the head unless that has gone, and so much more of the payload. Returns the length. */
 size_t frame_cut(char *to, struct packet *packet, size_t payload_bytes);

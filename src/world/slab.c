@@ -73,8 +73,7 @@ static bool extend_file(size_t bytes) {
 
 /* Without the file, nothing that a child frees can take its parent's pages away. */
 static void part_from_parent(void) {
-    LIST_FOR_EACH (node, &own_slabs) {
-        const struct slab *slab = CONTAINER_OF(node, struct slab, own);
+    LIST_FOR_EACH_ITEM (const struct slab, slab, &own_slabs, own) {
         if (slab->on_fork == CHILD_KEEPS_ITS_STORES && slab->address.pid == file.pid &&
             mmap(slab->start, slab->address.bytes, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file.descriptor,
@@ -108,8 +107,7 @@ static void remove_slab(struct slab *slab) {
 static struct slab *find_room(size_t bytes, size_t alignment, enum on_fork on_fork,
                               size_t *offset) {
     size_t slabs = 0;
-    LIST_FOR_EACH (node, &own_slabs) {
-        struct slab *slab = CONTAINER_OF(node, struct slab, own);
+    LIST_FOR_EACH_ITEM (struct slab, slab, &own_slabs, own) {
         if (slab->on_fork != on_fork) continue;
         if (slab->address.alignment >= alignment && buddy_take(&slab->room, bytes, offset))
             return slab;

@@ -63,10 +63,9 @@ static void free_outbox(struct channel *channel) {
 static void free_unused(struct channel *another) {
     pthread_mutex_lock(&mutex);
     if (another) list_append(&retired, &another->retired);
-    LIST_FOR_EACH (node, &retired) {
-        struct channel *channel = CONTAINER_OF(node, struct channel, retired);
+    LIST_FOR_EACH_ITEM (struct channel, channel, &retired, retired) {
         if (!atomic_load_explicit(&channel->own->unused, memory_order_acquire)) continue;
-        list_remove(node);
+        list_remove(&channel->retired);
         free_outbox(channel);
         free(channel);
     }

@@ -5,12 +5,8 @@
 #include "transport/tcp/contact.h"
 #include "transport/tcp/tcp.h"
 
-enum {
-    /* The last frame from a process that closes. Without it, the end of the stream is a failure. */
-    FRAME_GOODBYE = PACKET_KINDS,
-    FRAME_RECEIPT,   /* A frame that asked for this has been read whole. */
-    FRAME_ZERO_COPY, /* Never in the stream: a queued packet that zero_copy.h made. */
-};
+/* The last frame from a process that closes. Without it, the end of the stream is a failure. */
+enum { FRAME_GOODBYE = PACKET_KINDS };
 
 enum { INBOX_BYTES = 128 << 10, STAGE_BYTES = 128 << 10 };
 
@@ -26,9 +22,8 @@ struct tcp_endpoint {
     int64_t next_look;
 
     struct list unflushed;
-    size_t unfinished; /* Packets that are queued, or wait for a receipt. */
+    size_t unfinished; /* Packets that are queued. */
     bool gathering;    /* Posts wait for tcp_flush. */
-    struct zero_copy_pool *zero_copies;
 
     char inbox[INBOX_BYTES], stage[STAGE_BYTES];
 };
@@ -48,11 +43,9 @@ struct connection {
     uint32_t burst;        /* Packets posted in close succession, with none coming back. */
     uint32_t copies;       /* Of packets, made since the queue was last empty. */
     int64_t last_post;
-    struct list zero_copies; /* Written, and not yet covered by a receipt. */
 
     /* Reading. */
     struct reassembly in;
-    bool owes_receipt; /* For the packet that is arriving. */
     size_t head_bytes;
     char head[FRAME_HEAD_MAX]; /* A frame's start that came without the rest of its header. */
 
@@ -84,7 +77,6 @@ COLD void connection_lost(struct connection *connection, const char *cause);
 void connection_free(struct connection *connection);
 
 bool tcp_post(struct link *link, struct packet *packet);
-void tcp_send_receipt(struct connection *connection);
 
 /* Writes what has been gathered. True if anything moved. */
 bool tcp_flush(struct tcp_endpoint *tcp);

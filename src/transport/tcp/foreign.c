@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "transport/tcp/connection.h"
 
-
 struct list tcp_foreign_peers = LIST_INIT(tcp_foreign_peers);
 
 void link_introduce(struct link *link, const struct contact *contact) {

@@ -1,6 +1,6 @@
 /* The receiving half of the TCP transport. Headers and short payloads pass through one buffer that
  * an endpoint's connections share. The rest of a long payload goes straight to its place. */
-#include "transport/tcp/zero_copy.h"
+#include "transport/tcp/connection.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -13,11 +13,6 @@ enum {
     READS_PER_POLL = 16,
 };
 
-static void answer_if_whole(struct connection *connection) {
-    if (UNLIKELY(connection->owes_receipt) && !reassembly_missing(&connection->in))
-        tcp_send_receipt(connection);
-}
-
 /* Returns the bytes used, or 0 if a frame's head is not all there. */
 static size_t take_some(struct connection *connection, const char *data, size_t available) {
     if (!reassembly_missing(&connection->in)) {
@@ -28,16 +23,12 @@ static size_t take_some(struct connection *connection, const char *data, size_t 
             connection_close(connection);
             return available;
         }
-        if (UNLIKELY(frame.kind == FRAME_RECEIPT) && zero_copy_take_receipt(connection))
-            return sizeof frame;
-        connection->owes_receipt = frame.asks_receipt;
     }
     size_t used = reassembly_take(&connection->in, connection->link, data, available);
     if (UNLIKELY(used == FRAME_MALFORMED)) {
         connection_lost(connection, FRAME_MALFORMED_TEXT);
         return available;
     }
-    if (used) answer_if_whole(connection);
     return used;
 }
 
@@ -76,10 +67,7 @@ static bool read_once(struct connection *connection, bool *more) {
         return true;
     }
     size_t placed = min_size((size_t)got, direct.iov_len);
-    if (placed) {
-        reassembly_count(&connection->in, placed);
-        answer_if_whole(connection);
-    }
+    if (placed) reassembly_count(&connection->in, placed);
     memcpy(inbox, connection->head, kept);
     take_inbox(connection, kept + (size_t)got - placed);
     return true;

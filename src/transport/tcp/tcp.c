@@ -7,7 +7,6 @@
 #include "os/descriptors.h"
 #include "transport/tcp/connection.h"
 #include "transport/tcp/connector.h"
-#include "transport/tcp/zero_copy.h"
 
 #include <errno.h>
 #include <linux/sockios.h>
@@ -101,7 +100,6 @@ void connection_close(struct connection *connection) {
     if (connection == tcp->favourite) set_favourite(tcp, NULL);
     connection_watch(connection);
     connector_disconnect(tcp->number, connection->link->process);
-    while (zero_copy_take_receipt(connection)) continue; /* None will come. */
     tcp_flush_later(connection);
 }
 
@@ -201,7 +199,6 @@ static bool attach(struct link *link) {
     connection->link = link;
     connection->tcp = states[link->endpoint];
     list_init(&connection->queue);
-    list_init(&connection->zero_copies);
     list_init(&connection->unflushed);
     list_append(&connection->tcp->connections, &connection->all);
     list_init(&connection->foreign.all);
@@ -281,7 +278,6 @@ static void close_endpoint(struct tcp_endpoint *tcp) {
         if (connection->state == OPEN) await_delivery(connection->socket);
         connection_free(connection);
     }
-    zero_copy_close(tcp);
     close(tcp->epoll);
     free(tcp);
 }

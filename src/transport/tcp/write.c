@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "transport/burst.h"
-#include "transport/tcp/zero_copy.h"
+#include "transport/tcp/connection.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -59,7 +59,7 @@ static bool add_packet(struct batch *batch, const struct packet *packet) {
     size_t head_bytes = frame_head_bytes(packet), done = packet->position;
     if (done < head_bytes) {
         char head[FRAME_HEAD_MAX];
-        frame_write_head(head, packet, false);
+        frame_write_head(head, packet);
         memcpy(add_staged(batch, head_bytes - done), head + done, head_bytes - done);
         done = head_bytes;
     }
@@ -75,54 +75,26 @@ static bool add_packet(struct batch *batch, const struct packet *packet) {
 
 /* Returns the bytes written. On a broken connection that is all of them: only the reader can tell
  * whether the peer said goodbye first. */
-static size_t judge_write(struct connection *connection, ssize_t sent, size_t bytes) {
-    if (LIKELY(sent == (ssize_t)bytes)) return bytes;
+static size_t write_batch(struct connection *connection, struct batch *batch) {
+    struct msghdr message = {.msg_iov = batch->pieces, .msg_iovlen = batch->count};
+    ssize_t sent = batch->count == 1 ? send(connection->socket, batch->pieces[0].iov_base,
+                                            batch->bytes, MSG_NOSIGNAL)
+                                     : sendmsg(connection->socket, &message, MSG_NOSIGNAL);
+    if (LIKELY(sent == (ssize_t)batch->bytes)) return batch->bytes;
     if (sent < 0 && errno == EFAULT) fatal("cannot send: a buffer is not all readable memory");
     if (sent < 0 && errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM) {
         shutdown(connection->socket, SHUT_WR); /* Whatever the cause, nothing may follow a gap. */
-        return bytes;
+        return batch->bytes;
     }
     connection->full = true;
     connection_watch(connection);
     return sent < 0 ? 0 : (size_t)sent;
 }
 
-static size_t write_batch(struct connection *connection, struct batch *batch) {
-    struct msghdr message = {.msg_iov = batch->pieces, .msg_iovlen = batch->count};
-    ssize_t sent = batch->count == 1 ? send(connection->socket, batch->pieces[0].iov_base,
-                                            batch->bytes, MSG_NOSIGNAL)
-                                     : sendmsg(connection->socket, &message, MSG_NOSIGNAL);
-    return judge_write(connection, sent, batch->bytes);
-}
-
-static size_t write_zero_copy(struct connection *connection, const struct packet *spliced) {
-    size_t left = frame_left(spliced);
-    ssize_t sent;
-    /* A pipe holds only part of a long frame, so a short count need not mean a full socket. */
-    if (zero_copy_splice(spliced, &sent))
-        return sent > 0 ? (size_t)sent : judge_write(connection, sent, left);
-    struct batch batch;
-    batch.count = zero_copy_pieces(spliced, batch.pieces);
-    batch.bytes = left;
-    return write_batch(connection, &batch);
-}
-
-static size_t write_packet(struct connection *connection, const struct packet *packet) {
-    if (is_zero_copy(packet)) return write_zero_copy(connection, packet);
-    struct batch batch;
-    batch_begin(&batch, connection);
-    add_packet(&batch, packet);
-    return write_batch(connection, &batch);
-}
-
-static struct packet *packet_at(struct list *node) {
-    return CONTAINER_OF(node, struct packet, queue);
-}
-
 /* Counts bytes as sent. The callbacks may add to the queue. */
 static void advance_queue(struct connection *connection, size_t bytes) {
-    while (bytes && !list_empty(&connection->queue)) {
-        struct packet *packet = packet_at(connection->queue.next);
+    for (struct packet *packet;
+         bytes && (packet = LIST_FIRST(struct packet, &connection->queue, queue));) {
         size_t part = min_size(bytes, frame_left(packet));
         bytes -= part;
         packet->position += part;
@@ -133,26 +105,11 @@ static void advance_queue(struct connection *connection, size_t bytes) {
     }
 }
 
-static void splice_first(struct connection *connection) {
-    struct packet *first = packet_at(connection->queue.next);
-    bool copied;
-    struct packet *spliced =
-        zero_copy_suits(first) ? zero_copy_make(connection, first, &copied) : NULL;
-    if (!spliced) return;
-    list_append(&first->queue, &spliced->queue); /* Just before it. */
-    list_remove(&first->queue);
-    if (copied) first->sent(first);
-}
-
-/* A packet that suits a zero-copy send starts a write of its own, even if none can be had. */
 static size_t write_some(struct connection *connection) {
-    splice_first(connection);
-    const struct packet *first = packet_at(connection->queue.next);
-    if (is_zero_copy(first)) return write_zero_copy(connection, first);
     struct batch batch;
     batch_begin(&batch, connection);
     LIST_FOR_EACH_ITEM (struct packet, packet, &connection->queue, queue)
-        if ((packet != first && zero_copy_suits(packet)) || !add_packet(&batch, packet)) break;
+        if (!add_packet(&batch, packet)) break;
     return write_batch(connection, &batch);
 }
 
@@ -175,27 +132,15 @@ void tcp_flush_later(struct connection *connection) {
 
 bool tcp_flush(struct tcp_endpoint *tcp) {
     bool moved = false;
-    struct list postponed = LIST_INIT(postponed);
     for (struct connection *connection;
          (connection = LIST_FIRST(struct connection, &tcp->unflushed, unflushed));) {
         list_remove(&connection->unflushed);
         if (!can_write(connection)) continue;
         moved |= write_queue(connection);
         tcp_flush_later(connection);
-        /* The next poll may bring the receipt that frees a buffer (stream-64x64K). */
-        bool starved = can_write(connection) && zero_copy_all_out(tcp) &&
-                       zero_copy_suits(packet_at(connection->queue.next));
-        if (starved) {
-            list_remove(&connection->unflushed);
-            list_append(&postponed, &connection->unflushed);
-        }
         connection->last_post = connection->burst ? clock_nanoseconds() : 0;
         /* Only now, since most posts that a poll gathers leave with it. */
-        if (connection->full || starved) tcp_host->needs_polling(tcp->number);
-    }
-    LIST_FOR_EACH (node, &postponed) {
-        list_remove(node);
-        list_append(&tcp->unflushed, node);
+        if (connection->full) tcp_host->needs_polling(tcp->number);
     }
     tcp->gathering = false;
     return moved;
@@ -215,7 +160,10 @@ static void enqueue(struct connection *connection, struct packet *packet) {
 
 static bool write_now(struct connection *connection, struct packet *packet) {
     while (!connection->full) {
-        packet->position += write_packet(connection, packet);
+        struct batch batch;
+        batch_begin(&batch, connection);
+        add_packet(&batch, packet);
+        packet->position += write_batch(connection, &batch);
         if (!frame_left(packet)) return true;
     }
     return false;
@@ -241,33 +189,17 @@ static bool post_short(struct connection *connection, struct packet *packet) {
     return true;
 }
 
-/* True if the packet is the caller's again. It has otherwise been queued or spliced. */
-static bool post_long(struct connection *connection, struct packet *packet) {
-    bool at_once = list_empty(&connection->queue) && !connection->full, copied;
-    if (at_once && !zero_copy_suits(packet) && write_now(connection, packet)) return true;
-    /* With no buffer to be had, the next poll may bring a receipt. */
-    struct packet *spliced =
-        at_once && zero_copy_suits(packet) ? zero_copy_make(connection, packet, &copied) : NULL;
-    if (spliced && write_now(connection, spliced))
-        spliced->sent(spliced);
-    else
-        enqueue(connection, spliced ? spliced : packet);
-    return spliced && copied;
-}
-
 bool tcp_post(struct link *link, struct packet *packet) {
     struct connection *connection = link->state;
     if (UNLIKELY(connection->state != OPEN)) {
         if (connection->state == CLOSED) return true;
         if (connection->state == UNUSED) connection_dial(connection);
     } else if (!connection->tcp->gathering) {
-        if (packet->payload.bytes > SHORT_PAYLOAD) return post_long(connection, packet);
-        if (post_short(connection, packet)) return true;
+        if (packet->payload.bytes <= SHORT_PAYLOAD
+                ? post_short(connection, packet)
+                : list_empty(&connection->queue) && write_now(connection, packet))
+            return true;
     }
     enqueue(connection, packet);
     return false;
-}
-
-void tcp_send_receipt(struct connection *connection) {
-    enqueue(connection, packet_copy(&(struct packet){.kind = FRAME_RECEIPT}));
 }

@@ -8,8 +8,7 @@
 enum { COUNT = 1 << 18 };
 
 static void deny_copies(void) {
-    CHECK(deny_system_call(SYS_vmsplice) && deny_system_call(SYS_process_vm_readv) &&
-          deny_system_call(SYS_process_vm_writev));
+    CHECK(deny_system_call(SYS_process_vm_readv) && deny_system_call(SYS_process_vm_writev));
 }
 
 static void exchanges(void) {
