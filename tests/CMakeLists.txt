@@ -65,6 +65,8 @@ function(add_unit_test source name)
     cmake_path(GET name PARENT_PATH area)
     target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:sluice_${area}> sluice_core
                           cmocka)
+    # Link-time optimisation sees that a test never opens the segment, and warns of its uses.
+    target_link_options(${target} PRIVATE -Wno-stringop-overflow)
     add_limited_test(unit/${name} COMMAND ${target})
 endfunction()
 
