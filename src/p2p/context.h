@@ -18,7 +18,7 @@ struct context {
 };
 
 /* Before its first message, under all locks. Its owner moves to that endpoint too. */
-void context_bind(struct context *context, int endpoint);
+void context_bind(struct context *context, int number);
 
 struct peer *context_first_use(const struct context *context, int rank);
 

@@ -76,7 +76,7 @@ static void sums_at_absolute_addresses(void) {
     double *low = mmap((void *)0x600000, sizeof *low, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(low != MAP_FAILED);
-    sum_at(&on_stack, low, on_heap);
+    sum_at(&on_stack, low, &in_data);
     munmap(low, sizeof *low);
     free(on_heap);
 }
