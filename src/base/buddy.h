@@ -7,9 +7,11 @@
 /* Set the two sizes, which are powers of two, and leave the rest zeroed. */
 struct buddy {
     size_t bytes, smallest;
-    /* A binary tree in an array, from 1. Each entry says by how many halvings the largest free
-     * part beneath it falls short of the whole, so zeroes mean that all is free. */
+    /* A binary tree in order, from 1, so a node's lowest set bit counts its leaves. Each entry says
+     * by how many halvings the largest free part beneath it falls short of the whole, so zeroes
+     * mean that all is free. The root moves up on demand, so a few parts touch one page. */
     uint8_t *shortfall;
+    size_t root;
 };
 
 /* False if there is no room, or no memory for the books. */

@@ -3,18 +3,9 @@
 #include "datatype/kernel.h"
 
 #include "datatype/number.h"
+#include "os/processor.h"
 
 #include <string.h>
-
-#ifdef __x86_64__
-#include <sys/platform/x86.h>
-#define WIDE_TARGET __attribute__((target("avx2")))
-/* The loader has asked the processor already. Asking again traps to the hypervisor. */
-#define WIDE_SUPPORTED CPU_FEATURE_ACTIVE(AVX2)
-#else
-#define WIDE_TARGET
-#define WIDE_SUPPORTED false
-#endif
 
 /* Operands either coincide or do not overlap, so no turn depends on another. */
 #ifdef __clang__
@@ -25,8 +16,6 @@
 
 /* A loop with a constant length is one that compilers vectorise without being asked. */
 enum { BATCH_BYTES = 128 };
-
-static bool wide;
 
 #define SIGNATURE(name) void name(const void *left, const void *right, void *out, size_t bytes)
 
@@ -59,7 +48,7 @@ static bool wide;
         name##_batches(left, right, out, bytes);                                           \
     }                                                                                      \
     static SIGNATURE(name) {                                                               \
-        if (bytes >= BATCH_BYTES && wide)                                                  \
+        if (bytes >= BATCH_BYTES && processor_is_wide)                                     \
             name##_wide(left, right, out, bytes);                                          \
         else                                                                               \
             name##_batches(left, right, out, bytes);                                       \
@@ -186,10 +175,6 @@ static op_kernel *location_kernel(bool min, const struct datatype *pair) {
     case SLOT_2DOUBLE_PRECISION: return min ? minloc_double_double : maxloc_double_double;
     default: return NULL;
     }
-}
-
-__attribute__((constructor)) static void probe_processor(void) {
-    wide = WIDE_SUPPORTED;
 }
 
 op_kernel *kernel_find(enum op_code code, const struct datatype *basic) {

@@ -50,6 +50,7 @@ struct position {
 
 /* Lines with different writers are two apart, since processors fetch them in pairs. */
 struct ring {
+    struct waiters writers;                               /* Those who found no room. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;   /* A position, by the reader. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved;   /* One by an inbox's writers. */
     _Alignas(2 * CACHE_LINE) atomic_bool wants_streaming; /* By the reader, seldom. */
@@ -57,9 +58,9 @@ struct ring {
     _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
     _Alignas(2 * CACHE_LINE) atomic_bool reader_waits;
     atomic_int reader_yielded_on; /* One more than the processor, or 0. */
-    struct waiters writers;       /* Those who found no room. */
-    _Alignas(4096) struct cell cells[RING_CELLS];
-    char data[];
+    /* The first share a page with the lines above, so a rank that says little touches only one. */
+    _Alignas(2 * CACHE_LINE) struct cell cells[RING_CELLS];
+    _Alignas(4096) char data[];
 };
 
 struct ring_writer {

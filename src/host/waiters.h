@@ -6,8 +6,8 @@
 #include "host/segment.h"
 
 struct waiters {
-    _Alignas(2 * CACHE_LINE) atomic_bool any;
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t bits[MAX_LOCAL_RANKS / 64]; /* By local rank. */
+    _Alignas(2 * CACHE_LINE) atomic_bool any;
 };
 
 /* True if this rank was not among them yet. It stays until they are next woken. */

@@ -1,7 +1,7 @@
 #include "os/peer_copy.h"
 
 #include "base/clock.h"
-#include "base/compiler.h"
+#include "os/processor.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -10,19 +10,11 @@
 #include <emmintrin.h>
 #endif
 
-/* The loader chooses among clones before ThreadSanitizer has started, which crashes. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_PROCESSOR
-#endif
-
 enum { COPIES_PER_TRIAL = 61 };
 
 typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
 
-FOR_EACH_PROCESSOR
-static void copy_lines(char *restrict to, const char *restrict from, size_t bytes) {
+static ALWAYS_INLINE void copy_lines(char *restrict to, const char *restrict from, size_t bytes) {
     prefetch_from_peer(from, min_size(bytes, PREFETCH_DISTANCE));
     for (size_t at = 0; at < bytes; at += CACHE_LINE) {
         if (at + PREFETCH_DISTANCE < bytes) __builtin_prefetch(from + at + PREFETCH_DISTANCE);
@@ -32,9 +24,14 @@ static void copy_lines(char *restrict to, const char *restrict from, size_t byte
     }
 }
 
+WIDE_TARGET static void copy_lines_wide(char *restrict to, const char *restrict from,
+                                        size_t bytes) {
+    copy_lines(to, from, bytes);
+}
+
 void copy_from_peer(void *restrict to, const void *restrict from, size_t bytes) {
     size_t whole = bytes - bytes % CACHE_LINE;
-    copy_lines(to, from, whole);
+    processor_is_wide ? copy_lines_wide(to, from, whole) : copy_lines(to, from, whole);
     if (whole < bytes) memcpy((char *)to + whole, (const char *)from + whole, bytes - whole);
 }
 

@@ -60,6 +60,9 @@ static const struct setting *find_from(int first, const char *name) {
 }
 
 const struct setting *settings_find(const char *name) {
+    /* Every start looks up some by their own names, and Open MPI's are slow to search. */
+    for (size_t index = 0; index < COUNT_OF(table); index++)
+        if (strcmp(table[index].name, name) == 0) return &table[index];
     return find_from(0, name);
 }
 
@@ -138,7 +141,7 @@ int settings_offer(const char *name, const char *text, const char *source, int p
 void settings_unload(void) {
     settings = settings_defaults;
     for (struct history *history = histories; history < histories + COUNT_OF(table); history++) {
-        rewrite(&history->derived, NULL, NULL);
+        if (history->derived.text) rewrite(&history->derived, NULL, NULL);
         for (struct offer *offer; (offer = history->offers); free(offer)) {
             history->offers = offer->weaker;
             rewrite(offer, NULL, NULL);

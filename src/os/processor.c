@@ -1,0 +1,12 @@
+#include "os/processor.h"
+
+bool processor_is_wide;
+
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+
+/* The loader has asked the processor already. Asking again traps to the hypervisor (start/64). */
+__attribute__((constructor)) static void probe_processor(void) {
+    processor_is_wide = CPU_FEATURE_ACTIVE(AVX2);
+}
+#endif
