@@ -153,9 +153,9 @@ static inline void ring_consume(struct ring_reader *reader) {
 /* Claims a cell and a piece of `bytes` (which may be 0), or returns false if there is no room. */
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place);
 
-/* The reader copies one piece out while the writer copies the next in. Small pieces start that
- * sooner (pingpong-32K); large ones cost fewer cells (pingpong-4M). */
-enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 16 << 10 };
+/* The reader copies one piece out while the writer copies the next in. Shorter ones start that
+ * sooner, but lose more in cells and fences (shm/pingpong-mid, shm/halo-mid). */
+enum { PIECE_BYTES = 16 << 10 };
 
 enum { PIECES_PER_TRIAL = 127 };
 
@@ -174,7 +174,7 @@ static inline void cell_open_payload(struct cell *cell, const void *header, size
     memcpy(cell->body + CELL_BODY - sizeof total, &total, sizeof total);
 }
 
-/* Sends a packet whose payload is one small piece, if there is room and no trial is due. */
+/* Sends a packet whose payload is one piece, if there is room and no trial is due. */
 bool ring_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
                      size_t header_bytes, const void *payload, size_t bytes);
 

@@ -78,7 +78,7 @@ void send_launch(struct send *send) {
 static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int tag,
                                      const struct context *context, bool in_cell) {
     size_t bytes = data->bytes;
-    if (data->type || dest < 0 || bytes > SMALL_PIECE ||
+    if (data->type || dest < 0 || bytes > PIECE_BYTES ||
         in_cell != (bytes <= CELL_BODY - sizeof(struct envelope)))
         return false;
     struct peer *peer = context->peers[dest];

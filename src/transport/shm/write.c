@@ -7,16 +7,6 @@
  * few processors, those loads miss the cache after every switch, and few contend for an inbox. */
 enum { PACKETS_BEFORE_OWN_RING = 16, CROWDED_PAIR_RINGS = 4 };
 
-enum { PIECES_PER_PAYLOAD = 8 };
-
-/* Each streamed piece ends in a fence, so those are longer. */
-static size_t piece_limit(const struct ring *ring, size_t payload) {
-    if (host_is_crowded()) return LARGE_PIECE;
-    size_t share = round_up(payload / PIECES_PER_PAYLOAD, CACHE_LINE);
-    if (ring_streams(ring)) share *= 4;
-    return max_size(SMALL_PIECE, min_size(LARGE_PIECE, share));
-}
-
 static void publish(struct shm_connection *connection, uint32_t cells, struct label label) {
     label.sender = (uint16_t)job.local_rank;
     ring_publish(connection->writer.ring, cells, label);
@@ -65,9 +55,9 @@ static enum trial fill_piece(struct ring_writer *writer, struct cell *cell, char
 
 static bool write_pieces(struct shm_connection *connection, struct packet *packet) {
     struct ring_writer *writer = &connection->writer;
-    size_t total = packet->payload.bytes, limit = piece_limit(writer->ring, total);
+    size_t total = packet->payload.bytes;
     while (packet->position < total) {
-        uint32_t bytes = (uint32_t)min_size(total - packet->position, limit);
+        uint32_t bytes = (uint32_t)min_size(total - packet->position, PIECE_BYTES);
         struct position place;
         if (!ring_reserve(writer, bytes, &place)) return false;
         char *piece = ring_piece_at(writer, place);

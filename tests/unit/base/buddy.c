@@ -1,7 +1,6 @@
 /* The buddy system hands out every free part, and none twice. */
 #include "base/buddy.h"
 
-#include "random.h"
 #include "unit/unit.h"
 
 #include <string.h>
@@ -42,4 +41,11 @@ TEST(a_part_is_refused_only_if_no_aligned_one_is_free) {
         lengths[first] = leaves;
     }
     buddy_clear(&buddy);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_part_is_refused_only_if_no_aligned_one_is_free),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
