@@ -14,6 +14,7 @@ PREFIX = /opt/sluice
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 ROUNDS ?= 3
+CORES ?= near
 
 BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 libhwloc-dev \
                  libibverbs-dev libfabric-dev libdw-dev libinih-dev libjansson-dev libpmix-dev libsodium-dev
@@ -45,9 +46,9 @@ endif
 
 bench: all
 	@scripts/install-packages iproute2
-	bench/compare --prefix $(BUILD) --rounds $(ROUNDS) --json $(BUILD)/bench.json \
-	    $(foreach rows,$(ROWS),'$(rows)')
-	bench/plot $(BUILD)/bench.json >$(BUILD)/bench.svg
+	bench/compare --prefix $(BUILD) --rounds $(ROUNDS) --cores $(CORES) \
+	    --json $(BUILD)/$(CORES).json $(foreach rows,$(ROWS),'$(rows)')
+	bench/plot $(BUILD)/$(CORES).json >$(BUILD)/bench.svg
 
 # Only bash expands the tilde in PREFIX=~/sluice.
 install: export DESTINATION = $(patsubst ~/%,$(HOME)/%,$(PREFIX))

@@ -1,5 +1,5 @@
-/* The machine's own limits for the ping-pong rows, with no MPI in the way.
- * Prints "GROUP/NAME MICROSECONDS" per round trip between two processes. */
+/* The machine's own limits for the ping-pong rows, with no MPI in the way. Build it with
+ * -O2 -D_GNU_SOURCE. Prints "ROW MICROSECONDS" for a round trip between two processes. */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <sched.h>
@@ -71,6 +71,6 @@ int main(void) {
     int server = accept(listener, NULL, NULL), me = fork() == 0;
     pin_to_nth_cpu(me);
     double line = line_round_trip(lines, me), tcp = socket_round_trip(me ? client : server, me);
-    if (me == 0) printf("shm/pingpong-8B %.4f\ntcp/pingpong-8B %.4f\n", line, tcp), wait(NULL);
+    if (me == 0) printf("shm/pingpong-tiny %.4f\ntcp/pingpong-tiny %.4f\n", line, tcp), wait(NULL);
     return 0;
 }

@@ -50,7 +50,7 @@ static ALWAYS_INLINE void copy_by_width(struct side to, struct side from, size_t
 }
 
 /* Packing often writes cache lines that another core holds, where the number of stores waiting sets
- * the pace; so narrow blocks are joined into wide stores (row strided-4096x8B). These two return
+ * the pace; so narrow blocks are joined into wide stores (row column-mid). These two return
  * how many blocks they copied. */
 static size_t gather_8(uintptr_t to, struct side from, size_t count) {
     typedef uint64_t word __attribute__((aligned(1), may_alias));

@@ -17,7 +17,7 @@
 enum { PAIR_RINGS = 16 };
 
 /* Rewriting lines that are still in the reader's own cache is 2.5 times slower than writing others
- * (pingpong-32K), so a rank with few partners needs long rings. Later partners get shorter ones. */
+ * (pingpong-mid), so a rank with few partners needs long rings. Later partners get shorter ones. */
 enum { LONGEST_RING_DATA = 2 << 20, PAIR_RING_DATA = 256 << 10 };
 
 static inline uint32_t pair_ring_room(uint32_t number) {

@@ -98,7 +98,7 @@ static inline struct cell *ring_cell(struct ring *ring, uint32_t cells) {
 }
 
 /* Words are put together by shifts. Loading one from smaller stores would have to wait until those,
- * and the slow store to the cell before them, had left the processor (stream-64x8B). */
+ * and the slow store to the cell before them, had left the processor (stream-tiny). */
 static ALWAYS_INLINE void ring_publish(struct ring *ring, uint32_t cells, struct label label) {
     uint64_t word = ring_lap(cells) | (uint64_t)label.form << 8 | (uint64_t)label.kind << 16 |
                     (uint64_t)label.detail << 24 | (uint64_t)label.sender << 32 |

@@ -66,6 +66,6 @@ void copy_for_peer(struct copy_costs *costs, void *restrict to, const void *rest
         memcpy(to, from, bytes);
     if (!trial) return;
     atomic_thread_fence(memory_order_seq_cst);
-    /* Streaming slows the readers too, so it has to win clearly (shm/bcast-256K). */
+    /* Streaming slows the readers too, so it has to win clearly (shm/bcast-large). */
     trial_record(costs, trial, clock_nanoseconds() - start, bytes, 150);
 }

@@ -3,7 +3,7 @@
 
 #include "base/compiler.h"
 
-/* The hardware's own prefetcher keeps too few of these slow lines in flight (pingpong-32K). */
+/* The hardware's own prefetcher keeps too few of these slow lines in flight (pingpong-mid). */
 enum { PREFETCH_DISTANCE = 2048 };
 
 static ALWAYS_INLINE void prefetch_from_peer(const char *from, size_t bytes) {

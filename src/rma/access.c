@@ -213,7 +213,7 @@ int win_fetch_and_op(const void *origin, void *result, struct datatype *type, in
         return win_get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op,
                                   window, NULL);
 
-    /* Counters and locks are built on this call, so it has a short way (lock-fetch-add). */
+    /* Counters and locks are built on this call, so it has a short way (fetch-add-one). */
     char old[LARGEST_ELEMENT], *place = member->mapped + (uintptr_t)target.base;
     control_begin_update(member->control);
     copy_short(old, place, target.bytes);

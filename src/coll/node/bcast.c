@@ -5,7 +5,7 @@
 
 enum { BCAST_PIECE_BYTES = 32 << 10 };
 
-/* Readers with processors of their own are idle until the first piece is there (shm/bcast-256K). */
+/* Readers with their own processors are idle until the first piece is there (shm/bcast-large). */
 static size_t piece_bytes(const struct channel *channel) {
     return channel->crowded ? channel->piece_bytes : BCAST_PIECE_BYTES;
 }

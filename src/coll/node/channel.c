@@ -14,13 +14,13 @@ enum {
     /* Leaves the rest of the arena to its other users. */
     OUTBOXES_BYTES_MAX = SEGMENT_ARENA_BYTES / 4 * 3,
     /* Overwriting a line that is still in a reader's private cache is slow, so an outbox is larger
-     * than that cache (shm/bcast-256K). Ranks that share processors do better to keep the shared
-     * cache small (crowd/alltoall-1K). A member needs room for two slots and a gap. */
+     * than that cache (shm/bcast-large). Ranks that share processors do better to keep the shared
+     * cache small (crowd/alltoall-small). A member needs room for two slots and a gap. */
     LARGE_OUTBOX_BYTES = 2 << 20,
     SMALL_OUTBOX_BYTES = 4 * SLOT_BYTES_MAX,
     TURNS_BETWEEN_ATTEMPTS = 256,
     ROOMY_FAN_IN = 8,
-    ROOMY_PIECE_BYTES = 64 << 10, /* shm/allreduce-4M */
+    ROOMY_PIECE_BYTES = 64 << 10, /* shm/allreduce-large */
     PIECE_BYTES_PER_MEMBER = 4 << 10,
 };
 

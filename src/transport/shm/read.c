@@ -6,7 +6,7 @@
 /* So that one busy sender cannot keep a poll from returning. */
 enum { CELLS_PER_POLL = 64 };
 
-/* Where two cells were ready, more probably are (stream-64x8B). */
+/* Where two cells were ready, more probably are (stream-tiny). */
 enum { CELLS_AHEAD = 6 };
 
 static struct shm_connection *connection_from(struct shm_endpoint *endpoint, int local_rank) {

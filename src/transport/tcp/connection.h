@@ -16,7 +16,7 @@ struct tcp_endpoint {
     struct list connections;
     size_t watched; /* Connections that are in epoll. */
     /* The favourite is read at every poll and kept out of epoll, which saves a system call on the
-     * way in and a wake-up on the way out (pingpong-8B). */
+     * way in and a wake-up on the way out (pingpong-tiny). */
     struct connection *favourite, *last_read;
     int streak;
     int64_t next_look;

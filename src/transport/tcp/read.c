@@ -7,7 +7,7 @@
 
 enum {
     /* Whatever payload lies in this much is copied twice, which costs no more than a further
-     * system call would (pingpong-32K). */
+     * system call would (pingpong-mid). */
     READ_AHEAD = 48 << 10,
     /* So that one busy sender cannot keep a poll from returning. */
     READS_PER_POLL = 16,

@@ -16,7 +16,7 @@ enum {
     /* Posts that are further apart than this are no burst. */
     BURST_GAP = 3 * MICROSECOND,
     /* Later packets of a burst stay queued until the next poll. Waiting for one polls, so this
-     * delays no blocking send (stream-64x8B). */
+     * delays no blocking send (stream-tiny). */
     BURST_SENT_AT_ONCE = 2,
     /* The same for a program that may compute next. So many take as long as waking the helper. */
     BURST_SENT_AT_ONCE_IF_WARY = 8,
