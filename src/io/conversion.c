@@ -1,6 +1,7 @@
 /* Converts a buffer's worth of whole elements at a time. */
 #include "io/conversion.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "datatype/contents.h"
 #include "datatype/external.h"
@@ -108,9 +109,15 @@ static int convert(struct conversion *conversion, size_t room, size_t *stored_by
 }
 
 static size_t largest_element(const struct datatype *type) {
-    size_t length = signature_length(type), largest = length ? 0 : (size_t)type->size;
-    for (size_t i = 0; i < length; i++)
-        largest = max_size(largest, largest_element(signature_member(type, i).type));
+    struct bytes unseen = {0};
+    size_t largest = 0;
+    for (bytes_append(&unseen, &type, sizeof type); unseen.length;) {
+        memcpy(&type, unseen.data + (unseen.length -= sizeof type), sizeof type);
+        if (!signature_length(type)) largest = max_size(largest, (size_t)type->size);
+        for (size_t i = 0; i < signature_length(type); i++)
+            bytes_append(&unseen, &(const void *){signature_member(type, i).type}, sizeof type);
+    }
+    bytes_free(&unseen);
     return largest;
 }
 

@@ -1,5 +1,6 @@
 /* Rebuilds a datatype from elements of the sizes that they have in a file. Displacements that the
  * program gave in elements scale with them, and those that it gave in bytes stay. */
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "datatype/construct.h"
@@ -66,37 +67,53 @@ static int rebuild(const struct contents *contents, struct datatype **members,
     }
 }
 
-/* For a derived type, or a pair, whose members are stored side by side. */
-static int store_composite(const struct representation *representation, struct datatype *type,
-                           struct datatype **stored) {
-    const struct contents *contents = type->contents;
-    size_t count = contents ? contents->type_count : 2;
-    struct datatype **members = allocate(count, sizeof(struct datatype *), "a datatype's members");
-    if (!members) return SL_ERR_NO_MEM;
-    int error = SL_SUCCESS;
-    for (size_t i = 0; !error && i < count; i++)
-        error = representation_of_type(
-            representation, contents ? contents->types[i] : signature_member(type, i).type,
-            &members[i]);
-    if (!error)
-        error = contents
-                    ? rebuild(contents, members, stored)
-                    : type_create_list(SL_COMBINER_STRUCT, 2, (int64_t[]){1, 1},
-                                       (int64_t[]){0, members[0]->size}, members, stored, true);
-    for (size_t i = 0; i < count && members[i]; i++) object_release(&members[i]->object);
-    free(members);
-    return error;
-}
-
-int representation_of_type(const struct representation *representation, struct datatype *type,
-                           struct datatype **stored) {
-    bool is_marker = type->permanent && !type->size;
-    if (!representation_converts(representation) || is_marker) {
-        object_retain(&type->object);
-        *stored = type;
+/* A pair's members are stored side by side. */
+static int store(const struct representation *representation, struct datatype *type,
+                 struct datatype **members, struct datatype **stored) {
+    if (!representation_converts(representation) || (type->permanent && !type->size)) {
+        object_retain(&(*stored = type)->object);
         return SL_SUCCESS;
     }
-    if (type->permanent && type->family != FAMILY_PAIR)
-        return store_basic(representation, type, stored);
-    return store_composite(representation, type, stored);
+    if (!type->permanent) return rebuild(type->contents, members, stored);
+    if (type->family != FAMILY_PAIR) return store_basic(representation, type, stored);
+    return type_create_list(SL_COMBINER_STRUCT, 2, (int64_t[]){1, 1},
+                            (int64_t[]){0, members[0]->size}, members, stored, true);
+}
+
+/* Members come first. Types may be nested too deeply for recursion. */
+int representation_of_type(const struct representation *representation, struct datatype *type,
+                           struct datatype **stored) {
+    if (!representation_converts(representation)) return store(representation, type, NULL, stored);
+    struct level {
+        struct datatype *type;
+        size_t members;
+    } * level;
+    struct bytes levels = {0}, made = {0};
+    bytes_append(&levels, &(struct level){type, 0}, sizeof *level);
+    int error = SL_SUCCESS;
+    struct datatype *last = NULL;
+    while (levels.length) {
+        level = (struct level *)(levels.data + levels.length) - 1;
+        type = level->type;
+        size_t count = type->permanent ? signature_length(type) : type->contents->type_count;
+        if (!error && level->members < count) {
+            size_t index = level->members++;
+            type =
+                type->permanent ? signature_member(type, index).type : type->contents->types[index];
+            bytes_append(&levels, &(struct level){type, 0}, sizeof *level);
+            continue;
+        }
+        made.length -= level->members * sizeof type;
+        struct datatype **members = (struct datatype **)(made.data + made.length);
+        if (!error) error = store(representation, type, members, &last);
+        if (error) last = NULL;
+        for (size_t i = 0; i < level->members; i++)
+            if (members[i]) object_release(&members[i]->object);
+        bytes_append(&made, &last, sizeof type);
+        levels.length -= sizeof *level;
+    }
+    bytes_free(&levels);
+    bytes_free(&made);
+    if (!error) *stored = last;
+    return error;
 }

@@ -4,6 +4,28 @@
 
 #include <sys/resource.h>
 
+static void a_view_may_be_nested_very_deeply(void) {
+    enum { DEPTH = 100000 };
+    static int values[DEPTH], read[DEPTH];
+    MPI_Datatype type, inner;
+    MPI_Type_dup(MPI_INT, &type);
+    for (int i = 1; i < DEPTH; i++) {
+        values[i] = i;
+        inner = type;
+        MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 4 * i},
+                               (MPI_Datatype[]){inner, i % 2 ? MPI_UNSIGNED : MPI_INT}, &type);
+        MPI_Type_free(&inner);
+    }
+    MPI_Type_commit(&type);
+    MPI_File file = open_file("deep", TEMPORARY);
+    MPI_File_set_view(file, 0, type, type, "external32", MPI_INFO_NULL);
+    MPI_File_write_at(file, rank, values, 1, type, MPI_STATUS_IGNORE);
+    MPI_File_read_at(file, rank, read, 1, type, MPI_STATUS_IGNORE);
+    CHECK(!memcmp(values, read, sizeof values));
+    MPI_File_close(&file);
+    MPI_Type_free(&type);
+}
+
 static void external32_scales_a_filetype_to_stored_sizes(void) {
     MPI_File file = open_file("portable", TEMPORARY);
     MPI_Datatype column;
@@ -195,6 +217,7 @@ int main(void) {
     test_start();
     enter_directory();
     RUN(converting_takes_no_copy_of_the_whole);
+    RUN(a_view_may_be_nested_very_deeply);
     RUN(external32_scales_a_filetype_to_stored_sizes);
     RUN(external32_reads_part_of_a_pair);
     RUN(a_registered_representation_converts_both_ways);
