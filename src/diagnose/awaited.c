@@ -4,6 +4,7 @@
 #include "coll/collective.h"
 #include "p2p/envelope.h"
 #include "rma/window.h"
+#include "transport/foreign.h"
 
 #include <string.h>
 
@@ -54,8 +55,11 @@ static void add_group(struct bytes *set, const struct group *group) {
 static void add_everyone(struct bytes *set) {
     span_add(set, process_of(job.id, 0), process_of(job.id, job.size));
     const struct peer_table *peers = &FIRST_ENDPOINT->peers;
-    for (size_t slot = 0; slot < peers->slot_count; slot++)
-        if (peers->slots[slot]) add_peer(set, peers->slots[slot]);
+    for (size_t slot = 0; slot < peers->slot_count; slot++) {
+        const struct peer *peer = peers->slots[slot];
+        if (peer && process_is_foreign(peer->link.process) && link_is_tied(&peer->link))
+            add_peer(set, peer);
+    }
 }
 
 static void add_members(struct bytes *set, const void *owner) {

@@ -21,6 +21,7 @@
 #include "os/futex.h"
 #include "p2p/fetch.h"
 #include "p2p/held.h"
+#include "transport/foreign.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,17 +109,20 @@ static bool begin_next_lap(struct token *token) {
     return true;
 }
 
-static struct peer *peer_if_known(process_id process) {
-    return process_job(process) == job.id ? peer_of(process) : peer_find(FIRST_ENDPOINT, process);
+static struct peer *peer_if_tied(process_id process) {
+    if (!process_is_foreign(process)) return peer_of(process);
+    struct peer *peer = peer_find(FIRST_ENDPOINT, process);
+    return peer && link_is_tied(&peer->link) ? peer : NULL;
 }
 
 /* Processes of two jobs may have no way to each other, except by those that introduced them. */
 static struct peer *way_to(const struct token *token, process_id process) {
     for (;;) {
-        struct peer *peer = peer_if_known(process);
+        if (process == self()) return NULL; /* They are still being introduced. */
+        struct peer *peer = peer_if_tied(process);
         if (peer) return peer;
         if (process == token->header.origin)
-            return peer_if_known(span_with(&token->members, self())->introducer);
+            return peer_if_tied(span_with(&token->members, self())->introducer);
         process = span_with(&token->members, process)->introducer;
     }
 }

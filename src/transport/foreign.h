@@ -46,6 +46,9 @@ void link_value(struct link *link, enum foreign_value value);
 /* Passes on, to be freed, those that are unknown and have no connection. True if any is known. */
 bool links_drop_unknown(void (*forget)(struct link *link));
 
+/* Whether a foreign peer is needed, and there is a way to it. */
+bool link_is_tied(const struct link *link);
+
 /* This lasts only while the foreign peer is stopped, since its host's silence is a loss. */
 bool link_is_connecting(const struct link *link);
 

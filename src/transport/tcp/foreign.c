@@ -44,6 +44,12 @@ bool links_drop_unknown(void (*forget)(struct link *link)) {
     return any_known;
 }
 
+bool link_is_tied(const struct link *link) {
+    const struct connection *connection = link->state;
+    return connection->foreign.value == FOREIGN_NEEDED && connection->state != CLOSED &&
+           (connection->state == OPEN || connection->foreign.contact);
+}
+
 bool link_is_connecting(const struct link *link) {
     return ((const struct connection *)link->state)->state == DIALLING;
 }
