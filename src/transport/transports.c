@@ -119,6 +119,7 @@ bool transports_closing(void) {
 
 void transports_close(void) {
     if (networks.relaying) router_transport.close();
-    while (networks.count) networks.all[--networks.count]->close();
+    /* Each still counts while it closes, since a late caller may need a link. */
+    for (; networks.count; networks.count--) networks.all[networks.count - 1]->close();
     shm_transport.close();
 }
