@@ -140,8 +140,7 @@ static inline uintptr_t block_at(const void *buffer, int64_t offset, int64_t uni
     return buffer ? (uintptr_t)buffer + (uintptr_t)offset * (uintptr_t)unit : 0;
 }
 
-/* That what this process sends is not where it receives the same. Different types may interleave.
- */
+/* That this process does not send and receive in one place. Different types may interleave. */
 static inline int check_apart(uintptr_t send, int64_t send_count, const struct datatype *send_type,
                               uintptr_t recv, int64_t recv_count,
                               const struct datatype *recv_type) {

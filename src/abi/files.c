@@ -1,5 +1,4 @@
-/* Gives files their error handlers, and calls a representation's functions in the program's terms.
- */
+/* Gives files their error handlers, and calls a representation's functions with MPI's handles. */
 #include "abi/files.h"
 
 #include "abi/raise.h"

@@ -1,5 +1,4 @@
-/* The front end's part of the tool interface: its handles, and the calls that take or give MPI's.
- */
+/* The tool interface's front end: its handles, and the calls that take or give MPI's. */
 #pragma once
 
 #include "abi/handles.h"

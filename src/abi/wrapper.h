@@ -27,8 +27,7 @@ static inline void *in_place_in(const void *buffer) {
     return buffer == MPI_IN_PLACE ? COLL_IN_PLACE : (void *)buffer;
 }
 
-/* To the core only NULL means unweighted, and no other pointer is followed unless there are edges.
- */
+/* To the core only NULL means unweighted. It follows no other pointer unless there are edges. */
 static inline int *weights_in(const int *weights) {
     if (weights == MPI_UNWEIGHTED) return NULL;
     return weights ? (int *)weights : MPI_WEIGHTS_EMPTY;

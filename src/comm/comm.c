@@ -48,8 +48,7 @@ static uint64_t mix(uint64_t value) {
 enum { ENDPOINT_SHIFT = 56 };
 #define ENDPOINT_BITS ((uint64_t)(ENDPOINTS - 1) << ENDPOINT_SHIFT)
 
-/* Communicators by endpoint; and as bits, those that were minted for and may be about to get one.
- */
+/* Communicators by endpoint; and as bits, endpoints that a fresh id may soon bring one to. */
 static size_t endpoint_loads[ENDPOINTS];
 static unsigned endpoints_proposed;
 

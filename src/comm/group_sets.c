@@ -47,8 +47,7 @@ int group_compare(struct group *first, struct group *second, int *result) {
     return SL_SUCCESS;
 }
 
-/* The members of `prefix`, then those of `source` that are in `filter`, or else those that are not.
- */
+/* The members of `prefix`, then those of `source` that are inside or outside `filter`. */
 static int combine(const struct group *prefix, const struct group *source, struct group *filter,
                    bool inside, struct group **result) {
     process_id *members = allocate((size_t)prefix->roster.size + (size_t)source->roster.size,

@@ -15,8 +15,7 @@ int type_get_contents(const struct datatype *type, int64_t max_integers, int64_t
                       int64_t max_large_counts, int64_t max_datatypes, int *integers,
                       int64_t *addresses, int64_t *large_counts, struct datatype **datatypes);
 
-/* MPI_Get_count and MPI_Get_elements for a status of `bytes`. SL_UNDEFINED if not a whole number.
- */
+/* MPI_Get_count and MPI_Get_elements for a status of `bytes`. SL_UNDEFINED for a fraction. */
 int64_t datatype_count_in(const struct datatype *type, size_t bytes);
 int64_t datatype_elements_in(const struct datatype *type, size_t bytes);
 

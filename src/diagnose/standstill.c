@@ -185,8 +185,7 @@ static void token_taken(struct peer *from, const void *header) {
 
 static void carry_arrivals(const struct vain_test *test) {
     any_arrived = false;
-    while (!list_empty(&arrived)) {
-        struct token *token = CONTAINER_OF(arrived.next, struct token, all);
+    for (struct token *token; (token = LIST_FIRST(struct token, &arrived, all));) {
         struct peer *from = peer_find(FIRST_ENDPOINT, token->from);
         if (from) peer_signal_quietly(from, PACKET_TOKEN_TAKEN, NULL, 0);
         carry(token, test);

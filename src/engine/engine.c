@@ -14,8 +14,7 @@
 #include <time.h>
 
 /* How often a poller looks after the other endpoints. Under threads, a look takes a cache line from
- * each of their users. One that seems attended may only be sent from, so it is still polled at
- * times. */
+ * each of their users. One that seems attended may only be sent from, so it gets some polls too. */
 enum { POLLS_PER_LOOK = 8, THREADED_POLLS_PER_LOOK = 64, POLLS_PER_INTRUSION = 4096 };
 
 struct endpoint endpoints[ENDPOINTS];

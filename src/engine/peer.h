@@ -47,8 +47,7 @@ void peer_forget(struct peer *peer);
 struct traffic peers_traffic(void);
 
 /* True if the packet is done with. Otherwise it is queued, and `packet->sent` will be called.
- * Packets that only ask whether the job is stuck go quietly: they are left out of `dealings`.
- */
+ * Packets that only ask whether the job is stuck go quietly, and are left out of `dealings`. */
 static inline bool peer_post_quietly(struct peer *peer, struct packet *packet) {
     assert(lock_holds(peer->endpoint));
     packet->position = 0;

@@ -9,7 +9,6 @@
  * endpoint, the condition is looked at under that one's lock alone. */
 #pragma once
 
-#include "engine/lock.h"
 #include "engine/peer.h"
 #include "host/ring.h"
 #include "os/thread.h"

@@ -1,14 +1,12 @@
 /* Where things are in the host's segment:
  *
- *     sleepers' bits | processors | an entry for each rank | their inboxes, by endpoint | pair
- * rings | arenas
+ *     sleepers' bits | processors | ranks' entries | inboxes, by endpoint | pair rings | arenas
  *
  * Like things lie together, so that a rank that talks to all others needs few page tables. */
 #pragma once
 
 #include "base/object.h"
 #include "boot/boot.h"
-#include "host/doorbell.h"
 #include "host/ring.h"
 #include "host/segment.h"
 
@@ -48,8 +46,7 @@ struct rank_entry {
     _Atomic size_t host_overflow; /* Local rank 0's only: see p2p/overflow.h. */
 };
 
-/* Written by whichever rank runs on the processor: see host/contention.h. Times are in nanoseconds.
- */
+/* Written by any rank on the processor: see host/contention.h. Times are in nanoseconds. */
 struct processor_record {
     _Alignas(2 * CACHE_LINE) _Atomic int64_t last_pause;
     _Atomic int64_t abstain_until, abstention, short_turns;

@@ -96,8 +96,7 @@ int file_check_seekable(const struct file *file) {
 static int try_to_resize(int descriptor, int64_t size, bool reserve) {
     if (!reserve) return ftruncate(descriptor, size) ? errno : 0;
     int number = size ? posix_fallocate(descriptor, 0, size) : 0;
-    /* Where the file system cannot reserve, as before NFS 4.2, the C library reads what is there.
-     */
+    /* Where a file system cannot reserve, as before NFS 4.2, libc reads what is there. */
     struct stat status;
     if (number != EBADF || fstat(descriptor, &status)) return number;
     return size > status.st_size

@@ -4,6 +4,5 @@
 
 #include "engine/request.h"
 
-/* Calls `function` outside the library's lock, which must be threaded, and completes the request.
- */
+/* Calls `function` outside the library's lock, which must be threaded. Completes the request. */
 struct request *worker_start(void (*function)(void *), void *argument);

@@ -48,6 +48,5 @@ void arrival_match_announced(struct receive *receive, struct peer *peer,
 /* Drops the announcement of this send, if it is still stored. */
 bool arrival_withdraw(struct peer *peer, uint32_t send);
 
-/* Drops a context's stored messages. Announcements stay, since their senders may yet cancel them.
- */
+/* Drops a context's stored messages. Announcements stay, since senders may yet cancel them. */
 void arrivals_drop(struct p2p_state *p2p, uint64_t context);

@@ -52,11 +52,10 @@ int p2p_iprobe(int source, int tag, struct context *context, int *found, struct 
 }
 
 void probes_rouse(struct endpoint *endpoint, const struct envelope *message) {
-    LIST_FOR_EACH_ITEM (struct wait, wait, &endpoint->waits, all) {
+    LIST_FOR_EACH_ITEM (struct wait, wait, &endpoint->waits, all)
         if (wait->reason == WAIT_PROBE &&
             (!message || pattern_fits(*(const struct envelope *)wait->subject, *message)))
             wait_rouse(wait);
-    }
 }
 
 int p2p_probe(int source, int tag, struct context *context, struct status *status) {
@@ -96,13 +95,13 @@ static void destroy_message(struct object *object) {
     object_delete(object);
 }
 
-/* Comes before the taking, since what is taken cannot be put back. */
-static struct message *message_new(struct object *owner) {
+/* With the arrival that fits, if any. It is made first, since what is taken cannot be put back. */
+static struct message *message_take(const struct context *context, struct envelope pattern) {
     struct message *message = object_new(sizeof *message, OBJECT_MESSAGE, destroy_message);
     if (!message) return NULL;
-    message->object.endpoint = owner->endpoint;
-    message->owner = owner;
-    object_retain(owner);
+    message->object.endpoint = context->owner->endpoint;
+    object_retain(message->owner = context->owner);
+    message->arrival = arrival_take(context->p2p, pattern);
     return message;
 }
 
@@ -121,9 +120,8 @@ int p2p_mprobe(int source, int tag, struct context *context, struct message **re
                struct status *status) {
     if (source == SL_PROC_NULL) return probe_nobody(result, status);
     struct envelope pattern = {context->id, source, tag};
-    struct message *message = message_new(context->owner);
+    struct message *message = message_take(context, pattern);
     if (!message) return SL_ERR_NO_MEM;
-    message->arrival = arrival_take(context->p2p, pattern);
     int error = message->arrival ? SL_SUCCESS
                                  : claim(pattern, source_peer(context, source), false, context,
                                          &message->arrival);
@@ -137,9 +135,8 @@ int p2p_improbe(int source, int tag, struct context *context, int *found, struct
     if (error || !*found) return error;
     if (source == SL_PROC_NULL) return probe_nobody(result, status);
     struct envelope pattern = {context->id, source, tag};
-    struct message *message = message_new(context->owner);
+    struct message *message = message_take(context, pattern);
     if (!message) return SL_ERR_NO_MEM;
-    message->arrival = arrival_take(context->p2p, pattern);
     const struct sighting *sighting =
         message->arrival ? NULL
                          : fetch_for_probe(context->p2p, pattern, source_peer(context, source));

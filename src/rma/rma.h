@@ -8,8 +8,7 @@
 /* It starts as a struct attribute_owner does. */
 struct window;
 
-/* `allocated` is where to store the address, in the two flavours that allocate, and otherwise NULL.
- */
+/* `allocated` takes the address in the two flavours that allocate, and is otherwise NULL. */
 int win_create(int flavor, void *base, int64_t size, int64_t unit, const struct info *info,
                struct comm *comm, void *allocated, struct window **created);
 int win_free(struct window *window);

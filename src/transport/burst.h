@@ -9,8 +9,8 @@
 #include "base/object.h"
 
 struct burst_habit {
-    _Alignas(2 * CACHE_LINE) int64_t
-        open_since; /* When the last packet of a burst was posted; 0 once a poll has come. */
+    /* When the last packet of a burst was posted; 0 once a poll has come. */
+    _Alignas(2 * CACHE_LINE) int64_t open_since;
     int64_t last_counted;
     unsigned overflows;
     int prompt;  /* Polls in a row that came at once. */
@@ -36,8 +36,7 @@ static inline void burst_extend(struct burst_habit *habit, int64_t now) {
     habit->open_since = now;
 }
 
-/* For a transport that has had to queue a packet, and needs a poll to make room for it. Of endpoint
- * 0. */
+/* For a transport that has had to queue a packet of endpoint 0, and needs a poll to make room. */
 struct transport_host;
 void burst_overflowed(const struct transport_host *host);
 

@@ -1,5 +1,4 @@
-/* Where the job's ranks can be reached. Each host publishes one record, with a section for each
- * network. */
+/* Where the job's ranks can be reached. Each host publishes one record, in sections by network. */
 #pragma once
 
 #include "base/compiler.h"

@@ -9,8 +9,7 @@
 
 #include <stdlib.h>
 
-/* A connection with no message may always have one, so that no slow peer holds up another's
- * traffic. */
+/* A connection with no message may always have one, so that no slow peer holds up another. */
 enum { MESSAGES_PER_PEER = 32, MESSAGES_IN_ALL = 192 };
 
 struct message {

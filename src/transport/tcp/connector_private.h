@@ -8,8 +8,7 @@
 
 extern INTERNAL pthread_mutex_t connector_mutex;
 
-/* A process that is being dialled, or is connected. Each endpoint has at most one connection to it.
- */
+/* A process that is being dialled, or is connected. An endpoint connects to it at most once. */
 struct connector_peer {
     uint64_t key;
     int endpoint;

@@ -14,8 +14,7 @@ enum {
     /* Each queue costs a queue pair for each peer, so large jobs get fewer and shallower ones. */
     PEERS_FOR_THREE_QUEUES = 256,
     PEERS_FOR_TWO_QUEUES = 1024,
-    /* If no queues fit with all peers connected, they are chosen for this many: most programs need
-     * no more. */
+    /* If no queues fit with all peers connected, they are sized for this many, as most need. */
     FEW_PEERS = 64,
     /* As in Mellanox's drivers: the sizes of entries, which are kept in rings of whole pages. */
     SEND_ENTRY_HEAD = 64,

@@ -11,8 +11,7 @@ static bool is_owned_by(const struct request *request, const void *comm) {
     return request->owner == comm;
 }
 
-/* Losing a foreign peer no longer ends this job, but one that goes before it has done its part
- * must. */
+/* From here on, losing a foreign peer ends this job only if the peer has not done its part. */
 int comm_part_from_foreign(struct comm *comm) {
     if (!comm_has_foreign(comm)) return SL_SUCCESS;
     struct request *barrier;

@@ -1,5 +1,4 @@
-/* A connection's queue pairs: one for each receive queue, or with XRC one to send and one to
- * receive. */
+/* A connection's queue pairs: one for each receive queue, or with XRC one for each direction. */
 #include "base/error.h"
 #include "base/settings.h"
 #include "transport/verbs/rdma/state.h"
