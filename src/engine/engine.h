@@ -23,8 +23,7 @@ void engine_flush(void);
 void engine_close(void);
 
 /* Moves everything that can move without blocking: at this endpoint, and now and then at the
- * others, or with NULL at all. True if anything did. Other threads may enter the library meanwhile.
- */
+ * others, or with NULL at all. True if anything did. Other threads may get in meanwhile. */
 bool engine_poll(struct endpoint *endpoint);
 
 enum task_state {

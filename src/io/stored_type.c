@@ -67,13 +67,15 @@ static int rebuild(const struct contents *contents, struct datatype **members,
     }
 }
 
+static int keep(struct datatype *type, struct datatype **stored) {
+    object_retain(&(*stored = type)->object);
+    return SL_SUCCESS;
+}
+
 /* A pair's members are stored side by side. */
 static int store(const struct representation *representation, struct datatype *type,
                  struct datatype **members, struct datatype **stored) {
-    if (!representation_converts(representation) || (type->permanent && !type->size)) {
-        object_retain(&(*stored = type)->object);
-        return SL_SUCCESS;
-    }
+    if (type->permanent && !type->size) return keep(type, stored); /* A marker. */
     if (!type->permanent) return rebuild(type->contents, members, stored);
     if (type->family != FAMILY_PAIR) return store_basic(representation, type, stored);
     return type_create_list(SL_COMBINER_STRUCT, 2, (int64_t[]){1, 1},
@@ -83,7 +85,7 @@ static int store(const struct representation *representation, struct datatype *t
 /* Members come first. Types may be nested too deeply for recursion. */
 int representation_of_type(const struct representation *representation, struct datatype *type,
                            struct datatype **stored) {
-    if (!representation_converts(representation)) return store(representation, type, NULL, stored);
+    if (!representation_converts(representation)) return keep(type, stored);
     struct level {
         struct datatype *type;
         size_t members;
@@ -104,7 +106,7 @@ int representation_of_type(const struct representation *representation, struct d
             continue;
         }
         made.length -= level->members * sizeof type;
-        struct datatype **members = (struct datatype **)(made.data + made.length);
+        struct datatype **members = (struct datatype **)bytes_reserve(&made, sizeof type);
         if (!error) error = store(representation, type, members, &last);
         if (error) last = NULL;
         for (size_t i = 0; i < level->members; i++)
