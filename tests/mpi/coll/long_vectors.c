@@ -6,7 +6,10 @@
 #include <stdint.h>
 
 /* Three passes, and many. Groups of up to four divide them evenly. */
-enum { LONG = (17 << 20) / 8 + 8, LONGEST = (96 << 20) / 8, MOST_MIB = 64, GAP = -7 };
+enum { LONG = (17 << 20) / 8 + 8, LONGEST = (96 << 20) / 8, GAP = -7 };
+
+/* A pass takes up to 48. The rest is rings, early messages and what malloc keeps. */
+enum { MOST_MIB = 80 };
 
 static int64_t *data, *result;
 static int stride, count;
