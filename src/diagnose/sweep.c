@@ -19,6 +19,7 @@
 #include "diagnose/report.h"
 #include "diagnose/standstill.h"
 #include "diagnose/stillness.h"
+#include "engine/engine.h"
 #include "os/futex.h"
 #include "p2p/p2p.h"
 #include "transport/transports.h"
@@ -125,7 +126,7 @@ static int64_t take_own_part(int64_t now) {
         standstill_relieve(); /* Or a token sent later might still get the rank going. */
         /* Also those of communicators that this rank has yet to make, where others may call. */
         for (int number = 0; number < transports_endpoints(); number++)
-            call_network_peers(&p2p_use_endpoint(number)->peers);
+            call_network_peers(&engine_use_endpoint(number)->peers);
         return 0;
     }
     if (question_of(wave) == CONFIRM) report_own_snapshot();

@@ -35,6 +35,7 @@ static void peer_failed(struct link *link, const char *who_and_why) {
 
 static const struct transport_host host = {.peer_failed = peer_failed,
                                            .link_to = link_to,
+                                           .introduce = introduction_send,
                                            .needs_polling = helper_flush_later,
                                            .needs_polling_soon = helper_flush_soon};
 
@@ -50,6 +51,7 @@ struct endpoint *engine_use_endpoint(int number) {
         endpoint_open(number);
         transports_open_endpoint(number);
         lock_add_endpoint(&endpoints[number]);
+        events.endpoint_opened(&endpoints[number]);
         segment_wake(job.local_rank); /* A thread that sleeps has to look after it too. */
     }
     return &endpoints[number];
@@ -64,6 +66,7 @@ int engine_open(void) {
     int error = segment_open();
     if (error) return error;
     endpoint_open(0);
+    packet_handlers[PACKET_INTRODUCTION] = introduction_arrived;
     error = transports_open(&host);
     if (error) return error;
     /* A rank that left relayed packets unread would hold up others behind them. */

@@ -1,10 +1,11 @@
 /* All that the engine and point-to-point tell the layers above, besides packets, tasks and the
- * completion of requests. Any may be NULL. They are set under all locks. */
+ * completion of requests. The last three may be NULL. They are set under all locks. */
 #pragma once
 
 #include "engine/endpoint.h"
 
 struct events {
+    void (*endpoint_opened)(struct endpoint *endpoint); /* Any but the first. */
     /* A wait has polled in vain, or this test has. It may widen the lock. Returns the nanoseconds
      * until it next needs calling. */
     int64_t (*idle)(const struct vain_test *test);

@@ -92,7 +92,7 @@ static void serve(void) {
         bool quiet = poll_until_quiet(bits, &ticket);
         note_flushed(endpoints_in_use);
         bool staying = quiet && neglected();
-        int64_t limit = staying ? watch_limit_sleep(DOORBELL_FIRST_SLEEP) : 0;
+        int64_t limit = staying ? watch_limit_sleep(bits, DOORBELL_FIRST_SLEEP) : 0;
         if (!staying) disarm();
         /* Nobody else is asleep there, and leaving would ring for us. */
         FOR_EACH_ENDPOINT_IN (endpoint, helper.armed) endpoint->stirred = false;

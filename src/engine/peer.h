@@ -14,7 +14,8 @@ struct peer {
     int64_t credit, owed, window;
     bool holding;       /* Sends to it are held, and no other may pass them. */
     uint8_t tokens_out; /* See diagnose/standstill.c. */
-    struct flow *flow;  /* The rest of flow control, made when credit first runs out. */
+    int8_t introductions_due;
+    struct flow *flow; /* The rest of flow control, made when credit first runs out. */
     struct traffic traffic;
     struct piece_window *pieces; /* See p2p/pieces.c. */
 };

@@ -15,6 +15,9 @@ bool engine_is_attended(struct endpoint *endpoint);
 
 void peers_close(struct endpoint *endpoint);
 
+void introduction_send(struct link *link, const void *address, size_t bytes);
+packet_handler introduction_arrived;
+
 /* Lets the program's other threads in, and takes the same locks back as deep as they were. */
 int lock_suspend(void);
 void lock_resume(int depth);
@@ -39,6 +42,6 @@ void helper_program_wakes(unsigned bits);
 /* As doorbell_arm, and has them rung for traffic on the networks too. */
 uint32_t watch_arm(int own, unsigned bits);
 /* Call just before a sleep. Shortens its limit to what the networks can bear. */
-int64_t watch_limit_sleep(int64_t limit);
+int64_t watch_limit_sleep(unsigned bits, int64_t limit);
 int watch_open(void);
 void watch_close(void);

@@ -170,7 +170,7 @@ static void yield_or_arm(struct wait *wait) {
 
 static void sleep_on_doorbell(struct wait *wait) {
     int64_t now = clock_nanoseconds();
-    int64_t limit = watch_limit_sleep(report_idle(NULL));
+    int64_t limit = watch_limit_sleep(wait->armed, report_idle(NULL));
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
     if (wait->reason == WAIT_OUTSIDER && wait->subject)
         limit = (int64_t)min_size((size_t)limit, *(const size_t *)wait->subject);

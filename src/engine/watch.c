@@ -48,20 +48,18 @@ static void watch_descriptor(int descriptor, int endpoint) {
 
 uint32_t watch_arm(int own, unsigned bits) {
     uint32_t ticket = doorbell_arm(own, bits);
-    FOR_EACH_ENDPOINT_IN (endpoint, bits)
-        for (int index = 0; index < networks.count; index++)
-            if (network_serves(index, endpoint->number))
-                watch_descriptor(networks.all[index]->descriptor(endpoint->number),
-                                 endpoint->number);
+    FOR_EACH_NETWORK (network)
+        FOR_EACH_ENDPOINT_IN (endpoint, bits & network->endpoints)
+            watch_descriptor(network->transport->descriptor(endpoint->number), endpoint->number);
     return ticket;
 }
 
-int64_t watch_limit_sleep(int64_t limit) {
-    for (int index = 0; index < networks.count; index++) {
-        if (!networks.all[index]->longest_sleep) continue;
-        int64_t longest = networks.all[index]->longest_sleep();
-        if (longest < limit) limit = longest;
-    }
+int64_t watch_limit_sleep(unsigned bits, int64_t limit) {
+    FOR_EACH_NETWORK (network)
+        FOR_EACH_ENDPOINT_IN (endpoint,
+                              network->transport->longest_sleep ? bits & network->endpoints : 0)
+            limit = (int64_t)min_size((size_t)limit,
+                                      (size_t)network->transport->longest_sleep(endpoint->number));
     return limit;
 }
 

@@ -2,6 +2,7 @@
 #include "p2p/p2p.h"
 
 #include "base/memory.h"
+#include "engine/events.h"
 #include "p2p/arrival.h"
 #include "p2p/credit.h"
 #include "p2p/fetch.h"
@@ -45,14 +46,8 @@ static void open_state(struct endpoint *endpoint) {
     match_open(&p2p->queues);
 }
 
-struct endpoint *p2p_use_endpoint(int number) {
-    struct endpoint *endpoint = engine_use_endpoint(number);
-    if (!endpoint->p2p) open_state(endpoint);
-    return endpoint;
-}
-
 void context_bind(struct context *context, int number) {
-    context->endpoint = p2p_use_endpoint(number);
+    context->endpoint = engine_use_endpoint(number);
     context->p2p = context->endpoint->p2p;
     context->peers = roster_peers(context->roster, number);
     context->owner->endpoint = (uint8_t)number;
@@ -64,6 +59,7 @@ struct peer *context_first_use(const struct context *context, int rank) {
 
 void p2p_open(void) {
     open_state(FIRST_ENDPOINT);
+    events.endpoint_opened = open_state;
     arrivals_open();
     rendezvous_open();
     credit_open();

@@ -15,9 +15,6 @@ extern INTERNAL struct object message_no_proc;
 /* After engine_open. */
 void p2p_open(void);
 
-/* As engine_use_endpoint, with its queues. */
-struct endpoint *p2p_use_endpoint(int number);
-
 /* Lifts flow control and waits until no send is held. Call it, then a barrier, then p2p_close,
  * which closes the engine too. */
 void p2p_drain(void);

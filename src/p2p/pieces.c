@@ -76,8 +76,11 @@ static void begin_piece(struct peer *peer, struct long_send *message) {
     if ((message->begun += bytes) == data->bytes) list_remove(&message->queue);
     peer->pieces->used++;
     piece->message = message;
-    piece->region = (struct region){
-        .base = data->base + offset, .bytes = bytes, .memory = MEMORY_HOST, .allowed = RDMA_GET};
+    piece->region = (struct region){.base = data->base + offset,
+                                    .bytes = bytes,
+                                    .memory = MEMORY_HOST,
+                                    .allowed = RDMA_GET,
+                                    .endpoint = peer->link.endpoint};
     piece->registered = transport->register_region(&piece->region);
     piece->description =
         (struct piece){message->receive, slot, offset, bytes, piece->region.remote};

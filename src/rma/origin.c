@@ -203,7 +203,8 @@ static size_t send_for_rdma(struct member *member, const struct access *access, 
     operation.bytes = buffer_share(own, offset, transport->facts->longest_region);
     struct region *region = must_have(allocate_bytes(sizeof *region, "one-sided fetches"));
     *region = (struct region){own->base + offset, operation.bytes, MEMORY_HOST,
-                              .allowed = put ? RDMA_GET : RDMA_PUT};
+                              .allowed = put ? RDMA_GET : RDMA_PUT,
+                              .endpoint = member->peer->link.endpoint};
     if (!transport->register_region(region)) {
         free(region);
         return 0;

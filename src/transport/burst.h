@@ -36,9 +36,9 @@ static inline void burst_extend(struct burst_habit *habit, int64_t now) {
     habit->open_since = now;
 }
 
-/* For a transport that has had to queue a packet of endpoint 0, and needs a poll to make room. */
+/* For a transport that has had to queue a packet, and needs a poll to make room. */
 struct transport_host;
-void burst_overflowed(const struct transport_host *host);
+void burst_overflowed(const struct transport_host *host, int endpoint);
 
 /* For the program's polls, and not the helper's. */
 static inline void burst_polled(struct burst_habit *habit) {

@@ -7,6 +7,7 @@
 #include "host/layout.h"
 #include "os/futex.h"
 
+#include <pthread.h>
 #include <string.h>
 
 static bool given;
@@ -71,7 +72,10 @@ int directory_publish(void) {
 
 struct listing directory_find(enum directory_section section, int rank) {
     int host = boot_host_of(rank);
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* Any endpoint may fetch a record. */
+    pthread_mutex_lock(&mutex);
     struct reader record = boot_host_record(host);
+    pthread_mutex_unlock(&mutex);
     if (record.failed)
         fatal("cannot learn the address of %s: %s", boot_host_name(host), error_detail());
     struct listing listing;

@@ -16,12 +16,27 @@ size_t frame_write_head(char *to, const struct packet *packet) {
 }
 
 size_t frame_cut(char *to, struct packet *packet, size_t payload_bytes) {
-    size_t left = frame_payload_left(packet);
-    assert(payload_bytes <= left && left <= packet->payload.bytes);
     size_t head_bytes = packet->position ? 0 : frame_write_head(to, packet);
-    buffer_read(&packet->payload, packet->payload.bytes - left, to + head_bytes, payload_bytes);
-    packet->position += head_bytes + payload_bytes;
+    buffer_read(&packet->payload, frame_advance(packet, payload_bytes), to + head_bytes,
+                payload_bytes);
     return head_bytes + payload_bytes;
+}
+
+bool fragment_drop(struct link *link, struct packet *packet) {
+    (void)link;
+    frame_advance(packet, frame_payload_left(packet));
+    return true;
+}
+
+bool frame_push(struct list *packets, struct link *link, fragment_sender *send) {
+    bool moved = false;
+    for (struct packet *packet;
+         (packet = LIST_FIRST(struct packet, packets, queue)) && send(link, packet); moved = true) {
+        if (frame_left(packet)) continue;
+        list_remove(&packet->queue);
+        packet->sent(packet);
+    }
+    return moved;
 }
 
 size_t reassembly_take(struct reassembly *reassembly, struct link *from, const char *data,

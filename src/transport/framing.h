@@ -7,6 +7,7 @@
 #include "transport/transport.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 
 union frame {
     struct {
@@ -31,11 +32,37 @@ static inline size_t frame_payload_left(const struct packet *packet) {
     return packet->position ? frame_left(packet) : packet->payload.bytes;
 }
 
+/* Counts the head as gone, and so much more of the payload. Returns that part's offset. */
+static inline size_t frame_advance(struct packet *packet, size_t payload_bytes) {
+    size_t offset = packet->payload.bytes - frame_payload_left(packet);
+    assert(offset + payload_bytes <= packet->payload.bytes);
+    packet->position = frame_head_bytes(packet) + offset + payload_bytes;
+    return offset;
+}
+
 /* Returns the head's length. */
 size_t frame_write_head(char *to, const struct packet *packet);
 
-/* Writes the head unless that has gone, and so much more of the payload. Returns the length. */
+/* Advances, and writes what that has passed. Returns the length. */
 size_t frame_cut(char *to, struct packet *packet, size_t payload_bytes);
+
+/* Sends the next fragment of a packet, by one of the two above. False if there is no room. */
+typedef bool fragment_sender(struct link *link, struct packet *packet);
+
+/* For a peer that has gone. */
+bool fragment_drop(struct link *link, struct packet *packet);
+
+/* Sends a packet, or else adds it to its link's queue. Answers as `post` does. */
+static ALWAYS_INLINE bool frame_post(struct list *packets, struct link *link, struct packet *packet,
+                                     fragment_sender *send) {
+    while (list_empty(packets) && send(link, packet))
+        if (!frame_left(packet)) return true;
+    list_append(packets, &packet->queue);
+    return false;
+}
+
+/* Sends from the queue for as long as there is room. True if anything left. */
+bool frame_push(struct list *packets, struct link *link, fragment_sender *send);
 
 /* The payload that is arriving from one peer. All zeroes is the state between packets. */
 struct reassembly {

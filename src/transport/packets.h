@@ -31,7 +31,8 @@ enum packet_kind {
     PACKET_WITHDRAWN, /* Down: envelope. A held send was cancelled. */
     PACKET_RELIEF,    /* Up: set some aside, slowly. See diagnose/standstill.c. */
 
-    PACKET_REVOKE, /* comm/revoke.c */
+    PACKET_INTRODUCTION, /* engine/introduction.c */
+    PACKET_REVOKE,       /* comm/revoke.c */
 
     /* rma/protocol.h */
     PACKET_RMA_OPERATION,

@@ -1,11 +1,9 @@
 #include "transport/transport.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
 
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,15 +11,8 @@
 packet_handler *packet_handlers[PACKET_KINDS];
 
 bool transport_is_needed(const char *name) {
-    return settings_allow_transport(name) &&
+    return (!name || settings_allow_transport(name)) &&
            (job.host_count > 1 || (job.size > 1 && !settings_allow_transport("shm")));
-}
-
-void transport_poll_or_sleep(const struct transport *network) {
-    struct pollfd traffic = {.fd = network->descriptor(0), .events = POLLIN};
-    if (network->poll(0)) return;
-    int64_t longest = network->longest_sleep();
-    ppoll(&traffic, 1, &(struct timespec){longest / SECOND, longest % SECOND}, NULL);
 }
 
 void link_fail(const struct transport_host *host, struct link *link, const char *format, ...) {

@@ -11,7 +11,7 @@
 #include "datatype/buffer.h"
 #include "transport/packets.h"
 
-enum { PACKET_HEADER_MAX = 48 };
+enum { PACKET_HEADER_MAX = 48, ADDRESS_MAX = 256 };
 
 /* A packet on its way out. It and its payload belong to the transport until it is sent. Packets
  * arrive in order, but may be called sent in any order, and even after their answers have come. */
@@ -58,6 +58,7 @@ struct region {
     size_t bytes; /* Not 0. */
     enum memory_kind memory;
     unsigned allowed;         /* Kinds of operation. */
+    int endpoint;             /* Whose links it serves. */
     struct remote_key remote; /* Registering sets these two. */
     void *handle;
 };
@@ -91,6 +92,7 @@ struct transport_facts {
     size_t rdma_threshold, longest_region;
     /* Typical of the kind of network, for choosing among algorithms. Not measured in the job. */
     uint32_t message_nanoseconds, byte_picoseconds;
+    int endpoints; /* How many the network's limits leave each rank; 0 counts as 1. */
 };
 
 /* The way to one peer. */
@@ -119,6 +121,9 @@ extern INTERNAL packet_handler *packet_handlers[PACKET_KINDS];
 /* What a transport needs from the engine. */
 struct transport_host {
     struct link *(*link_to)(int endpoint, process_id process); /* Makes the link on first use. */
+    /* Only the first endpoint's address is in the directory. For a link of another, `attach` may
+     * send this end's, which has the peer make its end too, and so send one back. */
+    void (*introduce)(struct link *link, const void *address, size_t bytes);
     /* Packets are waiting to leave: poll even if the program computes. */
     void (*needs_polling)(int endpoint);
     /* The same within tens of microseconds, at the price of waking a thread. See burst.h. */
@@ -130,17 +135,20 @@ struct transport_host {
 struct transport {
     const char *name;
     const struct transport_facts *facts;
-    /* Sets `*used` if the job needs this transport. One that is not used gets no other call. */
+    /* Readies the first endpoint and sets `*used`, if the job needs this transport. One that is not
+     * used gets no other call. */
     int (*open)(const struct transport_host *host, bool *used);
-    /* Optional: readies one of the engine's endpoints, the first included. Calls for different
-     * endpoints then come from several threads at once. Without it, every endpoint is 0. */
-    void (*open_endpoint)(int endpoint);
+    /* Readies another endpoint, below the first host's `facts->endpoints`, or leaves it to the next
+     * network. Calls for different endpoints come from several threads at once. */
+    bool (*open_endpoint)(int endpoint);
     /* Claims the link and fills it in, if this transport is the way to its process. */
     bool (*attach)(struct link *link);
+    /* Takes the peer's introduction, padded with zeroes to ADDRESS_MAX. Posts may come earlier. */
+    void (*introduced)(struct link *link, const void *address);
     /* True: done, and the packet is the caller's again. False: `sent` will be called. */
     bool (*post)(struct link *link, struct packet *packet);
     /* These three only with `facts->rdma_kinds`. Registering fails if the memory is of the wrong
-     * kind, or no more may be locked. A region serves all of the transport's links. */
+     * kind, or no more may be locked. */
     bool (*register_region)(struct region *region);
     void (*release_region)(struct region *region);
     enum rdma_status (*start_rdma)(struct link *link, struct rdma *rdma);
@@ -151,18 +159,15 @@ struct transport {
     /* Optional: a descriptor that is readable whenever polling would move something, or -1. */
     int (*descriptor)(int endpoint);
     /* Optional: asked just before each sleep, how many nanoseconds may pass until the next poll. */
-    int64_t (*longest_sleep)(void);
+    int64_t (*longest_sleep)(int endpoint);
     /* Optional: called when every rank is polling or has closed, before the wait for `busy`. */
     void (*begin_closing)(void);
     /* After every rank has stopped sending messages. Packets for a closed peer are dropped. */
     void (*close)(void);
 };
 
-/* Whether the user allows this network, and the job has ranks that shared memory cannot join. */
+/* Whether the job has ranks that shared memory cannot join, and allows this network if named. */
 bool transport_is_needed(const char *name);
-
-/* For a network that is closing, and so has no engine to wait for it: polls, or else sleeps. */
-void transport_poll_or_sleep(const struct transport *network);
 
 /* The launcher names the first failure that it hears of. That should be the rank that died, and
  * not one that lost its connection to it. */

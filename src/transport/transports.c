@@ -1,8 +1,9 @@
 #include "transport/transports.h"
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/settings.h"
 #include "boot/boot.h"
-#include "os/thread.h"
 #include "transport/burst.h"
 #include "transport/directory.h"
 #include "transport/fabric/fabric.h"
@@ -11,6 +12,7 @@
 #include "transport/tcp/tcp.h"
 #include "transport/verbs/verbs.h"
 
+#include <poll.h>
 #include <sys/resource.h>
 
 enum { DESCRIPTORS_PER_ENDPOINT = 4 };
@@ -22,18 +24,21 @@ static const struct transport_host *engine;
 int transports_add(const struct transport *network) {
     bool used = false;
     int error = network->open(engine, &used);
-    if (error || !used) return error;
-    networks.all[networks.count++] = network;
-    if (network->open_endpoint) network->open_endpoint(0);
-    return SL_SUCCESS;
+    if (!error && used) networks.all[networks.count++] = (struct network){network, 1};
+    return error;
 }
 
 /* Each endpoint has connections of its own, so there are only as many as leave the router unneeded.
- * Hosts' limits and networks may differ, so the first host decides for all. */
+ * Unless a rank has processors for its threads, they would gain nothing. Hosts' limits and networks
+ * may differ, so the first host decides for all. */
 static void propose_endpoints(void) {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    int count = networks.count == 1 && networks.all[0]->open_endpoint ? ENDPOINTS : 1;
+    int processors = job.host_processors / job.local_size;
+    int count = settings.network_endpoints > 0 ? (int)settings.network_endpoints
+                                               : processors + (processors > 1);
+    FOR_EACH_NETWORK (network)
+        count = (int)min_size((size_t)count, (size_t)network->transport->facts->endpoints);
     while (count > 1 &&
            router_is_needed(count * (job.size + DESCRIPTORS_PER_ENDPOINT), limit.rlim_max, true))
         count--;
@@ -42,25 +47,21 @@ static void propose_endpoints(void) {
 
 int transports_endpoints(void) {
     int count = 1;
-    if (!transport_is_needed("tcp") || networks.relaying) return count;
+    if (!transport_is_needed(NULL) || networks.relaying) return count;
     struct listing decision = directory_find(DIRECTORY_ENDPOINTS, 0);
     if (decision.common_bytes == sizeof count) memcpy(&count, decision.common, sizeof count);
-    return count;
+    return count > 1 ? count : 1;
 }
 
 int transports_open(const struct transport_host *host) {
     engine = host;
     int error = shm_transport.open(host, &(bool){false});
-    if (error) return error;
-    shm_transport.open_endpoint(0);
-    struct thread_name name = thread_adoption_begin();
-    error = transports_add(&fabric_transport);
-    thread_adoption_end(name);
+    if (!error) error = transports_add(&fabric_transport);
     if (!error) error = transports_add(&verbs_transport);
     if (!error) error = transports_add(&tcp_transport);
     if (error) return error;
     router_propose(verbs_direct_fits());
-    if (transport_is_needed("tcp")) propose_endpoints();
+    if (transport_is_needed(NULL)) propose_endpoints();
     error = directory_publish();
     return error ? error : router_transport.open(host, &networks.relaying);
 }
@@ -74,8 +75,8 @@ void transports_attach(struct link *link) {
     link->local_rank = -1;
     if (claims(&shm_transport, link) || (networks.relaying && claims(&router_transport, link)))
         return;
-    for (int index = 0; index < networks.count; index++)
-        if (network_serves(index, link->endpoint) && claims(networks.all[index], link)) return;
+    FOR_EACH_NETWORK (network)
+        if (network->endpoints >> link->endpoint & 1 && claims(network->transport, link)) return;
     fatal("no transport reaches rank %d; the setting `transports` (Open MPI's `btl`) leaves out "
           "those that could",
           process_rank(link->process));
@@ -83,16 +84,16 @@ void transports_attach(struct link *link) {
 
 void transports_open_endpoint(int endpoint) {
     shm_transport.open_endpoint(endpoint);
-    if (endpoint < transports_endpoints()) networks.shared |= 1U << endpoint;
-    for (int index = 0; index < networks.count; index++)
-        if (network_serves(index, endpoint)) networks.all[index]->open_endpoint(endpoint);
+    FOR_EACH_NETWORK (network)
+        if (endpoint < transports_endpoints() && network->transport->open_endpoint(endpoint))
+            network->endpoints |= 1U << endpoint;
 }
 
 static NOINLINE bool poll_networks(int endpoint, bool by_program) {
     bool moved = false;
     if (by_program) burst_polled(&burst_habits[endpoint]);
-    for (int index = 0; index < networks.count; index++)
-        if (network_serves(index, endpoint)) moved |= networks.all[index]->poll(endpoint);
+    FOR_EACH_NETWORK (network)
+        if (network->endpoints >> endpoint & 1) moved |= network->transport->poll(endpoint);
     return moved;
 }
 
@@ -102,14 +103,14 @@ ALWAYS_INLINE bool transports_poll(int endpoint, bool by_program) {
 }
 
 bool transports_busy(int endpoint) {
-    for (int index = 0; index < networks.count; index++)
-        if (network_serves(index, endpoint) && networks.all[index]->busy(endpoint)) return true;
+    FOR_EACH_NETWORK (network)
+        if (network->endpoints >> endpoint & 1 && network->transport->busy(endpoint)) return true;
     return shm_transport.busy(endpoint);
 }
 
 void transports_begin_closing(void) {
-    for (int index = 0; index < networks.count; index++)
-        if (networks.all[index]->begin_closing) networks.all[index]->begin_closing();
+    FOR_EACH_NETWORK (network)
+        if (network->transport->begin_closing) network->transport->begin_closing();
     if (networks.relaying) router_transport.begin_closing();
 }
 
@@ -120,6 +121,22 @@ bool transports_closing(void) {
 void transports_close(void) {
     if (networks.relaying) router_transport.close();
     /* Each still counts while it closes, since a late caller may need a link. */
-    for (; networks.count; networks.count--) networks.all[networks.count - 1]->close();
+    for (; networks.count; networks.count--) networks.all[networks.count - 1].transport->close();
     shm_transport.close();
+}
+
+void transports_poll_or_sleep(void) {
+    const struct transport *network = networks.all[networks.count - 1].transport;
+    struct pollfd traffic[ENDPOINTS];
+    size_t count = 0, longest = INT64_MAX;
+    bool moved = false;
+    for (unsigned bits = networks.all[networks.count - 1].endpoints; bits; bits &= bits - 1) {
+        int endpoint = __builtin_ctz(bits);
+        traffic[count++] = (struct pollfd){.fd = network->descriptor(endpoint), .events = POLLIN};
+        moved |= network->poll(endpoint);
+        longest = min_size(longest, (size_t)network->longest_sleep(endpoint));
+    }
+    if (!moved)
+        ppoll(traffic, count,
+              &(struct timespec){(long)(longest / SECOND), (long)(longest % SECOND)}, NULL);
 }

@@ -5,17 +5,18 @@
 
 /* Those in use, besides shared memory. */
 struct networks {
-    const struct transport *all[5];
+    struct network {
+        const struct transport *transport;
+        unsigned endpoints; /* That have opened it, as bits. */
+    } all[5];
     int count;
-    unsigned shared; /* As bits, the other endpoints that have opened them. */
-    bool relaying;   /* Other ranks' packets pass through this one, so it has to keep polling. */
+    bool relaying; /* Other ranks' packets pass through this one, so it has to keep polling. */
 };
 
 extern INTERNAL struct networks networks;
 
-static inline bool network_serves(int index, int endpoint) {
-    return !endpoint || (networks.all[index]->open_endpoint && networks.shared >> endpoint & 1);
-}
+#define FOR_EACH_NETWORK(each) \
+    for (struct network *each = networks.all; each < networks.all + networks.count; each++)
 
 /* After segment_open. */
 int transports_open(const struct transport_host *host);
@@ -40,3 +41,6 @@ bool transports_busy(int endpoint);
 void transports_begin_closing(void);
 bool transports_closing(void);
 void transports_close(void);
+
+/* For the network that is closing, and so has no engine to wait for it: polls, or else sleeps. */
+void transports_poll_or_sleep(void);

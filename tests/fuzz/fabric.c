@@ -17,7 +17,7 @@ static ssize_t refuse(struct fid_ep *port, const void *data, size_t bytes, void 
 }
 
 static void take(void *message, size_t bytes) {
-    fabric_take(message, bytes);
+    fabric_take(fabric.endpoints, message, bytes);
 }
 
 static bool read_messages(const char *input, size_t bytes) {
@@ -29,12 +29,15 @@ static bool read_messages(const char *input, size_t bytes) {
     static struct connection connections[RANKS_MAX], *by_rank[RANKS_MAX];
     fuzz_start_job();
     REQUIRE(job.size <= RANKS_MAX);
-    ofi = (struct ofi){.info = &info, .port = &port};
-    fabric = (struct fabric){.host = &fuzz_host, .by_rank = by_rank, .window = WINDOW};
+    ofi = (struct ofi){.info = &info};
+    fabric = (struct fabric){.host = &fuzz_host, .window = WINDOW};
+    struct fabric_endpoint *own = fabric.endpoints;
+    *own = (struct fabric_endpoint){
+        .port.handle = &port, .by_rank = by_rank, .pending = LIST_INIT(own->pending)};
     for (int rank = 0; rank < job.size; rank++) {
         struct connection *connection = by_rank[rank] = &connections[rank];
-        *connection =
-            (struct connection){.rank = rank, .link = &fuzz_links[rank], .out.numbered = 2};
+        *connection = (struct connection){
+            .own = own, .rank = rank, .link = &fuzz_links[rank], .out.numbered = 2};
         list_init(&connection->out.packets);
         list_init(&connection->out.unsent);
         list_init(&connection->out.pending);
@@ -43,7 +46,7 @@ static bool read_messages(const char *input, size_t bytes) {
     bool taken = fuzz_each_message(input, bytes, take);
     for (int rank = 0; rank < job.size; rank++) {
         REQUIRE(connections[rank].out.acknowledged <= connections[rank].out.numbered);
-        fabric_drop_unsent(&connections[rank]);
+        fabric_drop_messages(&connections[rank].out.unsent);
         sequence_close(&connections[rank].in);
     }
     return taken;

@@ -8,10 +8,11 @@
 enum { BUFFERS = 100, PEER = 1 };
 
 static struct connection *connections[PEER + 1];
+static struct verbs_endpoint own = {.by_rank = connections};
 
 static void take(void *message, size_t bytes) {
     if (bytes < sizeof(uint32_t)) return;
-    struct pool pool = {0};
+    struct pool pool = {.own = &own};
     *(uint32_t *)message = PEER; /* With no sender to blame, the job would end. */
     receive_completed(&(struct slot){.pool = &pool, .data = message},
                       &(struct ibv_wc){.opcode = IBV_WC_RECV, .byte_len = (uint32_t)bytes});
@@ -20,15 +21,14 @@ static void take(void *message, size_t bytes) {
 
 static bool read_fragments(const char *input, size_t bytes) {
     fuzz_start_job();
-    verbs = (struct verbs_state){.host = &fuzz_host,
-                                 .by_rank = connections,
-                                 .queue_count = 1,
-                                 .queues[0].shape = {.type = QUEUE_PER_PEER, .count = BUFFERS}};
-    list_init(&verbs.pending);
-    list_init(&verbs.calling);
+    static const struct queue shape = {.type = QUEUE_PER_PEER, .count = BUFFERS};
+    verbs = (struct verbs_state){.host = &fuzz_host, .queue_count = 1, .shapes = &shape};
+    list_init(&own.pending);
+    list_init(&own.calling);
     struct connection *connection = connections[PEER] =
         calloc(1, sizeof *connection + sizeof(struct peer_queue));
     connection->link = &fuzz_links[PEER];
+    connection->own = &own;
     connection->state = CONNECTION_OPEN;
     list_init(&connection->pending);
     list_init(&connection->calling);

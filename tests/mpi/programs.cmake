@@ -93,9 +93,10 @@ function(add_mpi_test source name)
         add_mpi_run(budget ${first} ${name} ${most} --mca flow_budget 1)
     endif()
     if(most GREATER 1 AND EXISTS ${PROJECT_SOURCE_DIR}/src/transport/tcp)
-        add_mpi_run(tcp ${first} ${name} ${most} --mca btl self,tcp --mca btl_tcp_if_include lo)
+        add_mpi_run(tcp ${first} ${name} ${most} --mca btl self,tcp --mca btl_tcp_if_include lo
+                    --mca network_endpoints 16)
         spread_over_hosts(${most})
-        add_mpi_run(hosts ${first} ${name} ${most} --host ${hosts})
+        add_mpi_run(hosts ${first} ${name} ${most} --host ${hosts} --mca network_endpoints 4)
     endif()
 endfunction()
 

@@ -4,7 +4,7 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/fabric/connection.h"
-#include "transport/fabric/fabric.h"
+#include "transport/transports.h"
 
 enum { FANOUT = 8 };
 
@@ -23,22 +23,24 @@ static bool has_time(struct stopwatch *waited) {
 void closing_agree(void) {
     int64_t first_child = (int64_t)job.rank * FANOUT + 1;
     int children = first_child < job.size ? (int)min_size(job.size - first_child, FANOUT) : 0;
-    struct connection *parent = job.rank ? fabric_connection((job.rank - 1) / FANOUT) : NULL;
-    while (closing_children != children) transport_poll_or_sleep(&fabric_transport);
+    struct connection *parent =
+        job.rank ? fabric_connection(fabric.endpoints, (job.rank - 1) / FANOUT) : NULL;
+    while (closing_children != children) transports_poll_or_sleep();
     if (parent) {
         fabric_send_control(parent, CONTROL_CLOSING);
-        while (!releases) transport_poll_or_sleep(&fabric_transport);
+        while (!releases) transports_poll_or_sleep();
         fabric_send_control(parent, CONTROL_RELEASED);
     }
     for (int child = 0; child < children; child++)
-        fabric_send_control(fabric_connection((int)first_child + child), CONTROL_RELEASE);
+        fabric_send_control(fabric_connection(fabric.endpoints, (int)first_child + child),
+                            CONTROL_RELEASE);
     /* A child may be stopped for any time, and cannot go without its release. */
     for (int child = 0; child < children; child++)
         while (released_children != children &&
-               fabric_connection((int)first_child + child)->out.messages)
-            transport_poll_or_sleep(&fabric_transport);
+               fabric_connection(fabric.endpoints, (int)first_child + child)->out.messages)
+            transports_poll_or_sleep();
     /* The last word of any protocol can be lost. */
     struct stopwatch waited = {0};
     while ((released_children != children || (parent && parent->out.messages)) && has_time(&waited))
-        transport_poll_or_sleep(&fabric_transport);
+        transports_poll_or_sleep();
 }

@@ -27,9 +27,21 @@ struct message_head {
     uint32_t taken; /* How many of the receiver's fragments the sender has dealt with. */
 };
 
+struct fabric_endpoint {
+    _Alignas(2 * CACHE_LINE) int number;
+    struct port port;
+    struct connection **by_rank;
+    struct list connections, pending, with_provider, unposted, put_off;
+    struct incoming *receives;
+    int messages, operations, regions; /* Unsent or with the provider; of RDMA; registered. */
+    bool is_watched;     /* The engine has been given the descriptor for its next sleep. */
+    int64_t quiet_since; /* 0 until the first sleep after something has moved. */
+};
+
 struct connection {
+    struct fabric_endpoint *own;
     int rank;
-    fi_addr_t address;
+    fi_addr_t address; /* FI_ADDR_NOTAVAIL until the peer has introduced itself. */
     struct link *link; /* NULL while it has carried only control messages. */
     struct list all;
 
@@ -51,16 +63,15 @@ struct connection {
 struct fabric {
     const struct transport_host *host;
     struct transport_facts facts;
-    struct connection **by_rank;
     uint32_t window;
-    int unfinished;    /* Queued packets, messages and RDMA operations. */
-    size_t registered; /* Bytes. */
-    bool closing;      /* Packets are no longer handled. */
+    atomic_size_t registered; /* Bytes. */
+    bool closing;             /* Packets are no longer handled. */
+    struct fabric_endpoint endpoints[ENDPOINTS];
 };
 
 extern INTERNAL struct fabric fabric;
 
-struct connection *fabric_connection(int rank);
+struct connection *fabric_connection(struct fabric_endpoint *own, int rank);
 
 /* Reports the peer as failed, unless the job is closing anyway. */
 COLD void fabric_lost(const struct connection *connection, const char *cause);
@@ -72,18 +83,17 @@ void fabric_send_control(struct connection *connection, enum message_kind kind);
 /* False if more is acknowledged than was sent. */
 bool fabric_acknowledged(struct connection *connection, uint32_t taken);
 /* Sends what has been waiting. True if anything moved. */
-bool fabric_push(void);
-/* These two after libfabric's objects have closed. */
-void fabric_drop_unsent(struct connection *connection);
-void fabric_close_sends(void);
+bool fabric_push(struct fabric_endpoint *own);
+/* After libfabric's objects have closed. */
+void fabric_drop_messages(struct list *messages);
+void fabric_push_later(struct connection *connection);
 
 /* receive.c */
 
-int fabric_open_receives(void);
+int fabric_open_receives(struct fabric_endpoint *own);
 /* Posts the receives that have been read. */
-void fabric_post_receives(void);
-void fabric_take(const struct message_head *head, size_t bytes);
-void fabric_close_receives(void);
+void fabric_post_receives(struct fabric_endpoint *own);
+void fabric_take(struct fabric_endpoint *own, const struct message_head *head, size_t bytes);
 
 /* rdma.c */
 
@@ -91,7 +101,7 @@ bool fabric_register(struct region *region);
 void fabric_release(struct region *region);
 enum rdma_status fabric_start_rdma(struct link *link, struct rdma *rdma);
 /* True if any that the provider had put off has started. */
-bool fabric_retry_rdma(void);
+bool fabric_retry_rdma(struct fabric_endpoint *own);
 
 /* closing.c */
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "boot/boot.h"
 #include "os/descriptors.h"
+#include "os/thread.h"
 #include "transport/directory.h"
 
 #include <poll.h>
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMPLETIONS_PER_POLL = 32, ADDRESS_MAX = 256 };
+enum { COMPLETIONS_PER_POLL = 32 };
 
 struct ofi ofi;
 
@@ -27,65 +28,69 @@ static int checked(int status, const char *call) {
                 provider_name(), ofi.info->domain_attr->name, call, libfabric.strerror(-status));
 }
 
-static int open_completions(void) {
+static int open_completions(struct port *port) {
     struct fi_cq_attr attributes = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    ofi.descriptor = -1;
-    if (!fi_cq_open(ofi.domain, &attributes, &ofi.completions, NULL)) {
-        if (fi_control(&ofi.completions->fid, FI_GETWAIT, &ofi.descriptor)) ofi.descriptor = -1;
+    port->descriptor = -1;
+    if (!fi_cq_open(port->domain, &attributes, &port->completions, NULL)) {
+        if (fi_control(&port->completions->fid, FI_GETWAIT, &port->descriptor))
+            port->descriptor = -1;
         return 0;
     }
     attributes.wait_obj = FI_WAIT_NONE;
-    return fi_cq_open(ofi.domain, &attributes, &ofi.completions, NULL);
+    return fi_cq_open(port->domain, &attributes, &port->completions, NULL);
 }
 
-static int make_objects(void) {
+static int make_objects(struct port *port) {
     struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)job.size};
+    port->name_bytes = sizeof port->name;
     bool failed =
-        checked(libfabric.fabric(ofi.info->fabric_attr, &ofi.fabric, NULL), "fi_fabric") ||
-        checked(fi_domain(ofi.fabric, ofi.info, &ofi.domain, NULL), "fi_domain") ||
-        checked(fi_av_open(ofi.domain, &table, &ofi.addresses, NULL), "fi_av_open") ||
-        checked(open_completions(), "fi_cq_open") ||
-        checked(fi_endpoint(ofi.domain, ofi.info, &ofi.port, NULL), "fi_endpoint") ||
-        checked(fi_ep_bind(ofi.port, &ofi.addresses->fid, 0), "fi_ep_bind") ||
-        checked(fi_ep_bind(ofi.port, &ofi.completions->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind") ||
-        checked(fi_enable(ofi.port), "fi_enable");
+        (!ofi.fabric &&
+         checked(libfabric.fabric(ofi.info->fabric_attr, &ofi.fabric, NULL), "fi_fabric")) ||
+        checked(fi_domain(ofi.fabric, ofi.info, &port->domain, NULL), "fi_domain") ||
+        checked(fi_av_open(port->domain, &table, &port->addresses, NULL), "fi_av_open") ||
+        checked(open_completions(port), "fi_cq_open") ||
+        checked(fi_endpoint(port->domain, ofi.info, &port->handle, NULL), "fi_endpoint") ||
+        checked(fi_ep_bind(port->handle, &port->addresses->fid, 0), "fi_ep_bind") ||
+        checked(fi_ep_bind(port->handle, &port->completions->fid, FI_TRANSMIT | FI_RECV),
+                "fi_ep_bind") ||
+        checked(fi_enable(port->handle), "fi_enable") ||
+        checked(fi_getname(&port->handle->fid, port->name, &port->name_bytes), "fi_getname");
     return failed ? SL_ERR_OTHER : SL_SUCCESS;
 }
 
-static int publish_address(void) {
-    char address[ADDRESS_MAX];
-    size_t bytes = sizeof address;
-    int error = checked(fi_getname(&ofi.port->fid, address, &bytes), "fi_getname");
+static int open_first(struct port *port) {
+    ofi.key = provider_job_key();
+    provider_describe_job();
+    int error = provider_choose(job.host_count > 1, &ofi.info);
+    if (!error) error = make_objects(port);
+    provider_withdraw_job();
     if (!error)
-        directory_give(DIRECTORY_FABRIC, address, bytes, provider_name(), strlen(provider_name()));
+        directory_give(DIRECTORY_FABRIC, port->name, port->name_bytes, provider_name(),
+                       strlen(provider_name()));
     return error;
 }
 
-int ofi_open(void) {
+int ofi_open(struct port *port) {
     descriptors_allow_for_peers(job.size); /* Some providers have a socket for each. */
-    ofi.key = provider_job_key();
     /* The threads that providers start must take none of the program's signals. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    provider_describe_job();
-    int error = provider_choose(job.host_count > 1, &ofi.info);
-    if (!error) error = make_objects();
-    provider_withdraw_job();
+    struct thread_name name = thread_adoption_begin();
+    int error = ofi.info ? make_objects(port) : open_first(port);
+    thread_adoption_end(name);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error ? error : publish_address();
+    return error;
 }
 
-void ofi_close(void) {
-    fi_close(&ofi.port->fid);
-    fi_close(&ofi.completions->fid);
-    fi_close(&ofi.addresses->fid);
-    fi_close(&ofi.domain->fid);
-    fi_close(&ofi.fabric->fid);
-    libfabric.freeinfo(ofi.info);
+void ofi_close(struct port *port) {
+    fi_close(&port->handle->fid);
+    fi_close(&port->completions->fid);
+    fi_close(&port->addresses->fid);
+    fi_close(&port->domain->fid);
 }
 
-fi_addr_t ofi_address_of(int rank) {
+fi_addr_t ofi_address_of(const struct port *port, int rank, const void *name) {
     struct listing listing = directory_find(DIRECTORY_FABRIC, rank);
     const char *host = boot_host_name(boot_host_of(rank));
     if (!listing.entry_bytes)
@@ -95,30 +100,30 @@ fi_addr_t ofi_address_of(int rank) {
         fatal("this rank uses libfabric's provider %s, but %s uses %.*s; choose one that all hosts "
               "have with the setting fabric_provider",
               provider_name(), host, (int)listing.common_bytes, (const char *)listing.common);
-    _Alignas(8) char name[ADDRESS_MAX] = {0};
-    memcpy(name, listing.entry, min_size(listing.entry_bytes, sizeof name));
+    _Alignas(8) char listed[ADDRESS_MAX] = {0};
+    memcpy(listed, listing.entry, min_size(listing.entry_bytes, sizeof listed));
     fi_addr_t address;
-    if (fi_av_insert(ofi.addresses, name, 1, &address, 0, NULL) != 1)
+    if (fi_av_insert(port->addresses, name ? name : listed, 1, &address, 0, NULL) != 1)
         fatal("libfabric's provider %s refuses the address of rank %d on %s; choose a network that "
               "all hosts are on with the setting fabric_domain",
               provider_name(), rank, host);
     return address;
 }
 
-static NOINLINE void complete_failure(void) {
+static NOINLINE void complete_failure(const struct port *port) {
     struct fi_cq_err_entry entry = {0};
-    if (fi_cq_readerr(ofi.completions, &entry, 0) != 1) return;
+    if (fi_cq_readerr(port->completions, &entry, 0) != 1) return;
     /* Without a context it is about the provider's own traffic. Ours fails by itself if it must. */
     struct operation *operation = entry.op_context;
     if (operation) operation->completed(operation, libfabric.strerror(abs(entry.err)));
 }
 
-bool ofi_poll(void) {
+bool ofi_poll(const struct port *port) {
     struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
-    ssize_t count = fi_cq_read(ofi.completions, entries, COMPLETIONS_PER_POLL);
+    ssize_t count = fi_cq_read(port->completions, entries, COMPLETIONS_PER_POLL);
     if (count == -FI_EAGAIN || count == -FI_EINTR) return false;
     if (count == -FI_EAVAIL)
-        complete_failure();
+        complete_failure(port);
     else if (count < 0)
         fatal("libfabric's provider %s has failed: %s", provider_name(),
               libfabric.strerror((int)-count));
@@ -131,8 +136,8 @@ bool ofi_poll(void) {
 }
 
 /* Some providers, such as net in libfabric 1.17, agree to a sleep and leave it readable. */
-bool ofi_prepare_to_sleep(void) {
-    struct fid *completions = &ofi.completions->fid;
-    return ofi.descriptor >= 0 && !fi_trywait(ofi.fabric, &completions, 1) &&
-           !poll(&(struct pollfd){.fd = ofi.descriptor, .events = POLLIN}, 1, 0);
+bool ofi_prepare_to_sleep(const struct port *port) {
+    struct fid *completions = &port->completions->fid;
+    return port->descriptor >= 0 && !fi_trywait(ofi.fabric, &completions, 1) &&
+           !poll(&(struct pollfd){.fd = port->descriptor, .events = POLLIN}, 1, 0);
 }

@@ -8,10 +8,9 @@
 
 enum { MOST_LOCKED = 64 << 20 };
 
-static struct list put_off = LIST_INIT(put_off);
-
 bool fabric_register(struct region *region) {
-    static uint32_t count;
+    static atomic_uint count;
+    struct fabric_endpoint *own = &fabric.endpoints[region->endpoint];
     const struct fi_domain_attr *domain = ofi.info->domain_attr;
     bool locks = domain->mr_mode & FI_MR_ALLOCATED;
     uint64_t access = (region->allowed & RDMA_GET ? FI_REMOTE_READ : 0) |
@@ -22,10 +21,10 @@ bool fabric_register(struct region *region) {
     struct fid_mr *handle;
     if (region->memory != MEMORY_HOST ||
         (locks && fabric.registered + region->bytes > MOST_LOCKED) ||
-        fi_mr_reg(ofi.domain, region->base, region->bytes, access, 0, key, 0, &handle, NULL))
+        fi_mr_reg(own->port.domain, region->base, region->bytes, access, 0, key, 0, &handle, NULL))
         return false;
     if (domain->mr_mode & FI_MR_ENDPOINT &&
-        (fi_mr_bind(handle, &ofi.port->fid, 0) || fi_mr_enable(handle))) {
+        (fi_mr_bind(handle, &own->port.handle->fid, 0) || fi_mr_enable(handle))) {
         fi_close(&handle->fid);
         return false;
     }
@@ -33,11 +32,12 @@ bool fabric_register(struct region *region) {
     region->remote = (struct remote_key){
         domain->mr_mode & FI_MR_VIRT_ADDR ? (uintptr_t)region->base : 0, fi_mr_key(handle)};
     fabric.registered += region->bytes;
+    own->regions++;
     return true;
 }
 
 void fabric_release(struct region *region) {
-    assert(fabric.registered >= region->bytes);
+    fabric.endpoints[region->endpoint].regions--;
     fabric.registered -= region->bytes;
     fi_close(&((struct fid_mr *)region->handle)->fid);
 }
@@ -46,58 +46,60 @@ struct started {
     struct operation operation;
     struct list queue;
     struct rdma *rdma;
-    fi_addr_t address;
+    struct connection *connection;
 };
 
 /* If the peer has died, the packets that take the operation's place will tell. */
 static void completed(struct operation *operation, const char *failure) {
     struct started *started = CONTAINER_OF(operation, struct started, operation);
     struct rdma *rdma = started->rdma;
+    started->connection->own->operations--;
     free(started);
-    fabric.unfinished--;
     rdma->completed(rdma, !failure);
 }
 
 static ssize_t hand_to_provider(struct started *started) {
     const struct rdma *rdma = started->rdma;
+    struct fid_ep *port = started->connection->own->port.handle;
+    if (started->connection->address == FI_ADDR_NOTAVAIL) return -FI_EAGAIN;
     struct fi_msg_rma message = {
         .msg_iov = &(struct iovec){rdma->local, rdma->bytes},
         .desc = &(void *){NULL},
         .iov_count = 1,
-        .addr = started->address,
+        .addr = started->connection->address,
         .rma_iov = &(struct fi_rma_iov){rdma->remote.address, rdma->bytes, rdma->remote.key},
         .rma_iov_count = 1,
         .context = &started->operation};
     return rdma->kind == RDMA_GET
-               ? fi_readmsg(ofi.port, &message, FI_COMPLETION)
-               : fi_writemsg(ofi.port, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
+               ? fi_readmsg(port, &message, FI_COMPLETION)
+               : fi_writemsg(port, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
 }
 
 enum rdma_status fabric_start_rdma(struct link *link, struct rdma *rdma) {
     if (!(rdma->kind & fabric.facts.rdma_kinds) || link->failed) return RDMA_REFUSED;
     struct started *started = must_have(allocate_bytes(sizeof *started, "RDMA operations"));
-    *started = (struct started){.operation.completed = completed,
-                                .rdma = rdma,
-                                .address = ((struct connection *)link->state)->address};
+    *started =
+        (struct started){.operation.completed = completed, .rdma = rdma, .connection = link->state};
+    struct fabric_endpoint *own = started->connection->own;
     ssize_t status = hand_to_provider(started);
     if (status == -FI_EAGAIN) {
-        list_append(&put_off, &started->queue);
+        list_append(&own->put_off, &started->queue);
     } else if (status) {
         free(started);
         return RDMA_REFUSED;
     }
-    fabric.unfinished++;
-    fabric.host->needs_polling(0);
+    own->operations++;
+    fabric.host->needs_polling(own->number);
     return RDMA_STARTED;
 }
 
-bool fabric_retry_rdma(void) {
+bool fabric_retry_rdma(struct fabric_endpoint *own) {
     bool moved = false;
-    fi_addr_t full = FI_ADDR_NOTAVAIL;
-    LIST_FOR_EACH_ITEM (struct started, started, &put_off, queue) {
-        ssize_t status = started->address == full ? -FI_EAGAIN : hand_to_provider(started);
+    const struct connection *full = NULL;
+    LIST_FOR_EACH_ITEM (struct started, started, &own->put_off, queue) {
+        ssize_t status = started->connection == full ? -FI_EAGAIN : hand_to_provider(started);
         if (status == -FI_EAGAIN) {
-            full = started->address;
+            full = started->connection;
             continue;
         }
         moved = true;

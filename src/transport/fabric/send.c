@@ -20,14 +20,10 @@ struct message {
     struct message_head head; /* A fragment's frames follow. */
 };
 
-static struct list pending_connections = LIST_INIT(pending_connections);
-static struct list with_provider = LIST_INIT(with_provider);
-static int messages;
-
-static void push_later(struct connection *connection) {
+void fabric_push_later(struct connection *connection) {
     if (list_empty(&connection->out.pending) &&
         !(list_empty(&connection->out.unsent) && list_empty(&connection->out.packets)))
-        list_append(&pending_connections, &connection->out.pending);
+        list_append(&connection->own->pending, &connection->out.pending);
 }
 
 static void message_completed(struct operation *operation, const char *failure) {
@@ -35,11 +31,10 @@ static void message_completed(struct operation *operation, const char *failure) 
     struct connection *connection = message->connection;
     if (failure) fabric_lost(connection, failure);
     connection->out.messages--;
-    messages--;
-    fabric.unfinished--;
+    connection->own->messages--;
     list_remove(&message->queue);
     free(message);
-    push_later(connection);
+    fabric_push_later(connection);
 }
 
 /* Fragments go to the back, and control messages, which no window holds up, to the front. */
@@ -54,14 +49,13 @@ static struct message *add_message(struct connection *connection, enum message_k
                                 .head = {ofi.key, job.rank, kind, number, 0}};
     list_append(fragment ? &connection->out.unsent : connection->out.unsent.next, &message->queue);
     connection->out.messages++;
-    messages++;
-    fabric.unfinished++;
+    connection->own->messages++;
     return message;
 }
 
 /* A provider gives the same answer for a peer that computes as for one that it cannot reach. */
 static void count_refusal(struct connection *connection) {
-    static bool warned;
+    static atomic_bool warned;
     int64_t refused = stopwatch_read(&connection->out.refused, SECOND / 2);
     if (warned || refused < settings.fabric_timeout * SECOND) return;
     warned = true;
@@ -73,28 +67,29 @@ static void count_refusal(struct connection *connection) {
 }
 
 static bool transmit(struct connection *connection) {
+    if (UNLIKELY(connection->address == FI_ADDR_NOTAVAIL)) return false;
     bool moved = false;
     LIST_FOR_EACH_ITEM (struct message, message, &connection->out.unsent, queue) {
         if (message->head.kind == MESSAGE_FRAGMENT &&
             message->head.number - connection->out.acknowledged >= fabric.window)
             break;
         message->head.taken = connection->in.next;
-        ssize_t status = fi_send(ofi.port, &message->head, message->bytes, NULL,
+        ssize_t status = fi_send(connection->own->port.handle, &message->head, message->bytes, NULL,
                                  connection->address, &message->operation);
         if (status == -FI_EAGAIN) {
             count_refusal(connection);
-            push_later(connection);
+            fabric_push_later(connection);
             break;
         }
         moved = true;
         connection->reported = connection->in.next;
         connection->out.refused = (struct stopwatch){0};
         list_remove(&message->queue);
-        list_append(&with_provider, &message->queue);
+        list_append(&connection->own->with_provider, &message->queue);
         if (status) message_completed(&message->operation, libfabric.strerror((int)-status));
     }
     /* Most providers move nothing unless they are polled. */
-    fabric.host->needs_polling(0);
+    fabric.host->needs_polling(connection->own->number);
     return moved;
 }
 
@@ -105,63 +100,48 @@ static struct message *fragment_with_room(struct connection *connection, size_t 
         if (last->head.kind == MESSAGE_FRAGMENT && last->bytes + bytes <= MESSAGE_BYTES)
             return last;
     }
-    if (connection->out.messages >= (messages < MESSAGES_IN_ALL ? MESSAGES_PER_PEER : 1))
+    if (connection->out.messages >=
+        (connection->own->messages < MESSAGES_IN_ALL ? MESSAGES_PER_PEER : 1))
         return NULL;
     return add_message(connection, MESSAGE_FRAGMENT, connection->out.numbered++);
 }
 
-/* True once the packet is done with. */
-static bool advance_packet(struct connection *connection, struct packet *packet) {
-    while (frame_left(packet) && !connection->link->failed) {
-        size_t head_bytes = packet->position ? 0 : frame_head_bytes(packet);
-        struct message *fragment = fragment_with_room(connection, max_size(head_bytes, 1));
-        if (!fragment) return false;
-        size_t bytes =
-            min_size(frame_payload_left(packet), MESSAGE_BYTES - fragment->bytes - head_bytes);
-        fragment->bytes += frame_cut(
-            (char *)fragment + offsetof(struct message, head) + fragment->bytes, packet, bytes);
-        if (frame_left(packet) && !connection->out.refused.last) transmit(connection);
-    }
+static bool send_fragment(struct link *link, struct packet *packet) {
+    struct connection *connection = link->state;
+    if (link->failed) return fragment_drop(link, packet);
+    size_t head_bytes = packet->position ? 0 : frame_head_bytes(packet);
+    struct message *fragment = fragment_with_room(connection, max_size(head_bytes, 1));
+    if (!fragment) return false;
+    size_t bytes =
+        min_size(frame_payload_left(packet), MESSAGE_BYTES - fragment->bytes - head_bytes);
+    fragment->bytes += frame_cut(
+        (char *)fragment + offsetof(struct message, head) + fragment->bytes, packet, bytes);
+    if (frame_left(packet) && !connection->out.refused.last) transmit(connection);
     return true;
 }
 
 bool fabric_post(struct link *link, struct packet *packet) {
     struct connection *connection = link->state;
     bool first = list_empty(&connection->out.packets),
-         done = first && advance_packet(connection, packet);
-    if (!done) {
-        list_append(&connection->out.packets, &packet->queue);
-        fabric.unfinished++;
-    }
+         done = frame_post(&connection->out.packets, link, packet, send_fragment);
     if (first && !connection->out.refused.last) transmit(connection);
-    if (!done || !list_empty(&connection->out.unsent)) burst_overflowed(fabric.host);
+    if (!done || !list_empty(&connection->out.unsent))
+        burst_overflowed(fabric.host, link->endpoint);
     return done;
 }
 
-static bool push(struct connection *connection) {
-    bool moved = false;
-    for (struct packet *packet;
-         (packet = LIST_FIRST(struct packet, &connection->out.packets, queue));) {
-        if (!advance_packet(connection, packet)) break;
-        list_remove(&packet->queue);
-        fabric.unfinished--;
-        packet->sent(packet);
-        moved = true;
-    }
-    return transmit(connection) || moved;
-}
-
 /* Connections that come back wait behind the marker for the next poll. */
-bool fabric_push(void) {
-    static struct list marker;
-    if (list_empty(&pending_connections)) return false;
+bool fabric_push(struct fabric_endpoint *own) {
+    if (list_empty(&own->pending)) return false;
     bool moved = false;
-    list_append(&pending_connections, &marker);
-    while (pending_connections.next != &marker) {
+    struct list marker;
+    list_append(&own->pending, &marker);
+    while (own->pending.next != &marker) {
         struct connection *connection =
-            CONTAINER_OF(pending_connections.next, struct connection, out.pending);
+            CONTAINER_OF(own->pending.next, struct connection, out.pending);
         list_remove(&connection->out.pending);
-        moved |= push(connection);
+        moved |= frame_push(&connection->out.packets, connection->link, send_fragment);
+        moved |= transmit(connection);
     }
     list_remove(&marker);
     return moved;
@@ -177,15 +157,10 @@ bool fabric_acknowledged(struct connection *connection, uint32_t taken) {
     if ((int32_t)(taken - connection->out.acknowledged) <= 0) return true;
     if ((int32_t)(taken - connection->out.numbered) > 0) return false;
     connection->out.acknowledged = taken;
-    push_later(connection);
+    fabric_push_later(connection);
     return true;
 }
 
-void fabric_drop_unsent(struct connection *connection) {
-    list_remove(&connection->out.pending);
-    LIST_FOR_EACH_ITEM (struct message, message, &connection->out.unsent, queue) free(message);
-}
-
-void fabric_close_sends(void) {
-    LIST_FOR_EACH_ITEM (struct message, message, &with_provider, queue) free(message);
+void fabric_drop_messages(struct list *messages) {
+    LIST_FOR_EACH_ITEM (struct message, message, messages, queue) free(message);
 }

@@ -60,25 +60,21 @@ void router_propose(bool fits) {
     proposed = true;
 }
 
-/* False if there is no credit for all of it. */
-static bool send_packet(const struct connection *connection, struct packet *packet) {
-    while (frame_left(packet)) {
-        size_t bytes = min_size(frame_payload_left(packet), FRAGMENT_DATA_MAX);
-        struct fragment *fragment =
-            relay_reserve((packet->position ? 0 : frame_head_bytes(packet)) + bytes);
-        if (!fragment) return false;
-        fragment->header = (struct fragment_header){
-            .source = job.rank, .destination = process_rank(connection->link->process)};
-        frame_cut(fragment->body, packet, bytes);
-        relay_send(fragment);
-    }
+static bool send_fragment(struct link *link, struct packet *packet) {
+    size_t bytes = min_size(frame_payload_left(packet), FRAGMENT_DATA_MAX);
+    struct fragment *fragment =
+        relay_reserve((packet->position ? 0 : frame_head_bytes(packet)) + bytes);
+    if (!fragment) return false;
+    fragment->header =
+        (struct fragment_header){.source = job.rank, .destination = process_rank(link->process)};
+    frame_cut(fragment->body, packet, bytes);
+    relay_send(fragment);
     return true;
 }
 
 static bool post(struct link *link, struct packet *packet) {
     struct connection *connection = link->state;
-    if (list_empty(&connection->queue) && send_packet(connection, packet)) return true;
-    list_append(&connection->queue, &packet->queue);
+    if (frame_post(&connection->queue, link, packet, send_fragment)) return true;
     if (list_empty(&connection->blocked)) list_append(&blocked_connections, &connection->blocked);
     return false;
 }
@@ -91,16 +87,11 @@ static void finish_if_drained(void) {
 
 /* Connections take turns, so that one long message does not shut out the others. */
 static void room_made(void) {
-    for (bool room = true; room && !list_empty(&blocked_connections);) {
-        struct connection *connection =
-            CONTAINER_OF(blocked_connections.next, struct connection, blocked);
-        struct packet *packet = CONTAINER_OF(connection->queue.next, struct packet, queue);
-        room = send_packet(connection, packet);
-        if (room) list_remove(&packet->queue);
-        list_remove(&connection->blocked);
-        if (!list_empty(&connection->queue))
-            list_append(&blocked_connections, &connection->blocked);
-        if (room) packet->sent(packet);
+    for (struct connection *next;
+         (next = LIST_FIRST(struct connection, &blocked_connections, blocked)) &&
+         frame_push(&next->queue, next->link, send_fragment);) {
+        list_remove(&next->blocked);
+        if (!list_empty(&next->queue)) list_append(&blocked_connections, &next->blocked);
     }
     finish_if_drained();
 }

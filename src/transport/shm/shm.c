@@ -11,7 +11,7 @@
 const struct transport_host *shm_host;
 struct shm_endpoint shm_endpoints[ENDPOINTS];
 
-static void open_endpoint(int number) {
+static bool open_endpoint(int number) {
     struct shm_endpoint *endpoint = &shm_endpoints[number];
     endpoint->connections =
         must_have(allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks"));
@@ -20,11 +20,12 @@ static void open_endpoint(int number) {
     endpoint->sources_end = endpoint->sources + 1;
     endpoint->sources->reader = (struct ring_reader){.ring = segment_inbox(job.local_rank, number),
                                                      .data_bytes = segment_layout.inbox_data};
+    return true;
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
     shm_host = host;
-    *used = true;
+    *used = open_endpoint(0);
     return SL_SUCCESS;
 }
 

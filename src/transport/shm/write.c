@@ -13,73 +13,50 @@ static void publish(struct shm_connection *connection, uint32_t cells, struct la
     doorbell_ring(connection->writer.doorbell);
 }
 
-static bool write_whole(struct shm_connection *connection, const struct packet *packet) {
-    struct position place;
-    if (!ring_reserve(&connection->writer, 0, &place)) return false;
-    struct cell *cell = ring_cell(connection->writer.ring, place.cells);
+static struct label fill_cell(struct cell *cell, struct packet *packet) {
     copy_short(cell->body, packet->header, packet->header_bytes);
-    buffer_read(&packet->payload, 0, cell->body + packet->header_bytes, packet->payload.bytes);
-    publish(connection, place.cells,
-            (struct label){.form = CELL_WHOLE,
-                           .kind = packet->kind,
-                           .detail = packet->header_bytes,
-                           .bytes = (uint16_t)packet->payload.bytes});
-    return true;
+    buffer_read(&packet->payload, frame_advance(packet, packet->payload.bytes),
+                cell->body + packet->header_bytes, packet->payload.bytes);
+    return (struct label){.form = CELL_WHOLE, .detail = packet->header_bytes};
 }
 
-static void fill(char *piece, const struct packet *packet, uint32_t bytes, bool streaming) {
-    if (streaming)
-        copy_streaming(piece, packet->payload.base + packet->position, bytes);
-    else
-        buffer_read(&packet->payload, packet->position, piece, bytes);
-}
-
-static enum trial fill_piece(struct ring_writer *writer, struct cell *cell, char *piece,
-                             const struct packet *packet, uint32_t bytes) {
-    bool streamable =
-        bytes >= LONG_PIECE && !packet->payload.type && !writer->shared && !host_is_crowded();
-    bool has_room = packet->position || packet->header_bytes <= CELL_TIME;
+static struct label fill_piece(struct ring_writer *writer, struct cell *cell, char *piece,
+                               struct packet *packet, uint32_t bytes) {
+    bool first = !packet->position, streamable = bytes >= LONG_PIECE && !packet->payload.type &&
+                                                 !writer->shared && !host_is_crowded();
+    bool has_room = !first || packet->header_bytes <= CELL_TIME;
     enum trial trial = streamable && has_room ? ring_next_trial(writer) : TRIAL_NONE;
     writer->long_pieces += streamable;
-    if (!trial) {
-        fill(piece, packet, bytes, streamable && ring_streams(writer->ring));
-        return TRIAL_NONE;
+    size_t offset = frame_advance(packet, bytes);
+    int64_t start = trial ? clock_nanoseconds() : 0;
+    if (trial ? trial == TRIAL_STREAMED : streamable && ring_streams(writer->ring))
+        copy_streaming(piece, packet->payload.base + offset, bytes);
+    else
+        buffer_read(&packet->payload, offset, piece, bytes);
+    if (trial) {
+        atomic_thread_fence(memory_order_seq_cst); /* Counts stores that are still on their way. */
+        int64_t nanoseconds = clock_nanoseconds() - start;
+        memcpy(cell->body + CELL_TIME, &nanoseconds, sizeof nanoseconds);
     }
-    int64_t start = clock_nanoseconds();
-    fill(piece, packet, bytes, trial == TRIAL_STREAMED);
-    atomic_thread_fence(memory_order_seq_cst); /* Counts the stores that are still on their way. */
-    int64_t nanoseconds = clock_nanoseconds() - start;
-    memcpy(cell->body + CELL_TIME, &nanoseconds, sizeof nanoseconds);
-    return trial;
+    if (first) cell_open_payload(cell, packet->header, packet->header_bytes, packet->payload.bytes);
+    return (struct label){.form = first ? CELL_FIRST : CELL_MORE, .detail = trial};
 }
 
-static bool write_pieces(struct shm_connection *connection, struct packet *packet) {
+static bool send_fragment(struct link *link, struct packet *packet) {
+    struct shm_connection *connection = link->state;
     struct ring_writer *writer = &connection->writer;
-    size_t total = packet->payload.bytes;
-    while (packet->position < total) {
-        uint32_t bytes = (uint32_t)min_size(total - packet->position, PIECE_BYTES);
-        struct position place;
-        if (!ring_reserve(writer, bytes, &place)) return false;
-        char *piece = ring_piece_at(writer, place);
-        struct cell *cell = ring_cell(writer->ring, place.cells);
-        struct label label = {.detail = fill_piece(writer, cell, piece, packet, bytes),
-                              .form = CELL_MORE,
-                              .kind = packet->kind,
-                              .bytes = (uint16_t)bytes};
-        if (packet->position == 0) {
-            cell_open_payload(cell, packet->header, packet->header_bytes, total);
-            label.form = CELL_FIRST;
-        }
-        publish(connection, place.cells, label);
-        packet->position += bytes;
-    }
+    bool whole = packet->header_bytes + packet->payload.bytes <= CELL_BODY;
+    uint32_t bytes = (uint32_t)min_size(frame_payload_left(packet), PIECE_BYTES);
+    struct position place;
+    if (!ring_reserve(writer, whole ? 0 : bytes, &place)) return false;
+    struct cell *cell = ring_cell(writer->ring, place.cells);
+    struct label label =
+        whole ? fill_cell(cell, packet)
+              : fill_piece(writer, cell, ring_piece_at(writer, place), packet, bytes);
+    label.kind = packet->kind;
+    label.bytes = (uint16_t)bytes;
+    publish(connection, place.cells, label);
     return true;
-}
-
-static bool write_packet(struct shm_connection *connection, struct packet *packet) {
-    if (packet->header_bytes + packet->payload.bytes <= CELL_BODY)
-        return write_whole(connection, packet);
-    return write_pieces(connection, packet);
 }
 
 /* Sends by the short cut would be missing from the ledger. */
@@ -111,33 +88,25 @@ static void move_to_pair_ring(struct shm_connection *connection) {
 
 bool shm_post(struct link *link, struct packet *packet) {
     struct shm_connection *connection = link->state;
-    if (LIKELY(list_empty(&connection->queue))) {
-        if (connection->writer.shared && ++connection->inbox_packets > PACKETS_BEFORE_OWN_RING)
-            move_to_pair_ring(connection);
-        if (LIKELY(write_packet(connection, packet))) return true;
-        link->ring = NULL; /* The short cut would overtake the queue. */
-        if (list_empty(&connection->blocked))
-            list_append(&shm_endpoints[link->endpoint].blocked, &connection->blocked);
-        shm_host->needs_polling(link->endpoint);
-    }
-    list_append(&connection->queue, &packet->queue);
+    if (connection->writer.shared && list_empty(&connection->queue) &&
+        ++connection->inbox_packets > PACKETS_BEFORE_OWN_RING)
+        move_to_pair_ring(connection);
+    if (LIKELY(frame_post(&connection->queue, link, packet, send_fragment))) return true;
+    link->ring = NULL; /* The short cut would overtake the queue. */
+    if (list_empty(&connection->blocked))
+        list_append(&shm_endpoints[link->endpoint].blocked, &connection->blocked);
+    shm_host->needs_polling(link->endpoint);
     return false;
 }
 
 static bool push_queue(struct shm_connection *connection) {
-    bool moved = false;
-    while (!list_empty(&connection->queue)) {
-        struct packet *packet = CONTAINER_OF(connection->queue.next, struct packet, queue);
-        size_t before = packet->position;
-        if (!write_packet(connection, packet)) {
-            if (packet->position != before) return true;
-            waiters_join(&connection->writer.ring->writers);
-            if (!atomic_load(&segment_entry(connection->link->local_rank)->closed)) return moved;
-        }
-        list_remove(&packet->queue);
-        packet->sent(packet);
-        moved = true;
+    bool moved = frame_push(&connection->queue, connection->link, send_fragment);
+    if (!moved) {
+        waiters_join(&connection->writer.ring->writers);
+        if (atomic_load(&segment_entry(connection->link->local_rank)->closed))
+            moved = frame_push(&connection->queue, connection->link, fragment_drop);
     }
+    if (!list_empty(&connection->queue)) return moved;
     list_remove(&connection->blocked);
     offer_short_cut(connection);
     return moved;

@@ -78,7 +78,7 @@ static void set_favourite(struct tcp_endpoint *tcp, struct connection *connectio
 }
 
 void connection_dial(struct connection *connection) {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* Endpoints share the directory. */
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* For this host's addresses. */
     struct contact contact;
     pthread_mutex_lock(&mutex);
     if (!process_is_foreign(connection->link->process))
@@ -214,19 +214,8 @@ const struct transport *foreign_network(void) {
     return tcp_host ? NULL : &tcp_transport;
 }
 
-static int open_transport(const struct transport_host *host, bool *used) {
-    serves_own_job = !expects_foreign && transport_is_needed("tcp");
-    *used = serves_own_job || expects_foreign;
-    if (!*used) return SL_SUCCESS;
+static bool open_endpoint(int number) {
     descriptors_allow_for_peers(job.size);
-    int error = connector_start();
-    if (error) return error;
-    tcp_host = host;
-    return serves_own_job ? contacts_publish() : SL_SUCCESS;
-}
-
-static void open_endpoint(int number) {
-    if (number) descriptors_allow_for_peers(job.size);
     struct tcp_endpoint *tcp = states[number] =
         must_have(allocate_bytes(sizeof *tcp, "TCP's buffers"));
     memset(tcp, 0, offsetof(struct tcp_endpoint, inbox));
@@ -237,6 +226,18 @@ static void open_endpoint(int number) {
     if (epoll_ctl(tcp->epoll, EPOLL_CTL_ADD, connector_open_endpoint(number),
                   &(struct epoll_event){.events = EPOLLIN}))
         fatal("no descriptor is free to start TCP with; raise `ulimit -n`");
+    return true;
+}
+
+static int open_transport(const struct transport_host *host, bool *used) {
+    serves_own_job = !expects_foreign && transport_is_needed("tcp");
+    *used = serves_own_job || expects_foreign;
+    if (!*used) return SL_SUCCESS;
+    int error = connector_start();
+    if (error) return error;
+    tcp_host = host;
+    open_endpoint(0);
+    return serves_own_job ? contacts_publish() : SL_SUCCESS;
 }
 
 /* Throws away what has arrived, and waits a little for more. False once the peer has closed. */
@@ -290,8 +291,10 @@ static void close_transport(void) {
     connector_stop();
 }
 
-static const struct transport_facts facts = {
-    .memory_kinds = MEMORY_HOST, .message_nanoseconds = 20000, .byte_picoseconds = 800};
+static const struct transport_facts facts = {.memory_kinds = MEMORY_HOST,
+                                             .message_nanoseconds = 20000,
+                                             .byte_picoseconds = 800,
+                                             .endpoints = ENDPOINTS};
 
 const struct transport tcp_transport = {.name = "tcp",
                                         .facts = &facts,

@@ -1,6 +1,7 @@
 #include "transport/verbs/sizing.h"
 
 #include "base/error.h"
+#include "base/object.h"
 #include "base/settings.h"
 
 #include <sys/resource.h>
@@ -211,6 +212,13 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
         sizing->routed = true;
     }
     sizing->needs.direct_fits = direct_fits;
+    size_t locked = sizing->needs.rdma_bytes + sizing->needs.locked_at_most;
+    for (sizing->endpoints = 1; sizing->endpoints < ENDPOINTS; sizing->endpoints++) {
+        struct verbs_demand more = demand;
+        more.sharers *= sizing->endpoints + 1;
+        locked += sizing->needs.locked_at_most;
+        if (locked > demand.locked_limit || !device_suffices(sizing, more, demand.peers)) break;
+    }
     if (parameters->at[PARAMETER_QUEUES].value == PARAMETER_UNSET) return SL_SUCCESS;
     return parameters_check_limits(&sizing->parameters);
 }

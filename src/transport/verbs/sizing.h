@@ -13,12 +13,13 @@ enum {
     RING_SLOTS = 32,
 };
 
-/* For one rank. */
+/* For one endpoint. */
 struct verbs_sizing {
     struct parameters parameters; /* All set, except the MTU if the port is to decide. */
 
-    int peers;   /* How many it is sized for. */
-    bool routed; /* Only each host's first rank connects to other hosts. */
+    int peers;     /* How many it is sized for. */
+    int endpoints; /* How many times all of this fits. */
+    bool routed;   /* Only each host's first rank connects to other hosts. */
 
     uint32_t depths[QUEUES_MAX]; /* Sends in flight to one peer, by queue. */
     uint32_t datagram_receives;

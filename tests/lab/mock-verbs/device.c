@@ -14,7 +14,6 @@
 enum { VENDOR = 0x1234, PART = 7, GIDS = 4, GID_NODE_BYTE = 15 };
 
 static struct ibv_device device = {.name = "mock0", .transport_type = IBV_TRANSPORT_IB};
-static int events_taken;
 
 /* Makes it seem that the kernel has a device. */
 int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
@@ -69,7 +68,8 @@ static struct ibv_xrcd *open_xrc_domain(struct ibv_context *context,
 
 static int close_xrc_domain(struct ibv_xrcd *domain) {
     for (uint32_t number = 1; number <= fabric->queue_count; number++)
-        REQUIRE(fabric->queues[number].node != own_node || !fabric->queues[number].alive);
+        REQUIRE(fabric->queues[number].node != node_of(domain->context) ||
+                !fabric->queues[number].alive);
     return object_free(domain);
 }
 
@@ -80,7 +80,6 @@ static int queue_number(struct ibv_srq *queue, uint32_t *number) {
 }
 
 struct ibv_context *ibv_open_device(struct ibv_device *wanted) {
-    fabric_join();
     struct verbs_context *extended = object_new(sizeof *extended);
     *extended =
         (struct verbs_context){.sz = sizeof *extended,
@@ -90,6 +89,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *wanted) {
                                .create_srq_ex = create_queue,
                                .get_srq_num = queue_number,
                                .context = {.device = wanted,
+                                           .cmd_fd = fabric_join(),
                                            .abi_compat = __VERBS_ABI_IS_EXTENDED,
                                            .ops = {.poll_cq = poll_completions,
                                                    .req_notify_cq = request_event,
@@ -100,6 +100,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *wanted) {
 }
 
 int ibv_close_device(struct ibv_context *context) {
+    fabric_leave(node_of(context));
     return object_free(verbs_get_ctx(context));
 }
 
@@ -117,13 +118,12 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *facts)
 }
 
 int ibv_query_port(struct ibv_context *context, uint8_t number, struct _compat_ibv_port_attr *old) {
-    (void)context;
     bool roce = getenv("MOCK_VERBS_ROCE");
     struct ibv_port_attr *port = (struct ibv_port_attr *)old;
     port->state = number == ACTIVE_PORT ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
     port->active_mtu = IBV_MTU_2048;
     port->gid_tbl_len = GIDS;
-    port->lid = roce ? 0 : (uint16_t)own_node;
+    port->lid = roce ? 0 : (uint16_t)node_of(context);
     port->link_layer = roce ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND;
     return 0;
 }
@@ -131,7 +131,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t number, struct _compat_i
 /* With RoCE: a link-local address, an IPv4 one for v1, the same for v2, and an empty entry. */
 int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index,
                       struct ibv_gid_entry *entry, uint32_t flags, size_t entry_bytes) {
-    (void)context, (void)port;
+    (void)port;
     REQUIRE(!flags && entry_bytes == sizeof *entry);
     bool roce = getenv("MOCK_VERBS_ROCE");
     if (index > (roce ? ROCE_GID : 0)) return ENODATA;
@@ -140,7 +140,7 @@ int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index
                                                              : IBV_GID_TYPE_ROCE_V2};
     entry->gid = index ? (union ibv_gid){.raw = {[10] = 0xff, 0xff, 192, 0, 2}}
                        : (union ibv_gid){.raw = {0xfe, 0x80}};
-    entry->gid.raw[GID_NODE_BYTE] = (uint8_t)own_node;
+    entry->gid.raw[GID_NODE_BYTE] = (uint8_t)node_of(context);
     return 0;
 }
 
@@ -168,7 +168,8 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
 }
 
 int ibv_dealloc_pd(struct ibv_pd *domain) {
-    REQUIRE(!counts.registered);
+    for (int index = 0; index < REGIONS; index++)
+        REQUIRE(!fabric->nodes[node_of(domain->context)].regions[index].key);
     return object_free(domain);
 }
 
@@ -183,22 +184,22 @@ static bool is_mapped(void *start, size_t bytes) {
 }
 
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int access) {
-    static uint32_t generation;
+    static _Atomic uint32_t generation;
     REQUIRE(bytes && is_mapped(start, bytes));
     REQUIRE(!(access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)) ||
             access & IBV_ACCESS_LOCAL_WRITE);
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    struct region *regions = fabric->nodes[own_node].regions;
+    struct region *regions = fabric->nodes[node_of(domain->context)].regions;
     uint32_t index = 0;
     while (index < REGIONS && regions[index].key) index++;
     errno = ENOMEM;
     if (index == REGIONS || counts.registered + pages_bytes(start, bytes) > limit.rlim_cur)
         return NULL;
     counts.registered += pages_bytes(start, bytes);
-    if (counts.registered > counts.most_registered) counts.most_registered = counts.registered;
     uint32_t key = ++generation * REGIONS + index;
     fabric_lock();
+    if (counts.registered > counts.most_registered) counts.most_registered = counts.registered;
     regions[index] = (struct region){(uintptr_t)start, bytes, key, access};
     fabric_unlock();
     struct ibv_mr *region = object_new(sizeof *region);
@@ -210,7 +211,7 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int 
 int ibv_dereg_mr(struct ibv_mr *region) {
     REQUIRE(is_mapped(region->addr, region->length));
     fabric_lock();
-    fabric->nodes[own_node].regions[region->handle].key = 0;
+    fabric->nodes[node_of(region->context)].regions[region->handle].key = 0;
     fabric_unlock();
     counts.registered -= pages_bytes(region->addr, region->length);
     return object_free(region);
@@ -224,7 +225,8 @@ bool region_allows(int node, uint32_t key, uint64_t address, uint64_t bytes, int
 
 struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context) {
     struct ibv_comp_channel *channel = object_new(sizeof *channel);
-    *channel = (struct ibv_comp_channel){.context = context, .fd = node_open_channel(own_node)};
+    *channel =
+        (struct ibv_comp_channel){.context = context, .fd = node_open_channel(node_of(context))};
     return channel;
 }
 
@@ -234,44 +236,45 @@ int ibv_destroy_comp_channel(struct ibv_comp_channel *channel) {
     return object_free(channel);
 }
 
-static struct ibv_cq *the_completion_queue;
-
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int entries, void *own,
                              struct ibv_comp_channel *channel, int vector) {
-    REQUIRE(!the_completion_queue && channel && !vector && entries <= MOST_ENTRIES);
+    struct node *node = &fabric->nodes[node_of(context)];
+    counts.completion_queues++;
+    REQUIRE(!node->handle && channel && !vector && entries <= MOST_ENTRIES);
     channel->refcnt++;
     fabric_lock();
-    fabric->nodes[own_node].completions = fifo_new((uint32_t)entries, sizeof(struct completion));
+    node->completions = fifo_new((uint32_t)entries, sizeof(struct completion));
     fabric_unlock();
-    the_completion_queue = object_new(sizeof *the_completion_queue);
-    *the_completion_queue =
+    node->handle = object_new(sizeof *node->handle);
+    *node->handle =
         (struct ibv_cq){.context = context, .channel = channel, .cq_context = own, .cqe = entries};
-    return the_completion_queue;
+    return node->handle;
 }
 
 int ibv_destroy_cq(struct ibv_cq *queue) {
-    REQUIRE(!events_taken);
+    struct node *node = &fabric->nodes[node_of(queue->context)];
+    REQUIRE(!node->events_taken);
     for (uint32_t number = 1; number <= fabric->pair_count; number++)
-        REQUIRE(fabric->pairs[number].node != own_node ||
+        REQUIRE(fabric->pairs[number].node != node_of(queue->context) ||
                 fabric->pairs[number].state == IBV_QPS_UNKNOWN);
     queue->channel->refcnt--;
-    the_completion_queue = NULL;
+    node->handle = NULL;
     return object_free(queue);
 }
 
 int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **queue, void **own) {
+    struct node *node = &fabric->nodes[node_of(channel->context)];
     char event;
     if (read(channel->fd, &event, 1) != 1) return -1;
-    events_taken++;
+    node->events_taken++;
     counts.sleeps++;
-    *queue = the_completion_queue;
-    *own = the_completion_queue->cq_context;
+    *queue = node->handle;
+    *own = node->handle->cq_context;
     return 0;
 }
 
 void ibv_ack_cq_events(struct ibv_cq *queue, unsigned count) {
-    (void)queue;
-    events_taken -= (int)count;
+    fabric->nodes[node_of(queue->context)].events_taken -= (int)count;
 }
 
 const char *ibv_wc_status_str(enum ibv_wc_status status) {

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -13,9 +14,10 @@
 
 struct fabric *fabric;
 struct counts counts;
-int own_node;
 
-static int fabric_file;
+static int fabric_file, spare_node;
+static pid_t joined;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void rule_broken(const char *rule, const char *verb) {
     fprintf(stderr, "mock verbs: %s requires %s\n", verb, rule);
@@ -29,15 +31,16 @@ static void name_file(char path[PATH_MAX], int number, const char *extension) {
 }
 
 void fabric_lock(void) {
+    pthread_mutex_lock(&mutex);
     while (flock(fabric_file, LOCK_EX)) REQUIRE(errno == EINTR);
 }
 
 void fabric_unlock(void) {
     flock(fabric_file, LOCK_UN);
+    pthread_mutex_unlock(&mutex);
 }
 
-void fabric_join(void) {
-    if (fabric) return;
+static void map_fabric(void) {
     char path[PATH_MAX];
     name_file(path, 0, "fabric");
     fabric_file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -46,25 +49,37 @@ void fabric_join(void) {
     REQUIRE(fabric != MAP_FAILED);
     madvise(fabric, sizeof *fabric, MADV_RANDOM); /* Or reading ahead would swell the ranks. */
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    joined = getpid();
+}
+
+int fabric_join(void) {
+    if (!fabric) map_fabric();
     fabric_lock();
-    own_node = (int)++fabric->node_count;
-    REQUIRE(own_node < NODES);
-    fabric->nodes[own_node].process = getpid();
+    int node = spare_node ? spare_node : (int)++fabric->node_count;
+    spare_node = 0;
+    REQUIRE(node < NODES);
+    fabric->nodes[node].process = getpid();
     fabric_unlock();
+    return node;
+}
+
+void fabric_leave(int node) {
+    if (!fabric->nodes[node].completions.capacity) spare_node = node;
 }
 
 static __attribute__((destructor)) void leave_counts(void) {
-    if (!fabric || fabric->nodes[own_node].process != getpid()) return;
+    if (joined != getpid()) return;
     char path[PATH_MAX];
     name_file(path, getpid(), "counts");
     FILE *file = fopen(path, "we");
     REQUIRE(file);
-    fprintf(file,
-            "sends %zu\ninline_sends %zu\nxrc_sends %zu\nwrites %zu\nreads %zu\nlargest_send %zu\n"
-            "mtu %zu\nqueue_pairs %zu\nregistered %zu\nsleeps %zu\nleaks %d\n",
-            counts.sends, counts.inline_sends, counts.xrc_sends, counts.writes, counts.reads,
-            counts.largest_send, counts.mtu, counts.queue_pairs, counts.most_registered,
-            counts.sleeps, counts.objects);
+    fprintf(
+        file,
+        "sends %zu\ninline_sends %zu\nxrc_sends %zu\nwrites %zu\nreads %zu\nlargest_send %zu\n"
+        "mtu %zu\nqueue_pairs %zu\nregistered %zu\nsleeps %zu\nleaks %d\ncompletion_queues %zu\n",
+        counts.sends, counts.inline_sends, counts.xrc_sends, counts.writes, counts.reads,
+        counts.largest_send, counts.mtu, counts.queue_pairs, counts.most_registered, counts.sleeps,
+        counts.objects, counts.completion_queues);
     fclose(file);
 }
 

@@ -41,10 +41,12 @@ struct completion {
     uint32_t sending_pair; /* Whose request it frees once it is polled, or 0. */
 };
 
-/* A process. It has at most one completion queue. */
+/* An open context. It has at most one protection domain and one completion queue. */
 struct node {
     pid_t process;
     bool armed;
+    struct ibv_cq *handle;
+    int events_taken;
     struct fifo completions;
     struct region regions[REGIONS];
 };
@@ -91,19 +93,24 @@ struct fabric {
 /* What this process did, and its peaks. */
 struct counts {
     size_t sends, inline_sends, xrc_sends, writes, reads, largest_send, mtu;
-    size_t queue_pairs, registered, most_registered, sleeps;
-    int objects; /* That are yet to be destroyed. */
+    size_t queue_pairs, most_registered, completion_queues;
+    _Atomic size_t registered, sleeps;
+    _Atomic int objects; /* That are yet to be destroyed. */
 };
 
 extern struct fabric *fabric;
 extern struct counts counts;
-extern int own_node;
+
+static inline int node_of(const struct ibv_context *context) {
+    return context->cmd_fd;
+}
 
 #define REQUIRE(rule) ((rule) ? (void)0 : rule_broken(#rule, __func__))
 _Noreturn void rule_broken(const char *rule, const char *verb);
 
 /* fabric.c */
-void fabric_join(void);
+int fabric_join(void); /* Returns a new node. */
+void fabric_leave(int node);
 void fabric_lock(void);
 void fabric_unlock(void);
 struct fifo fifo_new(uint32_t capacity, size_t item_bytes);

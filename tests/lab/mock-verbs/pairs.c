@@ -20,11 +20,11 @@ static const int required[][IBV_QPS_RTS + 1] = {
 
 static size_t live_pairs;
 
-static uint32_t add_queue(uint32_t capacity, bool xrc) {
+static uint32_t add_queue(int node, uint32_t capacity, bool xrc) {
     uint32_t number = ++fabric->queue_count;
     REQUIRE(number < QUEUES);
     fabric->queues[number] =
-        (struct receive_queue){own_node, true, xrc, fifo_new(capacity, sizeof(struct receive))};
+        (struct receive_queue){node, true, xrc, fifo_new(capacity, sizeof(struct receive))};
     return number;
 }
 
@@ -38,7 +38,8 @@ struct ibv_srq *create_queue(struct ibv_context *context, struct ibv_srq_init_at
     if (wanted->attr.max_wr > MOST_ENTRIES) return NULL;
     struct ibv_srq *queue = object_new(sizeof *queue);
     fabric_lock();
-    *queue = (struct ibv_srq){.context = context, .handle = add_queue(wanted->attr.max_wr, xrc)};
+    *queue = (struct ibv_srq){.context = context,
+                              .handle = add_queue(node_of(context), wanted->attr.max_wr, xrc)};
     fabric_unlock();
     return queue;
 }
@@ -75,21 +76,24 @@ static void check_wanted(const struct ibv_qp_init_attr_ex *wanted) {
 
 struct ibv_qp *create_pair(struct ibv_context *context, struct ibv_qp_init_attr_ex *wanted) {
     check_wanted(wanted);
+    REQUIRE(!wanted->send_cq || wanted->send_cq->context == context);
+    REQUIRE(!wanted->srq || wanted->srq->context == context);
     errno = EINVAL;
     if (wanted->cap.max_inline_data > MOST_INLINE) return NULL;
     fabric_lock();
     uint32_t number = ++fabric->pair_count;
     REQUIRE(number < PAIRS);
     struct pair *pair = &fabric->pairs[number];
-    *pair = (struct pair){.node = own_node,
+    *pair = (struct pair){.node = node_of(context),
                           .type = wanted->qp_type,
                           .most_inline = wanted->cap.max_inline_data,
                           .owns_queue = !wanted->srq && wanted->cap.max_recv_wr,
                           .requests = fifo_new(wanted->cap.max_send_wr, sizeof(struct request))};
     if (wanted->srq) pair->receive_queue = wanted->srq->handle;
-    if (pair->owns_queue) pair->receive_queue = add_queue(wanted->cap.max_recv_wr, false);
-    fabric_unlock();
+    if (pair->owns_queue)
+        pair->receive_queue = add_queue(node_of(context), wanted->cap.max_recv_wr, false);
     if (++live_pairs > counts.queue_pairs) counts.queue_pairs = live_pairs;
+    fabric_unlock();
     struct ibv_qp *handle = object_new(sizeof *handle);
     *handle = (struct ibv_qp){.context = context, .qp_num = number, .qp_type = wanted->qp_type};
     return handle;
@@ -146,7 +150,7 @@ int ibv_destroy_qp(struct ibv_qp *handle) {
     pair->requests.count = 0;
     if (pair->owns_queue) fabric->queues[pair->receive_queue].alive = false;
     run_all_pairs(); /* Those that wait for its buffers fail. */
-    fabric_unlock();
     live_pairs--;
+    fabric_unlock();
     return object_free(handle);
 }

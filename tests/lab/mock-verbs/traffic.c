@@ -10,7 +10,7 @@ enum { PUT_OFF_ONE_IN = 4, LOSE_ONE_IN = 16, NO_BUFFER_YET = -1 };
 
 static bool one_in(int odds) {
     static uint64_t seed;
-    if (!seed) seed = random_seed() + (uint64_t)own_node;
+    if (!seed) seed = random_seed() + (uint64_t)fabric->node_count;
     return !random_below(&seed, odds);
 }
 
@@ -206,7 +206,7 @@ int post_send(struct ibv_qp *handle, struct ibv_send_wr *wanted, struct ibv_send
         count_request(pair, wanted);
         fifo_push(&pair->requests, &request);
         /* One that has not armed its queue will make another call before it sleeps. */
-        if (fabric->nodes[own_node].armed || fabric->nodes[pair->far_node].armed ||
+        if (fabric->nodes[pair->node].armed || fabric->nodes[pair->far_node].armed ||
             !one_in(PUT_OFF_ONE_IN))
             run_pair(pair);
         else
@@ -222,7 +222,7 @@ static int add_receives(uint32_t number, const struct ibv_recv_wr *wanted) {
     bool senders_may_wait = !receives->count;
     for (; wanted; wanted = wanted->next) {
         REQUIRE(wanted->num_sge == 1);
-        check_local(own_node, *wanted->sg_list, IBV_ACCESS_LOCAL_WRITE);
+        check_local(fabric->queues[number].node, *wanted->sg_list, IBV_ACCESS_LOCAL_WRITE);
         bool room_in_receive_queue =
             fifo_push(receives, &(struct receive){wanted->wr_id, *wanted->sg_list});
         REQUIRE(room_in_receive_queue);
@@ -245,8 +245,7 @@ int post_shared(struct ibv_srq *handle, struct ibv_recv_wr *wanted, struct ibv_r
 }
 
 int poll_completions(struct ibv_cq *handle, int most, struct ibv_wc *completions) {
-    (void)handle;
-    struct fifo *queue = &fabric->nodes[own_node].completions;
+    struct fifo *queue = &fabric->nodes[node_of(handle->context)].completions;
     if (!fabric->work_put_off && !*(volatile uint32_t *)&queue->count) return 0;
     fabric_lock();
     if (fabric->work_put_off) run_all_pairs();
@@ -262,11 +261,10 @@ int poll_completions(struct ibv_cq *handle, int most, struct ibv_wc *completions
 
 /* As with a real device, completions that are there already cause no event. */
 int request_event(struct ibv_cq *handle, int solicited_only) {
-    (void)handle;
     REQUIRE(!solicited_only);
     fabric_lock();
     if (fabric->work_put_off) run_all_pairs();
-    fabric->nodes[own_node].armed = true;
+    fabric->nodes[node_of(handle->context)].armed = true;
     fabric_unlock();
     return 0;
 }

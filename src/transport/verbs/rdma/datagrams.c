@@ -28,60 +28,54 @@ struct datagram {
 _Static_assert(sizeof(struct ibv_grh) + sizeof(struct datagram) <= DATAGRAM_BUFFER_BYTES,
                "a datagram arrives behind a routing header");
 
-static struct {
-    struct ibv_qp *queue_pair;
-    struct pool sends, receives;
-    int64_t next_due;
-    bool warned;
-} datagrams;
-
 /* Keys with the top bit set are privileged. */
 static uint32_t queue_key(void) {
     return job.id & INT32_MAX;
 }
 
-static bool advance(enum ibv_qp_state state, int fields) {
+static bool advance(struct verbs_endpoint *own, enum ibv_qp_state state, int fields) {
     struct ibv_qp_attr change = {
-        .qp_state = state, .qkey = queue_key(), .port_num = verbs.port_number};
-    return !(errno = ibv.modify_qp(datagrams.queue_pair, &change, IBV_QP_STATE | fields));
+        .qp_state = state, .qkey = queue_key(), .port_num = verbs.port.number};
+    return !(errno = ibv.modify_qp(own->datagrams.queue_pair, &change, IBV_QP_STATE | fields));
 }
 
-int datagrams_open(void) {
-    datagrams.queue_pair = ibv.create_qp(
-        verbs.domain,
+int datagrams_open(struct verbs_endpoint *own) {
+    own->datagrams.queue_pair = ibv.create_qp(
+        own->domain,
         &(struct ibv_qp_init_attr){.qp_type = IBV_QPT_UD,
-                                   .send_cq = verbs.completions,
-                                   .recv_cq = verbs.completions,
+                                   .send_cq = own->completions,
+                                   .recv_cq = own->completions,
                                    .cap = {.max_send_wr = DATAGRAM_SENDS,
                                            .max_recv_wr = verbs.sizing.datagram_receives,
                                            .max_send_sge = 1,
                                            .max_recv_sge = 1}});
-    datagrams.sends = datagrams.receives =
-        (struct pool){.buffer_bytes = DATAGRAM_BUFFER_BYTES, .queue_pair = datagrams.queue_pair};
-    if (!datagrams.queue_pair ||
-        !advance(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY) ||
-        !advance(IBV_QPS_RTR, 0) || !advance(IBV_QPS_RTS, IBV_QP_SQ_PSN) ||
-        !pool_grow(&datagrams.sends, DATAGRAM_SENDS, SLOT_DATAGRAM_SEND) ||
-        !pool_grow(&datagrams.receives, verbs.sizing.datagram_receives, SLOT_DATAGRAM_RECEIVE))
+    own->datagrams.sends = own->datagrams.receives = (struct pool){
+        .own = own, .buffer_bytes = DATAGRAM_BUFFER_BYTES, .queue_pair = own->datagrams.queue_pair};
+    if (!own->datagrams.queue_pair ||
+        !advance(own, IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY) ||
+        !advance(own, IBV_QPS_RTR, 0) || !advance(own, IBV_QPS_RTS, IBV_QP_SQ_PSN) ||
+        !pool_grow(&own->datagrams.sends, DATAGRAM_SENDS, SLOT_DATAGRAM_SEND) ||
+        !pool_grow(&own->datagrams.receives, verbs.sizing.datagram_receives, SLOT_DATAGRAM_RECEIVE))
         return device_refused("a queue pair for datagrams");
-    pool_post_receives(&datagrams.receives);
-    verbs.address.datagram_queue = datagrams.queue_pair->qp_num;
+    pool_post_receives(&own->datagrams.receives);
+    own->address.datagram_queue = own->datagrams.queue_pair->qp_num;
     return SL_SUCCESS;
 }
 
-void datagrams_close(void) {
-    if (datagrams.queue_pair) ibv.destroy_qp(datagrams.queue_pair);
-    pool_destroy(&datagrams.sends);
-    pool_destroy(&datagrams.receives);
+void datagrams_close(struct verbs_endpoint *own) {
+    if (own->datagrams.queue_pair) ibv.destroy_qp(own->datagrams.queue_pair);
+    pool_destroy(&own->datagrams.sends);
+    pool_destroy(&own->datagrams.receives);
 }
 
 static void send_datagram(struct connection *connection) {
+    if (!connection->address.datagram_queue) return;
     struct ibv_ah_attr path = pairs_path(&connection->address);
     if (!connection->datagram_path &&
-        !(connection->datagram_path = ibv.create_ah(verbs.domain, &path)))
+        !(connection->datagram_path = ibv.create_ah(connection->own->domain, &path)))
         fatal("%s has no route to %s (%s); check the settings verbs_include and verbs_gid_index",
-              verbs.port_name, connection_describe(connection), strerror(errno));
-    struct slot *slot = pool_take_slot(&datagrams.sends);
+              verbs.port.name, connection_describe(connection), strerror(errno));
+    struct slot *slot = pool_take_slot(&connection->own->datagrams.sends);
     struct datagram *datagram = (struct datagram *)slot->data;
     datagram->from = process_of(job.id, job.rank);
     datagram->to = connection->link->process;
@@ -97,8 +91,8 @@ static void send_datagram(struct connection *connection) {
         .opcode = IBV_WR_SEND,
         .send_flags = IBV_SEND_SIGNALED,
         .wr.ud = {connection->datagram_path, connection->address.datagram_queue, queue_key()}};
-    int cause = ibv_post_send(datagrams.queue_pair, &request, &refused);
-    if (cause) fatal("%s refused a datagram: %s", verbs.port_name, strerror(cause));
+    int cause = ibv_post_send(connection->own->datagrams.queue_pair, &request, &refused);
+    if (cause) fatal("%s refused a datagram: %s", verbs.port.name, strerror(cause));
 }
 
 static int64_t seconds_of(struct stopwatch *silence) {
@@ -107,13 +101,14 @@ static int64_t seconds_of(struct stopwatch *silence) {
 
 /* A rank that computes does not answer either, so silence is no failure. */
 static void warn_if_overdue(struct connection *connection) {
-    if (datagrams.warned || list_empty(&connection->packets) ||
+    static atomic_bool warned;
+    if (warned || list_empty(&connection->packets) ||
         seconds_of(&connection->silence) < SECONDS_BEFORE_WARNING)
         return;
-    datagrams.warned = true;
+    warned = true;
     warn_user("%s has not answered on %s for %d s. Unless it is computing, check the settings "
               "verbs_include and verbs_gid_index, or use TCP with --mca btl ^verbs",
-              connection_describe(connection), verbs.port_name, SECONDS_BEFORE_WARNING);
+              connection_describe(connection), verbs.port.name, SECONDS_BEFORE_WARNING);
 }
 
 /* At the end no rank computes, so one that stays silent has closed or is stopped. Only a relay can
@@ -124,13 +119,13 @@ static bool has_closed(struct connection *connection) {
     return verbs.ending && seconds_of(&connection->silence_at_end) >= SECONDS_TO_ANSWER_AT_END;
 }
 
-bool datagrams_send_due(void) {
+bool datagrams_send_due(struct verbs_endpoint *own) {
     int64_t now = clock_nanoseconds();
-    if (now < datagrams.next_due || !datagrams.sends.free) return false;
+    if (now < own->datagrams.next_due || !own->datagrams.sends.free) return false;
     bool ended = false;
-    datagrams.next_due = INT64_MAX;
-    LIST_FOR_EACH_ITEM (struct connection, connection, &verbs.calling, calling) {
-        if (connection->next_call <= now && datagrams.sends.free) {
+    own->datagrams.next_due = INT64_MAX;
+    LIST_FOR_EACH_ITEM (struct connection, connection, &own->calling, calling) {
+        if (connection->next_call <= now && own->datagrams.sends.free) {
             send_datagram(connection);
             if (connection->state >= CONNECTION_OPEN) {
                 list_remove(&connection->calling);
@@ -148,37 +143,37 @@ bool datagrams_send_due(void) {
             connection->next_call =
                 now + interval + connection->first_packet * interval / (1 << 25);
         }
-        if (connection->next_call < datagrams.next_due) datagrams.next_due = connection->next_call;
+        if (connection->next_call < own->datagrams.next_due)
+            own->datagrams.next_due = connection->next_call;
     }
     return ended;
 }
 
-int64_t datagrams_time_to_next(void) {
-    if (list_empty(&verbs.calling)) return INT64_MAX;
-    int64_t left = datagrams.next_due - clock_nanoseconds();
+int64_t datagrams_time_to_next(int endpoint) {
+    const struct verbs_endpoint *own = verbs.endpoints[endpoint];
+    int64_t left =
+        list_empty(&own->calling) ? INT64_MAX : own->datagrams.next_due - clock_nanoseconds();
     return left > 0 ? left : 0;
 }
 
-bool datagrams_in_flight(void) {
-    return datagrams.sends.free_count < datagrams.sends.total;
-}
-
 void datagrams_call(struct connection *connection) {
-    if (list_empty(&connection->calling)) list_append(&verbs.calling, &connection->calling);
+    if (list_empty(&connection->calling))
+        list_append(&connection->own->calling, &connection->calling);
     connection->silence = connection->silence_at_end = (struct stopwatch){0};
     connection->call_interval = FIRST_INTERVAL;
-    connection->next_call = datagrams.next_due = 0;
-    datagrams_send_due();
+    connection->next_call = connection->own->datagrams.next_due = 0;
+    datagrams_send_due(connection->own);
 }
 
-static void take_datagram(const struct datagram *datagram) {
+static void take_datagram(struct verbs_endpoint *own, const struct datagram *datagram) {
     if (crypto_auth_hmacsha256_verify(datagram->signature, (const uint8_t *)datagram,
                                       offsetof(struct datagram, signature), job.secret) ||
         datagram->to != process_of(job.id, job.rank))
         return;
     int rank = process_rank(datagram->from);
-    if (!verbs.by_rank[rank]) verbs.host->link_to(0, datagram->from);
-    struct connection *connection = verbs.by_rank[rank];
+    if (!own->by_rank[rank] && !own->number) verbs.host->link_to(0, datagram->from);
+    struct connection *connection = own->by_rank[rank];
+    if (own->number && !(connection && connection->address.datagram_queue)) return; /* Too early. */
     if (!connection) fatal("rank %d uses verbs for this rank, which does not for it", rank);
     if (datagram->state == CONNECTION_CLOSED ||
         (verbs.closing && connection->state != CONNECTION_OPEN))
@@ -192,10 +187,11 @@ static void take_datagram(const struct datagram *datagram) {
 
 void datagram_arrived(struct slot *slot, const struct ibv_wc *completion) {
     if (completion->status == IBV_WC_WR_FLUSH_ERR)
-        fatal("%s has stopped taking calls; check the port with ibv_devinfo", verbs.port_name);
+        fatal("%s has stopped taking calls; check the port with ibv_devinfo", verbs.port.name);
     if (!completion->status &&
         completion->byte_len == sizeof(struct ibv_grh) + sizeof(struct datagram))
-        take_datagram((const struct datagram *)(slot->data + sizeof(struct ibv_grh)));
+        take_datagram(slot->pool->own,
+                      (const struct datagram *)(slot->data + sizeof(struct ibv_grh)));
     slot_release(slot);
-    pool_post_receives(&datagrams.receives);
+    pool_post_receives(slot->pool);
 }

@@ -6,14 +6,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 
 enum { SHORTEST_REGION = 16 << 10, LONGEST_REGION = 1 << 20, REGIONS_IN_BUDGET = 8 };
 
 int device_refused(const char *what) {
     int cause = errno;
     char advice[REASON_TEXT];
-    return FAIL(SL_ERR_OTHER, "%s refused %s (%s)%s", verbs.port_name, what, strerror(cause),
+    return FAIL(SL_ERR_OTHER, "%s refused %s (%s)%s", verbs.port.name, what, strerror(cause),
                 verbs_limit_advice(verbs.sizing.needs.locked_at_most, advice));
 }
 
@@ -33,7 +32,7 @@ static struct ibv_context *open_named(const char *port_name) {
 static uint32_t digest_of_shape(void) {
     uint32_t digest = verbs.ring_slot_bytes;
     for (int queue = 0; queue < verbs.queue_count; queue++) {
-        const struct queue *shape = &verbs.queues[queue].shape;
+        const struct queue *shape = &verbs.shapes[queue];
         uint32_t facts[] = {shape->type, shape->size,
                             shape->type == QUEUE_PER_PEER ? shape->count : 0};
         for (size_t index = 0; index < COUNT_OF(facts); index++)
@@ -42,67 +41,70 @@ static uint32_t digest_of_shape(void) {
     return digest;
 }
 
-static int learn_address(bool ethernet) {
+static int learn_address(struct verbs_endpoint *own) {
     struct ibv_port_attr port;
     struct ibv_gid_entry entry;
-    if ((errno = library_query_port(verbs.context, verbs.port_number, &port)) ||
-        (errno = library_query_gid(verbs.context, verbs.port_number, verbs.gid_index, &entry)))
+    if ((errno = library_query_port(own->context, verbs.port.number, &port)) ||
+        (errno = library_query_gid(own->context, verbs.port.number, verbs.port.gid_index, &entry)))
         return device_refused("to give its address");
     enum ibv_mtu mtu = port.active_mtu;
     while (128 << mtu > verbs.sizing.parameters.at[PARAMETER_MTU].value) mtu--;
-    verbs.address = (struct verbs_address){
-        .shape = digest_of_shape(), .lid = port.lid, .mtu = (uint8_t)mtu, .ethernet = ethernet};
-    memcpy(verbs.address.gid, entry.gid.raw, sizeof verbs.address.gid);
+    own->address = (struct verbs_address){.shape = digest_of_shape(),
+                                          .lid = port.lid,
+                                          .mtu = (uint8_t)mtu,
+                                          .ethernet = verbs.port.ethernet,
+                                          .endpoints = (uint8_t)verbs.facts.endpoints};
+    memcpy(own->address.gid, entry.gid.raw, sizeof own->address.gid);
     return SL_SUCCESS;
 }
 
 /* The queue has an entry for every request that can be outstanding, so it cannot overflow. Those
  * of per-peer queues are counted off as peers connect. */
-static int open_completions(void) {
+static int open_completions(struct verbs_endpoint *own) {
     struct ibv_device_attr limits;
-    if ((errno = ibv.query_device(verbs.context, &limits))) return device_refused("a query");
+    if ((errno = ibv.query_device(own->context, &limits))) return device_refused("a query");
     if (limits.atomic_cap != IBV_ATOMIC_NONE) verbs.facts.rdma_kinds |= RDMA_ATOMICS;
     int entries = (int)min_size(verbs.sizing.completions, (size_t)limits.max_cqe);
-    verbs.spare_completions = (int64_t)entries - verbs.sizing.shared_completions;
-    if (verbs.spare_completions < 0)
+    own->spare_completions = (int64_t)entries - verbs.sizing.shared_completions;
+    if (own->spare_completions < 0)
         return FAIL(SL_ERR_OTHER, "the receive queues have %u buffers, and the device takes %d",
                     verbs.sizing.shared_completions, entries);
-    if (!(verbs.events = ibv.create_comp_channel(verbs.context)) ||
-        fcntl(verbs.events->fd, F_SETFL, O_NONBLOCK) ||
-        !(verbs.completions = ibv.create_cq(verbs.context, entries, NULL, verbs.events, 0)))
+    if (!(own->events = ibv.create_comp_channel(own->context)) ||
+        fcntl(own->events->fd, F_SETFL, O_NONBLOCK) ||
+        !(own->completions = ibv.create_cq(own->context, entries, NULL, own->events, 0)))
         return device_refused("a completion queue");
     return SL_SUCCESS;
 }
 
-static struct ibv_srq *create_xrc_queue(struct ibv_srq_attr size) {
-    struct verbs_context *extended = verbs_get_ctx_op(verbs.context, create_srq_ex);
+static struct ibv_srq *create_xrc_queue(struct verbs_endpoint *own, struct ibv_srq_attr size) {
+    struct verbs_context *extended = verbs_get_ctx_op(own->context, create_srq_ex);
     errno = EOPNOTSUPP;
     if (!extended) return NULL;
     return extended->create_srq_ex(
-        verbs.context,
+        own->context,
         &(struct ibv_srq_init_attr_ex){.attr = size,
                                        .comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
                                                     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
                                        .srq_type = IBV_SRQT_XRC,
-                                       .pd = verbs.domain,
-                                       .xrcd = verbs.xrc_domain,
-                                       .cq = verbs.completions});
+                                       .pd = own->domain,
+                                       .xrcd = own->xrc_domain,
+                                       .cq = own->completions});
 }
 
-static int open_queue(int queue) {
-    const struct queue *shape = &verbs.queues[queue].shape;
-    struct pool *sends = &verbs.queues[queue].sends, *receives = &verbs.queues[queue].receives;
-    *sends = *receives =
-        (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape), .queue = (uint8_t)queue};
+static int open_queue(struct verbs_endpoint *own, int queue) {
+    const struct queue *shape = &verbs.shapes[queue];
+    struct pool *sends = &own->queues[queue].sends, *receives = &own->queues[queue].receives;
+    *sends = *receives = (struct pool){
+        .own = own, .buffer_bytes = (uint32_t)queue_buffer_bytes(shape), .queue = (uint8_t)queue};
     if (!pool_grow(sends, shape->sends, SLOT_SEND)) return device_refused("send buffers");
     if (shape->type == QUEUE_PER_PEER) return SL_SUCCESS;
     struct ibv_srq_attr size = {.max_wr = shape->count, .max_sge = 1};
     receives->shared_queue =
-        verbs.xrc_domain ? create_xrc_queue(size)
-                         : ibv.create_srq(verbs.domain, &(struct ibv_srq_init_attr){.attr = size});
+        own->xrc_domain ? create_xrc_queue(own, size)
+                        : ibv.create_srq(own->domain, &(struct ibv_srq_init_attr){.attr = size});
     if (!receives->shared_queue ||
-        (verbs.xrc_domain &&
-         (errno = ibv_get_srq_num(receives->shared_queue, &verbs.queues[queue].xrc_number))))
+        (own->xrc_domain &&
+         (errno = ibv_get_srq_num(receives->shared_queue, &own->queues[queue].xrc_number))))
         return device_refused("a shared receive queue");
     if (!pool_grow(receives, shape->initial, SLOT_RECEIVE))
         return device_refused("receive buffers");
@@ -110,15 +112,13 @@ static int open_queue(int queue) {
     return SL_SUCCESS;
 }
 
-static void take_sizes(void) {
+void device_take_sizes(void) {
     const struct parameters *parameters = &verbs.sizing.parameters;
     verbs.queue_count = parameters->queues.count;
-    for (int queue = 0; queue < verbs.queue_count; queue++)
-        verbs.queues[queue].shape = parameters->queues.at[queue];
+    verbs.shapes = parameters->queues.at;
     verbs.inline_bytes = (uint32_t)parameters->at[PARAMETER_MAX_INLINE_DATA].value;
     verbs.fragment_bytes = (uint32_t)parameters->at[PARAMETER_MAX_SEND_SIZE].value;
     verbs.ring_slot_bytes = verbs.sizing.ring_slot_bytes;
-    verbs.rings_left = verbs.sizing.rings;
     /* One peer's long messages take about half of the budget, which leaves some for gets. */
     size_t longest = min_size(verbs.sizing.needs.rdma_bytes / REGIONS_IN_BUDGET, LONGEST_REGION);
     longest -= longest % SHORTEST_REGION;
@@ -128,43 +128,43 @@ static void take_sizes(void) {
         .rdma_threshold = longest ? (size_t)settings.verbs_rdma_threshold : SIZE_MAX,
         .longest_region = longest,
         .message_nanoseconds = 1500,
-        .byte_picoseconds = 80};
+        .byte_picoseconds = 80,
+        .endpoints = verbs.sizing.endpoints};
 }
 
-int device_open(const struct verbs_port *port) {
-    snprintf(verbs.port_name, sizeof verbs.port_name, "%s", port->name);
-    verbs.port_number = port->number;
-    verbs.gid_index = port->gid_index;
-    take_sizes();
-    if (!(verbs.context = open_named(port->name)) || !(verbs.domain = ibv.alloc_pd(verbs.context)))
+int device_open(struct verbs_endpoint *own) {
+    if (!(own->context = open_named(verbs.port.name)) ||
+        !(own->domain = ibv.alloc_pd(own->context)))
         return device_refused("to open");
     struct ibv_xrcd_init_attr unshared = {.comp_mask =
                                               IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
                                           .fd = -1,
                                           .oflags = O_CREAT};
-    if (verbs.queues[0].shape.type == QUEUE_XRC &&
-        !(verbs.xrc_domain = ibv_open_xrcd(verbs.context, &unshared)))
+    if (verbs.shapes[0].type == QUEUE_XRC &&
+        !(own->xrc_domain = ibv_open_xrcd(own->context, &unshared)))
         return FAIL(SL_ERR_OTHER, "%s asks for X queues, but the device has no XRC (%s); use S",
                     verbs.sizing.parameters.at[PARAMETER_QUEUES].source, strerror(errno));
-    int error = learn_address(port->ethernet);
-    if (!error) error = open_completions();
-    for (int queue = 0; !error && queue < verbs.queue_count; queue++) error = open_queue(queue);
-    if (!error) pairs_probe_inline();
+    int error = learn_address(own);
+    if (!error) error = open_completions(own);
+    for (int queue = 0; !error && queue < verbs.queue_count; queue++)
+        error = open_queue(own, queue);
+    if (error || own->number) return error;
+    pairs_probe_inline(own);
     size_t heads = sizeof(struct fragment) + sizeof(union frame);
     verbs.facts.inline_bytes = max_size(verbs.inline_bytes, heads) - heads;
-    return error;
+    return SL_SUCCESS;
 }
 
-void device_close(void) {
+void device_close(struct verbs_endpoint *own) {
     for (int queue = 0; queue < verbs.queue_count; queue++) {
-        struct pool *receives = &verbs.queues[queue].receives;
+        struct pool *receives = &own->queues[queue].receives;
         if (receives->shared_queue) ibv.destroy_srq(receives->shared_queue);
         pool_destroy(receives);
-        pool_destroy(&verbs.queues[queue].sends);
+        pool_destroy(&own->queues[queue].sends);
     }
-    if (verbs.completions) ibv.destroy_cq(verbs.completions);
-    if (verbs.events) ibv.destroy_comp_channel(verbs.events);
-    if (verbs.xrc_domain) ibv_close_xrcd(verbs.xrc_domain);
-    if (verbs.domain) ibv.dealloc_pd(verbs.domain);
-    if (verbs.context) ibv.close_device(verbs.context);
+    if (own->completions) ibv.destroy_cq(own->completions);
+    if (own->events) ibv.destroy_comp_channel(own->events);
+    if (own->xrc_domain) ibv_close_xrcd(own->xrc_domain);
+    if (own->domain) ibv.dealloc_pd(own->domain);
+    if (own->context) ibv.close_device(own->context);
 }

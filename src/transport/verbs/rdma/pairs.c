@@ -25,8 +25,8 @@ struct ibv_ah_attr pairs_path(const struct verbs_address *address) {
     struct ibv_ah_attr path = {.dlid = address->lid,
                                .sl = (uint8_t)settings.verbs_service_level,
                                .is_global = address->ethernet,
-                               .port_num = verbs.port_number,
-                               .grh = {.sgid_index = verbs.gid_index, .hop_limit = HOP_LIMIT}};
+                               .port_num = verbs.port.number,
+                               .grh = {.sgid_index = verbs.port.gid_index, .hop_limit = HOP_LIMIT}};
     memcpy(path.grh.dgid.raw, address->gid, sizeof address->gid);
     return path;
 }
@@ -36,41 +36,41 @@ static struct ibv_qp_cap send_capacity(uint32_t depth) {
         .max_send_wr = depth, .max_send_sge = 1, .max_inline_data = verbs.inline_bytes};
 }
 
-static struct ibv_qp *create_xrc(struct ibv_qp_init_attr_ex wanted) {
-    struct verbs_context *extended = verbs_get_ctx_op(verbs.context, create_qp_ex);
+static struct ibv_qp *create_xrc(struct verbs_endpoint *own, struct ibv_qp_init_attr_ex wanted) {
+    struct verbs_context *extended = verbs_get_ctx_op(own->context, create_qp_ex);
     errno = EOPNOTSUPP;
-    return extended ? extended->create_qp_ex(verbs.context, &wanted) : NULL;
+    return extended ? extended->create_qp_ex(own->context, &wanted) : NULL;
 }
 
-static struct ibv_qp *create_xrc_sender(void) {
+static struct ibv_qp *create_xrc_sender(struct verbs_endpoint *own) {
     uint32_t depth = 0;
     for (int queue = 0; queue < verbs.queue_count; queue++) depth += verbs.sizing.depths[queue];
-    return create_xrc((struct ibv_qp_init_attr_ex){.qp_type = IBV_QPT_XRC_SEND,
-                                                   .send_cq = verbs.completions,
-                                                   .cap = send_capacity(depth),
-                                                   .comp_mask = IBV_QP_INIT_ATTR_PD,
-                                                   .pd = verbs.domain});
+    return create_xrc(own, (struct ibv_qp_init_attr_ex){.qp_type = IBV_QPT_XRC_SEND,
+                                                        .send_cq = own->completions,
+                                                        .cap = send_capacity(depth),
+                                                        .comp_mask = IBV_QP_INIT_ATTR_PD,
+                                                        .pd = own->domain});
 }
 
-static struct ibv_qp *create_for_queue(int queue) {
-    const struct queue *shape = &verbs.queues[queue].shape;
+static struct ibv_qp *create_for_queue(struct verbs_endpoint *own, int queue) {
+    const struct queue *shape = &verbs.shapes[queue];
     struct ibv_qp_init_attr wanted = {.qp_type = IBV_QPT_RC,
-                                      .send_cq = verbs.completions,
-                                      .recv_cq = verbs.completions,
-                                      .srq = verbs.queues[queue].receives.shared_queue,
+                                      .send_cq = own->completions,
+                                      .recv_cq = own->completions,
+                                      .srq = own->queues[queue].receives.shared_queue,
                                       .cap = send_capacity(verbs.sizing.depths[queue])};
     if (!wanted.srq) {
         wanted.cap.max_recv_wr = shape->count + shape->reserve;
         wanted.cap.max_recv_sge = 1;
     }
-    return ibv.create_qp(verbs.domain, &wanted);
+    return ibv.create_qp(own->domain, &wanted);
 }
 
 /* No query gives the limit. */
-void pairs_probe_inline(void) {
+void pairs_probe_inline(struct verbs_endpoint *own) {
     for (; verbs.inline_bytes;
          verbs.inline_bytes = verbs.inline_bytes / 2 & -(uint32_t)INLINE_STEP) {
-        struct ibv_qp *trial = verbs.xrc_domain ? create_xrc_sender() : create_for_queue(0);
+        struct ibv_qp *trial = own->xrc_domain ? create_xrc_sender(own) : create_for_queue(own, 0);
         if (!trial) continue;
         ibv.destroy_qp(trial);
         return;
@@ -87,23 +87,25 @@ static struct ibv_qp *initialised(const struct connection *connection, struct ib
     if (!pair) give_up(connection, "a queue pair");
     modify(connection, pair,
            (struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
-                                .port_num = verbs.port_number,
+                                .port_num = verbs.port.number,
                                 .qp_access_flags = (unsigned)rdma_access(verbs.facts.rdma_kinds)},
            IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
     return pair;
 }
 
 static void stock_per_peer(struct connection *connection, int index) {
-    const struct queue *shape = &verbs.queues[index].shape;
+    const struct queue *shape = &verbs.shapes[index];
     struct peer_queue *queue = &connection->queues[index];
     queue->credits = shape->count;
-    queue->receives = (struct pool){.buffer_bytes = (uint32_t)queue_buffer_bytes(shape),
+    queue->receives = (struct pool){.own = connection->own,
+                                    .buffer_bytes = (uint32_t)queue_buffer_bytes(shape),
                                     .queue = (uint8_t)index,
                                     .queue_pair = queue->queue_pair,
                                     .connection = connection};
-    verbs.spare_completions -= shape->count + shape->reserve;
+    connection->own->spare_completions -= shape->count + shape->reserve;
     errno = ENOSPC;
-    if (verbs.spare_completions < 0) give_up(connection, "completions for more P queues");
+    if (connection->own->spare_completions < 0)
+        give_up(connection, "completions for more P queues");
     if (!pool_grow(&queue->receives, shape->count + shape->reserve, SLOT_RECEIVE))
         give_up(connection, "receive buffers");
     pool_post_receives(&queue->receives);
@@ -114,45 +116,48 @@ void pairs_create(struct connection *connection) {
         fatal("cannot get random bytes: %s", strerror(errno));
     connection->first_packet &= PACKET_NUMBER_MASK;
     struct ibv_qp *sender = NULL;
-    if (verbs.xrc_domain) {
-        sender = initialised(connection, create_xrc_sender());
+    if (connection->own->xrc_domain) {
+        sender = initialised(connection, create_xrc_sender(connection->own));
         connection->xrc_receiver = initialised(
-            connection, create_xrc((struct ibv_qp_init_attr_ex){.qp_type = IBV_QPT_XRC_RECV,
-                                                                .comp_mask = IBV_QP_INIT_ATTR_XRCD,
-                                                                .xrcd = verbs.xrc_domain}));
+            connection, create_xrc(connection->own, (struct ibv_qp_init_attr_ex){
+                                                        .qp_type = IBV_QPT_XRC_RECV,
+                                                        .comp_mask = IBV_QP_INIT_ATTR_XRCD,
+                                                        .xrcd = connection->own->xrc_domain}));
     }
     for (int index = 0; index < verbs.queue_count; index++) {
         struct peer_queue *queue = &connection->queues[index];
-        queue->queue_pair = sender ? sender : initialised(connection, create_for_queue(index));
+        queue->queue_pair =
+            sender ? sender : initialised(connection, create_for_queue(connection->own, index));
         queue->room = verbs.sizing.depths[index];
-        if (verbs.queues[index].shape.type == QUEUE_PER_PEER) stock_per_peer(connection, index);
+        if (verbs.shapes[index].type == QUEUE_PER_PEER) stock_per_peer(connection, index);
     }
     connection->state = CONNECTION_DIALLING;
 }
 
-void pairs_describe(const struct connection *connection, struct pair_numbers *own) {
-    *own = (struct pair_numbers){.first_packet = connection->first_packet};
+void pairs_describe(const struct connection *connection, struct pair_numbers *numbers) {
+    const struct verbs_endpoint *own = connection->own;
+    *numbers = (struct pair_numbers){.first_packet = connection->first_packet};
     if (!connection->queues[0].queue_pair) return;
     for (int queue = 0; queue < verbs.queue_count; queue++)
-        own->queues[queue] = verbs.xrc_domain ? verbs.queues[queue].xrc_number
-                                              : connection->queues[queue].queue_pair->qp_num;
-    if (!verbs.xrc_domain) return;
-    own->xrc_sender = connection->queues[0].queue_pair->qp_num;
-    own->xrc_receiver = connection->xrc_receiver->qp_num;
+        numbers->queues[queue] = own->xrc_domain ? own->queues[queue].xrc_number
+                                                 : connection->queues[queue].queue_pair->qp_num;
+    if (!own->xrc_domain) return;
+    numbers->xrc_sender = connection->queues[0].queue_pair->qp_num;
+    numbers->xrc_receiver = connection->xrc_receiver->qp_num;
 }
 
 static void lead_to(const struct connection *connection, struct ibv_qp *pair, uint32_t number,
                     uint32_t first_packet) {
     int as_receiver = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
     modify(connection, pair,
-           (struct ibv_qp_attr){
-               .qp_state = IBV_QPS_RTR,
-               .path_mtu = (enum ibv_mtu)min_size(verbs.address.mtu, connection->address.mtu),
-               .dest_qp_num = number,
-               .rq_psn = first_packet,
-               .max_dest_rd_atomic = 1,
-               .min_rnr_timer = NOT_READY_TIMER,
-               .ah_attr = pairs_path(&connection->address)},
+           (struct ibv_qp_attr){.qp_state = IBV_QPS_RTR,
+                                .path_mtu = (enum ibv_mtu)min_size(connection->own->address.mtu,
+                                                                   connection->address.mtu),
+                                .dest_qp_num = number,
+                                .rq_psn = first_packet,
+                                .max_dest_rd_atomic = 1,
+                                .min_rnr_timer = NOT_READY_TIMER,
+                                .ah_attr = pairs_path(&connection->address)},
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                (pair->qp_type == IBV_QPT_XRC_SEND ? 0 : as_receiver));
     if (pair->qp_type == IBV_QPT_XRC_RECV) return;
@@ -168,13 +173,13 @@ static void lead_to(const struct connection *connection, struct ibv_qp *pair, ui
 }
 
 void pairs_connect(struct connection *connection, const struct pair_numbers *far) {
-    if (verbs.xrc_domain) {
+    if (connection->own->xrc_domain) {
         lead_to(connection, connection->xrc_receiver, far->xrc_sender, far->first_packet);
         lead_to(connection, connection->queues[0].queue_pair, far->xrc_receiver, far->first_packet);
     }
     for (int index = 0; index < verbs.queue_count; index++) {
         struct peer_queue *queue = &connection->queues[index];
-        if (verbs.xrc_domain)
+        if (connection->own->xrc_domain)
             queue->remote_queue = far->queues[index];
         else
             lead_to(connection, queue->queue_pair, far->queues[index], far->first_packet);
@@ -182,25 +187,30 @@ void pairs_connect(struct connection *connection, const struct pair_numbers *far
     connection->state = CONNECTION_READY;
 }
 
+static int pair_count(const struct connection *connection) {
+    return connection->own->xrc_domain ? 1 : verbs.queue_count;
+}
+
 bool pairs_write_in_order(const struct connection *connection) {
     if (!ibv.data_in_order) return false;
-    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.queue_count); index++) {
-        struct ibv_qp *receiver =
-            verbs.xrc_domain ? connection->xrc_receiver : connection->queues[index].queue_pair;
-        if (ibv.data_in_order(receiver, IBV_WR_RDMA_WRITE, 0) != 1) return false;
+    for (int index = 0; index < pair_count(connection); index++) {
+        struct ibv_qp *xrc = connection->xrc_receiver;
+        if (ibv.data_in_order(xrc ? xrc : connection->queues[index].queue_pair, IBV_WR_RDMA_WRITE,
+                              0) != 1)
+            return false;
     }
     return true;
 }
 
 void pairs_flush(const struct connection *connection) {
-    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.queue_count); index++)
+    for (int index = 0; index < pair_count(connection); index++)
         ibv.modify_qp(connection->queues[index].queue_pair,
                       &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
 }
 
 void pairs_destroy(struct connection *connection) {
     if (connection->xrc_receiver) ibv.destroy_qp(connection->xrc_receiver);
-    for (int index = 0; index < (verbs.xrc_domain ? 1 : verbs.queue_count); index++) {
+    for (int index = 0; index < pair_count(connection); index++) {
         struct peer_queue *queue = &connection->queues[index];
         if (queue->queue_pair) ibv.destroy_qp(queue->queue_pair);
         pool_destroy(&queue->receives);

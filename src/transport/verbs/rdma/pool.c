@@ -6,13 +6,13 @@
 
 enum { RECEIVES_PER_CALL = 32 };
 
-struct area *area_new(size_t slots, size_t bytes, int access) {
+struct area *area_new(struct ibv_pd *domain, size_t slots, size_t bytes, int access) {
     char *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED) return NULL;
     /* Or after a fork, an older kernel could leave the device with the child's pages. */
     madvise(data, bytes, MADV_DONTFORK);
     struct area *area = calloc(1, sizeof *area + slots * sizeof(struct slot));
-    if (area && (area->region = ibv.reg_mr(verbs.domain, data, bytes, access))) return area;
+    if (area && (area->region = ibv.reg_mr(domain, data, bytes, access))) return area;
     free(area);
     munmap(data, bytes);
     return NULL;
@@ -27,8 +27,8 @@ void area_free(struct area *area) {
 }
 
 bool pool_grow(struct pool *pool, uint32_t buffers, enum slot_use use) {
-    struct area *area =
-        area_new(buffers, area_bytes(buffers, pool->buffer_bytes), IBV_ACCESS_LOCAL_WRITE);
+    struct area *area = area_new(pool->own->domain, buffers,
+                                 area_bytes(buffers, pool->buffer_bytes), IBV_ACCESS_LOCAL_WRITE);
     if (!area) return false;
     area->next = pool->areas;
     pool->areas = area;
@@ -64,6 +64,6 @@ void pool_post_receives(struct pool *pool) {
         }
         int cause = pool->shared_queue ? ibv_post_srq_recv(pool->shared_queue, first, &refused)
                                        : ibv_post_recv(pool->queue_pair, first, &refused);
-        if (cause) fatal("%s refused a receive buffer: %s", verbs.port_name, strerror(cause));
+        if (cause) fatal("%s refused a receive buffer: %s", verbs.port.name, strerror(cause));
     }
 }

@@ -25,6 +25,7 @@ struct area {
 
 /* Empty when zeroed. A pool of receive buffers has the queue that they are posted to. */
 struct pool {
+    struct verbs_endpoint *own;
     struct slot *free;
     struct area *areas;
     uint32_t free_count, total, buffer_bytes;
@@ -35,7 +36,7 @@ struct pool {
 };
 
 /* These return NULL or false, with errno set, if the memory cannot be had or locked. */
-struct area *area_new(size_t slots, size_t bytes, int access);
+struct area *area_new(struct ibv_pd *domain, size_t slots, size_t bytes, int access);
 bool pool_grow(struct pool *pool, uint32_t buffers, enum slot_use use);
 
 void area_free(struct area *area);

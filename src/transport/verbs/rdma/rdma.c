@@ -9,10 +9,11 @@ static size_t pinned_by(size_t bytes) {
 }
 
 /* There is no cache, so no registration can outlive its pages. NULL if it would pass the budget. */
-static struct ibv_mr *pin(void *data, size_t bytes, int access) {
-    if (verbs.rdma_bytes_used + pinned_by(bytes) > verbs.sizing.needs.rdma_bytes) return NULL;
-    struct ibv_mr *pinned = ibv.reg_mr(verbs.domain, data, bytes, access);
-    if (pinned) verbs.rdma_bytes_used += pinned_by(bytes);
+static struct ibv_mr *pin(int endpoint, void *data, size_t bytes, int access) {
+    bool fits = (verbs.rdma_bytes_used += pinned_by(bytes)) <= verbs.sizing.needs.rdma_bytes;
+    struct ibv_mr *pinned =
+        fits ? ibv.reg_mr(verbs.endpoints[endpoint]->domain, data, bytes, access) : NULL;
+    if (!pinned) verbs.rdma_bytes_used -= pinned_by(bytes);
     return pinned;
 }
 
@@ -32,7 +33,8 @@ bool rdma_register(struct region *region) {
     int access = rdma_access(region->allowed & verbs.facts.rdma_kinds) |
                  (region->allowed == RDMA_GET ? 0 : IBV_ACCESS_LOCAL_WRITE);
     struct ibv_mr *pinned = region->handle =
-        region->memory == MEMORY_HOST ? pin(region->base, region->bytes, access) : NULL;
+        region->memory == MEMORY_HOST ? pin(region->endpoint, region->base, region->bytes, access)
+                                      : NULL;
     if (pinned) region->remote = (struct remote_key){(uintptr_t)region->base, pinned->rkey};
     return pinned;
 }
@@ -41,9 +43,9 @@ void rdma_release(struct region *region) {
     unpin(region->handle);
 }
 
-static void complete(struct rdma *rdma, bool done) {
+static void complete(struct connection *connection, struct rdma *rdma, bool done) {
     list_remove(&rdma->queue);
-    verbs.rdma_unfinished--;
+    connection->own->rdma_unfinished--;
     rdma->completed(rdma, done);
 }
 
@@ -66,16 +68,16 @@ bool rdma_push(struct connection *connection) {
     struct rdma *rdma;
     while ((rdma = LIST_FIRST(struct rdma, &connection->rdma.waiting, queue)) &&
            connection->state == CONNECTION_CLOSED)
-        complete(rdma, false);
+        complete(connection, rdma, false);
     if (!rdma) return true;
     struct slot *slot = send_take_slot(connection, verbs.queue_count - 1, SLOT_RDMA);
     if (!slot) return false;
     char *local = (char *)rdma->local + rdma->position;
     size_t left = rdma->bytes - rdma->position, bytes = min_size(left, verbs.facts.longest_region);
     struct ibv_mr *pinned = connection->rdma.pinned =
-        bytes > slot->pool->buffer_bytes
-            ? pin(local, bytes, rdma->kind == RDMA_PUT ? 0 : IBV_ACCESS_LOCAL_WRITE)
-            : NULL;
+        bytes > slot->pool->buffer_bytes ? pin(connection->own->number, local, bytes,
+                                               rdma->kind == RDMA_PUT ? 0 : IBV_ACCESS_LOCAL_WRITE)
+                                         : NULL;
     struct ibv_sge place =
         pinned ? (struct ibv_sge){(uintptr_t)local, (uint32_t)bytes, pinned->lkey}
                : (struct ibv_sge){(uintptr_t)slot->data,
@@ -98,7 +100,7 @@ void rdma_completed(const struct slot *slot, bool done) {
     rdma->position += connection->rdma.bytes;
     connection->rdma.bytes = 0;
     send_later(connection);
-    if (!done || rdma->position == rdma->bytes) complete(rdma, done);
+    if (!done || rdma->position == rdma->bytes) complete(connection, rdma, done);
 }
 
 enum rdma_status rdma_start(struct link *link, struct rdma *rdma) {
@@ -108,8 +110,8 @@ enum rdma_status rdma_start(struct link *link, struct rdma *rdma) {
         return RDMA_REFUSED;
     rdma->position = 0;
     list_append(&connection->rdma.waiting, &rdma->queue);
-    verbs.rdma_unfinished++;
+    connection->own->rdma_unfinished++;
     if (connection->state != CONNECTION_OPEN || !rdma_push(connection)) send_when_able(connection);
-    verbs.host->needs_polling(0);
+    verbs.host->needs_polling(link->endpoint);
     return RDMA_STARTED;
 }

@@ -3,13 +3,11 @@
 #include "boot/boot.h"
 #include "transport/verbs/rdma/state.h"
 
-#include <stdatomic.h>
-
 enum { SHORT_PACKETS_FOR_RING = 16 };
 
 /* False if more comes back than was ever out. */
 static bool take_credits(struct connection *connection, int index, uint32_t credits) {
-    return (connection->queues[index].credits += credits) <= verbs.queues[index].shape.count;
+    return (connection->queues[index].credits += credits) <= verbs.shapes[index].count;
 }
 
 static bool take_control(struct connection *connection, const struct control *control) {
@@ -63,26 +61,27 @@ static bool take_from_ring(struct connection *connection) {
     return true;
 }
 
-bool receive_from_rings(void) {
+bool receive_from_rings(struct verbs_endpoint *own) {
     bool moved = false;
-    LIST_FOR_EACH (node, &verbs.rings)
+    LIST_FOR_EACH (node, &own->rings)
         moved |= take_from_ring(CONTAINER_OF(node, struct connection, ring.all));
     return moved;
 }
 
 static COLD void give_ring(struct connection *connection) {
     if (!pairs_write_in_order(connection)) return;
-    verbs.rings_left--;
-    connection->ring.area = area_new(0, area_bytes(RING_SLOTS, verbs.ring_slot_bytes),
-                                     IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+    connection->own->rings_left--;
+    connection->ring.area =
+        area_new(connection->own->domain, 0, area_bytes(RING_SLOTS, verbs.ring_slot_bytes),
+                 IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
     if (!connection->ring.area) return;
-    list_append(&verbs.rings, &connection->ring.all);
+    list_append(&connection->own->rings, &connection->ring.all);
     send_control_later(connection);
 }
 
 /* With more than `low` buffers posted or owed, a sender is never left without credit. */
 static void restock_per_peer(struct connection *connection, int index, bool took_credit) {
-    const struct queue *shape = &verbs.queues[index].shape;
+    const struct queue *shape = &verbs.shapes[index];
     struct peer_queue *queue = &connection->queues[index];
     queue->consumed += took_credit;
     if (queue->receives.free_count < shape->count - shape->low) return;
@@ -92,16 +91,14 @@ static void restock_per_peer(struct connection *connection, int index, bool took
     if (queue->owed >= shape->window || queue->owed > shape->low) send_control_later(connection);
 }
 
-static void restock_shared(int queue) {
-    struct queue *shape = &verbs.queues[queue].shape;
-    struct pool *pool = &verbs.queues[queue].receives;
-    bool grows = pool->total < shape->count &&
-                 (uint64_t)++verbs.queues[queue].backlog + shape->limit >= pool->total;
-    if (UNLIKELY(grows) &&
-        !pool_grow(pool, queue_grown(shape, pool->total) - pool->total, SLOT_RECEIVE)) {
-        shape->low = (uint32_t)((uint64_t)shape->low * pool->total / shape->count);
-        shape->count = pool->total; /* It will have to do. */
-    }
+static void restock_shared(struct verbs_endpoint *own, int queue) {
+    const struct queue *shape = &verbs.shapes[queue];
+    struct pool *pool = &own->queues[queue].receives;
+    bool grows = pool->total < shape->count && !own->queues[queue].cannot_grow &&
+                 (uint64_t)++own->queues[queue].backlog + shape->limit >= pool->total;
+    if (UNLIKELY(grows))
+        own->queues[queue].cannot_grow =
+            !pool_grow(pool, queue_grown(shape, pool->total) - pool->total, SLOT_RECEIVE);
     /* A pool that is not full yet keeps the same proportion posted. */
     if ((uint64_t)(pool->total - pool->free_count) * shape->count <=
             (uint64_t)shape->low * pool->total ||
@@ -111,20 +108,21 @@ static void restock_shared(int queue) {
 
 void receive_completed(struct slot *slot, const struct ibv_wc *completion) {
     const struct fragment *fragment = (const struct fragment *)slot->data;
+    struct verbs_endpoint *own = slot->pool->own;
     bool in_ring = completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM;
     uint32_t sender = in_ring ? completion->imm_data : fragment->sender;
-    struct connection *connection = sender < (uint32_t)job.size ? verbs.by_rank[sender] : NULL;
+    struct connection *connection = sender < (uint32_t)job.size ? own->by_rank[sender] : NULL;
     if (UNLIKELY(!connection || (in_ring && !connection->ring.area)))
         fatal("a malformed fragment came over %s; check that all ranks use the same version of "
               "Sluice",
-              verbs.port_name);
+              verbs.port.name);
     if (UNLIKELY(connection->state == CONNECTION_READY)) connection_opened(connection);
     if (in_ring) {
         while (take_from_ring(connection)) {
         }
     } else {
         take_fragment(connection, fragment, completion->byte_len);
-        if (verbs.rings_left && !connection->ring.area && !verbs.closing && !fragment->is_control &&
+        if (own->rings_left && !connection->ring.area && !verbs.closing && !fragment->is_control &&
             completion->byte_len < verbs.ring_slot_bytes &&
             ++connection->ring.short_packets == SHORT_PACKETS_FOR_RING)
             give_ring(connection);
@@ -132,7 +130,7 @@ void receive_completed(struct slot *slot, const struct ibv_wc *completion) {
     bool took_credit = in_ring || !fragment->is_control;
     slot_release(slot);
     if (slot->pool->shared_queue)
-        restock_shared(slot->pool->queue);
+        restock_shared(own, slot->pool->queue);
     else
         restock_per_peer(connection, slot->pool->queue, took_credit);
 }

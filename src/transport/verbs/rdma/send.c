@@ -21,14 +21,14 @@ void send_request(struct connection *connection, struct slot *slot, struct ibv_s
     struct ibv_send_wr *refused;
     int cause = ibv_post_send(queue->queue_pair, request, &refused);
     if (UNLIKELY(cause))
-        fatal("%s refused a send to %s: %s", verbs.port_name, connection_describe(connection),
+        fatal("%s refused a send to %s: %s", verbs.port.name, connection_describe(connection),
               strerror(cause));
 }
 
 /* A peer that computes holds up what is sent to it, so the last quarter of the buffers is kept for
  * peers that have none. */
 struct slot *send_take_slot(struct connection *connection, int index, enum slot_use use) {
-    struct pool *sends = &verbs.queues[index].sends;
+    struct pool *sends = &connection->own->queues[index].sends;
     uint32_t room = connection->queues[index].room;
     if (!room || sends->free_count <= (room < verbs.sizing.depths[index] ? sends->total / 4 : 0))
         return NULL;
@@ -57,8 +57,8 @@ static struct slot *begin(struct connection *connection, int index, bool is_cont
 /* The same for a numbered fragment, on the first queue that takes so much payload. */
 static struct slot *begin_numbered(struct connection *connection, size_t payload) {
     int index = 0;
-    while (verbs.queues[index].shape.size < payload) index++;
-    bool needs_credit = verbs.queues[index].shape.type == QUEUE_PER_PEER;
+    while (verbs.shapes[index].size < payload) index++;
+    bool needs_credit = verbs.shapes[index].type == QUEUE_PER_PEER;
     if (needs_credit && !connection->queues[index].credits) return NULL;
     struct slot *slot = begin(connection, index, false);
     if (!slot) return NULL;
@@ -95,18 +95,18 @@ static void finish(struct connection *connection, struct slot *slot, size_t body
     send_request(connection, slot, &request);
 }
 
-/* True once every fragment has been posted. */
-static bool push(struct connection *connection, struct packet *packet) {
-    while (frame_left(packet)) {
-        size_t bytes = min_size(frame_payload_left(packet), verbs.fragment_bytes);
-        if (settings.verbs_rndv_eager_limit >= 0 && !packet->position &&
-            packet->payload.bytes > connection->link->eager_limit)
-            bytes = min_size(bytes, (size_t)settings.verbs_rndv_eager_limit);
-        struct slot *slot = begin_numbered(connection, bytes);
-        if (!slot) return false;
+static bool send_fragment(struct link *link, struct packet *packet) {
+    struct connection *connection = link->state;
+    if (UNLIKELY(connection->state != CONNECTION_OPEN))
+        return connection->state == CONNECTION_CLOSED && fragment_drop(link, packet);
+    size_t bytes = min_size(frame_payload_left(packet), verbs.fragment_bytes);
+    if (settings.verbs_rndv_eager_limit >= 0 && !packet->position &&
+        packet->payload.bytes > link->eager_limit)
+        bytes = min_size(bytes, (size_t)settings.verbs_rndv_eager_limit);
+    struct slot *slot = begin_numbered(connection, bytes);
+    if (slot)
         finish(connection, slot, frame_cut(((struct fragment *)slot->data)->body, packet, bytes));
-    }
-    return true;
+    return slot;
 }
 
 static bool send_control(struct connection *connection) {
@@ -129,7 +129,8 @@ static bool send_control(struct connection *connection) {
 }
 
 void send_later(struct connection *connection) {
-    if (list_empty(&connection->pending)) list_append(&verbs.pending, &connection->pending);
+    if (list_empty(&connection->pending))
+        list_append(&connection->own->pending, &connection->pending);
 }
 
 void send_when_able(struct connection *connection) {
@@ -150,48 +151,36 @@ static bool serve(struct connection *connection) {
     bool open = connection->state == CONNECTION_OPEN;
     if (!rdma_push(connection)) return false;
     if (open && connection->control_due && !send_control(connection)) return false;
-    for (struct packet *packet;
-         (packet = LIST_FIRST(struct packet, &connection->packets, queue));) {
-        if (open && !push(connection, packet)) return false;
-        list_remove(&packet->queue);
-        packet->sent(packet);
-    }
-    return true;
+    frame_push(&connection->packets, connection->link, send_fragment);
+    return list_empty(&connection->packets);
 }
 
-void send_pending(void) {
-    static struct list marker;
-    list_append(&verbs.pending, &marker);
-    while (verbs.pending.next != &marker) {
-        struct connection *connection =
-            CONTAINER_OF(verbs.pending.next, struct connection, pending);
+void send_pending(struct verbs_endpoint *own) {
+    struct list marker;
+    list_append(&own->pending, &marker);
+    while (own->pending.next != &marker) {
+        struct connection *connection = CONTAINER_OF(own->pending.next, struct connection, pending);
         list_remove(&connection->pending);
         if (!serve(connection)) send_later(connection);
     }
     list_remove(&marker);
     /* The next round starts with another, so that none gets all the buffers that come free. */
-    struct list *first = verbs.pending.next;
-    if (first == &verbs.pending) return;
+    struct list *first = own->pending.next;
+    if (first == &own->pending) return;
     list_remove(first);
-    list_append(&verbs.pending, first);
-}
-
-static NOINLINE bool enqueue(struct connection *connection, struct packet *packet) {
-    if (connection->state == CONNECTION_CLOSED) return true;
-    bool copied = connection->state != CONNECTION_OPEN &&
-                  connection->copies < COPIES_WHILE_DIALLING &&
-                  packet->payload.bytes <= connection->link->eager_limit;
-    connection->copies += copied;
-    list_append(&connection->packets, &(copied ? packet_copy(packet) : packet)->queue);
-    send_when_able(connection);
-    burst_overflowed(verbs.host);
-    return copied;
+    list_append(&own->pending, first);
 }
 
 bool verbs_post(struct link *link, struct packet *packet) {
     struct connection *connection = link->state;
-    if (UNLIKELY(connection->state != CONNECTION_OPEN || !list_empty(&connection->packets) ||
-                 !push(connection, packet)))
-        return enqueue(connection, packet);
-    return true;
+    bool copied = UNLIKELY(connection->state < CONNECTION_OPEN) &&
+                  connection->copies < COPIES_WHILE_DIALLING &&
+                  packet->payload.bytes <= link->eager_limit;
+    connection->copies += copied;
+    if (frame_post(&connection->packets, link, copied ? packet_copy(packet) : packet,
+                   send_fragment))
+        return true;
+    send_when_able(connection);
+    burst_overflowed(verbs.host, link->endpoint);
+    return copied;
 }

@@ -14,6 +14,7 @@ struct verbs_address {
     uint16_t lid;
     uint8_t mtu; /* As enum ibv_mtu. */
     bool ethernet;
+    uint8_t endpoints; /* That it may open. */
 };
 
 /* What one end has to know of the other's queue pairs. */
@@ -45,6 +46,7 @@ enum connection_state {
 
 struct connection {
     struct link *link;
+    struct verbs_endpoint *own;
     enum connection_state state;
     struct list all;
 
@@ -73,7 +75,8 @@ struct connection {
     } ring;
 
     /* Setting up and closing. */
-    struct verbs_address address;
+    struct verbs_address
+        address; /* Its `datagram_queue` is 0 until the peer has introduced itself. */
     struct ibv_ah *datagram_path;
     struct ibv_qp *xrc_receiver;
     uint32_t first_packet, copies;
@@ -85,48 +88,62 @@ struct connection {
     struct peer_queue queues[];
 };
 
-struct verbs_state {
-    const struct transport_host *host;
-    struct transport_facts facts;
+/* Each has the port open by itself, so that threads share no lock in the driver. */
+struct verbs_endpoint {
+    _Alignas(2 * CACHE_LINE) int number;
     struct ibv_cq *completions;
-    int queue_count;
     struct {
-        struct queue shape;
         struct pool sends, receives; /* The second is empty for a per-peer queue. */
         uint32_t xrc_number;
         uint32_t backlog; /* Buffers taken since the completion queue was last empty. */
+        bool cannot_grow;
     } queues[QUEUES_MAX];
-    uint32_t inline_bytes, fragment_bytes, ring_slot_bytes, rings_left;
-    size_t rdma_bytes_used;
+    uint32_t rings_left;
     int rdma_unfinished;
+    bool put_off; /* The last poll left the completions for this one. */
     struct list connections, pending, calling, rings;
     struct connection **by_rank;
-    bool ending; /* Every rank is polling, stopped or closed. */
-    bool closing;
+    struct {
+        struct ibv_qp *queue_pair;
+        struct pool sends, receives;
+        int64_t next_due;
+    } datagrams;
 
     struct ibv_context *context;
     struct ibv_pd *domain;
     struct ibv_xrcd *xrc_domain;
     struct ibv_comp_channel *events;
     int64_t spare_completions;
-    char port_name[PORT_NAME_TEXT];
-    uint8_t port_number, gid_index;
     struct verbs_address address;
+};
+
+struct verbs_state {
+    const struct transport_host *host;
+    struct transport_facts facts;
+    int queue_count;
+    const struct queue *shapes;
+    uint32_t inline_bytes, fragment_bytes, ring_slot_bytes;
+    bool ending; /* Every rank is polling, stopped or closed. */
+    bool closing;
+    struct verbs_port port;
     struct verbs_sizing sizing;
+    atomic_size_t rdma_bytes_used;
+    struct verbs_endpoint *endpoints[ENDPOINTS];
 };
 
 extern INTERNAL struct verbs_state verbs;
 
-/* device.c. The first leaves what it made for the second, even if it fails. */
-int device_open(const struct verbs_port *port);
-void device_close(void);
+/* device.c. Opening leaves what it made for closing, even if it fails. */
+void device_take_sizes(void);
+int device_open(struct verbs_endpoint *own);
+void device_close(struct verbs_endpoint *own);
 /* Records that the device refused something, going by errno. */
 int device_refused(const char *what);
 
 /* pairs.c. The first two end the job if they fail. */
 void pairs_create(struct connection *connection);
 void pairs_connect(struct connection *connection, const struct pair_numbers *far);
-void pairs_describe(const struct connection *connection, struct pair_numbers *own);
+void pairs_describe(const struct connection *connection, struct pair_numbers *numbers);
 /* Whether the device promises that the last byte of the peer's RDMA writes lands last. */
 bool pairs_write_in_order(const struct connection *connection);
 /* Has the requests in flight fail at once. */
@@ -134,17 +151,16 @@ void pairs_flush(const struct connection *connection);
 void pairs_destroy(struct connection *connection);
 struct ibv_ah_attr pairs_path(const struct verbs_address *address);
 /* Lowers verbs.inline_bytes to what the device accepts. */
-void pairs_probe_inline(void);
+void pairs_probe_inline(struct verbs_endpoint *own);
 
 /* datagrams.c. */
-int datagrams_open(void);
-void datagrams_close(void);
+int datagrams_open(struct verbs_endpoint *own);
+void datagrams_close(struct verbs_endpoint *own);
 /* Tells the peer how far the connection has come, and goes on doing so until it is open. */
 void datagrams_call(struct connection *connection);
 /* True if a connection has been given up. */
-bool datagrams_send_due(void);
-int64_t datagrams_time_to_next(void);
-bool datagrams_in_flight(void);
+bool datagrams_send_due(struct verbs_endpoint *own);
+int64_t datagrams_time_to_next(int endpoint);
 void datagram_arrived(struct slot *slot, const struct ibv_wc *completion);
 
 /* send.c. */
@@ -152,7 +168,7 @@ bool verbs_post(struct link *link, struct packet *packet);
 /* Has the next send_pending look at the connection. */
 void send_later(struct connection *connection);
 void send_control_later(struct connection *connection);
-void send_pending(void);
+void send_pending(struct verbs_endpoint *own);
 /* The same, and dials if need be. */
 void send_when_able(struct connection *connection);
 /* NULL if there is no send buffer for this queue, or no room to post it. */
@@ -162,7 +178,7 @@ void send_request(struct connection *connection, struct slot *slot, struct ibv_s
 
 /* receive.c. */
 void receive_completed(struct slot *slot, const struct ibv_wc *completion);
-bool receive_from_rings(void);
+bool receive_from_rings(struct verbs_endpoint *own);
 
 /* rdma.c. */
 int rdma_access(unsigned kinds);

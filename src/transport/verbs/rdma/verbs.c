@@ -4,6 +4,7 @@
 #include "boot/boot.h"
 #include "transport/blame.h"
 #include "transport/directory.h"
+#include "transport/transports.h"
 #include "transport/verbs/choice.h"
 #include "transport/verbs/rdma/state.h"
 
@@ -14,7 +15,7 @@ enum { COMPLETIONS_PER_POLL = 32, SUBNET_PREFIX_BYTES = 8 };
 struct verbs_state verbs;
 
 const char *connection_describe(const struct connection *connection) {
-    static char text[PROCESS_TEXT];
+    static _Thread_local char text[PROCESS_TEXT];
     return process_describe(connection->link->process, "", text);
 }
 
@@ -33,7 +34,7 @@ void connection_ended(struct connection *connection) {
 
 void connection_failed(struct connection *connection, const char *cause) {
     link_fail(verbs.host, connection->link, "%s on %s: %s", connection_describe(connection),
-              verbs.port_name, cause);
+              verbs.port.name, cause);
     connection_ended(connection);
 }
 
@@ -48,7 +49,7 @@ static COLD void request_failed(const struct slot *slot, enum ibv_wc_status stat
     }
     const char *cause =
         status == IBV_WC_RETRY_EXC_ERR ? "it has died, or is cut off" : ibv.wc_status_str(status);
-    if (!connection) fatal("cannot receive on %s: %s", verbs.port_name, cause);
+    if (!connection) fatal("cannot receive on %s: %s", verbs.port.name, cause);
     connection_failed(connection, cause);
 }
 
@@ -70,51 +71,50 @@ static void take_completion(const struct ibv_wc *completion) {
     if (UNLIKELY(failed)) request_failed(slot, completion->status);
 }
 
-static bool take_completions(void) {
+static bool take_completions(struct verbs_endpoint *own) {
     struct ibv_wc completions[COMPLETIONS_PER_POLL];
-    int count = ibv_poll_cq(verbs.completions, COMPLETIONS_PER_POLL, completions);
-    if (UNLIKELY(count < 0)) fatal("the completion queue of %s has failed", verbs.port_name);
+    int count = ibv_poll_cq(own->completions, COMPLETIONS_PER_POLL, completions);
+    if (UNLIKELY(count < 0)) fatal("the completion queue of %s has failed", verbs.port.name);
     for (int index = 0; index < count; index++) take_completion(&completions[index]);
     for (int queue = 0; count < COMPLETIONS_PER_POLL && queue < verbs.queue_count; queue++)
-        verbs.queues[queue].backlog = 0;
+        own->queues[queue].backlog = 0;
     return count;
 }
 
 static bool busy(int endpoint) {
-    (void)endpoint;
-    return verbs.rdma_unfinished || !list_empty(&verbs.pending);
+    const struct verbs_endpoint *own = verbs.endpoints[endpoint];
+    return own->rdma_unfinished || !list_empty(&own->pending);
 }
 
 static bool poll_transport(int endpoint) {
-    (void)endpoint;
+    struct verbs_endpoint *own = verbs.endpoints[endpoint];
     /* A packet from a ring is answered first. Its completion can wait for the next poll. */
-    static bool put_off;
-    bool moved = receive_from_rings();
-    put_off = moved && !put_off;
-    if (!put_off) moved |= take_completions();
-    if (UNLIKELY(!list_empty(&verbs.calling))) moved |= datagrams_send_due();
-    if (!moved || !busy(0)) return moved;
-    send_pending();
-    if (busy(0) && !verbs.closing) verbs.host->needs_polling(0);
+    bool moved = receive_from_rings(own);
+    own->put_off = moved && !own->put_off;
+    if (!own->put_off) moved |= take_completions(own);
+    if (UNLIKELY(!list_empty(&own->calling))) moved |= datagrams_send_due(own);
+    if (!moved || !busy(endpoint)) return moved;
+    send_pending(own);
+    if (busy(endpoint) && !verbs.closing) verbs.host->needs_polling(endpoint);
     return true;
 }
 
 /* The caller polls once more before it sleeps, which finds what came before this. */
 static int descriptor(int endpoint) {
-    (void)endpoint;
+    struct verbs_endpoint *own = verbs.endpoints[endpoint];
     struct ibv_cq *queue;
-    for (void *context; !ibv.get_cq_event(verbs.events, &queue, &context);)
+    for (void *context; !ibv.get_cq_event(own->events, &queue, &context);)
         ibv.ack_cq_events(queue, 1);
-    int cause = ibv_req_notify_cq(verbs.completions, false);
-    if (cause) fatal("cannot wait for %s: %s", verbs.port_name, strerror(cause));
-    return verbs.events->fd;
+    int cause = ibv_req_notify_cq(own->completions, false);
+    if (cause) fatal("cannot wait for %s: %s", verbs.port.name, strerror(cause));
+    return own->events->fd;
 }
 
-static const char *find_obstacle(const struct verbs_address *far) {
-    if (far->ethernet != verbs.address.ethernet ||
-        (!far->ethernet && memcmp(far->gid, verbs.address.gid, SUBNET_PREFIX_BYTES) != 0))
+static const char *find_obstacle(const struct verbs_address *own, const struct verbs_address *far) {
+    if (far->ethernet != own->ethernet ||
+        (!far->ethernet && memcmp(far->gid, own->gid, SUBNET_PREFIX_BYTES) != 0))
         return "its port is on another network";
-    if (far->shape != verbs.address.shape)
+    if (far->shape != own->shape)
         return "its receive queues differ; give all hosts one locked-memory limit, or set "
                "verbs_receive_queues";
     return NULL;
@@ -123,60 +123,90 @@ static const char *find_obstacle(const struct verbs_address *far) {
 /* Both ends come to the same answer. */
 static bool attach(struct link *link) {
     if (process_job(link->process) != job.id) return false;
+    struct verbs_endpoint *own = verbs.endpoints[link->endpoint];
     int rank = process_rank(link->process);
     struct listing listing = directory_find(DIRECTORY_VERBS, rank);
     struct verbs_address far;
     if (listing.entry_bytes != sizeof far) return false;
     memcpy(&far, listing.entry, sizeof far);
-    const char *obstacle = find_obstacle(&far);
-    static bool warned;
-    if (obstacle && !warned) warn_user("not using verbs for rank %d: %s", rank, obstacle);
-    warned |= !!obstacle;
-    if (obstacle) return false;
+    const char *obstacle = find_obstacle(&own->address, &far);
+    static atomic_bool warned;
+    if (obstacle && !atomic_exchange(&warned, true))
+        warn_user("not using verbs for rank %d: %s", rank, obstacle);
+    if (obstacle || link->endpoint >= far.endpoints) return false;
 
     struct connection *connection = must_have(
         allocate(1, sizeof *connection + (size_t)verbs.queue_count * sizeof(struct peer_queue),
                  "connections"));
     connection->link = link;
+    connection->own = own;
     connection->address = far;
     list_init(&connection->packets);
     list_init(&connection->pending);
     list_init(&connection->in.early);
     list_init(&connection->rdma.waiting);
     list_init(&connection->calling);
-    list_append(&verbs.connections, &connection->all);
-    link->state = verbs.by_rank[rank] = connection;
+    list_append(&own->connections, &connection->all);
+    link->state = own->by_rank[rank] = connection;
     link->eager_limit = (size_t)verbs.sizing.parameters.at[PARAMETER_EAGER_LIMIT].value;
+    if (!own->number) return true;
+    connection->address.datagram_queue = 0;
+    verbs.host->introduce(link, &own->address, sizeof own->address);
     return true;
 }
 
-static void release_all(void) {
-    LIST_FOR_EACH (node, &verbs.connections)
+static void introduced(struct link *link, const void *address) {
+    struct connection *connection = link->state;
+    memcpy(&connection->address, address, sizeof connection->address);
+    if (connection->state == CONNECTION_DIALLING) datagrams_call(connection);
+}
+
+static void release_all(struct verbs_endpoint *own) {
+    LIST_FOR_EACH (node, &own->connections)
         pairs_destroy(CONTAINER_OF(node, struct connection, all));
-    datagrams_close();
-    LIST_FOR_EACH_ITEM (struct connection, connection, &verbs.connections, all) {
+    datagrams_close(own);
+    LIST_FOR_EACH_ITEM (struct connection, connection, &own->connections, all) {
         if (connection->datagram_path) ibv.destroy_ah(connection->datagram_path);
         if (connection->ring.area) area_free(connection->ring.area);
         sequence_close(&connection->in);
         free(connection);
     }
-    device_close();
-    free(verbs.by_rank);
+    device_close(own);
+    free(own->by_rank);
+    verbs.endpoints[own->number] = NULL;
+    free(own);
+}
+
+static int start_endpoint(int number) {
+    struct verbs_endpoint *own = verbs.endpoints[number] =
+        must_have(aligned_alloc(_Alignof(struct verbs_endpoint), sizeof *own));
+    *own = (struct verbs_endpoint){.number = number,
+                                   .rings_left = verbs.sizing.rings,
+                                   .connections = LIST_INIT(own->connections),
+                                   .pending = LIST_INIT(own->pending),
+                                   .calling = LIST_INIT(own->calling),
+                                   .rings = LIST_INIT(own->rings)};
+    own->by_rank = allocate((size_t)job.size, sizeof(struct connection *), "connections");
+    int error = own->by_rank ? device_open(own) : SL_ERR_NO_MEM;
+    if (!error) error = datagrams_open(own);
+    if (error) release_all(own);
+    return error;
+}
+
+static bool open_endpoint(int number) {
+    if (number < verbs.facts.endpoints && start_endpoint(number))
+        fatal("%s; lower the setting network_endpoints", error_detail());
+    return verbs.endpoints[number];
 }
 
 static int start(const struct verbs_port *port, const struct verbs_sizing *sizing) {
+    verbs.port = *port;
     verbs.sizing = *sizing;
-    list_init(&verbs.connections);
-    list_init(&verbs.pending);
-    list_init(&verbs.calling);
-    list_init(&verbs.rings);
-    verbs.by_rank = allocate((size_t)job.size, sizeof(struct connection *), "connections");
-    int error = verbs.by_rank ? device_open(port) : SL_ERR_NO_MEM;
-    if (!error) error = datagrams_open();
-    if (error)
-        release_all();
-    else
-        directory_give(DIRECTORY_VERBS, &verbs.address, sizeof verbs.address, NULL, 0);
+    device_take_sizes();
+    int error = start_endpoint(0);
+    if (!error)
+        directory_give(DIRECTORY_VERBS, &verbs.endpoints[0]->address, sizeof(struct verbs_address),
+                       NULL, 0);
     return error;
 }
 
@@ -187,9 +217,9 @@ static int open_transport(const struct transport_host *host, bool *used) {
 
 /* A goodbye follows everything else, so that the peer takes no later failure for a loss. True while
  * any is still to be sent or acknowledged. */
-static bool say_goodbyes(void) {
+static bool say_goodbyes(struct verbs_endpoint *own) {
     bool unfinished = false;
-    LIST_FOR_EACH_ITEM (struct connection, connection, &verbs.connections, all) {
+    LIST_FOR_EACH_ITEM (struct connection, connection, &own->connections, all) {
         if (connection->state == CONNECTION_READY) {
             connection_ended(connection);
             datagrams_call(connection);
@@ -204,8 +234,9 @@ static bool say_goodbyes(void) {
         }
         unfinished = true;
     }
-    send_pending();
-    return unfinished || datagrams_in_flight() || !list_empty(&verbs.calling);
+    send_pending(own);
+    return unfinished || own->datagrams.sends.free_count < own->datagrams.sends.total ||
+           !list_empty(&own->calling);
 }
 
 static void begin_closing(void) {
@@ -214,15 +245,25 @@ static void begin_closing(void) {
 
 static void close_transport(void) {
     verbs.closing = true;
-    poll_transport(0);
-    while (say_goodbyes()) transport_poll_or_sleep(&verbs_transport);
-    release_all();
+    for (bool unfinished = true; unfinished;) {
+        unfinished = false;
+        for (int number = 0; number < ENDPOINTS; number++) {
+            if (!verbs.endpoints[number]) continue;
+            poll_transport(number);
+            unfinished |= say_goodbyes(verbs.endpoints[number]);
+        }
+        if (unfinished) transports_poll_or_sleep();
+    }
+    for (int number = 0; number < ENDPOINTS; number++)
+        if (verbs.endpoints[number]) release_all(verbs.endpoints[number]);
 }
 
 const struct transport verbs_transport = {.name = "verbs",
                                           .facts = &verbs.facts,
                                           .open = open_transport,
+                                          .open_endpoint = open_endpoint,
                                           .attach = attach,
+                                          .introduced = introduced,
                                           .post = verbs_post,
                                           .register_region = rdma_register,
                                           .release_region = rdma_release,
