@@ -16,7 +16,7 @@ void defer(void (*function)(void *), void *argument) {
         function(argument);
         return;
     }
-    struct deferred_item *item = must_have(allocate_bytes(sizeof *item, "deferred work"));
+    struct deferred_item *item = must_allocate_bytes(sizeof *item, "deferred work");
     *item = (struct deferred_item){deferred_work.newest, function, argument};
     while (!atomic_compare_exchange_weak(&deferred_work.newest, &item->next, item)) continue;
 }

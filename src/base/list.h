@@ -49,3 +49,19 @@ static inline void list_remove(struct list *node) {
     node->next->previous = node->previous;
     list_init(node);
 }
+
+static inline void *list_pop(struct list *head, size_t offset) {
+    void *item = list_item(head, head->next, offset);
+    if (item) list_remove(head->next);
+    return item;
+}
+
+/* Takes out each item before the body has it, and so may be given more meanwhile. */
+#define LIST_DRAIN(type, item, head, member) \
+    for (__typeof__(type) *(item); ((item) = list_pop(head, offsetof(type, member)));)
+
+/* Gives a fresh head all of another's items. */
+static inline void list_move(struct list *to, struct list *from) {
+    list_append(from, to);
+    list_remove(from);
+}

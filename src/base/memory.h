@@ -10,5 +10,7 @@ __attribute__((malloc)) void *allocate(size_t count, size_t size, const char *wh
 /* The same, not zeroed. */
 __attribute__((malloc)) void *allocate_bytes(size_t bytes, const char *what);
 
-/* For code with no caller to return to: `must_have(allocate(...))` ends the job on failure. */
+/* For code with no caller to return to: these end the job on failure. */
 __attribute__((returns_nonnull)) void *must_have(void *memory);
+#define must_allocate(...) must_have(allocate(__VA_ARGS__))
+#define must_allocate_bytes(...) must_have(allocate_bytes(__VA_ARGS__))

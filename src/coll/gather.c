@@ -61,9 +61,14 @@ void plan_scatter(struct collective *collective, const struct coll_state *state,
 }
 
 /* `whole` is the root's buffer, and `own` each contributor's. */
-static ALWAYS_INLINE void plan_call(struct collective *collective, enum direction direction,
-                                    const struct coll_blocks *own, const struct coll_blocks *whole,
-                                    int root) {
+static ALWAYS_INLINE int run(enum direction direction, const struct coll_blocks *own,
+                             const struct coll_blocks *whole, int root, struct comm *comm,
+                             struct coll_form form) {
+    struct collective_frame frame;
+    struct collective *collective =
+        collective_begin(&frame, direction == INWARD ? COLL_GATHER : COLL_SCATTER, comm, form);
+    if (!plan_check_rooted(collective, own->base, whole->base, root))
+        return collective_run(collective);
     const struct coll_state *state = collective->state;
     struct hop hop = {.team = &state->all, .root = root};
     if (plan_is_root(collective, root)) hop.blocks = blocks_of(collective, whole, state->all.size);
@@ -76,22 +81,15 @@ static ALWAYS_INLINE void plan_call(struct collective *collective, enum directio
         plan_by_host(collective, direction, state, hop);
     else
         plan_hop(collective, direction, hop);
+    return collective_run(collective);
 }
 
 int coll_gather(const struct coll_blocks *send, const struct coll_blocks *recv, int root,
                 struct comm *comm, struct coll_form form) {
-    struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_GATHER, comm, form);
-    if (plan_check_rooted(collective, send->base, recv->base, root))
-        plan_call(collective, INWARD, send, recv, root);
-    return collective_run(collective);
+    return run(INWARD, send, recv, root, comm, form);
 }
 
 int coll_scatter(const struct coll_blocks *send, const struct coll_blocks *recv, int root,
                  struct comm *comm, struct coll_form form) {
-    struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_SCATTER, comm, form);
-    if (plan_check_rooted(collective, recv->base, send->base, root))
-        plan_call(collective, OUTWARD, recv, send, root);
-    return collective_run(collective);
+    return run(OUTWARD, recv, send, root, comm, form);
 }

@@ -16,7 +16,7 @@ void plan_passes(struct collective *collective, const struct passes *passes) {
     kept->lasting = collective->memory;
 }
 
-static void plan_alike(struct collective *collective, const struct passes *passes) {
+static void plan_alike_pass(struct collective *collective, const struct passes *passes) {
     size_t offset = passes->offset;
     passes->each(collective,
                  pass_data(collective, offset, buffer_share(&passes->data, offset, passes->bytes)),
@@ -25,7 +25,7 @@ static void plan_alike(struct collective *collective, const struct passes *passe
 
 void plan_alike_passes(struct collective *collective, planner *each, struct buffer data,
                        struct buffer room, size_t step) {
-    plan_passes(collective, &(struct passes){.plan = plan_alike,
+    plan_passes(collective, &(struct passes){.plan = plan_alike_pass,
                                              .data = data,
                                              .room = room,
                                              .total = max_size(data.bytes, room.bytes),

@@ -37,6 +37,13 @@ static inline bool needs_passes(int64_t count, const struct datatype *type) {
     return UNLIKELY(count * type->size > PASS_BYTES);
 }
 
+/* Plans such an operation at once if it is short. */
+static ALWAYS_INLINE void plan_alike(struct collective *collective, planner *each, bool is_long,
+                                     struct buffer data, struct buffer room) {
+    is_long ? plan_alike_passes(collective, each, data, room, PASS_BYTES)
+            : each(collective, data, room);
+}
+
 /* For `plan`: a range of the data, and one range of the room, as contiguous bytes. */
 struct buffer pass_data(struct collective *collective, size_t offset, size_t bytes);
 struct buffer pass_room(struct collective *collective, size_t offset, size_t bytes);

@@ -82,11 +82,8 @@ int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *ty
         const void *own = send == COLL_IN_PLACE ? recv : send;
         int64_t given = root == SL_ROOT ? 0 : count,
                 due = plan_is_root(collective, root) ? count : 0;
-        if (needs_passes(count, type))
-            plan_alike_passes(collective, plan_rooted, buffer_of(own, given, type),
-                              buffer_of(recv, due, type), PASS_BYTES);
-        else
-            plan_rooted(collective, buffer_of(own, given, type), buffer_of(recv, due, type));
+        plan_alike(collective, plan_rooted, needs_passes(count, type), buffer_of(own, given, type),
+                   buffer_of(recv, due, type));
     }
     return collective_run(collective);
 }
@@ -111,11 +108,8 @@ int coll_allreduce(const void *send, void *recv, int64_t count, struct datatype 
     struct collective *collective = collective_begin(&frame, COLL_ALLREDUCE, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type)) {
         const void *own = send == COLL_IN_PLACE ? recv : send;
-        if (needs_passes(count, type))
-            plan_alike_passes(collective, plan_allreduce, buffer_of(own, count, type),
-                              buffer_of(recv, count, type), PASS_BYTES);
-        else
-            plan_allreduce(collective, buffer_of(own, count, type), buffer_of(recv, count, type));
+        plan_alike(collective, plan_allreduce, needs_passes(count, type),
+                   buffer_of(own, count, type), buffer_of(recv, count, type));
     }
     return collective_run(collective);
 }

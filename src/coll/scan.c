@@ -78,11 +78,8 @@ int coll_scan(enum scan_kind kind, const void *send, void *recv, int64_t count,
         collective->exclusive = kind == SCAN_EXCLUSIVE;
         const void *own = send == COLL_IN_PLACE ? recv : send;
         int64_t due = collective->exclusive && comm->rank == 0 ? 0 : count;
-        if (needs_passes(count, type))
-            plan_alike_passes(collective, plan_scan, buffer_of(own, count, type),
-                              buffer_of(recv, due, type), PASS_BYTES);
-        else
-            plan_scan(collective, buffer_of(own, count, type), buffer_of(recv, due, type));
+        plan_alike(collective, plan_scan, needs_passes(count, type), buffer_of(own, count, type),
+                   buffer_of(recv, due, type));
     }
     return collective_run(collective);
 }

@@ -25,6 +25,7 @@ int group_rank_of(struct group *group, process_id process);
 
 /* How many members of `first` are in `second`. */
 int group_count_shared(const struct group *first, struct group *second);
+int group_require_subset(const struct group *part, struct group *whole, const char *what);
 
 static inline struct group *group_retain(struct group *group) {
     object_retain(&group->object);

@@ -30,6 +30,12 @@ int group_count_shared(const struct group *first, struct group *second) {
     return shared;
 }
 
+int group_require_subset(const struct group *part, struct group *whole, const char *what) {
+    int outside = part->roster.size - group_count_shared(part, whole);
+    if (!outside) return SL_SUCCESS;
+    return FAIL(SL_ERR_GROUP, "%d of the group's %d members %s", outside, part->roster.size, what);
+}
+
 int group_compare(struct group *first, struct group *second, int *result) {
     int size = first->roster.size;
     if (size != second->roster.size) {

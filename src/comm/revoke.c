@@ -59,7 +59,7 @@ static void apply(void *argument) {
 
 static void revocation_arrived(struct peer *from, const void *header) {
     (void)from;
-    struct revocation *revocation = must_have(allocate(1, sizeof *revocation, "revocations"));
+    struct revocation *revocation = must_allocate(1, sizeof *revocation, "revocations");
     memcpy(&revocation->id, header, sizeof revocation->id);
     defer(apply, revocation);
 }
@@ -78,6 +78,5 @@ void revocations_open(void) {
 }
 
 void revocations_close(void) {
-    LIST_FOR_EACH (node, &unclaimed) free(CONTAINER_OF(node, struct revocation, all));
-    list_init(&unclaimed);
+    LIST_DRAIN (struct revocation, revocation, &unclaimed, all) free(revocation);
 }

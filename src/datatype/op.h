@@ -75,13 +75,8 @@ struct reducer {
 int reducer_init(struct reducer *reducer, struct op *op, struct datatype *type);
 int reducer_init_accumulate(struct reducer *reducer, struct op *op, struct datatype *type);
 
-/* out = left op right, over `count` elements laid out as the type says; gaps are left alone. `out`
- * may be either operand. With a user's operation `out == right` is cheapest, and `out == left`
- * takes temporary memory. */
-void reducer_combine(const struct reducer *reducer, const void *left, const void *right, void *out,
-                     int64_t count);
-
-/* The same over packed data, for a multiple of `unit` bytes. */
+/* out = left op right, over a multiple of `unit` bytes of packed data. `out` may be either operand.
+ * With a user's operation `out == right` is cheapest, and `out == left` takes temporary memory. */
 void reducer_combine_packed(const struct reducer *reducer, const void *left, const void *right,
                             void *out, size_t bytes);
 

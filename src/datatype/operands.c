@@ -108,7 +108,7 @@ struct operands operands_make(const struct datatype *type, int64_t count) {
     struct operands operands = {0};
     char *start;
     if (span.bytes <= WIDEST_ON_HEAP) {
-        start = operands.heap = must_have(allocate_bytes(2 * width, "a reduction's operands"));
+        start = operands.heap = must_allocate_bytes(2 * width, "a reduction's operands");
     } else {
         size_t close = interleaving(type, count);
         if (close) distance = close;

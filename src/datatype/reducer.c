@@ -17,11 +17,6 @@ static size_t chunk_bytes(const struct reducer *reducer, size_t left) {
     return left <= CHUNK ? left : CHUNK - CHUNK % reducer->unit;
 }
 
-static void copy_array(struct datatype *type, void *to, const void *from, int64_t count) {
-    struct buffer target = buffer_of(to, count, type), source = buffer_of(from, count, type);
-    buffer_copy(&target, &source, source.bytes);
-}
-
 static void call_user(const struct reducer *reducer, const void *in, void *inout, int64_t count) {
     const struct op *op = reducer->op;
     for (int64_t done = 0, step; done < count; done += step) {
@@ -31,58 +26,14 @@ static void call_user(const struct reducer *reducer, const void *in, void *inout
     }
 }
 
-static void combine_by_user(const struct reducer *reducer, const void *left, const void *right,
-                            void *out, int64_t count) {
-    struct datatype *type = reducer->type;
-    if (out != left) {
-        if (out != right) copy_array(type, out, right, count);
-        call_user(reducer, left, out, count);
-        return;
-    }
-    int64_t most = operands_per_call(type);
-    struct operands operands = operands_make(type, (int64_t)min_size(most, count));
-    for (int64_t done = 0; done < count; done += most) {
-        int64_t step = (int64_t)min_size(most, count - done), offset = done * type->extent;
-        copy_array(type, operands.inout, displace(right, offset), step);
-        call_user(reducer, displace(left, offset), operands.inout, step);
-        copy_array(type, displace(out, offset), operands.inout, step);
-    }
-    operands_free(&operands);
-}
-
-static NOINLINE void combine_in_chunks(const struct reducer *reducer, const void *left,
-                                       const void *right, void *out, size_t bytes) {
-    alignas(CACHE_LINE) char first[CHUNK], second[CHUNK];
-    for (size_t offset = 0, step; offset < bytes; offset += step) {
-        step = chunk_bytes(reducer, bytes - offset);
-        datatype_pack(reducer->type, left, offset, first, step);
-        datatype_pack(reducer->type, right, offset, second, step);
-        reducer->kernel(first, second, second, step);
-        datatype_unpack(reducer->type, out, offset, second, step);
-    }
-}
-
-void reducer_combine(const struct reducer *reducer, const void *left, const void *right, void *out,
-                     int64_t count) {
-    const struct datatype *type = reducer->type;
-    size_t bytes = (size_t)count * (size_t)type->size;
-    if (!bytes) return;
-    if (!reducer->kernel)
-        combine_by_user(reducer, left, right, out, count);
-    else if (type->dense || (count == 1 && type->one_block))
-        reducer->kernel(displace(left, type->true_lb), displace(right, type->true_lb),
-                        displace(out, type->true_lb), bytes);
-    else
-        combine_in_chunks(reducer, left, right, out, bytes);
-}
-
 static NOINLINE void combine_packed_by_user(const struct reducer *reducer, const void *left,
                                             const void *right, void *out, size_t bytes) {
     const struct datatype *type = reducer->type;
     int64_t count = (int64_t)bytes / type->size;
     uintptr_t addresses = (uintptr_t)left | (uintptr_t)right | (uintptr_t)out;
-    if (type->dense && !type->true_lb && addresses % type->alignment == 0) {
-        combine_by_user(reducer, left, right, out, count);
+    if (out != left && type->dense && !type->true_lb && addresses % type->alignment == 0) {
+        if (out != right) memcpy(out, right, bytes);
+        call_user(reducer, left, out, count);
         return;
     }
     int64_t most = operands_per_call(type);
@@ -131,6 +82,19 @@ int reduce_local(const void *in, void *inout, int64_t count, struct datatype *ty
     if (error) return error;
     if (in == inout && in && count && type->size)
         return FAIL(SL_ERR_BUFFER, "the input and the output are the same buffer, at %p", in);
-    reducer_combine(&reducer, in, inout, inout, count);
+    struct buffer from = buffer_of(in, count, type);
+    if (!reducer.kernel || !from.type) {
+        if (reducer.kernel)
+            reducer_accumulate(&reducer, from.base, inout, 0, from.bytes);
+        else if (from.bytes)
+            call_user(&reducer, in, inout, count);
+        return SL_SUCCESS;
+    }
+    alignas(CACHE_LINE) char chunk[CHUNK];
+    for (size_t done = 0, step; done < from.bytes; done += step) {
+        step = chunk_bytes(&reducer, from.bytes - done);
+        buffer_read(&from, done, chunk, step);
+        reducer_accumulate(&reducer, chunk, inout, done, step);
+    }
     return SL_SUCCESS;
 }

@@ -54,12 +54,9 @@ static void add_group(struct bytes *set, const struct group *group) {
 
 static void add_everyone(struct bytes *set) {
     span_add(set, process_of(job.id, 0), process_of(job.id, job.size));
-    const struct peer_table *peers = &FIRST_ENDPOINT->peers;
-    for (size_t slot = 0; slot < peers->slot_count; slot++) {
-        const struct peer *peer = peers->slots[slot];
-        if (peer && process_is_foreign(peer->link.process) && link_is_tied(&peer->link))
+    LIST_FOR_EACH_ITEM (const struct peer, peer, &FIRST_ENDPOINT->peers.all, all)
+        if (process_is_foreign(peer->link.process) && link_is_tied(&peer->link))
             add_peer(set, peer);
-    }
 }
 
 static void add_members(struct bytes *set, const void *owner) {

@@ -60,21 +60,16 @@ void observe_name(pid_t pid, char *to, const char *from, size_t room) {
 
 typedef void visitor(struct observer *observer, const void *address);
 
-static void visit_slots(struct observer *observer, const void *const *slots, size_t count,
-                        visitor *visit) {
+static void visit_objects(struct observer *observer, enum object_kind kind, visitor *visit) {
+    struct object_table table;
     const void *batch[SLOTS_AT_ONCE];
-    for (size_t done = 0; done < min_size(count, MOST_SLOTS); done += SLOTS_AT_ONCE) {
-        size_t taken = min_size(count - done, SLOTS_AT_ONCE);
-        if (!observe_bytes(observer->pid, batch, slots + done, taken * sizeof *batch)) return;
+    OBSERVE(observer->pid, table, &observer->roots.objects[kind]);
+    for (size_t done = 0; done < min_size(table.used, MOST_SLOTS); done += SLOTS_AT_ONCE) {
+        size_t taken = min_size(table.used - done, SLOTS_AT_ONCE);
+        if (!observe_bytes(observer->pid, batch, table.slots + done, taken * sizeof *batch)) return;
         for (size_t i = 0; i < taken; i++)
             if (batch[i]) visit(observer, batch[i]);
     }
-}
-
-static void visit_objects(struct observer *observer, enum object_kind kind, visitor *visit) {
-    struct object_table table;
-    OBSERVE(observer->pid, table, &observer->roots.objects[kind]);
-    visit_slots(observer, (const void *)table.slots, table.used, visit);
 }
 
 static int peer_rank(const struct observer *observer, const struct peer *peer) {
@@ -202,14 +197,11 @@ static void visit_unexpected(struct observer *observer, const void *node) {
     add(observer, item);
 }
 
-static void visit_queue(struct observer *observer, const struct match_queue *address,
-                        visitor *visit) {
-    struct match_queue queue;
-    OBSERVE(observer->pid, queue, address);
-    const struct list *previous = &address->order, *node = queue.order.next;
-    for (size_t left = min_size(queue.length, MOST_SLOTS); left && node != &address->order;
-         left--) {
-        struct list links;
+static void visit_list(struct observer *observer, const struct list *head, visitor *visit) {
+    struct list links;
+    if (!OBSERVE(observer->pid, links, head)) return;
+    const struct list *previous = head, *node = links.next;
+    for (size_t left = MOST_SLOTS; left && node != head; left--) {
         if (!OBSERVE(observer->pid, links, node) || links.previous != previous) return;
         visit(observer, node);
         previous = node;
@@ -276,7 +268,7 @@ static void name_window(struct observer *observer, const void *address) {
 
 static void visit_peer(struct observer *observer, const void *address) {
     struct traffic traffic;
-    OBSERVE(observer->pid, traffic, &((const struct peer *)address)->traffic);
+    OBSERVE(observer->pid, traffic, &CONTAINER_OF(address, struct peer, all)->traffic);
     traffic_add(&observer->snapshot->summary.traffic, &traffic);
 }
 
@@ -331,10 +323,10 @@ static int read_endpoints(const struct observer *observer, struct endpoint *copi
 static void visit_endpoint(struct observer *observer, const struct endpoint *copy) {
     const struct match_queues *queues = &copy->p2p->queues;
     traffic_add(&observer->snapshot->summary.traffic, &copy->peers.former);
-    visit_slots(observer, (const void *)copy->peers.slots, copy->peers.slot_count, visit_peer);
+    visit_list(observer, &observer->roots.endpoints[copy->number].peers.all, visit_peer);
     if (!OBSERVE(observer->pid, observer->posted_dated, &queues->posted_dated)) return;
-    visit_queue(observer, &queues->posted, visit_posted);
-    visit_queue(observer, &queues->unexpected, visit_unexpected);
+    visit_list(observer, &queues->posted.order, visit_posted);
+    visit_list(observer, &queues->unexpected.order, visit_unexpected);
 }
 
 static void read_activity(struct observer *observer, uint64_t achievements,

@@ -169,7 +169,7 @@ static void token_filled(struct sink *sink) {
 static struct sink *token_arrived(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
     (void)kind, (void)payload;
-    struct token *token = must_have(allocate(1, sizeof *token, "questions about standstills"));
+    struct token *token = must_allocate(1, sizeof *token, "questions about standstills");
     memcpy(&token->header, header, sizeof token->header);
     token->from = from->process;
     token->sink =

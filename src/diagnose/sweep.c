@@ -21,7 +21,6 @@
 #include "diagnose/stillness.h"
 #include "engine/engine.h"
 #include "os/futex.h"
-#include "p2p/p2p.h"
 #include "transport/transports.h"
 
 #include <string.h>
@@ -74,16 +73,13 @@ static struct peer *first_rank_of(int host) {
     return peer_of(process_of(job.id, rank));
 }
 
-static void call_network_peers(const struct peer_table *peers) {
-    for (size_t slot = 0; slot < peers->slot_count; slot++) {
-        struct peer *peer = peers->slots[slot];
-        if (!peer || process_job(peer->link.process) != job.id || peer->link.local_rank >= 0)
-            continue;
-        size_t slot_count = peers->slot_count;
+/* A router may add a peer as it posts, even to the last, and that is called too. */
+static void call_network_peers(const struct list *peers) {
+    for (struct list *node = peers->next; node != peers; node = node->next) {
+        struct peer *peer = CONTAINER_OF(node, struct peer, all);
+        if (process_job(peer->link.process) != job.id || peer->link.local_rank >= 0) continue;
         own.echoes_due++;
         peer_signal_quietly(peer, PACKET_CALL, NULL, 0);
-        /* A router may make a peer as it posts. Calling some twice does no harm. */
-        if (peers->slot_count != slot_count) slot = SIZE_MAX;
     }
 }
 
@@ -126,7 +122,7 @@ static int64_t take_own_part(int64_t now) {
         standstill_relieve(); /* Or a token sent later might still get the rank going. */
         /* Also those of communicators that this rank has yet to make, where others may call. */
         for (int number = 0; number < transports_endpoints(); number++)
-            call_network_peers(&engine_use_endpoint(number)->peers);
+            call_network_peers(&engine_use_endpoint(number)->peers.all);
         return 0;
     }
     if (question_of(wave) == CONFIRM) report_own_snapshot();

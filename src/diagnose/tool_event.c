@@ -60,10 +60,6 @@ static const struct event_callback *callback_for(const struct registration *regi
     return NULL;
 }
 
-static struct registration *registration_at(struct list *node) {
-    return CONTAINER_OF(node, struct registration, live);
-}
-
 static void report_dropped(struct registration *registration, int safety) {
     const struct event_callback *callback = callback_for(registration, safety);
     int64_t count = registration->dropped;
@@ -82,9 +78,7 @@ static void mark_freed(struct registration *registration) {
 static void remove_freed(int safety) {
     if (callbacks_running) return;
     callbacks_running++;
-    while (!list_empty(&leaving)) {
-        struct registration *freed = CONTAINER_OF(leaving.next, struct registration, leaving);
-        list_remove(&freed->leaving);
+    LIST_DRAIN (struct registration, freed, &leaving, leaving) {
         report_dropped(freed, safety);
         if (freed->on_free.function)
             freed->trampolines->freed(freed->on_free.function, freed, safety, freed->on_free.state);
@@ -108,13 +102,11 @@ static void holding_changed(const struct peer *peer) {
     int type = peer->holding ? HOLDING_BEGAN : HOLDING_ENDED;
     struct event event = {clock_nanoseconds(), process_rank(peer->link.process)};
     callbacks_running++;
-    LIST_FOR_EACH (node, &registrations)
-        if (callback_for(registration_at(node), safety))
-            report_dropped(registration_at(node), safety);
+    LIST_FOR_EACH_ITEM (struct registration, each, &registrations, live)
+        if (callback_for(each, safety)) report_dropped(each, safety);
     delivered = &event;
-    LIST_FOR_EACH (node, &registrations)
-        if (registration_at(node)->type == type && !registration_at(node)->freed)
-            deliver(registration_at(node), &event, safety);
+    LIST_FOR_EACH_ITEM (struct registration, each, &registrations, live)
+        if (each->type == type && !each->freed) deliver(each, &event, safety);
     delivered = NULL;
     callbacks_running--;
     remove_freed(safety);
@@ -200,9 +192,9 @@ int64_t tool_event_time(const void *event) {
 }
 
 void events_close(void) {
-    LIST_FOR_EACH (node, &registrations) {
-        mark_freed(registration_at(node));
-        registration_at(node)->dropped = 0;
+    LIST_FOR_EACH_ITEM (struct registration, each, &registrations, live) {
+        mark_freed(each);
+        each->dropped = 0;
     }
     remove_freed(SL_T_CB_REQUIRE_NONE);
     events.holding_changed = NULL;

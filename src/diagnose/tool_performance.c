@@ -5,45 +5,33 @@
 #include "p2p/state.h"
 
 /* A gauge, which is a level or an array, is always running and cannot be changed. A total counts
- * only while its handle is started. One of the two measures is set. */
+ * only while its handle is started. */
 struct pvar {
     const char *name, *help;
     int class;
-
-    uint64_t (*measure)(void);
-    int64_t (*measure_peer)(const struct peer *peer); /* For each rank of a communicator. */
+    uint64_t (*measure)(size_t offset); /* If NULL, there is a value for each rank's peer. */
+    size_t offset;                      /* Of a 64-bit field in what is measured. */
 };
 
-static uint64_t posted(void) {
-    uint64_t count = 0;
-    FOR_EACH_ENDPOINT (endpoint) count += endpoint->p2p ? endpoint->p2p->queues.posted.length : 0;
-    return count;
+static uint64_t field_of(const void *structure, size_t offset) {
+    return *(const uint64_t *)((const char *)structure + offset);
 }
 
-static uint64_t unexpected(void) {
-    uint64_t count = 0;
-    FOR_EACH_ENDPOINT (endpoint)
-        count += endpoint->p2p ? endpoint->p2p->queues.unexpected.length : 0;
-    return count;
+static uint64_t of_endpoints(size_t offset) {
+    uint64_t sum = 0;
+    FOR_EACH_ENDPOINT (endpoint) sum += endpoint->p2p ? field_of(endpoint->p2p, offset) : 0;
+    return sum;
 }
 
-static uint64_t messages_sent(void) {
-    return peers_traffic().sent.messages;
+static uint64_t of_traffic(size_t offset) {
+    struct traffic all = peers_traffic();
+    return field_of(&all, offset);
 }
 
-static uint64_t bytes_sent(void) {
-    return peers_traffic().sent.bytes;
-}
+enum { LENT, HOLDING_PEERS, SET_ASIDE };
 
-static uint64_t messages_received(void) {
-    return peers_traffic().received.messages;
-}
-
-static uint64_t bytes_received(void) {
-    return peers_traffic().received.bytes;
-}
-
-static uint64_t holding_peers(void) {
+static uint64_t of_flow(size_t which) {
+    if (which != HOLDING_PEERS) return which == LENT ? credit_lent() : overflow_in_use();
     uint64_t count = 0;
     FOR_EACH_ENDPOINT (endpoint)
         if (endpoint->p2p)
@@ -51,49 +39,38 @@ static uint64_t holding_peers(void) {
     return count;
 }
 
-static int64_t bytes_to(const struct peer *peer) {
-    return (int64_t)peer->traffic.sent.bytes;
-}
-
-static int64_t bytes_from(const struct peer *peer) {
-    return (int64_t)peer->traffic.received.bytes;
-}
-
-static int64_t credit_with(const struct peer *peer) {
-    return peer->credit;
-}
-
-static int64_t window_of(const struct peer *peer) {
-    return peer->window;
-}
+#define LEVEL SL_T_PVAR_CLASS_LEVEL
+#define COUNTER SL_T_PVAR_CLASS_COUNTER
+#define AGGREGATE SL_T_PVAR_CLASS_AGGREGATE
+#define QUEUE(name) of_endpoints, offsetof(struct p2p_state, queues.name.length)
+#define TRAFFIC(field) of_traffic, offsetof(struct traffic, field)
+#define PEER(field) NULL, offsetof(struct peer, field)
 
 static const struct pvar pvars[] = {
-    {"posted_receives", "Receives that wait for their messages.", SL_T_PVAR_CLASS_LEVEL,
-     .measure = posted},
-    {"unexpected_messages", "Messages that have arrived and wait for their receives.",
-     SL_T_PVAR_CLASS_LEVEL, .measure = unexpected},
-    {"messages_sent", "Point-to-point sends started, with those inside collectives.",
-     SL_T_PVAR_CLASS_COUNTER, .measure = messages_sent},
-    {"bytes_sent", "The data of those sends.", SL_T_PVAR_CLASS_AGGREGATE, .measure = bytes_sent},
+    {"posted_receives", "Receives that wait for their messages.", LEVEL, QUEUE(posted)},
+    {"unexpected_messages", "Messages that have arrived and wait for their receives.", LEVEL,
+     QUEUE(unexpected)},
+    {"messages_sent", "Point-to-point sends started, with those inside collectives.", COUNTER,
+     TRAFFIC(sent.messages)},
+    {"bytes_sent", "The data of those sends.", AGGREGATE, TRAFFIC(sent.bytes)},
     {"messages_received",
-     "Point-to-point messages that have arrived, with those inside collectives.",
-     SL_T_PVAR_CLASS_COUNTER, .measure = messages_received},
-    {"bytes_received", "The data of those messages.", SL_T_PVAR_CLASS_AGGREGATE,
-     .measure = bytes_received},
+     "Point-to-point messages that have arrived, with those inside collectives.", COUNTER,
+     TRAFFIC(received.messages)},
+    {"bytes_received", "The data of those messages.", AGGREGATE, TRAFFIC(received.bytes)},
     {"bytes_to_rank", "The part of all bytes sent that went to each rank, on any communicator.",
-     SL_T_PVAR_CLASS_AGGREGATE, .measure_peer = bytes_to},
-    {"bytes_from_rank", "The part of all bytes received that came from each rank.",
-     SL_T_PVAR_CLASS_AGGREGATE, .measure_peer = bytes_from},
+     AGGREGATE, PEER(traffic.sent.bytes)},
+    {"bytes_from_rank", "The part of all bytes received that came from each rank.", AGGREGATE,
+     PEER(traffic.received.bytes)},
     {"flow_credit", "Bytes that this process may still send to each rank before it has to hold.",
-     SL_T_PVAR_CLASS_LEVEL, .measure_peer = credit_with},
-    {"flow_window", "Bytes of this process's budget that each rank has been given to use.",
-     SL_T_PVAR_CLASS_LEVEL, .measure_peer = window_of},
-    {"flow_lent", "Bytes of the budget that are lent to senders that ran out of credit.",
-     SL_T_PVAR_CLASS_LEVEL, .measure = credit_lent},
-    {"flow_holding_peers", "Processes to which sends are held for lack of credit.",
-     SL_T_PVAR_CLASS_LEVEL, .measure = holding_peers},
+     LEVEL, PEER(credit)},
+    {"flow_window", "Bytes of this process's budget that each rank has been given to use.", LEVEL,
+     PEER(window)},
+    {"flow_lent", "Bytes of the budget that are lent to senders that ran out of credit.", LEVEL,
+     of_flow, LENT},
+    {"flow_holding_peers", "Processes to which sends are held for lack of credit.", LEVEL, of_flow,
+     HOLDING_PEERS},
     {"flow_set_aside", "Bytes of held sends that were copied aside so that they could complete.",
-     SL_T_PVAR_CLASS_LEVEL, .measure = overflow_in_use},
+     LEVEL, of_flow, SET_ASIDE},
 };
 
 struct pvar_session {
@@ -120,7 +97,7 @@ struct description pvar_description(int index) {
 }
 
 static bool is_gauge(const struct pvar *pvar) {
-    return pvar->class == SL_T_PVAR_CLASS_LEVEL || pvar->measure_peer;
+    return pvar->class == SL_T_PVAR_CLASS_LEVEL || !pvar->measure;
 }
 
 int tool_pvar_get_info(int index, char *name, int *name_room, int *verbosity, int *class,
@@ -132,7 +109,7 @@ int tool_pvar_get_info(int index, char *name, int *name_room, int *verbosity, in
     *class = pvar->class;
     *type = DATATYPE(UNSIGNED_LONG_LONG);
     *enumeration = NULL;
-    *binding = pvar->measure_peer ? SL_T_BIND_MPI_COMM : SL_T_BIND_NO_OBJECT;
+    *binding = !pvar->measure ? SL_T_BIND_MPI_COMM : SL_T_BIND_NO_OBJECT;
     *read_only = *continuous = is_gauge(pvar);
     *atomic = !is_gauge(pvar);
     return SL_SUCCESS;
@@ -144,7 +121,7 @@ int tool_pvar_get_index(const char *name, int class, int *index) {
 }
 
 bool tool_pvar_needs_comm(int index) {
-    return pvars[index].measure_peer;
+    return !pvars[index].measure;
 }
 
 static struct list *handles_of(void *session) {
@@ -181,7 +158,7 @@ static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
         values[rank] = -handle->origins[rank];
         FOR_EACH_ENDPOINT (endpoint) {
             const struct peer *peer = peer_find(endpoint, process);
-            if (peer) values[rank] += (uint64_t)handle->pvar->measure_peer(peer);
+            if (peer) values[rank] += field_of(peer, handle->pvar->offset);
         }
     }
     return SL_SUCCESS;
@@ -189,7 +166,7 @@ static int read_peers(const struct pvar_handle *handle, uint64_t *values) {
 
 int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, void **handle,
                            int *count) {
-    if (pvars[index].measure_peer && !(comm && comm->addressable)) return SL_T_ERR_INVALID;
+    if (!pvars[index].measure && !(comm && comm->addressable)) return SL_T_ERR_INVALID;
     int values = comm ? comm->addressable : 1;
     size_t bytes = sizeof(struct pvar_handle) + (size_t)values * sizeof(uint64_t);
     int error = handle_new(handles_of(session), bytes, handle);
@@ -199,19 +176,19 @@ int tool_pvar_handle_alloc(void *session, int index, const struct comm *comm, vo
     made->comm = comm;
     made->comm_index = comm ? comm->object.index : 0;
     made->count = values;
-    if (made->pvar->measure_peer && made->pvar->class == SL_T_PVAR_CLASS_AGGREGATE)
+    if (!made->pvar->measure && made->pvar->class == SL_T_PVAR_CLASS_AGGREGATE)
         read_peers(made, made->origins);
     *count = made->count;
     return SL_SUCCESS;
 }
 
 static uint64_t total_of(const struct pvar_handle *handle) {
-    return handle->total + (handle->started ? handle->pvar->measure() : 0);
+    return handle->total + (handle->started ? handle->pvar->measure(handle->pvar->offset) : 0);
 }
 
 static void set_total(struct pvar_handle *handle, uint64_t total, bool started) {
     handle->started = started;
-    handle->total = total - (started ? handle->pvar->measure() : 0);
+    handle->total = total - (started ? handle->pvar->measure(handle->pvar->offset) : 0);
 }
 
 static int act(struct pvar_handle *handle, enum pvar_action action) {
@@ -237,8 +214,8 @@ int tool_pvar_apply(void *session, void *handle, enum pvar_action action) {
 
 int tool_pvar_read(void *handle, void *values) {
     const struct pvar *pvar = ((struct pvar_handle *)handle)->pvar;
-    if (pvar->measure_peer) return read_peers(handle, values);
-    *(uint64_t *)values = is_gauge(pvar) ? pvar->measure() : total_of(handle);
+    if (!pvar->measure) return read_peers(handle, values);
+    *(uint64_t *)values = is_gauge(pvar) ? pvar->measure(pvar->offset) : total_of(handle);
     return SL_SUCCESS;
 }
 

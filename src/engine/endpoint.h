@@ -24,10 +24,9 @@ static inline void traffic_add(struct traffic *sum, const struct traffic *more) 
     sum->received.bytes += more->received.bytes;
 }
 
-/* Open addressing, at most half full. */
 struct peer_table {
-    struct peer **slots;
-    size_t slot_count, count;
+    void *tree;
+    struct list all;
     struct traffic former; /* With the peers that have been forgotten. */
 };
 

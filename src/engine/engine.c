@@ -17,7 +17,7 @@
  * each of their users. One that seems attended may only be sent from, so it gets some polls too. */
 enum { POLLS_PER_LOOK = 8, THREADED_POLLS_PER_LOOK = 64, POLLS_PER_INTRUSION = 4096 };
 
-struct endpoint endpoints[ENDPOINTS];
+struct endpoint endpoints[ENDPOINTS] = {{.peers.all = LIST_INIT(endpoints->peers.all)}};
 atomic_uint endpoints_in_use = 1;
 struct events events;
 
@@ -42,6 +42,7 @@ static const struct transport_host host = {.peer_failed = peer_failed,
 static void endpoint_open(int number) {
     struct endpoint *endpoint = &endpoints[number];
     endpoint->number = number;
+    list_init(&endpoint->peers.all);
     list_init(&endpoint->tasks);
     wait_open(endpoint);
 }
@@ -95,7 +96,7 @@ void engine_close(void) {
     transports_close();
     segment_close();
     FOR_EACH_ENDPOINT (endpoint) {
-        peers_close(endpoint);
+        LIST_DRAIN (struct peer, peer, &endpoint->peers.all, all) peer_forget(peer);
         endpoint->stirred = false; /* There is no doorbell left to ring. */
     }
 }
@@ -114,8 +115,7 @@ static NOINLINE bool run_tasks(struct endpoint *endpoint) {
     struct list marker, *tasks = &endpoint->tasks;
     list_append(tasks, &marker);
     while (tasks->next != &marker) {
-        struct task *task = CONTAINER_OF(tasks->next, struct task, queue);
-        list_remove(&task->queue);
+        struct task *task = list_pop(tasks, offsetof(struct task, queue));
         enum task_state state = task->step(task);
         moved |= state != TASK_POLLING;
         if (state != TASK_BLOCKED && list_empty(&task->queue)) list_append(tasks, &task->queue);

@@ -1,9 +1,6 @@
 #include "engine/generalized.h"
 
 #include "base/error.h"
-#include "base/memory.h"
-
-#include <stdlib.h>
 
 struct generalized {
     struct request request;
@@ -37,8 +34,12 @@ static void report(struct request *request) {
     request->status = status;
 }
 
+static void release(struct request *request) {
+    grequest_dispose(request);
+}
+
 static const struct request_methods methods = {
-    .kind = REQUEST_GENERALIZED, .cancel = cancel, .report = report};
+    .kind = REQUEST_GENERALIZED, .cancel = cancel, .report = report, .release = release};
 
 int grequest_dispose(struct request *request) {
     struct generalized *generalized = (struct generalized *)request;
@@ -51,18 +52,9 @@ int grequest_dispose(struct request *request) {
     return checked(error, "free");
 }
 
-static void destroy(struct object *object) {
-    grequest_dispose((struct request *)object);
-    request_destroy((struct request *)object);
-    free(object);
-}
-
 int grequest_start(const struct generalized_callbacks *callbacks, struct request **request) {
-    struct generalized *generalized = allocate(1, sizeof *generalized, "requests");
-    if (!generalized || request_init(&generalized->request, &methods, NULL, destroy)) {
-        free(generalized);
-        return SL_ERR_NO_MEM;
-    }
+    struct generalized *generalized = request_new(sizeof *generalized, &methods, NULL);
+    if (!generalized) return SL_ERR_NO_MEM;
     generalized->callbacks = *callbacks;
     *request = &generalized->request;
     return SL_SUCCESS;

@@ -18,7 +18,7 @@ struct introduction {
 };
 
 static struct introduction *introduction_new(process_id process, uint64_t endpoint) {
-    struct introduction *made = must_have(allocate(1, sizeof *made, "peers"));
+    struct introduction *made = must_allocate(1, sizeof *made, "peers");
     made->process = process;
     made->endpoint = endpoint;
     return made;

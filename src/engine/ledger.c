@@ -16,7 +16,7 @@ static struct ledger {
 } * ledger;
 
 void ledger_open(void) {
-    ledger = must_have(allocate(1, sizeof *ledger, "the report's counters"));
+    ledger = must_allocate(1, sizeof *ledger, "the report's counters");
     ledger->opened = clock_nanoseconds();
     ledger->band_width = ledger_band_width(job.size);
 }

@@ -17,6 +17,7 @@ struct peer {
     int8_t introductions_due;
     struct flow *flow; /* The rest of flow control, made when credit first runs out. */
     struct traffic traffic;
+    struct list all;
     struct piece_window *pieces; /* See p2p/pieces.c. */
 };
 

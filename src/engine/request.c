@@ -107,13 +107,16 @@ bool request_was_freed(const struct request *request) {
 }
 
 static void request_delete(struct object *object) {
-    request_destroy((struct request *)object);
+    struct request *request = (struct request *)object;
+    if (request->methods->release) request->methods->release(request);
+    request_destroy(request);
     free(object);
 }
 
-void *request_new(size_t bytes, struct object *owner) {
+void *request_new(size_t bytes, const struct request_methods *methods, struct object *owner) {
     struct request *request = allocate(1, bytes, "requests");
-    if (!request || !request_init(request, &no_methods, owner, request_delete)) return request;
+    if (!request || !request_init(request, methods ? methods : &no_methods, owner, request_delete))
+        return request;
     free(request);
     return NULL;
 }

@@ -36,6 +36,7 @@ struct request_methods {
     /* Called on a complete request before its status is read, in the program's thread. It may
      * fill in the status, and records the text of `status.error` with error_record. */
     void (*report)(struct request *request);
+    void (*release)(struct request *request); /* Of request_new's, just before it is freed. */
 };
 
 struct request {
@@ -61,8 +62,8 @@ int request_init(struct request *request, const struct request_methods *methods,
                  struct object *owner, void (*destroy)(struct object *));
 void request_destroy(struct request *request);
 
-/* As object_new, for something that starts with an active request, which has no methods. */
-void *request_new(size_t bytes, struct object *owner);
+/* As object_new, for something that starts with a request. `methods` may be NULL. */
+void *request_new(size_t bytes, const struct request_methods *methods, struct object *owner);
 
 void request_announce(struct request *request);
 

@@ -44,7 +44,7 @@ void roster_destroy(struct roster *roster) {
 struct peer **roster_peers(struct roster *roster, int endpoint) {
     if (!roster->peers[endpoint])
         roster->peers[endpoint] =
-            must_have(allocate((size_t)roster->size, sizeof(struct peer *), "group members"));
+            must_allocate((size_t)roster->size, sizeof(struct peer *), "group members");
     return roster->peers[endpoint];
 }
 

@@ -13,8 +13,6 @@ bool engine_poll_each(unsigned bits);
 /* Whether a thread waits on the endpoint, or has used it since the last call. */
 bool engine_is_attended(struct endpoint *endpoint);
 
-void peers_close(struct endpoint *endpoint);
-
 void introduction_send(struct link *link, const void *address, size_t bytes);
 packet_handler introduction_arrived;
 

@@ -2,7 +2,6 @@
 #include "io/access.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "io/failure.h"
 #include "io/shared.h"
 #include "io/two_phase.h"
@@ -18,14 +17,12 @@ struct access {
     int unheard;             /* A failed write's errno, until the program asks. */
 };
 
-static void destroy(struct object *object) {
-    struct access *access = (struct access *)object;
+static void release(struct request *request) {
+    struct access *access = (struct access *)request;
     if (access->unheard) access->transfer.file->unheard = access->unheard;
     object_release(&access->array.type->object);
     if (access->array.stored_type) object_release(&access->array.stored_type->object);
     free(access->reason);
-    request_destroy(&access->request);
-    free(access);
 }
 
 static void report(struct request *request) {
@@ -114,14 +111,9 @@ static void complete(struct transfer *transfer, int number) {
 static int launch(struct file *file, enum access_form form, int64_t offset, const void *memory,
                   int64_t count, struct datatype *type, bool blocking, struct request **request,
                   bool *refused) {
-    static const struct request_methods methods = {.report = report};
-    struct access *access = allocate(1, sizeof *access, "requests");
-    int error =
-        access ? request_init(&access->request, &methods, &file->object, destroy) : SL_ERR_NO_MEM;
-    if (error) {
-        free(access);
-        return error;
-    }
+    static const struct request_methods methods = {.report = report, .release = release};
+    struct access *access = request_new(sizeof *access, &methods, &file->object);
+    if (!access) return SL_ERR_NO_MEM;
     object_retain(&type->object);
     access->array = (struct conversion){.representation = file->view.representation,
                                         .memory = (void *)memory,
@@ -129,7 +121,7 @@ static int launch(struct file *file, enum access_form form, int64_t offset, cons
                                         .writing = form & ACCESS_WRITES};
     struct transfer *transfer = &access->transfer;
     *transfer = (struct transfer){.file = file, .writing = form & ACCESS_WRITES};
-    error = check_form(file, form);
+    int error = check_form(file, form);
     note_error(access, error ? error : prepare_data(access, count));
     note_error(access, find_place(transfer, form, offset));
     *refused = access->request.status.error;

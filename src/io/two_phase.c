@@ -70,8 +70,8 @@ struct two_phase {
     int *blame, *blamed; /* Errno values: for the ranks whose data this one lost, and from them. */
 };
 
-static void *must_allocate(size_t bytes) {
-    return must_have(allocate_bytes(bytes, "a collective file access"));
+static void *make_room(size_t bytes) {
+    return must_allocate_bytes(bytes, "a collective file access");
 }
 
 static struct coll_form nonblocking(struct two_phase *access) {
@@ -209,14 +209,14 @@ static bool exchange_data(struct two_phase *access) {
 
 static bool prepare_window(struct two_phase *access) {
     lay_out_both(access, false);
-    access->window_data = must_allocate((size_t)access->window.total);
+    access->window_data = make_room((size_t)access->window.total);
     if (access->transfer->writing || !access->window_series_count) return exchange_data(access);
     return work(access, serve_window, (size_t)access->window.total, exchange_data);
 }
 
 static bool exchange_series(struct two_phase *access) {
     lay_out_both(access, true);
-    access->window_series = must_allocate((size_t)access->window.total);
+    access->window_series = make_room((size_t)access->window.total);
     access->window_series_count = (size_t)access->window.total / sizeof(struct series);
     return then(access,
                 exchange(access, access->my_series.data, &access->mine, access->window_series,
@@ -255,7 +255,7 @@ static bool begin_round(struct two_phase *access) {
     }
     access->round = (struct stretch){access->round.end, left.begin};
     size_t bytes = round_bytes(access);
-    access->my_data = bytes && transfer_is_staged(access->transfer) ? must_allocate(bytes) : NULL;
+    access->my_data = bytes && transfer_is_staged(access->transfer) ? make_room(bytes) : NULL;
     if (!access->transfer->writing || !access->my_data) return send_counts(access);
     return work(access, stage_my_data, bytes, send_counts);
 }
@@ -380,7 +380,7 @@ static struct two_phase *create(size_t ranks) {
     size_t per_rank = sizeof(struct summary) + 2 * sizeof(struct round_counts) +
                       4 * sizeof(int64_t) + 2 * sizeof(int);
     struct two_phase *access =
-        must_have(allocate(1, sizeof *access + ranks * per_rank, "a collective file access"));
+        must_allocate(1, sizeof *access + ranks * per_rank, "a collective file access");
     access->summaries = (struct summary *)(access + 1);
     access->sent = (struct round_counts *)(access->summaries + ranks);
     access->received = access->sent + ranks;

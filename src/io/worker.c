@@ -27,7 +27,7 @@ static void *run(void *unused) {
 }
 
 struct request *worker_start(void (*function)(void *), void *argument) {
-    struct work *work = must_have(request_new(sizeof *work, NULL));
+    struct work *work = must_have(request_new(sizeof *work, NULL, NULL));
     work->function = function;
     work->argument = argument;
     /* Without the library's prefix it counts as the program's, so its work is no standstill. */

@@ -25,8 +25,8 @@ static struct arrival *arrival_new(struct peer *peer, struct envelope envelope, 
         arrival = CONTAINER_OF(recycled->previous, struct arrival, unexpected.order);
         list_remove(&arrival->unexpected.order);
     } else {
-        arrival = must_have(allocate_bytes(sizeof *arrival + max_size(stored, RECYCLED_DATA),
-                                           "unexpected messages"));
+        arrival = must_allocate_bytes(sizeof *arrival + max_size(stored, RECYCLED_DATA),
+                                      "unexpected messages");
     }
     arrival->unexpected.envelope = envelope;
     arrival->peer = peer;
@@ -209,12 +209,7 @@ void arrivals_open(void) {
     peer_on_signal(PACKET_ANNOUNCE, announcement_arrived);
 }
 
-static void free_all(struct list *arrivals) {
-    LIST_FOR_EACH (node, arrivals) free(CONTAINER_OF(node, struct arrival, unexpected.order));
-    list_init(arrivals);
-}
-
 void arrivals_close(struct p2p_state *p2p) {
-    free_all(&p2p->queues.unexpected.order);
-    free_all(&p2p->recycled);
+    LIST_DRAIN (struct unexpected, each, &p2p->queues.unexpected.order, order) free(each);
+    LIST_DRAIN (struct unexpected, each, &p2p->recycled, order) free(each);
 }

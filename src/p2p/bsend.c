@@ -173,7 +173,7 @@ int bsend_iflush(struct bsend_buffer **slot, struct request **request) {
     struct bsend_buffer *buffer = *slot;
     *request = &request_finished;
     if (!buffer || !buffer->messages) return SL_SUCCESS;
-    struct flush *flush = request_new(sizeof *flush, NULL);
+    struct flush *flush = request_new(sizeof *flush, NULL, NULL);
     if (!flush) return SL_ERR_NO_MEM;
     flush->through = buffer->numbered;
     list_append(&buffer->flushes, &flush->flushes);

@@ -25,13 +25,11 @@ static void drop_parts(struct compound *compound) {
     compound->receive = compound->send = NULL;
 }
 
-static void destroy(struct object *object) {
-    struct compound *compound = (struct compound *)object;
+static void release(struct request *request) {
+    struct compound *compound = (struct compound *)request;
     drop_parts(compound);
     buffer_release(&compound->buffer);
-    request_destroy(&compound->request);
     free(compound->copy);
-    free(compound);
 }
 
 static struct request *main_part(const struct compound *compound) {
@@ -107,22 +105,15 @@ static int start_receive(struct request *request) {
 }
 
 static const struct request_methods persistent_methods[] = {
-    [SENDER] = {.start = start_send, .cancel = cancel, .report = report},
-    [RECEIVER] = {.start = start_receive, .cancel = cancel, .report = report}};
-static const struct request_methods exchange_methods = {.cancel = cancel, .report = report};
-
-static struct compound *compound_new(const struct request_methods *methods,
-                                     struct context *context) {
-    struct compound *compound = allocate(1, sizeof *compound, "requests");
-    if (compound && !request_init(&compound->request, methods, context->owner, destroy))
-        return compound;
-    free(compound);
-    return NULL;
-}
+    [SENDER] = {.start = start_send, .cancel = cancel, .report = report, .release = release},
+    [RECEIVER] = {.start = start_receive, .cancel = cancel, .report = report, .release = release}};
+static const struct request_methods exchange_methods = {
+    .cancel = cancel, .report = report, .release = release};
 
 int p2p_persistent_init(enum side side, const struct buffer *buffer, int rank, int tag,
                         struct context *context, enum send_mode mode, struct request **request) {
-    struct compound *compound = compound_new(&persistent_methods[side], context);
+    struct compound *compound =
+        request_new(sizeof *compound, &persistent_methods[side], context->owner);
     if (!compound) return SL_ERR_NO_MEM;
     buffer_retain(buffer);
     compound->buffer = *buffer;
@@ -153,13 +144,13 @@ int p2p_sendrecv(const struct buffer *data, int dest, int send_tag, const struct
 
 int p2p_isendrecv(const struct buffer *data, int dest, int send_tag, const struct buffer *room,
                   int source, int recv_tag, struct context *context, struct request **request) {
-    struct compound *compound = compound_new(&exchange_methods, context);
+    struct compound *compound = request_new(sizeof *compound, &exchange_methods, context->owner);
     if (!compound) return SL_ERR_NO_MEM;
     int error = p2p_irecv(room, source, recv_tag, context, &compound->receive);
     if (!error) error = p2p_isend(data, dest, send_tag, context, SEND_STANDARD, &compound->send);
     if (!error) *request = &compound->request;
     if (error && !compound->receive) {
-        destroy(&compound->request.object);
+        object_release(&compound->request.object);
         return error;
     }
     follow_parts(compound);

@@ -97,7 +97,7 @@ static const struct sighting *inquire(struct flow *flow, struct envelope pattern
     if (inquiry) return NULL;
     feed(flow);
     ask_for_new_receives(flow);
-    inquiry = must_have(allocate(1, sizeof *inquiry, "probes of held messages"));
+    inquiry = must_allocate(1, sizeof *inquiry, "probes of held messages");
     inquiry->sighting.peer = flow->peer;
     index_append(&flow->fetch.inquiries, pattern_of(pattern, WILD_SOURCE), &inquiry->indexed);
     ask(flow, pattern);

@@ -64,7 +64,7 @@ static void promise(struct flow *flow, struct interest *interest) {
 static void add_interest(struct flow *flow, struct envelope key) {
     struct interest *interest = interest_in(flow, key);
     if (!interest) {
-        interest = must_have(allocate_bytes(sizeof *interest, "receivers' questions"));
+        interest = must_allocate_bytes(sizeof *interest, "receivers' questions");
         interest->pattern = key;
         list_init(&interest->promising);
         index_append(&flow->held.interests, key, &interest->indexed);
@@ -222,7 +222,7 @@ static void relief_arrived(struct peer *peer, const void *header) {
 
 void held_add(struct send *send) {
     struct flow *flow = flow_of(send->request.awaited);
-    struct held *held = must_have(allocate_bytes(sizeof *held, "sends that wait for credit"));
+    struct held *held = must_allocate_bytes(sizeof *held, "sends that wait for credit");
     *held = (struct held){.envelope = send->envelope, .send = send};
     send->held = held;
     send->stage = SEND_HELD;

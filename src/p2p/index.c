@@ -32,8 +32,8 @@ static ALWAYS_INLINE struct index_slot *slot_for(const struct index *index, stru
 static COLD void grow(struct index *index) {
     struct index old = *index;
     index->slot_count = max_size(FIRST_SLOTS, 4 * old.slot_count);
-    index->slots = must_have(
-        allocate(index->slot_count, sizeof *index->slots, "queued messages and receives"));
+    index->slots =
+        must_allocate(index->slot_count, sizeof *index->slots, "queued messages and receives");
     for (size_t at = 0; at < old.slot_count; at++)
         if (old.slots[at].oldest) *slot_for(index, old.slots[at].key) = old.slots[at];
     free(old.slots);

@@ -15,7 +15,7 @@ static struct p2p_state states[ENDPOINTS];
 
 struct flow *flow_of(struct peer *peer) {
     if (peer->flow) return peer->flow;
-    struct flow *flow = peer->flow = must_have(allocate(1, sizeof *flow, "flow control"));
+    struct flow *flow = peer->flow = must_allocate(1, sizeof *flow, "flow control");
     flow->peer = peer;
     list_append(&p2p_of(peer)->flows, &flow->all);
     list_init(&flow->borrowed.borrowers);

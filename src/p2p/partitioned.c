@@ -3,12 +3,10 @@
 #include "p2p/partitioned.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "engine/engine.h"
 #include "engine/wait.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 /* Flipped in a context's id, these give two more that ordinary messages cannot match. */
 #define INTRODUCTIONS ((uint64_t)1 << 63)
@@ -33,12 +31,9 @@ static void drop_transfer(struct partitioned *self) {
     self->transfer = NULL;
 }
 
-static void destroy(struct object *object) {
-    struct partitioned *self = (struct partitioned *)object;
-    drop_transfer(self);
-    buffer_release(&self->buffer);
-    request_destroy(&self->request);
-    free(self);
+static void release(struct request *request) {
+    drop_transfer((struct partitioned *)request);
+    buffer_release(&((struct partitioned *)request)->buffer);
 }
 
 static void end_round(struct partitioned *self) {
@@ -81,7 +76,8 @@ static void report(struct request *request) {
     if (request->status.error && self->transfer) request_status(self->transfer);
 }
 
-static const struct request_methods methods = {.start = start, .report = report};
+static const struct request_methods methods = {
+    .start = start, .report = report, .release = release};
 
 /* A task, because a receive cannot be posted from inside the matching of another. */
 static enum task_state after_introduction(struct task *task) {
@@ -127,11 +123,9 @@ int partitioned_init(enum side side, const struct buffer *buffer, int partitions
     if (rank == SL_ANY_SOURCE)
         return FAIL(SL_ERR_RANK, "a partitioned receive cannot use MPI_ANY_SOURCE");
     if (tag == SL_ANY_TAG) return FAIL(SL_ERR_TAG, "a partitioned receive cannot use MPI_ANY_TAG");
-    struct partitioned *self = allocate(1, sizeof *self + (size_t)partitions, "requests");
-    if (!self || request_init(&self->request, &methods, context->owner, destroy)) {
-        free(self);
-        return SL_ERR_NO_MEM;
-    }
+    struct partitioned *self =
+        request_new(sizeof *self + (size_t)partitions, &methods, context->owner);
+    if (!self) return SL_ERR_NO_MEM;
     buffer_retain(buffer);
     self->buffer = *buffer;
     self->parent = context;
@@ -144,7 +138,7 @@ int partitioned_init(enum side side, const struct buffer *buffer, int partitions
     task_init(&self->task, context->endpoint, after_introduction);
     int error = introduce(self, context);
     if (error)
-        destroy(&self->request.object);
+        object_release(&self->request.object);
     else
         *request = &self->request;
     return error;

@@ -102,10 +102,10 @@ static void advance(struct peer *peer) {
 void pieces_send(struct send *send, uint32_t receive) {
     struct peer *peer = send->request.awaited;
     if (!peer->pieces) {
-        peer->pieces = must_have(allocate(1, sizeof *peer->pieces, "long messages"));
+        peer->pieces = must_allocate(1, sizeof *peer->pieces, "long messages");
         list_init(&peer->pieces->waiting);
     }
-    struct long_send *message = must_have(allocate_bytes(sizeof *message, "long messages"));
+    struct long_send *message = must_allocate_bytes(sizeof *message, "long messages");
     *message = (struct long_send){.send = send, .receive = receive};
     list_append(&peer->pieces->waiting, &message->queue);
     if (!send->blocking) helper_duty_begin(send->request.awaited->endpoint);
@@ -158,7 +158,7 @@ static struct sink *piece_arrived(struct link *from, uint8_t kind, const void *h
         (bytes ? bytes != told->bytes
                : !link_prefers(from, RDMA_GET, receive->request.status.bytes)))
         protocol_violated(from, "data in a way that was not asked for");
-    struct piece_in *piece = must_have(allocate_bytes(sizeof *piece, "long messages"));
+    struct piece_in *piece = must_allocate_bytes(sizeof *piece, "long messages");
     char *place = receive->sink.buffer.base + told->offset;
     *piece = (struct piece_in){
         .receive = receive,

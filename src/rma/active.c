@@ -3,13 +3,6 @@
 #include "engine/wait.h"
 #include "rma/origin.h"
 
-static int check_group(const struct window *window, const struct group *group) {
-    int outside = group->roster.size - group_count_shared(group, window->comm->group);
-    if (!outside) return SL_SUCCESS;
-    return FAIL(SL_ERR_GROUP, "%d of the group's %d members do not share the window", outside,
-                group->roster.size);
-}
-
 static struct member *member_at(struct window *window, const struct group *group, int place) {
     return member_of(window,
                      group_rank_of(window->comm->group, roster_process(&group->roster, place)));
@@ -19,7 +12,7 @@ int win_post(struct group *group, int assertion, struct window *window) {
     int error = check_assertion(assertion, SL_MODE_NOCHECK | SL_MODE_NOSTORE | SL_MODE_NOPUT,
                                 "MPI_MODE_NOCHECK, _NOSTORE and _NOPUT");
     if (!error) error = epoch_require_closed(window, EPOCH_POST | EPOCH_FENCE);
-    if (!error) error = check_group(window, group);
+    if (!error) error = group_require_subset(group, window->comm->group, "are not in the window");
     if (error) return error;
     window->posted = true;
     window->completions_due += group->roster.size;
@@ -39,7 +32,7 @@ static void await_post(struct member *member) {
 int win_start(struct group *group, int assertion, struct window *window) {
     int error = check_assertion(assertion, SL_MODE_NOCHECK, "MPI_MODE_NOCHECK");
     if (!error) error = epoch_require_closed(window, EPOCH_ACCESS);
-    if (!error) error = check_group(window, group);
+    if (!error) error = group_require_subset(group, window->comm->group, "are not in the window");
     if (error) return error;
     window->started = group_retain(group);
     window->fenced = false;

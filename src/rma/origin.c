@@ -181,7 +181,7 @@ static struct fetch *fetch_new(struct member *member, const struct buffer *resul
                                size_t bytes, struct transfer *transfer) {
     bool staged = result->type && offset;
     struct fetch *fetch =
-        must_have(allocate_bytes(sizeof *fetch + (staged ? bytes : 0), "one-sided fetches"));
+        must_allocate_bytes(sizeof *fetch + (staged ? bytes : 0), "one-sided fetches");
     *fetch = (struct fetch){.sink.filled = fetch_filled,
                             .member = member,
                             .transfer = transfer,
@@ -201,7 +201,7 @@ static size_t send_for_rdma(struct member *member, const struct access *access, 
     const struct buffer *own = put ? &access->data : &access->result;
     operation.flags |= OPERATION_RDMA;
     operation.bytes = buffer_share(own, offset, transport->facts->longest_region);
-    struct region *region = must_have(allocate_bytes(sizeof *region, "one-sided fetches"));
+    struct region *region = must_allocate_bytes(sizeof *region, "one-sided fetches");
     *region = (struct region){own->base + offset, operation.bytes, MEMORY_HOST,
                               .allowed = put ? RDMA_GET : RDMA_PUT,
                               .endpoint = member->peer->link.endpoint};
@@ -286,9 +286,7 @@ static void for_each_type(const struct access *access, void (*visit)(struct obje
 
 int origin_send_deferred(struct window *window) {
     int error = SL_SUCCESS;
-    for (struct deferred *deferred;
-         (deferred = LIST_FIRST(struct deferred, &window->deferred, queue));) {
-        list_remove(&deferred->queue);
+    LIST_DRAIN (struct deferred, deferred, &window->deferred, queue) {
         window->deferred_count--;
         if (!error) error = send_access(deferred->member, &deferred->access, NULL);
         for_each_type(&deferred->access, object_release_shared);
@@ -310,7 +308,7 @@ static int defer(struct member *member, const struct access *access) {
 
 static int send_with_request(struct member *member, const struct access *access,
                              struct request **request) {
-    struct transfer *transfer = request_new(sizeof *transfer, &member->window->object);
+    struct transfer *transfer = request_new(sizeof *transfer, NULL, &member->window->object);
     if (!transfer) return SL_ERR_NO_MEM;
     transfer->unfinished = 1;
     int error = send_access(member, access, transfer);

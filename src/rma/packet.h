@@ -15,8 +15,7 @@ struct rma_packet {
 
 /* Its payload is the room, until the caller says otherwise. */
 static inline struct rma_packet *rma_packet_new(struct member *member, size_t room) {
-    struct rma_packet *packet =
-        must_have(allocate_bytes(sizeof *packet + room, "one-sided packets"));
+    struct rma_packet *packet = must_allocate_bytes(sizeof *packet + room, "one-sided packets");
     packet->base.payload = buffer_of_bytes(packet->room, room);
     packet->member = member;
     packet->transfer = NULL;

@@ -184,50 +184,29 @@ int win_unlock_all(struct window *window) {
 }
 
 /* The fence completes stores to memory that is mapped. */
-static int end_flush(struct window *window) {
-    atomic_thread_fence(memory_order_seq_cst);
+static ALWAYS_INLINE int end_flush(enum flush_kind kind, struct window *window) {
+    if (kind == FLUSH_REMOTE) atomic_thread_fence(memory_order_seq_cst);
     let_others_on(window);
     return epoch_outcome(window);
 }
 
-static int require_passive(const struct window *window) {
-    if (window->locks || window->locked_all) return SL_SUCCESS;
-    return FAIL(SL_ERR_RMA_SYNC,
-                "no rank is locked; MPI_Win_lock or MPI_Win_lock_all begins an epoch");
-}
-
-int win_flush(int rank, struct window *window) {
+int win_flush(enum flush_kind kind, int rank, struct window *window) {
     if (rank == SL_PROC_NULL) return SL_SUCCESS;
     struct member *member;
     int error = find_locked(window, rank, &member);
     if (error) return error;
-    if (!member->direct) flush(member);
-    return end_flush(window);
+    if (kind == FLUSH_LOCAL) await_zero(window, &member->unfinished, member->peer);
+    if (kind == FLUSH_REMOTE && !member->direct) flush(member);
+    return end_flush(kind, window);
 }
 
-int win_flush_all(struct window *window) {
-    int error = require_passive(window);
-    if (error) return error;
-    if (!window->all_direct) origin_flush_all(window);
-    return end_flush(window);
-}
-
-int win_flush_local(int rank, struct window *window) {
-    if (rank == SL_PROC_NULL) return SL_SUCCESS;
-    struct member *member;
-    int error = find_locked(window, rank, &member);
-    if (error) return error;
-    await_zero(window, &member->unfinished, member->peer);
-    let_others_on(window);
-    return epoch_outcome(window);
-}
-
-int win_flush_local_all(struct window *window) {
-    int error = require_passive(window);
-    if (error) return error;
-    await_zero(window, &window->unfinished, NULL);
-    let_others_on(window);
-    return epoch_outcome(window);
+int win_flush_all(enum flush_kind kind, struct window *window) {
+    if (!window->locks && !window->locked_all)
+        return FAIL(SL_ERR_RMA_SYNC,
+                    "no rank is locked; MPI_Win_lock or MPI_Win_lock_all begins an epoch");
+    if (kind == FLUSH_LOCAL) await_zero(window, &window->unfinished, NULL);
+    if (kind == FLUSH_REMOTE && !window->all_direct) origin_flush_all(window);
+    return end_flush(kind, window);
 }
 
 /* Programs call it in any epoch and in none, and all that it asks for is harmless. */

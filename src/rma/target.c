@@ -239,7 +239,7 @@ static struct sink *take_operation(struct link *from, uint8_t kind, const void *
     if (!in_place && bytes > MOST_CREDIT / STEPS_IN_FLIGHT && operation->action != ACTION_DEFINE)
         protocol_violated(from, "a put that is too long to keep");
     struct arrival *arrival =
-        must_have(allocate_bytes(sizeof *arrival + (in_place ? 0 : bytes), "one-sided packets"));
+        must_allocate_bytes(sizeof *arrival + (in_place ? 0 : bytes), "one-sided packets");
     arrival->member = member;
     arrival->operation = *operation;
     arrival->sink = in_place

@@ -31,7 +31,7 @@ static const struct hint known_hints[] = {
 
 /* A packet can make one while the window is still being made, so this reads no exposure. */
 struct member *member_make(struct window *window, int rank) {
-    struct member *member = must_have(allocate(1, sizeof *member, "members of a window"));
+    struct member *member = must_allocate(1, sizeof *member, "members of a window");
     member->window = window;
     member->next = window->first_member;
     member->exposure = &window->exposures[rank];

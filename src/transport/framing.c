@@ -90,7 +90,7 @@ static NOINLINE bool keep(struct sequence *sequence, uint32_t number, const char
         before = before->previous;
     if (before != &sequence->early && early_at(before)->number == number) return false;
     struct early_fragment *early =
-        must_have(allocate_bytes(sizeof *early + bytes, "fragments that came early"));
+        must_allocate_bytes(sizeof *early + bytes, "fragments that came early");
     early->number = number;
     early->bytes = bytes;
     memcpy(early->data, data, bytes);

@@ -32,7 +32,7 @@ void packet_free(struct packet *packet) {
 
 struct packet *packet_copy(const struct packet *packet) {
     size_t bytes = packet->payload.bytes;
-    struct packet *copy = must_have(allocate_bytes(sizeof *copy + bytes, "waiting packets"));
+    struct packet *copy = must_allocate_bytes(sizeof *copy + bytes, "waiting packets");
     *copy = *packet;
     copy->payload = buffer_of_bytes(copy + 1, bytes);
     copy->sent = packet_free;

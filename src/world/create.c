@@ -3,17 +3,10 @@
 
 #include "base/error.h"
 
-static int check_subgroup(const struct group *group, struct comm *comm) {
-    int outside = group->roster.size - group_count_shared(group, comm->group);
-    if (!outside) return SL_SUCCESS;
-    return FAIL(SL_ERR_GROUP, "%d of the group's %d members are not in the communicator", outside,
-                group->roster.size);
-}
-
 int comm_create(struct comm *comm, struct group *group, struct comm **created) {
     bool member = group->rank != SL_UNDEFINED;
     *created = NULL;
-    int error = check_subgroup(group, comm);
+    int error = group_require_subset(group, comm->group, "are not in the communicator");
     if (error) return error;
     if (comm_is_inter(comm)) return comm_split_wide(comm, member, 0, group->rank, created);
     uint64_t id;
@@ -47,7 +40,7 @@ static int create_among_members(struct group *group, uint64_t seed, struct errha
 }
 
 int comm_create_group(struct comm *comm, struct group *group, int tag, struct comm **created) {
-    int error = check_subgroup(group, comm);
+    int error = group_require_subset(group, comm->group, "are not in the communicator");
     if (error) return error;
     uint64_t seed = comm_derive_id(comm->user.id, &tag, sizeof tag);
     return create_among_members(group, seed, comm->errhandler, created);

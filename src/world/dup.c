@@ -75,7 +75,7 @@ static void broadcast_completed(struct request *broadcast) {
 }
 
 static int start_duplication(struct comm *comm, struct comm *copy, struct request **request) {
-    struct duplication *duplication = request_new(sizeof *duplication, &comm->object);
+    struct duplication *duplication = request_new(sizeof *duplication, NULL, &comm->object);
     if (!duplication) return SL_ERR_NO_MEM;
     duplication->copy = copy;
     object_retain(&copy->object);

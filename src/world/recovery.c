@@ -32,7 +32,7 @@ static void reduction_completed(struct request *reduction) {
 int comm_iagree(struct comm *comm, int *flag, struct request **request) {
     int error = open_recovery_comm(comm);
     if (error) return error;
-    struct agreement *agreement = request_new(sizeof *agreement, &comm->object);
+    struct agreement *agreement = request_new(sizeof *agreement, NULL, &comm->object);
     if (!agreement) return SL_ERR_NO_MEM;
     agreement->own_flag = *flag;
     struct request *reduction;

@@ -12,26 +12,9 @@ struct split_entry {
     int rank; /* In the old communicator; -1 to be left out. */
 };
 
-/* Up to this many entries are kept on the stack and sorted by insertion. */
-enum { FEW = 32 };
-
 static int compare_entries(const void *left, const void *right) {
     const struct split_entry *a = left, *b = right;
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->rank - b->rank;
-}
-
-static void sort_entries(struct split_entry *entries, int count) {
-    if (count > FEW) {
-        qsort(entries, (size_t)count, sizeof *entries, compare_entries);
-        return;
-    }
-    for (int i = 1; i < count; i++) {
-        struct split_entry entry = entries[i];
-        int place = i;
-        for (; place > 0 && entries[place - 1].key > entry.key; place--)
-            entries[place] = entries[place - 1];
-        entries[place] = entry;
-    }
 }
 
 /* The members of `whole` that chose this colour, in order. Reorders the entries. */
@@ -40,7 +23,7 @@ static int select_part(struct group *whole, struct split_entry *entries, uint64_
     int size = 0;
     for (int i = 0; i < whole->roster.size; i++)
         if (entries[i].rank >= 0 && entries[i].color == color) entries[size++] = entries[i];
-    sort_entries(entries, size);
+    qsort(entries, (size_t)size, sizeof *entries, compare_entries);
     for (int i = 0; i < size; i++) members[i] = roster_process(&whole->roster, entries[i].rank);
     return group_of_processes(members, size, whole->session, part);
 }
@@ -70,11 +53,6 @@ int comm_split_wide(struct comm *comm, bool join, uint64_t color, int key, struc
     struct split_entry mine = {color, comm_mint_id(), key, join ? comm->rank : -1};
     size_t count = (size_t)comm->size + (comm_is_inter(comm) ? (size_t)comm->addressable : 0);
     *part = NULL;
-    if (count <= FEW) {
-        struct split_entry entries[FEW];
-        process_id members[FEW];
-        return split(comm, &mine, entries, members, part);
-    }
     struct split_entry *entries =
         allocate_bytes(count * (sizeof *entries + sizeof(process_id)), "colours");
     if (!entries) return SL_ERR_NO_MEM;

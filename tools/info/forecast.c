@@ -83,7 +83,7 @@ static struct forecast made = {.verbs.needs.direct_fits = true};
 static struct row *append(struct row **rows, const char *name, const char *value,
                           const char *remark) {
     while (*rows) rows = &(*rows)->next;
-    *rows = must_have(allocate(1, sizeof **rows, "a forecast"));
+    *rows = must_allocate(1, sizeof **rows, "a forecast");
     **rows = (struct row){NULL, must_have(strdup(name)), must_have(strdup(value)),
                           must_have(strdup(remark))};
     return *rows;

@@ -89,8 +89,7 @@ static int take_option(struct request *request, char ***next) {
 
 /* Makes two words of each --flag=value. */
 static char **split_joined(int count, char **arguments) {
-    char **words = must_have(allocate(2 * (size_t)count, sizeof *words, "arguments")),
-         **next = words;
+    char **words = must_allocate(2 * (size_t)count, sizeof *words, "arguments"), **next = words;
     for (int i = 1; i < count; i++) {
         char *equals = !strncmp(arguments[i], "--", 2) ? strchr(arguments[i], '=') : NULL;
         *next++ = arguments[i];
@@ -137,8 +136,8 @@ int main(int count, char **arguments) {
     static struct request request;
     static char **words;
     words = split_joined(count, arguments);
-    request.paths = must_have(allocate((size_t)count, sizeof *request.paths, "arguments"));
-    request.scopes = must_have(allocate((size_t)count, sizeof *request.scopes, "arguments"));
+    request.paths = must_allocate((size_t)count, sizeof *request.paths, "arguments");
+    request.scopes = must_allocate((size_t)count, sizeof *request.scopes, "arguments");
     request.shape = shape_of_this_shell();
     for (char **next = words; *next;)
         if (take_option(&request, &next)) fatal("%s", error_detail());

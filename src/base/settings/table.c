@@ -92,7 +92,7 @@ static struct offer *offer_at(struct history *history, int precedence) {
     struct offer **place = &history->offers;
     while (*place && (*place)->precedence < precedence) place = &(*place)->weaker;
     if (*place && (*place)->precedence == precedence) return *place;
-    struct offer *offer = must_have(allocate(1, sizeof *offer, "settings"));
+    struct offer *offer = must_allocate(1, sizeof *offer, "settings");
     *offer = (struct offer){.precedence = precedence, .weaker = *place};
     return *place = offer;
 }

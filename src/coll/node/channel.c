@@ -89,8 +89,7 @@ void channel_free(struct channel *channel) {
 
 /* Boards that are left go with the segment. */
 void channels_close(void) {
-    LIST_FOR_EACH (node, &retired) free(CONTAINER_OF(node, struct channel, retired));
-    list_init(&retired);
+    LIST_DRAIN (struct channel, channel, &retired, retired) free(channel);
     bytes_held = 0;
 }
 
@@ -106,8 +105,8 @@ void channel_dequeue(struct channel *channel, struct stage *stage) {
 
 /* A rank that failed here could not tell the others, so these few bytes have to be had. */
 static void offer_outbox(struct channel *channel) {
-    struct opening *opening = channel->opening = must_have(allocate(
-        1, sizeof *opening + (size_t)channel->size * sizeof(segment_offset), "outboxes' places"));
+    struct opening *opening = channel->opening = must_allocate(
+        1, sizeof *opening + (size_t)channel->size * sizeof(segment_offset), "outboxes' places");
     free_unused(NULL);
     /* Only its owner knows an outbox's size, so members need not agree on it. */
     bool large = !channel->crowded && bytes_held < OUTBOXES_BYTES_MAX / 2;
@@ -133,7 +132,7 @@ static void accept_offers(struct channel *channel, const segment_offset *offers)
         return;
     }
     channel->outboxes =
-        (struct outbox **)must_have(allocate(size, 2 * sizeof(void *), "outboxes' places"));
+        (struct outbox **)must_allocate(size, 2 * sizeof(void *), "outboxes' places");
     channel->operands = (const char **)(channel->outboxes + size);
     for (size_t member = 0; member < size; member++)
         channel->outboxes[member] = segment_at(offers[member]);

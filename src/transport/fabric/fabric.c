@@ -30,7 +30,7 @@ struct fabric fabric;
 struct connection *fabric_connection(struct fabric_endpoint *own, int rank) {
     if (LIKELY(own->by_rank[rank])) return own->by_rank[rank];
     struct connection *connection = own->by_rank[rank] =
-        must_have(allocate(1, sizeof *connection, "peers"));
+        must_allocate(1, sizeof *connection, "peers");
     connection->own = own;
     connection->rank = rank;
     connection->address = own->number ? FI_ADDR_NOTAVAIL : ofi_address_of(&own->port, rank, NULL);

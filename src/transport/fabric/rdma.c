@@ -77,7 +77,7 @@ static ssize_t hand_to_provider(struct started *started) {
 
 enum rdma_status fabric_start_rdma(struct link *link, struct rdma *rdma) {
     if (!(rdma->kind & fabric.facts.rdma_kinds) || link->failed) return RDMA_REFUSED;
-    struct started *started = must_have(allocate_bytes(sizeof *started, "RDMA operations"));
+    struct started *started = must_allocate_bytes(sizeof *started, "RDMA operations");
     *started =
         (struct started){.operation.completed = completed, .rdma = rdma, .connection = link->state};
     struct fabric_endpoint *own = started->connection->own;

@@ -41,8 +41,8 @@ static void message_completed(struct operation *operation, const char *failure) 
 static struct message *add_message(struct connection *connection, enum message_kind kind,
                                    uint32_t number) {
     bool fragment = kind == MESSAGE_FRAGMENT;
-    struct message *message = must_have(
-        allocate_bytes(sizeof *message + (fragment ? MESSAGE_BYTES : 0), "outgoing packets"));
+    struct message *message =
+        must_allocate_bytes(sizeof *message + (fragment ? MESSAGE_BYTES : 0), "outgoing packets");
     *message = (struct message){.operation.completed = message_completed,
                                 .connection = connection,
                                 .bytes = sizeof message->head,
@@ -130,20 +130,16 @@ bool fabric_post(struct link *link, struct packet *packet) {
     return done;
 }
 
-/* Connections that come back wait behind the marker for the next poll. */
+/* Connections that come back wait for the next poll. */
 bool fabric_push(struct fabric_endpoint *own) {
     if (list_empty(&own->pending)) return false;
     bool moved = false;
-    struct list marker;
-    list_append(&own->pending, &marker);
-    while (own->pending.next != &marker) {
-        struct connection *connection =
-            CONTAINER_OF(own->pending.next, struct connection, out.pending);
-        list_remove(&connection->out.pending);
+    struct list due;
+    list_move(&due, &own->pending);
+    LIST_DRAIN (struct connection, connection, &due, out.pending) {
         moved |= frame_push(&connection->out.packets, connection->link, send_fragment);
         moved |= transmit(connection);
     }
-    list_remove(&marker);
     return moved;
 }
 

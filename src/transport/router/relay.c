@@ -47,7 +47,7 @@ static struct hop *hop_to(int rank) {
     struct hop **slot =
         &relay.hops[host == job.host ? job.host_count + boot_local_rank_of(rank) : host];
     if (*slot) return *slot;
-    struct hop *hop = *slot = must_have(allocate(1, sizeof *hop, "the router's neighbours"));
+    struct hop *hop = *slot = must_allocate(1, sizeof *hop, "the router's neighbours");
     hop->link = relay.host->link_to(0, process_of(job.id, rank));
     for (int lane = 0; lane < LANES; lane++) list_init(&hop->lanes[lane].waiting);
     return hop;
@@ -62,14 +62,14 @@ struct control {
 };
 
 static void send_control(struct link *link, uint8_t kind, struct control control) {
-    struct packet *packet = must_have(allocate(1, sizeof *packet, "the router's credit"));
+    struct packet *packet = must_allocate(1, sizeof *packet, "the router's credit");
     *packet = (struct packet){.sent = packet_free, .kind = kind, .header_bytes = sizeof control};
     memcpy(packet->header, &control, sizeof control);
     if (link->transport->post(link, packet)) free(packet);
 }
 
 static struct fragment *fragment_new(size_t bytes) {
-    struct fragment *fragment = must_have(allocate_bytes(cost_of(bytes), "relayed messages"));
+    struct fragment *fragment = must_allocate_bytes(cost_of(bytes), "relayed messages");
     *fragment = (struct fragment){.bytes = bytes};
     return fragment;
 }
@@ -101,11 +101,8 @@ static void post(struct hop *hop, struct fragment *fragment) {
 }
 
 static void drain_lane(struct hop *hop, struct lane *lane) {
-    while (!list_empty(&lane->waiting) && lane->spent < LANE_WINDOW) {
-        struct fragment *fragment = CONTAINER_OF(lane->waiting.next, struct fragment, packet.queue);
-        list_remove(&fragment->packet.queue);
-        post(hop, fragment);
-    }
+    while (!list_empty(&lane->waiting) && lane->spent < LANE_WINDOW)
+        post(hop, list_pop(&lane->waiting, offsetof(struct fragment, packet.queue)));
 }
 
 static void forward(struct fragment *fragment) {

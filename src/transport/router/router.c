@@ -121,7 +121,7 @@ static bool attach(struct link *link) {
     if (process_job(link->process) != job.id || relay_is_direct(process_rank(link->process)))
         return false;
     struct connection *connection = link->state =
-        must_have(allocate(1, sizeof *connection, "connections"));
+        must_allocate(1, sizeof *connection, "connections");
     connection->link = link;
     list_init(&connection->queue);
     list_init(&connection->blocked);

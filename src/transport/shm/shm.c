@@ -14,7 +14,7 @@ struct shm_endpoint shm_endpoints[ENDPOINTS];
 static bool open_endpoint(int number) {
     struct shm_endpoint *endpoint = &shm_endpoints[number];
     endpoint->connections =
-        must_have(allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks"));
+        must_allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks");
     list_init(&endpoint->blocked);
     endpoint->number = number;
     endpoint->sources_end = endpoint->sources + 1;
@@ -33,7 +33,7 @@ static bool attach(struct link *link) {
     if (!host_reaches(link->process)) return false;
     int local_rank = boot_local_rank_of(process_rank(link->process));
     struct shm_connection *connection =
-        must_have(allocate(1, sizeof *connection, "shared-memory connections"));
+        must_allocate(1, sizeof *connection, "shared-memory connections");
     struct ring *inbox = segment_inbox(local_rank, link->endpoint);
     connection->writer = (struct ring_writer){.ring = inbox,
                                               .shared = true,

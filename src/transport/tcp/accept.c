@@ -131,7 +131,7 @@ static void accept_client(struct watched *listener) {
     if (socket < 0) return;
     listening.starved = (struct stopwatch){0};
     socket_prepare(socket);
-    struct client *client = must_have(allocate(1, sizeof *client, "connections"));
+    struct client *client = must_allocate(1, sizeof *client, "connections");
     client->watched = (struct watched){socket, client_ready};
     client->handshake.agreed.server = process_of(job.id, job.rank);
     enter_backlog(client, &anonymous);

@@ -38,7 +38,7 @@ struct connector_peer *connector_find(int endpoint, process_id process) {
 }
 
 struct connector_peer *connector_new(int endpoint, process_id process) {
-    struct connector_peer *peer = must_have(allocate(1, sizeof *peer, "connections"));
+    struct connector_peer *peer = must_allocate(1, sizeof *peer, "connections");
     *peer = (struct connector_peer){key_of(endpoint, process), endpoint, process, .socket = -1};
     list_init(&peer->event);
     list_append(&peers, &peer->all);

@@ -158,7 +158,7 @@ static uint32_t likeliest(const struct addresses *addresses) {
 void dial_begin(struct connector_peer *peer, const struct contact *contact) {
     uint32_t count = contact->addresses.count, first = likeliest(&contact->addresses);
     struct dial *dial = peer->dial =
-        must_have(allocate(1, sizeof *dial + count * sizeof *dial->attempts, "connections"));
+        must_allocate(1, sizeof *dial + count * sizeof *dial->attempts, "connections");
     *dial = (struct dial){.peer = peer, .contact = *contact, .count = count};
     for (uint32_t index = 0; index < count; index++)
         dial->attempts[index == first ? 0 : index + (index < first)] = (struct attempt){

@@ -15,8 +15,7 @@ void link_introduce(struct link *link, const struct contact *contact) {
     connection->foreign.refused = false;
     connection->foreign.has_new_contact = true;
     if (!connection->foreign.contact)
-        connection->foreign.contact =
-            must_have(allocate_bytes(sizeof *contact, "other jobs' addresses"));
+        connection->foreign.contact = must_allocate_bytes(sizeof *contact, "other jobs' addresses");
     *connection->foreign.contact = *contact;
 }
 

@@ -23,7 +23,7 @@ const uint8_t *keys_find(uint32_t number) {
 const uint8_t *keys_issue(uint32_t number) {
     struct key *key = tree_find(&keys, number);
     if (key) return key->bytes;
-    key = must_have(allocate(1, sizeof *key, "ports"));
+    key = must_allocate(1, sizeof *key, "ports");
     key->number = number;
     if (getentropy(key->bytes, sizeof key->bytes))
         fatal("cannot get random bytes: %s", strerror(errno));

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "os/descriptors.h"
 #include "transport/tcp/connection.h"
 #include "transport/tcp/connector.h"
@@ -42,8 +43,7 @@ static bool let_go(struct connection *connection, const char *cause) {
         connection->foreign.value == FOREIGN_NEEDED)
         return false;
     free(connection->foreign.loss);
-    size_t bytes = strlen(cause) + 1;
-    connection->foreign.loss = memcpy(must_have(allocate_bytes(bytes, "messages")), cause, bytes);
+    connection->foreign.loss = text_copy(cause);
     connection_close(connection);
     return true;
 }
@@ -195,7 +195,7 @@ static int descriptor(int endpoint) {
 
 static bool attach(struct link *link) {
     if (process_job(link->process) == job.id && !serves_own_job) return false;
-    struct connection *connection = must_have(allocate(1, sizeof *connection, "connections"));
+    struct connection *connection = must_allocate(1, sizeof *connection, "connections");
     connection->link = link;
     connection->tcp = states[link->endpoint];
     list_init(&connection->queue);
@@ -216,8 +216,7 @@ const struct transport *foreign_network(void) {
 
 static bool open_endpoint(int number) {
     descriptors_allow_for_peers(job.size);
-    struct tcp_endpoint *tcp = states[number] =
-        must_have(allocate_bytes(sizeof *tcp, "TCP's buffers"));
+    struct tcp_endpoint *tcp = states[number] = must_allocate_bytes(sizeof *tcp, "TCP's buffers");
     memset(tcp, 0, offsetof(struct tcp_endpoint, inbox));
     tcp->number = number;
     list_init(&tcp->connections);

@@ -132,9 +132,7 @@ void tcp_flush_later(struct connection *connection) {
 
 bool tcp_flush(struct tcp_endpoint *tcp) {
     bool moved = false;
-    for (struct connection *connection;
-         (connection = LIST_FIRST(struct connection, &tcp->unflushed, unflushed));) {
-        list_remove(&connection->unflushed);
+    LIST_DRAIN (struct connection, connection, &tcp->unflushed, unflushed) {
         if (!can_write(connection)) continue;
         moved |= write_queue(connection);
         tcp_flush_later(connection);

@@ -28,7 +28,7 @@ const char *verbs_limit_advice(size_t needed, char text[REASON_TEXT]) {
 }
 
 static struct spread spread_of_job(void) {
-    int *ranks = must_have(allocate((size_t)job.host_count, sizeof *ranks, "hosts"));
+    int *ranks = must_allocate((size_t)job.host_count, sizeof *ranks, "hosts");
     for (int rank = 0; rank < job.size; rank++) ranks[boot_host_of(rank)]++;
     struct spread spread = {job.size, job.host_count, ranks[0], ranks[0], ranks[0]};
     for (int host = 1; host < job.host_count; host++) {

@@ -194,10 +194,7 @@ static struct attempt *await_attempt(uint64_t number, const atomic_bool *abandon
     while ((port = tree_find(&ports, number)) && list_empty(&port->attempts) && !*abandoned)
         wait_step(&wait);
     wait_end(&wait);
-    if (!port || *abandoned) return NULL;
-    struct attempt *attempt = CONTAINER_OF(port->attempts.next, struct attempt, queue);
-    list_remove(&attempt->queue);
-    return attempt;
+    return port && !*abandoned ? list_pop(&port->attempts, offsetof(struct attempt, queue)) : NULL;
 }
 
 int port_accept(const char *name, const atomic_bool *abandoned, struct comm **bridge) {

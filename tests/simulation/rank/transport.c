@@ -41,7 +41,7 @@ static bool push(int to, struct packet *packet) {
     while (!world.closed[to] && has_room(to)) {
         size_t bytes = min_size(frame_payload_left(packet), 1 + world_roll(world.fragment_bytes));
         struct fragment *fragment =
-            must_have(allocate_bytes(sizeof *fragment + FRAME_HEAD_MAX + bytes, "wires"));
+            must_allocate_bytes(sizeof *fragment + FRAME_HEAD_MAX + bytes, "wires");
         *fragment =
             (struct fragment){.due = world.now + world_roll(world.latency), .cost = bytes + 1};
         fragment->bytes = frame_cut(fragment->data, packet, bytes);
@@ -100,7 +100,7 @@ struct registration {
 static bool register_region(struct region *region) {
     if (region->memory != MEMORY_HOST || !world_roll(6)) return false;
     struct registration *registration = region->handle =
-        must_have(allocate(1, sizeof *registration, "regions"));
+        must_allocate(1, sizeof *registration, "regions");
     region->remote = (struct remote_key){0, (uintptr_t)registration};
     registration->region = *region;
     list_append(&world.regions, &registration->all);

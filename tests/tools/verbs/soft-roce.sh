@@ -25,3 +25,5 @@ expect_equal "$at_end" "$(planned 'registered at most')"
 
 # Long messages in new pages at an old address, with little room to register them.
 for way in '' put get; do limited mpirun -n 2 "$all_pairs" 1000000 2 $way; done
+
+mpirun -n 2 --mca network_endpoints 3 "$mpi/rma/threads"

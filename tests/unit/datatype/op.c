@@ -118,13 +118,13 @@ static void check_forms(struct op *op, int expected) {
     struct reducer reducer;
     assert_false(type_create_resized(DATATYPE(INT), 0, 2 * sizeof(int), &spaced, false));
     assert_false(reducer_init(&reducer, op, spaced));
-    for (int form = 0; form < 6; form++) {
-        int arrays[3][2 * COUNT], *out = arrays[form % 3], step = form < 3 ? 2 : 1;
+    for (int form = 0; form < 4; form++) {
+        int arrays[3][2 * COUNT], *out = arrays[form < 3 ? form : 1], step = form < 3 ? 1 : 2;
         for (int i = 0; i < 2 * COUNT; i++)
             for (int which = 0; which < 3; which++)
                 arrays[which][i] = i % step ? GAP : 9 - 5 * which;
         if (step == 2)
-            reducer_combine(&reducer, arrays[0], arrays[1], out, COUNT);
+            assert_false(reduce_local(arrays[0], out, COUNT, spaced, op));
         else
             reducer_combine_packed(&reducer, arrays[0], arrays[1], out, COUNT * sizeof(int));
         for (int i = 0; i < step * COUNT; i++) assert_int_equal(out[i], i % step ? GAP : expected);

@@ -11,7 +11,7 @@
 #include <string.h>
 
 void *array_new(int count, size_t size) {
-    return must_have(allocate((size_t)count, size, "entries of the job's description"));
+    return must_allocate((size_t)count, size, "entries of the job's description");
 }
 
 void *array_grow(void *array, int count, size_t size) {

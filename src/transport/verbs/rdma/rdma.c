@@ -65,10 +65,10 @@ static struct ibv_send_wr request_for(const struct rdma *rdma) {
 
 bool rdma_push(struct connection *connection) {
     if (connection->rdma.bytes) return true;
-    struct rdma *rdma;
-    while ((rdma = LIST_FIRST(struct rdma, &connection->rdma.waiting, queue)) &&
-           connection->state == CONNECTION_CLOSED)
-        complete(connection, rdma, false);
+    if (connection->state == CONNECTION_CLOSED)
+        LIST_DRAIN (struct rdma, rdma, &connection->rdma.waiting, queue)
+            complete(connection, rdma, false);
+    struct rdma *rdma = LIST_FIRST(struct rdma, &connection->rdma.waiting, queue);
     if (!rdma) return true;
     struct slot *slot = send_take_slot(connection, verbs.queue_count - 1, SLOT_RDMA);
     if (!slot) return false;

@@ -156,19 +156,13 @@ static bool serve(struct connection *connection) {
 }
 
 void send_pending(struct verbs_endpoint *own) {
-    struct list marker;
-    list_append(&own->pending, &marker);
-    while (own->pending.next != &marker) {
-        struct connection *connection = CONTAINER_OF(own->pending.next, struct connection, pending);
-        list_remove(&connection->pending);
+    struct list due;
+    list_move(&due, &own->pending);
+    LIST_DRAIN (struct connection, connection, &due, pending)
         if (!serve(connection)) send_later(connection);
-    }
-    list_remove(&marker);
     /* The next round starts with another, so that none gets all the buffers that come free. */
-    struct list *first = own->pending.next;
-    if (first == &own->pending) return;
-    list_remove(first);
-    list_append(&own->pending, first);
+    struct list *first = list_pop(&own->pending, 0);
+    if (first) list_append(&own->pending, first);
 }
 
 bool verbs_post(struct link *link, struct packet *packet) {

@@ -135,9 +135,9 @@ static bool attach(struct link *link) {
         warn_user("not using verbs for rank %d: %s", rank, obstacle);
     if (obstacle || link->endpoint >= far.endpoints) return false;
 
-    struct connection *connection = must_have(
-        allocate(1, sizeof *connection + (size_t)verbs.queue_count * sizeof(struct peer_queue),
-                 "connections"));
+    struct connection *connection =
+        must_allocate(1, sizeof *connection + (size_t)verbs.queue_count * sizeof(struct peer_queue),
+                      "connections");
     connection->link = link;
     connection->own = own;
     connection->address = far;
