@@ -173,6 +173,66 @@ static void communicators(int count) {
     free(copies);
 }
 
+static void read_all(int count) {
+    MPI_File_read_at_all(file, 0, in, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+}
+
+static void write_strided(int count) {
+    MPI_File_write_at(file, 0, out, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+}
+
+static void read_strided(int count) {
+    MPI_File_read_at(file, 0, in, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+}
+
+static void shape_plain_file(int count) {
+    shape_file(count);
+    MPI_File_set_view(file, (MPI_Offset)sizeof *out * count * rank, MPI_DOUBLE, MPI_DOUBLE,
+                      "native", MPI_INFO_NULL);
+}
+
+static void open_and_close(int count) {
+    for (int index = 0; index < count; index++) {
+        shape_file(FACE);
+        MPI_File_close(&file);
+        MPI_Type_free(&shaped);
+    }
+}
+
+static void make_types(int count) {
+    for (int index = 0; index < count; index++) {
+        (index % 2 ? shape_struct : shape_subarray)(1000);
+        MPI_Type_commit(&shaped);
+        MPI_Type_free(&shaped);
+    }
+}
+
+static void make_windows(int count) {
+    for (int index = 0; index < count; index++) {
+        MPI_Win window;
+        void *base;
+        if (index % 2)
+            MPI_Win_allocate(1 << 16, 1, MPI_INFO_NULL, WORLD, &base, &window);
+        else
+            MPI_Win_create(in, 1 << 16, 1, MPI_INFO_NULL, WORLD, &window);
+        MPI_Win_free(&window);
+    }
+}
+
+static void make_grids(int count) {
+    for (int index = 0; index < count; index++) {
+        MPI_Comm host, grid;
+        MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+        MPI_Cart_create(host, 1, &size, (int[]){1}, 0, &grid);
+        MPI_Comm_free(&host);
+        MPI_Comm_free(&grid);
+    }
+}
+
+static void pack(int count) {
+    MPI_Pack(out, 1, shaped, in, (count + FACE) * (int)sizeof *in, &(int){0}, WORLD);
+}
+
 static const struct row {
     const char *name;
     void (*step)(int count);
@@ -196,6 +256,19 @@ static const struct row {
     {.name = "alltoallv", .step = alltoallv, .to_each = true},
     /* The rest run only when named. */
     {.name = "write-all", .step = write_all, .shape = shape_file, .to_each = true},
+    {.name = "read-all", .step = read_all, .shape = shape_file, .to_each = true},
+    {.name = "write-strided", .step = write_strided, .shape = shape_file, .to_each = true},
+    {.name = "read-strided", .step = read_strided, .shape = shape_file, .to_each = true},
+    {.name = "write-all-plain", .step = write_all, .shape = shape_plain_file, .to_each = true},
+    {.name = "read-all-plain", .step = read_all, .shape = shape_plain_file, .to_each = true},
+    {.name = "write", .step = write_strided, .shape = shape_plain_file, .to_each = true},
+    {.name = "read", .step = read_strided, .shape = shape_plain_file, .to_each = true},
+    {.name = "pack-subarray", .step = pack, .shape = shape_subarray},
+    {.name = "pack-struct", .step = pack, .shape = shape_struct},
+    {.name = "files", .step = open_and_close, .counted = true},
+    {.name = "types", .step = make_types, .counted = true},
+    {.name = "windows", .step = make_windows, .counted = true},
+    {.name = "grids", .step = make_grids, .counted = true},
     {.name = "threads", .step = threads},
     {.name = "alternate", .step = alternate, .counted = true},
     {.name = "probe", .step = probe_in_vain, .counted = true},
@@ -222,6 +295,8 @@ static void measure(const struct row *row, long number) {
         row->shape(count);
         MPI_Type_commit(&shaped);
     }
+    bool has_file = row->shape == shape_file || row->shape == shape_plain_file;
+    if (has_file) write_all(count);
     long steps = 1;
     time_batch(row, count, 1);
     while (time_batch(row, count, steps) < BATCH_SECONDS) steps *= 2;
@@ -232,7 +307,7 @@ static void measure(const struct row *row, long number) {
     }
     if (rank == 0) printf("%s %ld %.3f\n", row->name, number, best / (double)steps * 1e6);
     if (row->shape) MPI_Type_free(&shaped);
-    if (row->shape == shape_file) MPI_File_close(&file);
+    if (has_file) MPI_File_close(&file);
 }
 
 static void sweep(const struct row *row, long most) {

@@ -48,15 +48,17 @@ enum step allgather_ring(struct collective *collective, const struct stage *stag
     return STEP_AGAIN;
 }
 
-static void plan_team_allgather(struct collective *collective, const struct team *team,
-                                struct buffer mine, struct blocks all, size_t bytes) {
+static ALWAYS_INLINE void plan_team_allgather(struct collective *collective,
+                                              const struct team *team, struct buffer mine,
+                                              struct blocks all, size_t bytes) {
     algorithm *way =
         coll_prefers(ALLGATHER_RING, team->size, bytes) ? allgather_ring : allgather_doubling;
     stage_offer_node(stage_add(collective, way, team, EVERY_MEMBER, one_block(mine), all),
                      node_allgather);
 }
 
-static void plan_by_host(struct collective *collective, struct buffer mine, struct blocks all) {
+static NOINLINE void plan_by_host(struct collective *collective, struct buffer mine,
+                                  struct blocks all) {
     const struct coll_state *state = collective->state;
     struct host_packing packing = plan_host_packing(collective, state, &all);
     bool leads = state->host.me == 0;
@@ -70,8 +72,9 @@ static void plan_by_host(struct collective *collective, struct buffer mine, stru
     stage_add(collective, copy_each, &state->all, 0, packing.by_rank, all);
 }
 
-static void plan_allgather(struct collective *collective, const struct coll_blocks *send,
-                           const struct coll_blocks *recv) {
+static ALWAYS_INLINE void plan_allgather(struct collective *collective,
+                                         const struct coll_blocks *send,
+                                         const struct coll_blocks *recv) {
     const struct coll_state *state = collective->state;
     struct blocks all = blocks_of(collective, recv, state->all.size);
     struct buffer mine = send->base == COLL_IN_PLACE

@@ -82,7 +82,7 @@ static ALWAYS_INLINE void plan_alltoall(struct collective *collective,
     if (!to.each && !team->remote && coll_prefers(ALLTOALL_BRUCK, team->size, from.first.bytes))
         way = alltoall_bruck;
     struct stage *stage = stage_add(collective, way, team, EVERY_MEMBER, from, to);
-    if (!to.each) stage_offer_node(stage, node_alltoall);
+    if (!to.each || !in_place) stage_offer_node(stage, to.each ? node_alltoallv : node_alltoall);
 }
 
 int coll_alltoall(const struct coll_blocks *send, const struct coll_blocks *recv, struct comm *comm,

@@ -125,17 +125,17 @@ void stage_receive(struct collective *collective, const struct stage *stage, str
     follow_message(collective, error, request);
 }
 
-void block_copy(struct collective *collective, struct buffer to, struct buffer from) {
-    if (is_same_block(to, from)) return;
-    buffer_copy(&to, &from, bytes_that_fit(collective, from.bytes, to.bytes));
-}
-
 /* Running. */
 
-static void start(struct collective *collective) {
+static ALWAYS_INLINE void reset(struct collective *collective) {
     collective->current = 0;
     collective->unfilled = 0;
     collective->running = NULL;
+    collective->watching = false;
+}
+
+static void start(struct collective *collective) {
+    reset(collective);
     if (UNLIKELY(collective->passes)) {
         pass_begin(collective, 0);
         return;
@@ -158,9 +158,21 @@ static COLD enum step abandon(struct collective *collective) {
     return STEP_DONE;
 }
 
+static void take_step(struct collective *collective, struct stage *stage, enum step step) {
+    collective->watching = step == STEP_WATCHING;
+    if (step != STEP_DONE) return;
+    if (!list_empty(&stage->turn)) {
+        channel_dequeue(collective->channel, stage);
+        if (UNLIKELY(job.keeps_ledger)) channel_count_in_ledger(stage);
+    }
+    collective->running = NULL;
+    collective->current++;
+}
+
 static enum step advance(struct collective *collective) {
-    while (!collective->messages) {
-        if (UNLIKELY(collective->comm->collective.revoked)) return abandon(collective);
+    while (!collective->messages || collective->watching) {
+        if (UNLIKELY(collective->comm->collective.revoked))
+            return collective->messages ? STEP_QUEUED : abandon(collective);
         /* An operand that came short would be made up from whatever was in its room. */
         if (UNLIKELY(collective->unfilled) && collective->reducer.op)
             collective_fail(collective, SL_ERR_TRUNCATE);
@@ -176,14 +188,8 @@ static enum step advance(struct collective *collective) {
                                       : channel_way(collective->channel, stage);
         }
         enum step step = collective->running(collective, stage);
-        if (step == STEP_AGAIN) continue;
-        if (step != STEP_DONE) return step;
-        if (!list_empty(&stage->turn)) {
-            channel_dequeue(collective->channel, stage);
-            if (UNLIKELY(job.keeps_ledger)) channel_count_in_ledger(stage);
-        }
-        collective->running = NULL;
-        collective->current++;
+        take_step(collective, stage, step);
+        if (step > STEP_AGAIN) return step;
     }
     return STEP_QUEUED;
 }
@@ -197,8 +203,7 @@ static COLD int describe(int error) {
     return FAIL(error, "a message of this collective failed");
 }
 
-static int run_blocking(struct collective *collective) {
-    start(collective);
+static NOINLINE int finish_blocking(struct collective *collective) {
     enum step step = advance(collective);
     /* Progress in shared memory starts a new wait, so that a busy rank does not fall asleep. */
     while (step != STEP_DONE) {
@@ -212,6 +217,32 @@ static int run_blocking(struct collective *collective) {
     }
     free_memory(collective, NULL);
     return collective->error ? describe(collective->error) : SL_SUCCESS;
+}
+
+/* Most are one stage in an open channel, in which no blocking one has to wait for its turn. Such a
+ * stage watches its slots for a while, and usually ends without a wait or a poll. */
+static ALWAYS_INLINE int run_blocking(struct collective *collective) {
+    struct channel *channel = collective->channel;
+    struct stage *stage = collective->stages;
+    if (collective->stage_count != 1 || !stage->on_node || !channel->outboxes ||
+        UNLIKELY(collective->comm->collective.revoked || job.keeps_ledger)) {
+        start(collective);
+        return finish_blocking(collective);
+    }
+    struct endpoint *endpoint = collective->comm->user.endpoint;
+    if (UNLIKELY(++channel->uses % SHORT_CUTS_PER_POLL == 0)) engine_poll(endpoint);
+    reset(collective);
+    collective->at = (struct cursor){0};
+    channel->looks = wait_may_watch(endpoint) ? BRIEF_LOOKS : 0;
+    enum step step = stage->on_node(collective, stage);
+    channel->looks = 0;
+    if (LIKELY(step == STEP_DONE && !(collective->messages | collective->error) &&
+               !collective->memory.extra))
+        return SL_SUCCESS;
+    list_init(&stage->turn);
+    collective->running = stage->on_node;
+    take_step(collective, stage, step);
+    return finish_blocking(collective);
 }
 
 static enum task_state step_task(struct task *task) {
@@ -305,18 +336,22 @@ static int make_request(struct collective *collective) {
                                                      : SL_SUCCESS;
 }
 
-int collective_run(struct collective *collective) {
-    int error = collective->error;
-    if (!error && collective->form.kind == COLL_BLOCKING) return run_blocking(collective);
-    if (!error) error = make_request(collective);
+static NOINLINE int run_detached(struct collective *collective) {
+    int error = collective->error ? collective->error : make_request(collective);
     if (error) discard(collective);
     return error;
+}
+
+ALWAYS_INLINE int collective_run(struct collective *collective) {
+    bool blocks = collective->form.kind == COLL_BLOCKING && !collective->error;
+    return blocks ? run_blocking(collective) : run_detached(collective);
 }
 
 /* Persistent collectives may start in a different order on each rank, so each has a channel and a
  * tag of its own. Nonblocking ones keep their order only among themselves, as in other libraries:
  * programs count on that, though the standard does not promise it. */
-static void join_communicator(struct collective *collective, struct coll_state *state) {
+static ALWAYS_INLINE void join_communicator(struct collective *collective,
+                                            struct coll_state *state) {
     enum coll_kind kind = collective->form.kind;
     bool persistent = kind == COLL_PERSISTENT, nonblocking = kind == COLL_NONBLOCKING;
     uint32_t made = state->made[kind]++;
@@ -332,8 +367,9 @@ static void join_communicator(struct collective *collective, struct coll_state *
     if (!collective->channel) collective_fail(collective, SL_ERR_NO_MEM);
 }
 
-struct collective *collective_begin(struct collective_frame *frame, enum coll_operation operation,
-                                    struct comm *comm, struct coll_form form) {
+ALWAYS_INLINE struct collective *collective_begin(struct collective_frame *frame,
+                                                  enum coll_operation operation, struct comm *comm,
+                                                  struct coll_form form) {
     struct detached *detached = NULL;
     if (form.kind != COLL_BLOCKING) {
         void **kept = &comm->user.endpoint->spare_collective;

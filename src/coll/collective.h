@@ -4,6 +4,7 @@
  * forms. A failure while planning is remembered, and returned instead of running. */
 #pragma once
 
+#include "base/copy.h"
 #include "coll/blocks.h"
 #include "coll/coll.h"
 #include "coll/team.h"
@@ -86,6 +87,7 @@ struct collective {
     algorithm *running; /* NULL between stages. */
     struct cursor at;
     int messages;    /* Sends and receives that have not ended. */
+    bool watching;   /* The running algorithm goes on without waiting for them. */
     bool moved;      /* In shared memory, since this was last cleared. */
     size_t unfilled; /* Of the room given to receives, the bytes that no message has filled. */
 
@@ -163,7 +165,15 @@ static inline size_t bytes_that_fit(struct collective *collective, size_t bytes,
 }
 
 /* Does nothing if the two are the same. */
-void block_copy(struct collective *collective, struct buffer to, struct buffer from);
+static ALWAYS_INLINE void block_copy(struct collective *collective, struct buffer to,
+                                     struct buffer from) {
+    if (is_same_block(to, from)) return;
+    size_t bytes = bytes_that_fit(collective, from.bytes, to.bytes);
+    if (bytes <= COPY_SHORT_MAX && !to.type && !from.type)
+        copy_short(to.base, from.base, bytes);
+    else
+        buffer_copy(&to, &from, bytes);
+}
 
 static inline void collective_wake(struct collective *collective) {
     if (collective->form.kind != COLL_BLOCKING) task_wake(&collective->task);

@@ -12,20 +12,23 @@ struct hop {
     struct buffer mine;
 };
 
-static void plan_hop(struct collective *collective, enum direction direction, struct hop hop) {
+static ALWAYS_INLINE void plan_hop(struct collective *collective, enum direction direction,
+                                   struct hop hop) {
     if (!hop.team) return;
     bool is_root = hop.root == (hop.team->remote ? SL_ROOT : hop.team->me);
     if (direction == INWARD)
-        stage_add(collective, is_root ? receive_from_all : send_to_root, hop.team, hop.root,
-                  one_block(hop.mine), hop.blocks);
+        stage_offer_node(stage_add(collective, is_root ? receive_from_all : send_to_root, hop.team,
+                                   hop.root, one_block(hop.mine), hop.blocks),
+                         node_gather);
     else
-        stage_add(collective, is_root ? send_to_all : receive_from_root, hop.team, hop.root,
-                  hop.blocks, one_block(hop.mine));
+        stage_offer_node(stage_add(collective, is_root ? send_to_all : receive_from_root, hop.team,
+                                   hop.root, hop.blocks, one_block(hop.mine)),
+                         node_scatter);
 }
 
 /* The root exchanges one message with each host. */
-static void plan_by_host(struct collective *collective, enum direction direction,
-                         const struct coll_state *state, struct hop whole) {
+static NOINLINE void plan_by_host(struct collective *collective, enum direction direction,
+                                  const struct coll_state *state, struct hop whole) {
     struct layers layers = layers_around(collective, state, whole.root);
     struct hop near = {.team = &state->host, .root = layers.leader, .mine = whole.mine};
     struct hop far = {.team = layers.leaders, .root = layers.root_host};

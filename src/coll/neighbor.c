@@ -5,9 +5,7 @@
 static enum step exchange_with_neighbors(struct collective *collective, const struct stage *stage) {
     const struct topology *topology = collective->comm->topology;
     for (int index = 0; index < topology->in_count; index++) {
-        /* In a periodic dimension of one or two ranks, both neighbours are the same rank. It sends
-         * downwards first, and that block arrives from above. */
-        int slot = topology->kind == SL_CART ? index ^ 1 : index;
+        int slot = topology_arrival(topology, index);
         stage_receive(collective, stage, block_at(&stage->to, slot), topology->sources[slot]);
     }
     for (int slot = 0; slot < topology->out_count; slot++)
@@ -30,8 +28,10 @@ int coll_neighbor_exchange(const struct coll_blocks *send, const struct coll_blo
     struct collective_frame frame;
     struct collective *collective = collective_begin(&frame, COLL_NEIGHBOR, comm, form);
     if (collective->state)
-        stage_add(collective, exchange_with_neighbors, &collective->state->all, EVERY_MEMBER,
-                  blocks_for(collective, send, comm->topology->out_count),
-                  blocks_for(collective, recv, comm->topology->in_count));
+        stage_offer_node(stage_add(collective, exchange_with_neighbors, &collective->state->all,
+                                   EVERY_MEMBER,
+                                   blocks_for(collective, send, comm->topology->out_count),
+                                   blocks_for(collective, recv, comm->topology->in_count)),
+                         node_neighbors);
     return collective_run(collective);
 }

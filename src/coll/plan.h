@@ -17,6 +17,7 @@ algorithm reduce_doubling, reduce_halving;
 
 /* The same work through the team's channel (node/). */
 algorithm node_bcast, node_allgather, node_alltoall, node_reduce_whole, node_reduce_slices;
+algorithm node_gather, node_scatter, node_alltoallv, node_neighbors, node_reduce_scatter, node_scan;
 
 /* The largest element that reductions in a channel take. */
 enum { NODE_UNIT_MAX = 4096 };
@@ -102,7 +103,13 @@ static inline bool plan_check_room(struct collective *collective, struct buffer 
 
 static inline bool plan_check_op(struct collective *collective, struct op *op,
                                  struct datatype *type) {
+    struct reducer *last = &collective->state->last_reducer;
+    if (LIKELY(last->op == op && last->type == type)) {
+        collective->reducer = *last;
+        return true;
+    }
     int error = reducer_init(&collective->reducer, op, type);
+    if (!error && op->code != OP_USER && type->permanent) *last = collective->reducer;
     return !error || plan_refuse(collective, error);
 }
 

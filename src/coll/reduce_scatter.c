@@ -4,15 +4,24 @@
 #include "coll/plan.h"
 #include "coll/select.h"
 
-/* Combines the blocks of `from`, one from each member. */
-static enum step fold_blocks(struct collective *collective, const struct stage *stage) {
+/* Each rank collects its own part of every vector, and combines them. That takes as much memory as
+ * a vector when the parts are even. */
+static enum step exchange_and_fold(struct collective *collective, const struct stage *stage) {
     int size = stage->team->size;
-    const char **operands =
-        (const char **)stage_workspace(collective, (size_t)size * sizeof(char *));
-    if (!operands) return STEP_DONE;
+    size_t bytes = stage->to.first.bytes,
+           table = round_up((size_t)size * sizeof(char *), CACHE_LINE);
+    char *workspace = stage_workspace(collective, table + (size_t)size * bytes);
+    if (!workspace) return STEP_DONE;
+    struct stage exchange = {
+        .team = stage->team, .from = stage->from, .to = blocks_of_bytes(workspace + table, bytes)};
+    if (collective->at.round < size) {
+        exchange_with_all(collective, &exchange);
+        return STEP_AGAIN;
+    }
+    const char **operands = (const char **)workspace;
     for (int member = 0; member < size; member++)
-        operands[member] = block_at(&stage->from, member).base;
-    fold(collective, operands, size, stage->to.first.base, stage->to.first.bytes);
+        operands[member] = block_at(&exchange.to, member).base;
+    fold(collective, operands, size, stage->to.first.base, bytes);
     return STEP_DONE;
 }
 
@@ -27,8 +36,8 @@ static int64_t count_for(const struct division *division, int rank) {
     return division->counts ? division->counts[rank] : division->count;
 }
 
-static struct blocks divide(struct collective *collective, struct buffer packed,
-                            const struct division *division) {
+static ALWAYS_INLINE struct blocks divide(struct collective *collective, struct buffer packed,
+                                          const struct division *division) {
     int size = collective->comm->size;
     size_t element = (size_t)division->type->size;
     if (!division->counts) return blocks_of_bytes(packed.base, (size_t)division->count * element);
@@ -41,22 +50,18 @@ static struct blocks divide(struct collective *collective, struct buffer packed,
     return (struct blocks){.each = each, .count = size};
 }
 
-/* Each rank collects its own part of every vector. That takes as much memory as a vector when the
- * parts are even. */
-static void plan_direct(struct collective *collective, struct blocks parts, struct buffer room) {
-    const struct team *team = &collective->state->all;
-    struct blocks operands =
-        blocks_of_bytes(collective_memory(collective, room.bytes * (size_t)team->size), room.bytes);
-    struct stage *stage =
-        stage_add(collective, exchange_with_all, team, EVERY_MEMBER, parts, operands);
-    if (!parts.each) stage_offer_node(stage, node_alltoall);
+static ALWAYS_INLINE void plan_direct(struct collective *collective, struct blocks parts,
+                                      struct buffer room) {
     struct buffer result = plan_packed_room(collective, room);
-    stage_add(collective, fold_blocks, team, EVERY_MEMBER, operands, one_block(result));
+    struct stage *stage = stage_add(collective, exchange_and_fold, &collective->state->all,
+                                    EVERY_MEMBER, parts, one_block(result));
+    if (!parts.each && CACHE_LINE % collective->reducer.unit == 0)
+        stage_offer_node(stage, node_reduce_scatter);
     plan_unpack(collective, room, result);
 }
 
-static void plan_indirect(struct collective *collective, struct buffer mine,
-                          const struct division *division, struct buffer room) {
+static NOINLINE void plan_indirect(struct collective *collective, struct buffer mine,
+                                   const struct division *division, struct buffer room) {
     const struct coll_state *state = collective->state;
     int rank = collective->comm->rank;
     bool needs_whole = rank == 0 || state->all.shares_memory;
@@ -113,8 +118,9 @@ static void plan_indirect_pass(struct collective *collective, const struct passe
 }
 
 /* `largest` is the bytes in the largest part if the way is direct, and otherwise 0. */
-static void plan_long(struct collective *collective, struct buffer all,
-                      const struct division *division, struct buffer room, size_t largest) {
+static NOINLINE void plan_long(struct collective *collective, struct buffer all,
+                               const struct division *division, struct buffer room,
+                               size_t largest) {
     enum { LEAST_MESSAGE = 32 << 10 };
     size_t size = (size_t)collective->comm->size;
     size_t *starts = collective_memory(collective, (size + 1) * sizeof *starts);
@@ -135,7 +141,7 @@ static void plan_long(struct collective *collective, struct buffer all,
 }
 
 static void plan_reduce_scatter(struct collective *collective, const void *send, void *recv,
-                                const struct division *division) {
+                                struct division *division) {
     const struct coll_state *state = collective->state;
     int size = collective->comm->size, rank = collective->comm->rank;
     int64_t total = 0, largest = 0;
@@ -144,16 +150,17 @@ static void plan_reduce_scatter(struct collective *collective, const void *send,
         total += count;
         if (count > largest) largest = count;
     }
+    /* Programs often give MPI_Reduce_scatter equal counts. */
+    if (largest * size == total)
+        *division = (struct division){.count = largest, .type = division->type};
     struct buffer room = buffer_of(recv, count_for(division, rank), division->type);
     struct buffer all = buffer_of(send == COLL_IN_PLACE ? recv : send, total, division->type);
     if (!plan_check_room(collective, send == COLL_IN_PLACE ? all : room)) return;
 
     /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
-    bool even = largest <= 2 * (total / size + 1);
-    struct alternative direct =
-        state->all.shares_memory && !division->counts ? NODE_REDUCE_SCATTER : REDUCE_SCATTER_DIRECT;
-    bool is_direct =
-        !state->local && !state->layered && even && coll_prefers(direct, size, all.bytes);
+    bool is_direct = !state->local && !state->layered && largest * size <= 2 * (total + size) &&
+                     ((state->all.shares_memory && !division->counts) ||
+                      coll_prefers(REDUCE_SCATTER_DIRECT, size, all.bytes));
     if (needs_passes(total, division->type))
         plan_long(collective, all, division, room,
                   is_direct ? (size_t)(largest * division->type->size) : 0);

@@ -56,14 +56,20 @@ static enum step scan_chain(struct collective *collective, const struct stage *s
     return STEP_DONE;
 }
 
+/* The choice sets the order of combining, so the length of the vector has no say in it. */
+enum { MOST_FOR_CHAIN = 16 };
+
 static ALWAYS_INLINE void plan_scan(struct collective *collective, struct buffer data,
                                     struct buffer room) {
     const struct team *team = &collective->state->all;
-    bool chain = team->size == 2 || (team->shares_memory && collective->channel->crowded);
+    bool chain =
+        team->size == 2 ||
+        (team->shares_memory && (team->size <= MOST_FOR_CHAIN || collective->channel->crowded));
     struct buffer mine = plan_packed(collective, data);
     struct buffer result = plan_packed_room(collective, room);
-    stage_add(collective, chain ? scan_chain : scan_doubling, team, EVERY_MEMBER, one_block(mine),
-              one_block(result));
+    struct stage *stage = stage_add(collective, chain ? scan_chain : scan_doubling, team,
+                                    EVERY_MEMBER, one_block(mine), one_block(result));
+    if (chain && collective->reducer.unit <= NODE_UNIT_MAX) stage_offer_node(stage, node_scan);
     plan_unpack(collective, room, result);
 }
 

@@ -19,7 +19,6 @@ static const struct alternative
     ALLTOALL_BRUCK           = { 8,         0,      256},  /* one block */
     REDUCE_HALVING           = { 2,  64 << 10, SIZE_MAX},  /* the vector */
     REDUCE_SCATTER_DIRECT    = { 2,  16 << 10, SIZE_MAX},  /* the vector */
-    NODE_REDUCE_SCATTER      = { 2,       256, SIZE_MAX},  /* the vector */
     NODE_REDUCE_SLICES       = { 3,   8 << 10, SIZE_MAX},  /* the vector */
     NODE_ALLREDUCE_SLICES    = { 3,   2 << 10, SIZE_MAX},  /* the vector */
     CROWDED_ALLREDUCE_SLICES = { 3,   8 << 10, SIZE_MAX};  /* the vector */

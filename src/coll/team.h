@@ -3,6 +3,7 @@
 
 #include "coll/coll.h"
 #include "comm/comm.h"
+#include "datatype/op.h"
 
 /* Algorithms number a team's members from 0. */
 struct team {
@@ -27,6 +28,7 @@ struct coll_state {
     struct coll_state *local;           /* An intercommunicator's own group. */
     uint32_t made[COLL_PERSISTENT + 1]; /* By form, which gives each its tag. */
     uint32_t started;                   /* Those that are not persistent. */
+    struct reducer last_reducer;        /* Whose operation and type cannot be freed. */
     /* Of the one team that shares memory, or NULL. */
     struct channel *channel, *nonblocking_channel;
 

@@ -33,6 +33,13 @@ struct topology {
 struct topology *topology_of_grid(int dimensions, const int *sizes, const int *periodic, int rank);
 struct topology *topology_of_graph(int nodes, const int *index, const int *edges, int rank);
 struct topology *topology_of_neighbors(int in_count, int out_count, bool weighted);
+/* The source whose block is the next to be matched. In a periodic dimension of one or two ranks,
+ * both neighbours are the same rank. It sends downwards first, and that block arrives from above.
+ */
+static inline int topology_arrival(const struct topology *topology, int index) {
+    return topology->kind == SL_CART ? index ^ 1 : index;
+}
+
 void topology_release(struct topology *topology);
 
 static inline int topology_kind(const struct comm *comm) {

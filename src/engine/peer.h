@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/lock.h"
+#include "host/copy_choice.h"
 #include "transport/transport.h"
 
 #include <assert.h>
@@ -17,6 +18,7 @@ struct peer {
     int8_t introductions_due;
     struct flow *flow; /* The rest of flow control, made when credit first runs out. */
     struct traffic traffic;
+    struct copy_choice copy_choice;
     struct list all;
     struct piece_window *pieces; /* See p2p/pieces.c. */
 };

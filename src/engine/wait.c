@@ -73,6 +73,7 @@ static void yield(struct endpoint *home, int64_t before) {
     bool threaded = lock_is_threaded();
     int depth = lock_suspend();
     if (threaded) contention_note_yield(home->number, true);
+    if (!threaded && host_is_crowded()) contention_go_home(before);
     sched_yield();
     if (threaded) contention_note_yield(home->number, false);
     int64_t after = clock_nanoseconds();
@@ -288,7 +289,18 @@ void wait_end(struct wait *wait) {
     if (UNLIKELY(lock_is_threaded()) && wait->was_wide) lock_widen();
 }
 
+/* What it needs often comes sooner than a wait could be set up (shm/wildcard-tiny). */
+static ALWAYS_INLINE bool completes_soon(struct request *request, struct endpoint *endpoint) {
+    if (!endpoint || !wait_may_watch(endpoint) || engine_lock.divided || networks.count)
+        return false;
+    for (int looks = 0; looks < BRIEF_LOOKS && !engine_poll_one(endpoint); looks++)
+        processor_relax();
+    endpoint->achievements += !request_pending(request);
+    return !request_pending(request);
+}
+
 static NOINLINE void wait_for_request(struct request *request) {
+    if (completes_soon(request, endpoint_of(&request->object))) return;
     struct wait wait =
         wait_begin_for(endpoint_of(&request->object), WAIT_REQUEST, request, request->awaited);
     while (request_pending(request)) {

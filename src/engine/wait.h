@@ -108,15 +108,20 @@ void wait_rouse(struct wait *wait);
 void wait_tested_in_vain(struct endpoint *endpoint, const struct object *owner,
                          const struct peer *awaited);
 
-/* Watches a peer's ring for about a microsecond, polling nothing else. NULL if no cell came. */
+/* A short cut watches one line of shared memory for about a microsecond, polling nothing else. So
+ * that those are served too, it polls now and then. */
+enum { BRIEF_LOOKS = 64, SHORT_CUTS_PER_POLL = 256 };
+
+static inline bool wait_may_watch(const struct endpoint *endpoint) {
+    return endpoint->may_spin && list_empty(&endpoint->waits);
+}
+
+/* NULL if no cell came. */
 static inline const struct cell *wait_briefly_for_cell(const struct peer *peer,
                                                        struct label *label) {
-    enum { LOOKS = 64 };
     for (int looks = 0;; looks++) {
         const struct cell *cell = ring_peek(peer->link.return_ring, label);
-        if (cell || looks == LOOKS || !peer->endpoint->may_spin ||
-            !list_empty(&peer->endpoint->waits))
-            return cell;
+        if (cell || looks == BRIEF_LOOKS || !wait_may_watch(peer->endpoint)) return cell;
         processor_relax();
     }
 }

@@ -10,6 +10,8 @@ enum {
     /* Trying a yield again this often loses the waiting ranks a few percent. */
     LONGEST_ABSTENTION = 64 * MILLISECOND,
     TURNS_TO_FORGET = 32,
+    /* A move takes some 20 us, and the kernel may have had its reasons. */
+    BETWEEN_MOVES = 2 * MILLISECOND,
 };
 
 static struct processor_record *this_processor(void) {
@@ -33,6 +35,38 @@ void contention_note_yield(int endpoint, bool yields) {
                           yields ? sched_getcpu() + 1 : 0, memory_order_relaxed);
 }
 
+/* Within the thread's affinity, which it leaves as it was. */
+static void move_to(const cpu_set_t *wanted, const cpu_set_t *allowed) {
+    if (!sched_setaffinity(0, sizeof *wanted, wanted))
+        sched_setaffinity(0, sizeof *allowed, allowed);
+}
+
+/* -1 if ranks are bound to different sets. */
+static int find_home(const cpu_set_t *allowed) {
+    int place = job.local_rank % job.host_processors;
+    for (int cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(allowed) == job.host_processors; cpu++)
+        if (CPU_ISSET(cpu, allowed) && !place--) return cpu;
+    return -1;
+}
+
+void contention_go_home(int64_t now) {
+    static _Thread_local struct {
+        int processor;
+        int64_t next_move;
+    } home = {-1, 0};
+    cpu_set_t allowed, wanted = {0};
+    if (now < home.next_move || sched_getcpu() == home.processor ||
+        sched_getaffinity(0, sizeof allowed, &allowed))
+        return;
+    home.processor = find_home(&allowed);
+    home.next_move = now + (home.processor < 0 ? SECOND : BETWEEN_MOVES);
+    if (home.processor < 0 || sched_getcpu() == home.processor ||
+        now < get(&segment_processor((unsigned)home.processor)->abstain_until))
+        return;
+    CPU_SET(home.processor, &wanted);
+    move_to(&wanted, &allowed);
+}
+
 void contention_avoid(int local_rank, int endpoint, int64_t now) {
     int here = sched_getcpu();
     cpu_set_t allowed;
@@ -44,8 +78,7 @@ void contention_avoid(int local_rank, int endpoint, int64_t now) {
         if (CPU_ISSET(cpu, &others) &&
             (cpu == here || now < get(&segment_processor((unsigned)cpu)->abstain_until)))
             CPU_CLR(cpu, &others);
-    if (!sched_setaffinity(0, sizeof others, &others))
-        sched_setaffinity(0, sizeof allowed, &allowed);
+    move_to(&others, &allowed);
 }
 
 /* One long turn may be chance, so the first brings no abstention. */

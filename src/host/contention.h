@@ -25,3 +25,8 @@ void contention_avoid(int local_rank, int endpoint, int64_t now);
 void contention_note_return(int64_t paused, int64_t now);
 
 bool contention_is_recent(int64_t now);
+
+/* For a rank that shares processors and is about to yield. Wake-ups leave such ranks bunched, and
+ * the kernel takes many milliseconds to spread them, so each goes to a processor of its own choice
+ * (crowd/barrier-one). */
+void contention_go_home(int64_t now);

@@ -157,6 +157,13 @@ bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *p
  * sooner, but lose more in cells and fences (shm/pingpong-mid, shm/halo-mid). */
 enum { PIECE_BYTES = 16 << 10 };
 
+/* Each piece costs a distant reader some 0.3 us, which counts for more in a long payload than the
+ * wait for the first (shm/pingpong-large). */
+static inline uint32_t ring_piece_bytes(const struct ring_writer *writer, size_t total) {
+    enum { LONG_PAYLOAD = 256 << 10 };
+    return total >= LONG_PAYLOAD && !writer->shared ? 3 * PIECE_BYTES : PIECE_BYTES;
+}
+
 enum { PIECES_PER_TRIAL = 127 };
 
 /* The writer puts a trial's time in the cell. The reader adds its own, and says which way won. */

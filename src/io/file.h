@@ -27,6 +27,7 @@ struct file {
     char *delete_on_close; /* What rank 0 removes on closing, or NULL. */
     int descriptor, mode;
     enum file_system file_system; /* As this rank sees it. */
+    bool is_local;                /* See mount_is_local. False if the view has no gaps. */
     bool atomic;
     bool always_locks;          /* It may be written, and some rank sees it through NFS. */
     pthread_mutex_t range_turn; /* Held with a byte-range lock. */

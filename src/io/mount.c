@@ -27,6 +27,14 @@ int mount_file_system(int descriptor, const struct stat *status, enum file_syste
     return 0;
 }
 
+bool mount_is_local(int descriptor) {
+    struct statfs mount;
+    return !fstatfs(descriptor, &mount) &&
+           (mount.f_type == EXT4_SUPER_MAGIC || mount.f_type == XFS_SUPER_MAGIC ||
+            mount.f_type == TMPFS_MAGIC || mount.f_type == BTRFS_SUPER_MAGIC ||
+            mount.f_type == OVERLAYFS_SUPER_MAGIC);
+}
+
 /* Such a mount grants every lock that this host's processes agree on, so only its options tell. */
 static int keeps_locks_local(dev_t device, bool *local) {
     FILE *table = fopen("/proc/self/mountinfo", "re");

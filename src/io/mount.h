@@ -3,6 +3,7 @@
  * "Using file locks with NFS" in nfs(5). */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -10,6 +11,9 @@ enum file_system { FILE_SYSTEM_OTHER, FILE_SYSTEM_NFS, FILE_SYSTEM_LUSTRE };
 
 /* These return 0 or an errno value. `status` is the descriptor's. */
 int mount_file_system(int descriptor, const struct stat *status, enum file_system *file_system);
+
+/* Whether one page cache holds the file for all that use it. Only known kinds count. */
+bool mount_is_local(int descriptor);
 
 /* Gives LOCKS_AT_SERVER, or a higher number that is the same only for processes that see each
  * other's locks. Fails if the file cannot be locked at all. */

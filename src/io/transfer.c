@@ -1,14 +1,16 @@
 /* The system calls behind an independent access. */
 #include "io/transfer.h"
 
+#include "io/mapping.h"
 #include "io/range.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum {
-    BATCH_BLOCKS = 1024,
+    BATCH_BLOCKS = IOV_MAX,
     STAGE_BYTES = 1 << 20,
     /* A system call costs about as much as copying this much, so nearby pieces are read together
      * with their gaps. Writes never do that: it would undo what others write in the gaps. */
@@ -36,7 +38,7 @@ static int64_t end_of(const struct block *block) {
     return block->displacement + (int64_t)block->bytes;
 }
 
-/* How many blocks, from the first, to read at once. */
+/* How many blocks, from the first, to move at once. */
 static size_t count_nearby(const struct block *blocks, size_t count) {
     size_t taken = 1;
     for (; taken < count; taken++) {
@@ -67,6 +69,16 @@ static int read_sieving(const struct file *file, const struct block *blocks, siz
     return number;
 }
 
+static int move_each(const struct transfer *transfer, const struct block *blocks, size_t count,
+                     char *memory, size_t *done) {
+    const struct file *file = transfer->file;
+    int number = 0;
+    for (const struct block *block = blocks; !number && block < blocks + count; block++)
+        number = transfer_block(file->descriptor, transfer->writing, memory + *done, block->bytes,
+                                file->view.displacement + block->displacement, done);
+    return number;
+}
+
 /* Moves the next `bytes` of the transfer to or from contiguous memory. */
 static int move_contiguous(struct transfer *transfer, char *memory, size_t bytes) {
     const struct file *file = transfer->file;
@@ -74,15 +86,17 @@ static int move_contiguous(struct transfer *transfer, char *memory, size_t bytes
     while (position < end) {
         struct block blocks[BATCH_BLOCKS];
         size_t count = datatype_blocks(file->view.tile, &position, end, blocks, BATCH_BLOCKS);
-        for (size_t i = 0; i < count;) {
-            size_t taken = transfer->writing ? 1 : count_nearby(blocks + i, count - i), moved = 0;
-            int number =
-                taken > 1
-                    ? read_sieving(file, blocks + i, taken, memory, &moved)
-                    : transfer_block(file->descriptor, transfer->writing, memory, blocks[i].bytes,
-                                     file->view.displacement + blocks[i].displacement, &moved);
-            size_t wanted = 0;
-            while (taken--) wanted += blocks[i++].bytes;
+        for (size_t i = 0, taken; i < count; i += taken) {
+            size_t wanted = 0, moved = 0;
+            taken = count_nearby(blocks + i, count - i);
+            for (size_t each = i; each < i + taken; each++) wanted += blocks[each].bytes;
+            int number = 0;
+            if (taken > 1 && !transfer->writing)
+                number = read_sieving(file, blocks + i, taken, memory, &moved);
+            else if (taken > 1 && mapping_write(file, blocks + i, taken, memory))
+                moved = wanted;
+            else
+                number = move_each(transfer, blocks + i, taken, memory, &moved);
             transfer->done += moved;
             memory += moved;
             if (number || moved < wanted) return number;

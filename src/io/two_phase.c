@@ -22,6 +22,8 @@
 enum {
     SAMPLE_BLOCKS = 64,
     SMALL_PIECE = 64 << 10, /* Larger ones gain too little to pay for a second copy. */
+    /* Reading a local file so many times over, with the gaps, costs less than the exchange. */
+    MOST_REREADS = 4,
     PAGE = 4096,
     BRIEF_WORK = 64 << 10, /* Bytes that take less time than starting a thread. */
 };
@@ -31,7 +33,7 @@ struct summary {
     int64_t bytes, file_size;
     int64_t window_bytes, aggregators; /* Rank 0's hints are the ones that count. */
     enum aggregation aggregation;
-    bool ascends, wants_aggregation;
+    bool ascends, wants_aggregation, reads_locally;
 };
 
 /* From each rank to each other, once a round. */
@@ -264,6 +266,7 @@ static bool begin_round(struct two_phase *access) {
 static bool merge_summaries(const struct summary *summaries, int ranks, struct summary *all) {
     __int128_t spans = 0, bytes = 0;
     *all = summaries[0];
+    all->reads_locally = true;
     for (const struct summary *each = summaries; each < summaries + ranks; each++) {
         if (each->file_size > all->file_size) all->file_size = each->file_size;
         all->ascends &= each->ascends;
@@ -271,6 +274,7 @@ static bool merge_summaries(const struct summary *summaries, int ranks, struct s
         if (each->first < all->first) all->first = each->first;
         if (each->end > all->end) all->end = each->end;
         all->wants_aggregation |= each->wants_aggregation;
+        all->reads_locally &= each->reads_locally;
         spans += each->end - each->first;
         bytes += each->bytes;
     }
@@ -278,7 +282,8 @@ static bool merge_summaries(const struct summary *summaries, int ranks, struct s
     __int128_t range = all->end - all->first;
     /* If many ranks want the same bytes, an aggregator would hold a copy for each. */
     return all->aggregation == AGGREGATE_ALWAYS ||
-           (all->wants_aggregation && spans > range && bytes <= 2 * range);
+           (all->wants_aggregation && spans > (all->reads_locally ? MOST_REREADS : 1) * range &&
+            bytes <= 2 * range);
 }
 
 static void move_alone(void *state) {
@@ -325,6 +330,7 @@ static bool summarize(struct two_phase *access) {
         /* Ranks whose locks overlap would take turns, whatever the size of their pieces. */
         mine->wants_aggregation =
             count > 1 && (file->always_locks || (sampled - stretch.begin) / count < SMALL_PIECE);
+        mine->reads_locally = count > 1 && !transfer->writing && file->is_local;
         mine->first = view_place(&file->view, stretch.begin);
         mine->end = view_place(&file->view, stretch.end - 1) + 1;
     }

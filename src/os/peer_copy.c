@@ -30,7 +30,8 @@ WIDE_TARGET static void copy_lines_wide(char *restrict to, const char *restrict 
 }
 
 void copy_from_peer(void *restrict to, const void *restrict from, size_t bytes) {
-    size_t whole = bytes - bytes % CACHE_LINE;
+    size_t whole =
+        processor_copies_well && bytes >= 2 * PREFETCH_DISTANCE ? 0 : bytes - bytes % CACHE_LINE;
     processor_is_wide ? copy_lines_wide(to, from, whole) : copy_lines(to, from, whole);
     if (whole < bytes) memcpy((char *)to + whole, (const char *)from + whole, bytes - whole);
 }

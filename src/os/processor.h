@@ -11,3 +11,7 @@
 
 /* Whether functions marked WIDE_TARGET may be called. */
 extern INTERNAL bool processor_is_wide;
+
+/* Whether memcpy fetches another processor's lines as fast as a loop that prefetches them. Of the
+ * EPYCs, those with AVX-512 do. */
+extern INTERNAL bool processor_copies_well;

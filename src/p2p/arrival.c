@@ -128,6 +128,7 @@ static struct sink *eager_arrived(struct link *from, uint8_t kind, const void *h
     if (!posted) return store_unless_retired(peer, envelope, payload, bytes);
     struct receive *receive = receive_of(posted);
     posted_remove(&p2p->queues, posted);
+    from->sated = !p2p->queues.posted.length;
     credit_matched(peer, bytes);
     if (UNLIKELY(receive->claiming)) return store_eager(peer, envelope, payload, bytes, receive);
     receive_bind(receive, envelope, bytes);

@@ -39,6 +39,7 @@ static void open_state(struct endpoint *endpoint) {
                      .destroy = receive_destroy,
                      .endpoint = number},
         .recycled = LIST_INIT(p2p->recycled),
+        .undecided = LIST_INIT(p2p->undecided),
         .flows = LIST_INIT(p2p->flows),
         .holding = LIST_INIT(p2p->holding),
         .borrowers = LIST_INIT(p2p->borrowers),

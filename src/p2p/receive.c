@@ -10,9 +10,6 @@
 #include "p2p/p2p.h"
 #include "p2p/revoked.h"
 
-/* Reading one ring serves no other, so the short cut is passed over now and then. */
-enum { SHORT_CUTS_PER_POLL = 256 };
-
 static NOINLINE void destroy_typed(struct receive *receive) {
     buffer_release(&receive->sink.buffer);
     pool_return(&receive->p2p->receives, &receive->request);

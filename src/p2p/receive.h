@@ -21,12 +21,14 @@ struct receive {
                 struct {
                     uint64_t address;
                     int64_t deadline;
+                    struct list undecided;
                 };
                 struct { /* Once the data is asked for: bytes not yet begun, and not yet here. */
                     size_t unclaimed, missing;
                 };
             };
             uint32_t send;
+            bool is_timed; /* Either way could have been taken. */
         } rendezvous;
     };
     size_t message_bytes; /* Kept if they exceed the room. */

@@ -9,9 +9,12 @@
 
 #include <assert.h>
 
-/* Two pipelined copies beat the kernel's one, but need the sender's help. One that has not begun
- * to wait within this time is taken to be computing. */
+/* Copying through the rings needs the sender's help. One that has not begun to wait within this
+ * time is taken to be computing. */
 enum { PATIENCE = 20 * MICROSECOND };
+
+/* The times of shorter messages say more about latency than about copying. */
+enum { SHORTEST_TIMED = 32 << 10 };
 
 struct announcement rendezvous_describe(const struct send *send) {
     const struct buffer *data = &send->packet.payload;
@@ -60,7 +63,10 @@ static void clear_to_send(struct receive *receive) {
                 link_prefers(&peer->link, RDMA_GET, bytes);
     receive->cleared = true;
     receive->rendezvous.unclaimed = receive->rendezvous.missing = bytes;
-    if (is_read_by_helper(receive)) helper_duty_begin(receive->request.awaited->endpoint);
+    if (is_read_by_helper(receive))
+        helper_duty_begin(receive->request.awaited->endpoint);
+    else if (!receive->p2p->copying.count++)
+        receive->p2p->copying.since = copy_clock();
     shake(peer, gets ? PACKET_CLEAR_TO_GET : PACKET_CLEAR,
           (struct handshake){receive->rendezvous.send, receive->request.object.index, bytes});
 }
@@ -70,8 +76,13 @@ static void get_at_once(struct receive *receive) {
     struct link *link = &receive->request.awaited->link;
     struct rdma get = {RDMA_GET, receive->sink.buffer.base, receive->request.status.bytes,
                        .remote.address = receive->rendezvous.address};
+    int64_t start = copy_clock();
     enum rdma_status status = link->transport->start_rdma(link, &get);
     assert(status != RDMA_STARTED);
+    int64_t spent = copy_clock() - start;
+    receive->p2p->copying.since += spent;
+    if (status == RDMA_DONE && get.bytes >= SHORTEST_TIMED)
+        copy_record(&receive->request.awaited->copy_choice, COPY_BY_KERNEL, spent, get.bytes);
     (status == RDMA_DONE ? finish : clear_to_send)(receive);
 }
 
@@ -89,12 +100,10 @@ static void copy_from_self(struct receive *receive) {
 static enum task_state await_sender(struct task *task) {
     struct receive *receive = CONTAINER_OF(task, struct receive, rendezvous.task);
     int local_rank = receive->request.awaited->link.local_rank;
-    if (host_rank_is_waiting(local_rank, receive->request.object.endpoint))
-        clear_to_send(receive);
-    else if (clock_nanoseconds() >= receive->rendezvous.deadline)
-        get_at_once(receive);
-    else
-        return TASK_MOVING;
+    bool waits = host_rank_is_waiting(local_rank, receive->request.object.endpoint);
+    if (!waits && clock_nanoseconds() < receive->rendezvous.deadline) return TASK_MOVING;
+    list_remove(&receive->rendezvous.undecided);
+    (waits ? clear_to_send : get_at_once)(receive);
     return TASK_BLOCKED;
 }
 
@@ -105,20 +114,26 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
     bool readable = local_rank >= 0 && !receive->sink.buffer.type;
     receive->request.awaited = peer;
     receive->rendezvous.send = announcement->send;
+    receive->rendezvous.is_timed = readable;
     receive->rendezvous.address = announcement->address;
     if (!bytes) {
         finish(receive);
     } else if (local_rank >= 0 && local_rank == job.local_rank) {
         copy_from_self(receive);
-    } else if (readable && host_is_crowded()) {
+    } else if (readable &&
+               (bytes < SHORTEST_TIMED ? host_is_crowded()
+                                       : copy_choose(&peer->copy_choice) == COPY_BY_KERNEL)) {
         get_at_once(receive);
     } else if (!readable || announcement->sender_blocks ||
                host_rank_is_waiting(local_rank, receive->request.object.endpoint)) {
         clear_to_send(receive);
+    } else if (host_is_crowded()) {
+        get_at_once(receive);
     } else {
         receive->rendezvous.deadline = clock_nanoseconds() + PATIENCE;
         task_init(&receive->rendezvous.task, peer->endpoint, await_sender);
         task_wake(&receive->rendezvous.task);
+        list_append(&receive->p2p->undecided, &receive->rendezvous.undecided);
     }
 }
 
@@ -132,12 +147,26 @@ static struct send *announced_send(struct peer *peer, const struct handshake *ha
     return send;
 }
 
+/* A peer that has answered is at hand. It should not have to wait while this rank copies its own
+ * message (raw/halo-large). Such receives are recent, so the first few are enough to look at. */
+static void clear_undecided(const struct peer *peer) {
+    int left = 32;
+    LIST_FOR_EACH_ITEM (struct receive, receive, &p2p_of(peer)->undecided, rendezvous.undecided) {
+        if (!left--) return;
+        if (receive->request.awaited != peer) continue;
+        list_remove(&receive->rendezvous.undecided);
+        task_cancel(&receive->rendezvous.task);
+        clear_to_send(receive);
+    }
+}
+
 static struct sink *clear_arrived(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
     (void)payload, (void)bytes;
     const struct handshake *handshake = header;
     struct send *send = announced_send(peer_of_link(from), handshake);
     send->packet.payload.bytes = handshake->bytes;
+    clear_undecided(peer_of_link(from));
     /* This end has to agree, since hosts' limits may differ. */
     if (kind == PACKET_CLEAR_TO_GET && !send->packet.payload.type &&
         link_prefers(from, RDMA_GET, handshake->bytes))
@@ -157,12 +186,25 @@ struct receive *rendezvous_claim(struct link *from, uint32_t index, size_t offse
     return receive;
 }
 
+static void time_copying(const struct receive *receive) {
+    struct p2p_state *p2p = receive->p2p;
+    p2p->copying.bytes += receive->request.status.bytes;
+    if (--p2p->copying.count) return;
+    if (p2p->copying.bytes >= SHORTEST_TIMED && receive->rendezvous.is_timed)
+        copy_record(&receive->request.awaited->copy_choice, COPY_BY_RING,
+                    copy_clock() - p2p->copying.since, p2p->copying.bytes);
+    p2p->copying.bytes = 0;
+}
+
 void rendezvous_count(struct receive *receive, size_t bytes) {
     assert(receive->cleared &&
            bytes <= receive->rendezvous.missing - receive->rendezvous.unclaimed);
     if ((receive->rendezvous.missing -= bytes)) return;
     receive->cleared = false;
-    if (is_read_by_helper(receive)) helper_duty_end(receive->request.awaited->endpoint);
+    if (is_read_by_helper(receive))
+        helper_duty_end(receive->request.awaited->endpoint);
+    else
+        time_copying(receive);
     request_complete(&receive->request);
 }
 

@@ -9,7 +9,15 @@ struct p2p_state {
     struct list holders; /* Of struct flow, by `fetch.holders`: peers that hold sends for it. */
     unsigned short_cuts;
     struct request_pool sends, receives;
-    struct list recycled; /* Memory for short unexpected messages. */
+    struct list recycled;  /* Memory for short unexpected messages. */
+    struct list undecided; /* Receives that wait to see whether their senders do. */
+
+    /* Long messages that are coming through rings. They overlap, so they are timed together. */
+    struct {
+        int count;
+        int64_t since;
+        size_t bytes;
+    } copying;
 
     struct list flows;
     struct list holding;   /* Of struct flow, by `held.flows`: peers for which it holds sends. */

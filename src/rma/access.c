@@ -1,5 +1,4 @@
-/* Put, get and the atomic operations: checks them, and picks the way to the target. */
-#include "base/copy.h"
+/* Put, get and the atomic operations in general: checks them, and picks the way to the target. */
 #include "engine/ledger.h"
 #include "rma/origin.h"
 
@@ -113,9 +112,9 @@ static int finish_at_once(struct request **request) {
     return SL_SUCCESS;
 }
 
-int win_put(const void *origin, int64_t count, struct datatype *type, int rank,
-            int64_t displacement, int64_t target_count, struct datatype *target_type,
-            struct window *window, struct request **request) {
+NOINLINE int access_put(const void *origin, int64_t count, struct datatype *type, int rank,
+                        int64_t displacement, int64_t target_count, struct datatype *target_type,
+                        struct window *window, struct request **request) {
     if (rank == SL_PROC_NULL) return finish_at_once(request);
     struct member *member = NULL;
     struct access access = {.action = ACTION_PUT, .data = buffer_of(origin, count, type)};
@@ -126,9 +125,9 @@ int win_put(const void *origin, int64_t count, struct datatype *type, int rank,
     return error ? error : perform(member, &access, request);
 }
 
-int win_get(void *origin, int64_t count, struct datatype *type, int rank, int64_t displacement,
-            int64_t target_count, struct datatype *target_type, struct window *window,
-            struct request **request) {
+NOINLINE int access_get(void *origin, int64_t count, struct datatype *type, int rank,
+                        int64_t displacement, int64_t target_count, struct datatype *target_type,
+                        struct window *window, struct request **request) {
     if (rank == SL_PROC_NULL) return finish_at_once(request);
     struct member *member = NULL;
     struct access access = {.action = ACTION_GET, .result = buffer_of(origin, count, type)};
@@ -151,10 +150,11 @@ static int check_same_elements(const char *side, const struct datatype *type,
                 theirs ? datatype_name(theirs) : "several types");
 }
 
-int win_get_accumulate(const void *origin, int64_t count, struct datatype *type, void *result,
-                       int64_t result_count, struct datatype *result_type, int rank,
-                       int64_t displacement, int64_t target_count, struct datatype *target_type,
-                       struct op *op, struct window *window, struct request **request) {
+NOINLINE int access_accumulate(const void *origin, int64_t count, struct datatype *type,
+                               void *result, int64_t result_count, struct datatype *result_type,
+                               int rank, int64_t displacement, int64_t target_count,
+                               struct datatype *target_type, struct op *op, struct window *window,
+                               struct request **request) {
     struct member *member = NULL;
     struct access access = {.action = ACTION_ACCUMULATE};
     /* With no elements there is nothing for the operation to be undefined on. */
@@ -179,68 +179,16 @@ int win_get_accumulate(const void *origin, int64_t count, struct datatype *type,
     return error ? error : perform(member, &access, request);
 }
 
-int win_accumulate(const void *origin, int64_t count, struct datatype *type, int rank,
-                   int64_t displacement, int64_t target_count, struct datatype *target_type,
-                   struct op *op, struct window *window, struct request **request) {
-    if (op == OP(NO_OP)) return FAIL(SL_ERR_OP, "MPI_NO_OP is allowed only in calls that fetch");
-    return win_get_accumulate(origin, count, type, NULL, 0, NULL, rank, displacement, target_count,
-                              target_type, op, window, request);
-}
-
-static int check_element(const char *name, const void *address, const struct datatype *type) {
-    if (UNLIKELY(!type->permanent || !type->size))
-        return FAIL(SL_ERR_TYPE, "the datatype must be a predefined one");
-    return LIKELY(address) ? SL_SUCCESS : FAIL(SL_ERR_BUFFER, "%s is a null pointer", name);
-}
-
-int win_fetch_and_op(const void *origin, void *result, struct datatype *type, int rank,
-                     int64_t displacement, struct op *op, struct window *window) {
-    bool reads_only = op == OP(NO_OP);
-    if (rank == SL_PROC_NULL) return SL_SUCCESS;
-    int error = check_element("result_addr", result, type);
-    if (!error && !reads_only) error = check_element("origin_addr", origin, type);
-    if (!error && UNLIKELY(window->last_fetch.op != op || window->last_fetch.type != type)) {
-        error = reducer_init_accumulate(&window->last_fetch, op, type);
-        if (error) window->last_fetch.op = NULL;
-    }
-    op_kernel *kernel = window->last_fetch.kernel;
-    struct member *member = NULL;
-    struct buffer target;
-    if (!error)
-        error = locate(window, (struct location){rank, displacement, 1, type}, &member, &target);
-    if (error) return error;
-    if (UNLIKELY(!member->mapped || target.type || !epoch_reached(member) || job.keeps_ledger))
-        return win_get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op,
-                                  window, NULL);
-
-    /* Counters and locks are built on this call, so it has a short way (fetch-add-one). */
-    char old[LARGEST_ELEMENT], *place = member->mapped + (uintptr_t)target.base;
-    control_begin_update(member->control);
-    copy_short(old, place, target.bytes);
-    if (!reads_only) kernel(origin, place, place, target.bytes);
-    control_end_update(member->control);
-    copy_short(result, old, target.bytes);
-    return SL_SUCCESS;
-}
-
-int win_compare_and_swap(const void *origin, const void *compare, void *result,
+NOINLINE int access_swap(const void *origin, const void *compare, void *result,
                          struct datatype *type, int rank, int64_t displacement,
                          struct window *window) {
-    if (rank == SL_PROC_NULL) return SL_SUCCESS;
-    int error = check_element("origin_addr", origin, type);
-    if (!error) error = check_element("compare_addr", compare, type);
-    if (!error) error = check_element("result_addr", result, type);
-    if (error) return error;
-    enum type_family family = type->basic->family;
-    if (family == FAMILY_REAL || family == FAMILY_COMPLEX || family == FAMILY_PAIR)
-        return FAIL(SL_ERR_TYPE, "the datatype is %s; it must be an integer, logical or byte type",
-                    datatype_name(type));
     struct member *member = NULL;
     struct access access = {.action = ACTION_SWAP,
                             .data = buffer_of(origin, 1, type),
                             .result = buffer_of(result, 1, type),
                             .reducer.unit = (size_t)type->size,
                             .compare = compare};
-    error = locate(window, (struct location){rank, displacement, 1, type}, &member, &access.target);
+    int error =
+        locate(window, (struct location){rank, displacement, 1, type}, &member, &access.target);
     return error ? error : perform(member, &access, NULL);
 }

@@ -42,6 +42,12 @@ static inline void update_apply(const struct update *update, const struct buffer
     }
 }
 
+/* access.c: as the calls in rma.h, with no short cut. */
+__typeof__(win_put) access_put;
+__typeof__(win_get) access_get;
+__typeof__(win_get_accumulate) access_accumulate;
+__typeof__(win_compare_and_swap) access_swap;
+
 /* direct.c: by loads and stores, where `member->direct`. */
 void direct_access(struct member *member, const struct access *access);
 

@@ -7,6 +7,8 @@
 enum {
     /* In an active epoch the target will come to take packets, so only long copies gain. */
     SMALLEST_ACTIVE_KERNEL_COPY = 64 << 10,
+    /* With a processor of its own it copies beside the origin (shm/fence-put-large). */
+    SMALLEST_ROOMY_KERNEL_PUT = 8 << 20,
     LARGEST_KERNEL_UPDATE = 8 << 10,
 };
 
@@ -39,6 +41,7 @@ static void copy(const struct buffer *to, const struct buffer *from, size_t byte
 
 void direct_access(struct member *member, const struct access *access) {
     struct buffer target = buffer_moved(access->target, (uintptr_t)member->mapped);
+    member->window->stored |= access->action != ACTION_GET;
     if (access->action == ACTION_PUT) {
         copy(&target, &access->data, access->data.bytes);
     } else if (access->action == ACTION_GET) {
@@ -81,8 +84,10 @@ static bool kernel_update(struct member *member, const struct access *access, ui
 bool kernel_access(struct member *member, const struct access *access) {
     const struct window *window = member->window;
     bool passive = member->access >= ACCESS_UNCHECKED;
+    size_t least = access->action == ACTION_PUT && !host_is_crowded() ? SMALLEST_ROOMY_KERNEL_PUT
+                                                                      : SMALLEST_ACTIVE_KERNEL_COPY;
     if (!member->control || access->target.type || window->flavor == SL_WIN_FLAVOR_DYNAMIC ||
-        (!passive && access->target.bytes < SMALLEST_ACTIVE_KERNEL_COPY))
+        (!passive && access->target.bytes < least))
         return false;
     int local_rank = member->peer->link.local_rank;
     if ((!host_is_crowded() && host_rank_is_waiting(local_rank, window->object.endpoint)) ||

@@ -80,7 +80,9 @@ static void send_operation(struct operation operation, struct rma_packet *packet
     assert(member->done <= member->asked && member->sent - member->asked <= window->credit / 2);
     member->counted += (operation.flags & OPERATION_COUNTED) != 0;
     begin_part(member, packet->transfer);
+    member->peer->link.corked = !notice && !(operation.flags & OPERATION_ANSWER);
     rma_packet_post(packet, PACKET_RMA_OPERATION, &operation, sizeof operation, operation_sent);
+    member->peer->link.corked = false;
 }
 
 void origin_signal(struct member *member, enum action action, unsigned flags) {

@@ -13,11 +13,14 @@ enum {
     CALLS_PER_POLL = 64,
 };
 
-void let_others_on(struct window *window) {
-    bool due = ++window->direct_calls % CALLS_PER_POLL == 0;
-    if (LIKELY(window->all_direct && !due)) return;
+static NOINLINE void poll_for_others(struct window *window, bool due) {
     if (!engine_poll(window->endpoint) && due)
         wait_tested_in_vain(window->endpoint, &window->object, NULL);
+}
+
+ALWAYS_INLINE void let_others_on(struct window *window) {
+    bool due = ++window->direct_calls % CALLS_PER_POLL == 0;
+    if (UNLIKELY(due || !window->all_direct)) poll_for_others(window, due);
 }
 
 static ALWAYS_INLINE bool try_lock(struct member *member, bool exclusive, bool courteous) {
@@ -185,12 +188,17 @@ int win_unlock_all(struct window *window) {
 
 /* The fence completes stores to memory that is mapped. */
 static ALWAYS_INLINE int end_flush(enum flush_kind kind, struct window *window) {
-    if (kind == FLUSH_REMOTE) atomic_thread_fence(memory_order_seq_cst);
+    if (kind == FLUSH_REMOTE && window->stored) {
+        window->stored = false;
+        atomic_thread_fence(memory_order_seq_cst);
+    } else {
+        atomic_thread_fence(memory_order_acquire);
+    }
     let_others_on(window);
     return epoch_outcome(window);
 }
 
-int win_flush(enum flush_kind kind, int rank, struct window *window) {
+ALWAYS_INLINE int win_flush(enum flush_kind kind, int rank, struct window *window) {
     if (rank == SL_PROC_NULL) return SL_SUCCESS;
     struct member *member;
     int error = find_locked(window, rank, &member);

@@ -103,7 +103,8 @@ struct window {
     int completions_due;
     uint64_t barriers;
     unsigned direct_calls;
-    struct reducer last_fetch; /* Of MPI_Fetch_and_op, whose operations and types are permanent. */
+    bool stored;                 /* To mapped memory, since the last fence instruction. */
+    struct reducer last_reducer; /* Whose operation and type cannot be freed. */
 
     /* Packets. */
     size_t credit; /* Cost that may be unanswered, for each target. */

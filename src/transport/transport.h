@@ -103,9 +103,14 @@ struct link {
     const struct transport *transport;
     void *state; /* The transport's own. */
     process_id process;
-    int endpoint;       /* The same at both ends. */
-    int local_rank;     /* If shared memory is the way; otherwise -1. */
-    bool failed;        /* Set by link_fail. */
+    int endpoint;   /* The same at both ends. */
+    int local_rank; /* If shared memory is the way; otherwise -1. */
+    bool failed;    /* Set by link_fail. */
+    /* Set by a handler whose next packet would have to be copied aside. A transport may clear it
+     * and leave the rest for the next poll, by when the program may have made room for them. */
+    bool sated;
+    /* Set around a post that nothing waits for until another follows. They may leave together. */
+    bool corked;
     size_t eager_limit; /* The longest message worth sending before its receive is known. */
 };
 

@@ -18,6 +18,7 @@
 #include "world/dynamic/dynamic.h"
 #include "world/dynamic/foreign.h"
 #include "world/slab.h"
+#include "world/small_blocks.h"
 #include "world/world.h"
 
 #include <stdlib.h>
@@ -128,6 +129,7 @@ static void end(void) {
     revocations_close();
     boot_leave();
     datatypes_finalize();
+    small_blocks_trim();
     slabs_trim();
     info_clear(&info_env);
     object_tables_trim();

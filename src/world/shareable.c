@@ -3,13 +3,11 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "world/ranges.h"
+#include "world/small_blocks.h"
 #include "world/world.h"
 
 #include <errno.h>
 #include <stdlib.h>
-
-/* Below this, MPI_Alloc_mem uses the heap: shareable memory costs system calls and whole pages. */
-enum { SMALLEST_SHARED = 16 << 10 };
 
 struct allocation {
     struct range range;
@@ -25,10 +23,10 @@ static struct allocation *find(const void *address) {
 
 static void give_back(const struct allocation *allocation) {
     char *start = (char *)allocation->range.start;
-    if (allocation->slab)
-        slab_return(allocation->slab, start, allocation->range.bytes, allocation->alignment);
-    else
+    if (!allocation->slab)
         free(start);
+    else if (!small_block_return(start, allocation->range.bytes))
+        slab_return(allocation->slab, start, allocation->range.bytes, allocation->alignment);
 }
 
 static int remember(struct allocation allocation, void **base) {
@@ -81,10 +79,14 @@ int alloc_mem(int64_t size, const struct info *info, void **base) {
     size_t alignment, bytes = max_size((size_t)size, 1);
     int error = alignment_asked(info, &alignment);
     if (error) return error;
-    if (bytes >= SMALLEST_SHARED &&
+    if (bytes > SMALL_BLOCK_MAX &&
         !shareable_allocate(bytes, alignment, CHILD_KEEPS_ITS_STORES, base))
         return SL_SUCCESS;
-    void *memory;
+    struct slab *slab;
+    void *memory =
+        bytes <= SMALL_BLOCK_MAX && alignment == CACHE_LINE ? small_block_take(bytes, &slab) : NULL;
+    if (memory)
+        return remember((struct allocation){{(uintptr_t)memory, bytes}, slab, alignment}, base);
     if (posix_memalign(&memory, alignment, bytes))
         return FAIL(SL_ERR_NO_MEM, "out of memory for %zu bytes", bytes);
     return remember((struct allocation){.range = {(uintptr_t)memory, bytes}}, base);

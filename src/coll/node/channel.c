@@ -50,6 +50,8 @@ struct channel *channel_new(const struct team *team) {
     if (settings.coll_fan_in > 1) channel->fan_in = vranks_of((int)settings.coll_fan_in).count;
     size_t piece = max_size(ROOMY_PIECE_BYTES, (size_t)team->size * PIECE_BYTES_PER_MEMBER);
     channel->piece_bytes = channel->crowded ? SLOT_BYTES_MAX : min_size(piece, SLOT_BYTES_MAX);
+    channel->share_bytes =
+        channel->piece_bytes / CACHE_LINE / (size_t)(team->size - 1) * CACHE_LINE;
     return channel;
 }
 

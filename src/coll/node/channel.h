@@ -9,6 +9,7 @@
 #include "coll/collective.h"
 #include "host/waiters.h"
 #include "os/peer_copy.h"
+#include "os/thread.h"
 
 #include <stdatomic.h>
 
@@ -44,8 +45,10 @@ struct channel {
     const struct team *team;
     int size, me;
     bool crowded;
+    int looks;          /* That it may still take at slots that are not there, before it waits. */
     int fan_in;         /* A power of two. */
     size_t piece_bytes; /* Long data is published in pieces of this size. */
+    size_t share_bytes; /* Each other member's part of one, in whole cache lines. */
 
     /* Stages use the channel one at a time, in the order in which their collectives started. */
     struct list turns;
@@ -89,6 +92,7 @@ static inline algorithm *channel_way(const struct channel *channel, const struct
 
 /* For a stage that has run in the channel, if `job.keeps_ledger`. */
 COLD void channel_count_in_ledger(const struct stage *stage);
+COLD void channel_count_share(const struct stage *stage, int member, size_t bytes);
 
 /* Rounds (rounds.c). */
 
@@ -101,13 +105,18 @@ void channel_publish(struct collective *collective, enum when when, size_t total
 void channel_finish(struct collective *collective);
 
 /* A member's slot of this round, or NULL if it is not there yet. */
-static inline const struct outbox_slot *channel_slot(const struct channel *channel, int member) {
+static ALWAYS_INLINE const struct outbox_slot *channel_slot(struct channel *channel, int member) {
     struct outbox *outbox = channel->outboxes[member];
     const struct outbox_slot *slot = &outbox->slots[channel->round % OUTBOX_SLOTS];
-    do {
-        if (atomic_load_explicit(&slot->round, memory_order_acquire) == channel->round) return slot;
-    } while (waiters_join_if_sleepy(&outbox->awaiting_slot));
-    return NULL;
+    while (atomic_load_explicit(&slot->round, memory_order_acquire) != channel->round) {
+        if (channel->looks) {
+            channel->looks--;
+            processor_relax();
+        } else if (!waiters_join_if_sleepy(&outbox->awaiting_slot)) {
+            return NULL;
+        }
+    }
+    return slot;
 }
 
 static inline const char *slot_data(const struct channel *channel, int member,

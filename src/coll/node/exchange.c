@@ -1,6 +1,8 @@
-/* Allgather and alltoall in shared memory. In each round every member publishes a piece of each
- * block that it sends, and copies a piece from every other member. The longest block decides the
- * number of rounds. A piece is published before its place is written, so both work in place. */
+/* Allgather, alltoall and reduce-scatter in shared memory. In each round every member publishes a
+ * piece of each block that it sends, and copies a piece from every other member. The longest block
+ * decides the number of rounds. A piece is published before its place is written, so both work in
+ * place. */
+#include "coll/fold.h"
 #include "coll/node/channel.h"
 #include "coll/node/copy.h"
 #include "coll/plan.h"
@@ -13,8 +15,8 @@ static size_t piece_at(size_t total, size_t offset, size_t piece_bytes) {
 }
 
 /* A slot holds one piece for all, or one for each of the members after this one, in turn. */
-static bool publish_pieces(struct collective *collective, const struct stage *stage, int pieces,
-                           size_t piece_bytes) {
+static ALWAYS_INLINE bool publish_pieces(struct collective *collective, const struct stage *stage,
+                                         int pieces, size_t piece_bytes) {
     struct channel *channel = collective->channel;
     size_t total = stage->from.first.bytes, offset = collective->at.offset;
     size_t bytes = piece_at(total, offset, piece_bytes);
@@ -29,8 +31,8 @@ static bool publish_pieces(struct collective *collective, const struct stage *st
     return true;
 }
 
-static bool copy_pieces(struct collective *collective, const struct stage *stage, int pieces,
-                        size_t piece_bytes) {
+static ALWAYS_INLINE bool take_pieces(struct collective *collective, const struct stage *stage,
+                                      bool folds, int pieces, size_t piece_bytes) {
     struct channel *channel = collective->channel;
     struct cursor *at = &collective->at;
     for (; at->arrived < channel->size - 1; at->arrived++) {
@@ -42,14 +44,32 @@ static bool copy_pieces(struct collective *collective, const struct stage *stage
         struct buffer block = block_at(&stage->to, member);
         const char *piece =
             slot_data(channel, member, slot) + index * piece_at(total, at->offset, piece_bytes);
-        take_piece(collective, &block, piece, total, piece_bytes);
+        if (folds) {
+            channel->operands[member] = piece;
+            at->mismatched |= total != stage->from.first.bytes;
+        } else {
+            take_piece(collective, &block, piece, total, piece_bytes);
+        }
         at->total = max_size(at->total, total);
     }
     return true;
 }
 
-static enum step exchange(struct collective *collective, const struct stage *stage, int pieces,
-                          size_t piece_bytes) {
+static void fold_pieces(struct collective *collective, const struct stage *stage,
+                        size_t piece_bytes) {
+    struct channel *channel = collective->channel;
+    int64_t offset = (int64_t)collective->at.offset;
+    channel->operands[channel->me] = buffer_moved(block_at(&stage->from, channel->me), offset).base;
+    if (UNLIKELY(collective->at.mismatched))
+        collective_fail(collective, SL_ERR_TRUNCATE);
+    else
+        fold(collective, channel->operands, channel->size,
+             buffer_moved(stage->to.first, offset).base,
+             piece_at(stage->from.first.bytes, (size_t)offset, piece_bytes));
+}
+
+static ALWAYS_INLINE enum step exchange(struct collective *collective, const struct stage *stage,
+                                        bool folds, int pieces, size_t piece_bytes) {
     struct cursor *at = &collective->at;
     int me = collective->channel->me;
     do {
@@ -58,10 +78,12 @@ static enum step exchange(struct collective *collective, const struct stage *sta
             at->phase = COPY;
             if (at->offset == 0) {
                 at->total = stage->from.first.bytes;
-                block_copy(collective, block_at(&stage->to, me), block_at(&stage->from, me));
+                if (!folds)
+                    block_copy(collective, block_at(&stage->to, me), block_at(&stage->from, me));
             }
         }
-        if (!copy_pieces(collective, stage, pieces, piece_bytes)) return STEP_WATCHING;
+        if (!take_pieces(collective, stage, folds, pieces, piece_bytes)) return STEP_WATCHING;
+        if (folds) fold_pieces(collective, stage, piece_bytes);
         channel_finish(collective);
         at->phase = PUBLISH;
         at->offset += piece_bytes;
@@ -70,11 +92,16 @@ static enum step exchange(struct collective *collective, const struct stage *sta
 }
 
 enum step node_allgather(struct collective *collective, const struct stage *stage) {
-    return exchange(collective, stage, 1, collective->channel->piece_bytes);
+    return exchange(collective, stage, false, 1, collective->channel->piece_bytes);
 }
 
 enum step node_alltoall(struct collective *collective, const struct stage *stage) {
-    unsigned others = (unsigned)collective->channel->size - 1;
-    unsigned lines = (unsigned)collective->channel->piece_bytes / CACHE_LINE / others;
-    return exchange(collective, stage, (int)others, (size_t)lines * CACHE_LINE);
+    const struct channel *channel = collective->channel;
+    return exchange(collective, stage, false, channel->size - 1, channel->share_bytes);
+}
+
+/* The reducer's unit divides a cache line. */
+enum step node_reduce_scatter(struct collective *collective, const struct stage *stage) {
+    const struct channel *channel = collective->channel;
+    return exchange(collective, stage, true, channel->size - 1, channel->share_bytes);
 }

@@ -10,6 +10,10 @@ static bool share_for(const struct stage *stage, int member, size_t *bytes) {
     const struct team *team = stage->team;
     bool gets_result = stage->root == EVERY_MEMBER || stage->root == member;
     *bytes = stage->from.first.bytes;
+    if (stage->on_node == node_scan) return member > team->me;
+    if (stage->on_node == node_gather || stage->on_node == node_scatter ||
+        stage->on_node == node_alltoallv || stage->on_node == node_neighbors)
+        return false; /* These count each block as it goes. */
     if (stage->on_node == node_bcast) {
         *bytes = stage->to.first.bytes;
         return stage->root == team->me;
@@ -22,12 +26,15 @@ static bool share_for(const struct stage *stage, int member, size_t *bytes) {
     return stage->on_node != node_reduce_whole || gets_result;
 }
 
-void channel_count_in_ledger(const struct stage *stage) {
+void channel_count_share(const struct stage *stage, int member, size_t bytes) {
     const struct team *team = stage->team;
+    ledger_count_sent(LEDGER_COLLECTIVE,
+                      roster_process(team->context->roster, team_rank(team, member)), bytes);
+}
+
+void channel_count_in_ledger(const struct stage *stage) {
     size_t bytes;
-    for (int member = 0; member < team->size; member++)
-        if (member != team->me && share_for(stage, member, &bytes))
-            ledger_count_sent(LEDGER_COLLECTIVE,
-                              roster_process(team->context->roster, team_rank(team, member)),
-                              bytes);
+    for (int member = 0; member < stage->team->size; member++)
+        if (member != stage->team->me && share_for(stage, member, &bytes))
+            channel_count_share(stage, member, bytes);
 }

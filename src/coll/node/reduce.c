@@ -34,7 +34,6 @@ static bool takes_one_round(const struct channel *channel) {
 }
 
 static struct subteam subteam_of(const struct channel *channel, int level) {
-    if (takes_one_round(channel)) return subteam_of_all(channel);
     struct subteam subteam = {.vranks = vranks_of(channel->size), .stride = 1};
     for (int below = 0; below < level; below++) subteam.stride *= channel->fan_in;
     int span = subteam.stride * channel->fan_in;
@@ -97,7 +96,8 @@ static ALWAYS_INLINE void fold_slots(struct collective *collective, int count, c
     fold(collective, operands, count, out, bytes);
 }
 
-static bool publish_whole(struct collective *collective, const struct stage *stage, size_t bytes) {
+static ALWAYS_INLINE bool publish_whole(struct collective *collective, const struct stage *stage,
+                                        size_t bytes) {
     struct channel *channel = collective->channel;
     if (stage->root == channel->me && takes_one_round(channel)) return true; /* Nobody reads it. */
     char *room = channel_reserve(channel, THIS_ROUND, bytes);
@@ -108,8 +108,8 @@ static bool publish_whole(struct collective *collective, const struct stage *sta
 }
 
 /* Combines a piece with the subteam's, into the next round's slot or at last into the result. */
-static bool fold_subteam(struct collective *collective, const struct stage *stage,
-                         const struct subteam *subteam, size_t bytes) {
+static ALWAYS_INLINE bool fold_subteam(struct collective *collective, const struct stage *stage,
+                                       const struct subteam *subteam, size_t bytes) {
     struct channel *channel = collective->channel;
     struct cursor *at = &collective->at;
     if (subteam->is_last && !gets_result(stage)) return true;
@@ -125,22 +125,31 @@ static bool fold_subteam(struct collective *collective, const struct stage *stag
     return true;
 }
 
-/* Every member combines all the data itself: in one round, or if many, subteam by subteam. */
-enum step node_reduce_whole(struct collective *collective, const struct stage *stage) {
+static ALWAYS_INLINE enum step reduce_whole(struct collective *collective,
+                                            const struct stage *stage, bool one_round) {
     struct cursor *at = &collective->at;
     for (;;) {
         size_t bytes = piece_from(collective, stage, at->offset);
         if (at->phase == PUBLISH && !publish_whole(collective, stage, bytes)) return STEP_WATCHING;
         at->phase = FOLD;
-        struct subteam subteam = subteam_of(collective->channel, at->round);
+        struct subteam subteam = one_round ? subteam_of_all(collective->channel)
+                                           : subteam_of(collective->channel, at->round);
         if (!fold_subteam(collective, stage, &subteam, bytes)) return STEP_WATCHING;
         channel_finish(collective);
         at->round++;
         if (!subteam.is_last) continue;
         size_t next = at->offset + bytes;
-        if (next == stage->from.first.bytes || at->mismatched) return STEP_DONE;
-        *at = (struct cursor){.offset = next};
+        /* A root may be the only one to know of a mismatch, and then has to keep in step. */
+        if (next == stage->from.first.bytes || (at->mismatched && stage->root == EVERY_MEMBER))
+            return STEP_DONE;
+        *at = (struct cursor){.offset = next, .mismatched = at->mismatched};
     }
+}
+
+/* Every member combines all the data itself: in one round, or if many, subteam by subteam. */
+enum step node_reduce_whole(struct collective *collective, const struct stage *stage) {
+    return takes_one_round(collective->channel) ? reduce_whole(collective, stage, true)
+                                                : reduce_whole(collective, stage, false);
 }
 
 /* A piece of the vector, cut into one slice for each member. */

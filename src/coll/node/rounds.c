@@ -24,10 +24,23 @@ static NOINLINE struct outbox *look_how_far_all_are(struct channel *channel) {
     return slowest;
 }
 
+/* Ranks that share processors gain from using the same few pages, in page faults and in the caches
+ * (crowd/allreduce-small). So a member that is in step with the others begins its next lap early.
+ */
+static bool may_end_lap_early(struct channel *channel, uint64_t lines) {
+    enum { LEAST_LAP_SLOTS = 4, LEAST_LAP_LINES = 128 };
+    uint64_t used = channel->head - channel->lap_start;
+    if (used < max_size(LEAST_LAP_SLOTS * lines, LEAST_LAP_LINES)) return false;
+    look_how_far_all_are(channel);
+    return channel->head - channel->tail <= used / 2;
+}
+
 static char *take_bulk(struct channel *channel, uint64_t round, size_t bytes) {
     uint64_t lines = round_up(bytes, 2 * (size_t)CACHE_LINE) / CACHE_LINE;
     uint64_t start = channel->head, lap_start = channel->lap_start;
-    if (start + lines > lap_start + channel->bulk_lines) start = lap_start += channel->bulk_lines;
+    if (start + lines > lap_start + channel->bulk_lines ||
+        (channel->crowded && may_end_lap_early(channel, lines)))
+        start = lap_start += channel->bulk_lines;
     if (start + lines > channel->tail + channel->bulk_lines) return NULL;
     if (UNLIKELY(!start)) segment_prefault(channel->own, channel->outbox_bytes);
     channel->lap_start = lap_start;
@@ -43,10 +56,9 @@ static inline char *try_reserve(struct channel *channel, uint64_t round, size_t 
     return channel->own->slots[round % OUTBOX_SLOTS].inline_data;
 }
 
-char *channel_reserve(struct channel *channel, enum when when, size_t bytes) {
-    assert(bytes <= SLOT_BYTES_MAX);
-    char *room = try_reserve(channel, channel->round + when, bytes);
-    for (bool look = !room; UNLIKELY(look);) {
+static NOINLINE char *look_and_reserve(struct channel *channel, enum when when, size_t bytes) {
+    char *room = NULL;
+    for (bool look = true; look;) {
         struct outbox *slowest = look_how_far_all_are(channel);
         room = try_reserve(channel, channel->round + when, bytes);
         look = !room && waiters_join_if_sleepy(&slowest->awaiting_finish);
@@ -54,7 +66,13 @@ char *channel_reserve(struct channel *channel, enum when when, size_t bytes) {
     return room;
 }
 
-void channel_publish(struct collective *collective, enum when when, size_t total) {
+ALWAYS_INLINE char *channel_reserve(struct channel *channel, enum when when, size_t bytes) {
+    assert(bytes <= SLOT_BYTES_MAX);
+    char *room = try_reserve(channel, channel->round + when, bytes);
+    return LIKELY(room) ? room : look_and_reserve(channel, when, bytes);
+}
+
+ALWAYS_INLINE void channel_publish(struct collective *collective, enum when when, size_t total) {
     struct channel *channel = collective->channel;
     uint64_t round = channel->round + when;
     struct outbox_slot *slot = &channel->own->slots[round % OUTBOX_SLOTS];
@@ -65,7 +83,7 @@ void channel_publish(struct collective *collective, enum when when, size_t total
     waiters_wake(&channel->own->awaiting_slot);
 }
 
-void channel_finish(struct collective *collective) {
+ALWAYS_INLINE void channel_finish(struct collective *collective) {
     struct channel *channel = collective->channel;
     atomic_store_explicit(&channel->own->finished, channel->round++, memory_order_release);
     collective->at.arrived = 0;

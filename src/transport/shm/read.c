@@ -83,6 +83,9 @@ static NOINLINE void drain(struct shm_endpoint *endpoint, struct shm_source *sou
         else
             read_piece(&source->reader, connection, cell, label);
         ring_advance(&source->reader);
+        if (!connection->link->sated || reassembly_missing(&connection->in)) continue;
+        connection->link->sated = false;
+        break;
     }
     /* Once a batch: waking hundreds of writers for the room of one cell is quadratic. */
     waiters_wake(&source->reader.ring->writers);

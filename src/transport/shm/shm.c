@@ -91,7 +91,7 @@ static enum rdma_status copy_across(struct link *link, struct rdma *rdma) {
     return done ? RDMA_DONE : RDMA_REFUSED;
 }
 
-/* Two pipelined copies beat the kernel's one at every length, while both ranks take part. */
+/* The rendezvous itself times the kernel's copy against the rings. */
 static const struct transport_facts facts = {.inline_bytes = CELL_BODY,
                                              .memory_kinds = MEMORY_HOST,
                                              .rdma_kinds = RDMA_GET | RDMA_PUT,

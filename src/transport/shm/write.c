@@ -46,7 +46,8 @@ static bool send_fragment(struct link *link, struct packet *packet) {
     struct shm_connection *connection = link->state;
     struct ring_writer *writer = &connection->writer;
     bool whole = packet->header_bytes + packet->payload.bytes <= CELL_BODY;
-    uint32_t bytes = (uint32_t)min_size(frame_payload_left(packet), PIECE_BYTES);
+    uint32_t bytes = (uint32_t)min_size(frame_payload_left(packet),
+                                        ring_piece_bytes(writer, packet->payload.bytes));
     struct position place;
     if (!ring_reserve(writer, whole ? 0 : bytes, &place)) return false;
     struct cell *cell = ring_cell(writer->ring, place.cells);

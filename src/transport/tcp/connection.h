@@ -42,6 +42,7 @@ struct connection {
     bool full;             /* The socket took less than it was given. */
     uint32_t burst;        /* Packets posted in close succession, with none coming back. */
     uint32_t copies;       /* Of packets, made since the queue was last empty. */
+    uint32_t corked; /* Packets in the queue, if all are copies that wait for the next post. */
     int64_t last_post;
 
     /* Reading. */

@@ -23,6 +23,9 @@ enum {
     /* Still later ones are copied and called done, so that blocking sends are gathered too. */
     BURST_BEFORE_COPYING = 64,
     COPIES_MAX = 128,
+    /* So many corked packets of this length leave a batch room for one more (tcp/put-small). */
+    CORKED_MAX = 4,
+    LONGEST_CORKED = 32 << 10,
 };
 
 /* What one system call will write. */
@@ -31,11 +34,6 @@ struct batch {
     size_t count, staged, bytes;
     char *stage;
 };
-
-static void batch_begin(struct batch *batch, const struct connection *connection) {
-    batch->count = batch->staged = batch->bytes = 0;
-    batch->stage = connection->tcp->stage;
-}
 
 static void add_piece(struct batch *batch, char *data, size_t bytes) {
     struct iovec *last = batch->count ? &batch->pieces[batch->count - 1] : NULL;
@@ -73,6 +71,14 @@ static bool add_packet(struct batch *batch, const struct packet *packet) {
     return batch->count + 2 <= PIECES_MAX && batch->staged + FRAME_HEAD_MAX < STAGE_BYTES;
 }
 
+static void batch_of_queue(struct batch *batch, struct connection *connection) {
+    batch->count = batch->staged = batch->bytes = 0;
+    batch->stage = connection->tcp->stage;
+    connection->corked = 0;
+    LIST_FOR_EACH_ITEM (struct packet, packet, &connection->queue, queue)
+        if (!add_packet(batch, packet)) break;
+}
+
 /* Returns the bytes written. On a broken connection that is all of them: only the reader can tell
  * whether the peer said goodbye first. */
 static size_t write_batch(struct connection *connection, struct batch *batch) {
@@ -107,9 +113,7 @@ static void advance_queue(struct connection *connection, size_t bytes) {
 
 static size_t write_some(struct connection *connection) {
     struct batch batch;
-    batch_begin(&batch, connection);
-    LIST_FOR_EACH_ITEM (struct packet, packet, &connection->queue, queue)
-        if (!add_packet(&batch, packet)) break;
+    batch_of_queue(&batch, connection);
     return write_batch(connection, &batch);
 }
 
@@ -145,6 +149,7 @@ bool tcp_flush(struct tcp_endpoint *tcp) {
 }
 
 static void enqueue(struct connection *connection, struct packet *packet) {
+    connection->corked = 0;
     list_append(&connection->queue, &packet->queue);
     connection->tcp->unfinished++;
     tcp_flush_later(connection);
@@ -156,12 +161,20 @@ static void enqueue(struct connection *connection, struct packet *packet) {
         tcp_host->needs_polling(tcp->number);
 }
 
+/* Whether a packet may be written at once, with whatever is ahead of it. */
+static bool is_next(const struct connection *connection) {
+    return list_empty(&connection->queue) || connection->corked;
+}
+
 static bool write_now(struct connection *connection, struct packet *packet) {
     while (!connection->full) {
         struct batch batch;
-        batch_begin(&batch, connection);
+        batch_of_queue(&batch, connection);
+        size_t ahead = batch.bytes;
         add_packet(&batch, packet);
-        packet->position += write_batch(connection, &batch);
+        size_t written = write_batch(connection, &batch);
+        advance_queue(connection, min_size(written, ahead));
+        packet->position += written - min_size(written, ahead);
         if (!frame_left(packet)) return true;
     }
     return false;
@@ -172,7 +185,7 @@ static bool post_short(struct connection *connection, struct packet *packet) {
     int64_t now = clock_nanoseconds();
     connection->burst = now - connection->last_post < BURST_GAP ? connection->burst + 1 : 1;
     connection->last_post = now;
-    bool first = list_empty(&connection->queue), is_tail = connection->burst > BURST_SENT_AT_ONCE;
+    bool first = is_next(connection), is_tail = connection->burst > BURST_SENT_AT_ONCE;
     if (is_tail || !first) burst_extend(habit, now);
     if (first &&
         (!is_tail || (connection->burst <= BURST_SENT_AT_ONCE_IF_WARY && !burst_may_wait(habit)))) {
@@ -192,10 +205,16 @@ bool tcp_post(struct link *link, struct packet *packet) {
     if (UNLIKELY(connection->state != OPEN)) {
         if (connection->state == CLOSED) return true;
         if (connection->state == UNUSED) connection_dial(connection);
+    } else if (link->corked && is_next(connection) && connection->corked < CORKED_MAX &&
+               packet->payload.bytes <= LONGEST_CORKED) {
+        uint32_t corked = connection->corked;
+        enqueue(connection, packet_copy(packet));
+        connection->corked = corked + 1;
+        return true;
     } else if (!connection->tcp->gathering) {
         if (packet->payload.bytes <= SHORT_PAYLOAD
                 ? post_short(connection, packet)
-                : list_empty(&connection->queue) && write_now(connection, packet))
+                : is_next(connection) && write_now(connection, packet))
             return true;
     }
     enqueue(connection, packet);

@@ -49,6 +49,8 @@ static void check_short_operand(MPI_Comm comm, int count) {
     check_some_rank_saw(CALL(Scan, Iscan, out, in, own, MPI_INT, MPI_SUM, comm), MPI_ERR_TRUNCATE);
     check_some_rank_saw(CALL(Exscan, Iexscan, out, in, own, MPI_INT, MPI_SUM, comm),
                         MPI_ERR_TRUNCATE);
+    CHECK_CLASS(CALL(Scan, Iscan, &count, in, 1, MPI_INT, MPI_SUM, comm), MPI_SUCCESS);
+    CHECK_EQUAL(*in, count * (rank + 1));
     free(out);
     free(in);
 }

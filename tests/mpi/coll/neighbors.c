@@ -62,14 +62,39 @@ static void exchanges_on_a_grid(void) {
     }
 }
 
-static void keeps_repeated_edges_in_order(void) {
-    int left = (rank + size - 1) % size, right = (rank + 1) % size, in[2];
+/* Short, empty and long blocks take different ways between the same two ranks. */
+static void check_repeated_edges(MPI_Comm comm, int edges) {
+    int left = (rank + size - 1) % size, right = (rank + 1) % size, total = 0;
+    int *table = test_allocate(5 * (size_t)edges, sizeof(int)), *counts = table,
+        *starts = counts + edges, *sources = starts + edges, *destinations = sources + edges,
+        *weights = destinations + edges;
+    for (int edge = 0; edge < edges; total += counts[edge++]) {
+        counts[edge] = edge == 1 ? 40000 : edge % 3;
+        starts[edge] = total;
+        sources[edge] = left;
+        destinations[edge] = right;
+    }
     MPI_Comm graph;
-    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 2, (int[]){left, left}, (int[]){1, 1}, 2,
-                                   (int[]){right, right}, (int[]){1, 1}, MPI_INFO_NULL, 0, &graph);
-    MPI_Neighbor_alltoall((int[]){rank, rank + 100}, 1, MPI_INT, in, 1, MPI_INT, graph);
-    CHECK(in[0] == left && in[1] == left + 100);
+    MPI_Dist_graph_create_adjacent(comm, edges, sources, weights, edges, destinations, weights,
+                                   MPI_INFO_NULL, 0, &graph);
+    for (int round = 0; round < WARM_UP; round++) {
+        int *out = untouched_ints(total), *in = untouched_ints(total);
+        fill_block(out, 0, total, rank, round);
+        CALL(Neighbor_alltoallv, Ineighbor_alltoallv, out, counts, starts, type, in, counts, starts,
+             type, graph);
+        check_block(in, 0, total, left, round);
+        free(out);
+        free(in);
+    }
     MPI_Comm_free(&graph);
+    free(table);
+}
+
+static void keeps_repeated_edges_in_order(void) {
+    for (form = BLOCKING; form <= NONBLOCKING; form++) {
+        check_repeated_edges(MPI_COMM_WORLD, 6);
+        check_repeated_edges(MPI_COMM_WORLD, 1100);
+    }
 }
 
 int main(void) {

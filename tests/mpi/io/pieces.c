@@ -153,6 +153,21 @@ static void skips_the_gigabytes_between_pieces(void) {
     MPI_File_close(&file);
 }
 
+/* Each rank's last piece may be the one that makes the file longer. */
+static void close_pieces_written_at_once_spare_each_other(void) {
+    for (int round = 0; round < 20; round++) {
+        int count = CELLS / size - round;
+        MPI_File file = open_file("close", MPI_MODE_CREATE | MPI_MODE_DELETE_ON_CLOSE |
+                                               (round % 2 ? MPI_MODE_WRONLY : MPI_MODE_RDWR));
+        interleave(file, MPI_INT, sizeof(int), "native");
+        for (int i = 0; i < count; i++) memory[i] = i * size + rank + round;
+        MPI_File_write(file, memory, count, MPI_INT, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(read_plainly("close", memory, sizeof memory), sizeof(int) * count * size);
+        for (int i = 0; i < count * size; i++) CHECK_EQUAL(memory[i], i + round);
+        MPI_File_close(&file);
+    }
+}
+
 static void atomic_writes_do_not_mix(void) {
     enum { COUNT = 200 };
     MPI_File file = open_file("atomic", TEMPORARY);
@@ -198,6 +213,7 @@ int main(void) {
     RUN(random_pieces_match_a_serial_write);
     RUN(nonblocking_collectives_finish_in_any_order);
     RUN(skips_the_gigabytes_between_pieces);
+    RUN(close_pieces_written_at_once_spare_each_other);
     RUN(atomic_writes_do_not_mix);
     RUN(the_size_never_shows_half_of_an_atomic_write);
     leave_directory();

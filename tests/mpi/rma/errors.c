@@ -18,6 +18,8 @@ static void the_range_is_checked_to_the_byte(struct array *array) {
         for (int call = 0; call < 3; call++) {
             long room[2];
             epoch_begin(array, epoch);
+            MPI_Get(room, 8, MPI_BYTE, target, last, 8, MPI_BYTE,
+                    array->win); /* Opens the short cut. */
             int error =
                 call == 0   ? MPI_Put(ones, 9, MPI_BYTE, target, last, 9, MPI_BYTE, array->win)
                 : call == 1 ? MPI_Get(room, 9, MPI_BYTE, target, last, 9, MPI_BYTE, array->win)

@@ -100,11 +100,26 @@ static void a_child_cannot_change_its_parents_blocks(void) {
     MPI_Free_mem(freed);
 }
 
+static void a_child_has_a_copy_of_small_blocks(void) {
+    int *block, status, changed[2];
+    MPI_Alloc_mem(sizeof(int), MPI_INFO_NULL, &block);
+    *block = 1;
+    CHECK(!pipe(changed));
+    pid_t child = fork();
+    if (!child) _exit(read(changed[0], &status, 1) == 1 ? (*block)++ : 0);
+    *block = 7;
+    CHECK_EQUAL(write(changed[1], "", 1), 1);
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 1 && *block == 7);
+    MPI_Free_mem(block);
+}
+
 int main(void) {
     test_start();
     RUN(blocks_outnumber_the_mappings);
     RUN(blocks_are_aligned_and_apart);
     RUN(a_child_cannot_change_its_parents_blocks);
     RUN(windows_share_their_peers_mappings);
+    RUN(a_child_has_a_copy_of_small_blocks); /* Their one mapping stays. */
     return test_finish();
 }
