@@ -17,7 +17,8 @@ ROUNDS ?= 3
 CORES ?= near
 
 BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 libhwloc-dev \
-                 libibverbs-dev libfabric-dev libdw-dev libinih-dev libjansson-dev libpmix-dev libsodium-dev
+                 libibverbs-dev libfabric-dev libucx-dev libdw-dev libinih-dev libjansson-dev \
+                 libpmix-dev libsodium-dev
 TEST_PACKAGES = groff-base libcmocka-dev iproute2 libslurm-dev meson nftables procps spin strace
 TEST_PACKAGES += busybox-static cpio ibverbs-providers kmod qemu-system-x86 xz-utils
 TEST_PACKAGES += autoconf dpkg-dev gdb valgrind

@@ -14,7 +14,8 @@ target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a:libsod
 optional_core_part(PMIX pmix boot/pmi/pmix_store
                    "srun --mpi=pmix and Open MPI's mpirun cannot start Sluice's programs")
 optional_core_part(VERBS libibverbs>=1.11 transport/verbs/rdma
-                   "there is no transport for InfiniBand or RoCE")
+                   "there is no verbs transport")
 configure_file(transport/verbs/devices.ini ${PROJECT_BINARY_DIR}/share/sluice/devices.ini COPYONLY)
 install(FILES transport/verbs/devices.ini DESTINATION share/sluice)
 optional_core_part(FABRIC libfabric>=1.9 transport/fabric "there is no libfabric transport")
+optional_core_part(UCX ucx>=1.12 transport/ucx "there is no UCX transport")

@@ -51,9 +51,12 @@ static inline void list_remove(struct list *node) {
 }
 
 static inline void *list_pop(struct list *head, size_t offset) {
-    void *item = list_item(head, head->next, offset);
-    if (item) list_remove(head->next);
-    return item;
+    struct list *node = head->next;
+    if (node == head) return NULL;
+    head->next = node->next;
+    node->next->previous = head;
+    list_init(node);
+    return (char *)node - offset;
 }
 
 /* Takes out each item before the body has it, and so may be given more meanwhile. */

@@ -43,9 +43,22 @@ void settings_unload(void);
 /* Whether the SUBSET with this name takes in the choice. */
 bool settings_subset_has(const char *subset, const char *choice);
 
-/* Whether the user allows a transport, such as "shm" or "tcp". "fabric" has to be asked for, and is
- * then the only network. */
-bool settings_allow_transport(const char *name);
+/* What the user wants of a transport, such as "shm" or "tcp". */
+enum wish {
+    WISH_NEVER,
+    WISH_NONE,      /* It is used where it suits the hardware. */
+    WISH_PREFERRED, /* On any hardware, unless it cannot start. */
+    WISH_ONLY,      /* No other network will do. */
+};
+
+enum wish settings_wish(const char *transport);
+
+static inline bool settings_allow_transport(const char *name) {
+    return settings_wish(name) != WISH_NEVER;
+}
+
+/* Of the setting rma_adapter. */
+enum { RMA_ADAPTER_AUTO, RMA_ADAPTER_OFF, RMA_ADAPTER_ON };
 
 /* Whether it is the setting `transports` that rules one out. */
 bool settings_leave_out_transport(const char *name);

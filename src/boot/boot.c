@@ -144,6 +144,7 @@ const char *boot_host_name(int host) {
 }
 
 int boot_exchange(const void *record, size_t bytes) {
+    for (int host = 0; host < job.host_count; host++) bytes_free(&records[host]);
     return method->exchange(record, bytes, records);
 }
 

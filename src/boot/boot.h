@@ -45,10 +45,11 @@ int boot_host_of(int rank);
 int boot_local_rank_of(int rank);
 const char *boot_host_name(int host);
 
-/* Every rank calls this once, or none does. Local rank 0 gives its host's record, which is not
- * empty, and the others give NULL. Returns when all hosts have given theirs. */
+/* Every rank calls this equally often. Local rank 0 gives its host's record, which is not empty,
+ * and the others give NULL. Returns when all hosts have given theirs. No rank of the host may still
+ * be in the last exchange when local rank 0 begins the next. */
 int boot_exchange(const void *record, size_t bytes);
 
-/* A host's record, after boot_exchange and until boot_leave. The reader has failed, with the cause
+/* A host's record, from the latest exchange. The reader has failed, with the cause
  * recorded, if it cannot be had. Never waits for another rank. */
 struct reader boot_host_record(int host);

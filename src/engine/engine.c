@@ -9,6 +9,7 @@
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "host/segment.h"
+#include "transport/blame.h"
 
 #include <assert.h>
 #include <time.h>
@@ -22,7 +23,8 @@ atomic_uint endpoints_in_use = 1;
 struct events events;
 
 static struct link *link_to(int endpoint, process_id process) {
-    return &peer_at(&endpoints[endpoint], process)->link;
+    return &peer_on_rail(peer_at(&endpoints[endpoint % ENDPOINTS], process), endpoint / ENDPOINTS)
+                ->link;
 }
 
 static void peer_failed(struct link *link, const char *who_and_why) {
@@ -38,6 +40,11 @@ static const struct transport_host host = {.peer_failed = peer_failed,
                                            .introduce = introduction_send,
                                            .needs_polling = helper_flush_later,
                                            .needs_polling_soon = helper_flush_soon};
+
+void peer_lost(struct peer *peer, const char *cause) {
+    char name[PROCESS_TEXT];
+    link_fail(&host, &peer->link, "%s: %s", process_describe(peer->link.process, "", name), cause);
+}
 
 static void endpoint_open(int number) {
     struct endpoint *endpoint = &endpoints[number];

@@ -161,7 +161,7 @@ void helper_duty_end(struct endpoint *endpoint) {
 }
 
 void helper_flush_later(int number) {
-    struct endpoint *endpoint = &endpoints[number];
+    struct endpoint *endpoint = &endpoints[number % ENDPOINTS];
     endpoint->stirred = true;
     if (atomic_load_explicit(&endpoint->flushing, memory_order_relaxed)) return;
     endpoint->flushing = true;

@@ -14,26 +14,31 @@ struct introduction {
     struct sink sink;
     process_id process;
     uint64_t endpoint;
-    char address[ADDRESS_MAX];
+    _Alignas(8) char address[];
 };
 
-static struct introduction *introduction_new(process_id process, uint64_t endpoint) {
-    struct introduction *made = must_allocate(1, sizeof *made, "peers");
+static struct introduction *introduction_new(process_id process, uint64_t endpoint, size_t bytes) {
+    struct introduction *made = must_allocate(1, sizeof *made + bytes, "peers");
     made->process = process;
     made->endpoint = endpoint;
     return made;
 }
 
+static struct peer *peer_named(const struct introduction *introduction) {
+    int number = (int)introduction->endpoint;
+    return peer_on_rail(peer_at(engine_use_endpoint(number % ENDPOINTS), introduction->process),
+                        number / ENDPOINTS);
+}
+
 /* The helper looks out for the answer, since packets may be waiting for it. */
 static void send_own(void *argument) {
     struct introduction *own = argument;
-    if (++peer_at(&endpoints[own->endpoint], own->process)->introductions_due == 1)
-        helper_duty_begin(FIRST_ENDPOINT);
+    if (++peer_named(own)->introductions_due == 1) helper_duty_begin(FIRST_ENDPOINT);
     if (peer_post(peer_of(own->process), &own->packet)) free(own);
 }
 
 void introduction_send(struct link *link, const void *address, size_t bytes) {
-    struct introduction *own = introduction_new(link->process, (uint64_t)link->endpoint);
+    struct introduction *own = introduction_new(link->process, (uint64_t)link->endpoint, bytes);
     own->packet = (struct packet){.payload = buffer_of_bytes(own->address, bytes),
                                   .sent = packet_free,
                                   .kind = PACKET_INTRODUCTION,
@@ -45,10 +50,10 @@ void introduction_send(struct link *link, const void *address, size_t bytes) {
 
 static void take(void *argument) {
     struct introduction *far = argument;
-    struct peer *peer = peer_at(engine_use_endpoint((int)far->endpoint), far->process);
+    struct peer *peer = peer_named(far);
     if (peer->introductions_due-- == 1) helper_duty_end(FIRST_ENDPOINT);
     if (peer->link.transport->introduced)
-        peer->link.transport->introduced(&peer->link, far->address);
+        peer->link.transport->introduced(&peer->link, far->address, far->sink.buffer.bytes);
     free(far);
 }
 
@@ -58,12 +63,12 @@ static void filled(struct sink *sink) {
 
 struct sink *introduction_arrived(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
-    (void)kind, (void)payload, (void)bytes;
+    (void)kind, (void)payload;
     uint64_t endpoint = *(const uint64_t *)header;
-    if (process_job(from->process) != job.id || !endpoint ||
-        endpoint >= (uint64_t)transports_endpoints())
+    if (process_job(from->process) != job.id || !endpoint || bytes > ADDRESS_MAX ||
+        endpoint >= TRANSPORT_ENDPOINTS || endpoint % ENDPOINTS >= (uint64_t)transports_endpoints())
         return NULL;
-    struct introduction *far = introduction_new(from->process, endpoint);
-    far->sink = (struct sink){buffer_of_bytes(far->address, ADDRESS_MAX), filled};
+    struct introduction *far = introduction_new(from->process, endpoint, bytes);
+    far->sink = (struct sink){buffer_of_bytes(far->address, bytes), filled};
     return &far->sink;
 }

@@ -5,6 +5,7 @@
 #include "boot/boot.h"
 #include "engine/state.h"
 #include "host/ring.h"
+#include "transport/blame.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -41,6 +42,28 @@ struct peer *peer_at(struct endpoint *endpoint, process_id process) {
     return peer;
 }
 
+int peer_rail_count(struct peer *peer) {
+    if (!peer->rail_count) peer->rail_count = (uint8_t)transports_rails(&peer->link);
+    return peer->rail_count;
+}
+
+struct peer *peer_on_rail(struct peer *peer, int rail) {
+    if (LIKELY(!rail)) return peer;
+    if (rail < 0 || rail >= peer_rail_count(peer))
+        protocol_violated(&peer->link, "the number of a rail that it does not share");
+    int number = peer->link.endpoint + rail * ENDPOINTS;
+    struct peer *twin = peer->next_rail;
+    while (twin && twin->link.endpoint != number) twin = twin->next_rail;
+    if (twin) return twin;
+    twin = must_allocate(1, sizeof *twin, "peers");
+    *twin = (struct peer){.link = {.process = peer->link.process, .endpoint = number},
+                          .endpoint = peer->endpoint,
+                          .next_rail = peer->next_rail};
+    peer->next_rail = twin;
+    transports_attach_rail(&peer->link, &twin->link);
+    return twin;
+}
+
 struct traffic peers_traffic(void) {
     struct traffic sum = {0};
     FOR_EACH_ENDPOINT (endpoint) {
@@ -55,7 +78,10 @@ void peer_forget(struct peer *peer) {
     traffic_add(&peer->endpoint->peers.former, &peer->traffic);
     tdelete(&peer->link, &peer->endpoint->peers.tree, compare);
     list_remove(&peer->all);
-    free(peer);
+    for (struct peer *next; peer; peer = next) {
+        next = peer->next_rail;
+        free(peer);
+    }
 }
 
 void peer_signal(struct peer *peer, uint8_t kind, const void *header, size_t header_bytes) {

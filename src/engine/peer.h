@@ -16,11 +16,13 @@ struct peer {
     bool holding;       /* Sends to it are held, and no other may pass them. */
     uint8_t tokens_out; /* See diagnose/standstill.c. */
     int8_t introductions_due;
-    struct flow *flow; /* The rest of flow control, made when credit first runs out. */
+    uint8_t rail_count; /* 0 until it is needed. */
+    struct flow *flow;  /* The rest of flow control, made when credit first runs out. */
     struct traffic traffic;
     struct copy_choice copy_choice;
     struct list all;
     struct piece_window *pieces; /* See p2p/pieces.c. */
+    struct peer *next_rail;      /* Such a peer is only a link. */
 };
 
 static inline struct peer *peer_of_link(struct link *link) {
@@ -41,8 +43,16 @@ static inline struct peer *peer_of(process_id process) {
     return peer_at(FIRST_ENDPOINT, process);
 }
 
+int peer_rail_count(struct peer *peer);
+
+/* Rail 0 gives the peer itself. Ends the job if there is no such rail. */
+struct peer *peer_on_rail(struct peer *peer, int rail);
+
 /* NULL if the process is no peer there yet. */
 struct peer *peer_find(const struct endpoint *endpoint, process_id process);
+
+/* Ends the job as a failed link does. */
+COLD void peer_lost(struct peer *peer, const char *cause);
 
 /* Frees a peer that nothing refers to, not even its transport. */
 void peer_forget(struct peer *peer);

@@ -132,7 +132,7 @@ static void spin(struct wait *wait) {
         int depth = lock_suspend();
         processor_relax();
         lock_resume(depth);
-    } else {
+    } else if (!networks.count || wait->rounds >= BRIEF_LOOKS) {
         processor_relax();
     }
     if (++wait->rounds % SPINS_PER_CLOCK) return;
@@ -291,10 +291,9 @@ void wait_end(struct wait *wait) {
 
 /* What it needs often comes sooner than a wait could be set up (shm/wildcard-tiny). */
 static ALWAYS_INLINE bool completes_soon(struct request *request, struct endpoint *endpoint) {
-    if (!endpoint || !wait_may_watch(endpoint) || engine_lock.divided || networks.count)
-        return false;
+    if (!endpoint || !wait_may_watch(endpoint) || engine_lock.divided) return false;
     for (int looks = 0; looks < BRIEF_LOOKS && !engine_poll_one(endpoint); looks++)
-        processor_relax();
+        if (!networks.count) processor_relax();
     endpoint->achievements += !request_pending(request);
     return !request_pending(request);
 }

@@ -49,17 +49,16 @@ static void watch_descriptor(int descriptor, int endpoint) {
 uint32_t watch_arm(int own, unsigned bits) {
     uint32_t ticket = doorbell_arm(own, bits);
     FOR_EACH_NETWORK (network)
-        FOR_EACH_ENDPOINT_IN (endpoint, bits & network->endpoints)
-            watch_descriptor(network->transport->descriptor(endpoint->number), endpoint->number);
+        FOR_EACH_RAIL (number, network, bits)
+            watch_descriptor(network->transport->descriptor((int)number), (int)number % ENDPOINTS);
     return ticket;
 }
 
 int64_t watch_limit_sleep(unsigned bits, int64_t limit) {
     FOR_EACH_NETWORK (network)
-        FOR_EACH_ENDPOINT_IN (endpoint,
-                              network->transport->longest_sleep ? bits & network->endpoints : 0)
+        FOR_EACH_RAIL (number, network, network->transport->longest_sleep ? bits : 0)
             limit = (int64_t)min_size((size_t)limit,
-                                      (size_t)network->transport->longest_sleep(endpoint->number));
+                                      (size_t)network->transport->longest_sleep((int)number));
     return limit;
 }
 

@@ -40,6 +40,9 @@ struct rank_entry {
     uintptr_t identity_address; /* Where the rank keeps its process_id, in its private memory. */
     segment_offset addresses;   /* Its entries for the directory, once it has them. */
     _Atomic uint32_t has_addresses;
+    /* Its vote, and how many it has cast. Local rank 0 has the result there. */
+    _Atomic uint32_t ballots;
+    uint64_t vote[VOTE_WORDS];
 
     _Alignas(2 * CACHE_LINE) uint64_t debug_record[15]; /* See diagnose/debug_record.h. */
 

@@ -37,3 +37,6 @@ void segment_wake(int local_rank);
 
 /* The same for every rank on the host that sleeps, at the cost of one load while none does. */
 void segment_wake_all(void);
+
+/* What each rank may give to a vote among all: see transport/directory.h. */
+enum { VOTE_WORDS = 3 };

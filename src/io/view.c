@@ -168,7 +168,7 @@ int file_set_view(struct file *file, int64_t displacement, struct datatype *etyp
     }
     view_release(&file->view);
     file->view = view;
-    file->is_local = !view.tile->dense && mount_is_local(file->descriptor);
+    file->is_local = view.tile && !view.tile->dense && mount_is_local(file->descriptor);
     file->position = 0;
     return file_set_info(file, info);
 }

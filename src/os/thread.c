@@ -4,10 +4,17 @@
 #include "os/kernel_file.h"
 
 #include <assert.h>
+#include <dirent.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+struct thread_name {
+    char text[17];
+};
 
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument) {
     sigset_t all, before;
@@ -37,16 +44,41 @@ bool thread_is_ours(pid_t process, pid_t thread) {
            strcmp(name.text, first.text) != 0;
 }
 
-/* A thread inherits the name of the one that starts it. */
-struct thread_name thread_adoption_begin(void) {
-    struct thread_name own = {""};
-    prctl(PR_GET_NAME, own.text);
-    prctl(PR_SET_NAME, "sluice-library");
-    return own;
+static const char ADOPTED[] = "sluice-library";
+
+/* UCX gives its thread a name of its own. Returns the highest id. */
+static pid_t rename_threads_after(pid_t known) {
+    DIR *threads = opendir("/proc/self/task");
+    pid_t newest = 0;
+    for (const struct dirent *entry; threads && (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (thread > newest) newest = thread;
+        if (thread <= known || strcmp(name_of(getpid(), thread).text, "async\n") != 0) continue;
+        char path[64];
+        snprintf(path, sizeof path, "/proc/self/task/%d/comm", thread);
+        FILE *name = fopen(path, "we");
+        if (name) fputs(ADOPTED, name);
+        if (name) fclose(name);
+    }
+    if (threads) closedir(threads);
+    return newest;
 }
 
-void thread_adoption_end(struct thread_name own) {
-    prctl(PR_SET_NAME, own.text);
+/* A thread inherits the name and the mask of the one that starts it. */
+struct adoption thread_adoption_begin(void) {
+    struct adoption before = {.newest = rename_threads_after(INT32_MAX)};
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before.blocked);
+    prctl(PR_GET_NAME, before.name);
+    prctl(PR_SET_NAME, ADOPTED);
+    return before;
+}
+
+void thread_adoption_end(const struct adoption *before) {
+    rename_threads_after(before->newest);
+    prctl(PR_SET_NAME, before->name);
+    pthread_sigmask(SIG_SETMASK, &before->blocked, NULL);
 }
 
 pid_t thread_id(void) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -12,12 +13,14 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
  * starting with "sluice-". */
 bool thread_is_ours(pid_t process, pid_t thread);
 
-/* Between these, the threads that a library starts for this one count as ours. */
-struct thread_name {
-    char text[17];
+/* Between these, the threads that a library starts count as ours, and take no signals either. */
+struct adoption {
+    char name[17];
+    sigset_t blocked;
+    pid_t newest;
 };
-struct thread_name thread_adoption_begin(void);
-void thread_adoption_end(struct thread_name own);
+struct adoption thread_adoption_begin(void);
+void thread_adoption_end(const struct adoption *before);
 
 /* The kernel's id of the calling thread. */
 pid_t thread_id(void);

@@ -1,8 +1,8 @@
 /* The half of the rendezvous for a network whose receiver gets the data by RDMA.
  *
  * The sender registers a message piece by piece, and releases each piece when the receiver has got
- * it. So little memory is locked, and no registration outlives its message. A piece that cannot be
- * registered or got goes in a packet. */
+ * it. So little memory is locked, unless the network library keeps a cache. A piece that cannot be
+ * registered or got goes in a packet. The rails take turns. */
 #pragma once
 
 #include "p2p/receive.h"

@@ -23,6 +23,7 @@ struct piece {
     uint32_t receive, slot; /* Indexes: the receiver's and the sender's. */
     uint64_t offset, bytes;
     struct remote_key remote;
+    uint32_t registered, rail; /* The payload is then the packed key, and otherwise the data. */
 };
 
 struct piece_answer {

@@ -107,11 +107,21 @@ static enum task_state await_sender(struct task *task) {
     return TASK_BLOCKED;
 }
 
+/* A crowded rank cannot afford to wait and see whether its sender comes. */
+static bool prefers_kernel(const struct receive *receive, size_t bytes, bool sender_is_at_hand) {
+    if (bytes < SHORTEST_TIMED) return host_is_crowded();
+    return copy_choose(&receive->request.awaited->copy_choice) == COPY_BY_KERNEL ||
+           (host_is_crowded() && !sender_is_at_hand);
+}
+
 void rendezvous_begin(struct receive *receive, struct peer *peer,
                       const struct announcement *announcement) {
     size_t bytes = receive->request.status.bytes;
     int local_rank = announcement->address ? peer->link.local_rank : -1;
     bool readable = local_rank >= 0 && !receive->sink.buffer.type;
+    bool is_at_hand =
+        readable && (announcement->sender_blocks ||
+                     host_rank_is_waiting(local_rank, receive->request.object.endpoint));
     receive->request.awaited = peer;
     receive->rendezvous.send = announcement->send;
     receive->rendezvous.is_timed = readable;
@@ -120,15 +130,10 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
         finish(receive);
     } else if (local_rank >= 0 && local_rank == job.local_rank) {
         copy_from_self(receive);
-    } else if (readable &&
-               (bytes < SHORTEST_TIMED ? host_is_crowded()
-                                       : copy_choose(&peer->copy_choice) == COPY_BY_KERNEL)) {
+    } else if (readable && prefers_kernel(receive, bytes, is_at_hand)) {
         get_at_once(receive);
-    } else if (!readable || announcement->sender_blocks ||
-               host_rank_is_waiting(local_rank, receive->request.object.endpoint)) {
+    } else if (!readable || is_at_hand) {
         clear_to_send(receive);
-    } else if (host_is_crowded()) {
-        get_at_once(receive);
     } else {
         receive->rendezvous.deadline = clock_nanoseconds() + PATIENCE;
         task_init(&receive->rendezvous.task, peer->endpoint, await_sender);

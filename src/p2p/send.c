@@ -10,6 +10,7 @@
 #include "p2p/p2p.h"
 #include "p2p/receive.h"
 #include "p2p/rendezvous.h"
+#include "transport/transports.h"
 
 void send_destroy(struct object *object) {
     struct send *send = (struct send *)object;
@@ -96,6 +97,30 @@ static ALWAYS_INLINE bool send_short(const struct buffer *data, int dest, int ta
     return true;
 }
 
+/* The same for a network. */
+static NOINLINE bool inject(const struct buffer *data, int dest, int tag,
+                            const struct context *context) {
+    struct peer *peer = dest < 0 ? NULL : context->peers[dest];
+    size_t bytes = data->bytes;
+    if (!peer || !peer->link.transport->inject || data->type || peer->holding ||
+        bytes > peer->link.eager_limit || peer->credit < credit_cost(bytes) || job.keeps_ledger)
+        return false;
+    struct envelope envelope = {context->id, context->rank, tag};
+    if (!peer->link.transport->inject(&peer->link, PACKET_EAGER, &envelope, sizeof envelope,
+                                      data->base, bytes))
+        return false;
+    peer->endpoint->dealings++;
+    peer->credit -= credit_cost(bytes);
+    tally_message(&peer->traffic.sent, bytes);
+    return true;
+}
+
+static ALWAYS_INLINE bool send_at_once(const struct buffer *data, int dest, int tag,
+                                       const struct context *context) {
+    return send_short(data, dest, tag, context, true) ||
+           (networks.count && inject(data, dest, tag, context));
+}
+
 /* Whether the peer is this process, with no earlier message to itself on its way. */
 static bool is_quiet_self(const struct peer *peer) {
     return peer->link.local_rank == job.local_rank && !job.keeps_ledger &&
@@ -162,7 +187,7 @@ static NOINLINE int start(const struct buffer *data, int dest, int tag, struct c
 
 int p2p_isend(const struct buffer *data, int dest, int tag, struct context *context,
               enum send_mode mode, struct request **request) {
-    if (UNLIKELY(mode != SEND_STANDARD || !send_short(data, dest, tag, context, true)))
+    if (UNLIKELY(mode != SEND_STANDARD || !send_at_once(data, dest, tag, context)))
         return start(data, dest, tag, context, mode, false, request);
     *request = &request_finished;
     return SL_SUCCESS;
@@ -177,7 +202,6 @@ static NOINLINE int send_and_wait(const struct buffer *data, int dest, int tag,
 
 int p2p_send(const struct buffer *data, int dest, int tag, struct context *context,
              enum send_mode mode) {
-    if (LIKELY(mode == SEND_STANDARD && send_short(data, dest, tag, context, true)))
-        return SL_SUCCESS;
+    if (LIKELY(mode == SEND_STANDARD && send_at_once(data, dest, tag, context))) return SL_SUCCESS;
     return send_and_wait(data, dest, tag, context, mode);
 }

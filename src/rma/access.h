@@ -51,5 +51,8 @@ __typeof__(win_compare_and_swap) access_swap;
 /* direct.c: by loads and stores, where `member->direct`. */
 void direct_access(struct member *member, const struct access *access);
 
+/* direct.c: updates a copy of a short, contiguous target. False if that has changed nothing. */
+bool update_copy(const struct access *access, const char *old, char *updated);
+
 /* direct.c: by the kernel's copy, if that is possible and the better way. False otherwise. */
 bool kernel_access(struct member *member, const struct access *access);

@@ -77,7 +77,7 @@ static ALWAYS_INLINE bool update_mapped(const void *origin, void *result, int64_
          !learn_reducer(window, op, type)))
         return false;
     struct control *control = window->members[rank]->control;
-    control_begin_update(control);
+    if (UNLIKELY(!control_try_update(control))) return false;
     if (result) copy(old, place, bytes, false);
     if (op != OP(NO_OP)) window->last_reducer.kernel(origin, place, place, bytes);
     control_end_update(control);
@@ -143,10 +143,10 @@ int win_compare_and_swap(const void *origin, const void *compare, void *result,
     size_t bytes = 0;
     uint64_t old = 0, expected = 0;
     char *place = mapped_place(window, rank, displacement, 1, type, &bytes);
-    if (UNLIKELY(!place || bytes > sizeof old))
+    if (UNLIKELY(!place || bytes > sizeof old ||
+                 !control_try_update(window->members[rank]->control)))
         return access_swap(origin, compare, result, type, rank, displacement, window);
     copy_short((char *)&expected, compare, bytes);
-    control_begin_update(window->members[rank]->control);
     copy_short((char *)&old, place, bytes);
     if (old == expected) copy_short(place, origin, bytes);
     control_end_update(window->members[rank]->control);

@@ -9,7 +9,7 @@ static bool is_well_formed(const struct operation *operation, size_t payload) {
         return false;
     if (operation->flags & OPERATION_RDMA)
         return operation->action <= ACTION_GET && !typed && operation->bytes &&
-               payload == sizeof(struct remote_key);
+               payload - sizeof(struct remote_key) <= PACKED_KEY_MAX;
     switch (operation->action) {
     case ACTION_PUT:
     case ACTION_RESENT:

@@ -6,7 +6,7 @@
 #include "boot/boot.h"
 #include "coll/coll.h"
 #include "host/host.h"
-#include "rma/origin.h"
+#include "rma/offload.h"
 #include "rma/target.h"
 #include "world/dynamic/dynamic.h"
 #include "world/world.h"
@@ -74,8 +74,11 @@ static int prepare(struct window *window, const struct info *info, struct exposu
         return FAIL(SL_ERR_ARG, "base is a null pointer, but size is %lld", (long long)mine->size);
     size_t alignment;
     int error = alignment_asked(info, &alignment);
-    if (!error) error = make_control(window, mine);
-    if (!error && window->flavor == SL_WIN_FLAVOR_ALLOCATE) {
+    bool allocates = window->flavor == SL_WIN_FLAVOR_ALLOCATE;
+    if (allocates) window->base = NULL;
+    bool is_placed = !error && allocates && offload_allocate(window, (size_t)mine->size, alignment);
+    if (!error && !is_placed) error = make_control(window, mine);
+    if (!error && !is_placed && allocates) {
         if (shareable_allocate((size_t)mine->size, alignment, CHILD_SHARES, &window->allocation))
             error = alloc_mem(mine->size, info, &window->allocation);
         window->base = window->allocation;
@@ -213,6 +216,7 @@ int win_free(struct window *window) {
     if (!error) error = attribute_delete_all(&window->object);
     if (error) return error;
     /* After this and the barrier, no packet is left that could reach a later window's index. */
+    await_zero(window, &window->releases, NULL);
     origin_await_answers(window);
     error = coll_barrier(window->comm, COLL_NOW);
     if (error) return error;

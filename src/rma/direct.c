@@ -1,4 +1,6 @@
 /* Operations that need nothing of the target: loads and stores, and the kernel's copy. */
+#include "base/clock.h"
+#include "engine/wait.h"
 #include "host/host.h"
 #include "rma/access.h"
 
@@ -12,9 +14,23 @@ enum {
     LARGEST_KERNEL_UPDATE = 8 << 10,
 };
 
+/* An adapter's update takes a few round trips. */
+static void begin_update(struct member *member) {
+    static const size_t longest_sleep = 50 * MICROSECOND;
+    if (LIKELY(control_try_update(member->control))) return;
+    atomic_fetch_add(&member->control->update_waiters, 1);
+    do {
+        struct wait wait =
+            wait_begin_for(member->window->endpoint, WAIT_OUTSIDER, &longest_sleep, NULL);
+        while (atomic_load(&member->control->by_adapter[GUARD_UPDATE])) wait_step(&wait);
+        wait_end(&wait);
+    } while (!control_try_update(member->control));
+    atomic_fetch_sub(&member->control->update_waiters, 1);
+}
+
 /* The part of the access that starts at `offset`, with the origin's side packed where need be. */
 static void update_part(const struct access *access, const struct buffer *target, size_t offset,
-                        size_t step, struct control *control) {
+                        size_t step, struct member *shared) {
     alignas(CACHE_LINE) char operand[UPDATE_STEP], old[UPDATE_STEP];
     struct update update = {
         .reducer = access->action == ACTION_SWAP ? NULL : &access->reducer,
@@ -25,10 +41,19 @@ static void update_part(const struct access *access, const struct buffer *target
         .old_bytes = buffer_share(&access->result, offset, step),
     };
     if (access->data.type) buffer_read(&access->data, offset, operand, update.operand_bytes);
-    if (control) control_begin_update(control);
+    if (shared) begin_update(shared);
     update_apply(&update, target, offset);
-    if (control) control_end_update(control);
+    if (shared) control_end_update(shared->control);
     if (update.old_bytes) buffer_write(&access->result, offset, old, update.old_bytes);
+}
+
+bool update_copy(const struct access *access, const char *old, char *updated) {
+    size_t bytes = access->target.bytes;
+    struct buffer staged = buffer_of_bytes(memcpy(updated, old, bytes), bytes);
+    struct access blind = *access;
+    blind.result.bytes = 0;
+    update_part(&blind, &staged, 0, bytes, NULL);
+    return memcmp(updated, old, bytes) != 0;
 }
 
 /* A rank may put to its own window from within it. */
@@ -49,7 +74,7 @@ void direct_access(struct member *member, const struct access *access) {
     } else {
         size_t step = UPDATE_STEP - UPDATE_STEP % access->reducer.unit;
         for (size_t offset = 0; offset < target.bytes; offset += step)
-            update_part(access, &target, offset, step, member->control);
+            update_part(access, &target, offset, step, member);
     }
 }
 
@@ -64,18 +89,10 @@ static bool kernel_copy(struct member *member, enum rdma_kind kind, void *local,
 /* The result is written last, so that a refusal leaves everything as it was. */
 static bool kernel_update(struct member *member, const struct access *access, uintptr_t address) {
     alignas(CACHE_LINE) char old[LARGEST_KERNEL_UPDATE], updated[LARGEST_KERNEL_UPDATE];
-    size_t bytes = access->target.bytes;
-    struct buffer staged = buffer_of_bytes(updated, bytes);
-    struct access blind = *access;
-    blind.result.bytes = 0;
-    control_begin_update(member->control);
-    bool done = kernel_copy(member, RDMA_GET, old, address, bytes);
-    if (done) {
-        memcpy(updated, old, bytes);
-        update_part(&blind, &staged, 0, bytes, NULL);
-        if (memcmp(updated, old, bytes))
-            done = kernel_copy(member, RDMA_PUT, updated, address, access->data.bytes);
-    }
+    begin_update(member);
+    bool done = kernel_copy(member, RDMA_GET, old, address, access->target.bytes) &&
+                (!update_copy(access, old, updated) ||
+                 kernel_copy(member, RDMA_PUT, updated, address, access->data.bytes));
     control_end_update(member->control);
     if (done) buffer_write(&access->result, 0, old, access->result.bytes);
     return done;

@@ -1,6 +1,7 @@
 #include "rma/origin.h"
 
 #include "engine/wait.h"
+#include "rma/offload.h"
 #include "rma/packet.h"
 
 enum {
@@ -10,7 +11,6 @@ enum {
     MOST_DEFERRED = 1024,
 };
 
-/* The request of an MPI_Rput or its kin. */
 struct transfer {
     struct request request;
     size_t unfinished;
@@ -35,7 +35,7 @@ struct deferred {
     struct access access;
 };
 
-static void begin_part(struct member *member, struct transfer *transfer) {
+void origin_begin_part(struct member *member, struct transfer *transfer) {
     member->unfinished++;
     member->window->unfinished++;
     if (transfer) transfer->unfinished++;
@@ -45,7 +45,7 @@ static void release_transfer(struct transfer *transfer) {
     if (transfer && --transfer->unfinished == 0) request_complete(&transfer->request);
 }
 
-static void end_part(struct member *member, struct transfer *transfer) {
+void origin_end_part(struct member *member, struct transfer *transfer) {
     assert(member->unfinished && member->unfinished <= member->window->unfinished);
     member->unfinished--;
     member->window->unfinished--;
@@ -54,7 +54,7 @@ static void end_part(struct member *member, struct transfer *transfer) {
 
 static void operation_sent(struct packet *sent) {
     struct rma_packet *packet = CONTAINER_OF(sent, struct rma_packet, base);
-    end_part(packet->member, packet->transfer);
+    origin_end_part(packet->member, packet->transfer);
     rma_packet_free(packet);
 }
 
@@ -70,7 +70,7 @@ static void send_operation(struct operation operation, struct rma_packet *packet
     if (fetch) {
         fetch->done = member->sent;
         list_append(&member->fetches, &fetch->queue);
-        begin_part(member, fetch->transfer);
+        origin_begin_part(member, fetch->transfer);
     }
     bool notice = operation.action == ACTION_POST || operation.action == ACTION_COMPLETE;
     if (!notice || operation.flags & OPERATION_ANSWER) member->needed = member->sent;
@@ -79,7 +79,7 @@ static void send_operation(struct operation operation, struct rma_packet *packet
     if (operation.flags & OPERATION_ANSWER) member->asked = member->sent;
     assert(member->done <= member->asked && member->sent - member->asked <= window->credit / 2);
     member->counted += (operation.flags & OPERATION_COUNTED) != 0;
-    begin_part(member, packet->transfer);
+    origin_begin_part(member, packet->transfer);
     member->peer->link.corked = !notice && !(operation.flags & OPERATION_ANSWER);
     rma_packet_post(packet, PACKET_RMA_OPERATION, &operation, sizeof operation, operation_sent);
     member->peer->link.corked = false;
@@ -124,6 +124,7 @@ void origin_await_answers(struct window *window) {
 void origin_flush_all(struct window *window) {
     for (struct member *member = window->first_member; member; member = member->next)
         origin_ask(member);
+    offload_flush_all(window);
     for (struct member *member = window->first_member; member; member = member->next)
         origin_await_answer(member);
 }
@@ -175,7 +176,7 @@ static void fetch_filled(struct sink *sink) {
     }
     fetch->member->done = fetch->done;
     buffer_release(&fetch->result);
-    end_part(fetch->member, fetch->transfer);
+    origin_end_part(fetch->member, fetch->transfer);
     free(fetch);
 }
 
@@ -214,8 +215,11 @@ static size_t send_for_rdma(struct member *member, const struct access *access, 
     struct fetch *fetch = fetch_new(member, own, offset, put ? 0 : operation.bytes, transfer);
     fetch->region = region;
     member->regions++;
-    struct rma_packet *packet = rma_packet_new(member, sizeof region->remote);
+    struct rma_packet *packet =
+        rma_packet_new(member, sizeof region->remote + region->packed_key.bytes);
     memcpy(packet->room, &region->remote, sizeof region->remote);
+    buffer_read(&region->packed_key, 0, packet->room + sizeof region->remote,
+                region->packed_key.bytes);
     send_operation(operation, packet, fetch);
     return operation.bytes;
 }
@@ -313,7 +317,8 @@ static int send_with_request(struct member *member, const struct access *access,
     struct transfer *transfer = request_new(sizeof *transfer, NULL, &member->window->object);
     if (!transfer) return SL_ERR_NO_MEM;
     transfer->unfinished = 1;
-    int error = send_access(member, access, transfer);
+    int error = offload_access(member, access, transfer) ? SL_SUCCESS
+                                                         : send_access(member, access, transfer);
     release_transfer(transfer);
     if (error)
         request_free(&transfer->request);
@@ -328,7 +333,8 @@ int origin_access(struct member *member, const struct access *access, struct req
     /* Updates keep their order. */
     int error = window->deferred_count ? origin_send_deferred(window) : SL_SUCCESS;
     if (error) return error;
-    return request ? send_with_request(member, access, request) : send_access(member, access, NULL);
+    if (request) return send_with_request(member, access, request);
+    return offload_access(member, access, NULL) ? SL_SUCCESS : send_access(member, access, NULL);
 }
 
 static void resend(struct member *member, struct fetch *fetch) {
@@ -339,7 +345,7 @@ static void resend(struct member *member, struct fetch *fetch) {
     struct rma_packet *packet = rma_packet_new(member, 0);
     packet->base.payload = buffer_of_bytes(fetch->region->base, fetch->region->bytes);
     packet->transfer = fetch->transfer;
-    begin_part(member, packet->transfer);
+    origin_begin_part(member, packet->transfer);
     rma_packet_post(packet, PACKET_RMA_OPERATION, &operation, sizeof operation, operation_sent);
 }
 
@@ -379,5 +385,6 @@ static void take_fault(struct peer *from, const void *header) {
 
 void origin_open(void) {
     packet_handlers[PACKET_RMA_ANSWER] = take_answer;
+    packet_handlers[PACKET_RMA_KEYS] = offload_take_keys;
     peer_on_signal(PACKET_RMA_FAULT, take_fault);
 }

@@ -5,6 +5,13 @@
 
 void origin_open(void);
 
+/* The request of an MPI_Rput or its kin. */
+struct transfer;
+
+/* Around anything that a local flush waits for. `transfer` may be NULL. */
+void origin_begin_part(struct member *member, struct transfer *transfer);
+void origin_end_part(struct member *member, struct transfer *transfer);
+
 /* Sends the operation, or keeps it for the fence. May wait for credit. */
 int origin_access(struct member *member, const struct access *access, struct request **request);
 

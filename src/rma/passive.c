@@ -1,9 +1,9 @@
-/* Locks and flushes. Within a host, the origin takes the target's lock itself. Elsewhere the lock
- * is an operation that the operations follow without waiting, so an epoch costs one round trip. */
+/* Locks and flushes. Within a host, the origin takes the target's lock itself. Elsewhere its
+ * adapter does, or the lock is a packet that the operations follow without waiting. */
 #include "base/clock.h"
 #include "engine/engine.h"
 #include "engine/wait.h"
-#include "rma/origin.h"
+#include "rma/offload.h"
 #include "rma/target.h"
 
 enum {
@@ -23,10 +23,25 @@ ALWAYS_INLINE void let_others_on(struct window *window) {
     if (UNLIKELY(due || !window->all_direct)) poll_for_others(window, due);
 }
 
+static NOINLINE void tell_of_release(struct member *member) {
+    if (member->rank == member->window->rank)
+        target_resume_blocked(member->window);
+    else
+        origin_signal(member, ACTION_RETRY, OPERATION_ANSWER);
+}
+
+static ALWAYS_INLINE void unlock_on_host(struct member *member, bool exclusive) {
+    control_unlock(member->control, exclusive);
+    if (UNLIKELY(atomic_load(&member->control->queued))) tell_of_release(member);
+}
+
 static ALWAYS_INLINE bool try_lock(struct member *member, bool exclusive, bool courteous) {
     if (!epoch_reached(member)) return false;
     if (courteous && !exclusive && atomic_load(&member->control->exclusives)) return false;
-    return control_try_lock(member->control, exclusive);
+    if (!control_try_lock(member->control, exclusive)) return false;
+    if (control_adapter_allows(member->control, exclusive)) return true;
+    unlock_on_host(member, exclusive);
+    return false;
 }
 
 /* Under MPI_Win_lock_all, another thread may take it first. */
@@ -45,20 +60,38 @@ static NOINLINE void await_lock(struct member *member, enum access_state access)
     atomic_fetch_sub(&control->waiters, 1);
 }
 
-static ALWAYS_INLINE void acquire(struct member *member, enum access_state access) {
-    bool exclusive = access == ACCESS_EXCLUSIVE;
-    if (access != ACCESS_UNCHECKED && !member->control) {
-        /* The program may load and store as soon as it has locked a shared window. */
-        bool at_once = member->window->flavor == SL_WIN_FLAVOR_SHARED;
+/* The adapter may be used once the lock is held, and the target has left its last fence. */
+static NOINLINE void acquire_remote(struct member *member, enum access_state access) {
+    struct window *window = member->window;
+    bool exclusive = access == ACCESS_EXCLUSIVE, offloads = offload_ask_keys(member),
+         locked = offloads && access != ACCESS_UNCHECKED && offload_lock(member, exclusive);
+    if (member->access) { /* As in await_lock. */
+        if (locked) offload_unlock(member, exclusive);
+        return;
+    }
+    /* The program may load and store as soon as it has locked a shared window. */
+    bool asks = !locked && access != ACCESS_UNCHECKED,
+         at_once = asks && window->flavor == SL_WIN_FLAVOR_SHARED,
+         checks = offloads && access == ACCESS_UNCHECKED && member->epoch != window->epoch;
+    if (asks)
         origin_signal(member, ACTION_LOCK,
                       (exclusive ? OPERATION_EXCLUSIVE : 0) | (at_once ? OPERATION_ANSWER : 0));
-        member->access = access;
-        if (at_once) origin_await_answer(member);
-    } else {
-        if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, exclusive, true)))
-            await_lock(member, access);
-        member->access = access;
+    if (checks) origin_signal(member, ACTION_NOTHING, OPERATION_ANSWER);
+    if (asks || checks) member->offload.gate = member->sent;
+    member->offload.holds_lock = locked;
+    member->epoch = window->epoch;
+    member->access = access;
+    if (at_once) origin_await_answer(member);
+}
+
+static ALWAYS_INLINE void acquire(struct member *member, enum access_state access) {
+    if (!member->control) {
+        acquire_remote(member, access);
+        return;
     }
+    if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, access == ACCESS_EXCLUSIVE, true)))
+        await_lock(member, access);
+    member->access = access;
 }
 
 void passive_lock_late(struct member *member) {
@@ -66,21 +99,14 @@ void passive_lock_late(struct member *member) {
 }
 
 static void flush(struct member *member) {
-    if (LIKELY(member->done >= member->needed)) return;
     origin_ask(member);
+    offload_flush(member);
     origin_await_answer(member);
-}
-
-static NOINLINE void tell_of_release(struct member *member) {
-    if (member->rank == member->window->rank)
-        target_resume(member->window);
-    else
-        origin_signal(member, ACTION_RETRY, OPERATION_ANSWER);
 }
 
 /* Starts the release of a lock by packet, or asks for the answer that any other release needs. */
 static void begin_release(struct member *member) {
-    if (!member->control && member->access != ACCESS_UNCHECKED)
+    if (!member->control && member->access != ACCESS_UNCHECKED && !member->offload.holds_lock)
         origin_signal(member, ACTION_UNLOCK, OPERATION_ANSWER);
     else
         origin_ask(member);
@@ -91,14 +117,17 @@ static ALWAYS_INLINE void end_release(struct member *member) {
     if (member->access == ACCESS_UNCHECKED) {
         atomic_thread_fence(memory_order_seq_cst);
     } else if (member->control) {
-        control_unlock(member->control, member->access == ACCESS_EXCLUSIVE);
-        if (UNLIKELY(atomic_load(&member->control->queued))) tell_of_release(member);
+        unlock_on_host(member, member->access == ACCESS_EXCLUSIVE);
+    } else if (member->offload.holds_lock) {
+        offload_unlock(member, member->access == ACCESS_EXCLUSIVE);
     }
     member->access = ACCESS_NONE;
 }
 
 static void await_if_own(struct member *member) {
-    if (member->access && !member->control && member->locker == this_thread()) flush(member);
+    if (member->access && !member->control && !member->offload.holds_lock &&
+        member->locker == this_thread())
+        flush(member);
 }
 
 /* Programs avoid deadlock by taking locks in order, so a thread's last must be held before it asks
@@ -146,6 +175,7 @@ int win_unlock(int rank, struct window *window) {
     if (!error) error = find_locked(window, rank, &member);
     if (error) return error;
     if (!member->direct) {
+        offload_flush(member);
         begin_release(member);
         origin_await_answer(member);
     }
@@ -174,6 +204,7 @@ int win_lock_all(int assertion, struct window *window) {
 int win_unlock_all(struct window *window) {
     if (!window->locked_all)
         return FAIL(SL_ERR_RMA_SYNC, "there is no epoch to end; MPI_Win_lock_all begins one");
+    if (!window->all_direct) offload_flush_all(window);
     for (struct member *member = window->first_member; member; member = member->next)
         if (member->access && !member->direct) begin_release(member);
     for (struct member *member = window->first_member; member; member = member->next) {

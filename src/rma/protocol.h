@@ -22,7 +22,8 @@ enum action {
     ACTION_NOTHING, /* Sent for its answer. */
     ACTION_LOCK,
     ACTION_UNLOCK,
-    ACTION_RETRY, /* The lock was released through shared memory. */
+    ACTION_RETRY, /* A lock was released through shared memory or by an adapter. */
+    ACTION_KEYS,  /* Register the window, and send its keys. */
     ACTION_POST,
     ACTION_COMPLETE,
 };
@@ -32,7 +33,7 @@ enum operation_flag {
     OPERATION_COUNTED = 2, /* The next fence waits for it. */
     OPERATION_TYPED = 4,
     OPERATION_EXCLUSIVE = 8,
-    OPERATION_RDMA = 16, /* The payload is a remote_key. */
+    OPERATION_RDMA = 16, /* The payload is a remote_key, and any packed key. */
 };
 
 struct operation {
@@ -52,6 +53,15 @@ struct answer {
     int32_t rank;
     uint64_t done;    /* The cost of all that origin's operations so far. */
     uint64_t refused; /* RDMA for the next one, which is a put. */
+};
+
+/* The payload is the two packed keys. */
+struct window_keys {
+    uint32_t window;
+    int32_t rank;
+    uint32_t kinds; /* Of RDMA; none if it cannot be registered. */
+    uint32_t control_bytes;
+    struct remote_key control, memory;
 };
 
 /* An operation reached outside a dynamic window's memory. */

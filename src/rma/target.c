@@ -1,6 +1,6 @@
 #include "rma/target.h"
 
-#include "rma/access.h"
+#include "rma/offload.h"
 #include "rma/packet.h"
 
 /* An operation whose payload comes in pieces, or that has to wait. */
@@ -42,7 +42,19 @@ static void conclude(struct member *member, const struct operation *operation, s
         answer(fetched ? fetched : rma_packet_new(member, 0), false);
 }
 
-/* Returns the old data, if the operation fetches. */
+/* If an adapter is updating, its rank will see that this waits, and send ACTION_RETRY. */
+static bool begin_update(struct member *member) {
+    struct control *control = member->window->control;
+    if (!member->awaits_update) {
+        if (LIKELY(control_try_update(control))) return true;
+        atomic_fetch_add(&control->update_waiters, 1);
+    }
+    member->awaits_update = !control_try_update(control);
+    if (!member->awaits_update) atomic_fetch_sub(&control->update_waiters, 1);
+    return !member->awaits_update;
+}
+
+/* Ends what begin_update began. Returns the old data, if the operation fetches. */
 static struct rma_packet *update(struct member *member, const struct operation *operation,
                                  const struct buffer *place, const char *payload, size_t bytes) {
     struct rma_packet *old = operation->bytes ? rma_packet_new(member, operation->bytes) : NULL;
@@ -61,27 +73,34 @@ static struct rma_packet *update(struct member *member, const struct operation *
             protocol_violated(&member->peer->link, "an accumulate that does not suit its datatype");
         update.reducer = &reducer;
     }
-    control_begin_update(member->window->control);
     update_apply(&update, place, operation->offset);
     control_end_update(member->window->control);
     return old;
 }
 
-static void rdma_completed(struct rdma *rdma, bool done) {
-    struct member *member = CONTAINER_OF(rdma, struct member, rdma);
+static void end_transfer(struct member *member, bool done) {
     member->stage = done ? TRANSFER_DONE : TRANSFER_REFUSED;
     target_resume(member->window);
 }
 
+static void rdma_completed(struct rdma *rdma, bool done) {
+    struct member *member = CONTAINER_OF(rdma, struct member, rdma);
+    link_close_key(&member->peer->link, rdma->remote);
+    end_transfer(member, done);
+}
+
 /* Shared memory's keys are bare addresses, so one from a packet is refused. */
 static void start_rdma(struct member *member, enum rdma_kind kind, const struct buffer *place,
-                       const void *key) {
+                       const char *key, size_t key_bytes) {
     struct link *link = &member->peer->link;
-    member->rdma = (struct rdma){kind, place->base, place->bytes, .completed = rdma_completed};
-    memcpy(&member->rdma.remote, key, sizeof member->rdma.remote);
-    enum rdma_status status = link->local_rank < 0 && link->transport->facts->rdma_kinds & kind
-                                  ? link->transport->start_rdma(link, &member->rdma)
-                                  : RDMA_REFUSED;
+    struct rdma *rdma = &member->rdma;
+    *rdma = (struct rdma){kind, place->base, place->bytes, .completed = rdma_completed};
+    memcpy(&rdma->remote, key, sizeof rdma->remote);
+    bool opened = link->local_rank < 0 && link->transport->facts->rdma_kinds & kind &&
+                  link_open_key(link, &rdma->remote, key + sizeof rdma->remote,
+                                key_bytes - sizeof rdma->remote);
+    enum rdma_status status = opened ? link->transport->start_rdma(link, rdma) : RDMA_REFUSED;
+    if (opened && status != RDMA_STARTED) link_close_key(link, rdma->remote);
     member->stage = status == RDMA_STARTED ? TRANSFER_MOVING
                     : status == RDMA_DONE  ? TRANSFER_DONE
                                            : TRANSFER_REFUSED;
@@ -91,6 +110,7 @@ static void start_rdma(struct member *member, enum rdma_kind kind, const struct 
 static bool move_data(struct member *member, const struct operation *operation, const char *payload,
                       size_t bytes, struct rma_packet **fetched) {
     bool by_rdma = operation->flags & OPERATION_RDMA;
+    size_t payload_bytes = bytes;
     if (by_rdma || operation->action == ACTION_SWAP) bytes = operation->bytes;
     struct buffer place;
     struct block outside;
@@ -102,7 +122,8 @@ static bool move_data(struct member *member, const struct operation *operation, 
         return true;
     }
     if (by_rdma) {
-        if (!member->stage) start_rdma(member, rdma_kind_for(operation->action), &place, payload);
+        if (!member->stage)
+            start_rdma(member, rdma_kind_for(operation->action), &place, payload, payload_bytes);
         if (member->stage == TRANSFER_REFUSED && operation->action == ACTION_PUT) {
             member->stage = TRANSFER_ASKED;
             answer(rma_packet_new(member, 0), true);
@@ -118,6 +139,7 @@ static bool move_data(struct member *member, const struct operation *operation, 
         *fetched = rma_packet_new(member, 0);
         (*fetched)->base.payload = place;
     } else {
+        if (!begin_update(member)) return false;
         *fetched = update(member, operation, &place, payload, bytes);
     }
     return true;
@@ -129,12 +151,19 @@ static void define_type(struct member *member, const void *description, size_t b
         protocol_violated(&member->peer->link, "a datatype that is malformed or too large");
 }
 
-/* A rank on this host releases the lock and then reads `queued`; this does the reverse. So either
- * the second try succeeds, or that rank sends ACTION_RETRY. */
+static bool try_lock_once(struct control *control, bool exclusive) {
+    if (!control_try_lock(control, exclusive)) return false;
+    if (control_adapter_allows(control, exclusive)) return true;
+    control_unlock(control, exclusive);
+    return false;
+}
+
+/* Another rank releases the lock and then reads `queued`; this does the reverse. So either the
+ * second try succeeds, or that rank sends ACTION_RETRY. */
 static bool try_lock(struct control *control, bool exclusive) {
-    if (control_try_lock(control, exclusive)) return true;
+    if (try_lock_once(control, exclusive)) return true;
     atomic_store(&control->queued, true);
-    return control_try_lock(control, exclusive);
+    return try_lock_once(control, exclusive);
 }
 
 static bool is_early(const struct window *window, const struct operation *operation) {
@@ -163,6 +192,7 @@ static bool carry_out(struct member *member, const struct operation *operation, 
         control_unlock(window->control, member->granted == ACCESS_EXCLUSIVE);
         member->granted = ACCESS_NONE;
         break;
+    case ACTION_KEYS: offload_send_keys(member); break;
     case ACTION_POST: member->posts++; break;
     case ACTION_COMPLETE: window->completions_due--; break;
     case ACTION_NOTHING:
@@ -171,8 +201,7 @@ static bool carry_out(struct member *member, const struct operation *operation, 
         if (!move_data(member, operation, payload, bytes, &fetched)) return false;
     }
     conclude(member, operation, bytes, fetched);
-    if (operation->action == ACTION_UNLOCK || operation->action == ACTION_RETRY)
-        target_resume(window);
+    if (operation->action == ACTION_UNLOCK) target_resume(window);
     return true;
 }
 
@@ -214,7 +243,7 @@ static void arrival_filled(struct sink *sink) {
 static void put_landed(struct sink *sink) {
     struct arrival *arrival = CONTAINER_OF(sink, struct arrival, sink);
     if (arrival->operation.action == ACTION_RESENT)
-        rdma_completed(&arrival->member->rdma, true);
+        end_transfer(arrival->member, true);
     else
         conclude(arrival->member, &arrival->operation, sink->buffer.bytes, NULL);
     free(arrival);
@@ -229,6 +258,11 @@ static struct sink *take_operation(struct link *from, uint8_t kind, const void *
     bool in_place = operation->action == ACTION_RESENT;
     if (in_place && (member->stage != TRANSFER_ASKED || bytes != member->rdma.bytes))
         protocol_violated(from, "one-sided data that was not asked for");
+    /* It must not wait behind what it would let through. */
+    if (operation->action == ACTION_RETRY && member->window->made) {
+        control_wake_waiters(member->window->control);
+        target_resume_blocked(member->window);
+    }
     bool next = list_empty(&member->kept) && !is_early(member->window, operation);
     if (!bytes) payload = "";
     if (next && payload && carry_out(member, operation, payload, bytes)) return NULL;

@@ -5,6 +5,7 @@
 #include "comm/name.h"
 #include "engine/helper.h"
 #include "host/host.h"
+#include "rma/offload.h"
 #include "world/world.h"
 
 #include <assert.h>
@@ -86,6 +87,7 @@ static void member_destroy(struct member *member) {
 }
 
 void window_release_parts(struct window *window) {
+    offload_release(window);
     while (window->first_member) {
         struct member *member = window->first_member;
         window->first_member = member->next;

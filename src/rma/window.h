@@ -53,12 +53,21 @@ struct member {
     int regions;       /* Fetches that have registered memory. */
     struct list fetches;
     struct datatype *type_sent;
-    uint32_t posts; /* That no MPI_Win_start has used yet. */
+    uint32_t posts;     /* That no MPI_Win_start has used yet. */
+    struct {            /* See offload.h. */
+        unsigned kinds; /* Of RDMA; none until its keys have come. */
+        bool asked, answered, holds_lock, unflushed;
+        uint8_t shyness; /* Updates to send as packets before trying the adapter again. */
+        uint64_t gate;   /* The cost that must be done before the adapter may be used. */
+        size_t unfinished;
+        struct remote_key control, memory;
+    } offload;
 
     /* As an origin. */
     uint64_t carried_out; /* Cost. */
     size_t answers_leaving;
     bool awaits_answers; /* Its unlock is kept until they have left. */
+    bool awaits_update;  /* It is among the `update_waiters`. */
     struct list kept;    /* Operations that must wait. */
     struct list blocked; /* In the window's list, while there are any. */
     struct datatype *type_received;
@@ -117,6 +126,11 @@ struct window {
     bool resuming, resume_again;
     bool on_duty;       /* The helper thread serves it. */
     struct fault fault; /* The first not yet reported; none while its `bytes` is 0. */
+
+    /* See offload.h. */
+    struct window_regions *regions; /* NULL until an origin asks for their keys. */
+    struct offloaded *spare;
+    size_t releases; /* Of locks, that are under way. */
 
     struct range_set attached;
     size_t empty_attachments;

@@ -23,10 +23,14 @@ void burst_judge(struct burst_habit *habit, int64_t now) {
     habit->open_since = 0;
 }
 
-void burst_overflowed(const struct transport_host *host, int endpoint) {
+bool burst_grows(int endpoint) {
     struct burst_habit *habit = &burst_habits[endpoint];
     /* Reading the clock for each packet would slow a stream by a tenth (ofi/stream-tiny). */
     if (!habit->open_since || ++habit->overflows % OVERFLOWS_PER_CLOCK == 0)
         burst_extend(habit, clock_nanoseconds());
-    (burst_may_wait(habit) ? host->needs_polling : host->needs_polling_soon)(endpoint);
+    return burst_may_wait(habit);
+}
+
+void burst_overflowed(const struct transport_host *host, int endpoint) {
+    (burst_grows(endpoint) ? host->needs_polling : host->needs_polling_soon)(endpoint);
 }

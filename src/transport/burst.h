@@ -36,6 +36,9 @@ static inline void burst_extend(struct burst_habit *habit, int64_t now) {
     habit->open_since = now;
 }
 
+/* As burst_extend, for fast networks. True if the packet may wait. */
+bool burst_grows(int endpoint);
+
 /* For a transport that has had to queue a packet, and needs a poll to make room. */
 struct transport_host;
 void burst_overflowed(const struct transport_host *host, int endpoint);

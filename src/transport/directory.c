@@ -20,6 +20,48 @@ void directory_give(enum directory_section section, const void *entry, size_t en
     bytes_append(&own_common[section], common, common_bytes);
 }
 
+static void await_ballots(struct rank_entry *entry, uint32_t ballots) {
+    for (uint32_t seen; (seen = entry->ballots) != ballots;)
+        futex_wait(&entry->ballots, seen, FOREVER);
+}
+
+static void keep_least(uint64_t *words, const void *others) {
+    uint64_t copy[VOTE_WORDS];
+    memcpy(copy, others, sizeof copy);
+    for (int i = 0; i < VOTE_WORDS; i++) words[i] = copy[i] < words[i] ? copy[i] : words[i];
+}
+
+static void cast(const uint64_t *words) {
+    memcpy(own_entry->vote, words, sizeof own_entry->vote);
+    own_entry->ballots++;
+    futex_wake_all(&own_entry->ballots);
+}
+
+/* Only each host's first rank reads the others' records, which some launchers give one by one. */
+int directory_vote(uint64_t words[VOTE_WORDS]) {
+    uint32_t ballots = own_entry->ballots + 1;
+    if (job.local_rank) {
+        cast(words);
+        int error = boot_exchange(NULL, 0);
+        if (!error) await_ballots(segment_entry(0), ballots);
+        memcpy(words, segment_entry(0)->vote, sizeof own_entry->vote);
+        return error;
+    }
+    for (int local_rank = 1; local_rank < job.local_size; local_rank++) {
+        await_ballots(segment_entry(local_rank), ballots);
+        keep_least(words, segment_entry(local_rank)->vote);
+    }
+    int error = boot_exchange(words, sizeof own_entry->vote);
+    for (int host = 0; !error && host < job.host_count; host++) {
+        struct reader record = boot_host_record(host);
+        if (record.failed || record.length != sizeof own_entry->vote)
+            return FAIL(SL_ERR_OTHER, "cannot learn which networks %s has", boot_host_name(host));
+        keep_least(words, record.data);
+    }
+    cast(words);
+    return error;
+}
+
 /* The deposit is a block for each section. */
 static int leave_deposit(void) {
     struct bytes deposit = {0};

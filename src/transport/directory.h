@@ -1,12 +1,14 @@
 /* Where the job's ranks can be reached. Each host publishes one record, in sections by network. */
 #pragma once
 
-#include "base/compiler.h"
+#include "host/segment.h"
 
 enum directory_section {
     DIRECTORY_TCP,
     DIRECTORY_VERBS,
     DIRECTORY_FABRIC,
+    DIRECTORY_UCX,
+    DIRECTORY_RAILS,
     DIRECTORY_ROUTER,
     DIRECTORY_ENDPOINTS,
     DIRECTORY_SECTIONS
@@ -16,6 +18,9 @@ enum directory_section {
  * taken from the host's first rank. If one rank of a job calls this, all must. */
 void directory_give(enum directory_section section, const void *entry, size_t entry_bytes,
                     const void *common, size_t common_bytes);
+
+/* Before publishing, and on all ranks: replaces each word with the least that any rank gives. */
+int directory_vote(uint64_t words[VOTE_WORDS]);
 
 /* Once every network has given its part. Does nothing if none has. */
 int directory_publish(void);

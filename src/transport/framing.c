@@ -5,16 +5,6 @@
 
 #include <stdlib.h>
 
-size_t frame_write_head(char *to, const struct packet *packet) {
-    assert(packet->header_bytes <= PACKET_HEADER_MAX);
-    union frame frame = {.kind = packet->kind,
-                         .header_bytes = packet->header_bytes,
-                         .payload_bytes = packet->payload.bytes};
-    memcpy(to, &frame, sizeof frame);
-    copy_short(to + sizeof frame, packet->header, packet->header_bytes);
-    return frame_head_bytes(packet);
-}
-
 size_t frame_cut(char *to, struct packet *packet, size_t payload_bytes) {
     size_t head_bytes = packet->position ? 0 : frame_write_head(to, packet);
     buffer_read(&packet->payload, frame_advance(packet, payload_bytes), to + head_bytes,
@@ -39,8 +29,8 @@ bool frame_push(struct list *packets, struct link *link, fragment_sender *send) 
     return moved;
 }
 
-size_t reassembly_take(struct reassembly *reassembly, struct link *from, const char *data,
-                       size_t available) {
+ALWAYS_INLINE size_t reassembly_take(struct reassembly *reassembly, struct link *from,
+                                     const char *data, size_t available) {
     size_t head_bytes = 0;
     if (!reassembly_missing(reassembly)) {
         union frame frame;
@@ -55,6 +45,10 @@ size_t reassembly_take(struct reassembly *reassembly, struct link *from, const c
         if (!reassembly_begin(reassembly, from, frame.kind, header,
                               whole ? data + head_bytes : NULL, frame.payload_bytes))
             return FRAME_MALFORMED;
+        if (whole && !reassembly->sink) {
+            reassembly->expected = 0;
+            return head_bytes + frame.payload_bytes;
+        }
     }
     size_t bytes = min_size(available - head_bytes, reassembly_missing(reassembly));
     sink_write(reassembly->sink, reassembly->received, data + head_bytes, bytes);
@@ -62,8 +56,8 @@ size_t reassembly_take(struct reassembly *reassembly, struct link *from, const c
     return head_bytes + bytes;
 }
 
-bool reassembly_take_fragment(struct reassembly *reassembly, struct link *from, const char *data,
-                              size_t bytes) {
+ALWAYS_INLINE bool reassembly_take_fragment(struct reassembly *reassembly, struct link *from,
+                                            const char *data, size_t bytes) {
     for (size_t used; bytes; data += used, bytes -= used) {
         used = reassembly_take(reassembly, from, data, bytes);
         if (!used || used == FRAME_MALFORMED) return false;
@@ -98,11 +92,8 @@ static NOINLINE bool keep(struct sequence *sequence, uint32_t number, const char
     return true;
 }
 
-bool sequence_take(struct sequence *sequence, struct link *from, uint32_t number, const char *data,
-                   size_t bytes) {
-    if (UNLIKELY(number != sequence->next)) return keep(sequence, number, data, bytes);
-    sequence->next++;
-    bool sound = reassembly_take_fragment(&sequence->reassembly, from, data, bytes);
+static NOINLINE bool take_early(struct sequence *sequence, struct link *from) {
+    bool sound = true;
     LIST_FOR_EACH_ITEM (struct early_fragment, early, &sequence->early, order) {
         if (!sound || early->number != sequence->next) break;
         sequence->next++;
@@ -111,6 +102,14 @@ bool sequence_take(struct sequence *sequence, struct link *from, uint32_t number
         free(early);
     }
     return sound;
+}
+
+ALWAYS_INLINE bool sequence_take(struct sequence *sequence, struct link *from, uint32_t number,
+                                 const char *data, size_t bytes) {
+    if (UNLIKELY(number != sequence->next)) return keep(sequence, number, data, bytes);
+    sequence->next++;
+    return reassembly_take_fragment(&sequence->reassembly, from, data, bytes) &&
+           (LIKELY(list_empty(&sequence->early)) || take_early(sequence, from));
 }
 
 void sequence_close(struct sequence *sequence) {

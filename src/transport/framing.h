@@ -4,6 +4,7 @@
  * fragment may end anywhere in a payload, and may hold several frames. */
 #pragma once
 
+#include "base/copy.h"
 #include "transport/transport.h"
 
 #include <assert.h>
@@ -40,8 +41,20 @@ static inline size_t frame_advance(struct packet *packet, size_t payload_bytes) 
     return offset;
 }
 
+static inline void frame_write(char *to, uint8_t kind, const void *header, size_t header_bytes,
+                               size_t payload_bytes) {
+    assert(header_bytes <= PACKET_HEADER_MAX);
+    union frame frame = {
+        .kind = kind, .header_bytes = header_bytes, .payload_bytes = payload_bytes};
+    memcpy(to, &frame, sizeof frame);
+    copy_short(to + sizeof frame, header, header_bytes);
+}
+
 /* Returns the head's length. */
-size_t frame_write_head(char *to, const struct packet *packet);
+static inline size_t frame_write_head(char *to, const struct packet *packet) {
+    frame_write(to, packet->kind, packet->header, packet->header_bytes, packet->payload.bytes);
+    return frame_head_bytes(packet);
+}
 
 /* Advances, and writes what that has passed. Returns the length. */
 size_t frame_cut(char *to, struct packet *packet, size_t payload_bytes);

@@ -10,7 +10,7 @@ enum packet_kind {
     PACKET_CLEAR,        /* Up: handshake. Send the data. */
     PACKET_DATA,         /* Down: handshake, with the data. */
     PACKET_CLEAR_TO_GET, /* Up: handshake. Send it as pieces. */
-    PACKET_PIECE,        /* Down: piece, with its data if that is not registered. */
+    PACKET_PIECE,        /* Down: piece, with its key or else its data. */
     PACKET_PIECE_ANSWER, /* Up: piece_answer, for one that is. */
     PACKET_FINISHED,     /* Up: handshake. The receiver needs nothing more. */
     PACKET_CANCEL,       /* Down: handshake. */
@@ -38,6 +38,7 @@ enum packet_kind {
     PACKET_RMA_OPERATION,
     PACKET_RMA_ANSWER,
     PACKET_RMA_FAULT,
+    PACKET_RMA_KEYS,
 
     /* io/shared.c */
     PACKET_ADVANCE,

@@ -21,6 +21,7 @@ struct verbs_demand {
     int degree, hops, local_peers;  /* Of the routes, and what they leave any other rank. */
     int sharers;                    /* Ranks on one device. */
     uint32_t device_queue_pairs, device_completions;
+    bool lacks_shared_queues;
 };
 
 /* Leaves the device's limits unknown. */
@@ -33,9 +34,14 @@ size_t verbs_locked_limit(void);
  * this many descriptors. `fits` says whether their queues would fit in locked memory. */
 bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
 
-/* Writes the provider and the domain that a job on several hosts would use. Fails, saying why, if
- * it would not use libfabric. */
-int fabric_survey(char *text, size_t room);
+struct network_preview {
+    char title[REASON_TEXT];
+    unsigned window_kinds;
+};
+
+/* What a job would get from these libraries. They fail, saying why, if it would not use them. */
+int fabric_survey(bool between_hosts, struct network_preview *preview);
+int ucx_survey(bool between_hosts, struct network_preview *preview);
 
 /* What verbs sets aside for one rank. Amounts of memory are bytes. */
 struct verbs_needs {
@@ -53,6 +59,7 @@ struct verbs_needs {
 struct verbs_preview {
     char absence[REASON_TEXT]; /* If there are no ports, why. */
     struct verbs_needs needs;
+    unsigned window_kinds;
 };
 
 /* Notes each port with why it is passed over or "", and each derived setting with its source. Those

@@ -7,11 +7,16 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/object.h"
 #include "boot/process.h"
 #include "datatype/buffer.h"
 #include "transport/packets.h"
 
-enum { PACKET_HEADER_MAX = 48, ADDRESS_MAX = 256 };
+enum { PACKET_HEADER_MAX = 48, ADDRESS_MAX = 16 << 10, PACKED_KEY_MAX = 2 << 10 };
+
+/* A rank may stripe RDMA over several adapters, its rails. To a transport, endpoint `n` on rail `r`
+ * is one more endpoint, numbered `n + r * ENDPOINTS`. Its links carry no packets. */
+enum { RAILS = 4, TRANSPORT_ENDPOINTS = RAILS * ENDPOINTS };
 
 /* A packet on its way out. It and its payload belong to the transport until it is sent. Packets
  * arrive in order, but may be called sent in any order, and even after their answers have come. */
@@ -44,6 +49,8 @@ enum rdma_kind {
     RDMA_FETCH_ADD = 4,
     RDMA_COMPARE_SWAP = 8,
     RDMA_ATOMICS = RDMA_FETCH_ADD | RDMA_COMPARE_SWAP,
+    /* Completes once the lazy puts to a region that had completed are in the peer's memory. */
+    RDMA_FLUSH = 16,
 };
 
 /* Names a region's first byte in a packet. Adding to `address` names a later one. */
@@ -54,12 +61,14 @@ struct remote_key {
 /* Memory that peers may reach by RDMA. It stays mapped until it is released, and its owner
  * goes on polling, since some networks serve RDMA only then. */
 struct region {
-    void *base;
+    void *base;   /* If NULL, which needs `facts->allocates`, registering allocates it. */
     size_t bytes; /* Not 0. */
     enum memory_kind memory;
     unsigned allowed;         /* Kinds of operation. */
     int endpoint;             /* Whose links it serves. */
-    struct remote_key remote; /* Registering sets these two. */
+    bool lasting;             /* It is a window's, and may have any length. */
+    struct remote_key remote; /* Registering sets the rest. */
+    struct buffer packed_key; /* What else a peer needs for link_open_key. It may be empty. */
     void *handle;
 };
 
@@ -69,9 +78,10 @@ struct region {
 struct rdma {
     enum rdma_kind kind;
     void *local;
-    size_t bytes; /* Not 0; 8 for atomics. */
+    size_t bytes; /* Not 0, except for a flush; 8 for atomics. */
     struct remote_key remote;
     uint64_t operand, expected; /* To add; or to store, if the word is as expected. */
+    bool lazy; /* A put that may complete before it is there, if RDMA_FLUSH is offered. */
     /* Called by a later poll, only after RDMA_STARTED. It may do what a packet handler may. If
      * not `done`, it was refused late, or the peer has failed. */
     void (*completed)(struct rdma *rdma, bool done);
@@ -79,7 +89,8 @@ struct rdma {
     size_t position;
 };
 
-/* A refused get or put may have moved some of its bytes. Packets can still carry them all. */
+/* A refused get or put may have moved some of its bytes. Packets can still carry them all. On a
+ * lasting region, any other refusal ends the job. */
 enum rdma_status { RDMA_DONE, RDMA_STARTED, RDMA_REFUSED };
 
 /* Fixed once the transport is open. */
@@ -87,12 +98,15 @@ struct transport_facts {
     size_t inline_bytes;   /* Of header and payload that have a cheaper way, or 0. */
     unsigned memory_kinds; /* That payloads and regions may be. */
     unsigned rdma_kinds;   /* The kinds that it offers, if any. */
+    unsigned window_kinds; /* Those that can be trusted, and that need no help from the target. */
+    bool allocates;        /* Memory of its own choice serves windows better. */
     /* From this length, never 0, RDMA is worth more than packets, with its registration and round
      * trip. Longer data than the second has to be registered piece by piece. */
     size_t rdma_threshold, longest_region;
     /* Typical of the kind of network, for choosing among algorithms. Not measured in the job. */
     uint32_t message_nanoseconds, byte_picoseconds;
     int endpoints; /* How many the network's limits leave each rank; 0 counts as 1. */
+    int rails;     /* Likewise. */
 };
 
 /* The way to one peer. */
@@ -140,23 +154,31 @@ struct transport_host {
 struct transport {
     const char *name;
     const struct transport_facts *facts;
-    /* Readies the first endpoint and sets `*used`, if the job needs this transport. One that is not
-     * used gets no other call. */
+    /* Readies the first endpoint and sets `*used`, if the job needs this transport. Failing with it
+     * set lets the job take the next best. One that fails or is not used gets no other call. */
     int (*open)(const struct transport_host *host, bool *used);
     /* Readies another endpoint, below the first host's `facts->endpoints`, or leaves it to the next
      * network. Calls for different endpoints come from several threads at once. */
     bool (*open_endpoint)(int endpoint);
     /* Claims the link and fills it in, if this transport is the way to its process. */
     bool (*attach)(struct link *link);
-    /* Takes the peer's introduction, padded with zeroes to ADDRESS_MAX. Posts may come earlier. */
-    void (*introduced)(struct link *link, const void *address);
+    /* Takes the peer's introduction. Posts and RDMA may come earlier. */
+    void (*introduced)(struct link *link, const void *address, size_t bytes);
+    /* Optional: names the adapter or interface that a link has been using. */
+    void (*describe)(const struct link *link, char *text, size_t room);
     /* True: done, and the packet is the caller's again. False: `sent` will be called. */
     bool (*post)(struct link *link, struct packet *packet);
+    /* Optional: sends a packet of contiguous data at once, or else does nothing. */
+    bool (*inject)(struct link *link, uint8_t kind, const void *header, size_t header_bytes,
+                   const void *payload, size_t bytes);
     /* These three only with `facts->rdma_kinds`. Registering fails if the memory is of the wrong
      * kind, or no more may be locked. */
     bool (*register_region)(struct region *region);
     void (*release_region)(struct region *region);
     enum rdma_status (*start_rdma)(struct link *link, struct rdma *rdma);
+    /* Only if its regions have packed keys. */
+    bool (*open_key)(struct link *link, struct remote_key *remote, const void *packed);
+    void (*close_key)(struct remote_key remote);
     /* Moves what it can without blocking. True if anything moved. */
     bool (*poll)(int endpoint);
     /* True while packets are waiting to leave, or RDMA to complete. */
@@ -167,7 +189,8 @@ struct transport {
     int64_t (*longest_sleep)(int endpoint);
     /* Optional: called when every rank is polling or has closed, before the wait for `busy`. */
     void (*begin_closing)(void);
-    /* After every rank has stopped sending messages. Packets for a closed peer are dropped. */
+    /* After every rank has stopped sending messages. Packets for a closed peer are dropped. It
+     * follows `open` directly if another rank could not start. */
     void (*close)(void);
 };
 
@@ -187,6 +210,17 @@ link_fail(const struct transport_host *host, struct link *link, const char *form
 static inline bool link_prefers(const struct link *link, enum rdma_kind kind, size_t bytes) {
     const struct transport_facts *facts = link->transport->facts;
     return facts->rdma_kinds & kind && bytes >= facts->rdma_threshold;
+}
+
+/* Makes a peer's key fit for operations on the link, until it is closed. False if that fails. */
+static inline bool link_open_key(struct link *link, struct remote_key *remote, const void *packed,
+                                 size_t packed_bytes) {
+    return !link->transport->open_key ||
+           (packed_bytes && link->transport->open_key(link, remote, packed));
+}
+
+static inline void link_close_key(const struct link *link, struct remote_key remote) {
+    if (link->transport->close_key) link->transport->close_key(remote);
 }
 
 /* For transports: a packet with its own copy of the payload, which frees itself once sent. */

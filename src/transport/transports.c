@@ -5,17 +5,20 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/burst.h"
+#include "transport/choice.h"
 #include "transport/directory.h"
-#include "transport/fabric/fabric.h"
 #include "transport/router/router.h"
 #include "transport/shm/shm.h"
 #include "transport/tcp/tcp.h"
 #include "transport/verbs/verbs.h"
 
+#include <assert.h>
 #include <poll.h>
 #include <sys/resource.h>
 
 enum { DESCRIPTORS_PER_ENDPOINT = 4 };
+
+static_assert(ENDPOINTS == 16 && TRANSPORT_ENDPOINTS == 64, "see FOR_EACH_RAIL");
 
 struct networks networks;
 
@@ -56,11 +59,14 @@ int transports_endpoints(void) {
 int transports_open(const struct transport_host *host) {
     engine = host;
     int error = shm_transport.open(host, &(bool){false});
-    if (!error) error = transports_add(&fabric_transport);
-    if (!error) error = transports_add(&verbs_transport);
+    const struct transport *fast = NULL;
+    if (!error && transport_is_needed(NULL)) error = network_choose(host, &fast);
+    if (fast) networks.all[networks.count++] = (struct network){fast, 1};
+    if (fast && fast->facts->rails > 1)
+        directory_give(DIRECTORY_RAILS, &(uint8_t){(uint8_t)fast->facts->rails}, 1, NULL, 0);
     if (!error) error = transports_add(&tcp_transport);
     if (error) return error;
-    router_propose(verbs_direct_fits());
+    router_propose(fast != &verbs_transport || verbs_direct_fits());
     if (transport_is_needed(NULL)) propose_endpoints();
     error = directory_publish();
     return error ? error : router_transport.open(host, &networks.relaying);
@@ -82,6 +88,24 @@ void transports_attach(struct link *link) {
           process_rank(link->process));
 }
 
+int transports_rails(const struct link *link) {
+    int own = link->transport->facts->rails;
+    if (own <= 1) return 1;
+    struct listing far = directory_find(DIRECTORY_RAILS, process_rank(link->process));
+    return far.entry_bytes ? (int)min_size((size_t)own, *(const uint8_t *)far.entry) : 1;
+}
+
+/* Only the first network can have rails. */
+void transports_attach_rail(const struct link *link, struct link *rail) {
+    uint64_t bit = (uint64_t)1 << rail->endpoint;
+    rail->local_rank = -1;
+    if (!(networks.all->endpoints & bit) && link->transport->open_endpoint(rail->endpoint))
+        networks.all->endpoints |= bit;
+    if (!(networks.all->endpoints & bit) || !claims(link->transport, rail))
+        fatal("cannot reach rank %d through another adapter; set network_rails to 1",
+              process_rank(link->process));
+}
+
 void transports_open_endpoint(int endpoint) {
     shm_transport.open_endpoint(endpoint);
     FOR_EACH_NETWORK (network)
@@ -93,7 +117,8 @@ static NOINLINE bool poll_networks(int endpoint, bool by_program) {
     bool moved = false;
     if (by_program) burst_polled(&burst_habits[endpoint]);
     FOR_EACH_NETWORK (network)
-        if (network->endpoints >> endpoint & 1) moved |= network->transport->poll(endpoint);
+        FOR_EACH_RAIL (number, network, 1U << endpoint)
+            moved |= network->transport->poll((int)number);
     return moved;
 }
 
@@ -104,7 +129,8 @@ ALWAYS_INLINE bool transports_poll(int endpoint, bool by_program) {
 
 bool transports_busy(int endpoint) {
     FOR_EACH_NETWORK (network)
-        if (network->endpoints >> endpoint & 1 && network->transport->busy(endpoint)) return true;
+        FOR_EACH_RAIL (number, network, 1U << endpoint)
+            if (network->transport->busy((int)number)) return true;
     return shm_transport.busy(endpoint);
 }
 
@@ -127,11 +153,11 @@ void transports_close(void) {
 
 void transports_poll_or_sleep(void) {
     const struct transport *network = networks.all[networks.count - 1].transport;
-    struct pollfd traffic[ENDPOINTS];
+    struct pollfd traffic[TRANSPORT_ENDPOINTS];
     size_t count = 0, longest = INT64_MAX;
     bool moved = false;
-    for (unsigned bits = networks.all[networks.count - 1].endpoints; bits; bits &= bits - 1) {
-        int endpoint = __builtin_ctz(bits);
+    FOR_EACH_RAIL (number, &networks.all[networks.count - 1], UINT16_MAX) {
+        int endpoint = (int)number;
         traffic[count++] = (struct pollfd){.fd = network->descriptor(endpoint), .events = POLLIN};
         moved |= network->poll(endpoint);
         longest = min_size(longest, (size_t)network->longest_sleep(endpoint));

@@ -7,7 +7,7 @@
 struct networks {
     struct network {
         const struct transport *transport;
-        unsigned endpoints; /* That have opened it, as bits. */
+        _Atomic uint64_t endpoints; /* That have opened it, on any rail, as bits. */
     } all[5];
     int count;
     bool relaying; /* Other ranks' packets pass through this one, so it has to keep polling. */
@@ -17,6 +17,11 @@ extern INTERNAL struct networks networks;
 
 #define FOR_EACH_NETWORK(each) \
     for (struct network *each = networks.all; each < networks.all + networks.count; each++)
+
+/* The network's numbers for these endpoints, as bits, on each rail that they have opened. */
+#define FOR_EACH_RAIL(number, network, bits)                                                \
+    for (uint64_t left = (network)->endpoints & (bits) * (UINT64_MAX / UINT16_MAX), number; \
+         left && ((number) = (uint64_t)__builtin_ctzll(left), true); left &= left - 1)
 
 /* After segment_open. */
 int transports_open(const struct transport_host *host);
@@ -29,6 +34,12 @@ void transports_attach(struct link *link);
 
 /* How many endpoints the job's networks serve. The same in all its ranks. */
 int transports_endpoints(void);
+
+/* How many rails both ends of a link have. */
+int transports_rails(const struct link *link);
+
+/* Makes `rail` the link's twin on another rail, which its `endpoint` names. */
+void transports_attach_rail(const struct link *link, struct link *rail);
 
 /* For any but the first, before anything else is done with it. */
 void transports_open_endpoint(int endpoint);

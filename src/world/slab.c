@@ -139,13 +139,14 @@ char *slab_take(size_t bytes, size_t alignment, enum on_fork on_fork, struct sla
 
 void slab_return(struct slab *slab, char *block, size_t bytes, size_t alignment) {
     size_t offset = (size_t)(block - slab->start);
-    off_t in_file = (off_t)(slab->address.offset + offset);
+    /* By address, since that is what the networks' caches of registrations watch. A forked child
+     * leaves its parent's pages alone. */
+    if (file.descriptor >= 0 && slab->address.pid == file.pid)
+        madvise(block, round_up(bytes, page_bytes()), MADV_REMOVE);
     if (--slab->users)
         buddy_return(&slab->room, offset, max_size(bytes, alignment));
     else
         remove_slab(slab);
-    fallocate(file.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, in_file,
-              (off_t)round_up(bytes, page_bytes()));
 }
 
 void slabs_trim(void) {

@@ -20,7 +20,7 @@ struct target {
 
 extern const struct target host_file, rank_file, host_list, settings_file, device_file, queue_list,
     port_name, pmi_answers, launcher_message, datatype_description, tcp_stream, router_packets,
-    verbs_fragments, fabric_messages, p2p_packets;
+    verbs_fragments, network_datagrams, p2p_packets;
 
 extern const struct target rma_packets;
 

@@ -16,12 +16,9 @@ static const struct target *const targets[] = {
 #if HAVE_VERBS
     &verbs_fragments,
 #endif
-#if HAVE_FABRIC
-    &fabric_messages,
-#endif
-    &router_packets,       &host_file,  &rank_file,   &host_list,   &settings_file,
-    &device_file,          &queue_list, &port_name,   &pmi_answers, &launcher_message,
-    &datatype_description, &tcp_stream, &p2p_packets, &rma_packets};
+    &network_datagrams, &router_packets,       &host_file,  &rank_file,   &host_list,
+    &settings_file,     &device_file,          &queue_list, &port_name,   &pmi_answers,
+    &launcher_message,  &datatype_description, &tcp_stream, &p2p_packets, &rma_packets};
 static const struct target *target;
 
 void fuzz_fail(const char *condition, const char *file, int line) {

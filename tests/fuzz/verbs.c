@@ -8,7 +8,7 @@
 enum { BUFFERS = 100, PEER = 1 };
 
 static struct connection *connections[PEER + 1];
-static struct verbs_endpoint own = {.by_rank = connections};
+static struct verbs_endpoint own = {.port = verbs.rails, .by_rank = connections};
 
 static void take(void *message, size_t bytes) {
     if (bytes < sizeof(uint32_t)) return;

@@ -70,6 +70,7 @@ static void draw_wires(void) {
     world.eager_limit = ONE_OF(64, 200, 4 << 10, 128 << 10);
     world.rdma_threshold = ONE_OF(1, 300, 20000, INT32_MAX);
     world.longest_region = 16 + (size_t)world.fragment_bytes * ONE_OF(1, 4, 64);
+    world.offloads = ONE_OF(0, 1, 2, 2);
     list_init(&world.regions);
     world.largest_message = (int)min_size(64 + 16 * (size_t)world.fragment_bytes, 1 << 17);
     for (int from = 0; from < world.size; from++)

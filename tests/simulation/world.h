@@ -24,8 +24,10 @@ extern struct world {
 
     int size, host_count, host_of[SIMULATED_RANKS_MAX], segment_of_host[SIMULATED_RANKS_MAX];
     int host_processors;
-    struct bytes records[SIMULATED_RANKS_MAX]; /* What each host has published. */
-    int record_count;
+    struct exchange {
+        struct bytes records[SIMULATED_RANKS_MAX]; /* By host. */
+        int count;
+    } exchanges[2];
     int largest_message;
 
     int pace, latency; /* At most, in nanoseconds: of a fibre's turn, and of a fragment. */
@@ -33,6 +35,7 @@ extern struct world {
     size_t wire_capacity, eager_limit;
     struct wire wires[SIMULATED_RANKS_MAX][SIMULATED_RANKS_MAX]; /* By sender, then receiver. */
     size_t rdma_threshold, longest_region;
+    int offloads;        /* 0: nothing; 1: puts and gets; 2: atomics too. */
     struct list regions; /* That are registered, by any rank. */
     bool sends_malformed;
     bool closed[SIMULATED_RANKS_MAX];
@@ -65,6 +68,7 @@ void fibre_futex_wake(void);
 bool fibres_run(void *(*const *mains)(void *));
 
 /* Each rank's copy has these. */
+void world_join_one_host(void);
 void *contract_main(void *unused);
 void *rank_main(void *unused);
 

@@ -242,10 +242,12 @@ static void take_record(struct node *node, const struct reader *record) {
     if (++records_given < launch.host_names.count) return;
     struct bytes all = {0};
     for (int host = 0; host < launch.host_names.count; host++) {
-        struct bytes *each = &nodes[launch.node_of_host[host]].record;
-        put_block(&all, each->data, each->length);
-        bytes_free(each);
+        struct node *each = &nodes[launch.node_of_host[host]];
+        put_block(&all, each->record.data, each->record.length);
+        bytes_free(&each->record);
+        each->has_record = false;
     }
+    records_given = 0;
     broadcast(KEEPER_RECORDS, all.data, all.length);
     bytes_free(&all);
 }

@@ -19,12 +19,19 @@ static bool spells(const char *name) {
     return false;
 }
 
+static bool names(const char *text, const char *subset, const char *choice) {
+    return !strchr(text, '^') && text[strspn(text, ", \t")] && settings_subset_has(subset, choice);
+}
+
 static bool names_an_interface(void) {
-    const char *text = settings.fabric_interface;
-    return !strchr(text, '^') && text[strspn(text, ", \t")] &&
-           (settings_subset_has("fabric_interface", "ofi") ||
-            settings_subset_has("fabric_interface", "psm") ||
-            settings_subset_has("fabric_interface", "psm2"));
+    return names(settings.fabric_interface, "fabric_interface", "ofi") ||
+           names(settings.fabric_interface, "fabric_interface", "psm") ||
+           names(settings.fabric_interface, "fabric_interface", "psm2");
+}
+
+/* No Open MPI has such a btl. */
+static bool btl_names_ucx(void) {
+    return names(settings.transports, "transports", "ucx");
 }
 
 static bool messaging_needs_fabric(void) {
@@ -35,23 +42,37 @@ static bool messaging_needs_fabric(void) {
 
 /* As in Open MPI, btl has no say once pml or mtl has chosen. */
 static bool btl_decides(void) {
-    return settings_subset_has("messaging", "ob1") && !messaging_needs_fabric();
+    return (settings_subset_has("messaging", "ob1") || btl_names_ucx()) &&
+           !messaging_needs_fabric();
 }
 
 bool settings_leave_out_transport(const char *name) {
     if (listed(name)) return false;
     if (!strchr(settings.transports, '^'))
-        return btl_decides() && (listed("tcp") || listed("verbs") || listed("fabric"));
+        return btl_decides() &&
+               (listed("tcp") || listed("verbs") || listed("fabric") || listed("ucx"));
     if (strcmp(name, "tcp") != 0) return spells(name);
     return btl_decides() && !spells("openib");
 }
 
-static bool asks_for_fabric(void) {
-    return messaging_needs_fabric() || (listed("fabric") && settings_leave_out_transport("tcp") &&
-                                        settings_leave_out_transport("verbs"));
+/* The library that is to be the only network, or NULL. */
+static const char *required_library(void) {
+    if (messaging_needs_fabric()) return "fabric";
+    if (!settings_leave_out_transport("tcp") || !settings_leave_out_transport("verbs")) return NULL;
+    return btl_names_ucx() ? "ucx" : listed("fabric") ? "fabric" : NULL;
 }
 
-bool settings_allow_transport(const char *name) {
-    if (!strcmp(name, "fabric")) return asks_for_fabric();
-    return !settings_leave_out_transport(name) && (!strcmp(name, "shm") || !asks_for_fabric());
+/* Whoever leaves out verbs wants the adapter left alone. */
+enum wish settings_wish(const char *transport) {
+    bool is_fabric = !strcmp(transport, "fabric"), is_ucx = !strcmp(transport, "ucx");
+    const char *required = strcmp(transport, "shm") != 0 ? required_library() : NULL;
+    if (required) return !strcmp(transport, required) ? WISH_ONLY : WISH_NEVER;
+    if (settings_leave_out_transport(transport)) return WISH_NEVER;
+    if (is_ucx && (btl_names_ucx() || names(settings.messaging, "messaging", "ucx")))
+        return WISH_PREFERRED;
+    if (!is_fabric && !is_ucx) return WISH_NONE;
+    bool allowed = is_ucx ? settings_subset_has("messaging", "ucx")
+                          : settings_subset_has("messaging", "cm") &&
+                                settings_subset_has("fabric_interface", "ofi");
+    return allowed && !settings_leave_out_transport("verbs") ? WISH_NONE : WISH_NEVER;
 }

@@ -18,6 +18,7 @@
 
 static const struct store *store;
 static int *first_ranks; /* By host. */
+static char record_key[24];
 
 /* A socket is only ever inherited from the nearest launcher, so it goes first. */
 static bool offered(void) {
@@ -152,12 +153,14 @@ static void end_job(int code) {
 
 static int exchange(const void *record, size_t bytes, struct bytes *records) {
     (void)records;
-    int error = job.local_rank == 0 ? store->put("record", record, bytes) : SL_SUCCESS;
+    static int exchanges;
+    snprintf(record_key, sizeof record_key, "record%d", exchanges++);
+    int error = job.local_rank == 0 ? store->put(record_key, record, bytes) : SL_SUCCESS;
     return error ? error : store->fence();
 }
 
 static int fetch_record(int host, struct bytes *record) {
-    return store->get(first_ranks[host], "record", record);
+    return store->get(first_ranks[host], record_key, record);
 }
 
 const struct boot_method boot_by_pmi = {offered, join, exchange, fetch_record, leave, end_job};

@@ -59,9 +59,9 @@ static bool offered(void) {
 
 static int open_store(void) {
     int error = load_library();
-    struct thread_name name = thread_adoption_begin();
+    struct adoption adoption = thread_adoption_begin();
     if (!error) error = checked(pmix.Init(&self, NULL, 0), "PMIx_Init");
-    thread_adoption_end(name);
+    thread_adoption_end(&adoption);
     if (error) return error;
     job.rank = (int)self.rank;
     job.size = fetch_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE);

@@ -8,7 +8,6 @@
 
 #include <poll.h>
 #include <rdma/fi_cm.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,21 +16,21 @@ enum { COMPLETIONS_PER_POLL = 32 };
 struct ofi ofi;
 
 static const char *provider_name(void) {
-    return ofi.info->fabric_attr->prov_name;
+    return ofi.provider.rails[0]->fabric_attr->prov_name;
 }
 
-static int checked(int status, const char *call) {
+static int checked(const struct fi_info *info, int status, const char *call) {
     if (!status) return SL_SUCCESS;
     return FAIL(SL_ERR_OTHER,
                 "cannot start libfabric's provider %s on %s: %s says '%s'. Check `ulimit -l` and "
                 "`ulimit -n`, or set FI_LOG_LEVEL=warn to learn more",
-                provider_name(), ofi.info->domain_attr->name, call, libfabric.strerror(-status));
+                provider_name(), info->domain_attr->name, call, libfabric.strerror(-status));
 }
 
 static int open_completions(struct port *port) {
     struct fi_cq_attr attributes = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
     port->descriptor = -1;
-    if (!fi_cq_open(port->domain, &attributes, &port->completions, NULL)) {
+    if (ofi.provider.wakes && !fi_cq_open(port->domain, &attributes, &port->completions, NULL)) {
         if (fi_control(&port->completions->fid, FI_GETWAIT, &port->descriptor))
             port->descriptor = -1;
         return 0;
@@ -40,70 +39,57 @@ static int open_completions(struct port *port) {
     return fi_cq_open(port->domain, &attributes, &port->completions, NULL);
 }
 
-static int make_objects(struct port *port) {
+static bool make_objects(struct port *port, struct fi_info *info) {
     struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)job.size};
-    port->name_bytes = sizeof port->name;
-    bool failed =
-        (!ofi.fabric &&
-         checked(libfabric.fabric(ofi.info->fabric_attr, &ofi.fabric, NULL), "fi_fabric")) ||
-        checked(fi_domain(ofi.fabric, ofi.info, &port->domain, NULL), "fi_domain") ||
-        checked(fi_av_open(port->domain, &table, &port->addresses, NULL), "fi_av_open") ||
-        checked(open_completions(port), "fi_cq_open") ||
-        checked(fi_endpoint(port->domain, ofi.info, &port->handle, NULL), "fi_endpoint") ||
-        checked(fi_ep_bind(port->handle, &port->addresses->fid, 0), "fi_ep_bind") ||
-        checked(fi_ep_bind(port->handle, &port->completions->fid, FI_TRANSMIT | FI_RECV),
+    return !(
+        checked(info, libfabric.fabric(info->fabric_attr, &port->fabric, NULL), "fi_fabric") ||
+        checked(info, fi_domain(port->fabric, info, &port->domain, NULL), "fi_domain") ||
+        checked(info, fi_av_open(port->domain, &table, &port->addresses, NULL), "fi_av_open") ||
+        checked(info, open_completions(port), "fi_cq_open") ||
+        checked(info, fi_endpoint(port->domain, info, &port->handle, NULL), "fi_endpoint") ||
+        checked(info, fi_ep_bind(port->handle, &port->addresses->fid, 0), "fi_ep_bind") ||
+        checked(info, fi_ep_bind(port->handle, &port->completions->fid, FI_TRANSMIT | FI_RECV),
                 "fi_ep_bind") ||
-        checked(fi_enable(port->handle), "fi_enable") ||
-        checked(fi_getname(&port->handle->fid, port->name, &port->name_bytes), "fi_getname");
-    return failed ? SL_ERR_OTHER : SL_SUCCESS;
+        checked(info, fi_enable(port->handle), "fi_enable") ||
+        checked(info, fi_getname(&port->handle->fid, port->name, &port->name_bytes), "fi_getname"));
 }
 
-static int open_first(struct port *port) {
-    ofi.key = provider_job_key();
-    provider_describe_job();
-    int error = provider_choose(job.host_count > 1, &ofi.info);
-    if (!error) error = make_objects(port);
-    provider_withdraw_job();
-    if (!error)
-        directory_give(DIRECTORY_FABRIC, port->name, port->name_bytes, provider_name(),
-                       strlen(provider_name()));
-    return error;
-}
-
-int ofi_open(struct port *port) {
+int ofi_open(int endpoint) {
+    struct port *port = &ofi.ports[endpoint];
+    *port = (struct port){.number = endpoint,
+                          .unposted = LIST_INIT(port->unposted),
+                          .put_off = LIST_INIT(port->put_off),
+                          .name_bytes = sizeof port->name};
     descriptors_allow_for_peers(job.size); /* Some providers have a socket for each. */
-    /* The threads that providers start must take none of the program's signals. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    struct thread_name name = thread_adoption_begin();
-    int error = ofi.info ? make_objects(port) : open_first(port);
-    thread_adoption_end(name);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
+    struct adoption adoption = thread_adoption_begin();
+    bool made = make_objects(port, ofi.provider.rails[endpoint / ENDPOINTS]);
+    thread_adoption_end(&adoption);
+    return made ? fabric_open_receives(port) : SL_ERR_OTHER;
 }
 
 void ofi_close(struct port *port) {
-    fi_close(&port->handle->fid);
-    fi_close(&port->completions->fid);
-    fi_close(&port->addresses->fid);
-    fi_close(&port->domain->fid);
+    if (port->handle) fi_close(&port->handle->fid);
+    if (port->completions) fi_close(&port->completions->fid);
+    if (port->addresses) fi_close(&port->addresses->fid);
+    if (port->domain) fi_close(&port->domain->fid);
+    if (port->fabric) fi_close(&port->fabric->fid);
+    free(port->receives);
 }
 
-fi_addr_t ofi_address_of(const struct port *port, int rank, const void *name) {
+uint64_t ofi_connect(const struct datagram_connection *connection, const void *name, size_t bytes) {
+    int rank = connection->rank;
+    const struct port *port = &ofi.ports[connection->own->number];
     struct listing listing = directory_find(DIRECTORY_FABRIC, rank);
     const char *host = boot_host_name(boot_host_of(rank));
-    if (!listing.entry_bytes)
-        fatal("rank %d on %s does not use libfabric; give all ranks the same settings", rank, host);
     if (listing.common_bytes != strlen(provider_name()) ||
         memcmp(listing.common, provider_name(), listing.common_bytes) != 0)
         fatal("this rank uses libfabric's provider %s, but %s uses %.*s; choose one that all hosts "
               "have with the setting fabric_provider",
               provider_name(), host, (int)listing.common_bytes, (const char *)listing.common);
-    _Alignas(8) char listed[ADDRESS_MAX] = {0};
-    memcpy(listed, listing.entry, min_size(listing.entry_bytes, sizeof listed));
+    _Alignas(8) char padded[sizeof port->name] = {0};
+    memcpy(padded, name, min_size(bytes, sizeof padded));
     fi_addr_t address;
-    if (fi_av_insert(port->addresses, name ? name : listed, 1, &address, 0, NULL) != 1)
+    if (fi_av_insert(port->addresses, padded, 1, &address, 0, NULL) != 1)
         fatal("libfabric's provider %s refuses the address of rank %d on %s; choose a network that "
               "all hosts are on with the setting fabric_domain",
               provider_name(), rank, host);
@@ -136,8 +122,10 @@ bool ofi_poll(const struct port *port) {
 }
 
 /* Some providers, such as net in libfabric 1.17, agree to a sleep and leave it readable. */
-bool ofi_prepare_to_sleep(const struct port *port) {
+int ofi_prepare_to_sleep(int endpoint) {
+    const struct port *port = &ofi.ports[endpoint];
     struct fid *completions = &port->completions->fid;
-    return port->descriptor >= 0 && !fi_trywait(ofi.fabric, &completions, 1) &&
-           !poll(&(struct pollfd){.fd = port->descriptor, .events = POLLIN}, 1, 0);
+    bool may_sleep = port->descriptor >= 0 && !fi_trywait(port->fabric, &completions, 1) &&
+                     !poll(&(struct pollfd){.fd = port->descriptor, .events = POLLIN}, 1, 0);
+    return may_sleep ? port->descriptor : -1;
 }

@@ -1,7 +1,7 @@
 /* Loading libfabric, and choosing among its providers. */
 #pragma once
 
-#include "base/compiler.h"
+#include "transport/transport.h"
 
 #include <rdma/fabric.h>
 #include <rdma/fi_errno.h>
@@ -22,8 +22,20 @@ extern INTERNAL struct libfabric libfabric;
 void provider_describe_job(void);
 void provider_withdraw_job(void);
 
-/* Loads the library. The caller frees `*chosen` with libfabric.freeinfo. */
-int provider_choose(bool between_hosts, struct fi_info **chosen);
+struct provider {
+    struct fi_info *rails[RAILS];
+    int rail_count;
+    unsigned rdma_kinds, window_kinds;
+    bool wakes; /* Its descriptor can be slept on. */
+    char title[256];
+};
+
+/* Whether the settings ask for libfabric, or this host's adapter needs it. */
+bool provider_is_wanted(void);
+
+/* Loads the library. */
+int provider_choose(bool between_hosts, struct provider *chosen);
+void provider_free(struct provider *provider);
 
 /* A number that only this job's ranks know, and that does not give its secret away. */
 uint64_t provider_job_key(void);

@@ -1,8 +1,8 @@
-/* Regions, puts and gets, for providers with FI_RMA. There are no atomics: in libfabric 1.17, tcp,
- * net and shm claim them and give wrong results. */
+/* Regions, and RDMA on a peer's. */
 #include "base/memory.h"
-#include "transport/fabric/connection.h"
+#include "transport/fabric/ofi.h"
 
+#include <rdma/fi_atomic.h>
 #include <rdma/fi_rma.h>
 #include <stdlib.h>
 
@@ -10,35 +10,34 @@ enum { MOST_LOCKED = 64 << 20 };
 
 bool fabric_register(struct region *region) {
     static atomic_uint count;
-    struct fabric_endpoint *own = &fabric.endpoints[region->endpoint];
-    const struct fi_domain_attr *domain = ofi.info->domain_attr;
-    bool locks = domain->mr_mode & FI_MR_ALLOCATED;
-    uint64_t access = (region->allowed & RDMA_GET ? FI_REMOTE_READ : 0) |
-                      (region->allowed & RDMA_PUT ? FI_REMOTE_WRITE : 0);
+    const struct port *port = &ofi.ports[region->endpoint];
+    const struct fi_domain_attr *domain = ofi.provider.rails[0]->domain_attr;
+    bool locks = domain->mr_mode & FI_MR_ALLOCATED && !region->lasting;
+    uint64_t access = (region->allowed & (RDMA_GET | RDMA_ATOMICS) ? FI_REMOTE_READ : 0) |
+                      (region->allowed & (RDMA_PUT | RDMA_ATOMICS) ? FI_REMOTE_WRITE : 0);
     /* Unless the provider chooses keys, they are as hard to guess as the job's. */
     uint64_t key = ofi.key + count++;
     if (domain->mr_key_size < sizeof key) key &= ((uint64_t)1 << 8 * domain->mr_key_size) - 1;
     struct fid_mr *handle;
-    if (region->memory != MEMORY_HOST ||
-        (locks && fabric.registered + region->bytes > MOST_LOCKED) ||
-        fi_mr_reg(own->port.domain, region->base, region->bytes, access, 0, key, 0, &handle, NULL))
+    if (region->memory != MEMORY_HOST || (locks && ofi.registered + region->bytes > MOST_LOCKED) ||
+        fi_mr_reg(port->domain, region->base, region->bytes, access, 0, key, 0, &handle, NULL))
         return false;
     if (domain->mr_mode & FI_MR_ENDPOINT &&
-        (fi_mr_bind(handle, &own->port.handle->fid, 0) || fi_mr_enable(handle))) {
+        (fi_mr_bind(handle, &port->handle->fid, 0) || fi_mr_enable(handle))) {
         fi_close(&handle->fid);
         return false;
     }
     region->handle = handle;
     region->remote = (struct remote_key){
         domain->mr_mode & FI_MR_VIRT_ADDR ? (uintptr_t)region->base : 0, fi_mr_key(handle)};
-    fabric.registered += region->bytes;
-    own->regions++;
+    ofi.registered += region->lasting ? 0 : region->bytes;
+    datagrams.endpoints[region->endpoint].polled_regions++;
     return true;
 }
 
 void fabric_release(struct region *region) {
-    fabric.endpoints[region->endpoint].regions--;
-    fabric.registered -= region->bytes;
+    datagrams.endpoints[region->endpoint].polled_regions--;
+    ofi.registered -= region->lasting ? 0 : region->bytes;
     fi_close(&((struct fid_mr *)region->handle)->fid);
 }
 
@@ -46,7 +45,7 @@ struct started {
     struct operation operation;
     struct list queue;
     struct rdma *rdma;
-    struct connection *connection;
+    struct datagram_connection *connection;
 };
 
 /* If the peer has died, the packets that take the operation's place will tell. */
@@ -60,13 +59,22 @@ static void completed(struct operation *operation, const char *failure) {
 
 static ssize_t hand_to_provider(struct started *started) {
     const struct rdma *rdma = started->rdma;
-    struct fid_ep *port = started->connection->own->port.handle;
-    if (started->connection->address == FI_ADDR_NOTAVAIL) return -FI_EAGAIN;
+    struct fid_ep *port = ofi.ports[started->connection->own->number].handle;
+    fi_addr_t to = started->connection->address;
+    if (!started->connection->has_address) return -FI_EAGAIN;
+    if (rdma->kind == RDMA_FETCH_ADD)
+        return fi_fetch_atomic(port, &rdma->operand, 1, NULL, rdma->local, NULL, to,
+                               rdma->remote.address, rdma->remote.key, FI_UINT64, FI_SUM,
+                               &started->operation);
+    if (rdma->kind == RDMA_COMPARE_SWAP)
+        return fi_compare_atomic(port, &rdma->operand, 1, NULL, &rdma->expected, NULL, rdma->local,
+                                 NULL, to, rdma->remote.address, rdma->remote.key, FI_UINT64,
+                                 FI_CSWAP, &started->operation);
     struct fi_msg_rma message = {
         .msg_iov = &(struct iovec){rdma->local, rdma->bytes},
         .desc = &(void *){NULL},
         .iov_count = 1,
-        .addr = started->connection->address,
+        .addr = to,
         .rma_iov = &(struct fi_rma_iov){rdma->remote.address, rdma->bytes, rdma->remote.key},
         .rma_iov_count = 1,
         .context = &started->operation};
@@ -76,27 +84,27 @@ static ssize_t hand_to_provider(struct started *started) {
 }
 
 enum rdma_status fabric_start_rdma(struct link *link, struct rdma *rdma) {
-    if (!(rdma->kind & fabric.facts.rdma_kinds) || link->failed) return RDMA_REFUSED;
+    if (!(rdma->kind & ofi.facts.rdma_kinds) || link->failed) return RDMA_REFUSED;
     struct started *started = must_allocate_bytes(sizeof *started, "RDMA operations");
     *started =
         (struct started){.operation.completed = completed, .rdma = rdma, .connection = link->state};
-    struct fabric_endpoint *own = started->connection->own;
+    struct datagram_endpoint *own = started->connection->own;
     ssize_t status = hand_to_provider(started);
     if (status == -FI_EAGAIN) {
-        list_append(&own->put_off, &started->queue);
+        list_append(&ofi.ports[own->number].put_off, &started->queue);
     } else if (status) {
         free(started);
         return RDMA_REFUSED;
     }
     own->operations++;
-    fabric.host->needs_polling(own->number);
+    datagrams.host->needs_polling(own->number);
     return RDMA_STARTED;
 }
 
-bool fabric_retry_rdma(struct fabric_endpoint *own) {
+bool fabric_retry_rdma(struct port *port) {
     bool moved = false;
-    const struct connection *full = NULL;
-    LIST_FOR_EACH_ITEM (struct started, started, &own->put_off, queue) {
+    const struct datagram_connection *full = NULL;
+    LIST_FOR_EACH_ITEM (struct started, started, &port->put_off, queue) {
         ssize_t status = started->connection == full ? -FI_EAGAIN : hand_to_provider(started);
         if (status == -FI_EAGAIN) {
             full = started->connection;

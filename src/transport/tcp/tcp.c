@@ -13,6 +13,7 @@
 #include <linux/sockios.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -295,11 +296,21 @@ static const struct transport_facts facts = {.memory_kinds = MEMORY_HOST,
                                              .byte_picoseconds = 800,
                                              .endpoints = ENDPOINTS};
 
+static void describe_way(const struct link *link, char *text, size_t room) {
+    union socket_address own = {0};
+    struct in6_addr address = {0};
+    getsockname(((const struct connection *)link->state)->socket, &own.any,
+                &(socklen_t){sizeof own});
+    address_of_socket(&own, &address);
+    snprintf(text, room, "TCP from %s", address_format(&address, (char[ADDRESS_TEXT]){0}));
+}
+
 const struct transport tcp_transport = {.name = "tcp",
                                         .facts = &facts,
                                         .open = open_transport,
                                         .open_endpoint = open_endpoint,
                                         .attach = attach,
+                                        .describe = describe_way,
                                         .post = tcp_post,
                                         .poll = poll_transport,
                                         .busy = busy,

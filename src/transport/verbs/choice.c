@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
-#include "transport/directory.h"
+#include "transport/adapters.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +27,10 @@ const char *verbs_limit_advice(size_t needed, char text[REASON_TEXT]) {
     return text;
 }
 
+unsigned verbs_rdma_kinds(const struct verbs_port *port) {
+    return RDMA_GET | RDMA_PUT | (port->has_atomics ? RDMA_ATOMICS : 0);
+}
+
 static struct spread spread_of_job(void) {
     int *ranks = must_allocate((size_t)job.host_count, sizeof *ranks, "hosts");
     for (int rank = 0; rank < job.size; rank++) ranks[boot_host_of(rank)]++;
@@ -43,6 +47,7 @@ static int size_port(const struct verbs_port *port, struct verbs_demand demand,
                      struct verbs_sizing *sizing) {
     demand.device_queue_pairs = port->queue_pairs;
     demand.device_completions = port->completions;
+    demand.lacks_shared_queues = !port->has_shared_queues;
     return verbs_size(&port->parameters, demand, sizing);
 }
 
@@ -55,7 +60,8 @@ static int explain_absence(const struct verbs_survey *survey) {
                 boot_host_name(job.host), error_detail());
 }
 
-static int start_port(port_starter *start, const struct verbs_port *port, bool *used) {
+static int start_port(port_starter *start, const struct verbs_survey *survey, bool *used) {
+    const struct verbs_port *port = survey->rails[0];
     struct verbs_demand demand = verbs_demand_of(spread_of_job(), verbs_locked_limit());
     struct verbs_sizing sizing;
     int error = size_port(port, demand, &sizing);
@@ -67,32 +73,24 @@ static int start_port(port_starter *start, const struct verbs_port *port, bool *
                      verbs_limit_advice(sizing.needs.locked_to_start, advice));
     } else if (!sizing.routed || job.local_rank == 0 || !settings_allow_transport("shm")) {
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){demand.locked_limit, demand.locked_limit});
-        error = start(port, &sizing);
+        error = start(survey, &sizing);
         *used = !error;
     }
     direct_fits = error || sizing.needs.direct_fits;
     if (!error) return SL_SUCCESS;
-    if (!settings_allow_transport("tcp"))
-        return FAIL(error, "cannot use %s: %s", port->name, error_detail());
-    if (job.local_rank == 0)
-        warn_user("using TCP in place of %s on %s: %s", port->name, boot_host_name(job.host),
-                  error_detail());
-    return SL_SUCCESS;
+    *used = settings_allow_transport("tcp");
+    return FAIL(error, "cannot use %s: %s", port->name, error_detail());
 }
 
 int verbs_choose(port_starter *start, bool *used) {
-    *used = false;
-    if (!settings_allow_transport("verbs") || job.size == 1 ||
-        (job.host_count == 1 && settings_allow_transport("shm")))
-        return SL_SUCCESS;
-    directory_give(DIRECTORY_VERBS, NULL, 0, NULL, 0); /* Other hosts may have a port. */
+    if (!transport_is_needed("verbs")) return SL_SUCCESS;
     struct parameters checked;
     struct verbs_survey survey;
     int error = parameters_from_settings(&checked);
     if (error) return error;
     error = verbs_survey(job.rank == 0, &survey);
-    if (!error && survey.chosen)
-        error = start_port(start, survey.chosen, used);
+    if (!error && survey.rail_count)
+        error = start_port(start, &survey, used);
     else if (!error && !settings_allow_transport("tcp"))
         error = explain_absence(&survey);
     free(survey.ports);
@@ -101,7 +99,7 @@ int verbs_choose(port_starter *start, bool *used) {
 
 static int size_survey(const struct verbs_survey *survey, struct verbs_demand demand,
                        struct verbs_sizing *sizing) {
-    if (survey->chosen) return size_port(survey->chosen, demand, sizing);
+    if (survey->rail_count) return size_port(survey->rails[0], demand, sizing);
     struct parameters unlisted;
     int error = parameters_for_device(0, 0, !survey->count, &unlisted);
     return error ? error : verbs_size(&unlisted, demand, sizing);
@@ -118,6 +116,8 @@ int verbs_preview(struct verbs_demand demand, survey_note *port, survey_note *se
         snprintf(text, sizeof text, "vendor 0x%x, part %u", one->vendor, one->part);
         port(one->name, text, one->passed_over);
     }
+    if (survey.rail_count)
+        preview->window_kinds = adapter_window_kinds(verbs_rdma_kinds(survey.rails[0]), ~0U);
     free(survey.ports);
     if (error) return error;
     preview->needs = sizing.needs;

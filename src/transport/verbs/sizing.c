@@ -58,7 +58,20 @@ static size_t driver_ring(size_t entries, size_t entry_bytes) {
     return area_bytes(power_of_two_from(entries), power_of_two_from(entry_bytes));
 }
 
-static void lay_out(const struct menu *menu, struct parameters *parameters) {
+/* A queue for each peer gets a small part of the buffers that a shared one would have. */
+static void make_per_peer(struct queue *queue) {
+    uint32_t count = (uint32_t)max_size(queue->count / 16, 8);
+    *queue = (struct queue){.type = QUEUE_PER_PEER,
+                            .size = queue->size,
+                            .count = count,
+                            .low = count - count / 4,
+                            .window = count / 2,
+                            .reserve = 4,
+                            .sends = queue->sends,
+                            .initial = count};
+}
+
+static void lay_out(const struct menu *menu, bool per_peer, struct parameters *parameters) {
     int64_t largest = parameters->at[PARAMETER_MAX_SEND_SIZE].value;
     struct queues *queues = &parameters->queues;
     queues->count = 0;
@@ -74,6 +87,7 @@ static void lay_out(const struct menu *menu, struct parameters *parameters) {
                            .sends = menu->queues[index].sends,
                            .initial = count / 4,
                            .limit = count / 16};
+        if (per_peer) make_per_peer(&queues->at[index]);
         if (last) break;
     }
 }
@@ -174,7 +188,7 @@ static bool choose_queues(const struct parameters *parameters, struct verbs_dema
     for (const struct menu *each = menus; each < menus + COUNT_OF(menus); each++) {
         if (demand.peers > each->most_peers) continue;
         struct parameters trial = *parameters;
-        lay_out(each, &trial);
+        lay_out(each, demand.lacks_shared_queues, &trial);
         if (demand.locked_limit == SIZE_MAX)
             parameter_default(&trial, PARAMETER_QUEUES, trial.queues.count,
                               "the most generous for %d peers", demand.peers);
@@ -183,7 +197,8 @@ static bool choose_queues(const struct parameters *parameters, struct verbs_dema
                               "the most generous for %d peers in 3/4 of `ulimit -l` (%zu KiB)",
                               connected, demand.locked_limit / 1024);
         count_all(&trial, demand, sizing);
-        size_t locked = sizing->needs.locked_at_most - idle_peers * sizing->driver_per_peer;
+        size_t locked = sizing->needs.locked_at_most -
+                        idle_peers * (sizing->driver_per_peer + sizing->needs.registered_per_peer);
         /* A quarter of the limit is left for the program's own buffers. */
         if (locked + locked / 3 <= demand.locked_limit &&
             device_suffices(sizing, demand, connected))

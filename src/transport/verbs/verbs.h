@@ -16,16 +16,22 @@ struct verbs_port {
     char name[PORT_NAME_TEXT]; /* As in "mlx5_0:1". */
     uint32_t vendor, part;
     uint32_t queue_pairs, completions; /* The most that its device has, and that a queue holds. */
-    bool ethernet;
+    bool ethernet, has_atomics, has_shared_queues;
+    bool is_routed; /* All its packets need a global route header. */
     uint8_t number, gid_index;
-    char passed_over[REASON_TEXT]; /* Why; empty for the chosen port. */
+    uint8_t reads_in_flight; /* That a queue pair may have, at either end. */
+    uint16_t partition_index;
+    /* Equal for ports that are as fast, and can be taken to be on the same network. */
+    uint64_t network[3];
+    char passed_over[REASON_TEXT]; /* Why; empty for a chosen port. */
     struct parameters parameters;  /* Ready for verbs_size. */
 };
 
 struct verbs_survey {
     struct verbs_port *ports; /* The caller frees it. */
     int count;
-    struct verbs_port *chosen; /* Or NULL. */
+    struct verbs_port *rails[RAILS]; /* The chosen ones, if any. */
+    int rail_count;
     char absence[REASON_TEXT]; /* If there are no ports, why. */
 };
 

@@ -7,13 +7,20 @@
 #include <unistd.h>
 
 #pragma GCC visibility push(default)
+#include <fcntl.h>
 #include <glob.h>
 #include <sys/resource.h>
 #pragma GCC visibility pop
 
 enum { VENDOR = 0x1234, PART = 7, GIDS = 4, GID_NODE_BYTE = 15 };
 
-static struct ibv_device device = {.name = "mock0", .transport_type = IBV_TRANSPORT_IB};
+static struct ibv_device devices[DEVICES] = {
+    {.name = "mock0"}, {.name = "mock1"}, {.name = "mock2"}, {.name = "mock3"}};
+
+static int number_in(const char *variable, int otherwise) {
+    const char *text = getenv(variable);
+    return text ? (int)strtol(text, NULL, 10) : otherwise;
+}
 
 /* Makes it seem that the kernel has a device. */
 int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
@@ -47,9 +54,10 @@ int object_free(void *object) {
 }
 
 struct ibv_device **ibv_get_device_list(int *count) {
-    struct ibv_device **list = object_new(2 * sizeof(struct ibv_device *));
-    list[0] = &device;
-    if (count) *count = 1;
+    struct ibv_device **list = object_new((DEVICES + 1) * sizeof(struct ibv_device *));
+    int present = number_in("MOCK_VERBS_DEVICES", 1);
+    for (int index = 0; index < present; index++) list[index] = &devices[index];
+    if (count) *count = present;
     return list;
 }
 
@@ -90,30 +98,35 @@ struct ibv_context *ibv_open_device(struct ibv_device *wanted) {
                                .get_srq_num = queue_number,
                                .context = {.device = wanted,
                                            .cmd_fd = fabric_join(),
+                                           .async_fd = open("/dev/null", O_RDONLY | O_CLOEXEC),
                                            .abi_compat = __VERBS_ABI_IS_EXTENDED,
                                            .ops = {.poll_cq = poll_completions,
                                                    .req_notify_cq = request_event,
                                                    .post_send = post_send,
                                                    .post_recv = post_receive,
                                                    .post_srq_recv = post_shared}}};
+    fabric->nodes[node_of(&extended->context)].device = (int)(wanted - devices);
     return &extended->context;
 }
 
 int ibv_close_device(struct ibv_context *context) {
+    close(context->async_fd);
     fabric_leave(node_of(context));
     return object_free(verbs_get_ctx(context));
 }
 
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *facts) {
     (void)context;
-    const char *queue_pairs = getenv("MOCK_VERBS_QUEUE_PAIRS");
-    *facts =
-        (struct ibv_device_attr){.vendor_id = VENDOR,
-                                 .vendor_part_id = PART,
-                                 .max_qp = queue_pairs ? (int)strtol(queue_pairs, NULL, 10) : PAIRS,
-                                 .max_cqe = MOST_ENTRIES,
-                                 .atomic_cap = IBV_ATOMIC_HCA,
-                                 .phys_port_cnt = ACTIVE_PORT};
+    bool lean = getenv("MOCK_VERBS_LEAN");
+    *facts = (struct ibv_device_attr){.vendor_id = VENDOR,
+                                      .vendor_part_id = PART,
+                                      .max_qp = number_in("MOCK_VERBS_QUEUE_PAIRS", PAIRS),
+                                      .max_cqe = MOST_ENTRIES,
+                                      .max_srq = lean ? 0 : QUEUES,
+                                      .max_qp_rd_atom = MOST_READS,
+                                      .max_qp_init_rd_atom = MOST_READS,
+                                      .atomic_cap = lean ? IBV_ATOMIC_NONE : IBV_ATOMIC_HCA,
+                                      .phys_port_cnt = ACTIVE_PORT};
     return 0;
 }
 
@@ -125,7 +138,39 @@ int ibv_query_port(struct ibv_context *context, uint8_t number, struct _compat_i
     port->gid_tbl_len = GIDS;
     port->lid = roce ? 0 : (uint16_t)node_of(context);
     port->link_layer = roce ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND;
+    port->flags = getenv("MOCK_VERBS_ROUTED") ? IBV_QPF_GRH_REQUIRED : 0;
+    port->pkey_tbl_len = OWN_PARTITION + 1;
     return 0;
+}
+
+/* The default partition, and then another as a limited and as a full member. */
+int ibv_query_pkey(struct ibv_context *context, uint8_t port, int index, __be16 *key) {
+    (void)context, (void)port;
+    static const uint16_t table[] = {0xffff, 0x0002, 0x8002};
+    REQUIRE(index <= OWN_PARTITION);
+    *key = htobe16(table[index]);
+    return 0;
+}
+
+int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event) {
+    struct node *node = &fabric->nodes[node_of(context)];
+    int type = number_in("MOCK_VERBS_EVENT", -1);
+    REQUIRE(fcntl(context->async_fd, F_GETFL) & O_NONBLOCK);
+    if (type < 0 || node->told_event) return -1;
+    node->told_event = true;
+    *event = (struct ibv_async_event){.element.port_num = ACTIVE_PORT,
+                                      .event_type = (enum ibv_event_type)type};
+    counts.objects++;
+    return 0;
+}
+
+void ibv_ack_async_event(struct ibv_async_event *event) {
+    (void)event;
+    counts.objects--;
+}
+
+const char *ibv_event_type_str(enum ibv_event_type event) {
+    return event == IBV_EVENT_PORT_ERR ? "port error" : "local catastrophic error";
 }
 
 /* With RoCE: a link-local address, an IPv4 one for v1, the same for v2, and an empty entry. */
@@ -146,6 +191,8 @@ int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index
 
 int path_node(const struct ibv_ah_attr *path) {
     REQUIRE(path->port_num == ACTIVE_PORT);
+    if (getenv("MOCK_VERBS_ROUTED"))
+        REQUIRE(path->is_global && path->grh.dgid.raw[GID_NODE_BYTE] == path->dlid);
     if (!getenv("MOCK_VERBS_ROCE")) return path->dlid;
     REQUIRE(path->is_global && path->grh.hop_limit && path->grh.sgid_index == ROCE_GID);
     return path->grh.dgid.raw[GID_NODE_BYTE];

@@ -80,6 +80,9 @@ static __attribute__((destructor)) void leave_counts(void) {
         counts.sends, counts.inline_sends, counts.xrc_sends, counts.writes, counts.reads,
         counts.largest_send, counts.mtu, counts.queue_pairs, counts.most_registered, counts.sleeps,
         counts.objects, counts.completion_queues);
+    fprintf(file, "atomics %zu\n", counts.atomics);
+    for (int device = 0; device < DEVICES; device++)
+        fprintf(file, "reads_on_%d %zu\n", device, counts.reads_by_device[device]);
     fclose(file);
 }
 

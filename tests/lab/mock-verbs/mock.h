@@ -1,4 +1,4 @@
-/* A strict stand-in for libibverbs, to be preloaded: one device, with XRC, that joins the processes
+/* A strict stand-in for libibverbs, to be preloaded: a device, with XRC, that joins the processes
  * of one machine. It ends a process that breaks a rule of the verbs, holds requests back at random,
  * loses datagrams, and has a locked-memory limit of its own, since it locks nothing.
  *
@@ -7,6 +7,11 @@
  *   MOCK_VERBS_ROCE         if set, the link layer is Ethernet
  *   MOCK_VERBS_NO_XRC       if set, XRC is refused
  *   MOCK_VERBS_UNORDERED    if set, the last byte of a write lands first, and the query says so
+ *   MOCK_VERBS_DEVICES      how many there are, up to 4, all on one network
+ *   MOCK_VERBS_LEAN         if set, the device has no shared receive queues and no atomics
+ *   MOCK_VERBS_ROUTED       if set, every address needs a global route header
+ *   MOCK_VERBS_PARTITION    if set, only the partition 0x8002 carries traffic
+ *   MOCK_VERBS_EVENT        the number of an asynchronous event that each context reports once
  *   MOCK_VERBS_QUEUE_PAIRS  how many the device claims to have
  *
  * The device's state is one shared file, and whichever process is in a verb does its work. */
@@ -23,6 +28,7 @@
 
 enum { NODES = 256, REGIONS = 512, PAIRS = 1 << 14, QUEUES = 1 << 14, ARENA_BYTES = 1 << 30 };
 enum { ACTIVE_PORT = 2, ROCE_GID = 2, MOST_INLINE = 220, MOST_ENTRIES = 1 << 16 };
+enum { DEVICES = 4, MOST_READS = 8, OWN_PARTITION = 2 };
 
 /* A queue of items of one size, in the arena. */
 struct fifo {
@@ -44,7 +50,8 @@ struct completion {
 /* An open context. It has at most one protection domain and one completion queue. */
 struct node {
     pid_t process;
-    bool armed;
+    bool armed, told_event;
+    int device;
     struct ibv_cq *handle;
     int events_taken;
     struct fifo completions;
@@ -73,7 +80,7 @@ struct pair {
     enum ibv_qp_type type;
     enum ibv_qp_state state; /* IBV_QPS_UNKNOWN once it is destroyed. */
     uint32_t receive_queue, far_pair, queue_key, send_packet, receive_packet;
-    uint32_t most_inline, outstanding, access;
+    uint32_t most_inline, outstanding, access, reads_out, reads_in;
     enum ibv_mtu mtu;
     bool waits_for_buffers, owns_queue;
     struct fifo requests;
@@ -92,7 +99,8 @@ struct fabric {
 
 /* What this process did, and its peaks. */
 struct counts {
-    size_t sends, inline_sends, xrc_sends, writes, reads, largest_send, mtu;
+    size_t sends, inline_sends, xrc_sends, writes, reads, largest_send, mtu, atomics;
+    size_t reads_by_device[DEVICES];
     size_t queue_pairs, most_registered, completion_queues;
     _Atomic size_t registered, sleeps;
     _Atomic int objects; /* That are yet to be destroyed. */

@@ -1,6 +1,8 @@
 /* The mock's queue pairs and shared receive queues. */
 #include "mock.h"
 
+#include <stdlib.h>
+
 enum {
     CONNECTED_INIT = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
     PATH = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN,
@@ -35,7 +37,7 @@ struct ibv_srq *create_queue(struct ibv_context *context, struct ibv_srq_init_at
                      wanted->comp_mask == (IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
                                            IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ)));
     errno = EINVAL;
-    if (wanted->attr.max_wr > MOST_ENTRIES) return NULL;
+    if (wanted->attr.max_wr > MOST_ENTRIES || getenv("MOCK_VERBS_LEAN")) return NULL;
     struct ibv_srq *queue = object_new(sizeof *queue);
     fabric_lock();
     *queue = (struct ibv_srq){.context = context,
@@ -113,6 +115,11 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *wan
 
 static void apply(struct pair *pair, const struct ibv_qp_attr *change, int fields) {
     if (fields & IBV_QP_PORT) REQUIRE(change->port_num == ACTIVE_PORT);
+    if (fields & IBV_QP_PKEY_INDEX)
+        REQUIRE(change->pkey_index == (getenv("MOCK_VERBS_PARTITION") ? OWN_PARTITION : 0));
+    if (fields & IBV_QP_MAX_QP_RD_ATOMIC) pair->reads_out = change->max_rd_atomic;
+    if (fields & IBV_QP_MAX_DEST_RD_ATOMIC) pair->reads_in = change->max_dest_rd_atomic;
+    REQUIRE(pair->reads_out <= MOST_READS && pair->reads_in <= MOST_READS);
     if (fields & IBV_QP_QKEY) pair->queue_key = change->qkey;
     if (fields & IBV_QP_ACCESS_FLAGS) pair->access = change->qp_access_flags;
     if (fields & IBV_QP_SQ_PSN) pair->send_packet = change->sq_psn;

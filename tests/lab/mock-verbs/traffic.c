@@ -83,6 +83,7 @@ static void check_ends_agree(const struct pair *pair, const struct pair *far) {
     REQUIRE(far->state >= IBV_QPS_RTR && far->node == pair->far_node && far->mtu == pair->mtu);
     REQUIRE(far->far_node == pair->node && &fabric->pairs[far->far_pair] == pair);
     REQUIRE(far->receive_packet == pair->send_packet);
+    REQUIRE(pair->reads_out && pair->reads_out <= far->reads_in);
     REQUIRE(far->type == (pair->type == IBV_QPT_RC ? IBV_QPT_RC : IBV_QPT_XRC_RECV));
 }
 
@@ -112,6 +113,7 @@ static void run_atomic(const struct pair *pair, const struct request *request) {
     const struct ibv_send_wr *wanted = &request->wanted;
     uint64_t address = wanted->wr.atomic.remote_addr, operand = wanted->wr.atomic.compare_add,
              old = 0;
+    REQUIRE(!getenv("MOCK_VERBS_LEAN"));
     REQUIRE(far->access & IBV_ACCESS_REMOTE_ATOMIC && address % 8 == 0 &&
             request->place.length == 8);
     REQUIRE(region_allows(far->node, wanted->wr.atomic.rkey, address, 8, IBV_ACCESS_REMOTE_ATOMIC));
@@ -178,6 +180,8 @@ static void count_request(const struct pair *pair, const struct ibv_send_wr *wan
     uint32_t bytes = wanted->sg_list->length;
     counts.sends += wanted->opcode == IBV_WR_SEND;
     counts.reads += wanted->opcode == IBV_WR_RDMA_READ;
+    counts.reads_by_device[fabric->nodes[pair->node].device] += wanted->opcode == IBV_WR_RDMA_READ;
+    counts.atomics += is_atomic(wanted->opcode);
     counts.writes +=
         wanted->opcode == IBV_WR_RDMA_WRITE || wanted->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
     counts.inline_sends += !!(wanted->send_flags & IBV_SEND_INLINE);

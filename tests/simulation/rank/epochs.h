@@ -88,11 +88,43 @@ static void random_epoch(const struct array *array, int stretch, void (*meanwhil
     free(model);
 }
 
+/* Every rank adds to three of one rank's cells: by fetches, by plain sums, and under the lock. */
+static void contend(const struct array *array) {
+    enum { ROUNDS = 4 };
+    int target = random_below(&shared, size);
+    long one = 1, old[1], pair[2];
+    for (int i = 0; i < 3; i++) array->cells[i] = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Win_lock(MPI_LOCK_SHARED, target, 0, array->win);
+        MPI_Fetch_and_op(&one, old, MPI_LONG, target, cell_at(array, target, 0), MPI_SUM,
+                         array->win);
+        MPI_Get_accumulate((long[]){1, 1}, 2, MPI_LONG, pair, 2, MPI_LONG, target,
+                           cell_at(array, target, 0), 2, MPI_LONG, MPI_SUM, array->win);
+        if ((rank + round) % 2)
+            MPI_Accumulate(&one, 1, MPI_LONG, target, cell_at(array, target, 1), 1, MPI_LONG,
+                           MPI_SUM, array->win);
+        MPI_Win_unlock(target, array->win);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, array->win);
+        MPI_Get(old, 1, MPI_LONG, target, cell_at(array, target, 2), 1, MPI_LONG, array->win);
+        MPI_Win_flush(target, array->win);
+        old[0]++;
+        MPI_Put(old, 1, MPI_LONG, target, cell_at(array, target, 2), 1, MPI_LONG, array->win);
+        MPI_Win_unlock(target, array->win);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank != target) return;
+    CHECK_EQUAL(array->cells[0], 2 * ROUNDS * size);
+    CHECK_EQUAL(array->cells[1], 3 * ROUNDS * size / 2);
+    CHECK_EQUAL(array->cells[2], ROUNDS * size);
+}
+
 static void random_epochs(int most_bytes, void (*meanwhile)(void)) {
     int stretch = 2 + random_below(&shared, most_bytes / 16 >> random_below(&shared, 3));
     struct array array = array_open(random_below(&shared, SHARED),
                                     (size_t)(OPERATIONS + 1) * stretch, MPI_INFO_NULL);
     for (int left = 1 + random_below(&shared, 2); left; left--)
         random_epoch(&array, stretch, meanwhile);
+    if (!random_below(&shared, 2)) contend(&array);
     array_close(&array);
 }

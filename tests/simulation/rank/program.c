@@ -70,6 +70,7 @@ static void take_step(void) {
 void *rank_main(void *unused) {
     unsetenv(JOINED_VARIABLE); /* The ranks share one environment. */
     test_start();
+    world_join_one_host();
     traffic_open(world.seed);
     MPI_Comm_dup(WORLD, &team);
     MPI_Op_create(compose_all, false, &compose_op);

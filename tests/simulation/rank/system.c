@@ -98,13 +98,15 @@ static void end_job(int code) {
 }
 
 static int exchange(const void *record, size_t bytes, struct bytes *records) {
+    static struct exchange *next = world.exchanges;
+    struct exchange *round = next++;
     if (job.local_rank == 0) {
-        bytes_append(&world.records[job.host], record, bytes);
-        world.record_count++;
+        bytes_append(&round->records[job.host], record, bytes);
+        round->count++;
     }
-    while (world.record_count < world.host_count) fibre_yield();
+    while (round->count < world.host_count) fibre_yield();
     for (int host = 0; host < world.host_count; host++)
-        bytes_append(&records[host], world.records[host].data, world.records[host].length);
+        bytes_append(&records[host], round->records[host].data, round->records[host].length);
     return 0;
 }
 

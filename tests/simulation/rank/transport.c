@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "boot/boot.h"
+#include "engine/engine.h"
+#include "engine/lock.h"
 #include "host/doorbell.h"
 #include "os/futex.h"
 #include "simulation/world.h"
@@ -112,27 +114,31 @@ static void release_region(struct region *region) {
     free(region->handle);
 }
 
+static const struct region *region_of(const struct rdma *rdma) {
+    LIST_FOR_EACH (node, &world.regions) {
+        const struct region *region = &CONTAINER_OF(node, struct registration, all)->region;
+        if (region->remote.key == rdma->remote.key && region->allowed & rdma->kind &&
+            rdma->remote.address + rdma->bytes <= region->bytes)
+            return region;
+    }
+    fatal("RDMA on memory that is not registered for it");
+}
+
+static bool refuses(const struct rdma *rdma) {
+    return !world_roll(12) && !region_of(rdma)->lasting;
+}
+
 static enum rdma_status start_rdma(struct link *link, struct rdma *rdma) {
     (void)link;
-    if (!world_roll(12)) return RDMA_REFUSED;
+    if (refuses(rdma)) return RDMA_REFUSED;
     rdma->position = (size_t)(world.now + world_roll(2 * world.latency));
     list_append(&operations, &rdma->queue);
     host->needs_polling(0);
     return RDMA_STARTED;
 }
 
-static char *remote_memory(const struct rdma *rdma) {
-    LIST_FOR_EACH (node, &world.regions) {
-        const struct region *region = &CONTAINER_OF(node, struct registration, all)->region;
-        if (region->remote.key == rdma->remote.key && region->allowed & rdma->kind &&
-            rdma->remote.address + rdma->bytes <= region->bytes)
-            return (char *)region->base + rdma->remote.address;
-    }
-    fatal("RDMA on memory that is not registered for it");
-}
-
 static void perform(const struct rdma *rdma) {
-    char *remote = remote_memory(rdma);
+    char *remote = (char *)region_of(rdma)->base + rdma->remote.address;
     if (rdma->kind == RDMA_PUT)
         memcpy(remote, rdma->local, rdma->bytes);
     else
@@ -147,7 +153,7 @@ static bool complete_operations(void) {
     LIST_FOR_EACH (node, &operations) {
         struct rdma *rdma = CONTAINER_OF(node, struct rdma, queue);
         if ((int64_t)rdma->position > world.now) continue;
-        bool done = world_roll(12);
+        bool done = !refuses(rdma);
         if (done) perform(rdma);
         list_remove(node);
         rdma->completed(rdma, done);
@@ -213,6 +219,8 @@ static int open_transport(const struct transport_host *given, bool *used) {
     host = given;
     facts = (struct transport_facts){.memory_kinds = MEMORY_HOST,
                                      .rdma_kinds = RDMA_GET | RDMA_PUT | RDMA_ATOMICS,
+                                     .window_kinds = (world.offloads ? RDMA_GET | RDMA_PUT : 0) |
+                                                     (world.offloads > 1 ? RDMA_ATOMICS : 0),
                                      .rdma_threshold = world.rdma_threshold,
                                      .longest_region = world.longest_region,
                                      .message_nanoseconds = (uint32_t)world.latency,
@@ -241,3 +249,10 @@ const struct transport fabric_transport = {.name = "simulated",
                                            .busy = busy,
                                            .descriptor = descriptor,
                                            .close = close_transport};
+
+/* A job on one host opens no network, but it is this one's polls that let other fibres run. */
+void world_join_one_host(void) {
+    engine_enter();
+    if (job.host_count == 1 && engine_open_network(&fabric_transport)) fatal("%s", error_detail());
+    engine_leave();
+}

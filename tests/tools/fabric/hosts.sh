@@ -12,6 +12,17 @@ done
 expect_failure 'choose one that all hosts have' \
     mpirun -H node1 "$act" : -H node2 -env SLUICE_FABRIC_PROVIDER sockets "$act"
 
+# A second link between two hosts becomes a second rail.
+on node1 ip link add rail type veth peer name rail netns "$(</run/hosts/node2/pid)"
+for host in 1 2; do
+    on node$host ip address add 198.51.100.$host/24 dev rail
+    on node$host ip link set rail up
+done
+expect_status 0 mpirun -H node1,node2 --mca fabric_domain eth0,rail sluice network
+expect_contains "$output" 'rail'
+(($(on node1 ip -json -stats link show rail | grep -o '"bytes":[0-9]*' | sed -n '1s/.*://p') > 10000000)) ||
+    fail 'the second rail carried no long message'
+
 start 2 -H node1,node2 "$ring" busy
 kill -KILL "$(marked PMI_RANK=1)"
 finish 137

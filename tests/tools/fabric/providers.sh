@@ -8,6 +8,12 @@ for provider in tcp 'net;ofi_rxm,tcp' sockets shm; do
 done
 expect_failure 'it sent a malformed packet (libfabric' through tcp -n 3 "$contract" fabric malformed
 
+through tcp -n 2 "$PROGRAMS/standard/programs/own-signals"
+
+# This provider's atomics are sound, and its own thread stands in for an adapter.
+expect_status 0 through sockets -n 3 --mca rma_adapter on "$contract" fabric
+expect_status 0 through sockets -n 3 --mca rma_adapter on "$PROGRAMS/standard/programs/unhelped"
+
 # Closing takes more than one level of its tree.
 expect_equal "$(through sockets -n 10 "$act")" '10 ranks, sum 45'
 

@@ -1,12 +1,13 @@
-/* Usage: all-pairs BYTES ROUNDS [put|get]
+/* Usage: all-pairs BYTES ROUNDS [put|get|alloc]
  * In each round every rank gives every other a message, or accesses its window. Each message is in
- * new pages at the address of the last. Prints the most KiB that the kernel had pinned for a rank,
- * at the start and at the end. */
+ * new pages at the address of the last, which with `alloc` are MPI_Alloc_mem's. Prints the most KiB
+ * that the kernel had pinned for a rank, at the start and at the end. */
 #include "mpi/p2p/messages.h"
 
 #include <sys/mman.h>
 
 static int bytes, rounds;
+static bool allocates;
 
 static int pinned_kib(void) {
     FILE *status = fopen("/proc/self/status", "re");
@@ -19,14 +20,19 @@ static int pinned_kib(void) {
 }
 
 static unsigned char *new_pages(unsigned char *old) {
-    unsigned char *pages = mmap(old, bytes + GUARD_BYTES, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | (old ? MAP_FIXED : 0), -1, 0);
+    unsigned char *pages;
+    if (allocates && old) MPI_Free_mem(old);
+    if (allocates)
+        MPI_Alloc_mem(bytes + GUARD_BYTES, MPI_INFO_NULL, &pages);
+    else
+        pages = mmap(old, bytes + GUARD_BYTES, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | (old ? MAP_FIXED : 0), -1, 0);
     CHECK(pages != MAP_FAILED);
     return memset(pages, GUARD, bytes + GUARD_BYTES);
 }
 
 static void exchange(unsigned char *out, int to, unsigned char *in, int from, const char *way) {
-    if (!way) {
+    if (!way || allocates) {
         MPI_Sendrecv(out, bytes, MPI_BYTE, to, 0, in, bytes, MPI_BYTE, from, 0, WORLD,
                      MPI_STATUS_IGNORE);
         return;
@@ -48,6 +54,7 @@ int main(int count, char **arguments) {
     if (count < 3) test_abort();
     bytes = (int)strtol(arguments[1], NULL, 10);
     rounds = (int)strtol(arguments[2], NULL, 10);
+    allocates = arguments[3] && !strcmp(arguments[3], "alloc");
     int pinned[2] = {pinned_kib()};
     unsigned char *out = NULL, *in = NULL;
     for (int round = 0; round < rounds; round++)

@@ -48,5 +48,5 @@ both=(mpirun -n 2 --mca btl ^shm --mca tcp_include lo "$all_pairs" 8 10)
 with_mock "${both[@]}"
 expect_between 10 "$(most sends)" 50
 MOCK_VERBS_LOCKED_KIB=16 expect_status 0 with_mock "${both[@]}"
-expect_contains "$output" "using TCP in place of mock0:2"
+expect_equal "$(grep -c 'does without verbs, since rank 0 .* mock0:2' <<<"$output")" 1
 expect_contains "$output" "$advice"

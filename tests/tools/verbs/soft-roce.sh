@@ -27,3 +27,14 @@ expect_equal "$at_end" "$(planned 'registered at most')"
 for way in '' put get; do limited mpirun -n 2 "$all_pairs" 1000000 2 $way; done
 
 mpirun -n 2 --mca network_endpoints 3 "$mpi/rma/threads"
+
+mpirun -n 3 "$mpi/programs/unhelped" stop
+
+# With no flag but for shared memory, the hardware chooses UCX.
+if built_with UCX; then
+    export OMPI_MCA_btl=^shm UCX_TLS=rc_verbs,ud_verbs,self
+    expect_contains "$(sluice info)" 'ucx     used between all ranks'
+    # Its cache of registrations must hear of pages that have gone.
+    for way in '' alloc; do mpirun -n 3 "$all_pairs" 300000 4 $way; done
+    mpirun -n 2 "$mpi/programs/unhelped"
+fi

@@ -245,9 +245,28 @@ static struct exposed {
     uint64_t bytes;
 } exposed;
 
-static void key_arrived(struct peer *from, const void *header) {
-    (void)from;
+static char packed_key[PACKED_KEY_MAX];
+
+static void key_filled(struct sink *sink) {
+    assert_true(!exposed.bytes || link_open_key(&peer_with(RECEIVER)->link, &exposed.remote,
+                                                packed_key, sink->buffer.bytes));
+}
+
+static struct sink *key_arrived(struct link *from, uint8_t kind, const void *header,
+                                const void *payload, size_t bytes) {
+    (void)from, (void)kind, (void)payload;
+    static struct sink sink;
     exposed = *(const struct exposed *)header;
+    sink = (struct sink){buffer_of_bytes(packed_key, bytes), key_filled};
+    return &sink;
+}
+
+static void send_key(int rank) {
+    struct packet packet = {
+        .payload = region.packed_key, .kind = KEY, .header_bytes = sizeof exposed};
+    memcpy(packet.header, &exposed, sizeof exposed);
+    struct packet *copy = packet_copy(&packet);
+    if (peer_post(peer_with(rank), copy)) free(copy);
 }
 
 /* The receiver registers memory for the other two, if its transport offers these kinds. */
@@ -265,14 +284,16 @@ static bool expose(void *base, size_t bytes, unsigned kinds) {
                 assert_true(tries < TRIES);
         }
         exposed.remote = region.remote;
-        peer_signal(peer_with(SENDER), KEY, &exposed, sizeof exposed);
-        peer_signal(peer_with(BYSTANDER), KEY, &exposed, sizeof exposed);
+        send_key(SENDER);
+        send_key(BYSTANDER);
     }
     meet();
     return exposed.bytes;
 }
 
 static void withdraw(void) {
+    if (job.rank != RECEIVER && exposed.bytes)
+        link_close_key(&peer_with(RECEIVER)->link, exposed.remote);
     meet();
     if (job.rank == RECEIVER && exposed.bytes)
         peer_with(SENDER)->link.transport->release_region(&region);
@@ -312,16 +333,18 @@ static bool run_operations(int count) {
 }
 
 /* Cuts all but the ends of the region into parts of very different lengths. */
-static bool move_in_parts(enum rdma_kind kind, char *local) {
+static bool move_in_parts(enum rdma_kind kind, char *local, bool lazy) {
     int count = 0;
     for (size_t offset = GUARD, end = exposed.bytes - GUARD; offset < end; count++) {
         size_t bytes = min_size((size_t)1 << count, end - offset);
-        operations[count].rdma =
-            (struct rdma){kind, local + offset, bytes,
-                          .remote = {exposed.remote.address + offset, exposed.remote.key}};
+        operations[count].rdma = (struct rdma){
+            kind, local + offset, bytes,
+            .remote = {exposed.remote.address + offset, exposed.remote.key}, .lazy = lazy};
         offset += bytes;
     }
-    return run_operations(count);
+    if (!run_operations(count)) return false;
+    operations[0].rdma = (struct rdma){RDMA_FLUSH, .remote = exposed.remote};
+    return !lazy || run_operations(1);
 }
 
 static void expect_inside(const char *data, uint32_t inside, uint32_t ends) {
@@ -336,21 +359,26 @@ static void put_done_arrived(struct peer *from, const void *header) {
     if (*(const int *)header) expect_inside(region.base, SENDER, RECEIVER);
 }
 
-TEST(gets_and_puts_move_just_their_bytes) {
+static void get_and_put(bool lazy) {
     char *data = malloc(LONG / 2);
     for (size_t i = 0; i < LONG / 2; i++) data[i] = byte_at((uint32_t)job.rank, i);
-    if (expose(data, LONG / 2, RDMA_GET | RDMA_PUT)) {
-        if (job.rank == BYSTANDER && move_in_parts(RDMA_GET, data))
+    if (expose(data, LONG / 2, RDMA_GET | RDMA_PUT | (lazy ? RDMA_FLUSH : 0))) {
+        if (job.rank == BYSTANDER && move_in_parts(RDMA_GET, data, false))
             expect_inside(data, RECEIVER, BYSTANDER);
         meet();
         /* A packet that follows a complete put finds it there. */
         if (job.rank == SENDER) {
-            int moved = move_in_parts(RDMA_PUT, data);
+            int moved = move_in_parts(RDMA_PUT, data, lazy);
             peer_signal(peer_with(RECEIVER), PUT_DONE, &moved, sizeof moved);
         }
     }
     withdraw();
     free(data);
+}
+
+TEST(gets_and_puts_move_just_their_bytes) {
+    get_and_put(false);
+    get_and_put(true);
 }
 
 static uint64_t apply(enum rdma_kind kind, uint64_t operand, uint64_t expected) {
@@ -408,7 +436,7 @@ static int join(void **state) {
     peer_on_signal(BOUNCE, bounce_arrived);
     peer_on_signal(FLAG_PLACE, flag_place_arrived);
     peer_on_signal(PUT_DONE, put_done_arrived);
-    peer_on_signal(KEY, key_arrived);
+    packet_handlers[KEY] = key_arrived;
     engine_enter();
     return settings_load() || boot_join() || engine_open() ||
            type_create_resized(DATATYPE(BYTE), 0, 2, &every_other_byte, false) ||

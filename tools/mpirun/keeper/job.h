@@ -28,6 +28,7 @@ struct rank {
     enum { BEFORE_INIT, IN_MPI, FINALISED, ABORTED } stage;
     struct channel *connection; /* While it is in MPI. */
     bool wants_records;
+    int exchanges; /* The last whose records it has had. */
     struct timer vanished;
 };
 
@@ -42,6 +43,7 @@ struct local_job {
     char socket_name[32];
     struct watch listener;
     struct bytes welcome, records; /* The same for every rank. */
+    int exchanges;
     bool any_joined, any_never_joined;
     struct timer starter;
     struct bytes processes; /* For REPORT_STARTED. */

@@ -87,12 +87,16 @@ static void admit(struct caller *caller, int number, int version) {
 
 static void offer_records(struct rank *rank) {
     const struct bytes *records = &rank->job->records;
-    if (!rank->wants_records || !records->length || !rank->connection) return;
+    if (!rank->wants_records || rank->exchanges == rank->job->exchanges || !rank->connection)
+        return;
     rank->wants_records = false;
+    rank->exchanges = rank->job->exchanges;
     answer(rank->connection, RANK_RECORDS, records->data, records->length);
 }
 
 void server_give_records(struct local_job *job, const struct reader *records) {
+    job->exchanges++;
+    job->records.length = 0;
     bytes_append(&job->records, records->data, records->length);
     for (int i = 0; i < job->started; i++) offer_records(&job->ranks[i]);
 }

@@ -34,8 +34,10 @@ static uint32_t queue_key(void) {
 }
 
 static bool advance(struct verbs_endpoint *own, enum ibv_qp_state state, int fields) {
-    struct ibv_qp_attr change = {
-        .qp_state = state, .qkey = queue_key(), .port_num = verbs.port.number};
+    struct ibv_qp_attr change = {.qp_state = state,
+                                 .qkey = queue_key(),
+                                 .pkey_index = own->port->partition_index,
+                                 .port_num = own->port->number};
     return !(errno = ibv.modify_qp(own->datagrams.queue_pair, &change, IBV_QP_STATE | fields));
 }
 
@@ -56,7 +58,7 @@ int datagrams_open(struct verbs_endpoint *own) {
         !advance(own, IBV_QPS_RTR, 0) || !advance(own, IBV_QPS_RTS, IBV_QP_SQ_PSN) ||
         !pool_grow(&own->datagrams.sends, DATAGRAM_SENDS, SLOT_DATAGRAM_SEND) ||
         !pool_grow(&own->datagrams.receives, verbs.sizing.datagram_receives, SLOT_DATAGRAM_RECEIVE))
-        return device_refused("a queue pair for datagrams");
+        return device_refused(own, "a queue pair for datagrams");
     pool_post_receives(&own->datagrams.receives);
     own->address.datagram_queue = own->datagrams.queue_pair->qp_num;
     return SL_SUCCESS;
@@ -70,11 +72,11 @@ void datagrams_close(struct verbs_endpoint *own) {
 
 static void send_datagram(struct connection *connection) {
     if (!connection->address.datagram_queue) return;
-    struct ibv_ah_attr path = pairs_path(&connection->address);
+    struct ibv_ah_attr path = pairs_path(connection);
     if (!connection->datagram_path &&
         !(connection->datagram_path = ibv.create_ah(connection->own->domain, &path)))
         fatal("%s has no route to %s (%s); check the settings verbs_include and verbs_gid_index",
-              verbs.port.name, connection_describe(connection), strerror(errno));
+              connection->own->port->name, connection_describe(connection), strerror(errno));
     struct slot *slot = pool_take_slot(&connection->own->datagrams.sends);
     struct datagram *datagram = (struct datagram *)slot->data;
     datagram->from = process_of(job.id, job.rank);
@@ -92,7 +94,7 @@ static void send_datagram(struct connection *connection) {
         .send_flags = IBV_SEND_SIGNALED,
         .wr.ud = {connection->datagram_path, connection->address.datagram_queue, queue_key()}};
     int cause = ibv_post_send(connection->own->datagrams.queue_pair, &request, &refused);
-    if (cause) fatal("%s refused a datagram: %s", verbs.port.name, strerror(cause));
+    if (cause) fatal("%s refused a datagram: %s", connection->own->port->name, strerror(cause));
 }
 
 static int64_t seconds_of(struct stopwatch *silence) {
@@ -108,7 +110,7 @@ static void warn_if_overdue(struct connection *connection) {
     warned = true;
     warn_user("%s has not answered on %s for %d s. Unless it is computing, check the settings "
               "verbs_include and verbs_gid_index, or use TCP with --mca btl ^verbs",
-              connection_describe(connection), verbs.port.name, SECONDS_BEFORE_WARNING);
+              connection_describe(connection), connection->own->port->name, SECONDS_BEFORE_WARNING);
 }
 
 /* At the end no rank computes, so one that stays silent has closed or is stopped. Only a relay can
@@ -187,7 +189,8 @@ static void take_datagram(struct verbs_endpoint *own, const struct datagram *dat
 
 void datagram_arrived(struct slot *slot, const struct ibv_wc *completion) {
     if (completion->status == IBV_WC_WR_FLUSH_ERR)
-        fatal("%s has stopped taking calls; check the port with ibv_devinfo", verbs.port.name);
+        fatal("%s has stopped taking calls; check the port with ibv_devinfo",
+              slot->pool->own->port->name);
     if (!completion->status &&
         completion->byte_len == sizeof(struct ibv_grh) + sizeof(struct datagram))
         take_datagram(slot->pool->own,

@@ -11,7 +11,8 @@
     X(query_port) X(alloc_pd) X(dealloc_pd) X(reg_mr) X(dereg_mr) X(create_comp_channel) \
     X(destroy_comp_channel) X(create_cq) X(destroy_cq) X(get_cq_event) X(ack_cq_events) \
     X(create_srq) X(destroy_srq) X(create_qp) X(modify_qp) X(destroy_qp) X(create_ah) \
-    X(destroy_ah) X(wc_status_str)
+    X(destroy_ah) X(wc_status_str) X(query_pkey) X(get_async_event) X(ack_async_event) \
+    X(event_type_str)
 /* clang-format on */
 
 struct verbs_library {

@@ -16,17 +16,21 @@ enum {
 };
 
 static COLD _Noreturn void give_up(const struct connection *connection, const char *what) {
-    device_refused(what);
+    device_refused(connection->own, what);
     fatal("cannot connect to %s: %s. `sluice plan` shows what the receive queues need",
           connection_describe(connection), error_detail());
 }
 
-struct ibv_ah_attr pairs_path(const struct verbs_address *address) {
+struct ibv_ah_attr pairs_path(const struct connection *connection) {
+    const struct verbs_port *port = connection->own->port;
+    const struct verbs_address *address = &connection->address;
     struct ibv_ah_attr path = {.dlid = address->lid,
                                .sl = (uint8_t)settings.verbs_service_level,
-                               .is_global = address->ethernet,
-                               .port_num = verbs.port.number,
-                               .grh = {.sgid_index = verbs.port.gid_index, .hop_limit = HOP_LIMIT}};
+                               .is_global = port->is_routed || address->is_routed,
+                               .port_num = port->number,
+                               .grh = {.sgid_index = port->gid_index,
+                                       .hop_limit = HOP_LIMIT,
+                                       .traffic_class = (uint8_t)settings.verbs_traffic_class}};
     memcpy(path.grh.dgid.raw, address->gid, sizeof address->gid);
     return path;
 }
@@ -87,7 +91,8 @@ static struct ibv_qp *initialised(const struct connection *connection, struct ib
     if (!pair) give_up(connection, "a queue pair");
     modify(connection, pair,
            (struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
-                                .port_num = verbs.port.number,
+                                .pkey_index = connection->own->port->partition_index,
+                                .port_num = connection->own->port->number,
                                 .qp_access_flags = (unsigned)rdma_access(verbs.facts.rdma_kinds)},
            IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
     return pair;
@@ -148,6 +153,8 @@ void pairs_describe(const struct connection *connection, struct pair_numbers *nu
 
 static void lead_to(const struct connection *connection, struct ibv_qp *pair, uint32_t number,
                     uint32_t first_packet) {
+    uint8_t reads = (uint8_t)min_size(connection->own->address.reads_in_flight,
+                                      connection->address.reads_in_flight);
     int as_receiver = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
     modify(connection, pair,
            (struct ibv_qp_attr){.qp_state = IBV_QPS_RTR,
@@ -155,9 +162,9 @@ static void lead_to(const struct connection *connection, struct ibv_qp *pair, ui
                                                                    connection->address.mtu),
                                 .dest_qp_num = number,
                                 .rq_psn = first_packet,
-                                .max_dest_rd_atomic = 1,
+                                .max_dest_rd_atomic = reads,
                                 .min_rnr_timer = NOT_READY_TIMER,
-                                .ah_attr = pairs_path(&connection->address)},
+                                .ah_attr = pairs_path(connection)},
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                (pair->qp_type == IBV_QPT_XRC_SEND ? 0 : as_receiver));
     if (pair->qp_type == IBV_QPT_XRC_RECV) return;
@@ -167,7 +174,7 @@ static void lead_to(const struct connection *connection, struct ibv_qp *pair, ui
                                 .timeout = (uint8_t)settings.verbs_timeout,
                                 .retry_cnt = (uint8_t)settings.verbs_retry_count,
                                 .rnr_retry = NOT_READY_FOR_EVER,
-                                .max_rd_atomic = 1},
+                                .max_rd_atomic = reads},
            IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
                IBV_QP_MAX_QP_RD_ATOMIC);
 }

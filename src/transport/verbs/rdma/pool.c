@@ -64,6 +64,6 @@ void pool_post_receives(struct pool *pool) {
         }
         int cause = pool->shared_queue ? ibv_post_srq_recv(pool->shared_queue, first, &refused)
                                        : ibv_post_recv(pool->queue_pair, first, &refused);
-        if (cause) fatal("%s refused a receive buffer: %s", verbs.port.name, strerror(cause));
+        if (cause) fatal("%s refused a receive buffer: %s", pool->own->port->name, strerror(cause));
     }
 }

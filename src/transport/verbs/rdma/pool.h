@@ -14,6 +14,11 @@ struct slot {
     uint8_t use;
     uint8_t queue;                 /* Whose queue pair a send or RDMA is on. */
     struct connection *connection; /* Of a send or RDMA. */
+    struct {
+        struct rdma *whole;
+        size_t offset, bytes;
+        struct ibv_mr *pinned; /* NULL if the data goes through the buffer. */
+    } piece;
 };
 
 /* Zeroed memory that the device may use. */

@@ -115,7 +115,7 @@ void receive_completed(struct slot *slot, const struct ibv_wc *completion) {
     if (UNLIKELY(!connection || (in_ring && !connection->ring.area)))
         fatal("a malformed fragment came over %s; check that all ranks use the same version of "
               "Sluice",
-              verbs.port.name);
+              own->port->name);
     if (UNLIKELY(connection->state == CONNECTION_READY)) connection_opened(connection);
     if (in_ring) {
         while (take_from_ring(connection)) {

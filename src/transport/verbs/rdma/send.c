@@ -21,8 +21,8 @@ void send_request(struct connection *connection, struct slot *slot, struct ibv_s
     struct ibv_send_wr *refused;
     int cause = ibv_post_send(queue->queue_pair, request, &refused);
     if (UNLIKELY(cause))
-        fatal("%s refused a send to %s: %s", verbs.port.name, connection_describe(connection),
-              strerror(cause));
+        fatal("%s refused a send to %s: %s", connection->own->port->name,
+              connection_describe(connection), strerror(cause));
 }
 
 /* A peer that computes holds up what is sent to it, so the last quarter of the buffers is kept for
@@ -149,10 +149,10 @@ void send_control_later(struct connection *connection) {
 static bool serve(struct connection *connection) {
     if (connection->state < CONNECTION_OPEN) return false;
     bool open = connection->state == CONNECTION_OPEN;
-    if (!rdma_push(connection)) return false;
+    bool pushed = rdma_push(connection);
     if (open && connection->control_due && !send_control(connection)) return false;
     frame_push(&connection->packets, connection->link, send_fragment);
-    return list_empty(&connection->packets);
+    return pushed && list_empty(&connection->packets);
 }
 
 void send_pending(struct verbs_endpoint *own) {

@@ -13,7 +13,8 @@ struct verbs_address {
     uint32_t shape;          /* A digest of the sizes that both ends have to agree on. */
     uint16_t lid;
     uint8_t mtu; /* As enum ibv_mtu. */
-    bool ethernet;
+    bool ethernet, is_routed;
+    uint8_t reads_in_flight;
     uint8_t endpoints; /* That it may open. */
 };
 
@@ -56,9 +57,8 @@ struct connection {
     uint32_t next_out, in_flight;
     bool control_due; /* A control fragment should be sent. */
     struct {
-        struct list waiting;
-        uint32_t bytes; /* Of the first one's request, while that is in flight. */
-        struct ibv_mr *pinned;
+        struct list waiting; /* Not yet wholly in requests. */
+        uint32_t in_flight, pinned;
     } rdma;
     struct {
         uint64_t address;
@@ -91,6 +91,7 @@ struct connection {
 /* Each has the port open by itself, so that threads share no lock in the driver. */
 struct verbs_endpoint {
     _Alignas(2 * CACHE_LINE) int number;
+    const struct verbs_port *port;
     struct ibv_cq *completions;
     struct {
         struct pool sends, receives; /* The second is empty for a per-peer queue. */
@@ -125,20 +126,22 @@ struct verbs_state {
     uint32_t inline_bytes, fragment_bytes, ring_slot_bytes;
     bool ending; /* Every rank is polling, stopped or closed. */
     bool closing;
-    struct verbs_port port;
+    struct verbs_port rails[RAILS];
     struct verbs_sizing sizing;
-    atomic_size_t rdma_bytes_used;
-    struct verbs_endpoint *endpoints[ENDPOINTS];
+    atomic_size_t rdma_bytes_used, window_bytes_used;
+    struct verbs_endpoint *endpoints[TRANSPORT_ENDPOINTS];
 };
 
 extern INTERNAL struct verbs_state verbs;
 
 /* device.c. Opening leaves what it made for closing, even if it fails. */
-void device_take_sizes(void);
+void device_take_sizes(int rails);
 int device_open(struct verbs_endpoint *own);
 void device_close(struct verbs_endpoint *own);
 /* Records that the device refused something, going by errno. */
-int device_refused(const char *what);
+int device_refused(const struct verbs_endpoint *own, const char *what);
+/* Tells the user what has happened to the port, and ends the job if it cannot go on. */
+void device_take_events(const struct verbs_endpoint *own);
 
 /* pairs.c. The first two end the job if they fail. */
 void pairs_create(struct connection *connection);
@@ -149,7 +152,7 @@ bool pairs_write_in_order(const struct connection *connection);
 /* Has the requests in flight fail at once. */
 void pairs_flush(const struct connection *connection);
 void pairs_destroy(struct connection *connection);
-struct ibv_ah_attr pairs_path(const struct verbs_address *address);
+struct ibv_ah_attr pairs_path(const struct connection *connection);
 /* Lowers verbs.inline_bytes to what the device accepts. */
 void pairs_probe_inline(struct verbs_endpoint *own);
 

@@ -2,15 +2,17 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/word.h"
+#include "transport/adapters.h"
 #include "transport/verbs/rdma/library.h"
 #include "transport/verbs/verbs.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { GIDS_SEARCHED = 256 };
+enum { GIDS_SEARCHED = 256, MOST_READS_IN_FLIGHT = 16, FULL_MEMBER = 0x8000 };
 
 /* Whether a list names the port or its device. */
 static bool is_listed(const char *list, const char *port) {
@@ -38,8 +40,34 @@ static bool choose_gid(struct ibv_context *context, int table_length, struct ver
             continue;
         best = gid_merit(&entry);
         port->gid_index = (uint8_t)index;
+        /* A subnet's prefix, or all but the last byte of an IPv4 address. */
+        if (IN6_IS_ADDR_V4MAPPED((const struct in6_addr *)entry.gid.raw))
+            port->network[0] = be64toh(entry.gid.global.interface_id) >> 8;
+        else
+            port->network[0] = entry.gid.global.subnet_prefix;
     }
     return best >= 0;
+}
+
+static long partition_asked(void) {
+    char *end;
+    long key = strtol(settings.verbs_partition_key, &end, 0);
+    return *end || key < 0 || key > UINT16_MAX ? -1 : key & ~FULL_MEMBER;
+}
+
+/* Two limited members cannot talk, so the port's full key is better than its limited one. */
+static bool choose_partition(struct ibv_context *context, int table_length,
+                             struct verbs_port *port) {
+    bool found = !partition_asked();
+    for (int index = 0; partition_asked() && index < table_length; index++) {
+        __be16 key;
+        if (ibv.query_pkey(context, port->number, index, &key) ||
+            (be16toh(key) & ~FULL_MEMBER) != partition_asked())
+            continue;
+        if (!found || be16toh(key) & FULL_MEMBER) port->partition_index = (uint16_t)index;
+        found = true;
+    }
+    return found;
 }
 
 /* False, with the reason recorded, if the port is of no use. */
@@ -60,6 +88,12 @@ static bool examine(struct ibv_context *context, struct verbs_port *port) {
         return FAIL(false, "it is not active; check the cable and the subnet manager");
     if (!choose_gid(context, state.gid_tbl_len, port))
         return FAIL(false, "it has no address (GID) that the setting verbs_gid_index allows");
+    if (!choose_partition(context, state.pkey_tbl_len, port))
+        return FAIL(false, "it is not in the partition that verbs_partition_key names");
+    port->is_routed = port->ethernet || state.flags & IBV_QPF_GRH_REQUIRED;
+    port->network[1] = (uint64_t)state.sm_lid << 32 | (uint64_t)state.active_speed << 16 |
+                       (uint64_t)state.active_width << 8 | state.link_layer;
+    port->network[2] = (uint64_t)port->vendor << 32 | port->part;
     parameter_default(&port->parameters, PARAMETER_MTU, 128 << state.active_mtu,
                       "the port's active MTU");
     return true;
@@ -88,6 +122,11 @@ static int survey_device(struct ibv_device *device, bool aloud, struct verbs_sur
         port->part = facts.vendor_part_id;
         port->queue_pairs = (uint32_t)facts.max_qp;
         port->completions = (uint32_t)facts.max_cqe;
+        port->has_atomics = facts.atomic_cap != IBV_ATOMIC_NONE;
+        port->has_shared_queues = facts.max_srq;
+        port->reads_in_flight = (uint8_t)min_size(
+            min_size((size_t)facts.max_qp_rd_atom, (size_t)facts.max_qp_init_rd_atom),
+            MOST_READS_IN_FLIGHT);
         error = parameters_for_device(port->vendor, port->part, aloud && survey->count == 1,
                                       &port->parameters);
         if (!error && !examine(context, port))
@@ -97,19 +136,46 @@ static int survey_device(struct ibv_device *device, bool aloud, struct verbs_sur
     return error;
 }
 
+static bool is_better(const struct verbs_port *port, const struct verbs_port *than,
+                      const struct adapters *adapters) {
+    const struct adapter *own = adapters_find(adapters, port->name),
+                         *other = adapters_find(adapters, than->name);
+    if (port->ethernet != than->ethernet) return than->ethernet;
+    return own && other && own->gigabits > other->gigabits;
+}
+
 static void choose(struct verbs_survey *survey) {
-    struct verbs_port *end = survey->ports + survey->count, *best = NULL;
+    struct adapters adapters;
+    adapters_survey(&adapters);
+    struct verbs_port *end = survey->ports + survey->count, *best = NULL, *equals[ADAPTERS_MAX];
+    const char *names[ADAPTERS_MAX];
+    int count = 0, rails[RAILS];
     for (struct verbs_port *port = survey->ports; port < end; port++)
-        if (!*port->passed_over && (!best || port->ethernet < best->ethernet)) best = port;
-    for (struct verbs_port *port = survey->ports; port < end; port++)
-        if (!*port->passed_over && port != best)
-            strcpy(port->passed_over,
-                   "a rank uses one port, the first, and InfiniBand before RoCE");
-    survey->chosen = best;
+        if (!*port->passed_over && (!best || is_better(port, best, &adapters))) best = port;
+    for (struct verbs_port *port = survey->ports; best && port < end; port++) {
+        if (*port->passed_over) continue;
+        bool is_equal =
+            count < ADAPTERS_MAX && !memcmp(port->network, best->network, sizeof best->network);
+        snprintf(port->passed_over, REASON_TEXT, "%s",
+                 is_equal ? "it is left to the host's other ranks"
+                          : "it is on another network than the best port, or slower");
+        if (!is_equal) continue;
+        equals[count] = port;
+        names[count++] = port->name;
+    }
+    survey->rail_count = count ? adapters_deal(&adapters, names, count, rails) : 0;
+    for (int rail = 0; rail < survey->rail_count; rail++) {
+        survey->rails[rail] = equals[rails[rail]];
+        *survey->rails[rail]->passed_over = '\0';
+    }
 }
 
 int verbs_survey(bool aloud, struct verbs_survey *survey) {
     *survey = (struct verbs_survey){0};
+    if (partition_asked() < 0)
+        return FAIL(SL_ERR_ARG, "%s: verbs_partition_key is '%s', and must be from 0 to 0xffff",
+                    setting_source(settings_find("verbs_partition_key")),
+                    settings.verbs_partition_key);
     if (library_load()) {
         snprintf(survey->absence, REASON_TEXT, "%s", error_detail());
         return SL_SUCCESS;

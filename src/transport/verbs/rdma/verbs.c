@@ -8,6 +8,7 @@
 #include "transport/verbs/choice.h"
 #include "transport/verbs/rdma/state.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { COMPLETIONS_PER_POLL = 32, SUBNET_PREFIX_BYTES = 8 };
@@ -34,7 +35,7 @@ void connection_ended(struct connection *connection) {
 
 void connection_failed(struct connection *connection, const char *cause) {
     link_fail(verbs.host, connection->link, "%s on %s: %s", connection_describe(connection),
-              verbs.port.name, cause);
+              connection->own->port->name, cause);
     connection_ended(connection);
 }
 
@@ -47,9 +48,10 @@ static COLD void request_failed(const struct slot *slot, enum ibv_wc_status stat
         connection_ended(connection);
         return;
     }
+    device_take_events(slot->pool->own);
     const char *cause =
         status == IBV_WC_RETRY_EXC_ERR ? "it has died, or is cut off" : ibv.wc_status_str(status);
-    if (!connection) fatal("cannot receive on %s: %s", verbs.port.name, cause);
+    if (!connection) fatal("cannot receive on %s: %s", slot->pool->own->port->name, cause);
     connection_failed(connection, cause);
 }
 
@@ -60,21 +62,24 @@ static void take_completion(const struct ibv_wc *completion) {
     case SLOT_DATAGRAM_RECEIVE: datagram_arrived(slot, completion); return;
     case SLOT_DATAGRAM_SEND: slot_release(slot); return;
     case SLOT_RECEIVE:
-        if (!failed) receive_completed(slot, completion);
+        if (UNLIKELY(failed))
+            request_failed(slot, completion->status);
+        else
+            receive_completed(slot, completion);
         break;
     default:
+        if (UNLIKELY(failed)) request_failed(slot, completion->status);
         if (slot->use == SLOT_RDMA) rdma_completed(slot, !failed);
         slot->connection->queues[slot->queue].room++;
         slot->connection->in_flight--;
         slot_release(slot);
     }
-    if (UNLIKELY(failed)) request_failed(slot, completion->status);
 }
 
 static bool take_completions(struct verbs_endpoint *own) {
     struct ibv_wc completions[COMPLETIONS_PER_POLL];
     int count = ibv_poll_cq(own->completions, COMPLETIONS_PER_POLL, completions);
-    if (UNLIKELY(count < 0)) fatal("the completion queue of %s has failed", verbs.port.name);
+    if (UNLIKELY(count < 0)) fatal("the completion queue of %s has failed", own->port->name);
     for (int index = 0; index < count; index++) take_completion(&completions[index]);
     for (int queue = 0; count < COMPLETIONS_PER_POLL && queue < verbs.queue_count; queue++)
         own->queues[queue].backlog = 0;
@@ -103,10 +108,11 @@ static bool poll_transport(int endpoint) {
 static int descriptor(int endpoint) {
     struct verbs_endpoint *own = verbs.endpoints[endpoint];
     struct ibv_cq *queue;
+    device_take_events(own);
     for (void *context; !ibv.get_cq_event(own->events, &queue, &context);)
         ibv.ack_cq_events(queue, 1);
     int cause = ibv_req_notify_cq(own->completions, false);
-    if (cause) fatal("cannot wait for %s: %s", verbs.port.name, strerror(cause));
+    if (cause) fatal("cannot wait for %s: %s", own->port->name, strerror(cause));
     return own->events->fd;
 }
 
@@ -133,7 +139,7 @@ static bool attach(struct link *link) {
     static atomic_bool warned;
     if (obstacle && !atomic_exchange(&warned, true))
         warn_user("not using verbs for rank %d: %s", rank, obstacle);
-    if (obstacle || link->endpoint >= far.endpoints) return false;
+    if (obstacle || link->endpoint % ENDPOINTS >= far.endpoints) return false;
 
     struct connection *connection =
         must_allocate(1, sizeof *connection + (size_t)verbs.queue_count * sizeof(struct peer_queue),
@@ -155,10 +161,18 @@ static bool attach(struct link *link) {
     return true;
 }
 
-static void introduced(struct link *link, const void *address) {
+static void introduced(struct link *link, const void *address, size_t bytes) {
     struct connection *connection = link->state;
-    memcpy(&connection->address, address, sizeof connection->address);
+    memcpy(&connection->address, address, min_size(bytes, sizeof connection->address));
     if (connection->state == CONNECTION_DIALLING) datagrams_call(connection);
+}
+
+static void describe(const struct link *link, char *text, size_t room) {
+    (void)link;
+    snprintf(text, room, "verbs on");
+    for (int rail = 0; rail < verbs.facts.rails; rail++)
+        snprintf(text + strlen(text), room - strlen(text), "%s %s", rail ? "," : "",
+                 verbs.rails[rail].name);
 }
 
 static void release_all(struct verbs_endpoint *own) {
@@ -181,6 +195,7 @@ static int start_endpoint(int number) {
     struct verbs_endpoint *own = verbs.endpoints[number] =
         must_have(aligned_alloc(_Alignof(struct verbs_endpoint), sizeof *own));
     *own = (struct verbs_endpoint){.number = number,
+                                   .port = &verbs.rails[number / ENDPOINTS],
                                    .rings_left = verbs.sizing.rings,
                                    .connections = LIST_INIT(own->connections),
                                    .pending = LIST_INIT(own->pending),
@@ -194,15 +209,15 @@ static int start_endpoint(int number) {
 }
 
 static bool open_endpoint(int number) {
-    if (number < verbs.facts.endpoints && start_endpoint(number))
-        fatal("%s; lower the setting network_endpoints", error_detail());
+    if (number % ENDPOINTS < verbs.facts.endpoints && start_endpoint(number))
+        fatal("%s; lower the settings network_endpoints and network_rails", error_detail());
     return verbs.endpoints[number];
 }
 
-static int start(const struct verbs_port *port, const struct verbs_sizing *sizing) {
-    verbs.port = *port;
+static int start(const struct verbs_survey *survey, const struct verbs_sizing *sizing) {
+    for (int rail = 0; rail < survey->rail_count; rail++) verbs.rails[rail] = *survey->rails[rail];
     verbs.sizing = *sizing;
-    device_take_sizes();
+    device_take_sizes(survey->rail_count);
     int error = start_endpoint(0);
     if (!error)
         directory_give(DIRECTORY_VERBS, &verbs.endpoints[0]->address, sizeof(struct verbs_address),
@@ -247,14 +262,14 @@ static void close_transport(void) {
     verbs.closing = true;
     for (bool unfinished = true; unfinished;) {
         unfinished = false;
-        for (int number = 0; number < ENDPOINTS; number++) {
+        for (int number = 0; number < TRANSPORT_ENDPOINTS; number++) {
             if (!verbs.endpoints[number]) continue;
             poll_transport(number);
             unfinished |= say_goodbyes(verbs.endpoints[number]);
         }
         if (unfinished) transports_poll_or_sleep();
     }
-    for (int number = 0; number < ENDPOINTS; number++)
+    for (int number = 0; number < TRANSPORT_ENDPOINTS; number++)
         if (verbs.endpoints[number]) release_all(verbs.endpoints[number]);
 }
 
@@ -264,6 +279,7 @@ const struct transport verbs_transport = {.name = "verbs",
                                           .open_endpoint = open_endpoint,
                                           .attach = attach,
                                           .introduced = introduced,
+                                          .describe = describe,
                                           .post = verbs_post,
                                           .register_region = rdma_register,
                                           .release_region = rdma_release,
