@@ -4,12 +4,11 @@
 #include "boot/method.h"
 
 static inline int set_layout(int host_count, const char *const *names, const int *host_of_rank) {
-    struct bytes layout = {0};
-    put_int(&layout, host_count);
-    for (int host = 0; host < host_count; host++) put_text(&layout, names[host]);
-    for (int rank = 0; host_count > 1 && rank < job.size; rank++)
-        put_int(&layout, host_of_rank[rank]);
-    int error = boot_read_layout(&(struct reader){layout.data, layout.length, false});
-    bytes_free(&layout);
-    return error;
+    static struct bytes layout;
+    struct bytes texts = {0};
+    for (int host = 0; host < host_count; host++) put_text(&texts, names[host]);
+    layout.length = 0;
+    boot_write_layout(&layout, job.size, host_of_rank, host_count, reader_of(&texts));
+    bytes_free(&texts);
+    return boot_read_layout(reader_of(&layout));
 }

@@ -22,6 +22,8 @@ int boot_make_segment(int *fd) {
     return SL_SUCCESS;
 }
 
+static struct bytes layout, own_record;
+
 static int join(void) {
     job = (struct job){.size = 1, .host_processors = boot_usable_processors()};
     job.universe_size = job.host_processors;
@@ -29,17 +31,27 @@ static int join(void) {
     uname(&system);
     int error = boot_make_identity(&job.id, job.secret);
     if (!error) error = boot_make_segment(&job.segment_fd);
-    struct bytes layout = {0};
-    put_int(&layout, 1);
-    put_text(&layout, system.nodename);
-    if (!error) error = boot_read_layout(&(struct reader){layout.data, layout.length, false});
-    bytes_free(&layout);
-    return error;
+    struct bytes name = {0};
+    put_text(&name, system.nodename);
+    boot_write_layout(&layout, 1, NULL, 1, reader_of(&name));
+    bytes_free(&name);
+    return error ? error : boot_read_layout(reader_of(&layout));
 }
 
-static int exchange(const void *record, size_t bytes, struct bytes *records) {
-    bytes_append(records, record, bytes);
+static int exchange(const void *record, size_t bytes) {
+    own_record.length = 0;
+    bytes_append(&own_record, record, bytes);
     return SL_SUCCESS;
 }
 
-const struct boot_method boot_alone = {.join = join, .exchange = exchange};
+static struct reader host_record(int host) {
+    (void)host;
+    return reader_of(&own_record);
+}
+
+static void leave(void) {
+    bytes_free(&layout);
+    bytes_free(&own_record);
+}
+
+const struct boot_method boot_alone = {NULL, join, exchange, host_record, leave, NULL};

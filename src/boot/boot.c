@@ -1,7 +1,6 @@
-/* Chooses the method of joining, and keeps the job's layout. */
+/* Chooses the method of joining. */
 #include "base/environment.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/parts.h"
 #include "boot/method.h"
 #include "boot/protocol.h"
@@ -16,9 +15,6 @@ struct job job = {.segment_fd = -1};
 
 static const struct boot_method *const methods[] = {&boot_by_mpirun, &boot_by_pmi};
 static const struct boot_method *method; /* NULL outside a job. */
-
-static struct place { int host, local_rank; } * places; /* By rank; NULL when there is one host. */
-static struct bytes *records;                           /* By host. */
 
 /* A digest of the variables by which launchers address a rank. A process that has joined leaves
  * it in the environment, so its children can tell inherited variables from a new launcher's. */
@@ -83,15 +79,8 @@ void boot_leave(void) {
     if (!method) return;
     if (method->leave) method->leave();
     method = NULL;
-    for (int host = 0; host < job.host_count; host++) {
-        free(job.host_names[host]);
-        bytes_free(&records[host]);
-    }
-    free(job.host_names);
-    free(records);
-    free(places);
-    job.host_names = NULL;
-    places = NULL;
+    job.seats = NULL;
+    job.placement = placement_by_rule(job.size, 0, 1, job.size);
     close(job.segment_fd);
     job.segment_fd = -1;
 }
@@ -102,55 +91,10 @@ void boot_abort(int code) {
     _exit(boot_abort_status(code));
 }
 
-static int read_places(struct reader *reader) {
-    int *counts = allocate((size_t)job.host_count, sizeof *counts, "hosts");
-    places = counts ? allocate((size_t)job.size, sizeof *places, "ranks' places") : NULL;
-    for (int rank = 0; places && rank < job.size; rank++) {
-        int host = get_int_between(reader, 0, job.host_count - 1);
-        places[rank] = (struct place){host, counts[host]++};
-    }
-    if (places) job.local_size = counts[places[job.rank].host];
-    free(counts);
-    return places ? SL_SUCCESS : SL_ERR_NO_MEM;
-}
-
-int boot_read_layout(struct reader *reader) {
-    job.host_count = get_count(reader);
-    job.local_size = job.size;
-    job.host_names = allocate((size_t)job.host_count, sizeof *job.host_names, "host names");
-    records = allocate((size_t)job.host_count, sizeof *records, "hosts' addresses");
-    if (!job.host_names || !records) return SL_ERR_NO_MEM;
-    for (int host = 0; host < job.host_count; host++)
-        if (!(job.host_names[host] = strdup(get_text(reader))))
-            return FAIL(SL_ERR_NO_MEM, "no memory for the names of %d hosts", job.host_count);
-    if (job.host_count > 1 && read_places(reader)) return SL_ERR_NO_MEM;
-    if (reader->failed)
-        return FAIL(SL_ERR_INTERN, "the launcher's description of the job is damaged");
-    job.host = boot_host_of(job.rank);
-    job.local_rank = boot_local_rank_of(job.rank);
-    return SL_SUCCESS;
-}
-
-int boot_host_of(int rank) {
-    return places ? places[rank].host : 0;
-}
-
-int boot_local_rank_of(int rank) {
-    return places ? places[rank].local_rank : rank;
-}
-
-const char *boot_host_name(int host) {
-    return job.host_names[host];
-}
-
 int boot_exchange(const void *record, size_t bytes) {
-    for (int host = 0; host < job.host_count; host++) bytes_free(&records[host]);
-    return method->exchange(record, bytes, records);
+    return method->exchange(record, bytes);
 }
 
 struct reader boot_host_record(int host) {
-    struct bytes *record = &records[host];
-    bool failed = !record->length && method->fetch_record && method->fetch_record(host, record);
-    if (failed) bytes_free(record);
-    return (struct reader){record->data, record->length, failed};
+    return method->host_record(host);
 }

@@ -1,23 +1,33 @@
 /* Finding the job that this process belongs to, whoever started it. */
 #pragma once
 
+#include "boot/placement.h"
 #include "boot/process.h"
 #include "boot/wire.h"
 
 enum { JOB_SECRET_BYTES = 32 };
+
+/* Where a bound rank's first processor is: the numbers of the parts of its host that hold it. */
+enum { SEAT_PACKAGE, SEAT_NUMA_NODE, SEAT_CACHE, SEAT_LEVELS };
+
+struct seat {
+    int parts[SEAT_LEVELS];
+    int own_node; /* The kernel's number for the NUMA node that has all its processors, or -1. */
+};
 
 /* Fixed once boot_join has succeeded. A process started alone is a job of one. */
 struct job {
     uint32_t id; /* Random, never 0, and the same on all ranks. */
     int rank, size;
     int host, host_count; /* Hosts are numbered from 0 in order of their lowest rank. */
-    char **host_names;
+    struct placement placement;
     int local_rank, local_size; /* On this host, in rank order. */
     int appnum, universe_size;
     int program_size; /* The ranks with this appnum, or 0 if the launcher does not say. */
     /* Processors that this host's ranks may use between them, after affinity and quota. The same
      * on all of a host's ranks, so collectives may choose algorithms by it. */
     int host_processors;
+    const struct seat *seats; /* By local rank, if the launcher says. */
     /* A memfd shared by this host's ranks, empty at first. Closed on exec. */
     int segment_fd;
     int launcher_pid; /* Of mpirun's process on this host; 0 if there is none that this one sees. */
@@ -41,8 +51,18 @@ void boot_leave(void);
 _Noreturn void boot_abort(int code);
 
 /* Where any rank of the job runs, in constant time. */
-int boot_host_of(int rank);
-int boot_local_rank_of(int rank);
+static inline int boot_host_of(int rank) {
+    return job.host_count > 1 ? placement_host(&job.placement, rank) : 0;
+}
+
+static inline int boot_local_rank_of(int rank) {
+    return job.host_count > 1 ? placement_member(&job.placement, rank) : rank;
+}
+
+static inline int boot_first_rank_of(int host) {
+    return placement_rank(&job.placement, placement_start(&job.placement, host));
+}
+
 const char *boot_host_name(int host);
 
 /* Every rank calls this equally often. Local rank 0 gives its host's record, which is not empty,

@@ -18,9 +18,32 @@ static inline int ledger_band_width(int ranks) {
 /* Class 0 has the empty messages, and class n those from 2^(n-1) bytes to just under 2^n. */
 enum { LEDGER_SIZE_CLASSES = 64 };
 
+/* The collectives in the order of enum coll_operation, and the algorithms that they may run. */
+#define LEDGER_OPERATION_NAMES                                                               \
+    "Bcast", "Reduce", "Gather", "Scatter", "Barrier", "Allreduce", "Allgather", "Alltoall", \
+        "Reduce_scatter", "Scan", "Neighbourhood"
+#define LEDGER_ALGORITHM_NAMES \
+    "shared memory", "direct", "tree", "pipeline", "doubling", "halving", "bruck", "ring", "chain"
+
+enum { LEDGER_OPERATIONS = 11 };
+
+enum ledger_algorithm {
+    RAN_SHARED_MEMORY,
+    RAN_DIRECT,
+    RAN_TREE,
+    RAN_PIPELINE,
+    RAN_DOUBLING,
+    RAN_HALVING,
+    RAN_BRUCK,
+    RAN_RING,
+    RAN_CHAIN,
+    LEDGER_ALGORITHMS
+};
+
 struct ledger_head {
     int64_t elapsed, waited; /* Nanoseconds. */
     struct tally sizes[LEDGER_KINDS][LEDGER_SIZE_CLASSES];
+    uint64_t runs[LEDGER_OPERATIONS][LEDGER_ALGORITHMS]; /* The calls that used each. */
 };
 
 /* Any number of these follow the head. */

@@ -11,19 +11,23 @@ struct boot_method {
     /* Sets the id, rank, size, appnum, universe_size, host_processors, segment_fd and secret of
      * `job`, and calls boot_read_layout for the rest. */
     int (*join)(void);
-    /* As boot_exchange. It fills `records`, by host, or leaves each to `fetch_record`. */
-    int (*exchange)(const void *record, size_t bytes, struct bytes *records);
+    /* As boot_exchange and boot_host_record. */
+    int (*exchange)(const void *record, size_t bytes);
+    struct reader (*host_record)(int host);
     /* The rest may be NULL. `end_job` returns once the launcher has been told. */
-    int (*fetch_record)(int host, struct bytes *record);
     void (*leave)(void);
     void (*end_job)(int code);
 };
 
 extern const struct boot_method boot_by_mpirun, boot_by_pmi, boot_alone;
 
-/* Reads the host count, each name, and with several hosts each rank's host. From those, job.rank
- * and job.size it derives the rest of `job`'s layout. */
-int boot_read_layout(struct reader *reader);
+/* `host_names` has a text for each host. With one host, `host_of_rank` is not read. */
+void boot_write_layout(struct bytes *layout, int ranks, const int *host_of_rank, int hosts,
+                       struct reader host_names);
+
+/* Derives the rest of `job` from that, job.rank and job.size. The layout is aligned for an int, and
+ * stays where it is until the method leaves. */
+int boot_read_layout(struct reader layout);
 
 /* The processors that this process may use, after its affinity and its cgroup's quota. */
 int boot_usable_processors(void);

@@ -11,9 +11,12 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int launcher = -1;
+static struct bytes welcome;
+static struct reader records; /* Mapped. */
 
 socklen_t launcher_address(const char *name, struct sockaddr_un *address) {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -34,40 +37,62 @@ static int tell(uint32_t kind, const void *data, size_t bytes) {
     return sent ? SL_SUCCESS : lost_launcher();
 }
 
-/* The only descriptor that mpirun ever sends is the segment's. */
-static bool receive(void *to, size_t bytes) {
+static bool receive(void *to, size_t bytes, int *fd) {
     char *next = to;
     for (ssize_t got; bytes; next += got, bytes -= (size_t)got)
-        if ((got = socket_receive_descriptor(launcher, next, bytes, &job.segment_fd)) <= 0)
-            return false;
+        if ((got = socket_receive_descriptor(launcher, next, bytes, fd)) <= 0) return false;
     return true;
 }
 
-/* Sends a request and waits for an answer of the kind expected. */
+/* Sends a request and waits for an answer of the kind expected, which has a descriptor. */
 static int ask(uint32_t kind, const void *data, size_t bytes, uint32_t expected,
-               struct bytes *answer) {
+               struct bytes *answer, int *fd) {
     struct header header;
-    if (tell(kind, data, bytes) || !receive(&header, sizeof header) ||
+    if (tell(kind, data, bytes) || !receive(&header, sizeof header, fd) ||
         header.bytes > MESSAGE_MAX_BYTES ||
-        !receive(bytes_reserve(answer, header.bytes), header.bytes))
+        !receive(bytes_reserve(answer, header.bytes), header.bytes, fd))
         return lost_launcher();
     answer->length = header.bytes;
+    if (header.kind == expected && *fd < 0)
+        return FAIL(SL_ERR_OTHER, "no descriptor is free for shared memory; raise `ulimit -n`");
     if (header.kind == expected) return SL_SUCCESS;
     if (header.kind == RANK_TAKEN) return JOIN_TAKEN;
     return FAIL(SL_ERR_OTHER, "mpirun refused: %.*s", (int)answer->length, answer->data);
 }
 
-static int read_welcome(struct reader *welcome) {
+/* What grows with the job comes as a file, of which a host has one copy. */
+static int ask_for_file(uint32_t kind, const void *data, size_t bytes, struct reader *mapped) {
+    struct bytes answer = {0};
+    int fd = -1, error = ask(kind, data, bytes, RANK_TABLE, &answer, &fd);
+    bytes_free(&answer);
+    if (error) return error;
+    size_t length = (size_t)lseek(fd, 0, SEEK_END);
+    void *start = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (start == MAP_FAILED)
+        return FAIL(SL_ERR_NO_MEM, "no memory for the description of %d ranks", job.size);
+    if (mapped->data) munmap((void *)mapped->data, mapped->length);
+    *mapped = (struct reader){start, length, false};
+    return SL_SUCCESS;
+}
+
+static int read_welcome(struct reader *rest) {
     job.launcher_pid = socket_peer_pid(launcher);
-    job.appnum = get_int(welcome);
-    job.program_size = get_int(welcome);
-    job.id = (uint32_t)get_int(welcome);
-    get_exactly(welcome, job.secret, sizeof job.secret);
-    job.size = get_int_between(welcome, job.rank + 1, INT_MAX);
-    job.universe_size = get_int(welcome);
-    job.host_processors = get_int(welcome);
-    job.keeps_ledger = get_int(welcome);
-    return boot_read_layout(welcome);
+    job.appnum = get_int(rest);
+    job.program_size = get_int(rest);
+    job.id = (uint32_t)get_int(rest);
+    get_exactly(rest, job.secret, sizeof job.secret);
+    job.size = get_int_between(rest, job.rank + 1, INT_MAX);
+    job.universe_size = get_int(rest);
+    job.host_processors = get_int(rest);
+    job.keeps_ledger = get_int(rest);
+    size_t bytes;
+    const struct seat *seats = get_block(rest, &bytes);
+    job.seats = bytes ? seats : NULL;
+    if (rest->length || rest->failed) return boot_read_layout(*rest);
+    struct reader layout = {0};
+    int error = ask_for_file(RANK_LAYOUT, NULL, 0, &layout);
+    return error ? error : boot_read_layout(layout);
 }
 
 static int connect_to_launcher(void) {
@@ -102,14 +127,11 @@ static bool offered(void) {
 }
 
 static int join(void) {
-    struct bytes welcome = {0};
     int error = connect_to_launcher();
     if (!error)
-        error = ask(RANK_JOIN, &(int){PROTOCOL_VERSION}, sizeof(int), RANK_WELCOME, &welcome);
+        error = ask(RANK_JOIN, &(int){PROTOCOL_VERSION}, sizeof(int), RANK_WELCOME, &welcome,
+                    &job.segment_fd);
     if (!error) error = read_welcome(&(struct reader){welcome.data, welcome.length, false});
-    if (!error && job.segment_fd < 0)
-        error = FAIL(SL_ERR_OTHER, "no descriptor is free for shared memory; raise `ulimit -n`");
-    bytes_free(&welcome);
     if (error) {
         disconnect();
         return error;
@@ -129,25 +151,23 @@ void boot_hand_in_ledger(const void *ledger, size_t bytes) {
 
 static void leave(void) {
     tell(RANK_LEAVE, NULL, 0);
+    bytes_free(&welcome);
     disconnect();
 }
 
 /* Stays until mpirun hangs up, so that no other rank can see this one go and be blamed first. */
 static void end_job(int code) {
-    if (!tell(RANK_ABORT, &code, sizeof code)) receive(&code, sizeof code);
+    if (!tell(RANK_ABORT, &code, sizeof code)) receive(&code, sizeof code, &code);
 }
 
-static int exchange(const void *record, size_t bytes, struct bytes *records) {
-    struct bytes answer = {0};
-    int error = ask(RANK_EXCHANGE, record, record ? bytes : 0, RANK_RECORDS, &answer);
-    struct reader reader = {answer.data, answer.length, false};
-    for (int host = 0; host < job.host_count; host++) {
-        record = get_block(&reader, &bytes);
-        bytes_append(&records[host], record, bytes);
-    }
-    bytes_free(&answer);
-    if (error || !reader.failed) return error;
-    return FAIL(SL_ERR_INTERN, "the hosts' addresses are damaged");
+static int exchange(const void *record, size_t bytes) {
+    return ask_for_file(RANK_EXCHANGE, record, record ? bytes : 0, &records);
 }
 
-const struct boot_method boot_by_mpirun = {offered, join, exchange, NULL, leave, end_job};
+static struct reader host_record(int host) {
+    struct reader block = get_indexed(records, host), record = {0};
+    record.data = get_block(&block, &record.length);
+    return record;
+}
+
+const struct boot_method boot_by_mpirun = {offered, join, exchange, host_record, leave, end_job};

@@ -20,7 +20,7 @@
  * than mpirun's. */
 #define FREE_SLOTS_VARIABLE "SLUICE_JOB_FREE_SLOTS"
 
-enum { PROTOCOL_VERSION = 2, MESSAGE_MAX_BYTES = 64 << 20 };
+enum { PROTOCOL_VERSION = 3, MESSAGE_MAX_BYTES = 64 << 20 };
 
 /* Leads every message. Between a rank and mpirun, `node` and `job` are unused. */
 struct header {
@@ -33,6 +33,7 @@ struct header {
 enum {
     /* From a rank. */
     RANK_JOIN = 1, /* PROTOCOL_VERSION. */
+    RANK_LAYOUT,   /* For one that is too long to come with the welcome. */
     RANK_EXCHANGE, /* The host's record from local rank 0, nothing from the others. */
     RANK_LEDGER,   /* See ledger.h. */
     RANK_LEAVE,
@@ -41,7 +42,7 @@ enum {
     RANK_WELCOME, /* See read_welcome. Carries the segment's descriptor. */
     RANK_TAKEN,   /* The rank is running already, so the caller is a program that it started. */
     RANK_REFUSED, /* The reason. */
-    RANK_RECORDS, /* A block for each host. */
+    RANK_TABLE, /* Carries the descriptor of the layout, or of the hosts' records with an index. */
     RANK_KINDS,
     /* From the inspector, in place of a join: start its agent on this connection. */
     CALLER_INSPECTS = 100

@@ -62,3 +62,20 @@ const char *get_text(struct reader *reader) {
     reader->failed |= length == 0 || text[length - 1] != '\0';
     return reader->failed ? "" : text;
 }
+
+void put_indexed(struct bytes *bytes, int count, struct reader blocks) {
+    struct reader rest = blocks;
+    for (int index = 0; index < count; index++) {
+        put_int(bytes, (int)((size_t)count * sizeof(int) + blocks.length - rest.length));
+        get_block(&rest, &(size_t){0});
+    }
+    bytes_append(bytes, blocks.data, blocks.length - rest.length);
+}
+
+struct reader get_indexed(struct reader indexed, int index) {
+    struct reader entry = indexed;
+    take(&entry, (size_t)index * sizeof(int));
+    take(&indexed, (size_t)get_int_between(&entry, 0, INT_MAX));
+    indexed.failed |= entry.failed;
+    return indexed;
+}

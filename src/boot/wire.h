@@ -15,6 +15,14 @@ struct reader {
     bool failed;
 };
 
+static inline struct reader reader_of(const struct bytes *bytes) {
+    return (struct reader){bytes->data, bytes->length, false};
+}
+
+/* Copies `count` blocks, after an index by which the second finds one to be read. */
+void put_indexed(struct bytes *bytes, int count, struct reader blocks);
+struct reader get_indexed(struct reader indexed, int index);
+
 int get_int(struct reader *reader);
 /* An int from `least` to `most`; `least` on failure. */
 int get_int_between(struct reader *reader, int least, int most);

@@ -6,7 +6,7 @@
  * `root` is already checked: a rank, or on an intercommunicator also SL_ROOT or SL_PROC_NULL. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/bytes.h"
 
 struct comm;
 struct datatype;
@@ -82,6 +82,20 @@ int coll_allgather_bytes(const void *mine, void *all, size_t bytes_each, struct 
                          struct coll_form form);
 int coll_alltoall_bytes(const void *send, void *recv, size_t bytes_each, struct comm *comm,
                         struct coll_form form);
+
+struct coll_note {
+    int to, label;
+    uint64_t value;
+};
+
+/* Blocks, on an intracommunicator. Replaces an array of notes for any ranks with those for this
+ * one, in an order that repeats. */
+int coll_deliver_notes(struct bytes *notes, struct comm *comm);
+
+/* These two are for an intracommunicator that has run a collective. The second deals `count`
+ * duties, at most one for each rank, round the hosts and evenly over each host's ranks. */
+int coll_host_count(const struct comm *comm);
+int coll_spread_rank(const struct comm *comm, int count, int duty);
 
 /* Frees what collectives keep between calls. Call it once every communicator is gone. */
 void coll_close(void);

@@ -12,16 +12,6 @@
 
 #include <stdlib.h>
 
-/* A tag counts its communicator's collectives of one form, below the operation. So ranks that call
- * different operations take none of each other's messages, and end in a deadlock report. An
- * intercommunicator's collectives also use the context of its `local`, beside that one's own. */
-enum {
-    TAG_OPERATION = 1 << 24,
-    TAG_NONBLOCKING = 1 << 28,
-    TAG_PERSISTENT = 1 << 29,
-    TAG_INTER = 1 << 30
-};
-
 enum { ALIGNMENT = _Alignof(max_align_t) };
 
 struct extra_memory {
@@ -88,6 +78,7 @@ void coll_close(void) {
 
 static void end_message(struct collective *collective, struct request *request) {
     collective_fail(collective, request->status.error);
+    collective->broken |= request->status.error != SL_SUCCESS;
     collective->unfilled -= request->status.bytes; /* A send's status counts none. */
     request_retire(request);
 }
@@ -101,6 +92,7 @@ static void message_completed(struct request *request) {
 static void follow_message(struct collective *collective, int error, struct request *request) {
     if (error) {
         collective_fail(collective, error);
+        collective->broken = true;
     } else if (request_listen(request, message_completed, collective)) {
         collective->messages++;
     } else {
@@ -131,20 +123,20 @@ static ALWAYS_INLINE void reset(struct collective *collective) {
     collective->current = 0;
     collective->unfilled = 0;
     collective->running = NULL;
-    collective->watching = false;
+    collective->watching = collective->broken = collective->may_fall_short = false;
 }
 
 static void start(struct collective *collective) {
     reset(collective);
+    collective->ran = 0;
     if (UNLIKELY(collective->passes)) {
         pass_begin(collective, 0);
         return;
     }
     for (int index = 0; index < collective->stage_count; index++) {
         struct stage *stage = &collective->stages[index];
-        stage->collective = collective;
-        list_init(&stage->turn);
-        if (stage->on_node) channel_enqueue(collective->channel, stage);
+        turn_init(&stage->turn, collective);
+        if (stage->on_node) channel_enqueue(&stage->turn);
     }
 }
 
@@ -152,7 +144,7 @@ static COLD enum step abandon(struct collective *collective) {
     collective->error = SL_ERR_REVOKED;
     for (; collective->current < collective->stage_count; collective->current++) {
         struct stage *stage = &collective->stages[collective->current];
-        if (!list_empty(&stage->turn)) channel_dequeue(collective->channel, stage);
+        if (turn_is_held(&stage->turn)) channel_dequeue(&stage->turn);
     }
     if (collective->passes) passes_go_on(collective);
     return STEP_DONE;
@@ -161,9 +153,9 @@ static COLD enum step abandon(struct collective *collective) {
 static void take_step(struct collective *collective, struct stage *stage, enum step step) {
     collective->watching = step == STEP_WATCHING;
     if (step != STEP_DONE) return;
-    if (!list_empty(&stage->turn)) {
-        channel_dequeue(collective->channel, stage);
-        if (UNLIKELY(job.keeps_ledger)) channel_count_in_ledger(stage);
+    if (turn_is_held(&stage->turn)) {
+        channel_dequeue(&stage->turn);
+        if (UNLIKELY(job.keeps_ledger)) channel_count_in_ledger(collective, stage);
     }
     collective->running = NULL;
     collective->current++;
@@ -174,7 +166,8 @@ static enum step advance(struct collective *collective) {
         if (UNLIKELY(collective->comm->collective.revoked))
             return collective->messages ? STEP_QUEUED : abandon(collective);
         /* An operand that came short would be made up from whatever was in its room. */
-        if (UNLIKELY(collective->unfilled) && collective->reducer.op)
+        if (UNLIKELY(collective->unfilled) && !collective->messages && collective->reducer.op &&
+            !collective->may_fall_short)
             collective_fail(collective, SL_ERR_TRUNCATE);
         if (collective->current == collective->stage_count) {
             if (LIKELY(!collective->passes) || !passes_go_on(collective)) return STEP_DONE;
@@ -183,9 +176,9 @@ static enum step advance(struct collective *collective) {
         struct stage *stage = &collective->stages[collective->current];
         if (!collective->running) {
             collective->at = (struct cursor){0};
-            collective->running = list_empty(&stage->turn)
-                                      ? stage->by_messages
-                                      : channel_way(collective->channel, stage);
+            collective->running = stage->by_messages;
+            if (turn_is_held(&stage->turn))
+                collective->running = channel_way(collective->channel = stage->turn.channel, stage);
         }
         enum step step = collective->running(collective, stage);
         take_step(collective, stage, step);
@@ -222,13 +215,13 @@ static NOINLINE int finish_blocking(struct collective *collective) {
 /* Most are one stage in an open channel, in which no blocking one has to wait for its turn. Such a
  * stage watches its slots for a while, and usually ends without a wait or a poll. */
 static ALWAYS_INLINE int run_blocking(struct collective *collective) {
-    struct channel *channel = collective->channel;
     struct stage *stage = collective->stages;
-    if (collective->stage_count != 1 || !stage->on_node || !channel->outboxes ||
+    if (collective->stage_count != 1 || !stage->on_node || !stage->turn.channel->outboxes ||
         UNLIKELY(collective->comm->collective.revoked || job.keeps_ledger)) {
         start(collective);
         return finish_blocking(collective);
     }
+    struct channel *channel = collective->channel = stage->turn.channel;
     struct endpoint *endpoint = collective->comm->user.endpoint;
     if (UNLIKELY(++channel->uses % SHORT_CUTS_PER_POLL == 0)) engine_poll(endpoint);
     reset(collective);
@@ -239,7 +232,7 @@ static ALWAYS_INLINE int run_blocking(struct collective *collective) {
     if (LIKELY(step == STEP_DONE && !(collective->messages | collective->error) &&
                !collective->memory.extra))
         return SL_SUCCESS;
-    list_init(&stage->turn);
+    turn_init(&stage->turn, collective);
     collective->running = stage->on_node;
     take_step(collective, stage, step);
     return finish_blocking(collective);
@@ -298,8 +291,8 @@ static ALWAYS_INLINE void visit_borrowed(struct collective *collective,
 }
 
 static void discard(struct collective *collective) {
-    if (collective->form.kind == COLL_PERSISTENT && collective->channel)
-        channel_free(collective->channel);
+    for (int number = 0; collective->own_channels && number < SHARING_TEAMS; number++)
+        if (collective->own_channels[number]) channel_free(collective->own_channels[number]);
     free_memory(collective, NULL);
     if (collective->form.kind == COLL_BLOCKING) return;
     void **kept = &collective->comm->user.endpoint->spare_collective;
@@ -347,7 +340,7 @@ ALWAYS_INLINE int collective_run(struct collective *collective) {
     return blocks ? run_blocking(collective) : run_detached(collective);
 }
 
-/* Persistent collectives may start in a different order on each rank, so each has a channel and a
+/* Persistent collectives may start in a different order on each rank, so each has channels and a
  * tag of its own. Nonblocking ones keep their order only among themselves, as in other libraries:
  * programs count on that, though the standard does not promise it. */
 static ALWAYS_INLINE void join_communicator(struct collective *collective,
@@ -360,15 +353,23 @@ static ALWAYS_INLINE void join_communicator(struct collective *collective,
     collective->tag =
         (int)tag | (nonblocking ? TAG_NONBLOCKING : 0) | (state->local ? TAG_INTER : 0);
     collective->number = persistent ? made : state->started++;
-    const struct coll_state *own = state->local ? state->local : state;
-    collective->channel = nonblocking ? own->nonblocking_channel : own->channel;
-    if (!persistent || !collective->channel) return;
-    collective->channel = channel_new(collective->channel->team);
-    if (!collective->channel) collective_fail(collective, SL_ERR_NO_MEM);
+    if (UNLIKELY(collective->preference) && state->all.costs == &foreign_costs)
+        collective->preference = PREFER_CHEAPEST;
+    if (!persistent) return;
+    struct channel **channels = collective->own_channels =
+        collective_memory(collective, SHARING_TEAMS * sizeof(struct channel *));
+    for (int number = 0; channels && number < SHARING_TEAMS; number++) channels[number] = NULL;
+}
+
+struct channel *collective_own_channel(struct collective *collective, const struct team *team) {
+    struct channel **channel = &collective->own_channels[team->number];
+    if (!*channel && !(*channel = channel_new(team))) collective_fail(collective, SL_ERR_NO_MEM);
+    return *channel;
 }
 
 ALWAYS_INLINE struct collective *collective_begin(struct collective_frame *frame,
-                                                  enum coll_operation operation, struct comm *comm,
+                                                  enum coll_operation operation,
+                                                  enum preference preference, struct comm *comm,
                                                   struct coll_form form) {
     struct detached *detached = NULL;
     if (form.kind != COLL_BLOCKING) {
@@ -384,7 +385,8 @@ ALWAYS_INLINE struct collective *collective_begin(struct collective_frame *frame
     collective->comm = comm;
     collective->state = collective->form.kind == form.kind ? coll_state_of(comm) : NULL;
     collective->error = collective->state ? SL_SUCCESS : SL_ERR_NO_MEM;
-    collective->channel = NULL;
+    collective->own_channels = NULL;
+    collective->preference = preference;
     collective->reducer.op = NULL;
     collective->messages = collective->stage_count = 0;
     collective->moved = false;

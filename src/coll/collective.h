@@ -10,6 +10,7 @@
 #include "coll/team.h"
 #include "datatype/op.h"
 #include "engine/engine.h"
+#include "engine/ledger.h"
 #include "engine/request.h"
 
 #include <assert.h>
@@ -29,24 +30,34 @@ typedef enum step algorithm(struct collective *collective, const struct stage *s
 /* For `root`, where every member gets the result. */
 enum { EVERY_MEMBER = -1 };
 
+/* A place in a channel's queue. */
+struct turn {
+    struct list queue;
+    struct channel *channel;
+    struct collective *collective;
+};
+
 struct stage {
     algorithm *by_messages;
     algorithm *on_node; /* Used in its place when the team's channel is open. May be NULL. */
     const struct team *team;
     int root;
     struct blocks from, to;
-    struct list turn; /* In the channel's queue, from the collective's start to this stage's end. */
-    struct collective *collective;
+    const void *detail; /* For an algorithm that needs more. */
+    struct turn turn;   /* Held from the collective's start to this stage's end. */
 };
 
 /* An algorithm's place. All zero when a stage begins. */
 struct cursor {
     int phase, round, arrived;
+    int setting;     /* The variant that was chosen. */
     bool mismatched; /* Another member gave a different size. */
     size_t offset, total;
 };
 
-enum { STAGES_MAX = 8 };
+/* On an intercommunicator, data may go up one grid and down another, with a few steps around each.
+ */
+enum { STAGES_MAX = 4 * GRID_LEVELS + 12 };
 
 /* Those up to COLL_SCATTER have a root. */
 enum coll_operation {
@@ -63,6 +74,17 @@ enum coll_operation {
     COLL_NEIGHBOR,
 };
 
+/* A tag counts its communicator's collectives of one form, below the operation. So ranks that call
+ * different operations take none of each other's messages, and end in a deadlock report. An
+ * intercommunicator's collectives also use the context of its `local`, beside that one's own. */
+enum {
+    TAG_OPERATION = 1 << 24,
+    TAG_NOTES = 15 * TAG_OPERATION,
+    TAG_NONBLOCKING = 1 << 28,
+    TAG_PERSISTENT = 1 << 29,
+    TAG_INTER = 1 << 30
+};
+
 struct memory_state {
     char *spare; /* The rest of the memory that came with the collective. */
     size_t spare_bytes;
@@ -74,22 +96,28 @@ struct collective {
     struct task task;
     struct coll_form form;
     struct comm *comm;
-    struct coll_state *state; /* NULL if planning failed at once. */
-    struct channel *channel;
+    struct coll_state *state;      /* NULL if planning failed at once. */
+    struct channel *channel;       /* The running stage's. */
+    struct channel **own_channels; /* A persistent collective's, by their teams' numbers. */
     enum coll_operation operation;
+    enum preference preference;
+    size_t bytes;   /* Of a broadcast or a reduction, for a deadlock report. */
     int root;       /* As the program gave it, if the operation has one. */
     bool exclusive; /* Of a scan. */
     int tag;
     uint32_t number; /* Among its communicator's persistent collectives, or among the others. */
     int error;
+    unsigned ran;           /* The algorithms that the ledger has been told of, as bits. */
     struct reducer reducer; /* `op` is NULL in a collective that does not reduce. */
 
     algorithm *running; /* NULL between stages. */
     struct cursor at;
-    int messages;    /* Sends and receives that have not ended. */
-    bool watching;   /* The running algorithm goes on without waiting for them. */
-    bool moved;      /* In shared memory, since this was last cleared. */
-    size_t unfilled; /* Of the room given to receives, the bytes that no message has filled. */
+    int messages;        /* Sends and receives that have not ended. */
+    bool watching;       /* The running algorithm goes on without waiting for them. */
+    bool broken;         /* A message has failed, so what was to arrive cannot be read. */
+    bool may_fall_short; /* What is received from now on is no operand. */
+    bool moved;          /* In shared memory, since this was last cleared. */
+    size_t unfilled;     /* Of the room given to receives, the bytes that no message has filled. */
 
     struct memory_state memory;
     char *workspace;
@@ -108,7 +136,8 @@ struct collective_frame {
 
 /* Never NULL, but the caller must go straight to collective_run if `state` is. */
 struct collective *collective_begin(struct collective_frame *frame, enum coll_operation operation,
-                                    struct comm *comm, struct coll_form form);
+                                    enum preference preference, struct comm *comm,
+                                    struct coll_form form);
 
 /* Returns the error class for the caller. The collective may be gone afterwards. */
 int collective_run(struct collective *collective);
@@ -141,11 +170,33 @@ static ALWAYS_INLINE struct stage *stage_add(struct collective *collective, algo
     return stage;
 }
 
-static inline void stage_offer_node(struct stage *stage, algorithm *on_node) {
-    if (stage->team->shares_memory) stage->on_node = on_node;
+/* NULL, and the collective fails, when out of memory. */
+struct channel *collective_own_channel(struct collective *collective, const struct team *team);
+
+static ALWAYS_INLINE void stage_offer_node(struct collective *collective, struct stage *stage,
+                                           algorithm *on_node) {
+    if (!team_shares_memory(stage->team)) return;
+    enum coll_kind kind = collective->form.kind;
+    stage->turn.channel = kind == COLL_PERSISTENT ? collective_own_channel(collective, stage->team)
+                                                  : stage->team->channels[kind];
+    stage->on_node = on_node;
 }
 
 /* For algorithms. */
+
+/* For one that only chooses: another runs the stage from here on. */
+static inline enum step hand_over(struct collective *collective, const struct stage *stage,
+                                  algorithm *chosen) {
+    collective->running = chosen;
+    return chosen(collective, stage);
+}
+
+/* For `mpirun --report`. */
+static inline void count_run(struct collective *collective, enum ledger_algorithm way) {
+    if (LIKELY(!job.keeps_ledger) || collective->ran >> way & 1) return;
+    collective->ran |= 1U << way;
+    ledger_count_run(collective->operation, way);
+}
 
 /* The same memory at each call of a stage that asks for the same size. If there is none, the
  * collective fails and the algorithm should answer STEP_DONE. */

@@ -43,6 +43,7 @@ static enum step move_blocks(struct collective *collective, const struct stage *
                              bool receives) {
     const struct team *team = stage->team;
     int places = team->size;
+    count_run(collective, RAN_DIRECT);
     if (team->remote && collective->comm->size > places) places = collective->comm->size;
     int first = collective->at.round;
     int end = places - first > WINDOW ? first + WINDOW : places;

@@ -1,66 +1,40 @@
 /* MPI_Gather and MPI_Scatter, which mirror each other, and their forms with varying counts. */
 #include "coll/plan.h"
-#include "coll/select.h"
 
-enum direction { INWARD, OUTWARD };
-
-/* One hop between a root, which has `blocks`, and its team, where each member has `mine`. */
-struct hop {
-    const struct team *team; /* NULL if this rank has no part in it. */
-    int root;
-    struct blocks blocks;
-    struct buffer mine;
-};
-
-static ALWAYS_INLINE void plan_hop(struct collective *collective, enum direction direction,
-                                   struct hop hop) {
-    if (!hop.team) return;
-    bool is_root = hop.root == (hop.team->remote ? SL_ROOT : hop.team->me);
-    if (direction == INWARD)
-        stage_offer_node(stage_add(collective, is_root ? receive_from_all : send_to_root, hop.team,
-                                   hop.root, one_block(hop.mine), hop.blocks),
-                         node_gather);
-    else
-        stage_offer_node(stage_add(collective, is_root ? send_to_all : receive_from_root, hop.team,
-                                   hop.root, hop.blocks, one_block(hop.mine)),
-                         node_scatter);
+static ALWAYS_INLINE struct stage *plan_direct(struct collective *collective,
+                                               enum direction direction, const struct team *team,
+                                               struct blocks blocks, struct buffer mine, int root) {
+    bool is_root = root == (team->remote ? SL_ROOT : team->me);
+    struct stage *stage = direction == INWARD
+                              ? stage_add(collective, is_root ? receive_from_all : send_to_root,
+                                          team, root, one_block(mine), blocks)
+                              : stage_add(collective, is_root ? send_to_all : receive_from_root,
+                                          team, root, blocks, one_block(mine));
+    stage_offer_node(collective, stage, direction == INWARD ? node_gather : node_scatter);
+    return stage;
 }
 
-/* The root exchanges one message with each host. */
-static NOINLINE void plan_by_host(struct collective *collective, enum direction direction,
-                                  const struct coll_state *state, struct hop whole) {
-    struct layers layers = layers_around(collective, state, whole.root);
-    struct hop near = {.team = &state->host, .root = layers.leader, .mine = whole.mine};
-    struct hop far = {.team = layers.leaders, .root = layers.root_host};
-    struct host_packing packing = {0};
-    bool is_root = whole.root == state->all.me;
-    if (is_root) {
-        packing = plan_host_packing(collective, state, &whole.blocks);
-        near.blocks = packing.this_host;
-        far.blocks = packing.by_host;
-        far.mine = block_at(&packing.by_host, layers.root_host);
-    } else if (layers.leaders) {
-        far.mine = plan_temporary(collective, whole.mine.bytes * (size_t)state->host.size);
-        near.blocks = blocks_of_bytes(far.mine.base, whole.mine.bytes);
-    }
-    if (direction == INWARD) {
-        plan_hop(collective, INWARD, near);
-        plan_hop(collective, INWARD, far);
-        if (is_root)
-            stage_add(collective, copy_each, &state->all, 0, packing.by_rank, whole.blocks);
+void plan_team_rooted(struct collective *collective, enum direction direction,
+                      const struct team *team, struct blocks blocks, struct buffer mine, int root) {
+    struct stage *stage = plan_direct(collective, direction, team, blocks, mine, root);
+    if (direction == OUTWARD) stage_offer_node(collective, stage, node_deal);
+}
+
+static ALWAYS_INLINE void plan(struct collective *collective, enum direction direction,
+                               const struct coll_state *state, struct blocks blocks,
+                               struct buffer mine, int root) {
+    const struct team *team = &state->all;
+    struct stage *stage = plan_direct(collective, direction, team, blocks, mine, root);
+    if (team_shares_memory(team) || team->remote ||
+        prefers_bandwidth(collective->preference, team->size <= ceil_log2(team->size) + 2))
         return;
-    }
-    /* In place, the root's own block must not be written, even with the same bytes. */
-    if (is_root && is_same_block(whole.mine, block_at(&whole.blocks, whole.root)))
-        near.mine = block_at(&packing.by_rank, whole.root);
-    if (is_root) stage_add(collective, copy_each, &state->all, 0, whole.blocks, packing.by_rank);
-    plan_hop(collective, OUTWARD, far);
-    plan_hop(collective, OUTWARD, near);
+    stage->by_messages = direction == INWARD ? gather_tree : scatter_tree;
+    stage->detail = &state->placement;
 }
 
 void plan_scatter(struct collective *collective, const struct coll_state *state,
                   struct blocks blocks, struct buffer mine, int root) {
-    plan_hop(collective, OUTWARD, (struct hop){&state->all, root, blocks, mine});
+    plan(collective, OUTWARD, state, blocks, mine, root);
 }
 
 /* `whole` is the root's buffer, and `own` each contributor's. */
@@ -68,22 +42,20 @@ static ALWAYS_INLINE int run(enum direction direction, const struct coll_blocks 
                              const struct coll_blocks *whole, int root, struct comm *comm,
                              struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective =
-        collective_begin(&frame, direction == INWARD ? COLL_GATHER : COLL_SCATTER, comm, form);
+    struct collective *collective = collective_begin(
+        &frame, direction == INWARD ? COLL_GATHER : COLL_SCATTER,
+        direction == INWARD ? settings.coll_gather_algorithm : settings.coll_scatter_algorithm,
+        comm, form);
     if (!plan_check_rooted(collective, own->base, whole->base, root))
         return collective_run(collective);
     const struct coll_state *state = collective->state;
-    struct hop hop = {.team = &state->all, .root = root};
-    if (plan_is_root(collective, root)) hop.blocks = blocks_of(collective, whole, state->all.size);
+    struct blocks blocks = NO_BLOCKS;
+    struct buffer mine = {0};
+    if (plan_is_root(collective, root)) blocks = blocks_of(collective, whole, state->all.size);
     if (root != SL_ROOT)
-        hop.mine = own->base == COLL_IN_PLACE ? block_at(&hop.blocks, root)
-                                              : buffer_of(own->base, own->count, own->type);
-    /* Only the root knows varying counts, so those blocks go directly. */
-    if (state->layered && whole->shape == BLOCKS_EQUAL &&
-        coll_prefers(GATHER_BY_HOST, state->all.size, hop.mine.bytes))
-        plan_by_host(collective, direction, state, hop);
-    else
-        plan_hop(collective, direction, hop);
+        mine = own->base == COLL_IN_PLACE ? block_at(&blocks, root)
+                                          : buffer_of(own->base, own->count, own->type);
+    plan(collective, direction, state, blocks, mine, root);
     return collective_run(collective);
 }
 

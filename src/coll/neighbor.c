@@ -4,6 +4,7 @@
 
 static enum step exchange_with_neighbors(struct collective *collective, const struct stage *stage) {
     const struct topology *topology = collective->comm->topology;
+    count_run(collective, RAN_DIRECT);
     for (int index = 0; index < topology->in_count; index++) {
         int slot = topology_arrival(topology, index);
         stage_receive(collective, stage, block_at(&stage->to, slot), topology->sources[slot]);
@@ -26,9 +27,11 @@ int coll_neighbor_exchange(const struct coll_blocks *send, const struct coll_blo
         return FAIL(SL_ERR_TOPOLOGY, "the communicator has no topology; make one with "
                                      "MPI_Cart_create, MPI_Graph_create or MPI_Dist_graph_create");
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_NEIGHBOR, comm, form);
+    struct collective *collective =
+        collective_begin(&frame, COLL_NEIGHBOR, PREFER_CHEAPEST, comm, form);
     if (collective->state)
-        stage_offer_node(stage_add(collective, exchange_with_neighbors, &collective->state->all,
+        stage_offer_node(collective,
+                         stage_add(collective, exchange_with_neighbors, &collective->state->all,
                                    EVERY_MEMBER,
                                    blocks_for(collective, send, comm->topology->out_count),
                                    blocks_for(collective, recv, comm->topology->in_count)),

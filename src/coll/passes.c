@@ -11,8 +11,8 @@ void plan_passes(struct collective *collective, const struct passes *passes) {
     kept->step -= kept->total / kept->step % 64 * CACHE_LINE;
     size_t unit = collective->reducer.op ? collective->reducer.unit : 1;
     kept->step = max_size(kept->step / unit, 1) * unit;
-    kept->place.collective = collective;
-    list_init(&kept->place.turn);
+    for (int number = 0; number < SHARING_TEAMS; number++)
+        turn_init(&kept->turns[number], collective);
     kept->lasting = collective->memory;
 }
 
@@ -56,15 +56,17 @@ void pass_begin(struct collective *collective, size_t offset) {
     passes->staged.bytes = 0;
     passes->plan(collective, passes);
     if (collective->error) collective->stage_count = 0;
-    bool asked = offset > 0; /* Only at the start is the order the same on every member. */
+    /* Only at the start is the order the same on every member. */
+    unsigned asked = offset ? ~0U : 0;
     for (int index = 0; index < collective->stage_count; index++) {
         struct stage *stage = &collective->stages[index];
-        stage->collective = collective;
-        list_init(&stage->turn);
+        turn_init(&stage->turn, collective);
         if (!stage->on_node) continue;
-        if (!asked) channel_enqueue(collective->channel, &passes->place);
-        asked = true;
-        if (!list_empty(&passes->place.turn)) list_append(&passes->place.turn, &stage->turn);
+        struct turn *kept = &passes->turns[stage->team->number];
+        kept->channel = stage->turn.channel;
+        if (!(asked >> stage->team->number & 1)) channel_enqueue(kept);
+        asked |= 1U << stage->team->number;
+        if (turn_is_held(kept)) list_append(&kept->queue, &stage->turn.queue);
     }
 }
 
@@ -77,9 +79,8 @@ bool passes_go_on(struct collective *collective) {
     collective_rewind(collective, passes->lasting);
     size_t next = passes->offset + passes->bytes;
     bool more = next < passes->total && !collective->error;
-    if (more)
-        pass_begin(collective, next);
-    else if (!list_empty(&passes->place.turn))
-        channel_dequeue(collective->channel, &passes->place);
+    if (more) pass_begin(collective, next);
+    for (int number = 0; !more && number < SHARING_TEAMS; number++)
+        if (turn_is_held(&passes->turns[number])) channel_dequeue(&passes->turns[number]);
     return more;
 }

@@ -21,7 +21,7 @@ struct passes {
     size_t offset, bytes; /* Of this pass. */
     struct buffer staged; /* Its result, if that has yet to be unpacked, and where to. */
     size_t staged_offset;
-    struct stage place; /* Keeps the collective's turn in its channel from pass to pass. */
+    struct turn turns[SHARING_TEAMS]; /* Kept from pass to pass, by their teams' numbers. */
     struct memory_state lasting;
 };
 

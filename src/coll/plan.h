@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/settings.h"
 #include "coll/collective.h"
 
 /* Moving blocks directly (direct.c). `from` and `to` have a block for each member, or one. */
@@ -9,15 +10,24 @@ algorithm copy_one, copy_each;
 algorithm send_to_root, receive_from_root, swap_with_root;
 algorithm send_to_all, receive_from_all, exchange_with_all;
 
-/* Both put `from` in this member's block of `to`, and fill the other blocks. */
-algorithm allgather_doubling, allgather_ring;
+/* Puts `from` in this member's block of `to`, and fills the other blocks. */
+algorithm allgather_doubling;
 
-/* Both reduce contiguous bytes, for the root or EVERY_MEMBER (butterfly.c). */
-algorithm reduce_doubling, reduce_halving;
+/* The stage's `detail` is its team's placement (gather_tree.c). */
+algorithm gather_tree, scatter_tree;
+
+/* For a whole intracommunicator, and blocks of at most the cursor's `total` (bruck.c). */
+algorithm alltoall_bruck;
+bool bruck_is_cheaper(const struct coll_state *state, size_t bytes);
+
+/* Both reduce contiguous bytes (butterfly.c): for the root or EVERY_MEMBER, or so that parts of the
+ * result are left with their holders, in their places in `to`. */
+algorithm reduce_by_messages, reduce_into_parts;
 
 /* The same work through the team's channel (node/). */
 algorithm node_bcast, node_allgather, node_alltoall, node_reduce_whole, node_reduce_slices;
-algorithm node_gather, node_scatter, node_alltoallv, node_neighbors, node_reduce_scatter, node_scan;
+algorithm node_gather, node_scatter, node_alltoallv, node_neighbors, node_scan;
+algorithm node_reduce_scatter, node_reduce_parts, node_deal;
 
 /* The largest element that reductions in a channel take. */
 enum { NODE_UNIT_MAX = 4096 };
@@ -38,6 +48,23 @@ void plan_reduce(struct collective *collective, const struct coll_state *state, 
 /* The same within one team. */
 void plan_team_bcast(struct collective *collective, const struct team *team, struct buffer data,
                      int root);
+void plan_team_allgather(struct collective *collective, const struct team *team, struct buffer mine,
+                         struct blocks all);
+void plan_team_reduce(struct collective *collective, const struct team *team, struct buffer mine,
+                      struct buffer result, int root);
+/* A gather or a scatter. Each member has `mine`, and knows the sizes of the root's `blocks`. */
+enum direction { INWARD, OUTWARD };
+void plan_team_rooted(struct collective *collective, enum direction direction,
+                      const struct team *team, struct blocks blocks, struct buffer mine, int root);
+/* No part is longer than `parts.first`. */
+void plan_team_reduce_scatter(struct collective *collective, const struct team *team,
+                              struct blocks parts, struct buffer result);
+
+/* A reduction may use the grids if that keeps its operands in order, or their order is free. */
+static inline bool reduces_by_grid(const struct collective *collective,
+                                   const struct coll_state *state) {
+    return state->grid && (state->placement.in_order || collective->reducer.op->commutative);
+}
 
 /* In an intercommunicator: reduces the other group's data into `result` on this group's rank 0. */
 void plan_remote_reduce(struct collective *collective, struct buffer mine, struct buffer result);
@@ -64,15 +91,6 @@ static inline void plan_unpack(struct collective *collective, struct buffer room
                                struct buffer packed) {
     if (UNLIKELY(room.type)) plan_copy(collective, room, packed);
 }
-
-/* Room for every rank's block, packed host after host, and ways to divide it (by_host.c). */
-struct host_packing {
-    struct buffer all;
-    struct blocks by_rank, by_host, this_host;
-};
-
-struct host_packing plan_host_packing(struct collective *collective, const struct coll_state *state,
-                                      const struct blocks *blocks);
 
 /* Checks. Each answers whether planning may go on. */
 

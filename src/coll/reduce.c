@@ -1,40 +1,61 @@
 /* MPI_Reduce and MPI_Allreduce. */
-#include "coll/node/channel.h"
+#include "coll/hierarchy.h"
 #include "coll/passes.h"
 #include "coll/plan.h"
-#include "coll/select.h"
+#include "host/host.h"
 
-static ALWAYS_INLINE void plan_team_reduce(struct collective *collective, const struct team *team,
-                                           struct buffer mine, struct buffer result, int root) {
-    algorithm *way =
-        coll_prefers(REDUCE_HALVING, team->size, mine.bytes) ? reduce_halving : reduce_doubling;
+/* From these lengths, each member's combining one slice pays for the second round. It is the first
+ * where every member wants the result and has a processor (shm/allreduce-mid). */
+enum { LEAST_FOR_ALL_SLICES = 2 << 10, LEAST_FOR_SLICES = 8 << 10 };
+
+ALWAYS_INLINE void plan_team_reduce(struct collective *collective, const struct team *team,
+                                    struct buffer mine, struct buffer result, int root) {
     struct stage *stage =
-        stage_add(collective, way, team, root, one_block(mine), one_block(result));
-    if (!team->shares_memory || collective->reducer.unit > NODE_UNIT_MAX) return;
-    struct alternative slices = root != EVERY_MEMBER           ? NODE_REDUCE_SLICES
-                                : collective->channel->crowded ? CROWDED_ALLREDUCE_SLICES
-                                                               : NODE_ALLREDUCE_SLICES;
-    stage->on_node =
-        coll_prefers(slices, team->size, mine.bytes) ? node_reduce_slices : node_reduce_whole;
+        stage_add(collective, reduce_by_messages, team, root, one_block(mine), one_block(result));
+    if (!team_shares_memory(team) || collective->reducer.unit > NODE_UNIT_MAX) return;
+    size_t least =
+        root != EVERY_MEMBER || host_is_crowded() ? LEAST_FOR_SLICES : LEAST_FOR_ALL_SLICES;
+    bool slices = team->size > 2 && mine.bytes &&
+                  prefers_bandwidth(collective->preference, mine.bytes >= least);
+    stage_offer_node(collective, stage, slices ? node_reduce_slices : node_reduce_whole);
 }
 
-static NOINLINE void plan_by_host(struct collective *collective, const struct coll_state *state,
+static NOINLINE void plan_by_grid(struct collective *collective, const struct coll_state *state,
                                   struct buffer mine, struct buffer result, int root) {
     bool for_all = root == EVERY_MEMBER;
-    struct layers layers = layers_around(collective, state, for_all ? 0 : root);
-    if (layers.leaders && !for_all && root != state->all.me)
-        result = plan_temporary(collective, mine.bytes);
-    plan_team_reduce(collective, &state->host, mine, result, layers.leader);
-    if (layers.leaders)
-        plan_team_reduce(collective, layers.leaders, result, result,
-                         for_all ? EVERY_MEMBER : layers.root_host);
-    if (for_all) plan_team_bcast(collective, &state->host, result, layers.leader);
+    int width = width_for(collective, mine.bytes);
+    struct division whole = vector_of(collective, state, mine.bytes);
+    struct slicing up = slicing_of(collective, state, state->fold_grid, whole, width, root),
+                   down = up;
+    if (for_all && state->grid != up.grid)
+        down = slicing_of(collective, state, state->grid, whole, width, root);
+    if (!for_all && root != state->all.me) result = plan_temporary(collective, mine.bytes);
+    plan_grid_reduce(collective, &up, mine, result);
+    if (state->placement.hosts > 1) {
+        struct lanes lanes = lanes_of(collective, state, whole, width, root);
+        struct buffer section = division_own(&lanes.division, result);
+        plan_redivide(collective, state, &up.division, &lanes.division, result);
+        if (lanes.team) plan_team_reduce(collective, lanes.team, section, section, lanes.root_host);
+        if (!for_all && lanes.root_host != state->host_number) return;
+        if (!for_all && lanes.division.sections == 1) return; /* The root has led its lane. */
+        plan_redivide(collective, state, &lanes.division, &down.division, result);
+    } else if (down.grid != up.grid) {
+        plan_redivide(collective, state, &up.division, &down.division, result);
+    }
+    if (for_all) {
+        plan_grid_spread(collective, &down, result);
+        return;
+    }
+    struct division at_via = division_whole(state, mine.bytes, down.division.number);
+    struct division at_root = division_whole(state, mine.bytes, root);
+    plan_grid_rooted(collective, state, &down, INWARD, result, result);
+    plan_redivide(collective, state, &at_via, &at_root, result);
 }
 
 ALWAYS_INLINE void plan_reduce(struct collective *collective, const struct coll_state *state,
                                struct buffer mine, struct buffer result, int root) {
-    if (state->layered && (state->hosts_in_order || collective->reducer.op->commutative))
-        plan_by_host(collective, state, mine, result, root);
+    if (reduces_by_grid(collective, state))
+        plan_by_grid(collective, state, mine, result, root);
     else
         plan_team_reduce(collective, &state->all, mine, result, root);
 }
@@ -77,9 +98,11 @@ static ALWAYS_INLINE void plan_rooted(struct collective *collective, struct buff
 int coll_reduce(const void *send, void *recv, int64_t count, struct datatype *type, struct op *op,
                 int root, struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_REDUCE, comm, form);
+    struct collective *collective =
+        collective_begin(&frame, COLL_REDUCE, settings.coll_reduce_algorithm, comm, form);
     if (plan_check_rooted(collective, send, recv, root) && plan_check_op(collective, op, type)) {
         const void *own = send == COLL_IN_PLACE ? recv : send;
+        collective->bytes = (size_t)(count * type->size);
         int64_t given = root == SL_ROOT ? 0 : count,
                 due = plan_is_root(collective, root) ? count : 0;
         plan_alike(collective, plan_rooted, needs_passes(count, type), buffer_of(own, given, type),
@@ -105,9 +128,11 @@ static ALWAYS_INLINE void plan_allreduce(struct collective *collective, struct b
 int coll_allreduce(const void *send, void *recv, int64_t count, struct datatype *type,
                    struct op *op, struct comm *comm, struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_ALLREDUCE, comm, form);
+    struct collective *collective =
+        collective_begin(&frame, COLL_ALLREDUCE, settings.coll_allreduce_algorithm, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type)) {
         const void *own = send == COLL_IN_PLACE ? recv : send;
+        collective->bytes = (size_t)(count * type->size);
         plan_alike(collective, plan_allreduce, needs_passes(count, type),
                    buffer_of(own, count, type), buffer_of(recv, count, type));
     }

@@ -1,8 +1,8 @@
 /* MPI_Reduce_scatter and MPI_Reduce_scatter_block. */
-#include "coll/fold.h"
+#include "coll/butterfly.h"
+#include "coll/hierarchy.h"
 #include "coll/passes.h"
 #include "coll/plan.h"
-#include "coll/select.h"
 
 /* Each rank collects its own part of every vector, and combines them. That takes as much memory as
  * a vector when the parts are even. */
@@ -25,26 +25,34 @@ static enum step exchange_and_fold(struct collective *collective, const struct s
     return STEP_DONE;
 }
 
+ALWAYS_INLINE void plan_team_reduce_scatter(struct collective *collective, const struct team *team,
+                                            struct blocks parts, struct buffer result) {
+    struct stage *stage =
+        stage_add(collective, exchange_and_fold, team, EVERY_MEMBER, parts, one_block(result));
+    if (CACHE_LINE % collective->reducer.unit == 0)
+        stage_offer_node(collective, stage, parts.each ? node_reduce_parts : node_reduce_scatter);
+}
+
 /* How a vector is shared out: by `counts`, or if that is NULL, `count` elements to each rank. */
-struct division {
+struct shares {
     const int64_t *counts;
     int64_t count;
     struct datatype *type;
 };
 
-static int64_t count_for(const struct division *division, int rank) {
-    return division->counts ? division->counts[rank] : division->count;
+static int64_t count_for(const struct shares *shares, int rank) {
+    return shares->counts ? shares->counts[rank] : shares->count;
 }
 
 static ALWAYS_INLINE struct blocks divide(struct collective *collective, struct buffer packed,
-                                          const struct division *division) {
+                                          const struct shares *shares) {
     int size = collective->comm->size;
-    size_t element = (size_t)division->type->size;
-    if (!division->counts) return blocks_of_bytes(packed.base, (size_t)division->count * element);
+    size_t element = (size_t)shares->type->size;
+    if (!shares->counts) return blocks_of_bytes(packed.base, (size_t)shares->count * element);
     struct buffer *each = collective_memory(collective, (size_t)size * sizeof *each);
     if (!each) return NO_BLOCKS;
     for (int rank = 0; rank < size; rank++) {
-        each[rank] = buffer_of_bytes(packed.base, (size_t)division->counts[rank] * element);
+        each[rank] = buffer_of_bytes(packed.base, (size_t)shares->counts[rank] * element);
         packed = buffer_moved(packed, (int64_t)each[rank].bytes);
     }
     return (struct blocks){.each = each, .count = size};
@@ -53,30 +61,79 @@ static ALWAYS_INLINE struct blocks divide(struct collective *collective, struct 
 static ALWAYS_INLINE void plan_direct(struct collective *collective, struct blocks parts,
                                       struct buffer room) {
     struct buffer result = plan_packed_room(collective, room);
-    struct stage *stage = stage_add(collective, exchange_and_fold, &collective->state->all,
-                                    EVERY_MEMBER, parts, one_block(result));
-    if (!parts.each && CACHE_LINE % collective->reducer.unit == 0)
-        stage_offer_node(stage, node_reduce_scatter);
+    for (int rank = 0; rank < parts.count; rank++)
+        parts.first.bytes = max_size(parts.first.bytes, parts.each[rank].bytes);
+    /* In place, a result would be written over an operand that begins just after it. */
+    size_t lead = (uintptr_t)block_at(&parts, collective->comm->rank).base - (uintptr_t)result.base;
+    if (UNLIKELY(lead && lead < result.bytes)) result = plan_temporary(collective, result.bytes);
+    plan_team_reduce_scatter(collective, &collective->state->all, parts, result);
+    if (UNLIKELY(result.base != room.base || room.type)) plan_copy(collective, room, result);
+}
+
+/* Halving leaves the result in even parts, among the lanes if there are any, and one more message
+ * takes each to its rank. */
+static void plan_halving(struct collective *collective, struct buffer mine, struct buffer vector,
+                         const struct blocks *parts, struct buffer room) {
+    struct coll_state *state = collective->state;
+    struct division whole = vector_of(collective, state, mine.bytes);
+    struct division by_rank = division_by_rank(collective, state, parts);
+    struct lanes lanes = lanes_of(collective, state, whole, FULL_WIDTH, EVERY_MEMBER);
+    struct division held;
+    if (state->grid) {
+        struct slicing slicing =
+            slicing_of(collective, state, state->fold_grid, whole, FULL_WIDTH, EVERY_MEMBER);
+        plan_grid_reduce(collective, &slicing, mine, vector);
+        held = slicing.division;
+        mine = vector;
+    }
+    int hosts = state->placement.hosts;
+    if (!state->grid || hosts > 1) {
+        if (state->grid) plan_redivide(collective, state, &held, &lanes.division, vector);
+        if (lanes.team)
+            stage_add(collective, reduce_into_parts, lanes.team, EVERY_MEMBER,
+                      one_block(division_own(&lanes.division, mine)),
+                      one_block(division_own(&lanes.division, vector)));
+        held = division_across_lanes(collective, state, &lanes, vranks_of(hosts).count,
+                                     lanes.team ? butterfly_part_of(hosts, lanes.team->me) : -1,
+                                     butterfly_holder);
+    }
+    struct buffer result = plan_packed_room(collective, room);
+    plan_move(collective, state, &held, division_own(&held, vector), &by_rank, result);
     plan_unpack(collective, room, result);
 }
 
 static NOINLINE void plan_indirect(struct collective *collective, struct buffer mine,
-                                   const struct division *division, struct buffer room) {
+                                   const struct shares *shares, struct buffer room) {
     const struct coll_state *state = collective->state;
     int rank = collective->comm->rank;
-    bool needs_whole = rank == 0 || state->all.shares_memory;
-    struct buffer result = plan_temporary(collective, needs_whole ? mine.bytes : 0);
-    struct blocks parts = needs_whole ? divide(collective, result, division) : NO_BLOCKS;
+    bool is_rooted = state->local || (state->grid && !reduces_by_grid(collective, state));
+    struct buffer result = plan_temporary(collective, is_rooted && rank ? 0 : mine.bytes);
+    struct blocks parts = is_rooted && rank ? NO_BLOCKS : divide(collective, result, shares);
     if (state->local) {
         plan_remote_reduce(collective, mine, result);
         plan_scatter(collective, state->local, parts, room, 0);
-    } else if (state->all.shares_memory) {
+    } else if (is_rooted) {
+        plan_reduce(collective, state, mine, result, 0);
+        plan_scatter(collective, state, parts, room, 0);
+    } else if (team_shares_memory(&state->all)) {
         plan_reduce(collective, state, mine, result, EVERY_MEMBER);
         plan_copy(collective, room, block_at(&parts, rank));
     } else {
-        plan_reduce(collective, state, mine, result, 0);
-        plan_scatter(collective, state, parts, room, 0);
+        plan_halving(collective, mine, result, &parts, room);
     }
+}
+
+/* Halving takes log p messages and up to four more, and half as many bytes again if there are
+ * pairs. */
+static bool goes_directly(const struct collective *collective, size_t bytes) {
+    const struct team *team = &collective->state->all;
+    if (team_shares_memory(team)) return true;
+    int rounds = floor_log2(team->size);
+    bool has_pairs = team->size > 1 << rounds;
+    int64_t spared = has_pairs ? (int64_t)bytes / 2 * (team->costs->byte + COMBINE_COST) : 0;
+    return prefers_bandwidth(collective->preference,
+                             (team->size - rounds - (has_pairs ? 5 : 2)) * team->costs->message <=
+                                 spared);
 }
 
 /* The same range of every rank's part. In place, a result never reaches data that is yet to go. */
@@ -113,14 +170,13 @@ static void plan_indirect_pass(struct collective *collective, const struct passe
     }
     plan_indirect(
         collective, pass_data(collective, start, passes->bytes),
-        &(struct division){.counts = counts, .type = DATATYPE(BYTE)},
+        &(struct shares){.counts = counts, .type = DATATYPE(BYTE)},
         pass_room(collective, max_size(starts[me], start) - starts[me], (size_t)counts[me]));
 }
 
 /* `largest` is the bytes in the largest part if the way is direct, and otherwise 0. */
 static NOINLINE void plan_long(struct collective *collective, struct buffer all,
-                               const struct division *division, struct buffer room,
-                               size_t largest) {
+                               const struct shares *shares, struct buffer room, size_t largest) {
     enum { LEAST_MESSAGE = 32 << 10 };
     size_t size = (size_t)collective->comm->size;
     size_t *starts = collective_memory(collective, (size + 1) * sizeof *starts);
@@ -128,7 +184,7 @@ static NOINLINE void plan_long(struct collective *collective, struct buffer all,
     starts[0] = 0;
     for (size_t rank = 0; rank < size; rank++)
         starts[rank + 1] =
-            starts[rank] + (size_t)(count_for(division, (int)rank) * division->type->size);
+            starts[rank] + (size_t)(count_for(shares, (int)rank) * shares->type->size);
     plan_passes(
         collective,
         &(struct passes){.plan = largest ? plan_direct_pass : plan_indirect_pass,
@@ -137,45 +193,47 @@ static NOINLINE void plan_long(struct collective *collective, struct buffer all,
                          .total = largest ? largest : all.bytes,
                          .step = largest ? max_size(PASS_BYTES / size, LEAST_MESSAGE) : PASS_BYTES,
                          .starts = starts,
-                         .varying = division->counts});
+                         .varying = shares->counts});
 }
 
 static void plan_reduce_scatter(struct collective *collective, const void *send, void *recv,
-                                struct division *division) {
+                                struct shares *shares) {
     const struct coll_state *state = collective->state;
     int size = collective->comm->size, rank = collective->comm->rank;
     int64_t total = 0, largest = 0;
     for (int index = 0; index < size; index++) {
-        int64_t count = count_for(division, index);
+        int64_t count = count_for(shares, index);
         total += count;
         if (count > largest) largest = count;
     }
     /* Programs often give MPI_Reduce_scatter equal counts. */
-    if (largest * size == total)
-        *division = (struct division){.count = largest, .type = division->type};
-    struct buffer room = buffer_of(recv, count_for(division, rank), division->type);
-    struct buffer all = buffer_of(send == COLL_IN_PLACE ? recv : send, total, division->type);
+    if (largest * size == total) *shares = (struct shares){.count = largest, .type = shares->type};
+    struct buffer room = buffer_of(recv, count_for(shares, rank), shares->type);
+    struct buffer all = buffer_of(send == COLL_IN_PLACE ? recv : send, total, shares->type);
     if (!plan_check_room(collective, send == COLL_IN_PLACE ? all : room)) return;
 
     /* The direct way is flat, so on several hosts it would not give MPI_Reduce's bits. */
-    bool is_direct = !state->local && !state->layered && largest * size <= 2 * (total + size) &&
-                     ((state->all.shares_memory && !division->counts) ||
-                      coll_prefers(REDUCE_SCATTER_DIRECT, size, all.bytes));
-    if (needs_passes(total, division->type))
-        plan_long(collective, all, division, room,
-                  is_direct ? (size_t)(largest * division->type->size) : 0);
+    bool is_direct = !state->local && !state->grid && largest * size <= 2 * (total + size) &&
+                     goes_directly(collective, all.bytes);
+    if (needs_passes(total, shares->type))
+        plan_long(collective, all, shares, room,
+                  is_direct ? (size_t)(largest * shares->type->size) : 0);
     else if (is_direct)
-        plan_direct(collective, divide(collective, plan_packed(collective, all), division), room);
+        plan_direct(collective, divide(collective, plan_packed(collective, all), shares), room);
     else
-        plan_indirect(collective, plan_packed(collective, all), division, room);
+        plan_indirect(collective, plan_packed(collective, all), shares, room);
 }
 
 int coll_reduce_scatter(const void *send, void *recv, const int64_t *counts, int64_t count,
                         struct datatype *type, struct op *op, struct comm *comm,
                         struct coll_form form) {
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_REDUCE_SCATTER, comm, form);
+    struct collective *collective =
+        collective_begin(&frame, COLL_REDUCE_SCATTER,
+                         counts ? settings.coll_reduce_scatter_algorithm
+                                : settings.coll_reduce_scatter_block_algorithm,
+                         comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type))
-        plan_reduce_scatter(collective, send, recv, &(struct division){counts, count, type});
+        plan_reduce_scatter(collective, send, recv, &(struct shares){counts, count, type});
     return collective_run(collective);
 }

@@ -1,34 +1,128 @@
 /* MPI_Scan and MPI_Exscan. */
-#include "coll/fold.h"
-#include "coll/node/channel.h"
+#include "coll/butterfly.h"
 #include "coll/passes.h"
 #include "coll/plan.h"
+#include "host/host.h"
 
-/* After round r, a member's running total covers itself and the 2^(r+1) - 1 members below it. An
- * exclusive scan keeps a second total, without its own operand. */
-static enum step scan_doubling(struct collective *collective, const struct stage *stage) {
-    bool exclusive = collective->exclusive;
-    int size = stage->team->size, me = stage->team->me;
-    size_t bytes = stage->from.first.bytes, room = round_up(bytes, CACHE_LINE);
-    char *arriving = stage_workspace(collective, exclusive ? 2 * room : room);
-    if (!arriving) return STEP_DONE;
-    char *result = stage->to.first.base, *total = exclusive ? arriving + room : result;
+/* Blelloch's scan on the butterfly. On the way up, each round keeps the total of its lower side. On
+ * the way down, the upper side adds that to the prefix, which is the total of all before both. */
+struct sweep {
+    struct butterfly fly;
+    struct meeting meeting;
+    /* Each is addressed like the whole vector, but has only the range that the round keeps. */
+    char *arriving, *total;
+    const char *held; /* The total that this member brought to the round. */
+    char *prefixes[2];
+};
 
-    int distance = 1 << collective->at.round++;
-    if (distance == 1) {
-        block_copy(collective, buffer_of_bytes(total, bytes), stage->from.first);
-    } else if (me >= distance / 2) {
-        fold(collective, (const char *[]){arriving, total}, 2, total, bytes);
-        if (exclusive)
-            fold(collective, (const char *[]){arriving, result}, distance == 2 ? 1 : 2, result,
-                 bytes);
+static size_t room_for_round(const struct butterfly *fly, int round) {
+    size_t unit = fly->collective->reducer.unit, units = fly->stage->from.first.bytes / unit;
+    int finer = fly->halvings - (round > 0 ? round : 0) - 1;
+    return round_up(((units >> fly->halvings) + 1) * unit << (finer > 0 ? finer : 0), CACHE_LINE);
+}
+
+static char *addressed_from(char *room, struct range range) {
+    return buffer_moved(buffer_of_bytes(room, 0), -(int64_t)range.start).base;
+}
+
+/* False when out of memory. */
+static bool find_rooms(struct sweep *sweep, int round) {
+    const struct butterfly *fly = &sweep->fly;
+    size_t whole = round_up(fly->stage->from.first.bytes, CACHE_LINE), own = 0, end = 2 * whole;
+    for (int each = PAIR_ROUND; each < fly->rounds; each++) {
+        if (each == round) own = end;
+        end += 2 * room_for_round(fly, each);
     }
-    if (distance >= size) return STEP_DONE;
-    if (me >= distance)
-        stage_receive(collective, stage, buffer_of_bytes(arriving, bytes), me - distance);
-    if (me < size - distance)
-        stage_send(collective, stage, buffer_of_bytes(total, bytes), me + distance);
-    return STEP_AGAIN;
+    char *workspace = stage_workspace(fly->collective, end);
+    if (!workspace) return false;
+    sweep->meeting = butterfly_meeting(fly, round);
+    sweep->prefixes[0] = workspace;
+    sweep->prefixes[1] = workspace + whole;
+    sweep->arriving = addressed_from(workspace + own, sweep->meeting.kept);
+    sweep->total =
+        addressed_from(workspace + own + room_for_round(fly, round), sweep->meeting.kept);
+    sweep->held = fly->stage->from.first.base;
+    if (round > 0 || (round == 0 && fly->pair >= 0))
+        sweep->held = addressed_from(workspace + own - room_for_round(fly, round - 1),
+                                     butterfly_meeting(fly, round - 1).kept);
+    return true;
+}
+
+/* `out` = `left` op `right`, or `right` if there is no `left`. */
+static void combine(struct collective *collective, const char *left, const char *right, char *out,
+                    struct range range) {
+    const char *operands[] = {range_in(left, range).base, range_in(right, range).base};
+    fold(collective, operands + !left, 2 - !left, range_in(out, range).base,
+         range.end - range.start);
+}
+
+enum { MEET, COMBINE, SWEEP_DOWN, FINISH };
+
+/* The cursor's `arrived` says which of the two vectors has this member's prefix. */
+static void sweep_down(const struct sweep *sweep, int round) {
+    const struct butterfly *fly = &sweep->fly;
+    struct collective *collective = fly->collective;
+    struct meeting meeting = sweep->meeting;
+    bool is_apart = round < fly->halvings, follows_some = fly->vrank >> (round + 1);
+    const char *lower = follows_some ? sweep->prefixes[collective->at.arrived] : NULL;
+    if (meeting.from >= 0 && (is_apart || !meeting.is_lower)) {
+        char *upper =
+            meeting.is_lower ? sweep->total : sweep->prefixes[collective->at.arrived ^= 1];
+        combine(collective, lower, meeting.is_lower ? sweep->held : sweep->arriving, upper,
+                meeting.kept);
+        if (is_apart && (meeting.is_lower || lower))
+            stage_send(collective, fly->stage,
+                       range_in(meeting.is_lower ? upper : lower, meeting.kept), meeting.from);
+    }
+    if (is_apart && meeting.to >= 0 && (!meeting.is_lower || follows_some))
+        stage_receive(collective, fly->stage,
+                      range_in(sweep->prefixes[collective->at.arrived], meeting.given), meeting.to);
+}
+
+static enum step scan_butterfly(struct collective *collective, const struct stage *stage) {
+    struct cursor *at = &collective->at;
+    struct sweep sweep = {.fly = butterfly_of(collective, stage)};
+    int round = at->round + PAIR_ROUND;
+    if (!find_rooms(&sweep, round)) return STEP_DONE;
+    struct meeting meeting = sweep.meeting;
+    const char *prefix = sweep.fly.me ? sweep.prefixes[at->arrived] : NULL;
+    switch (at->phase++) {
+    case MEET:
+        if (meeting.from >= 0)
+            stage_receive(collective, stage, range_in(sweep.arriving, meeting.kept), meeting.from);
+        if (meeting.to >= 0)
+            stage_send(collective, stage, range_in(sweep.held, meeting.given), meeting.to);
+        return STEP_AGAIN;
+    case COMBINE:
+        if (at->round == sweep.fly.rounds) return STEP_AGAIN; /* Nobody needs the grand total. */
+        if (meeting.from >= 0)
+            combine(collective, meeting.is_lower ? sweep.held : sweep.arriving,
+                    meeting.is_lower ? sweep.arriving : sweep.held, sweep.total, meeting.kept);
+        at->round++;
+        at->phase = MEET;
+        return STEP_AGAIN;
+    case SWEEP_DOWN:
+        sweep_down(&sweep, round);
+        if (at->round) {
+            at->round--;
+            at->phase = SWEEP_DOWN;
+        }
+        return STEP_AGAIN;
+    default:
+        combine(collective, collective->exclusive ? NULL : prefix,
+                collective->exclusive ? prefix : stage->from.first.base, stage->to.first.base,
+                (struct range){0, stage->to.first.bytes});
+        return STEP_DONE;
+    }
+}
+
+/* Without halving, every round keeps two whole vectors. */
+static enum step scan_by_messages(struct collective *collective, const struct stage *stage) {
+    enum { MOST_WITHOUT_HALVING = 512 << 10 };
+    collective->at.setting = butterfly_choose(collective, stage);
+    if (stage->from.first.bytes > MOST_WITHOUT_HALVING)
+        collective->at.setting = floor_log2(stage->team->size);
+    return hand_over(collective, stage, scan_butterfly);
 }
 
 /* Each member adds its operand to the total of those below, and passes that up. It is the least
@@ -38,6 +132,7 @@ static enum step scan_chain(struct collective *collective, const struct stage *s
     int me = stage->team->me;
     bool is_last = me == stage->team->size - 1;
     struct buffer total = stage->from.first;
+    count_run(collective, RAN_CHAIN);
     size_t room = round_up(total.bytes, CACHE_LINE);
     char *arriving = stage_workspace(collective, exclusive ? 2 * room : room);
     if (!arriving) return STEP_DONE;
@@ -62,14 +157,14 @@ enum { MOST_FOR_CHAIN = 16 };
 static ALWAYS_INLINE void plan_scan(struct collective *collective, struct buffer data,
                                     struct buffer room) {
     const struct team *team = &collective->state->all;
-    bool chain =
-        team->size == 2 ||
-        (team->shares_memory && (team->size <= MOST_FOR_CHAIN || collective->channel->crowded));
+    bool chain = team->size <= 2 ||
+                 (team_shares_memory(team) && (team->size <= MOST_FOR_CHAIN || host_is_crowded()));
     struct buffer mine = plan_packed(collective, data);
     struct buffer result = plan_packed_room(collective, room);
-    struct stage *stage = stage_add(collective, chain ? scan_chain : scan_doubling, team,
+    struct stage *stage = stage_add(collective, chain ? scan_chain : scan_by_messages, team,
                                     EVERY_MEMBER, one_block(mine), one_block(result));
-    if (chain && collective->reducer.unit <= NODE_UNIT_MAX) stage_offer_node(stage, node_scan);
+    if (chain && collective->reducer.unit <= NODE_UNIT_MAX)
+        stage_offer_node(collective, stage, node_scan);
     plan_unpack(collective, room, result);
 }
 
@@ -78,7 +173,8 @@ int coll_scan(enum scan_kind kind, const void *send, void *recv, int64_t count,
     int error = comm_require_intra(comm);
     if (error) return error;
     struct collective_frame frame;
-    struct collective *collective = collective_begin(&frame, COLL_SCAN, comm, form);
+    struct collective *collective =
+        collective_begin(&frame, COLL_SCAN, settings.coll_scan_algorithm, comm, form);
     if (plan_check_buffers(collective, send, recv) && plan_check_op(collective, op, type) &&
         (send != COLL_IN_PLACE || plan_check_room(collective, buffer_of(recv, count, type)))) {
         collective->exclusive = kind == SCAN_EXCLUSIVE;

@@ -1,92 +1,108 @@
 #include "coll/team.h"
 
 #include "base/memory.h"
-#include "boot/boot.h"
-#include "coll/collective.h"
 #include "coll/node/channel.h"
+#include "coll/node/grid.h"
 #include "host/host.h"
 
 #include <stdlib.h>
 
+const struct costs shared_memory_costs = {250000, 50, 1}, foreign_costs = {20000000, 800, 1};
+
+bool team_share_memory(struct team *team, int number) {
+    if (team->size == 1 || team->size > CHANNEL_MEMBERS_MAX || team->costs != &shared_memory_costs)
+        return true;
+    team->number = number;
+    team->channels[COLL_BLOCKING] = channel_new(team);
+    team->channels[COLL_NONBLOCKING] = channel_new(team);
+    return team->channels[COLL_BLOCKING] && team->channels[COLL_NONBLOCKING];
+}
+
+void team_free_channels(struct team *team) {
+    for (size_t kind = 0; kind < COUNT_OF(team->channels); kind++)
+        if (team->channels[kind]) channel_free(team->channels[kind]);
+}
+
 static void release_state(struct comm *comm) {
     struct coll_state *state = comm->coll;
-    if (state->channel) channel_free(state->channel);
-    if (state->nonblocking_channel) channel_free(state->nonblocking_channel);
-    free(state->host_of);
+    team_free_channels(&state->all);
+    if (state->fold_grid != state->grid) grid_free(state->fold_grid);
+    grid_free(state->grid);
+    free(state->placement_table);
     free(state);
     comm->coll = NULL;
 }
 
 /* Only a job's own ranks can be placed, so a team of several jobs stays flat. */
 static bool in_this_job(const struct roster *roster) {
-    for (int rank = 0; rank < roster->size; rank++)
-        if (process_job(roster_process(roster, rank)) != job.id) return false;
+    for (int rank = 0; rank < (roster->members ? roster->size : 1); rank++)
+        if (process_is_foreign(roster_process(roster, rank))) return false;
     return true;
 }
 
-/* Fills `host_of` and `member_of`, and counts each host's ranks in `sizes`. Returns how many hosts
- * there are, or 0 when out of memory. */
-static int number_hosts(struct coll_state *state, const struct roster *roster, int *sizes) {
-    int *numbers = allocate((size_t)job.host_count, sizeof *numbers, "host numbers");
-    if (!numbers) return 0;
-    int hosts = 0;
-    for (int rank = 0; rank < roster->size; rank++) {
+/* False when out of memory. */
+static bool tabulate_hosts(struct coll_state *state, const struct roster *roster) {
+    int *numbers = allocate((size_t)job.host_count, sizeof *numbers, "host numbers"), hosts = 0;
+    int *table = allocate(placement_table_length(roster->size, roster->size), sizeof *table,
+                          "a communicator's hosts");
+    for (int rank = 0; numbers && table && rank < roster->size; rank++) {
         int *number = &numbers[boot_host_of(process_rank(roster_process(roster, rank)))];
         if (!*number) *number = ++hosts;
-        state->host_of[rank] = *number - 1;
-        state->member_of[rank] = sizes[*number - 1]++;
+        table[rank] = *number - 1;
     }
+    if (hosts) state->placement = placement_by_table(roster->size, hosts, table);
     free(numbers);
+    if (state->placement.table)
+        state->placement_table = table;
+    else
+        free(table);
     return hosts;
 }
 
-static struct team team_of(const struct coll_state *state, const int *ranks, int size, int me) {
-    return (struct team){
-        .context = state->all.context, .ranks = ranks, .size = size, .me = me, .replaced = -1};
+/* Evenly spaced ranks of a job that fills host after host need no table. */
+static bool find_hosts(struct coll_state *state, const struct roster *roster) {
+    const struct placement *whole = &job.placement;
+    if (job.host_count == 1)
+        state->placement = placement_by_rule(roster->size, 0, 1, roster->size);
+    else if (roster->stride == 1 && roster->size == job.size)
+        state->placement = *whole;
+    else if (roster->stride <= 0 || whole->table)
+        return tabulate_hosts(state, roster);
+    else if (roster->stride < whole->width)
+        state->placement =
+            placement_by_rule(roster->size, process_rank(roster->first) % whole->width,
+                              (int)roster->stride, whole->width);
+    return true;
 }
 
-/* Returns how many hosts there are, or 0 when out of memory. */
-static int find_hosts(struct coll_state *state, const struct roster *roster) {
-    size_t size = (size_t)roster->size;
-    state->host_of = allocate(5 * size + 1, sizeof(int), "a communicator's hosts");
-    if (!state->host_of) return 0;
-    state->member_of = state->host_of + size;
-    state->by_host = state->member_of + size;
-    int *leaders = state->by_host + size;
-    int *starts = state->host_starts = leaders + size;
-
-    int hosts = number_hosts(state, roster, starts + 1);
-    for (int host = 0; host < hosts; host++) starts[host + 1] += starts[host];
-    state->layered = hosts > 1 && hosts < roster->size;
-    if (!state->layered) return hosts;
-
-    state->hosts_in_order = true;
-    for (int rank = 0; rank < roster->size; rank++) {
-        int place = starts[state->host_of[rank]] + state->member_of[rank];
-        state->by_host[place] = rank;
-        state->hosts_in_order &= place == rank;
-    }
-    for (int host = 0; host < hosts; host++) leaders[host] = state->by_host[starts[host]];
-    int own = state->host_of[state->all.me];
-    state->host = team_of(state, state->by_host + starts[own], starts[own + 1] - starts[own],
-                          state->member_of[state->all.me]);
-    state->leaders = team_of(state, leaders, hosts, own);
-    return hosts;
+static void find_own_host(struct coll_state *state, const struct roster *roster) {
+    const struct placement *placement = &state->placement;
+    struct team *host = &state->host;
+    state->host_number = placement_host(placement, state->all.me);
+    *host = state->all;
+    host->first = placement_start(placement, state->host_number);
+    host->size = placement_size(placement, state->host_number);
+    host->me = placement_member(placement, state->all.me);
+    host->ranks = placement->table ? placement_ranks(placement) + host->first : NULL;
+    if (host_reaches(roster_process(roster, team_rank(host, host->size > 1 && !host->me))))
+        host->costs = &shared_memory_costs;
 }
 
 /* False when out of memory. */
 static bool place_ranks(struct coll_state *state, const struct roster *roster) {
-    if (!in_this_job(roster)) return true;
-    int hosts = job.host_count == 1 ? 1 : find_hosts(state, roster);
-    if (hosts != 1 && !state->layered) return hosts != 0;
-
-    struct team *team = state->layered ? &state->host : &state->all;
-    if (team->size == 1 || team->size > CHANNEL_MEMBERS_MAX) return true;
-    if (!host_reaches(roster_process(roster, team_rank(team, !team->me)))) return true;
-    team->shares_memory = true;
-    state->channel = channel_new(team);
-    state->nonblocking_channel = channel_new(team);
-    return state->channel && state->nonblocking_channel;
+    struct placement apart = state->placement = placement_by_rule(roster->size, 0, 1, 1);
+    state->host_count = roster->size;
+    if (!in_this_job(roster) || roster->size == 1) return true;
+    state->all.costs = &networks.costs;
+    if (!find_hosts(state, roster)) return false;
+    state->host_count = state->placement.hosts;
+    if (state->host_count == roster->size) return true;
+    find_own_host(state, roster);
+    if (state->placement.hosts == 1) state->all.costs = state->host.costs;
+    if (state->placement.hosts > 1 || grid_has_levels(&state->host))
+        return grid_make(&state->host, &state->grid, &state->fold_grid);
+    state->placement = apart;
+    return team_share_memory(&state->all, 0);
 }
 
 struct coll_state *coll_state_make(struct comm *comm) {
@@ -95,6 +111,7 @@ struct coll_state *coll_state_make(struct comm *comm) {
     comm->coll = state;
     comm->release_coll = release_state;
     state->all = (struct team){.context = &comm->collective,
+                               .costs = &foreign_costs,
                                .size = comm->collective.roster->size,
                                .me = comm->rank,
                                .remote = comm_is_inter(comm)};
@@ -106,16 +123,15 @@ struct coll_state *coll_state_make(struct comm *comm) {
     return NULL;
 }
 
-struct layers layers_around(struct collective *collective, const struct coll_state *state,
-                            int root) {
-    struct layers layers = {.root_host = state->host_of[root]};
-    if (layers.root_host == state->leaders.me) layers.leader = state->member_of[root];
-    if (layers.leader != state->host.me) return layers;
-    struct team *leaders = collective_memory(collective, sizeof *leaders);
-    if (!leaders) return layers;
-    *leaders = state->leaders;
-    leaders->replaced = layers.root_host;
-    leaders->replacement = root;
-    layers.leaders = leaders;
-    return layers;
+int coll_host_count(const struct comm *comm) {
+    return comm->coll->host_count;
+}
+
+int coll_spread_rank(const struct comm *comm, int count, int duty) {
+    const struct placement *placement = &comm->coll->placement;
+    int hosts = placement->hosts, per_host = (count + hosts - 1) / hosts;
+    if (per_host > placement->fewest)
+        return placement_rank(placement, spread_member(placement->ranks, count, duty));
+    int host = count < hosts ? spread_member(hosts, count, duty) : duty % hosts;
+    return placement_spread(placement, host, per_host, duty / hosts);
 }

@@ -191,7 +191,7 @@ int comm_new(struct group *group, struct group *remote, struct errhandler *handl
 
 static int open_predefined(struct comm *comm, int first, int size, uint64_t id, const char *name) {
     struct group *group;
-    int error = group_of_range(process_of(job.id, first), size, NULL, &group);
+    int error = group_of_range(process_of(job.id, first), 1, size, NULL, &group);
     if (error) return error;
     set_groups(comm, group, NULL);
     group_free(group);

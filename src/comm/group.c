@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "boot/boot.h"
 #include "comm/session.h"
 
@@ -65,11 +66,24 @@ int group_of_processes(const process_id *members, int size, struct session *sess
     return error ? error : group_of_roster(&roster, session, group);
 }
 
-int group_of_range(process_id first, int size, struct session *session, struct group **group) {
+int group_of_range(process_id first, int64_t stride, int size, struct session *session,
+                   struct group **group) {
     if (!size) return group_of_processes(NULL, 0, session, group);
-    struct roster roster;
-    int error = roster_init_range(&roster, first, 1, size);
-    return error ? error : group_of_roster(&roster, session, group);
+    struct roster roster = roster_of_range(first, size > 1 ? stride : 1, size);
+    return group_of_roster(&roster, session, group);
+}
+
+int group_slice(const struct group *whole, int first, int stride, int size, struct group **slice) {
+    const struct roster *roster = &whole->roster;
+    if (!roster->members)
+        return group_of_range(roster_process(roster, first), stride * roster->stride, size,
+                              whole->session, slice);
+    process_id *members = allocate((size_t)size, sizeof *members, "group members");
+    if (!members) return SL_ERR_NO_MEM;
+    for (int rank = 0; rank < size; rank++) members[rank] = roster->members[first + rank * stride];
+    int error = group_of_processes(members, size, whole->session, slice);
+    free(members);
+    return error;
 }
 
 /* The process's slot, or the empty one where it would go. */

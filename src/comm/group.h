@@ -18,7 +18,12 @@ extern INTERNAL struct group group_empty;
 /* Each gives a new reference; a group with no members is `group_empty`. */
 int group_of_processes(const process_id *members, int size, struct session *session,
                        struct group **group);
-int group_of_range(process_id first, int size, struct session *session, struct group **group);
+int group_of_range(process_id first, int64_t stride, int size, struct session *session,
+                   struct group **group);
+
+/* The members from rank `first` on, `stride` apart. It takes constant time if the whole is a range.
+ */
+int group_slice(const struct group *whole, int first, int stride, int size, struct group **slice);
 
 /* The process's rank, or SL_UNDEFINED, in constant time. */
 int group_rank_of(struct group *group, process_id process);

@@ -17,8 +17,7 @@ struct roots {
     const struct object_table *objects;
     const struct comm *predefined[2];
     const _Atomic size_t *aside;
-    char *const *host_names;
-    const char *program;
+    const char *host, *program;
 };
 
 enum { DEBUG_RECORD_MARK = 0x534c4345 };

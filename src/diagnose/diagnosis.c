@@ -60,7 +60,7 @@ static void post_names(struct debug_record *record) {
 
 void diagnosis_open(void) {
     roots.identity = process_of(job.id, job.rank);
-    roots.host_names = job.host_names;
+    roots.host = boot_host_name(job.host);
     roots.program = program_invocation_short_name;
     struct debug_record *record = debug_record_of(job.local_rank);
     record->layout = observe_layout();

@@ -141,11 +141,9 @@ static void add_collective(struct observer *observer, const void *address, bool 
     /* An intercommunicator's two groups give different roots and sizes. */
     item.has_root = !state.local && operation <= COLL_SCATTER;
     if (item.has_root) item.root = collective.root;
-    item.has_bytes =
-        !state.local && collective.stage_count &&
-        (operation == COLL_BCAST || operation == COLL_REDUCE || operation == COLL_ALLREDUCE);
-    const struct stage *first = collective.stages;
-    if (item.has_bytes) item.bytes = max_size(first->from.first.bytes, first->to.first.bytes);
+    item.has_bytes = !state.local && (operation == COLL_BCAST || operation == COLL_REDUCE ||
+                                      operation == COLL_ALLREDUCE);
+    if (item.has_bytes) item.bytes = collective.bytes;
     add(observer, item);
 }
 
@@ -359,9 +357,7 @@ bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
     if (!OBSERVE(pid, observer.roots, record->roots) ||
         roots->identity != process_of(record->job_id, entry->rank))
         return false;
-    const char *host;
-    OBSERVE(pid, host, &roots->host_names[record->host]);
-    observe_name(pid, summary->host, host, sizeof summary->host);
+    observe_name(pid, summary->host, roots->host, sizeof summary->host);
     observe_name(pid, summary->program, roots->program, sizeof summary->program);
 
     struct endpoint copies[ENDPOINTS];

@@ -68,9 +68,7 @@ static struct debug_record *host(void) {
 }
 
 static struct peer *first_rank_of(int host) {
-    int rank = 0;
-    while (boot_host_of(rank) != host) rank++;
-    return peer_of(process_of(job.id, rank));
+    return peer_of(process_of(job.id, boot_first_rank_of(host)));
 }
 
 /* A router may add a peer as it posts, even to the last, and that is called too. */

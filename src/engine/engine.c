@@ -6,6 +6,7 @@
 #include "boot/boot.h"
 #include "engine/events.h"
 #include "engine/helper.h"
+#include "engine/roster.h"
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "host/segment.h"
@@ -102,6 +103,7 @@ void engine_close(void) {
     watch_close();
     transports_close();
     segment_close();
+    rosters_close();
     FOR_EACH_ENDPOINT (endpoint) {
         LIST_DRAIN (struct peer, peer, &endpoint->peers.all, all) peer_forget(peer);
         endpoint->stirred = false; /* There is no doorbell left to ring. */

@@ -35,6 +35,10 @@ void ledger_count_fetched(process_id from, size_t bytes) {
     count(LEDGER_ONE_SIDED, FETCHED, from, bytes);
 }
 
+void ledger_count_run(int operation, enum ledger_algorithm algorithm) {
+    ledger->head.runs[operation][algorithm]++;
+}
+
 void ledger_close(void) {
     ledger->head.elapsed = clock_nanoseconds() - ledger->opened;
     ledger->head.waited = wait_time_total();

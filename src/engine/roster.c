@@ -2,14 +2,12 @@
 
 #include "base/constants.h"
 #include "base/memory.h"
+#include "boot/boot.h"
 
 #include <stdlib.h>
 
-int roster_init_range(struct roster *roster, process_id first, int64_t stride, int size) {
-    *roster = (struct roster){.size = size, .first = first, .stride = stride};
-    roster->peers[0] = allocate((size_t)size, sizeof(struct peer *), "group members");
-    return roster->peers[0] ? SL_SUCCESS : SL_ERR_NO_MEM;
-}
+/* By endpoint and the job's rank. Only the pages in use take memory. */
+static struct peer **job_peers[ENDPOINTS];
 
 static bool evenly_spaced(const process_id *members, int size) {
     for (int rank = 1; rank < size; rank++)
@@ -20,18 +18,20 @@ static bool evenly_spaced(const process_id *members, int size) {
 }
 
 int roster_init(struct roster *roster, const process_id *members, int size) {
-    if (evenly_spaced(members, size))
-        return roster_init_range(roster, size ? members[0] : 0,
-                                 size > 1 ? (int64_t)(members[1] - members[0]) : 1, size);
-    int error = roster_init_range(roster, 0, 0, size);
-    if (error) return error;
-    roster->members = allocate_bytes((size_t)size * sizeof *members, "group members");
-    if (!roster->members) {
-        roster_destroy(roster);
-        return SL_ERR_NO_MEM;
+    if (evenly_spaced(members, size)) {
+        *roster = roster_of_range(size ? members[0] : 0,
+                                  size > 1 ? (int64_t)(members[1] - members[0]) : 1, size);
+        return SL_SUCCESS;
     }
+    *roster = (struct roster){
+        .size = size, .members = allocate_bytes((size_t)size * sizeof *members, "group members")};
+    if (!roster->members) return SL_ERR_NO_MEM;
     memcpy(roster->members, members, (size_t)size * sizeof *members);
     return SL_SUCCESS;
+}
+
+static bool shares_peers(const struct roster *roster) {
+    return roster->stride == 1 && !process_is_foreign(roster->first);
 }
 
 void roster_destroy(struct roster *roster) {
@@ -42,13 +42,17 @@ void roster_destroy(struct roster *roster) {
 }
 
 struct peer **roster_peers(struct roster *roster, int endpoint) {
-    if (!roster->peers[endpoint])
-        roster->peers[endpoint] =
-            must_allocate((size_t)roster->size, sizeof(struct peer *), "group members");
-    return roster->peers[endpoint];
+    bool shared = shares_peers(roster);
+    struct peer ***peers = shared ? &job_peers[endpoint] : &roster->peers[endpoint];
+    if (!*peers)
+        *peers = must_allocate((size_t)(shared ? job.size : roster->size), sizeof(struct peer *),
+                               "group members");
+    return *peers + (shared ? process_rank(roster->first) : 0);
 }
 
-struct peer *roster_peer(const struct roster *roster, int rank) {
-    struct peer **peer = &roster->peers[0][rank];
-    return *peer ? *peer : (*peer = peer_of(roster_process(roster, rank)));
+void rosters_close(void) {
+    for (int endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
+        free(job_peers[endpoint]);
+        job_peers[endpoint] = NULL;
+    }
 }

@@ -8,12 +8,15 @@ struct roster {
     process_id first; /* Without `members`, rank r is first + r * stride. */
     int64_t stride;
     process_id *members;
-    struct peer **peers[ENDPOINTS]; /* By endpoint and rank; NULL until first used. */
+    struct peer **peers[ENDPOINTS]; /* By endpoint and rank; see roster_peers. */
 };
 
-/* Both fail with SL_ERR_NO_MEM. The members are copied, unless they are evenly spaced. */
+static inline struct roster roster_of_range(process_id first, int64_t stride, int size) {
+    return (struct roster){.size = size, .first = first, .stride = stride};
+}
+
+/* Fails with SL_ERR_NO_MEM. The members are copied, unless they are evenly spaced. */
 int roster_init(struct roster *roster, const process_id *members, int size);
-int roster_init_range(struct roster *roster, process_id first, int64_t stride, int size);
 void roster_destroy(struct roster *roster);
 
 static inline process_id roster_process(const struct roster *roster, int rank) {
@@ -21,8 +24,14 @@ static inline process_id roster_process(const struct roster *roster, int rank) {
                            : roster->first + (process_id)(rank * roster->stride);
 }
 
-/* The array for an endpoint, which is made under all locks. */
+/* The array for an endpoint, which is made under all locks. Consecutive ranks of this job all
+ * use parts of the same one. */
 struct peer **roster_peers(struct roster *roster, int endpoint);
 
+/* Frees those, once no message will be sent again. */
+void rosters_close(void);
+
 /* At the first endpoint. */
-struct peer *roster_peer(const struct roster *roster, int rank);
+static inline struct peer *roster_peer(const struct roster *roster, int rank) {
+    return peer_of(roster_process(roster, rank));
+}

@@ -12,7 +12,7 @@
 
 #include <sys/types.h>
 
-enum { PAIR_RINGS = 16 };
+enum { PAIR_RINGS = 32 }; /* A 27-point stencil has 26 neighbours. */
 
 /* Rewriting lines that are still in the reader's own cache is 2.5 times slower than writing others
  * (pingpong-mid), so a rank with few partners needs long rings. Later partners get shorter ones. */
@@ -33,7 +33,7 @@ static inline size_t pair_ring_offset(uint32_t number) {
 struct rank_entry {
     _Alignas(2 * CACHE_LINE) _Atomic uint32_t armed; /* The doorbells that are, as bits. */
     atomic_bool closed;
-    _Atomic uint32_t rings_claimed; /* By senders. */
+    _Atomic uint32_t rings_claimed; /* As bits: see transport/shm/rings.c. */
     /* Written once, before the rank's first packet. */
     int rank;
     pid_t pid;
@@ -46,6 +46,7 @@ struct rank_entry {
 
     _Alignas(2 * CACHE_LINE) uint64_t debug_record[15]; /* See diagnose/debug_record.h. */
 
+    _Atomic size_t outbox_bytes;  /* Of its arena: see coll/node/channel.c. */
     _Atomic size_t host_overflow; /* Local rank 0's only: see p2p/overflow.h. */
 };
 

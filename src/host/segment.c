@@ -7,7 +7,9 @@
 #include "os/descriptors.h"
 
 #include <errno.h>
+#include <linux/mempolicy.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, ROOMY_HOST_RANKS = 256, ROOMY_INBOX = 256 << 10, TIGHT_INBOX = 64 << 10 };
@@ -51,7 +53,10 @@ int segment_open(void) {
     own_entry->rank = job.rank;
     may_share = settings_allow_transport("shm");
     cross_copy_open();
-    arena_open(segment_layout.arenas + (size_t)job.local_rank * SEGMENT_ARENA_BYTES);
+    segment_offset arena = segment_layout.arenas + (size_t)job.local_rank * SEGMENT_ARENA_BYTES;
+    arena_open(arena);
+    segment_keep_near(segment_at(arena), SEGMENT_ARENA_BYTES);
+    segment_keep_near(segment_pair_ring(job.local_rank, 0), pair_ring_offset(PAIR_RINGS));
     return SL_SUCCESS;
 }
 
@@ -59,6 +64,16 @@ bool host_reaches(process_id process) {
     int rank = process_rank(process);
     return process_job(process) == job.id &&
            (rank == job.rank || (may_share && boot_host_of(rank) == job.host));
+}
+
+/* The policy stays with the file, and is only a wish, so a refusal costs nothing but speed. */
+void segment_keep_near(void *start, size_t bytes) {
+    enum { NODES_MAX = 1024 };
+    int node = job.seats ? job.seats[job.local_rank].own_node : -1;
+    uint64_t nodes[NODES_MAX / 64] = {0};
+    if (node < 0 || node >= NODES_MAX) return;
+    nodes[node / 64] = (uint64_t)1 << node % 64;
+    syscall(SYS_mbind, start, bytes, MPOL_PREFERRED, nodes, node + 2, 0);
 }
 
 void segment_prefault(void *start, size_t bytes) {

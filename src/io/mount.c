@@ -13,7 +13,7 @@
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
-enum { LUSTRE_MAGIC = 0x0bd00bd0, DISK_BLOCK = 4096 };
+enum { DISK_BLOCK = 4096 };
 
 int mount_file_system(int descriptor, const struct stat *status, enum file_system *file_system) {
     struct statfs mount;

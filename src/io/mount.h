@@ -9,6 +9,8 @@
 
 enum file_system { FILE_SYSTEM_OTHER, FILE_SYSTEM_NFS, FILE_SYSTEM_LUSTRE };
 
+enum { LUSTRE_MAGIC = 0x0bd00bd0 }; /* As statfs gives it. */
+
 /* These return 0 or an errno value. `status` is the descriptor's. */
 int mount_file_system(int descriptor, const struct stat *status, enum file_system *file_system);
 

@@ -1,5 +1,6 @@
 /* Opening, closing and deleting files. */
 #include "base/error.h"
+#include "coll/coll.h"
 #include "io/failure.h"
 #include "io/file.h"
 #include "io/shared.h"
@@ -75,9 +76,12 @@ static int open_descriptor(struct file *file, bool may_create, bool *created, in
                              : file->mode & SL_MODE_WRONLY ? O_WRONLY
                                                            : O_RDWR);
     mode_t permissions = (mode_t)file->hints.permissions;
+    struct striping striping = file->hints.striping;
     if (may_create && file->mode & SL_MODE_CREATE) {
+        bool is_striped = (striping.unit || striping.factor || striping.first_device >= 0) &&
+                          lustre_create(path, permissions, striping);
         flags |= O_CREAT;
-        file->descriptor = open_path(path, flags | O_EXCL, permissions);
+        file->descriptor = open_path(path, is_striped ? flags : flags | O_EXCL, permissions);
         *created = file->descriptor >= 0;
         if (!*created && (errno != EEXIST || file->mode & SL_MODE_EXCL))
             return fail_on_file(errno, "create", file->name);
@@ -93,6 +97,8 @@ static int open_descriptor(struct file *file, bool may_create, bool *created, in
         }
         number = examine(file, &status);
     }
+    if (!number && may_create && file->file_system == FILE_SYSTEM_LUSTRE)
+        lustre_read_striping(file->descriptor, &file->hints.striping);
     *size = status.st_size;
     return number ? fail_on_file(number, "open", file->name) : SL_SUCCESS;
 }
@@ -133,6 +139,8 @@ static int open_on_all_ranks(struct file *file) {
     lock_step_in(depth);
     struct extremes indexes = {0};
     error = file_pool(file, error, first ? file->object.index : 0, &indexes);
+    struct striping *striping = &file->hints.striping;
+    if (!error) error = coll_bcast_bytes(striping, sizeof *striping, 0, file->comm, COLL_NOW);
     if (!error) {
         file->first_index = (uint32_t)indexes.most;
         if (!first) error = OUTSIDE_LOCK(open_descriptor(file, false, &created, &size));

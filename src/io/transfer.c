@@ -83,12 +83,13 @@ static int move_each(const struct transfer *transfer, const struct block *blocks
 static int move_contiguous(struct transfer *transfer, char *memory, size_t bytes) {
     const struct file *file = transfer->file;
     size_t position = transfer->stretch.begin + transfer->done, end = position + bytes;
+    bool sieves = transfer->writing || !file->hints.reads_no_gaps;
     while (position < end) {
         struct block blocks[BATCH_BLOCKS];
         size_t count = datatype_blocks(file->view.tile, &position, end, blocks, BATCH_BLOCKS);
         for (size_t i = 0, taken; i < count; i += taken) {
             size_t wanted = 0, moved = 0;
-            taken = count_nearby(blocks + i, count - i);
+            taken = sieves ? count_nearby(blocks + i, count - i) : 1;
             for (size_t each = i; each < i + taken; each++) wanted += blocks[each].bytes;
             int number = 0;
             if (taken > 1 && !transfer->writing)

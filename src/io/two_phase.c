@@ -33,7 +33,7 @@ struct summary {
     int64_t bytes, file_size;
     int64_t window_bytes, aggregators; /* Rank 0's hints are the ones that count. */
     enum aggregation aggregation;
-    bool ascends, wants_aggregation, reads_locally;
+    bool striped, ascends, wants_aggregation, reads_locally;
 };
 
 /* From each rank to each other, once a round. */
@@ -59,6 +59,8 @@ struct two_phase {
     int number;
 
     int64_t round_start, window_bytes, aggregators;
+    int64_t own_window;   /* Which of a round's this rank aggregates, if any. */
+    int64_t alignment;    /* Of a round's start. */
     struct stretch round; /* What this rank moves in this round. */
     struct bytes my_series;
     struct series *window_series;
@@ -127,11 +129,6 @@ static int exchange(struct two_phase *access, const void *from, const struct sha
                          access->comm, nonblocking(access));
 }
 
-/* Aggregators are spread evenly over the ranks, and so over the hosts. */
-static int rank_of_aggregator(const struct two_phase *access, int64_t index) {
-    return (int)(index * access->comm->size / access->aggregators);
-}
-
 static int64_t window_place(const struct two_phase *access, int64_t index) {
     int64_t offset = index * access->window_bytes;
     return offset > INT64_MAX - access->round_start ? INT64_MAX : access->round_start + offset;
@@ -154,9 +151,8 @@ static void stage_my_data(void *state) {
 static void serve_window(void *state) {
     struct two_phase *access = state;
     const struct comm *comm = access->comm;
-    int64_t index = (comm->rank * access->aggregators + comm->size - 1) / comm->size;
     int number = window_transfer(access->transfer->file, access->transfer->writing,
-                                 window_place(access, index), access->window_series,
+                                 window_place(access, access->own_window), access->window_series,
                                  access->window_series_count, access->window_data);
     if (!number) return;
     memset(access->window_data, 0, (size_t)access->window.total);
@@ -186,7 +182,7 @@ static bool end_round(struct two_phase *access) {
                     coll_alltoall_bytes(access->blame, access->blamed, sizeof(int), access->comm,
                                         nonblocking(access)),
                     conclude);
-    access->round_start = next - next % access->window_bytes;
+    access->round_start = next - next % access->alignment;
     return begin_round(access);
 }
 
@@ -251,7 +247,9 @@ static bool begin_round(struct two_phase *access) {
                                view_search(view, left, window_place(access, index + 1))};
         int64_t series =
             series_describe(&access->my_series, view, part, window_place(access, index));
-        access->sent[rank_of_aggregator(access, index)] =
+        int rank = coll_spread_rank(access->comm, (int)access->aggregators, (int)index);
+        if (rank == access->comm->rank) access->own_window = index;
+        access->sent[rank] =
             (struct round_counts){.series = series, .bytes = (int64_t)(part.end - part.begin)};
         left.begin = part.end;
     }
@@ -303,6 +301,12 @@ static bool plan(struct two_phase *access) {
     access->round_start = all.window_bytes < PAGE ? all.first : all.first - all.first % PAGE;
     size_t even_share = (size_t)((all.end - access->round_start - 1) / all.aggregators + 1);
     access->window_bytes = (int64_t)min_size(round_up(even_share, PAGE), (size_t)all.window_bytes);
+    access->alignment = access->window_bytes;
+    if (all.striped) { /* Then an aggregator meets the same servers in every round and access. */
+        access->window_bytes = all.window_bytes;
+        access->alignment = all.window_bytes * all.aggregators;
+        access->round_start = all.first - all.first % access->alignment;
+    }
     access->round.end = transfer->stretch.begin;
     return begin_round(access);
 }
@@ -316,8 +320,9 @@ static bool summarize(struct two_phase *access) {
         (struct summary){.first = INT64_MAX,
                          .bytes = (int64_t)(stretch.end - stretch.begin),
                          .file_size = mine->file_size,
-                         .window_bytes = file->hints.window_bytes,
-                         .aggregators = file->hints.aggregators,
+                         .window_bytes = hints_window_bytes(file),
+                         .aggregators = hints_aggregators(file),
+                         .striped = file->hints.striping.unit,
                          .aggregation = transfer->writing ? file->hints.writes : file->hints.reads,
                          .ascends = view_ascends(&file->view, stretch)};
     /* Without the size, nobody could tell where a read has to stop. */

@@ -13,10 +13,11 @@
 #include <stdlib.h>
 
 /* In the order of the setting's choices. */
-enum method { AUTOMATIC, REDUCE_SCATTER, ALLREDUCE, ALLTOALL };
+enum method { AUTOMATIC, REDUCE_SCATTER, ALLREDUCE, ALLTOALL, SPARSE };
 
-/* Up to this many ranks, one round of messages to all beats a reduction. */
-enum { MOST_FOR_ALLTOALL = 4 };
+/* Up to this many ranks, one round of messages to all beats a reduction. Beyond the second, most
+ * of a count for each rank would be zeroes. */
+enum { MOST_FOR_ALLTOALL = 4, MOST_FOR_REDUCE_SCATTER = 64 };
 
 /* When ranks outnumber processors, one counter lets each run only twice: to arrive and to leave. */
 static int barrier_on_host(struct window *window) {
@@ -67,11 +68,29 @@ static int count_by_collective(struct window *window, enum method method, uint64
     return error;
 }
 
+static int count_by_notes(struct window *window, uint64_t *expected) {
+    struct bytes notes = {0};
+    for (struct member *member = window->first_member; member; member = member->next) {
+        struct coll_note note = {.to = member->rank, .value = member->counted};
+        if (note.value) bytes_append(&notes, &note, sizeof note);
+        member->counted = 0;
+    }
+    int error = coll_deliver_notes(&notes, window->comm);
+    for (size_t index = 0; index < notes.length / sizeof(struct coll_note); index++)
+        *expected += ((const struct coll_note *)notes.data)[index].value;
+    bytes_free(&notes);
+    return error;
+}
+
 static int count_operations(struct window *window, uint64_t *expected) {
     enum method method = settings.rma_fence_method;
     if (method == AUTOMATIC && window->all_local) return count_in_shared_memory(window, expected);
-    if (method == AUTOMATIC) method = window->size <= MOST_FOR_ALLTOALL ? ALLTOALL : REDUCE_SCATTER;
-    return count_by_collective(window, method, expected);
+    if (method == AUTOMATIC)
+        method = window->size <= MOST_FOR_ALLTOALL         ? ALLTOALL
+                 : window->size <= MOST_FOR_REDUCE_SCATTER ? REDUCE_SCATTER
+                                                           : SPARSE;
+    return method == SPARSE ? count_by_notes(window, expected)
+                            : count_by_collective(window, method, expected);
 }
 
 static int close_epoch(struct window *window) {

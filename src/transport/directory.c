@@ -138,3 +138,8 @@ struct listing directory_find(enum directory_section section, int rank) {
     listing.entry_bytes = span[1] - span[0];
     return listing;
 }
+
+void directory_decision(enum directory_section section, void *decision, size_t bytes) {
+    struct listing listing = directory_find(section, 0);
+    if (listing.common_bytes == bytes) memcpy(decision, listing.common, bytes);
+}

@@ -11,6 +11,7 @@ enum directory_section {
     DIRECTORY_RAILS,
     DIRECTORY_ROUTER,
     DIRECTORY_ENDPOINTS,
+    DIRECTORY_COSTS,
     DIRECTORY_SECTIONS
 };
 
@@ -33,3 +34,6 @@ struct listing {
 
 /* What a rank of this job gave, after directory_publish. Both parts are empty if it gave none. */
 struct listing directory_find(enum directory_section section, int rank);
+
+/* Copies what the first host has in common, if it gave that much. It decides for the job. */
+void directory_decision(enum directory_section section, void *decision, size_t bytes);

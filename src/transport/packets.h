@@ -31,6 +31,10 @@ enum packet_kind {
     PACKET_WITHDRAWN, /* Down: envelope. A held send was cancelled. */
     PACKET_RELIEF,    /* Up: set some aside, slowly. See diagnose/standstill.c. */
 
+    /* transport/shm/rings.c */
+    PACKET_RING_RECALL,
+    PACKET_RING_RETURN,
+
     PACKET_INTRODUCTION, /* engine/introduction.c */
     PACKET_REVOKE,       /* comm/revoke.c */
 

@@ -19,7 +19,7 @@ struct verbs_demand {
     /* Each of these may be 0. */
     int remote_peers, routed_peers; /* What the router goes by, and what it leaves a gateway. */
     int degree, hops, local_peers;  /* Of the routes, and what they leave any other rank. */
-    int sharers;                    /* Ranks on one device. */
+    int sharers, gateways;          /* Ranks on one device, and those of them that relay. */
     uint32_t device_queue_pairs, device_completions;
     bool lacks_shared_queues;
 };
@@ -34,6 +34,10 @@ size_t verbs_locked_limit(void);
  * this many descriptors. `fits` says whether their queues would fit in locked memory. */
 bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
 
+/* In a job that needs the router, the direct links that a rank may have beside those for relaying.
+ */
+int router_direct_budget(size_t descriptors);
+
 struct network_preview {
     char title[REASON_TEXT];
     unsigned window_kinds;
@@ -45,6 +49,7 @@ int ucx_survey(bool between_hosts, struct network_preview *preview);
 
 /* What verbs sets aside for one rank. Amounts of memory are bytes. */
 struct verbs_needs {
+    int direct_budget; /* With the router: as much of its budget as the queues have room for. */
     size_t queue_pairs_per_peer; /* There is one more, for setting up connections. */
     size_t registered_at_start, registered_per_peer;
     size_t registered_at_most; /* With all peers, full pools and every ring; not `rdma_bytes`. */

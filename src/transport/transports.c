@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/adapters.h"
 #include "transport/burst.h"
 #include "transport/choice.h"
 #include "transport/directory.h"
@@ -13,6 +14,7 @@
 #include "transport/verbs/verbs.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <poll.h>
 #include <sys/resource.h>
 
@@ -20,13 +22,20 @@ enum { DESCRIPTORS_PER_ENDPOINT = 4 };
 
 static_assert(ENDPOINTS == 16 && TRANSPORT_ENDPOINTS == 64, "see FOR_EACH_RAIL");
 
-struct networks networks;
+struct networks networks = {.costs = {1, 1, 1}};
 
 static const struct transport_host *engine;
+static struct transport_host for_networks;
+
+static struct link *link_for_network(int endpoint, process_id process) {
+    struct link *link = engine->link_to(endpoint, process);
+    if (UNLIKELY(networks.relaying)) router_yield(link);
+    return link;
+}
 
 int transports_add(const struct transport *network) {
     bool used = false;
-    int error = network->open(engine, &used);
+    int error = network->open(&for_networks, &used);
     if (!error && used) networks.all[networks.count++] = (struct network){network, 1};
     return error;
 }
@@ -51,24 +60,47 @@ static void propose_endpoints(void) {
 int transports_endpoints(void) {
     int count = 1;
     if (!transport_is_needed(NULL) || networks.relaying) return count;
-    struct listing decision = directory_find(DIRECTORY_ENDPOINTS, 0);
-    if (decision.common_bytes == sizeof count) memcpy(&count, decision.common, sizeof count);
+    directory_decision(DIRECTORY_ENDPOINTS, &count, sizeof count);
     return count > 1 ? count : 1;
+}
+
+static void propose_costs(const struct transport *network) {
+    enum { PICOSECONDS_PER_BYTE_AT_A_GIGABIT = 8000, PICOSECONDS_PER_BYTE_AT_A_MEGABYTE = 1000000 };
+    struct costs costs = {1000 * (int64_t)network->facts->message_nanoseconds,
+                          network->facts->byte_picoseconds, 0};
+    static struct adapters adapters;
+    if (job.rank == 0 && network != &tcp_transport) adapters_survey(&adapters);
+    while (costs.adapters < adapters.count && adapters.at[costs.adapters].kind == adapters.at->kind)
+        costs.adapters++;
+    if (costs.adapters && adapters.at->gigabits)
+        costs.byte = PICOSECONDS_PER_BYTE_AT_A_GIGABIT / adapters.at->gigabits;
+    if (settings.coll_latency) costs.message = 1000 * settings.coll_latency;
+    if (settings.coll_bandwidth)
+        costs.byte = PICOSECONDS_PER_BYTE_AT_A_MEGABYTE / settings.coll_bandwidth;
+    costs.byte += !costs.byte;
+    costs.adapters += !costs.adapters;
+    directory_give(DIRECTORY_COSTS, NULL, 0, &costs, sizeof costs);
 }
 
 int transports_open(const struct transport_host *host) {
     engine = host;
+    for_networks = *host;
+    for_networks.link_to = link_for_network;
     int error = shm_transport.open(host, &(bool){false});
     const struct transport *fast = NULL;
-    if (!error && transport_is_needed(NULL)) error = network_choose(host, &fast);
+    if (!error && transport_is_needed(NULL)) error = network_choose(&for_networks, &fast);
     if (fast) networks.all[networks.count++] = (struct network){fast, 1};
     if (fast && fast->facts->rails > 1)
         directory_give(DIRECTORY_RAILS, &(uint8_t){(uint8_t)fast->facts->rails}, 1, NULL, 0);
     if (!error) error = transports_add(&tcp_transport);
     if (error) return error;
-    router_propose(fast != &verbs_transport || verbs_direct_fits());
-    if (transport_is_needed(NULL)) propose_endpoints();
+    bool is_verbs = fast == &verbs_transport;
+    router_propose(!is_verbs || verbs_direct_fits(), is_verbs ? verbs_direct_budget() : INT_MAX);
+    if (!transport_is_needed(NULL)) return directory_publish();
+    propose_endpoints();
+    propose_costs(fast ? fast : &tcp_transport);
     error = directory_publish();
+    if (!error) directory_decision(DIRECTORY_COSTS, &networks.costs, sizeof networks.costs);
     return error ? error : router_transport.open(host, &networks.relaying);
 }
 
@@ -79,8 +111,11 @@ static bool claims(const struct transport *transport, struct link *link) {
 
 void transports_attach(struct link *link) {
     link->local_rank = -1;
-    if (claims(&shm_transport, link) || (networks.relaying && claims(&router_transport, link)))
-        return;
+    if (!claims(&shm_transport, link) && !(networks.relaying && claims(&router_transport, link)))
+        transports_attach_network(link);
+}
+
+void transports_attach_network(struct link *link) {
     FOR_EACH_NETWORK (network)
         if (network->endpoints >> link->endpoint & 1 && claims(network->transport, link)) return;
     fatal("no transport reaches rank %d; the setting `transports` (Open MPI's `btl`) leaves out "

@@ -3,6 +3,12 @@
 
 #include "transport/transport.h"
 
+/* What the collectives choose their algorithms by, in picoseconds. */
+struct costs {
+    int64_t message, byte;
+    int64_t adapters; /* That a host's ranks share. */
+};
+
 /* Those in use, besides shared memory. */
 struct networks {
     struct network {
@@ -10,7 +16,8 @@ struct networks {
         _Atomic uint64_t endpoints; /* That have opened it, on any rail, as bits. */
     } all[5];
     int count;
-    bool relaying; /* Other ranks' packets pass through this one, so it has to keep polling. */
+    struct costs costs; /* Between hosts. The same in all the job's ranks. */
+    bool relaying;      /* Other ranks' packets pass through this one, so it has to keep polling. */
 };
 
 extern INTERNAL struct networks networks;
@@ -31,6 +38,7 @@ int transports_add(const struct transport *network);
 
 /* Gives the link to the first transport that reaches its process, or ends the job. */
 void transports_attach(struct link *link);
+void transports_attach_network(struct link *link);
 
 /* How many endpoints the job's networks serve. The same in all its ranks. */
 int transports_endpoints(void);

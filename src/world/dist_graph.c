@@ -1,13 +1,10 @@
 /* Making distributed graphs. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "coll/coll.h"
-#include "datatype/datatype.h"
 #include "world/create.h"
 #include "world/topology.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 static int check_ends(const struct comm *comm, const char *name, int64_t count, const int *ranks,
                       const int *weights) {
@@ -59,86 +56,45 @@ int dist_graph_create_adjacent(struct comm *comm, int in_count, const int *sourc
     return comm_with_topology(*graph, made, graph);
 }
 
-/* Whoever names an edge tells each of its ends. */
-struct edge_end {
-    int other, weight, outgoing;
-};
-
-/* Edge ends, sorted by rank. Counts and places are in bytes. */
-struct end_list {
-    int64_t *counts, *places;
-    char *ends;
-    int64_t bytes;
-};
-
-/* Once the counts are known. */
-static int end_list_lay_out(struct end_list *list, int ranks) {
-    for (int rank = 0; rank < ranks; rank++) {
-        list->places[rank] = list->bytes;
-        list->bytes += list->counts[rank];
-    }
-    list->ends = allocate_bytes((size_t)list->bytes, "graph edges");
-    return list->ends ? SL_SUCCESS : SL_ERR_NO_MEM;
-}
-
-/* Before the list is laid out, this only counts. */
-static void end_list_add(struct end_list *list, int rank, struct edge_end end) {
-    if (list->ends) memcpy(list->ends + list->places[rank] + list->counts[rank], &end, sizeof end);
-    list->counts[rank] += sizeof end;
-}
-
 struct edges {
     int count;
     const int *sources, *degrees, *destinations, *weights;
 };
 
-static void write_ends(const struct edges *edges, int ranks, struct end_list *list) {
-    memset(list->counts, 0, (size_t)ranks * sizeof *list->counts);
+/* Whoever names an edge tells each of its ends. A note's label is the other end, and its value is
+ * twice the weight, plus one if the edge leaves the rank that is told. */
+static void write_ends(const struct edges *edges, struct bytes *notes) {
     for (int i = 0, edge = 0; i < edges->count; i++) {
         for (int end = edge + edges->degrees[i]; edge < end; edge++) {
             int from = edges->sources[i], to = edges->destinations[edge];
-            int weight = edges->weights ? edges->weights[edge] : 1;
-            end_list_add(list, from, (struct edge_end){to, weight, true});
-            end_list_add(list, to, (struct edge_end){from, weight, false});
+            uint64_t weight = edges->weights ? (uint64_t)edges->weights[edge] : 1;
+            struct coll_note ends[] = {{from, to, 2 * weight + 1}, {to, from, 2 * weight}};
+            bytes_append(notes, ends, sizeof ends);
         }
     }
 }
 
-static struct topology *read_ends(const struct end_list *list, bool weighted) {
-    const struct edge_end *ends = (const struct edge_end *)list->ends;
-    int count = (int)((size_t)list->bytes / sizeof *ends), out = 0;
-    for (int i = 0; i < count; i++) out += ends[i].outgoing;
+static struct topology *read_ends(const struct bytes *notes, bool weighted) {
+    const struct coll_note *ends = (const struct coll_note *)notes->data;
+    int count = (int)(notes->length / sizeof *ends), out = 0;
+    for (int i = 0; i < count; i++) out += (int)(ends[i].value % 2);
     struct topology *graph = topology_of_neighbors(count - out, out, weighted);
     if (!graph) return NULL;
     int *ranks[] = {graph->sources, graph->destinations};
     int *weights[] = {graph->dist.source_weights, graph->dist.destination_weights};
     for (int i = 0; i < count; i++) {
-        *ranks[ends[i].outgoing]++ = ends[i].other;
-        *weights[ends[i].outgoing]++ = ends[i].weight;
+        *ranks[ends[i].value % 2]++ = ends[i].label;
+        *weights[ends[i].value % 2]++ = (int)(ends[i].value / 2);
     }
     return graph;
 }
 
 static int exchange_edges(struct comm *comm, const struct edges *edges, struct topology **graph) {
-    size_t ranks = (size_t)comm->size;
-    int64_t *tables = allocate(4 * ranks, sizeof *tables, "edge counts");
-    if (!tables) return SL_ERR_NO_MEM;
-    struct end_list out = {.counts = tables, .places = tables + ranks};
-    struct end_list in = {.counts = tables + 2 * ranks, .places = tables + 3 * ranks};
-    write_ends(edges, comm->size, &out);
-    int error = coll_alltoall_bytes(out.counts, in.counts, sizeof *tables, comm, COLL_NOW);
-    if (!error) error = end_list_lay_out(&out, comm->size);
-    if (!error) error = end_list_lay_out(&in, comm->size);
-    if (!error) {
-        write_ends(edges, comm->size, &out);
-        error = coll_alltoall(VARYING_BLOCKS(out.ends, out.counts, out.places, DATATYPE(BYTE)),
-                              VARYING_BLOCKS(in.ends, in.counts, in.places, DATATYPE(BYTE)), comm,
-                              COLL_NOW);
-    }
-    if (!error) *graph = read_ends(&in, edges->weights != NULL);
-    free(in.ends);
-    free(out.ends);
-    free(tables);
+    struct bytes notes = {0};
+    write_ends(edges, &notes);
+    int error = coll_deliver_notes(&notes, comm);
+    if (!error) *graph = read_ends(&notes, edges->weights != NULL);
+    bytes_free(&notes);
     return error;
 }
 

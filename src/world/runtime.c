@@ -99,7 +99,7 @@ static int start(void) {
 /* Some ranks may have no MPI_COMM_WORLD, so this makes a communicator of its own. */
 static int await_all_ranks(void) {
     struct group *everyone;
-    int error = group_of_range(process_of(job.id, 0), job.size, NULL, &everyone);
+    int error = group_of_range(process_of(job.id, 0), 1, job.size, NULL, &everyone);
     if (error) return error;
     struct comm *comm;
     error = comm_new(everyone, NULL, &errors_return, comm_derive_id(job.id, "end", 3), &comm);

@@ -95,5 +95,5 @@ int pset_get_info(const char *name, struct info **info) {
 int group_from_session_pset(struct session *session, const char *name, struct group **group) {
     int first, size;
     int error = require_pset(name, &first, &size);
-    return error ? error : group_of_range(process_of(job.id, first), size, session, group);
+    return error ? error : group_of_range(process_of(job.id, first), 1, size, session, group);
 }

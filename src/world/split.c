@@ -1,7 +1,8 @@
-/* MPI_Comm_split: one allgather. The parts have no member in common, so they share one id. */
+/* MPI_Comm_split. The parts have no member in common, so they share one id. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "coll/coll.h"
+#include "datatype/op.h"
 #include "world/create.h"
 
 #include <stdlib.h>
@@ -49,14 +50,68 @@ static int split(struct comm *comm, const struct split_entry *mine, struct split
     return error;
 }
 
+/* From this many ranks, two short reductions cost less than an entry from everyone. */
+enum { LEAST_FOR_PATTERNS = 128 };
+
+/* The ranks that have rank 0's colour, if the colours follow either pattern. */
+struct pattern {
+    int run;    /* Consecutive ones, if the colour is rank / run. */
+    int period; /* If the colour is rank % period. */
+};
+
+/* What the ranks combine by a bitwise and. A value is the same in all if it and its complement
+ * still have all bits between them. */
+struct claims {
+    uint64_t id, job_and_key, complement;
+    uint64_t fits_pattern, key_is_rank, key_is_position;
+};
+
+/* Most splits make rows, columns or hosts, with the ranks in order. Each rank can then work out its
+ * part, in time and memory that do not grow with the communicator. Otherwise `*part` stays NULL. */
+static int split_by_pattern(struct comm *comm, const struct split_entry *mine, struct comm **part) {
+    int rank = comm->rank, size = comm->size;
+    uint32_t color = (uint32_t)mine->color;
+    struct pattern pattern = {color ? rank : size, rank && !color ? rank : size};
+    int error = coll_allreduce(COLL_IN_PLACE, &pattern, 2, DATATYPE(INT), OP(MIN), comm, COLL_NOW);
+    if (error) return error;
+    bool in_runs = pattern.run > 1;
+    int stride = in_runs ? 1 : pattern.period;
+    int position = in_runs ? rank % pattern.run : rank / stride, first = rank - position * stride;
+    uint64_t job_and_key = (mine->color - color) | (uint32_t)mine->key;
+    struct claims all = {.id = rank ? UINT64_MAX : mine->id,
+                         .job_and_key = job_and_key,
+                         .complement = ~job_and_key,
+                         .fits_pattern = mine->rank >= 0 &&
+                                         (int)color == (in_runs ? rank / pattern.run : first),
+                         .key_is_rank = mine->key == rank,
+                         .key_is_position = mine->key == position};
+    error = coll_allreduce(COLL_IN_PLACE, &all, sizeof all / sizeof all.id, DATATYPE(UINT64_T),
+                           OP(BAND), comm, COLL_NOW);
+    uint64_t differing = ~(all.job_and_key | all.complement);
+    if (error || !all.fits_pattern || differing > UINT32_MAX ||
+        (differing && !all.key_is_rank && !all.key_is_position))
+        return error;
+    int members = (size - first - 1) / stride + 1;
+    struct group *group;
+    error = group_slice(comm->group, first, stride,
+                        in_runs && pattern.run < members ? pattern.run : members, &group);
+    if (error) return error;
+    error = comm_new(group, NULL, comm->errhandler, all.id, part);
+    group_free(group);
+    return error;
+}
+
 int comm_split_wide(struct comm *comm, bool join, uint64_t color, int key, struct comm **part) {
     struct split_entry mine = {color, comm_mint_id(), key, join ? comm->rank : -1};
     size_t count = (size_t)comm->size + (comm_is_inter(comm) ? (size_t)comm->addressable : 0);
     *part = NULL;
+    bool may_have_pattern = comm->size >= LEAST_FOR_PATTERNS && !comm_is_inter(comm);
+    int error = may_have_pattern ? split_by_pattern(comm, &mine, part) : SL_SUCCESS;
+    if (error || *part) return error;
     struct split_entry *entries =
         allocate_bytes(count * (sizeof *entries + sizeof(process_id)), "colours");
     if (!entries) return SL_ERR_NO_MEM;
-    int error = split(comm, &mine, entries, (process_id *)(entries + count), part);
+    error = split(comm, &mine, entries, (process_id *)(entries + count), part);
     free(entries);
     return error;
 }

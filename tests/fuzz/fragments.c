@@ -131,8 +131,10 @@ static bool read_relayed(const char *input, size_t bytes) {
 
 static void write_relayed(struct bytes *sample) {
     for (int part = 0; part < FUZZ_PARTS; part++) {
-        fuzz_add_message(sample, &(struct relayed){2, 0, {7, 0, 1}}, sizeof(struct relayed), part);
-        fuzz_add_message(sample, &(struct relayed){1, 0, {1, 5, 33}}, sizeof(struct relayed), part);
+        fuzz_add_message(sample, &(struct relayed){2, 0, {7, 0, 1, 0}}, sizeof(struct relayed),
+                         part);
+        fuzz_add_message(sample, &(struct relayed){1, 0, {1, 5, 33, 0}}, sizeof(struct relayed),
+                         part);
         fuzz_add_message(sample, &(struct relayed){.from = 1, .kind = (uint32_t)part},
                          sizeof(struct relayed), -1);
     }

@@ -106,7 +106,7 @@ static void start_rank(struct context *context) {
     REQUIRE(!boot_join() && !engine_open() && !engine_open_network(&nowhere));
     p2p_open();
     helper_stop();
-    REQUIRE(!roster_init_range(&roster, process_of(~job.id, 0), 1, 1));
+    roster = roster_of_range(process_of(~job.id, 0), 1, 1);
     *context = (struct context){.id = CONTEXT_ID, .roster = &roster, .owner = &owner};
     context_bind(context, 0);
     error_join_job(0, leave);

@@ -80,7 +80,9 @@ static void draw_wires(void) {
 static void draw_settings(void) {
     setenv("SLUICE_TRANSPORTS", "self,shm", true);
     bool routed = !contract && !world_roll(4);
-    set("SLUICE_ROUTER", routed);
+    bool overflows = routed && world_roll(2);
+    setenv("SLUICE_ROUTER", overflows ? "auto" : routed ? "on" : "off", true);
+    set("SLUICE_ROUTER_CONNECTION_BUDGET", 1 + world_roll(2));
     /* Relayed queries about standstills would fill a wire of only some hundred bytes a second. */
     if (routed) world.wire_capacity = max_size(world.wire_capacity, 64);
     set("SLUICE_ROUTER_DEGREE", 2);
@@ -90,9 +92,11 @@ static void draw_settings(void) {
     set("SLUICE_SINGLE_COPY", world_roll(2));
     set("SLUICE_COLL_SHARED_AFTER", ONE_OF(0, 2, 16));
     set("SLUICE_COLL_FAN_IN", ONE_OF(0, 2));
+    set("SLUICE_COLL_LATENCY", ONE_OF(0, 1, 100));
+    set("SLUICE_COLL_BANDWIDTH", ONE_OF(0, 1000));
     set("SLUICE_RMA_BUDGET", ONE_OF(1, 4 << 10, 16 << 20));
     set("SLUICE_RMA_EAGER_SEND", world_roll(2));
-    const char *fences[] = {"auto", "reduce_scatter", "allreduce", "alltoall"};
+    const char *fences[] = {"auto", "reduce_scatter", "allreduce", "alltoall", "sparse"};
     setenv("SLUICE_RMA_FENCE_METHOD", fences[world_roll(COUNT_OF(fences))], true);
 }
 

@@ -9,7 +9,9 @@ expect_contains "$output" $'Over TCP, direct\n connections for each rank 240\n c
 expect_contains "$(plan --ranks 256 --hosts 16 --descriptors 128)" "Over TCP, routed with degree 8"
 
 output=$(plan --ranks 4096 --hosts 256 --mca btl ^verbs)
-expect_contains "$output" $'first rank 16\n connections for each other rank 0\n hops between hosts, at most 3'
+expect_contains "$output" $'directly 2048\n gateways on each host 8\n connections for a gateway 2064'
+expect_contains "$output" $'each other rank 2048\n hops between hosts, at most 3'
+expect_contains "$(plan --ranks 4096 --hosts 256 --mca router on)" $'gateway 16\n connections for each other rank 0'
 
 # Open MPI's old default costs four queue pairs for each peer.
 queues=P,128,256,192,128:S,2048,1024,1008,64:S,12288,1024,1008,64:S,65536,1024,1008,64

@@ -4,6 +4,8 @@
 #include "plumbing/words.h"
 
 /* Hardware objects have hwloc's names, and "" stands for none. */
+#define EQUAL_SHARE "share" /* As a unit: the default, a part of the host for each rank. */
+
 struct binding {
     char *unit;   /* What a rank is bound to. */
     char *domain; /* What ranks are dealt over. */

@@ -30,21 +30,26 @@ static void print_ports_and_values(const struct forecast *forecast) {
         printf("  %s = %s  (%s)\n", row->name, row->value, row->remark);
 }
 
-/* Returns the most connections that a rank has. `fits` is as for router_is_needed. */
+/* Returns the most connections that a rank has. `fits` is as for router_is_needed, and `room` is
+ * how many direct ones the network leaves beside the router's. */
 static int print_connections(const char *network, const struct job_shape *plan,
-                             struct verbs_demand demand, bool fits) {
+                             struct verbs_demand demand, bool fits, int room) {
     if (!router_is_needed(demand.remote_peers, plan->descriptors, fits)) {
         printf("\nOver %s, direct\n", network);
         print_count("connections for each rank", (size_t)demand.peers);
         print_count("connections for each host", (size_t)demand.peers * (size_t)demand.sharers);
         return demand.peers;
     }
+    int budget = (int)min_size((size_t)router_direct_budget(plan->descriptors), (size_t)room);
+    int most = (int)min_size((size_t)budget + (size_t)demand.routed_peers, (size_t)demand.peers);
     printf("\nOver %s, routed with degree %d\n", network, demand.degree);
-    print_count("connections for a host's first rank", (size_t)demand.routed_peers);
-    print_count("connections for each other rank", (size_t)demand.local_peers);
+    print_count("peers that a rank reaches directly", (size_t)budget);
+    print_count("gateways on each host", (size_t)demand.gateways);
+    print_count("connections for a gateway", (size_t)most);
+    print_count("connections for each other rank", (size_t)budget + (size_t)demand.local_peers);
     print_count("hops between hosts, at most", (size_t)demand.hops);
     print_count("connections for each rank, if direct", (size_t)demand.peers);
-    return demand.routed_peers;
+    return most;
 }
 
 static void print_sizing(const struct verbs_needs *sizing, int peers, size_t locked_limit) {
@@ -67,7 +72,8 @@ static int plan_verbs(const struct job_shape *plan, struct verbs_demand demand) 
     const struct forecast *forecast;
     int error = forecast_verbs(plan, &forecast);
     if (error) return error;
-    int peers = print_connections("verbs", plan, demand, forecast->verbs.needs.direct_fits);
+    int peers = print_connections("verbs", plan, demand, forecast->verbs.needs.direct_fits,
+                                  forecast->verbs.needs.direct_budget);
     print_sizing(&forecast->verbs.needs, peers, plan->locked_limit);
     print_ports_and_values(forecast);
     return SL_SUCCESS;
@@ -80,7 +86,8 @@ static int print_plan(const struct job_shape *plan) {
         puts("The job needs no network.");
         return SL_SUCCESS;
     }
-    if (settings_allow_transport("tcp")) print_connections("TCP", plan, demand, true);
+    if (settings_allow_transport("tcp"))
+        print_connections("TCP", plan, demand, true, demand.remote_peers);
     return settings_allow_transport("verbs") ? plan_verbs(plan, demand) : SL_SUCCESS;
 }
 

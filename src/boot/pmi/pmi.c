@@ -17,7 +17,8 @@
 #include <unistd.h>
 
 static const struct store *store;
-static int *first_ranks; /* By host. */
+static struct bytes description;
+static struct bytes *records; /* By host, once fetched. */
 static char record_key[24];
 
 /* A socket is only ever inherited from the nearest launcher, so it goes first. */
@@ -27,10 +28,6 @@ static bool offered(void) {
     if (!store && pmix_store.offered()) store = &pmix_store;
 #endif
     return store;
-}
-
-static struct reader reader_of(const struct bytes *bytes) {
-    return (struct reader){bytes->data, bytes->length, false};
 }
 
 static int put_and_free(const char *key, struct bytes *value) {
@@ -78,45 +75,41 @@ static int find_hosts(struct host_name *names, int *host_count, struct bytes *ho
 
 static int describe_job(void) {
     struct host_name *names = allocate(job.size, sizeof *names, "host names");
-    struct bytes description = {0}, host_of_rank = {0};
+    struct bytes written = {0}, texts = {0}, host_of_rank = {0};
     int host_count = 0;
     int error = names ? boot_make_identity(&job.id, job.secret) : SL_ERR_NO_MEM;
     if (!error) error = find_hosts(names, &host_count, &host_of_rank);
     if (!error) {
-        put_int(&description, (int)job.id);
-        put_block(&description, job.secret, sizeof job.secret);
-        put_int(&description, host_count);
-        for (int host = 0; host < host_count; host++) put_text(&description, names[host].text);
-        if (host_count > 1) bytes_append(&description, host_of_rank.data, host_of_rank.length);
-        error = put_and_free("job", &description);
+        put_int(&written, (int)job.id);
+        put_block(&written, job.secret, sizeof job.secret);
+        for (int host = 0; host < host_count; host++) put_text(&texts, names[host].text);
+        boot_write_layout(&written, job.size, (const int *)host_of_rank.data, host_count,
+                          reader_of(&texts));
+        error = put_and_free("job", &written);
     }
+    bytes_free(&texts);
     bytes_free(&host_of_rank);
     free(names);
     return error;
 }
 
 static int learn_job(void) {
-    struct bytes description = {0};
     int error = store->get(0, "job", &description);
-    if (!error) {
-        struct reader reader = reader_of(&description);
-        job.id = (uint32_t)get_int(&reader);
-        get_exactly(&reader, job.secret, sizeof job.secret);
-        error = boot_read_layout(&reader);
-    }
-    bytes_free(&description);
     if (error) return error;
-    if (!(first_ranks = allocate(job.host_count, sizeof *first_ranks, "hosts")))
-        return SL_ERR_NO_MEM;
-    for (int rank = job.size - 1; rank >= 0; rank--) first_ranks[boot_host_of(rank)] = rank;
-    return SL_SUCCESS;
+    struct reader reader = reader_of(&description);
+    job.id = (uint32_t)get_int(&reader);
+    get_exactly(&reader, job.secret, sizeof job.secret);
+    error = boot_read_layout(reader);
+    if (error) return error;
+    records = allocate((size_t)job.host_count, sizeof *records, "hosts' addresses");
+    return records ? SL_SUCCESS : SL_ERR_NO_MEM;
 }
 
 static int share_segment(int listener) {
     if (job.local_rank == 0) return handoff_serve(listener);
     struct host_name name;
     struct handoff_address place;
-    int error = get_contact(first_ranks[job.host], &name, &place);
+    int error = get_contact(boot_first_rank_of(job.host), &name, &place);
     return error ? error : handoff_fetch(&place);
 }
 
@@ -142,25 +135,35 @@ static int join(void) {
     return error;
 }
 
+static void forget_records(void) {
+    for (int host = 0; host < job.host_count; host++)
+        if (records[host].data) bytes_free(&records[host]);
+}
+
 static void leave(void) {
     store->close();
-    free(first_ranks);
+    forget_records();
+    free(records);
+    bytes_free(&description);
 }
 
 static void end_job(int code) {
     store->end_job(boot_abort_status(code));
 }
 
-static int exchange(const void *record, size_t bytes, struct bytes *records) {
-    (void)records;
+static int exchange(const void *record, size_t bytes) {
     static int exchanges;
+    forget_records();
     snprintf(record_key, sizeof record_key, "record%d", exchanges++);
     int error = job.local_rank == 0 ? store->put(record_key, record, bytes) : SL_SUCCESS;
     return error ? error : store->fence();
 }
 
-static int fetch_record(int host, struct bytes *record) {
-    return store->get(first_ranks[host], record_key, record);
+static struct reader host_record(int host) {
+    struct bytes *record = &records[host];
+    bool failed = !record->length && store->get(boot_first_rank_of(host), record_key, record);
+    if (failed) bytes_free(record);
+    return (struct reader){record->data, record->length, failed};
 }
 
-const struct boot_method boot_by_pmi = {offered, join, exchange, fetch_record, leave, end_job};
+const struct boot_method boot_by_pmi = {offered, join, exchange, host_record, leave, end_job};

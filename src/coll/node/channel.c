@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
-#include "coll/fold.h"
 #include "coll/plan.h"
 #include "host/host.h"
 #include "host/segment.h"
@@ -19,7 +18,6 @@ enum {
     LARGE_OUTBOX_BYTES = 2 << 20,
     SMALL_OUTBOX_BYTES = 4 * SLOT_BYTES_MAX,
     TURNS_BETWEEN_ATTEMPTS = 256,
-    ROOMY_FAN_IN = 8,
     ROOMY_PIECE_BYTES = 64 << 10, /* shm/allreduce-large */
     PIECE_BYTES_PER_MEMBER = 4 << 10,
 };
@@ -33,7 +31,6 @@ struct opening {
 /* Endpoints share these. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct list retired = LIST_INIT(retired); /* Freed here, but not yet by every member. */
-static _Atomic size_t bytes_held;
 
 struct channel *channel_new(const struct team *team) {
     struct channel *channel = allocate(1, sizeof *channel, "a communicator's collectives");
@@ -43,11 +40,7 @@ struct channel *channel_new(const struct team *team) {
     channel->me = team->me;
     channel->round = 1;
     list_init(&channel->turns);
-
-    /* When ranks share processors, every round costs each of them a context switch. */
     channel->crowded = host_is_crowded();
-    channel->fan_in = channel->crowded ? CHANNEL_MEMBERS_MAX : ROOMY_FAN_IN;
-    if (settings.coll_fan_in > 1) channel->fan_in = vranks_of((int)settings.coll_fan_in).count;
     size_t piece = max_size(ROOMY_PIECE_BYTES, (size_t)team->size * PIECE_BYTES_PER_MEMBER);
     channel->piece_bytes = channel->crowded ? SLOT_BYTES_MAX : min_size(piece, SLOT_BYTES_MAX);
     channel->share_bytes =
@@ -59,7 +52,7 @@ static void free_outbox(struct channel *channel) {
     if (!channel->own) return;
     segment_free((segment_offset)((char *)channel->own - segment_base), channel->outbox_bytes);
     channel->own = NULL;
-    bytes_held -= channel->outbox_bytes;
+    own_entry->outbox_bytes -= channel->outbox_bytes;
 }
 
 static void free_unused(struct channel *another) {
@@ -92,17 +85,17 @@ void channel_free(struct channel *channel) {
 /* Boards that are left go with the segment. */
 void channels_close(void) {
     LIST_DRAIN (struct channel, channel, &retired, retired) free(channel);
-    bytes_held = 0;
 }
 
-void channel_enqueue(struct channel *channel, struct stage *stage) {
-    if (channel->uses++ >= settings.coll_shared_after) list_append(&channel->turns, &stage->turn);
+void channel_enqueue(struct turn *turn) {
+    struct channel *channel = turn->channel;
+    if (channel->uses++ >= settings.coll_shared_after) list_append(&channel->turns, &turn->queue);
 }
 
-void channel_dequeue(struct channel *channel, struct stage *stage) {
-    list_remove(&stage->turn);
-    if (!list_empty(&channel->turns))
-        collective_wake(CONTAINER_OF(channel->turns.next, struct stage, turn)->collective);
+void channel_dequeue(struct turn *turn) {
+    list_remove(&turn->queue);
+    struct turn *next = LIST_FIRST(struct turn, &turn->channel->turns, queue);
+    if (next) collective_wake(next->collective);
 }
 
 /* A rank that failed here could not tell the others, so these few bytes have to be had. */
@@ -111,14 +104,15 @@ static void offer_outbox(struct channel *channel) {
         1, sizeof *opening + (size_t)channel->size * sizeof(segment_offset), "outboxes' places");
     free_unused(NULL);
     /* Only its owner knows an outbox's size, so members need not agree on it. */
-    bool large = !channel->crowded && bytes_held < OUTBOXES_BYTES_MAX / 2;
+    bool large = !channel->crowded && channel->team->number % GRID_LEVELS == 0 &&
+                 own_entry->outbox_bytes < OUTBOXES_BYTES_MAX / 2;
     channel->outbox_bytes = large ? LARGE_OUTBOX_BYTES : SMALL_OUTBOX_BYTES;
     channel->bulk_lines = (channel->outbox_bytes - sizeof(struct outbox)) / CACHE_LINE;
     segment_offset offset =
-        bytes_held < OUTBOXES_BYTES_MAX ? segment_allocate(channel->outbox_bytes) : 0;
+        own_entry->outbox_bytes < OUTBOXES_BYTES_MAX ? segment_allocate(channel->outbox_bytes) : 0;
     if (offset) {
         channel->own = segment_at(offset);
-        bytes_held += channel->outbox_bytes;
+        own_entry->outbox_bytes += channel->outbox_bytes;
     }
     opening->offers[channel->me] = offset;
     opening->stage.team = channel->team;
@@ -142,7 +136,7 @@ static void accept_offers(struct channel *channel, const segment_offset *offers)
 
 enum step channel_enter(struct collective *collective, const struct stage *stage) {
     struct channel *channel = collective->channel;
-    if (channel->turns.next != &stage->turn) return STEP_QUEUED;
+    if (channel->turns.next != &stage->turn.queue) return STEP_QUEUED;
     if (!channel->outboxes && channel->turns_refused % TURNS_BETWEEN_ATTEMPTS == 0) {
         if (!channel->opening) offer_outbox(channel);
         if (allgather_doubling(collective, &channel->opening->stage) == STEP_AGAIN)
@@ -155,7 +149,7 @@ enum step channel_enter(struct collective *collective, const struct stage *stage
     collective->running = channel->outboxes ? stage->on_node : stage->by_messages;
     if (!channel->outboxes) {
         channel->turns_refused++;
-        channel_dequeue(channel, &collective->stages[collective->current]);
+        channel_dequeue(&collective->stages[collective->current].turn);
     }
     return STEP_AGAIN;
 }

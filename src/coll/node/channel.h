@@ -46,7 +46,6 @@ struct channel {
     int size, me;
     bool crowded;
     int looks;          /* That it may still take at slots that are not there, before it waits. */
-    int fan_in;         /* A power of two. */
     size_t piece_bytes; /* Long data is published in pieces of this size. */
     size_t share_bytes; /* Each other member's part of one, in whole cache lines. */
 
@@ -78,20 +77,29 @@ struct channel *channel_new(const struct team *team);
 void channel_free(struct channel *channel);
 void channels_close(void);
 
-/* Puts a stage in the queue, unless it is too early for the channel to open. */
-void channel_enqueue(struct channel *channel, struct stage *stage);
-void channel_dequeue(struct channel *channel, struct stage *stage);
+static inline void turn_init(struct turn *turn, struct collective *collective) {
+    turn->collective = collective;
+    list_init(&turn->queue);
+}
+
+static inline bool turn_is_held(const struct turn *turn) {
+    return !list_empty(&turn->queue);
+}
+
+/* Joins the queue, unless it is too early for the channel to open. */
+void channel_enqueue(struct turn *turn);
+void channel_dequeue(struct turn *turn);
 
 /* Waits for the stage's turn, tries to open the channel, and hands over to the right algorithm. */
 algorithm channel_enter;
 
 static inline algorithm *channel_way(const struct channel *channel, const struct stage *stage) {
-    return LIKELY(channel->outboxes && channel->turns.next == &stage->turn) ? stage->on_node
-                                                                            : channel_enter;
+    return LIKELY(channel->outboxes && channel->turns.next == &stage->turn.queue) ? stage->on_node
+                                                                                  : channel_enter;
 }
 
 /* For a stage that has run in the channel, if `job.keeps_ledger`. */
-COLD void channel_count_in_ledger(const struct stage *stage);
+COLD void channel_count_in_ledger(struct collective *collective, const struct stage *stage);
 COLD void channel_count_share(const struct stage *stage, int member, size_t bytes);
 
 /* Rounds (rounds.c). */

@@ -16,7 +16,7 @@ static size_t piece_at(size_t total, size_t offset, size_t piece_bytes) {
 
 /* A slot holds one piece for all, or one for each of the members after this one, in turn. */
 static ALWAYS_INLINE bool publish_pieces(struct collective *collective, const struct stage *stage,
-                                         int pieces, size_t piece_bytes) {
+                                         int pieces, size_t piece_bytes, bool vary) {
     struct channel *channel = collective->channel;
     size_t total = stage->from.first.bytes, offset = collective->at.offset;
     size_t bytes = piece_at(total, offset, piece_bytes);
@@ -25,7 +25,8 @@ static ALWAYS_INLINE bool publish_pieces(struct collective *collective, const st
     for (int index = 0, member = channel->me; bytes && index < pieces; index++) {
         if (++member == channel->size) member = 0;
         struct buffer block = block_at(&stage->from, member);
-        copy_to_outbox(channel, room + (size_t)index * bytes, &block, offset, bytes);
+        copy_to_outbox(channel, room + (size_t)index * bytes, &block, offset,
+                       vary ? piece_at(block.bytes, offset, piece_bytes) : bytes);
     }
     channel_publish(collective, THIS_ROUND, total);
     return true;
@@ -65,16 +66,16 @@ static void fold_pieces(struct collective *collective, const struct stage *stage
     else
         fold(collective, channel->operands, channel->size,
              buffer_moved(stage->to.first, offset).base,
-             piece_at(stage->from.first.bytes, (size_t)offset, piece_bytes));
+             piece_at(stage->to.first.bytes, (size_t)offset, piece_bytes));
 }
 
 static ALWAYS_INLINE enum step exchange(struct collective *collective, const struct stage *stage,
-                                        bool folds, int pieces, size_t piece_bytes) {
+                                        bool folds, int pieces, size_t piece_bytes, bool vary) {
     struct cursor *at = &collective->at;
     int me = collective->channel->me;
     do {
         if (at->phase == PUBLISH) {
-            if (!publish_pieces(collective, stage, pieces, piece_bytes)) return STEP_WATCHING;
+            if (!publish_pieces(collective, stage, pieces, piece_bytes, vary)) return STEP_WATCHING;
             at->phase = COPY;
             if (at->offset == 0) {
                 at->total = stage->from.first.bytes;
@@ -92,16 +93,46 @@ static ALWAYS_INLINE enum step exchange(struct collective *collective, const str
 }
 
 enum step node_allgather(struct collective *collective, const struct stage *stage) {
-    return exchange(collective, stage, false, 1, collective->channel->piece_bytes);
+    return exchange(collective, stage, false, 1, collective->channel->piece_bytes, false);
 }
 
 enum step node_alltoall(struct collective *collective, const struct stage *stage) {
     const struct channel *channel = collective->channel;
-    return exchange(collective, stage, false, channel->size - 1, channel->share_bytes);
+    return exchange(collective, stage, false, channel->size - 1, channel->share_bytes, false);
 }
 
 /* The reducer's unit divides a cache line. */
 enum step node_reduce_scatter(struct collective *collective, const struct stage *stage) {
     const struct channel *channel = collective->channel;
-    return exchange(collective, stage, true, channel->size - 1, channel->share_bytes);
+    return exchange(collective, stage, true, channel->size - 1, channel->share_bytes, false);
+}
+
+/* A scatter of long blocks that are at most as long as `from.first`, which all members know. */
+enum step node_deal(struct collective *collective, const struct stage *stage) {
+    struct channel *channel = collective->channel;
+    struct cursor *at = &collective->at;
+    size_t total = stage->from.first.bytes, step = channel->share_bytes;
+    bool is_root = stage->root == channel->me;
+    for (; at->offset < total; at->offset += step) {
+        const struct outbox_slot *slot = is_root ? NULL : channel_slot(channel, stage->root);
+        if (is_root ? !publish_pieces(collective, stage, channel->size - 1, step, true) : !slot)
+            return STEP_WATCHING;
+        size_t index = (size_t)((channel->me + channel->size - 1 - stage->root) % channel->size);
+        if (slot && slot_total(slot) != total)
+            collective_fail(collective, SL_ERR_TRUNCATE);
+        else if (slot)
+            take_piece(collective, &stage->to.first,
+                       slot_data(channel, stage->root, slot) +
+                           index * piece_at(total, at->offset, step),
+                       stage->to.first.bytes, step);
+        channel_finish(collective);
+    }
+    if (is_root) block_copy(collective, stage->to.first, block_at(&stage->from, channel->me));
+    return STEP_DONE;
+}
+
+/* A reduce-scatter of such blocks. */
+enum step node_reduce_parts(struct collective *collective, const struct stage *stage) {
+    const struct channel *channel = collective->channel;
+    return exchange(collective, stage, true, channel->size - 1, channel->share_bytes, true);
 }

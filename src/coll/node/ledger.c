@@ -14,6 +14,10 @@ static bool share_for(const struct stage *stage, int member, size_t *bytes) {
     if (stage->on_node == node_gather || stage->on_node == node_scatter ||
         stage->on_node == node_alltoallv || stage->on_node == node_neighbors)
         return false; /* These count each block as it goes. */
+    if (stage->on_node == node_deal || stage->on_node == node_reduce_parts) {
+        *bytes = stage->from.each[member].bytes;
+        return stage->root == EVERY_MEMBER || stage->root == team->me;
+    }
     if (stage->on_node == node_bcast) {
         *bytes = stage->to.first.bytes;
         return stage->root == team->me;
@@ -32,7 +36,8 @@ void channel_count_share(const struct stage *stage, int member, size_t bytes) {
                       roster_process(team->context->roster, team_rank(team, member)), bytes);
 }
 
-void channel_count_in_ledger(const struct stage *stage) {
+void channel_count_in_ledger(struct collective *collective, const struct stage *stage) {
+    count_run(collective, RAN_SHARED_MEMORY);
     size_t bytes;
     for (int member = 0; member < stage->team->size; member++)
         if (member != stage->team->me && share_for(stage, member, &bytes))

@@ -17,63 +17,28 @@ static bool gets_result(const struct stage *stage) {
     return stage->root == EVERY_MEMBER || stage->root == stage->team->me;
 }
 
-/* The members whose slots are combined in one round: `count` of them, from vranks `stride` apart.
- * The first round takes every member of some neighbouring vranks, and later ones one per vrank. */
-struct subteam {
-    struct vranks vranks;
-    int first_vrank, stride, count;
-    bool is_last;
-};
-
-static struct subteam subteam_of_all(const struct channel *channel) {
-    return (struct subteam){.stride = 1, .count = channel->size, .is_last = true};
-}
-
-static bool takes_one_round(const struct channel *channel) {
-    return channel->size < 2 * channel->fan_in;
-}
-
-static struct subteam subteam_of(const struct channel *channel, int level) {
-    struct subteam subteam = {.vranks = vranks_of(channel->size), .stride = 1};
-    for (int below = 0; below < level; below++) subteam.stride *= channel->fan_in;
-    int span = subteam.stride * channel->fan_in;
-    subteam.is_last = span >= subteam.vranks.count;
-    if (subteam.is_last) span = subteam.vranks.count;
-    subteam.first_vrank = vrank_of(subteam.vranks, channel->me) & ~(span - subteam.stride);
-    subteam.count = level ? span / subteam.stride
-                          : first_member(subteam.vranks, subteam.first_vrank + span) -
-                                first_member(subteam.vranks, subteam.first_vrank);
-    return subteam;
-}
-
-static int member_of(const struct subteam *subteam, int index) {
-    if (subteam->stride == 1) return first_member(subteam->vranks, subteam->first_vrank) + index;
-    return first_member(subteam->vranks, subteam->first_vrank + index * subteam->stride);
-}
-
-/* Fills the channel's `operands` with the subteam's data, from `skip` bytes in. `own`, if given,
+/* Fills the channel's `operands` with the members' data, from `skip` bytes in. `own`
  * stands for this member's slot. False until all are there. */
 static ALWAYS_INLINE bool collect(struct collective *collective, const struct stage *stage,
-                                  const struct subteam *subteam, const char *own, size_t skip) {
+                                  const char *own, size_t skip) {
     struct channel *channel = collective->channel;
-    for (int index = collective->at.arrived; index < subteam->count; index++) {
-        int member = member_of(subteam, index);
-        if (own && member == channel->me) {
-            channel->operands[index] = own;
+    for (int member = collective->at.arrived; member < channel->size; member++) {
+        if (member == channel->me) {
+            channel->operands[member] = own;
             continue;
         }
         const struct outbox_slot *slot = channel_slot(channel, member);
         if (!slot) {
-            collective->at.arrived = index;
+            collective->at.arrived = member;
             return false;
         }
         if (UNLIKELY(slot_total(slot) != stage->from.first.bytes)) {
             collective_fail(collective, SL_ERR_TRUNCATE);
             collective->at.mismatched = true;
         }
-        channel->operands[index] = slot_data(channel, member, slot) + skip;
+        channel->operands[member] = slot_data(channel, member, slot) + skip;
     }
-    collective->at.arrived = subteam->count;
+    collective->at.arrived = channel->size;
     return true;
 }
 
@@ -99,7 +64,7 @@ static ALWAYS_INLINE void fold_slots(struct collective *collective, int count, c
 static ALWAYS_INLINE bool publish_whole(struct collective *collective, const struct stage *stage,
                                         size_t bytes) {
     struct channel *channel = collective->channel;
-    if (stage->root == channel->me && takes_one_round(channel)) return true; /* Nobody reads it. */
+    if (stage->root == channel->me) return true; /* Nobody reads it. */
     char *room = channel_reserve(channel, THIS_ROUND, bytes);
     if (!room) return false;
     copy_to_outbox(channel, room, &stage->from.first, collective->at.offset, bytes);
@@ -107,49 +72,31 @@ static ALWAYS_INLINE bool publish_whole(struct collective *collective, const str
     return true;
 }
 
-/* Combines a piece with the subteam's, into the next round's slot or at last into the result. */
-static ALWAYS_INLINE bool fold_subteam(struct collective *collective, const struct stage *stage,
-                                       const struct subteam *subteam, size_t bytes) {
-    struct channel *channel = collective->channel;
-    struct cursor *at = &collective->at;
-    if (subteam->is_last && !gets_result(stage)) return true;
-    struct buffer own = buffer_moved(stage->from.first, (int64_t)at->offset);
-    static const char nothing;
-    if (!collect(collective, stage, subteam, !bytes ? &nothing : at->round ? NULL : own.base, 0))
-        return false;
-    char *out = subteam->is_last ? buffer_moved(stage->to.first, (int64_t)at->offset).base
-                                 : channel_reserve(channel, NEXT_ROUND, bytes);
-    if (!subteam->is_last && !out) return false;
-    if (!at->mismatched) fold_slots(collective, subteam->count, out, bytes);
-    if (!subteam->is_last) channel_publish(collective, NEXT_ROUND, stage->from.first.bytes);
+static ALWAYS_INLINE bool fold_whole(struct collective *collective, const struct stage *stage,
+                                     size_t bytes) {
+    int64_t offset = (int64_t)collective->at.offset;
+    if (!collect(collective, stage, buffer_moved(stage->from.first, offset).base, 0)) return false;
+    if (!collective->at.mismatched)
+        fold_slots(collective, collective->channel->size,
+                   buffer_moved(stage->to.first, offset).base, bytes);
     return true;
 }
 
-static ALWAYS_INLINE enum step reduce_whole(struct collective *collective,
-                                            const struct stage *stage, bool one_round) {
+/* Every member that gets the result combines all the data itself, in one round for each piece. */
+enum step node_reduce_whole(struct collective *collective, const struct stage *stage) {
     struct cursor *at = &collective->at;
     for (;;) {
         size_t bytes = piece_from(collective, stage, at->offset);
         if (at->phase == PUBLISH && !publish_whole(collective, stage, bytes)) return STEP_WATCHING;
         at->phase = FOLD;
-        struct subteam subteam = one_round ? subteam_of_all(collective->channel)
-                                           : subteam_of(collective->channel, at->round);
-        if (!fold_subteam(collective, stage, &subteam, bytes)) return STEP_WATCHING;
+        if (gets_result(stage) && !fold_whole(collective, stage, bytes)) return STEP_WATCHING;
         channel_finish(collective);
-        at->round++;
-        if (!subteam.is_last) continue;
         size_t next = at->offset + bytes;
         /* A root may be the only one to know of a mismatch, and then has to keep in step. */
         if (next == stage->from.first.bytes || (at->mismatched && stage->root == EVERY_MEMBER))
             return STEP_DONE;
         *at = (struct cursor){.offset = next, .mismatched = at->mismatched};
     }
-}
-
-/* Every member combines all the data itself: in one round, or if many, subteam by subteam. */
-enum step node_reduce_whole(struct collective *collective, const struct stage *stage) {
-    return takes_one_round(collective->channel) ? reduce_whole(collective, stage, true)
-                                                : reduce_whole(collective, stage, false);
 }
 
 /* A piece of the vector, cut into one slice for each member. */
@@ -187,10 +134,9 @@ static bool publish_slices(struct collective *collective, const struct stage *st
 static bool fold_slice(struct collective *collective, const struct stage *stage,
                        const struct slicing *slicing) {
     struct channel *channel = collective->channel;
-    struct subteam all = subteam_of_all(channel);
     size_t start = slice_start(slicing, channel->me);
     size_t bytes = slice_start(slicing, channel->me + 1) - start;
-    if (!collect(collective, stage, &all, stage->from.first.base + slicing->offset + start, start))
+    if (!collect(collective, stage, stage->from.first.base + slicing->offset + start, start))
         return false;
     if (collective->at.mismatched) return true;
     char *out = channel_reserve(channel, NEXT_ROUND, bytes);

@@ -17,6 +17,13 @@ static inline int graph_successor(struct graph graph, int host, int number) {
     return (int)(((int64_t)host * graph.degree + number) % graph.hosts);
 }
 
+/* The graph is laid out several times over, each time through another rank of every host. */
+enum { MOST_PLANES = 8 };
+
+static inline int graph_planes(int fewest_on_a_host) {
+    return fewest_on_a_host < MOST_PLANES ? fewest_on_a_host : MOST_PLANES;
+}
+
 struct way {
     int next; /* The host to send to; with no hops left, this one. */
     int hops;

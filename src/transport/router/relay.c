@@ -3,12 +3,15 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "boot/boot.h"
+#include "transport/router/router.h"
 
 #include <stdlib.h>
 
 /* Virtual lane 0 goes to the destination, which always takes it. Lane n goes to a gateway that is n
  * - 1 hops from the last one. The entry lane goes from a sender to its own gateway. */
 enum { DELIVERY_LANE = 0, LANES = 34, ENTRY_LANE = LANES - 1, LANE_WINDOW = 512 << 10 };
+
+enum { ALL_FINISHED = LANES - 1 }; /* As a round. */
 
 struct lane {
     size_t spent, owed;
@@ -25,20 +28,33 @@ static struct {
     const struct transport_host *host;
     const struct relay_user *user;
     struct graph graph;
-    int *gateways;     /* Ranks, by host. */
     struct hop **hops; /* By host, and then by local rank. */
-    bool finishing;
+    bool finishing, all_finished;
     /* After round r, a gateway knows that all hosts within r hops of it have finished. */
     int rounds_done, heard[LANES];
 } relay;
 
-static bool is_gateway(int rank) {
-    return boot_local_rank_of(rank) == 0;
+/* A rank's fragments all travel in its own plane. */
+static int plane_of(int rank) {
+    return spread_part(placement_size(&job.placement, boot_host_of(rank)),
+                       graph_planes(job.placement.fewest), boot_local_rank_of(rank));
+}
+
+static int gateway_of(int host, int plane) {
+    return placement_spread(&job.placement, host, graph_planes(job.placement.fewest), plane);
+}
+
+static int gateway_on(int host) {
+    return gateway_of(host, plane_of(job.rank));
+}
+
+bool router_is_gateway(void) {
+    return gateway_on(job.host) == job.rank;
 }
 
 bool relay_is_direct(int rank) {
     int host = boot_host_of(rank);
-    return host == job.host || (is_gateway(job.rank) && is_gateway(rank) &&
+    return host == job.host || (router_is_gateway() && rank == gateway_on(host) &&
                                 graph_adjacent(relay.graph, job.host, host));
 }
 
@@ -108,25 +124,30 @@ static void drain_lane(struct hop *hop, struct lane *lane) {
 static void forward(struct fragment *fragment) {
     int destination = fragment->header.destination;
     struct way way = graph_way(relay.graph, job.host, boot_host_of(destination));
-    fragment->header.lane = (uint64_t)way.hops;
+    fragment->header.lane = (uint32_t)way.hops;
     if (!way.hops) {
         post(hop_to(destination), fragment);
         return;
     }
-    struct hop *hop = hop_to(relay.gateways[way.next]);
+    struct hop *hop = hop_to(gateway_on(way.next));
     list_append(&hop->lanes[way.hops].waiting, &fragment->packet.queue);
     drain_lane(hop, &hop->lanes[way.hops]);
 }
 
 struct fragment *relay_reserve(size_t bytes) {
-    return hop_to(relay.gateways[job.host])->lanes[ENTRY_LANE].spent < LANE_WINDOW
-               ? fragment_new(bytes)
-               : NULL;
+    return hop_to(gateway_on(job.host))->lanes[ENTRY_LANE].spent < LANE_WINDOW ? fragment_new(bytes)
+                                                                               : NULL;
 }
 
 void relay_send(struct fragment *fragment) {
     fragment->header.lane = ENTRY_LANE;
-    post(hop_to(relay.gateways[job.host]), fragment);
+    post(hop_to(gateway_on(job.host)), fragment);
+}
+
+void relay_signal(int destination, enum fragment_meaning meaning) {
+    struct fragment *fragment = fragment_new(0);
+    fragment->header = (struct fragment_header){job.rank, destination, 0, meaning};
+    relay_send(fragment);
 }
 
 static void fragment_filled(struct sink *sink) {
@@ -154,7 +175,7 @@ static struct sink *fragment_arrived(struct link *from, uint8_t kind, const void
     const struct fragment_header *header = raw;
     struct hop *hop =
         checked_hop(from, header->lane < LANES && bytes <= FRAGMENT_DATA_MAX + FRAME_HEAD_MAX &&
-                              (header->destination == job.rank || is_gateway(job.rank)) &&
+                              (header->destination == job.rank || router_is_gateway()) &&
                               (unsigned)header->source < (unsigned)job.size &&
                               (unsigned)header->destination < (unsigned)job.size);
     if (!hop) return NULL;
@@ -166,18 +187,22 @@ static struct sink *fragment_arrived(struct link *from, uint8_t kind, const void
     return &fragment->sink;
 }
 
-/* Round 0 is heard from this host's ranks, and the others from the hosts that send to this one. */
+/* Round 0 is heard from this host's ranks, and the others from the hosts that send to this one. The
+ * first plane counts for all, and at the end tells its host's gateways. */
 static void advance_rounds(void) {
     int last = graph_diameter(relay.graph);
     while (relay.rounds_done <= last &&
            relay.heard[relay.rounds_done] ==
                (relay.rounds_done ? relay.graph.degree : job.local_size)) {
-        if (++relay.rounds_done > last) return;
-        for (int number = 0; number < relay.graph.degree; number++)
-            send_control(
-                hop_to(relay.gateways[graph_successor(relay.graph, job.host, number)])->link,
-                PACKET_FINISHED_ROUND,
-                (struct control){.lane_or_round = (uint64_t)relay.rounds_done});
+        relay.rounds_done++;
+        for (int plane = 0; relay.rounds_done > last && plane < graph_planes(job.placement.fewest);
+             plane++)
+            send_control(hop_to(gateway_of(job.host, plane))->link, PACKET_FINISHED_ROUND,
+                         (struct control){.lane_or_round = ALL_FINISHED});
+        for (int number = 0; relay.rounds_done <= last && number < relay.graph.degree; number++)
+            send_control(hop_to(gateway_on(graph_successor(relay.graph, job.host, number)))->link,
+                         PACKET_FINISHED_ROUND,
+                         (struct control){.lane_or_round = (uint64_t)relay.rounds_done});
     }
 }
 
@@ -185,11 +210,11 @@ static struct sink *control_arrived(struct link *from, uint8_t kind, const void 
                                     const void *payload, size_t bytes) {
     (void)payload, (void)bytes;
     const struct control *control = header;
-    struct hop *hop =
-        checked_hop(from, control->lane_or_round < LANES &&
-                              (kind != PACKET_FINISHED_ROUND || is_gateway(job.rank)));
+    struct hop *hop = checked_hop(from, control->lane_or_round < LANES &&
+                                            (kind != PACKET_FINISHED_ROUND || router_is_gateway()));
     if (!hop) return NULL;
     if (kind == PACKET_FINISHED_ROUND) {
+        relay.all_finished |= control->lane_or_round == ALL_FINISHED;
         relay.heard[control->lane_or_round]++;
         advance_rounds();
         return NULL;
@@ -204,13 +229,11 @@ static struct sink *control_arrived(struct link *from, uint8_t kind, const void 
 
 void relay_finish(void) {
     relay.finishing = true;
-    send_control(hop_to(relay.gateways[job.host])->link, PACKET_FINISHED_ROUND,
-                 (struct control){0});
+    send_control(hop_to(gateway_of(job.host, 0))->link, PACKET_FINISHED_ROUND, (struct control){0});
 }
 
 bool relay_busy(void) {
-    return relay.finishing && is_gateway(job.rank) &&
-           relay.rounds_done <= graph_diameter(relay.graph);
+    return relay.finishing && router_is_gateway() && !relay.all_finished;
 }
 
 int relay_open(const struct transport_host *host, struct graph graph,
@@ -218,12 +241,9 @@ int relay_open(const struct transport_host *host, struct graph graph,
     relay.host = host;
     relay.user = user;
     relay.graph = graph;
-    relay.gateways = allocate((size_t)job.host_count, sizeof(int), "the router's hosts");
     relay.hops = allocate((size_t)job.host_count + (size_t)job.local_size, sizeof(struct hop *),
                           "the router's hosts");
-    if (!relay.gateways || !relay.hops) return SL_ERR_NO_MEM;
-    for (int rank = 0; rank < job.size; rank++)
-        if (is_gateway(rank)) relay.gateways[boot_host_of(rank)] = rank;
+    if (!relay.hops) return SL_ERR_NO_MEM;
     packet_handlers[PACKET_FRAGMENT] = fragment_arrived;
     packet_handlers[PACKET_LANE_CREDIT] = packet_handlers[PACKET_FINISHED_ROUND] = control_arrived;
     return SL_SUCCESS;
@@ -237,6 +257,5 @@ void relay_close(void) {
         free(relay.hops[index]);
     }
     free(relay.hops);
-    free(relay.gateways);
     memset(&relay, 0, sizeof relay);
 }

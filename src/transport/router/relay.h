@@ -10,9 +10,12 @@
 
 enum { FRAGMENT_DATA_MAX = 32 << 10 };
 
+/* Besides data, the two ends of a route use it to agree on a direct link. */
+enum fragment_meaning { FRAGMENT_DATA, FRAGMENT_ASK, FRAGMENT_GRANT, FRAGMENT_REFUSE };
+
 struct fragment_header {
     int32_t source, destination; /* Ranks. */
-    uint64_t lane;
+    uint32_t lane, meaning;
 };
 
 struct fragment {
@@ -34,12 +37,15 @@ int relay_open(const struct transport_host *host, struct graph graph,
                const struct relay_user *user);
 void relay_close(void);
 
-/* Whether this rank has a link of another transport to that rank of the job. */
+/* Whether this rank needs a link of another transport to that rank of the job. */
 bool relay_is_direct(int rank);
 
 /* A fragment to fill and send at once, or NULL until `room_made`. */
 struct fragment *relay_reserve(size_t bytes);
 void relay_send(struct fragment *fragment);
+
+/* An empty fragment, which waits for no credit: a pair of ranks exchanges two at most. */
+void relay_signal(int destination, enum fragment_meaning meaning);
 
 /* Call once this rank has nothing more to send. A gateway is then busy until every rank has. */
 void relay_finish(void);

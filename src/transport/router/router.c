@@ -7,7 +7,9 @@
 #include "boot/boot.h"
 #include "transport/directory.h"
 #include "transport/router/relay.h"
+#include "transport/transports.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -18,8 +20,9 @@ enum { SPARE_DESCRIPTORS = 64 };
 
 struct connection {
     struct link *link;
+    enum { UNDECIDED, ASKING, ROUTED } way;
     struct list all;
-    struct list queue;   /* Packets that wait for credit. */
+    struct list queue;   /* Packets that wait for an answer, or for credit. */
     struct list blocked; /* In the list of connections with a queue. */
     struct reassembly in;
 };
@@ -28,6 +31,7 @@ static struct list connections = LIST_INIT(connections),
                    blocked_connections = LIST_INIT(blocked_connections);
 static const struct transport_host *engine_host;
 static bool proposed, finishing;
+static int budget_left, asking;
 
 struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit) {
     int local_peers = settings_allow_transport("shm") ? 0 : spread.most - 1;
@@ -39,7 +43,8 @@ struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit) {
                                  .degree = graph.degree,
                                  .hops = graph_diameter(graph),
                                  .local_peers = local_peers,
-                                 .sharers = spread.most};
+                                 .sharers = spread.most,
+                                 .gateways = graph_planes(spread.fewest)};
 }
 
 bool router_is_needed(int remote_peers, size_t descriptors, bool fits) {
@@ -49,7 +54,14 @@ bool router_is_needed(int remote_peers, size_t descriptors, bool fits) {
            (size_t)remote_peers + SPARE_DESCRIPTORS > descriptors;
 }
 
-void router_propose(bool fits) {
+int router_direct_budget(size_t descriptors) {
+    size_t reserved = SPARE_DESCRIPTORS + 2 * (size_t)settings.router_degree;
+    if (settings.router == ROUTER_ON || descriptors < reserved) return 0;
+    return (int)min_size(
+        min_size((size_t)settings.router_connection_budget, descriptors - reserved), INT_MAX / 2);
+}
+
+void router_propose(bool fits, int room) {
     struct rlimit limit;
     if (job.host_count == 1) return;
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -57,6 +69,7 @@ void router_propose(bool fits) {
                      ? (int)settings.router_degree
                      : 0;
     directory_give(DIRECTORY_ROUTER, NULL, 0, &degree, sizeof degree);
+    budget_left = (int)min_size((size_t)router_direct_budget(limit.rlim_max), (size_t)room);
     proposed = true;
 }
 
@@ -74,13 +87,25 @@ static bool send_fragment(struct link *link, struct packet *packet) {
 
 static bool post(struct link *link, struct packet *packet) {
     struct connection *connection = link->state;
+    if (connection->way == UNDECIDED) {
+        connection->way = budget_left ? ASKING : ROUTED;
+        if (budget_left) {
+            budget_left--;
+            asking++;
+            relay_signal(process_rank(link->process), FRAGMENT_ASK);
+        }
+    }
+    if (connection->way == ASKING) {
+        list_append(&connection->queue, &packet->queue);
+        return false;
+    }
     if (frame_post(&connection->queue, link, packet, send_fragment)) return true;
     if (list_empty(&connection->blocked)) list_append(&blocked_connections, &connection->blocked);
     return false;
 }
 
 static void finish_if_drained(void) {
-    if (!finishing || !list_empty(&blocked_connections)) return;
+    if (!finishing || asking || !list_empty(&blocked_connections)) return;
     finishing = false;
     relay_finish();
 }
@@ -96,21 +121,79 @@ static void room_made(void) {
     finish_if_drained();
 }
 
-static void deliver(const struct fragment *fragment) {
-    const struct fragment_header *header = &fragment->header;
-    struct link *link = engine_host->link_to(0, process_of(job.id, header->source));
+/* `sent` may post more, so it is called only once all the waiting packets are on their way. */
+static void go_direct(struct link *link) {
     struct connection *connection = link->state;
-    if (link->transport != &router_transport || link->failed ||
-        !reassembly_take_fragment(&connection->in, link, fragment->body, fragment->bytes))
-        link_fail(engine_host, link, "rank %d, through the router: " FRAME_MALFORMED_TEXT,
-                  header->source);
+    struct list done = LIST_INIT(done);
+    asking -= connection->way == ASKING;
+    link->state = NULL;
+    transports_attach_network(link);
+    LIST_DRAIN (struct packet, packet, &connection->queue, queue)
+        if (link->transport->post(link, packet)) list_append(&done, &packet->queue);
+    list_remove(&connection->all);
+    free(connection);
+    LIST_DRAIN (struct packet, packet, &done, queue) packet->sent(packet);
+    finish_if_drained();
+}
+
+void router_yield(struct link *link) {
+    if (link->transport != &router_transport) return;
+    if (((struct connection *)link->state)->way != ASKING)
+        link_fail(engine_host, link, "rank %d: it connected without asking",
+                  process_rank(link->process));
+    go_direct(link);
+}
+
+static void answer(struct link *link, struct connection *connection) {
+    bool grants = connection->way == ASKING || (connection->way == UNDECIDED && budget_left);
+    budget_left -= grants && connection->way == UNDECIDED;
+    relay_signal(process_rank(link->process), grants ? FRAGMENT_GRANT : FRAGMENT_REFUSE);
+    if (grants)
+        go_direct(link);
+    else
+        connection->way = ROUTED;
+}
+
+static void take_refusal(struct connection *connection) {
+    connection->way = ROUTED;
+    budget_left++;
+    asking--;
+    list_append(&blocked_connections, &connection->blocked);
+    room_made();
+}
+
+/* False if it makes no sense. Of two ranks that ask at once, one may hear of the link by the link.
+ */
+static bool take(struct link *link, const struct fragment *fragment) {
+    struct connection *connection = link->transport == &router_transport ? link->state : NULL;
+    enum fragment_meaning meaning = fragment->header.meaning;
+    if (!connection) return meaning == FRAGMENT_ASK || meaning == FRAGMENT_GRANT;
+    if (meaning == FRAGMENT_DATA) {
+        if (connection->way == UNDECIDED) connection->way = ROUTED;
+        return reassembly_take_fragment(&connection->in, link, fragment->body, fragment->bytes);
+    }
+    if (meaning == FRAGMENT_ASK)
+        answer(link, connection);
+    else if (meaning == FRAGMENT_GRANT && connection->way == ASKING)
+        go_direct(link);
+    else if (meaning == FRAGMENT_REFUSE && connection->way == ASKING)
+        take_refusal(connection);
+    else
+        return false;
+    return true;
+}
+
+static void deliver(const struct fragment *fragment) {
+    int source = fragment->header.source;
+    struct link *link = engine_host->link_to(0, process_of(job.id, source));
+    if (link->failed || !take(link, fragment))
+        link_fail(engine_host, link, "rank %d, through the router: " FRAME_MALFORMED_TEXT, source);
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
     static const struct relay_user user = {deliver, room_made};
     int degree = 0;
-    struct listing decision = proposed ? directory_find(DIRECTORY_ROUTER, 0) : (struct listing){0};
-    if (decision.common_bytes == sizeof degree) memcpy(&degree, decision.common, sizeof degree);
+    if (proposed) directory_decision(DIRECTORY_ROUTER, &degree, sizeof degree);
     *used = degree;
     if (!*used) return SL_SUCCESS;
     engine_host = host;
@@ -138,11 +221,14 @@ static void begin_closing(void) {
 /* Packets that are posted after the last rank has finished have nobody to go to. */
 static bool busy(int endpoint) {
     (void)endpoint;
-    return finishing || relay_busy();
+    return finishing || asking || relay_busy();
 }
 
 static void close_transport(void) {
     LIST_FOR_EACH (node, &connections) free(CONTAINER_OF(node, struct connection, all));
+    list_init(&connections);
+    list_init(&blocked_connections);
+    asking = 0;
     relay_close();
 }
 

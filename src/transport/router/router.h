@@ -1,8 +1,12 @@
 /* The router: a transport that bounds connections by relaying through other transports' links.
  *
- * Each host's first rank is its gateway, and only gateways connect across hosts, each to its
- * neighbours in graph.h. A packet is cut into fragments, which go to the sender's gateway, along
- * the graph, and from the last gateway to the receiver. Routes are fixed, so order is kept. */
+ * Before two ranks first talk, one asks the other for a direct link. They get it if both are within
+ * their budgets, and the router then hands their link over to a network. Otherwise it keeps the
+ * link for good, so order holds either way.
+ *
+ * A few ranks of each host are gateways, which connect to their like on the neighbouring hosts of
+ * graph.h. A packet is cut into fragments, which go to the sender's gateway, along the graph, and
+ * from the last gateway to the receiver, always by the same route. */
 #pragma once
 
 #include "transport/survey.h"
@@ -13,5 +17,12 @@
  * need it. */
 extern const struct transport router_transport;
 
-/* Before directory_publish. Hosts' limits may differ, so the first host decides for all. */
-void router_propose(bool fits);
+/* Before directory_publish. Hosts' limits may differ, so the first host decides for all whether to
+ * route. Each rank keeps to its own budget, which is at most what its network has room for. */
+void router_propose(bool fits, int room);
+
+bool router_is_gateway(void);
+
+/* For a link that a network has heard from. The peer has granted it, though the word may be late.
+ */
+void router_yield(struct link *link);

@@ -19,6 +19,9 @@ struct shm_connection {
 struct shm_source {
     struct ring_reader reader;
     struct shm_connection *connection; /* NULL for the inbox, whose cells name their senders. */
+    uint32_t cells_seen;               /* When idle rings were last looked for. */
+    uint8_t number;
+    bool recalled;
 };
 
 struct shm_endpoint {
@@ -40,3 +43,23 @@ extern const struct transport_host *shm_host;
 bool shm_post(struct link *link, struct packet *packet);
 bool shm_push_queues(struct shm_endpoint *endpoint);
 bool shm_read(struct shm_endpoint *endpoint);
+
+static inline void shm_publish(struct shm_connection *connection, uint32_t cells,
+                               struct label label) {
+    label.sender = (uint16_t)job.local_rank;
+    ring_publish(connection->writer.ring, cells, label);
+    doorbell_ring(connection->writer.doorbell);
+}
+
+/* Sends by the short cut would be missing from the ledger. */
+static inline void shm_offer_short_cut(struct shm_connection *connection) {
+    if (!connection->writer.shared && !job.keeps_ledger)
+        connection->link->ring = &connection->writer;
+}
+
+/* rings.c */
+void shm_use_inbox(struct shm_connection *connection);
+void shm_claim_ring(struct shm_connection *connection);
+void shm_follow_to_ring(struct shm_connection *connection, uint32_t number);
+void shm_recall_idle_rings(struct shm_endpoint *endpoint);
+packet_handler shm_ring_signal_arrived;

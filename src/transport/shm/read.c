@@ -9,21 +9,13 @@ enum { CELLS_PER_POLL = 64 };
 /* Where two cells were ready, more probably are (stream-tiny). */
 enum { CELLS_AHEAD = 6 };
 
+/* A ring is idle if it has carried nothing while the inbox carried so much. */
+enum { CELLS_PER_LOOK_AT_RINGS = 1024 };
+
 static struct shm_connection *connection_from(struct shm_endpoint *endpoint, int local_rank) {
     if (!endpoint->connections[local_rank])
         shm_host->link_to(endpoint->number, process_of(job.id, segment_entry(local_rank)->rank));
     return endpoint->connections[local_rank];
-}
-
-static void follow_to_pair_ring(struct shm_connection *connection, uint32_t number) {
-    if (number >= PAIR_RINGS) return; /* Another sender took the last one. */
-    struct shm_endpoint *endpoint = &shm_endpoints[connection->link->endpoint];
-    struct shm_source *source = endpoint->sources_end++;
-    *source = (struct shm_source){.reader = {.ring = segment_pair_ring(job.local_rank, number),
-                                             .data_bytes = pair_ring_data(number)},
-                                  .connection = connection};
-    segment_prefault(source->reader.ring, sizeof(struct ring));
-    connection->link->return_ring = &source->reader;
 }
 
 static void empty_piece(struct ring *ring, struct shm_connection *connection,
@@ -79,7 +71,7 @@ static NOINLINE void drain(struct shm_endpoint *endpoint, struct shm_source *sou
             packet_deliver(connection->link, label.kind, cell->body, cell->body + label.detail,
                            label.bytes);
         else if (label.form == CELL_SWITCH)
-            follow_to_pair_ring(connection, label.kind);
+            shm_follow_to_ring(connection, label.kind);
         else
             read_piece(&source->reader, connection, cell, label);
         ring_advance(&source->reader);
@@ -89,6 +81,11 @@ static NOINLINE void drain(struct shm_endpoint *endpoint, struct shm_source *sou
     }
     /* Once a batch: waking hundreds of writers for the room of one cell is quadratic. */
     waiters_wake(&source->reader.ring->writers);
+    if (source->connection ||
+        source->reader.next.cells - source->cells_seen < CELLS_PER_LOOK_AT_RINGS)
+        return;
+    source->cells_seen = source->reader.next.cells;
+    shm_recall_idle_rings(endpoint);
 }
 
 bool shm_read(struct shm_endpoint *endpoint) {

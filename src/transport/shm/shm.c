@@ -20,11 +20,15 @@ static bool open_endpoint(int number) {
     endpoint->sources_end = endpoint->sources + 1;
     endpoint->sources->reader = (struct ring_reader){.ring = segment_inbox(job.local_rank, number),
                                                      .data_bytes = segment_layout.inbox_data};
+    segment_keep_near(endpoint->sources->reader.ring,
+                      sizeof(struct ring) + segment_layout.inbox_data);
     return true;
 }
 
 static int open_transport(const struct transport_host *host, bool *used) {
     shm_host = host;
+    packet_handlers[PACKET_RING_RECALL] = packet_handlers[PACKET_RING_RETURN] =
+        shm_ring_signal_arrived;
     *used = open_endpoint(0);
     return SL_SUCCESS;
 }
@@ -34,13 +38,9 @@ static bool attach(struct link *link) {
     int local_rank = boot_local_rank_of(process_rank(link->process));
     struct shm_connection *connection =
         must_allocate(1, sizeof *connection, "shared-memory connections");
-    struct ring *inbox = segment_inbox(local_rank, link->endpoint);
-    connection->writer = (struct ring_writer){.ring = inbox,
-                                              .shared = true,
-                                              .data_bytes = segment_layout.inbox_data,
-                                              .doorbell = &inbox->doorbell};
     connection->link = link;
     link->local_rank = local_rank;
+    shm_use_inbox(connection);
     list_init(&connection->queue);
     list_init(&connection->blocked);
     link->state = shm_endpoints[link->endpoint].connections[local_rank] = connection;
@@ -61,9 +61,9 @@ ALWAYS_INLINE bool shm_poll(int number) {
 
 static void close_transport(void) {
     atomic_store(&own_entry->closed, true);
-    for (uint32_t number = 0; number < min_size(atomic_load(&own_entry->rings_claimed), PAIR_RINGS);
-         number++)
-        waiters_wake_each(&segment_pair_ring(job.local_rank, number)->writers);
+    for (uint32_t number = 0; number < PAIR_RINGS; number++)
+        if (own_entry->rings_claimed >> number & 1)
+            waiters_wake_each(&segment_pair_ring(job.local_rank, number)->writers);
     for (struct shm_endpoint *each = shm_endpoints; each < shm_endpoints + ENDPOINTS; each++) {
         if (!each->connections) continue;
         waiters_wake_each(&segment_inbox(job.local_rank, each->number)->writers);

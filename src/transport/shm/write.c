@@ -3,15 +3,7 @@
 #include "os/peer_copy.h"
 #include "transport/shm/connection.h"
 
-/* A pair ring costs its reader memory and a load at every poll, so a sender has to earn one. With
- * few processors, those loads miss the cache after every switch, and few contend for an inbox. */
-enum { PACKETS_BEFORE_OWN_RING = 16, CROWDED_PAIR_RINGS = 4 };
-
-static void publish(struct shm_connection *connection, uint32_t cells, struct label label) {
-    label.sender = (uint16_t)job.local_rank;
-    ring_publish(connection->writer.ring, cells, label);
-    doorbell_ring(connection->writer.doorbell);
-}
+enum { PACKETS_BEFORE_OWN_RING = 16 };
 
 static struct label fill_cell(struct cell *cell, struct packet *packet) {
     copy_short(cell->body, packet->header, packet->header_bytes);
@@ -56,42 +48,15 @@ static bool send_fragment(struct link *link, struct packet *packet) {
               : fill_piece(writer, cell, ring_piece_at(writer, place), packet, bytes);
     label.kind = packet->kind;
     label.bytes = (uint16_t)bytes;
-    publish(connection, place.cells, label);
+    shm_publish(connection, place.cells, label);
     return true;
-}
-
-/* Sends by the short cut would be missing from the ledger. */
-static void offer_short_cut(struct shm_connection *connection) {
-    if (!connection->writer.shared && !job.keeps_ledger)
-        connection->link->ring = &connection->writer;
-}
-
-/* The last cell in the inbox tells the reader where to go on, which keeps the order. */
-static void move_to_pair_ring(struct shm_connection *connection) {
-    struct rank_entry *entry = segment_entry(connection->link->local_rank);
-    uint32_t limit = host_is_crowded() ? CROWDED_PAIR_RINGS : PAIR_RINGS;
-    struct position place;
-    connection->inbox_packets = 0;
-    if (atomic_load(&entry->rings_claimed) >= limit ||
-        !ring_reserve(&connection->writer, 0, &place))
-        return;
-    uint32_t number = atomic_fetch_add(&entry->rings_claimed, 1);
-    publish(connection, place.cells,
-            (struct label){.form = CELL_SWITCH, .kind = (uint8_t)min_size(number, PAIR_RINGS)});
-    if (number >= PAIR_RINGS) return;
-    segment_prefault(segment_pair_ring(connection->link->local_rank, number), sizeof(struct ring));
-    connection->writer =
-        (struct ring_writer){.ring = segment_pair_ring(connection->link->local_rank, number),
-                             .data_bytes = pair_ring_data(number),
-                             .doorbell = connection->writer.doorbell};
-    offer_short_cut(connection);
 }
 
 bool shm_post(struct link *link, struct packet *packet) {
     struct shm_connection *connection = link->state;
     if (connection->writer.shared && list_empty(&connection->queue) &&
         ++connection->inbox_packets > PACKETS_BEFORE_OWN_RING)
-        move_to_pair_ring(connection);
+        shm_claim_ring(connection);
     if (LIKELY(frame_post(&connection->queue, link, packet, send_fragment))) return true;
     link->ring = NULL; /* The short cut would overtake the queue. */
     if (list_empty(&connection->blocked))
@@ -109,7 +74,7 @@ static bool push_queue(struct shm_connection *connection) {
     }
     if (!list_empty(&connection->queue)) return moved;
     list_remove(&connection->blocked);
-    offer_short_cut(connection);
+    shm_offer_short_cut(connection);
     return moved;
 }
 

@@ -5,12 +5,18 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/adapters.h"
+#include "transport/router/router.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 static bool direct_fits = true;
+static int direct_budget;
+
+int verbs_direct_budget(void) {
+    return direct_budget;
+}
 
 bool verbs_direct_fits(void) {
     return direct_fits;
@@ -32,15 +38,11 @@ unsigned verbs_rdma_kinds(const struct verbs_port *port) {
 }
 
 static struct spread spread_of_job(void) {
-    int *ranks = must_allocate((size_t)job.host_count, sizeof *ranks, "hosts");
-    for (int rank = 0; rank < job.size; rank++) ranks[boot_host_of(rank)]++;
-    struct spread spread = {job.size, job.host_count, ranks[0], ranks[0], ranks[0]};
-    for (int host = 1; host < job.host_count; host++) {
-        if (ranks[host] < spread.fewest) spread.fewest = ranks[host];
-        if (ranks[host] > spread.most) spread.most = ranks[host];
-    }
-    free(ranks);
-    return spread;
+    return (struct spread){.ranks = job.size,
+                           .hosts = job.host_count,
+                           .on_first_host = placement_size(&job.placement, 0),
+                           .fewest = job.placement.fewest,
+                           .most = job.placement.most};
 }
 
 static int size_port(const struct verbs_port *port, struct verbs_demand demand,
@@ -71,11 +73,13 @@ static int start_port(port_starter *start, const struct verbs_survey *survey, bo
     if (sizing.needs.locked_to_start > demand.locked_limit) {
         error = FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
                      verbs_limit_advice(sizing.needs.locked_to_start, advice));
-    } else if (!sizing.routed || job.local_rank == 0 || !settings_allow_transport("shm")) {
+    } else if (!sizing.routed || sizing.needs.direct_budget || router_is_gateway() ||
+               !settings_allow_transport("shm")) {
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){demand.locked_limit, demand.locked_limit});
         error = start(survey, &sizing);
         *used = !error;
     }
+    direct_budget = sizing.needs.direct_budget;
     direct_fits = error || sizing.needs.direct_fits;
     if (!error) return SL_SUCCESS;
     *used = settings_allow_transport("tcp");

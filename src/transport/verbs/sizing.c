@@ -215,17 +215,31 @@ static void size_for(const struct parameters *parameters, struct verbs_demand de
         choose_queues(parameters, demand, FEW_PEERS, sizing);
 }
 
+/* Halves the budget for direct links until they leave a quarter of the limit for the program. */
+static void size_for_router(const struct parameters *parameters, struct verbs_demand *demand,
+                            struct verbs_sizing *sizing) {
+    int budget =
+        (int)min_size((size_t)router_direct_budget(SIZE_MAX), (size_t)demand->remote_peers);
+    for (int peers = demand->peers;; budget /= 2) {
+        demand->peers = (int)min_size((size_t)demand->routed_peers + (size_t)budget, (size_t)peers);
+        if (!budget) demand->sharers = demand->gateways;
+        size_for(parameters, *demand, sizing);
+        size_t locked = sizing->needs.locked_at_most;
+        if (!budget || (sizing->needs.fits && locked + locked / 3 <= demand->locked_limit)) break;
+    }
+    sizing->routed = true;
+    sizing->needs.direct_budget = budget;
+}
+
 int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
                struct verbs_sizing *sizing) {
     size_for(parameters, demand, sizing);
     bool direct_fits = sizing->needs.fits;
     /* Hosts may differ in their descriptor limits, which therefore have no say in the sizes. */
-    if (router_is_needed(demand.remote_peers, SIZE_MAX, direct_fits)) {
-        demand.peers = demand.routed_peers;
-        demand.sharers = 1;
-        size_for(parameters, demand, sizing);
-        sizing->routed = true;
-    }
+    if (router_is_needed(demand.remote_peers, SIZE_MAX, direct_fits))
+        size_for_router(parameters, &demand, sizing);
+    else
+        sizing->needs.direct_budget = demand.peers;
     sizing->needs.direct_fits = direct_fits;
     size_t locked = sizing->needs.rdma_bytes + sizing->needs.locked_at_most;
     for (sizing->endpoints = 1; sizing->endpoints < ENDPOINTS; sizing->endpoints++) {

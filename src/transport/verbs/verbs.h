@@ -10,6 +10,9 @@ extern const struct transport verbs_transport;
  * and its share of the device's queue pairs. True if verbs is not in use. */
 bool verbs_direct_fits(void);
 
+/* How many direct links this rank has room for beside the router's own. */
+int verbs_direct_budget(void);
+
 enum { PORT_NAME_TEXT = 72 };
 
 struct verbs_port {

@@ -56,7 +56,7 @@ static void tell(const struct attempt *attempt, uint8_t kind) {
 /* NULL if memory has run out. */
 static struct attempt *attempt_new(process_id other, struct port_header header) {
     struct attempt *attempt = allocate(1, sizeof *attempt, "attempts at a port");
-    if (!attempt || group_of_range(other, 1, NULL, &attempt->other)) {
+    if (!attempt || group_of_range(other, 1, 1, NULL, &attempt->other)) {
         free(attempt);
         return NULL;
     }
@@ -161,7 +161,7 @@ void ports_close(void) {
 
 static int make_bridge(const struct attempt *attempt, struct comm **bridge) {
     struct group *self;
-    int error = group_of_range(process_of(job.id, job.rank), 1, NULL, &self);
+    int error = group_of_range(process_of(job.id, job.rank), 1, 1, NULL, &self);
     if (error) return error;
     error = comm_new(self, attempt->other, &errors_return, attempt->header.id, bridge);
     group_free(self);

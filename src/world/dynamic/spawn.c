@@ -83,8 +83,8 @@ void spawn_close(void) {
  * Returns an errno value. */
 static int start_unbound(char **arguments, char **variables, pid_t *pid) {
     cpu_set_t own, wider;
-    bool widens = getenv(LAUNCHER_VARIABLE) && !sched_getaffinity(0, sizeof own, &own) &&
-                  !sched_getaffinity(getppid(), sizeof wider, &wider);
+    bool widens = job.launcher_pid && !sched_getaffinity(0, sizeof own, &own) &&
+                  !sched_getaffinity(job.launcher_pid, sizeof wider, &wider);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);

@@ -97,18 +97,20 @@ static void end_job(int code) {
     _exit(EXIT_FAILURE);
 }
 
-static int exchange(const void *record, size_t bytes, struct bytes *records) {
-    static struct exchange *next = world.exchanges;
-    struct exchange *round = next++;
+static struct exchange *latest;
+
+static int exchange(const void *record, size_t bytes) {
+    latest = latest ? latest + 1 : world.exchanges;
     if (job.local_rank == 0) {
-        bytes_append(&round->records[job.host], record, bytes);
-        round->count++;
+        bytes_append(&latest->records[job.host], record, bytes);
+        latest->count++;
     }
-    while (round->count < world.host_count) fibre_yield();
-    for (int host = 0; host < world.host_count; host++)
-        bytes_append(&records[host], round->records[host].data, round->records[host].length);
+    while (latest->count < world.host_count) fibre_yield();
     return 0;
 }
 
-const struct boot_method boot_by_pmi = {
-    .offered = offered, .join = join, .exchange = exchange, .end_job = end_job};
+static struct reader host_record(int host) {
+    return reader_of(&latest->records[host]);
+}
+
+const struct boot_method boot_by_pmi = {offered, join, exchange, host_record, NULL, end_job};

@@ -32,7 +32,7 @@ for limit in MOCK_VERBS_QUEUE_PAIRS=60 MOCK_VERBS_LOCKED_KIB=2048; do (
     expect_contains "$plan" "Over verbs, routed with degree 2"
     between_hosts "${options[@]}" "$all_pairs" 100000 1
     expect_between 4 "$(most queue_pairs)" "$(planned 'queue pairs')"
-    expect_equal "$(grep -L 'registered 0' "$MOCK_VERBS_FABRIC"/*.counts | wc -l)" 6
+    expect_equal "$(grep -L 'registered 0' "$MOCK_VERBS_FABRIC"/*.counts | wc -l)" 12
 ); done
 
 # A limit that is too low is reported with the amount that would do.

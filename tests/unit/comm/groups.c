@@ -71,7 +71,7 @@ TEST(set_operations_match_their_definitions) {
 TEST(half_a_million_members_can_be_reordered_and_compared) {
     enum { SIZE = 500000 };
     struct group *all, *shuffled;
-    group_of_range(process_of(1, 0), SIZE, NULL, &all);
+    group_of_range(process_of(1, 0), 1, SIZE, NULL, &all);
     assert_int_equal(group_select_ranges(all, 2, (int[][3]){{1, SIZE - 1, 2}, {SIZE - 2, 0, -2}},
                                          GROUP_INCLUDE, &shuffled),
                      SL_SUCCESS);
@@ -84,7 +84,7 @@ TEST(half_a_million_members_can_be_reordered_and_compared) {
 
 TEST(bad_ranks_and_ranges_are_refused) {
     struct group *all, *result;
-    group_of_range(process_of(1, 0), 4, NULL, &all);
+    group_of_range(process_of(1, 0), 1, 4, NULL, &all);
     assert_int_equal(group_select_ranks(all, 2, (int[]){1, 1}, GROUP_INCLUDE, &result),
                      SL_ERR_RANK);
     assert_int_equal(group_select_ranks(all, 1, (int[]){4}, GROUP_EXCLUDE, &result), SL_ERR_RANK);

@@ -35,44 +35,94 @@ static int find_free_place(const struct hardware_module *hardware, const struct 
     return place;
 }
 
-static void report(const struct rank *rank, const char *where) {
-    struct local_job *job = rank->job;
-    char *line = text_format("rank %d on %s %s\n", rank->number, job->host_name, where);
-    streams_note(job, line);
-    free(line);
+const cpu_set_t *binding_processors(const struct rank *rank) {
+    const struct local_job *job = rank->job;
+    const struct processor_set *set = job->bindings ? &job->bindings[rank - job->ranks] : NULL;
+    return set && CPU_COUNT_S(sizeof *set, set->words) ? set->words : NULL;
+}
+
+static bool is_asked_for(const struct binding *binding) {
+    return *binding->unit && strcmp(binding->unit, EQUAL_SHARE) != 0;
 }
 
 /* A program that is bound in another way than the one before keeps clear of earlier ranks. */
-int binding_choose(struct local_job *job) {
-    const struct hardware_module *hardware = NULL;
+static int bind_as_asked(struct local_job *job, const struct hardware_module *hardware) {
     const struct binding *previous = NULL;
     const struct words *lists = &job->launch.processor_lists;
     struct processor_set all = {0}, taken = {0};
     int place = 0, bound = 0;
     for (struct rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
         const struct binding *binding = binding_of(rank);
-        char where[512] = "is not bound";
-        if (*binding->unit) {
-            if (!hardware) hardware = module_load("hardware");
-            if (!bound++) job->bindings = array_new(job->rank_count, sizeof *job->bindings);
-            if (previous && !are_alike(binding, previous)) {
-                taken = all;
-                place = 0;
-            }
-            previous = binding;
-            if (CPU_COUNT_S(sizeof taken, taken.words))
-                place = find_free_place(hardware, binding, place, &taken);
-            struct processor_set *set = &job->bindings[rank - job->ranks];
-            const char *list = lists->count ? lists->items[rank->number] : "";
-            const char *problem = hardware->choose(binding, place++, list, set);
-            if (problem)
-                return FAIL(EXIT_FAILURE, "cannot bind rank %d: %s", rank->number, problem);
-            CPU_OR_S(sizeof all, all.words, all.words, set->words);
-            if (job->launch.reports_bindings) hardware->describe(set, where, sizeof where);
+        if (!is_asked_for(binding)) continue;
+        if (previous && !are_alike(binding, previous)) {
+            taken = all;
+            place = 0;
         }
-        if (job->launch.reports_bindings) report(rank, where);
+        previous = binding;
+        if (CPU_COUNT_S(sizeof taken, taken.words))
+            place = find_free_place(hardware, binding, place, &taken);
+        struct processor_set *set = &job->bindings[rank - job->ranks];
+        const char *list = lists->count ? lists->items[rank->number] : "";
+        const char *problem = hardware->choose(binding, place++, list, set);
+        if (problem) return FAIL(EXIT_FAILURE, "cannot bind rank %d: %s", rank->number, problem);
+        CPU_OR_S(sizeof all, all.words, all.words, set->words);
+        bound++;
     }
-    int usable = boot_usable_processors(), used = CPU_COUNT_S(sizeof all, all.words);
-    job->host_processors = bound == job->rank_count && used < usable ? used : usable;
+    int used = CPU_COUNT_S(sizeof all, all.words);
+    if (bound == job->rank_count && used < job->host_processors) job->host_processors = used;
+    return 0;
+}
+
+/* A few ranks with a processor each have nothing to learn from hwloc, whose survey takes as long as
+ * the rest of their start. */
+static bool take_one_each(struct local_job *job) {
+    enum { FEW = 4 };
+    struct processor_set own;
+    if (job->rank_count > FEW || job->launch.reports_bindings ||
+        sched_getaffinity(0, sizeof own, own.words) ||
+        CPU_COUNT_S(sizeof own, own.words) != job->rank_count)
+        return false;
+    for (int processor = 0, rank = 0; rank < job->rank_count; processor++)
+        if (CPU_ISSET_S(processor, sizeof own, own.words))
+            CPU_SET_S(processor, sizeof own, job->bindings[rank++].words);
+    return true;
+}
+
+static void report(struct local_job *job, const struct hardware_module *hardware) {
+    for (int index = 0; index < job->rank_count; index++) {
+        char where[512] = "is not bound";
+        if (hardware && binding_processors(&job->ranks[index]))
+            hardware->describe(&job->bindings[index], where, sizeof where);
+        char *line =
+            text_format("rank %d on %s %s\n", job->ranks[index].number, job->host_name, where);
+        streams_note(job, line);
+        free(line);
+    }
+}
+
+static void find_seats(struct local_job *job, const struct hardware_module *hardware) {
+    for (int index = 0; index < job->rank_count; index++)
+        if (!binding_processors(&job->ranks[index])) return;
+    job->seats = array_new(job->rank_count, sizeof *job->seats);
+    for (int index = 0; index < job->rank_count; index++)
+        job->seats[index] = hardware->locate(&job->bindings[index]);
+}
+
+/* Ranks get shares only if none on the host has other wishes, and each can have a processor. */
+int binding_choose(struct local_job *job) {
+    job->host_processors = boot_usable_processors();
+    bool asked = false, shares = job->rank_count > 1 && job->rank_count <= job->host_processors;
+    for (struct rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
+        asked |= is_asked_for(binding_of(rank));
+        shares &= !strcmp(binding_of(rank)->unit, EQUAL_SHARE);
+    }
+    const struct hardware_module *hardware = NULL;
+    if (asked || shares) job->bindings = array_new(job->rank_count, sizeof *job->bindings);
+    if (asked || (shares && !take_one_each(job))) {
+        hardware = module_load("hardware");
+        if (asked && bind_as_asked(job, hardware)) return EXIT_FAILURE;
+        if (asked || hardware->share(job->rank_count, job->bindings)) find_seats(job, hardware);
+    }
+    if (job->launch.reports_bindings) report(job, hardware);
     return 0;
 }

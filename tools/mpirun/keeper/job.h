@@ -38,11 +38,13 @@ struct local_job {
     const char *host_name;
     int rank_count, started, open_streams;
     struct rank *ranks;
-    struct processor_set *bindings; /* By local rank, for those that are bound. Or NULL. */
+    struct processor_set *bindings; /* By local rank, and empty if it is not bound. Or NULL. */
+    struct seat *seats;             /* By local rank, if all are bound and hwloc was asked. */
     int host_processors, segment_fd;
     char socket_name[32];
     struct watch listener;
-    struct bytes welcome, records; /* The same for every rank. */
+    struct bytes welcome;      /* The same for every rank. */
+    int layout_fd, records_fd; /* Or -1. */
     int exchanges;
     bool any_joined, any_never_joined;
     struct timer starter;
@@ -74,8 +76,11 @@ int start_rank(struct rank *rank);
 /* binding.c */
 
 int binding_count(const char *object);
-/* Sets `bindings` and `host_processors`. Returns 0, or records the cause of its failure. */
+/* Sets `bindings`, `seats` and `host_processors`. Returns 0, or records the cause of its failure.
+ */
 int binding_choose(struct local_job *job);
+/* NULL if the rank is not bound. */
+const cpu_set_t *binding_processors(const struct rank *rank);
 
 /* streams.c */
 

@@ -81,6 +81,7 @@ static void retire(struct local_job *job) {
     bytes_free(&job->processes);
     free(job->path);
     free(job->bindings);
+    free(job->seats);
     free(job->ranks);
     free(job);
 }
@@ -168,6 +169,8 @@ static void launch_job(int node, struct reader *body) {
                               .host_name = launch.host_names.items[host],
                               .ranks = array_new(count, sizeof *job->ranks),
                               .segment_fd = -1,
+                              .layout_fd = -1,
+                              .records_fd = -1,
                               .listener.fd = -1,
                               .prepared_program = -1};
     for (int rank = 0; rank < launch.size; rank++)

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -85,19 +86,34 @@ static void admit(struct caller *caller, int number, int version) {
         refuse(caller, "this rank has run an MPI program already; give each program an mpirun");
 }
 
+/* Frees the contents. */
+static int make_file(struct bytes *contents) {
+    int fd = memfd_create("sluice-job", MFD_CLOEXEC);
+    if (fd < 0 || write(fd, contents->data, contents->length) != (ssize_t)contents->length)
+        fatal("cannot share the job's description with its ranks: %s", strerror(errno));
+    bytes_free(contents);
+    return fd;
+}
+
+static void answer_with_file(struct channel *channel, int fd) {
+    channel_pass_descriptor(channel, fd);
+    answer(channel, RANK_TABLE, NULL, 0);
+}
+
 static void offer_records(struct rank *rank) {
-    const struct bytes *records = &rank->job->records;
     if (!rank->wants_records || rank->exchanges == rank->job->exchanges || !rank->connection)
         return;
     rank->wants_records = false;
     rank->exchanges = rank->job->exchanges;
-    answer(rank->connection, RANK_RECORDS, records->data, records->length);
+    answer_with_file(rank->connection, rank->job->records_fd);
 }
 
 void server_give_records(struct local_job *job, const struct reader *records) {
     job->exchanges++;
-    job->records.length = 0;
-    bytes_append(&job->records, records->data, records->length);
+    struct bytes indexed = {0};
+    put_indexed(&indexed, job->launch.host_names.count, *records);
+    if (job->records_fd >= 0) close(job->records_fd);
+    job->records_fd = make_file(&indexed);
     for (int i = 0; i < job->started; i++) offer_records(&job->ranks[i]);
 }
 
@@ -109,6 +125,7 @@ static bool hear_caller(struct channel *channel, const struct header *header, st
         return header->kind == RANK_JOIN;
     }
     switch (header->kind) {
+    case RANK_LAYOUT: answer_with_file(channel, rank->job->layout_fd); return true;
     case RANK_EXCHANGE:
         if (rank == rank->job->ranks)
             keeper_report(rank->job, REPORT_RECORD, rank->number, body->data, body->length);
@@ -189,9 +206,14 @@ static void write_welcome(struct local_job *job) {
     put_int(welcome, launch->universe_size);
     put_int(welcome, job->host_processors);
     put_int(welcome, launch->keeps_ledgers);
-    put_words(welcome, &launch->host_names);
-    if (launch->host_names.count > 1)
-        bytes_append(welcome, launch->host_of_rank, (size_t)launch->size * sizeof(int));
+    put_block(welcome, job->seats, job->seats ? (size_t)job->rank_count * sizeof *job->seats : 0);
+    struct bytes names = {0}, layout = {0};
+    int hosts = launch->host_names.count;
+    for (int host = 0; host < hosts; host++) put_text(&names, launch->host_names.items[host]);
+    boot_write_layout(hosts > 1 ? &layout : welcome, launch->size, launch->host_of_rank, hosts,
+                      reader_of(&names));
+    if (hosts > 1) job->layout_fd = make_file(&layout);
+    bytes_free(&names);
 }
 
 int server_open(struct local_job *job) {
@@ -221,7 +243,8 @@ void server_close(struct local_job *job) {
     }
     for (int i = 0; i < job->started; i++) timer_stop(&job->ranks[i].vanished);
     loop_close(&job->listener);
-    if (job->segment_fd >= 0) close(job->segment_fd);
+    int files[] = {job->segment_fd, job->layout_fd, job->records_fd};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i] >= 0) close(files[i]);
     bytes_free(&job->welcome);
-    bytes_free(&job->records);
 }

@@ -175,9 +175,7 @@ int start_rank(struct rank *rank) {
                               .environment = job->environment.items,
                               .directory = job->launch.programs[index].directory,
                               .streams = {input, output[1], errors[1]},
-                              .processors = *job->launch.programs[index].binding.unit
-                                                ? job->bindings[rank - job->ranks].words
-                                                : NULL,
+                              .processors = binding_processors(rank),
                               .own_group = true};
     bool has_spare =
         descriptors_needed(job) + (size_t)job->rank_count <= process_descriptor_limit();

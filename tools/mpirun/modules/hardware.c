@@ -119,6 +119,38 @@ static const char *choose(const struct binding *binding, int turn, const char *l
     return valid ? NULL : problem;
 }
 
+static bool share(int ranks, struct processor_set *shares) {
+    const char *unit = ranks <= count("core") ? "core" : "pu";
+    int units = count(unit);
+    hwloc_cpuset_t set = ranks <= units && load() ? hwloc_bitmap_alloc() : NULL;
+    for (int rank = 0, next = 0; set && rank < ranks; rank++) {
+        hwloc_bitmap_zero(set);
+        for (; next < spread_member(units, ranks, rank + 1); next++)
+            hwloc_bitmap_or(set, set,
+                            hwloc_get_obj_by_type(topology, type_of(unit), (unsigned)next)->cpuset);
+        hwloc_cpuset_to_glibc_sched_affinity(topology, set, shares[rank].words, sizeof *shares);
+    }
+    bool shared = set;
+    hwloc_bitmap_free(set);
+    return shared;
+}
+
+static struct seat locate(const struct processor_set *set) {
+    static const char *const parts[SEAT_LEVELS] = {"package", "numanode", "l3cache"};
+    hwloc_cpuset_t processors = hwloc_bitmap_alloc();
+    hwloc_cpuset_from_glibc_sched_affinity(topology, processors, set->words, sizeof *set);
+    struct seat seat = {.own_node = -1};
+    for (int level = 0; level < SEAT_LEVELS; level++) {
+        hwloc_obj_t part = next_within(processors, type_of(parts[level]), NULL);
+        seat.parts[level] = part ? (int)part->logical_index : 0;
+        if (part && level == SEAT_NUMA_NODE && count("numanode") > 1 &&
+            hwloc_bitmap_isincluded(processors, part->cpuset))
+            seat.own_node = (int)part->os_index;
+    }
+    hwloc_bitmap_free(processors);
+    return seat;
+}
+
 static void describe(const struct processor_set *set, char *text, size_t room) {
     hwloc_cpuset_t processors = hwloc_bitmap_alloc();
     hwloc_cpuset_from_glibc_sched_affinity(topology, processors, set->words, sizeof *set);
@@ -128,4 +160,4 @@ static void describe(const struct processor_set *set, char *text, size_t room) {
 }
 
 __attribute__((visibility("default")))
-const struct hardware_module module = {count, choose, describe};
+const struct hardware_module module = {count, choose, share, locate, describe};

@@ -127,11 +127,11 @@ static int take_rank_line(struct reading *reading, char *line) {
     struct rank_file *file = reading->ranks;
     while (file->count <= rank)
         file->ranks = array_grow(file->ranks, file->count++, sizeof *file->ranks);
-    struct placement *placement = &file->ranks[rank];
-    if (placement->line)
-        return FAIL(SL_ERR_ARG, "rank %d was placed on line %d already", rank, placement->line);
-    *placement = (struct placement){.slots = text_copy(slots), .line = reading->lines.number};
-    int error = host_parse(name, reading->allocation, &placement->host, &count);
+    struct rank_line *entry = &file->ranks[rank];
+    if (entry->line)
+        return FAIL(SL_ERR_ARG, "rank %d was placed on line %d already", rank, entry->line);
+    *entry = (struct rank_line){.slots = text_copy(slots), .line = reading->lines.number};
+    int error = host_parse(name, reading->allocation, &entry->host, &count);
     if (error || !count) return error;
     return FAIL(SL_ERR_ARG, "\"%.80s\" has a count of slots; name the rank's cores with slot=LIST",
                 name);

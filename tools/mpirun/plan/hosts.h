@@ -64,7 +64,7 @@ void hosts_inherit_logins(const char *text);
 int host_file_read(struct host_list *list, const char *path, const struct host_list *allocation);
 
 struct rank_file {
-    struct placement {
+    struct rank_line {
         struct host *host;
         char *slots; /* "" if not given. */
         int line;

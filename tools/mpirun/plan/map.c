@@ -78,11 +78,11 @@ static int place_by_file(struct plan *plan) {
             if (plan->size >= plan->rank_file.count || !plan->rank_file.ranks[plan->size].host)
                 return FAIL(SL_ERR_ARG, "%s does not place rank %d", options->rank_file,
                             plan->size);
-            const struct placement *placement = &plan->rank_file.ranks[plan->size];
+            const struct rank_line *entry = &plan->rank_file.ranks[plan->size];
             plan->host_of_rank = array_grow(plan->host_of_rank, plan->size, sizeof(struct host *));
-            plan->host_of_rank[plan->size] = placement->host;
-            placement->host->ranks++;
-            words_add(&plan->processor_lists, placement->slots);
+            plan->host_of_rank[plan->size] = entry->host;
+            entry->host->ranks++;
+            words_add(&plan->processor_lists, entry->slots);
         }
     }
     return SL_SUCCESS;

@@ -109,15 +109,15 @@ static void inherit(struct policy *policy, const struct policy *common) {
         policy->binding.units_per_rank = binder->binding.units_per_rank;
 }
 
-/* Ranks are bound only on request, which a mapping that means nothing otherwise also is. */
+/* A mapping that would otherwise mean nothing is also a request for binding. */
 static int settle(struct options *options, struct policy *policy) {
     struct binding *binding = &policy->binding;
     bool by_processor = !strcmp(binding->domain, "core") || !strcmp(binding->domain, "pu");
     options->counts_threads |= !strcmp(binding->domain, "pu") && !policy->ranks_per_object;
     if (!policy->binding_was_chosen && (policy->has_units_per_rank || options->rank_file))
         binding->unit = options->counts_threads ? "pu" : "core";
-    else if (!policy->binding_was_chosen && !by_processor)
-        binding->unit = binding->domain;
+    else if (!policy->binding_was_chosen)
+        binding->unit = by_processor || !*binding->domain ? EQUAL_SHARE : binding->domain;
     if (by_processor && binding->units_per_rank > 1) binding->domain = "";
     if (options->rank_file &&
         (policy->ranks_per_host || policy->ranks_per_object || policy->map_by_host))

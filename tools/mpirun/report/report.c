@@ -127,6 +127,18 @@ static void put_traffic(FILE *page, const struct sums *sums) {
     putc('}', page);
 }
 
+static void put_algorithms(FILE *page, const struct sums *sums) {
+    static const char *const operations[LEDGER_OPERATIONS] = {LEDGER_OPERATION_NAMES};
+    static const char *const algorithms[LEDGER_ALGORITHMS] = {LEDGER_ALGORITHM_NAMES};
+    fputs("\"algorithms\":[", page);
+    for (int operation = 0, written = 0; operation < LEDGER_OPERATIONS; operation++)
+        for (int way = 0; way < LEDGER_ALGORITHMS; way++)
+            if (sums->runs[operation][way])
+                fprintf(page, "%s\n[\"%s\",\"%s\",%" PRIu64 "]", comma(written++),
+                        operations[operation], algorithms[way], sums->runs[operation][way]);
+    putc(']', page);
+}
+
 int report_write(const char *path, const struct launch *launch, const struct sums *sums,
                  int status) {
     FILE *page = fopen(path, "we");
@@ -138,6 +150,8 @@ int report_write(const char *path, const struct launch *launch, const struct sum
     put_ranks(page, launch, sums);
     fputs(",\n", page);
     put_traffic(page, sums);
+    fputs(",\n", page);
+    put_algorithms(page, sums);
     fputs("}</script>\n<script>\n", page);
     fwrite(script.data, 1, script.length, page);
     fputs("</script>\n", page);

@@ -319,6 +319,9 @@ function draw() {
 }
 
 showSummary();
+element("collectives").hidden = !job.algorithms.length;
+fillTable("algorithms", ["Collective", "Algorithm", "Calls"],
+          job.algorithms.map(([operation, algorithm, calls]) => [operation, algorithm, count(calls)]));
 offerChoice("kinds", "kind", {all: "All", ...KINDS},
             kind => job.traffic[kind]?.flows.length === 0);
 offerChoice("measures", "measure", {bytes: "Data", messages: "Messages"});

@@ -38,6 +38,10 @@ void sums_add(struct sums *sums, int rank, struct reader *ledger) {
     for (int kind = 0; kind < LEDGER_KINDS; kind++)
         for (int size = 0; size < LEDGER_SIZE_CLASSES; size++)
             add(&sums->sizes[kind][size], head.sizes[kind][size]);
+    for (int operation = 0; operation < LEDGER_OPERATIONS; operation++)
+        for (int way = 0; way < LEDGER_ALGORITHMS; way++)
+            sums->runs[operation][way] =
+                max_size(sums->runs[operation][way], head.runs[operation][way]);
     int band = rank / sums->band_width;
     for (size_t at = sizeof head; at < ledger->length; at += sizeof entry) {
         memcpy(&entry, ledger->data + at, sizeof entry);

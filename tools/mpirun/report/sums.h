@@ -14,6 +14,7 @@ struct sums {
     int size, band_width, bands, handed_in;
     struct rank_sums *ranks;
     struct tally sizes[LEDGER_KINDS][LEDGER_SIZE_CLASSES];
+    uint64_t runs[LEDGER_OPERATIONS][LEDGER_ALGORITHMS]; /* The most that any rank had. */
     struct tally *flows[LEDGER_KINDS]; /* At the sending band * bands + the receiving band. */
 };
 
