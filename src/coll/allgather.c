@@ -172,13 +172,12 @@ static void plan_by_lanes(struct collective *collective, struct buffer mine, str
         mine = division_own(&by_rank, vector);
     }
     if (hosts == 1) {
-        plan_move(collective, state, &by_rank, mine, &slicing.division,
-                  division_own(&slicing.division, vector));
+        plan_move_blocks(collective, state, INWARD, &by_rank, mine, &slicing.division, vector);
     } else {
         struct lanes lanes = lanes_of(collective, state, whole, FULL_WIDTH, EVERY_MEMBER);
         struct division across =
             division_across_lanes(collective, state, &lanes, hosts, state->host_number, in_order);
-        plan_move(collective, state, &by_rank, mine, &across, division_own(&across, vector));
+        plan_move_blocks(collective, state, INWARD, &by_rank, mine, &across, vector);
         struct buffer *each =
             lanes.team ? collective_memory(collective, (size_t)hosts * sizeof *each) : NULL;
         for (int host = 0; each && host < hosts; host++)

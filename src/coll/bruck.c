@@ -21,12 +21,23 @@ static int root_of(int number, int degree) {
     }
 }
 
+/* While a rank waits for a message, others keep the adapter busy, so only the longer time counts.
+ */
+struct prices {
+    int64_t message, byte, shared_byte;
+};
+
+static int64_t price_of(struct prices prices, int messages, int64_t bytes) {
+    int64_t own = messages * prices.message + bytes * prices.byte;
+    return own > bytes * prices.shared_byte ? own : bytes * prices.shared_byte;
+}
+
 /* The cheapest radix for moving so many bytes among `size` ranks. */
-static int64_t choose_radix(struct dimension *dimension, int64_t message, int64_t data) {
+static int64_t choose_radix(struct dimension *dimension, struct prices prices, int64_t bytes) {
     int64_t least = 0;
     for (int rounds = 1; rounds <= ceil_log2(dimension->size); rounds++) {
         int radix = root_of(dimension->size, rounds);
-        int64_t cost = rounds * ((radix - 1) * message + data - data / radix);
+        int64_t cost = rounds * price_of(prices, radix - 1, bytes - bytes / radix);
         if (least && cost >= least) continue;
         least = cost;
         dimension->radix = radix;
@@ -40,15 +51,14 @@ static int64_t plan_dimensions(const struct coll_state *state, size_t bytes,
     const struct costs *far = state->all.costs, *near = state->grid ? state->host.costs : far;
     int ranks = state->all.size, local = state->placement.most;
     int64_t total = (int64_t)bytes * ranks;
-    int64_t far_byte = shared_byte_cost(far, local);
+    struct prices between = {far->message, far->byte, shared_byte_cost(far, local)};
     dimensions[0] = (struct dimension){local, 2};
     dimensions[1] = (struct dimension){(ranks + local - 1) / local, 2};
     *direct = (local - 1) * message_cost(near, bytes) +
-              (ranks - local) * (far->message + (int64_t)bytes * far_byte);
-    return choose_radix(&dimensions[0], near->message, total * (near->byte + COPY_COST)) +
-           choose_radix(&dimensions[1], far->message,
-                        total * (int64_t)max_size((size_t)far_byte, COPY_COST)) +
-           total * COPY_COST + 1;
+              price_of(between, ranks - local, (int64_t)bytes * (ranks - local));
+    return choose_radix(&dimensions[0], (struct prices){near->message, near->byte + COPY_COST, 0},
+                        total) +
+           choose_radix(&dimensions[1], between, total) + total * COPY_COST + 1;
 }
 
 bool bruck_is_cheaper(const struct coll_state *state, size_t bytes) {

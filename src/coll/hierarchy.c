@@ -2,7 +2,7 @@
 
 /* A shorter slice would take less time to combine than its team takes to meet. Slicing at all costs
  * two more messages on each host. */
-enum { LEAST_SLICE = 256, LEAST_FOR_SLICING = 1536 };
+enum { LEAST_SLICE = 256, LEAST_FOR_SLICING = 1024 };
 
 int width_for(const struct collective *collective, size_t bytes) {
     if (!prefers_bandwidth(collective->preference, bytes >= LEAST_FOR_SLICING)) return 1;
@@ -41,11 +41,20 @@ static int member_for_root(const struct coll_state *state, int root) {
     return is_here ? placement_member(&state->placement, root) : 0;
 }
 
+/* Where a small host leaves few lanes, each further slice of a lane costs its rank two messages. */
+static int width_for_lanes(const struct placement *placement, size_t bytes, int width) {
+    enum { BYTES_FOR_TWO_MESSAGES = 2 << 10 };
+    size_t lanes = (size_t)placement->fewest, each = 1;
+    while (4 * each * each * lanes * BYTES_FOR_TWO_MESSAGES <= bytes) each *= 2;
+    return (int)min_size((size_t)width, lanes * each);
+}
+
 struct slicing slicing_of(struct collective *collective, const struct coll_state *state,
                           const struct grid *grid, struct division vector, int width, int root) {
     int via = member_for_root(state, root);
     struct slicing slicing = {.grid = grid, .via = via, .division = vector};
     int slices = 1;
+    width = width_for_lanes(&state->placement, vector.bytes, width);
     for (int level = 0; level < grid->levels; level++) {
         slices *= slicing.ways[level] =
             (int)min_size((size_t)grid->ways[level], (size_t)(width / slices));
@@ -209,6 +218,60 @@ struct division division_across_lanes(struct collective *collective, const struc
     division.holder = holder_across_lanes;
     division.context = across;
     return division;
+}
+
+static int holder_by_host(const struct division *division, int part) {
+    return placement_spread(division->context, part / division->per_section, division->per_section,
+                            part % division->per_section);
+}
+
+/* Each host's own blocks, cut among its ranks in the lanes. */
+static struct division division_by_host(struct collective *collective,
+                                        const struct coll_state *state,
+                                        const struct division *by_rank, int lanes) {
+    const struct placement *placement = &state->placement;
+    int parts = placement->hosts * lanes,
+        lane = spread_part(state->host.size, lanes, state->host.me);
+    struct division division = {.bytes = by_rank->bytes,
+                                .sections = placement->hosts,
+                                .per_section = lanes,
+                                .own = state->host_number * lanes + lane,
+                                .holder = holder_by_host,
+                                .context = placement};
+    if (holder_by_host(&division, division.own) != state->all.me) division.own = -1;
+    size_t *starts = collective_memory(collective, ((size_t)parts + 1) * sizeof *starts);
+    if (!starts) return *by_rank;
+    for (int part = 0; part < parts; part++)
+        starts[part] = division_start(by_rank, holder_by_host(&division, part));
+    starts[parts] = by_rank->bytes;
+    division.starts = starts;
+    return division;
+}
+
+void plan_move_blocks(struct collective *collective, const struct coll_state *state,
+                      enum direction direction, const struct division *by_rank, struct buffer block,
+                      const struct division *spread, struct buffer vector) {
+    enum { MOST_BLOCKS_FOR_A_LANE = 3 };
+    const struct placement *placement = &state->placement;
+    struct {
+        struct division division;
+        struct buffer data;
+    } stops[3] = {{*by_rank, block}};
+    int last = 0, lanes = spread->sections;
+    if (placement->hosts > 1 && placement->in_order &&
+        placement->most > MOST_BLOCKS_FOR_A_LANE * lanes) {
+        struct division *by_host = &stops[++last].division;
+        *by_host = division_by_host(collective, state, by_rank, lanes);
+        stops[last].data = plan_temporary(collective, division_own(by_host, vector).bytes);
+    }
+    stops[++last].division = *spread;
+    stops[last].data = division_own(spread, vector);
+    for (int step = 0; step < last; step++) {
+        int from = direction == INWARD ? step : last - step,
+            to = from + (direction == INWARD ? 1 : -1);
+        plan_move(collective, state, &stops[from].division, stops[from].data, &stops[to].division,
+                  stops[to].data);
+    }
 }
 
 void plan_redivide(struct collective *collective, const struct coll_state *state,

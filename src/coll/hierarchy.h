@@ -64,6 +64,13 @@ static inline struct division vector_of(const struct collective *collective,
     return vector;
 }
 
+/* Takes each rank's block in to its holders under `spread`, or out from them. If a lane's rank
+ * would have many to deal with, they make a stop on their own host, and cross the network together.
+ */
+void plan_move_blocks(struct collective *collective, const struct coll_state *state,
+                      enum direction direction, const struct division *by_rank, struct buffer block,
+                      const struct division *spread, struct buffer vector);
+
 /* Passes a vector, in place, from one division to another. */
 void plan_redivide(struct collective *collective, const struct coll_state *state,
                    const struct division *from, const struct division *to, struct buffer vector);

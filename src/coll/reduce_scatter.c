@@ -98,7 +98,7 @@ static void plan_halving(struct collective *collective, struct buffer mine, stru
                                      butterfly_holder);
     }
     struct buffer result = plan_packed_room(collective, room);
-    plan_move(collective, state, &held, division_own(&held, vector), &by_rank, result);
+    plan_move_blocks(collective, state, OUTWARD, &by_rank, result, &held, vector);
     plan_unpack(collective, room, result);
 }
 

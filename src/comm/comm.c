@@ -95,6 +95,7 @@ uint64_t comm_derive_id(uint64_t seed, const void *data, size_t bytes) {
 static int endpoints_for(const struct group *group) {
     bool local = true;
     for (int rank = 0; group && rank < group->roster.size; rank++) {
+        if (!local && !group->roster.members) break; /* A range has one job. */
         process_id member = roster_process(&group->roster, rank);
         if (process_job(member) != job.id) return 1;
         local &= host_reaches(member);

@@ -23,10 +23,18 @@ int group_translate_ranks(struct group *from, int count, const int *ranks, struc
     return error;
 }
 
+static bool has_member(struct group *group, const struct group *other, int rank) {
+    return group_rank_of(group, roster_process(&other->roster, rank)) != SL_UNDEFINED;
+}
+
 int group_count_shared(const struct group *first, struct group *second) {
-    int shared = 0;
-    for (int rank = 0; rank < first->roster.size; rank++)
-        shared += group_rank_of(second, roster_process(&first->roster, rank)) != SL_UNDEFINED;
+    int shared = 0, last = first->roster.size - 1;
+    /* A range that has three of another's members like these has them all. */
+    if (last > 0 && !first->roster.members && !second->roster.members &&
+        has_member(second, first, 0) && has_member(second, first, 1) &&
+        has_member(second, first, last))
+        return first->roster.size;
+    for (int rank = 0; rank < first->roster.size; rank++) shared += has_member(second, first, rank);
     return shared;
 }
 

@@ -17,10 +17,11 @@ int comm_create(struct comm *comm, struct group *group, struct comm **created) {
 /* The members meet in a context that derives from the seed and from who they are. It carries only
  * this broadcast, so using it again with the same seed is harmless. */
 int group_agree_on_id(struct group *group, uint64_t seed, uint64_t *id) {
-    for (int rank = 0; rank < group->roster.size; rank++) {
-        process_id member = roster_process(&group->roster, rank);
-        seed = comm_derive_id(seed, &member, sizeof member);
-    }
+    const struct roster *roster = &group->roster;
+    uint64_t range[] = {roster->first, (uint64_t)roster->stride, (uint64_t)roster->size};
+    seed = roster->members ? comm_derive_id(seed, roster->members,
+                                            (size_t)roster->size * sizeof *roster->members)
+                           : comm_derive_id(seed, range, sizeof range);
     struct comm *meeting;
     int error = comm_new(group, NULL, &errors_return, seed, &meeting);
     if (error) return error;
