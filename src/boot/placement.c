@@ -15,6 +15,7 @@ static void take_in(struct placement *placement, int size) {
 }
 
 struct placement placement_by_rule(int ranks, int offset, int stride, int width) {
+    if (width == 1) return (struct placement){ranks, ranks, 1, 1, true, 0, 1, 1, NULL};
     struct placement placement = {.ranks = ranks,
                                   .hosts = (offset + (ranks - 1) * stride) / width + 1,
                                   .fewest = ranks,

@@ -66,6 +66,10 @@ static inline int spread_part(int size, int parts, int member) {
     return (int)((int64_t)member * parts / size);
 }
 
+static inline bool spread_is_first(int size, int parts, int member) {
+    return spread_member(size, parts, spread_part(size, parts, member)) == member;
+}
+
 static inline int placement_spread(const struct placement *placement, int host, int parts,
                                    int index) {
     return placement_rank(placement,

@@ -8,6 +8,7 @@ enum { IN_PLACE = -2 };
 /* From this many ranks, a reduction that tells all whether their varying blocks are short and many
  * costs little beside a look at each block. */
 enum { LEAST_FOR_SURVEY = 64 };
+enum { LEAST_FOR_BRUCK = 4 }; /* With fewer, it spares no message. */
 enum { LONGEST, PARTNERS, SURVEY_WORDS };
 
 /* In place, with room for a piece of a block: in round r, members whose numbers add up to r swap.
@@ -100,8 +101,10 @@ static ALWAYS_INLINE void plan_alltoall(struct collective *collective,
         return;
     }
     struct stage *stage =
-        stage_add(collective, to.each || team->remote ? alltoall_directly : alltoall_by_cost, team,
-                  in_place, from, to);
+        stage_add(collective,
+                  to.each || team->remote || team->size < LEAST_FOR_BRUCK ? alltoall_directly
+                                                                          : alltoall_by_cost,
+                  team, in_place, from, to);
     if (!to.each || in_place != IN_PLACE)
         stage_offer_node(collective, stage, to.each ? node_alltoallv : node_alltoall);
 }

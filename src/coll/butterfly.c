@@ -40,7 +40,8 @@ static int actor_of(const struct butterfly *fly, int vrank) {
     return vrank == fly->root_vrank ? fly->stage->root : first_member(fly->vranks, vrank);
 }
 
-struct butterfly butterfly_of(struct collective *collective, const struct stage *stage) {
+ALWAYS_INLINE struct butterfly butterfly_of(struct collective *collective,
+                                            const struct stage *stage) {
     struct butterfly fly = {.collective = collective,
                             .stage = stage,
                             .vranks = vranks_of(stage->team->size),
@@ -55,7 +56,8 @@ struct butterfly butterfly_of(struct collective *collective, const struct stage 
 }
 
 /* The bytes that a vrank is in charge of after this many rounds. */
-static struct range range_of(const struct butterfly *fly, int vrank, int rounds) {
+static inline struct range range_of(const struct butterfly *fly, int vrank, int rounds) {
+    if (!fly->halvings) return (struct range){0, fly->stage->from.first.bytes};
     size_t unit = fly->collective->reducer.unit, units = fly->stage->from.first.bytes / unit;
     if (rounds > fly->halvings) rounds = fly->halvings;
     int parts = 1 << fly->halvings, span = parts >> rounds, first = reversed(vrank, rounds) * span;
@@ -69,7 +71,7 @@ static bool faces_root(const struct butterfly *fly, int vrank, int round) {
     return fly->root_vrank == EVERY_MEMBER || !((vrank ^ fly->root_vrank) >> round & 1);
 }
 
-struct meeting butterfly_meeting(const struct butterfly *fly, int round) {
+ALWAYS_INLINE struct meeting butterfly_meeting(const struct butterfly *fly, int round) {
     if (round == PAIR_ROUND)
         return (struct meeting){.from = fly->acts || fly->halvings ? fly->pair : -1,
                                 .to = !fly->acts || fly->halvings ? fly->pair : -1,
@@ -118,7 +120,7 @@ static enum step go_up(const struct butterfly *fly, char *arriving, char *result
     }
     at->phase = at->round++ < fly->rounds ? MEET : JOIN;
     if (at->phase == JOIN) at->round = fly->halvings;
-    return STEP_AGAIN;
+    return at->phase == JOIN && !fly->halvings && fly->pair < 0 ? STEP_DONE : STEP_AGAIN;
 }
 
 static enum step come_down(const struct butterfly *fly, char *result) {
@@ -140,6 +142,8 @@ static enum step come_down(const struct butterfly *fly, char *result) {
 
 static enum step reduce(struct collective *collective, const struct stage *stage) {
     struct butterfly fly = butterfly_of(collective, stage);
+    if (fly.pair < 0 && collective->at.phase == MEET && !collective->at.round)
+        collective->at.round++;
     bool gets_result = stage->root == EVERY_MEMBER || stage->root == fly.me;
     size_t room = round_up(stage->from.first.bytes, CACHE_LINE);
     char *arriving = stage_workspace(collective, gets_result ? room : 2 * room);

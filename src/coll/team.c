@@ -62,9 +62,7 @@ static bool tabulate_hosts(struct coll_state *state, const struct roster *roster
 /* Evenly spaced ranks of a job that fills host after host need no table. */
 static bool find_hosts(struct coll_state *state, const struct roster *roster) {
     const struct placement *whole = &job.placement;
-    if (job.host_count == 1)
-        state->placement = placement_by_rule(roster->size, 0, 1, roster->size);
-    else if (roster->stride == 1 && roster->size == job.size)
+    if (roster->stride == 1 && roster->size == job.size)
         state->placement = *whole;
     else if (roster->stride <= 0 || whole->table)
         return tabulate_hosts(state, roster);
@@ -73,6 +71,11 @@ static bool find_hosts(struct coll_state *state, const struct roster *roster) {
             placement_by_rule(roster->size, process_rank(roster->first) % whole->width,
                               (int)roster->stride, whole->width);
     return true;
+}
+
+static const struct costs *costs_within(const struct team *host, const struct roster *roster) {
+    process_id other = roster_process(roster, team_rank(host, host->size > 1 && !host->me));
+    return host_reaches(other) ? &shared_memory_costs : &networks.costs;
 }
 
 static void find_own_host(struct coll_state *state, const struct roster *roster) {
@@ -84,25 +87,27 @@ static void find_own_host(struct coll_state *state, const struct roster *roster)
     host->size = placement_size(placement, state->host_number);
     host->me = placement_member(placement, state->all.me);
     host->ranks = placement->table ? placement_ranks(placement) + host->first : NULL;
-    if (host_reaches(roster_process(roster, team_rank(host, host->size > 1 && !host->me))))
-        host->costs = &shared_memory_costs;
+    host->costs = costs_within(host, roster);
 }
 
 /* False when out of memory. */
 static bool place_ranks(struct coll_state *state, const struct roster *roster) {
+    struct team *all = &state->all;
     struct placement apart = state->placement = placement_by_rule(roster->size, 0, 1, 1);
     state->host_count = roster->size;
     if (!in_this_job(roster) || roster->size == 1) return true;
-    state->all.costs = &networks.costs;
-    if (!find_hosts(state, roster)) return false;
-    state->host_count = state->placement.hosts;
+    if (job.host_count > 1 && !find_hosts(state, roster)) return false;
+    state->host_count = job.host_count > 1 ? state->placement.hosts : 1;
+    all->costs = &networks.costs;
     if (state->host_count == roster->size) return true;
+    if (state->host_count == 1) {
+        all->costs = costs_within(all, roster);
+        state->placement = apart;
+        if (!grid_has_levels(all)) return team_share_memory(all, 0);
+        state->placement = placement_by_rule(roster->size, 0, 1, roster->size);
+    }
     find_own_host(state, roster);
-    if (state->placement.hosts == 1) state->all.costs = state->host.costs;
-    if (state->placement.hosts > 1 || grid_has_levels(&state->host))
-        return grid_make(&state->host, &state->grid, &state->fold_grid);
-    state->placement = apart;
-    return team_share_memory(&state->all, 0);
+    return grid_make(&state->host, &state->grid, &state->fold_grid);
 }
 
 struct coll_state *coll_state_make(struct comm *comm) {

@@ -49,7 +49,7 @@ int ucx_survey(bool between_hosts, struct network_preview *preview);
 
 /* What verbs sets aside for one rank. Amounts of memory are bytes. */
 struct verbs_needs {
-    int direct_budget; /* With the router: as much of its budget as the queues have room for. */
+    int direct_budget, gateways; /* With the router: as many as the queues have room for. */
     size_t queue_pairs_per_peer; /* There is one more, for setting up connections. */
     size_t registered_at_start, registered_per_peer;
     size_t registered_at_most; /* With all peers, full pools and every ring; not `rdma_bytes`. */

@@ -14,7 +14,6 @@
 #include "transport/verbs/verbs.h"
 
 #include <assert.h>
-#include <limits.h>
 #include <poll.h>
 #include <sys/resource.h>
 
@@ -94,8 +93,7 @@ int transports_open(const struct transport_host *host) {
         directory_give(DIRECTORY_RAILS, &(uint8_t){(uint8_t)fast->facts->rails}, 1, NULL, 0);
     if (!error) error = transports_add(&tcp_transport);
     if (error) return error;
-    bool is_verbs = fast == &verbs_transport;
-    router_propose(!is_verbs || verbs_direct_fits(), is_verbs ? verbs_direct_budget() : INT_MAX);
+    router_propose(fast == &verbs_transport ? verbs_room() : ROUTER_ANY_ROOM);
     if (!transport_is_needed(NULL)) return directory_publish();
     propose_endpoints();
     propose_costs(fast ? fast : &tcp_transport);

@@ -72,6 +72,7 @@ static int plan_verbs(const struct job_shape *plan, struct verbs_demand demand) 
     const struct forecast *forecast;
     int error = forecast_verbs(plan, &forecast);
     if (error) return error;
+    demand.gateways = forecast->verbs.needs.gateways;
     int peers = print_connections("verbs", plan, demand, forecast->verbs.needs.direct_fits,
                                   forecast->verbs.needs.direct_budget);
     print_sizing(&forecast->verbs.needs, peers, plan->locked_limit);

@@ -6,22 +6,16 @@
 
 struct graph {
     int hosts, degree;
+    int planes; /* It is laid out so many times, each through another rank of every host. */
 };
 
 /* With a degree of `hosts` or more, every host sends to every other. */
 static inline struct graph graph_of(int hosts, int degree) {
-    return (struct graph){hosts, degree < hosts ? degree : hosts};
+    return (struct graph){hosts, degree < hosts ? degree : hosts, 1};
 }
 
 static inline int graph_successor(struct graph graph, int host, int number) {
     return (int)(((int64_t)host * graph.degree + number) % graph.hosts);
-}
-
-/* The graph is laid out several times over, each time through another rank of every host. */
-enum { MOST_PLANES = 8 };
-
-static inline int graph_planes(int fewest_on_a_host) {
-    return fewest_on_a_host < MOST_PLANES ? fewest_on_a_host : MOST_PLANES;
 }
 
 struct way {

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "boot/boot.h"
-#include "transport/router/router.h"
 
 #include <stdlib.h>
 
@@ -36,25 +35,25 @@ static struct {
 
 /* A rank's fragments all travel in its own plane. */
 static int plane_of(int rank) {
-    return spread_part(placement_size(&job.placement, boot_host_of(rank)),
-                       graph_planes(job.placement.fewest), boot_local_rank_of(rank));
+    return spread_part(placement_size(&job.placement, boot_host_of(rank)), relay.graph.planes,
+                       boot_local_rank_of(rank));
 }
 
 static int gateway_of(int host, int plane) {
-    return placement_spread(&job.placement, host, graph_planes(job.placement.fewest), plane);
+    return placement_spread(&job.placement, host, relay.graph.planes, plane);
 }
 
 static int gateway_on(int host) {
     return gateway_of(host, plane_of(job.rank));
 }
 
-bool router_is_gateway(void) {
+static bool is_gateway(void) {
     return gateway_on(job.host) == job.rank;
 }
 
 bool relay_is_direct(int rank) {
     int host = boot_host_of(rank);
-    return host == job.host || (router_is_gateway() && rank == gateway_on(host) &&
+    return host == job.host || (is_gateway() && rank == gateway_on(host) &&
                                 graph_adjacent(relay.graph, job.host, host));
 }
 
@@ -175,7 +174,7 @@ static struct sink *fragment_arrived(struct link *from, uint8_t kind, const void
     const struct fragment_header *header = raw;
     struct hop *hop =
         checked_hop(from, header->lane < LANES && bytes <= FRAGMENT_DATA_MAX + FRAME_HEAD_MAX &&
-                              (header->destination == job.rank || router_is_gateway()) &&
+                              (header->destination == job.rank || is_gateway()) &&
                               (unsigned)header->source < (unsigned)job.size &&
                               (unsigned)header->destination < (unsigned)job.size);
     if (!hop) return NULL;
@@ -195,8 +194,7 @@ static void advance_rounds(void) {
            relay.heard[relay.rounds_done] ==
                (relay.rounds_done ? relay.graph.degree : job.local_size)) {
         relay.rounds_done++;
-        for (int plane = 0; relay.rounds_done > last && plane < graph_planes(job.placement.fewest);
-             plane++)
+        for (int plane = 0; relay.rounds_done > last && plane < relay.graph.planes; plane++)
             send_control(hop_to(gateway_of(job.host, plane))->link, PACKET_FINISHED_ROUND,
                          (struct control){.lane_or_round = ALL_FINISHED});
         for (int number = 0; relay.rounds_done <= last && number < relay.graph.degree; number++)
@@ -211,7 +209,7 @@ static struct sink *control_arrived(struct link *from, uint8_t kind, const void 
     (void)payload, (void)bytes;
     const struct control *control = header;
     struct hop *hop = checked_hop(from, control->lane_or_round < LANES &&
-                                            (kind != PACKET_FINISHED_ROUND || router_is_gateway()));
+                                            (kind != PACKET_FINISHED_ROUND || is_gateway()));
     if (!hop) return NULL;
     if (kind == PACKET_FINISHED_ROUND) {
         relay.all_finished |= control->lane_or_round == ALL_FINISHED;
@@ -233,7 +231,7 @@ void relay_finish(void) {
 }
 
 bool relay_busy(void) {
-    return relay.finishing && router_is_gateway() && !relay.all_finished;
+    return relay.finishing && is_gateway() && !relay.all_finished;
 }
 
 int relay_open(const struct transport_host *host, struct graph graph,

@@ -18,6 +18,8 @@ enum { ROUTER_AUTO, ROUTER_ON, ROUTER_OFF };
 /* For the program's files, and the library's other needs. */
 enum { SPARE_DESCRIPTORS = 64 };
 
+enum { MOST_GATEWAYS = 8 };
+
 struct connection {
     struct link *link;
     enum { UNDECIDED, ASKING, ROUTED } way;
@@ -44,7 +46,7 @@ struct verbs_demand verbs_demand_of(struct spread spread, size_t locked_limit) {
                                  .hops = graph_diameter(graph),
                                  .local_peers = local_peers,
                                  .sharers = spread.most,
-                                 .gateways = graph_planes(spread.fewest)};
+                                 .gateways = (int)min_size((size_t)spread.fewest, MOST_GATEWAYS)};
 }
 
 bool router_is_needed(int remote_peers, size_t descriptors, bool fits) {
@@ -61,15 +63,17 @@ int router_direct_budget(size_t descriptors) {
         min_size((size_t)settings.router_connection_budget, descriptors - reserved), INT_MAX / 2);
 }
 
-void router_propose(bool fits, int room) {
+void router_propose(struct router_room room) {
     struct rlimit limit;
     if (job.host_count == 1) return;
     getrlimit(RLIMIT_NOFILE, &limit);
-    int degree = router_is_needed(job.size - job.local_size, limit.rlim_max, fits)
-                     ? (int)settings.router_degree
-                     : 0;
-    directory_give(DIRECTORY_ROUTER, NULL, 0, &degree, sizeof degree);
-    budget_left = (int)min_size((size_t)router_direct_budget(limit.rlim_max), (size_t)room);
+    struct graph graph = graph_of(job.host_count, (int)settings.router_degree);
+    graph.planes =
+        (int)min_size(min_size((size_t)job.placement.fewest, MOST_GATEWAYS), (size_t)room.gateways);
+    if (!router_is_needed(job.size - job.local_size, limit.rlim_max, room.fits)) graph.planes = 0;
+    directory_give(DIRECTORY_ROUTER, NULL, 0, &graph, sizeof graph);
+    budget_left =
+        (int)min_size((size_t)router_direct_budget(limit.rlim_max), (size_t)room.direct_budget);
     proposed = true;
 }
 
@@ -192,12 +196,12 @@ static void deliver(const struct fragment *fragment) {
 
 static int open_transport(const struct transport_host *host, bool *used) {
     static const struct relay_user user = {deliver, room_made};
-    int degree = 0;
-    if (proposed) directory_decision(DIRECTORY_ROUTER, &degree, sizeof degree);
-    *used = degree;
+    struct graph graph = {0};
+    if (proposed) directory_decision(DIRECTORY_ROUTER, &graph, sizeof graph);
+    *used = graph.planes;
     if (!*used) return SL_SUCCESS;
     engine_host = host;
-    return relay_open(host, graph_of(job.host_count, degree), &user);
+    return relay_open(host, graph, &user);
 }
 
 static bool attach(struct link *link) {

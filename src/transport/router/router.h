@@ -17,11 +17,18 @@
  * need it. */
 extern const struct transport router_transport;
 
-/* Before directory_publish. Hosts' limits may differ, so the first host decides for all whether to
- * route. Each rank keeps to its own budget, which is at most what its network has room for. */
-void router_propose(bool fits, int room);
+/* What a rank's network has room for. */
+struct router_room {
+    bool fits;         /* A link to every peer. */
+    int direct_budget; /* Or else so many beside those for relaying, */
+    int gateways;      /* with so many ranks of a host relaying. */
+};
 
-bool router_is_gateway(void);
+#define ROUTER_ANY_ROOM ((struct router_room){true, INT32_MAX, INT32_MAX})
+
+/* Before directory_publish. Hosts' limits may differ, so the first host decides for all whether to
+ * route, and through how many gateways. Each rank keeps to its own budget. */
+void router_propose(struct router_room room);
 
 /* For a link that a network has heard from. The peer has granted it, though the word may be late.
  */

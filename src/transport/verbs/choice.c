@@ -5,21 +5,15 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/adapters.h"
-#include "transport/router/router.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
-static bool direct_fits = true;
-static int direct_budget;
+static struct router_room room = {.fits = true};
 
-int verbs_direct_budget(void) {
-    return direct_budget;
-}
-
-bool verbs_direct_fits(void) {
-    return direct_fits;
+struct router_room verbs_room(void) {
+    return room;
 }
 
 const char *verbs_limit_advice(size_t needed, char text[REASON_TEXT]) {
@@ -73,14 +67,15 @@ static int start_port(port_starter *start, const struct verbs_survey *survey, bo
     if (sizing.needs.locked_to_start > demand.locked_limit) {
         error = FAIL(SL_ERR_NO_MEM, "the locked-memory limit is too low%s",
                      verbs_limit_advice(sizing.needs.locked_to_start, advice));
-    } else if (!sizing.routed || sizing.needs.direct_budget || router_is_gateway() ||
+    } else if (!sizing.routed || sizing.needs.direct_budget ||
+               spread_is_first(job.local_size, sizing.needs.gateways, job.local_rank) ||
                !settings_allow_transport("shm")) {
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){demand.locked_limit, demand.locked_limit});
         error = start(survey, &sizing);
         *used = !error;
     }
-    direct_budget = sizing.needs.direct_budget;
-    direct_fits = error || sizing.needs.direct_fits;
+    room = (struct router_room){sizing.needs.direct_fits, sizing.needs.direct_budget,
+                                sizing.needs.gateways};
     if (!error) return SL_SUCCESS;
     *used = settings_allow_transport("tcp");
     return FAIL(error, "cannot use %s: %s", port->name, error_detail());

@@ -215,7 +215,8 @@ static void size_for(const struct parameters *parameters, struct verbs_demand de
         choose_queues(parameters, demand, FEW_PEERS, sizing);
 }
 
-/* Halves the budget for direct links until they leave a quarter of the limit for the program. */
+/* Halves the budget for direct links until they leave a quarter of the limit for the program, and
+ * then if need be the gateways. */
 static void size_for_router(const struct parameters *parameters, struct verbs_demand *demand,
                             struct verbs_sizing *sizing) {
     int budget =
@@ -225,7 +226,9 @@ static void size_for_router(const struct parameters *parameters, struct verbs_de
         if (!budget) demand->sharers = demand->gateways;
         size_for(parameters, *demand, sizing);
         size_t locked = sizing->needs.locked_at_most;
-        if (!budget || (sizing->needs.fits && locked + locked / 3 <= demand->locked_limit)) break;
+        if (sizing->needs.fits && (!budget || locked + locked / 3 <= demand->locked_limit)) break;
+        if (!budget && demand->gateways == 1) break;
+        if (!budget) demand->gateways /= 2;
     }
     sizing->routed = true;
     sizing->needs.direct_budget = budget;
@@ -241,6 +244,7 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
     else
         sizing->needs.direct_budget = demand.peers;
     sizing->needs.direct_fits = direct_fits;
+    sizing->needs.gateways = demand.gateways;
     size_t locked = sizing->needs.rdma_bytes + sizing->needs.locked_at_most;
     for (sizing->endpoints = 1; sizing->endpoints < ENDPOINTS; sizing->endpoints++) {
         struct verbs_demand more = demand;

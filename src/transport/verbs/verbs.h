@@ -1,17 +1,15 @@
 /* The verbs transport, for InfiniBand and RoCE: reliable connections, made on first use. */
 #pragma once
 
+#include "transport/router/router.h"
 #include "transport/transport.h"
 #include "transport/verbs/sizing.h"
 
 extern const struct transport verbs_transport;
 
-/* After opening: whether this rank could connect to all its peers, within its locked-memory limit
- * and its share of the device's queue pairs. True if verbs is not in use. */
-bool verbs_direct_fits(void);
-
-/* How many direct links this rank has room for beside the router's own. */
-int verbs_direct_budget(void);
+/* Once it is open: the links that this rank's locked memory, and its share of the device's queue
+ * pairs, have room for. */
+struct router_room verbs_room(void);
 
 enum { PORT_NAME_TEXT = 72 };
 

@@ -24,8 +24,9 @@ printf "state %d: %s\n", MPIR_debug_state, MPIR_debug_abort_string
 continue
 END
 cp "$act" other
+echo 'touch began' >begin && chmod +x begin
 output=$(gdb -q -nx -batch -x commands --args mpirun --mca host_timeout 2 \
-    -H node1:2 "$act" abort 1 7 : -H node2 ./other system 2 'touch began' 2>&1)
+    -H node1:2 "$act" abort 1 7 : -H node2 ./other system 2 ./begin 2>&1)
 expect_contains "$output" 'state 1 with 3 ranks'
 expect_equal "$(grep ^table <<<"$output")" \
     "table 0 node1 $act"$'\n'"table 1 node1 $act"$'\n'"table 2 node2 $PWD/./other"

@@ -64,7 +64,7 @@ TEST(default_queues_are_valid_and_fit_with_the_routers_help) {
                     sizing.needs.locked_at_most + sizing.needs.rdma_bytes <= limit);
         assert_true(sizing.routed || sizing.peers == (hosts - 1) * each);
         assert_true(sizing_queue_pairs(&sizing, sizing.peers) *
-                        (size_t)(sizing.routed ? 1 : each) <=
+                        (size_t)(sizing.needs.direct_budget ? each : sizing.needs.gateways) <=
                     demand.device_queue_pairs);
         char text[QUEUES_TEXT];
         queues_format(&sizing.parameters.queues, text);
