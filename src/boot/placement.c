@@ -33,8 +33,12 @@ struct placement placement_by_rule(int ranks, int offset, int stride, int width)
 }
 
 struct placement placement_by_table(int ranks, int hosts, int *table) {
-    struct placement placement = {
-        .ranks = ranks, .hosts = hosts, .fewest = ranks, .in_order = true, .table = table};
+    struct placement placement = {.ranks = ranks,
+                                  .hosts = hosts,
+                                  .fewest = ranks,
+                                  .most = 1,
+                                  .in_order = true,
+                                  .table = table};
     int *places = table + ranks, *by_place = places + ranks, *starts = by_place + ranks;
     memset(starts, 0, ((size_t)hosts + 1) * sizeof *starts);
     for (int rank = 0; rank < ranks; rank++) places[rank] = starts[table[rank] + 1]++;

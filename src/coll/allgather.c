@@ -133,7 +133,7 @@ static void plan_by_host(struct collective *collective, struct buffer mine, stru
     struct blocks by_rank = pack_blocks(collective, &all, state->all.size, placement, vector);
     struct buffer *by_host =
         collective_memory(collective, (size_t)(hosts + members) * sizeof *by_host);
-    if (collective->error) return;
+    if (!by_rank.each || !by_host) return;
     for (int host = hosts - 1; host >= 0; host--) {
         char *start = by_rank.each[placement_spread(placement, host, 1, 0)].base;
         char *end = host == hosts - 1 ? vector.base + vector.bytes : by_host[host + 1].base;

@@ -109,7 +109,7 @@ void plan_grid_reduce(struct collective *collective, const struct slicing *slici
                         blocks_at(collective, slicing, level, vector, &to);
          level++) {
         const struct team *team = &slicing->grid->teams[level];
-        if (from.each)
+        if (to.each)
             plan_team_reduce_scatter(collective, team, from, to.each[team->me]);
         else
             plan_team_reduce(collective, team, from.first, to.first, digit_for(slicing, level, 0));
@@ -141,7 +141,7 @@ void plan_grid_rooted(struct collective *collective, const struct coll_state *st
         int level = direction == OUTWARD ? step : grid->levels - 1 - step + lowest;
         const struct team *team = &grid->teams[level];
         struct blocks all, own;
-        if (slicing->ways[level] > 1 && blocks_at(collective, slicing, level, vector, &own) &&
+        if (blocks_at(collective, slicing, level, vector, &own) && own.each &&
             blocks_at(collective, slicing, level, state->host.me == slicing->via ? whole : vector,
                       &all))
             plan_team_rooted(collective, direction, team, all, own.each[team->me],

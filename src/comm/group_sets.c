@@ -155,8 +155,9 @@ int group_select_ranks(const struct group *group, int count, const int *ranks,
 
 int group_select_ranges(const struct group *group, int count, int ranges[][3],
                         enum group_selection which, struct group **result) {
-    const int *only = count == 1 && which == GROUP_INCLUDE ? *ranges : NULL;
-    if (only && only[0] >= 0 && only[0] <= only[1] && only[1] < group->roster.size && only[2] > 0)
+    const int *only = (const int *)ranges;
+    if (count == 1 && which == GROUP_INCLUDE && only[0] >= 0 && only[0] <= only[1] &&
+        only[1] < group->roster.size && only[2] > 0)
         return group_slice(group, only[0], only[2], (only[1] - only[0]) / only[2] + 1, result);
     struct selection selection;
     int error = selection_begin(&selection, group);

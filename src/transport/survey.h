@@ -38,6 +38,13 @@ bool router_is_needed(int remote_peers, size_t descriptors, bool fits);
  */
 int router_direct_budget(size_t descriptors);
 
+/* What a rank's network has room for. */
+struct router_room {
+    bool fits;         /* A link to every peer. */
+    int direct_budget; /* Or else so many beside those for relaying, */
+    int gateways;      /* with so many ranks of a host relaying. */
+};
+
 struct network_preview {
     char title[REASON_TEXT];
     unsigned window_kinds;

@@ -34,7 +34,7 @@ struct outcome {
 };
 
 /* Once in a process. */
-void machine_build(const struct machine *machine);
+void machine_build(const struct machine *given);
 
 /* Runs a program on all ranks from the same moment, in channels that are open. Unless it
  * `moves_data`, buffers are never touched. Ends the process if the ranks hang. */

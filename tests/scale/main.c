@@ -85,7 +85,8 @@ static double measure(const struct machine *machine, enum call_kind kind, int *b
     int blocks = has_blocks(kind) ? machine->ranks : 1;
     int words = *bytes / WORD > blocks ? *bytes / WORD / blocks : 1;
     *bytes = words * blocks * WORD;
-    double time = (double)run_call(kind, words, machine->ranks / 3, false).time;
+    int root = machine->ranks / 3;
+    double time = (double)run_call(kind, words, root, false).time;
     double ratio = time / lower_bound(machine, kind, *bytes);
     if (prints)
         printf("%-15s %9d B %10.1f us %5.2f\n", call_names[kind], *bytes, time / 1e6, ratio);

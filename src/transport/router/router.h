@@ -17,13 +17,6 @@
  * need it. */
 extern const struct transport router_transport;
 
-/* What a rank's network has room for. */
-struct router_room {
-    bool fits;         /* A link to every peer. */
-    int direct_budget; /* Or else so many beside those for relaying, */
-    int gateways;      /* with so many ranks of a host relaying. */
-};
-
 #define ROUTER_ANY_ROOM ((struct router_room){true, INT32_MAX, INT32_MAX})
 
 /* Before directory_publish. Hosts' limits may differ, so the first host decides for all whether to

@@ -1,7 +1,7 @@
 /* The verbs transport, for InfiniBand and RoCE: reliable connections, made on first use. */
 #pragma once
 
-#include "transport/router/router.h"
+#include "transport/survey.h"
 #include "transport/transport.h"
 #include "transport/verbs/sizing.h"
 
