@@ -52,6 +52,9 @@ static void set_defaults(void) {
     environment_set("FI_CXI_RX_MATCH_MODE", "hybrid", false);
     /* and that provider's thread spins. */
     environment_set("FI_SOCKETS_PE_WAITTIME", "0", false);
+    /* It also leaves half a header unread, which in a small buffer can shut TCP's window for good.
+     */
+    environment_set("FI_SOCKETS_MAX_BUF_SZ", "2097152", false);
 }
 
 static char universe[24], identifier[40];
