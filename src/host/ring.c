@@ -48,20 +48,38 @@ bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *p
     return true;
 }
 
+char *ring_reserve_shuttle(struct ring_writer *writer, size_t header_bytes, size_t bytes,
+                           struct position *place) {
+    if (bytes < LONG_PIECE || header_bytes > CELL_NOTE || !writer->shuttles) return NULL;
+    segment_offset shuttle = shuttle_take(writer->shuttles);
+    if (!shuttle) return NULL;
+    if (!ring_reserve(writer, 0, place)) {
+        shuttle_keep(writer->shuttles, shuttle);
+        return NULL;
+    }
+    return segment_at(shuttle);
+}
+
 bool ring_send_piece(struct ring_writer *writer, uint8_t kind, const void *header,
                      size_t header_bytes, const void *payload, size_t bytes) {
     struct position place;
-    bool streamable = bytes >= LONG_PIECE && !host_is_crowded();
-    if ((streamable && ring_next_trial(writer)) || !ring_reserve(writer, (uint32_t)bytes, &place))
+    char *shuttle = ring_reserve_shuttle(writer, header_bytes, bytes, &place);
+    bool streamable = !shuttle && bytes >= LONG_PIECE && !host_is_crowded();
+    if ((streamable && ring_next_trial(writer)) ||
+        !(shuttle || ring_reserve(writer, (uint32_t)bytes, &place)))
         return false;
     writer->long_pieces += streamable;
     if (streamable && ring_streams(writer->ring))
         copy_streaming(ring_piece_at(writer, place), payload, bytes);
     else
-        memcpy(ring_piece_at(writer, place), payload, bytes);
+        memcpy(shuttle ? shuttle : ring_piece_at(writer, place), payload, bytes);
+    if (shuttle) cell_set_note(ring_cell(writer->ring, place.cells), shuttle - segment_base);
     cell_open_payload(ring_cell(writer->ring, place.cells), header, header_bytes, bytes);
     ring_publish(writer->ring, place.cells,
-                 (struct label){.form = CELL_FIRST, .kind = kind, .bytes = (uint16_t)bytes});
+                 (struct label){.form = CELL_FIRST,
+                                .kind = kind,
+                                .detail = shuttle ? IN_SHUTTLE : TRIAL_NONE,
+                                .bytes = (uint16_t)bytes});
     doorbell_ring(writer->doorbell);
     return true;
 }

@@ -2,13 +2,15 @@
  *
  * Each entry is a cell of one cache line, holding its own "ready" mark, a packet's header and, if
  * it fits, the payload. So a short message costs one line's journey. Longer payloads go in pieces
- * through the data area, one cell for each, and both sides work out where by the same rule.
+ * through the data area, one cell for each, and both sides work out where by the same rule. A
+ * piece may also lie in a shuttle, which its cell names.
  *
  * The writer's release store of a cell's label publishes the cell and its data. The reader's
  * release store of `consumed` hands them back. */
 #pragma once
 
 #include "base/copy.h"
+#include "host/shuttle.h"
 #include "host/waiters.h"
 #include "os/peer_copy.h"
 
@@ -27,16 +29,18 @@ enum cell_form {
 /* A cell's first word holds this, above a byte that differs from the cell's last use. */
 struct label {
     uint8_t form, kind;
-    uint8_t detail;  /* With CELL_WHOLE, the header's length. With a piece, its enum trial. */
+    uint8_t detail;  /* With CELL_WHOLE, the header's length. Or an enum trial, or IN_SHUTTLE. */
     uint16_t sender; /* Its local rank. */
     uint16_t bytes;  /* Of payload in this cell or its piece. */
 };
 
-/* Shorter pieces are never streamed. */
+enum { IN_SHUTTLE = TRIAL_STREAMED + 1 };
+
+/* Shorter pieces are never streamed, and gain nothing from a shuttle. */
 enum { LONG_PIECE = 1024 };
 
-/* A trial's time lies in the cell here, just before a first piece's total. */
-enum { CELL_TIME = CELL_BODY - 2 * sizeof(int64_t) };
+/* A trial's time or a shuttle's offset lies in the cell here, just before a first piece's total. */
+enum { CELL_NOTE = CELL_BODY - 2 * sizeof(int64_t) };
 
 struct cell {
     _Atomic uint64_t label;
@@ -71,12 +75,14 @@ struct ring_writer {
     uint32_t long_pieces;     /* Sent so far, for taking turns at trials. */
     bool shared;
     struct doorbell *doorbell; /* The reader's. */
+    struct shuttles *shuttles; /* NULL if the pair uses none. */
 };
 
 struct ring_reader {
     struct ring *ring;
     struct position next;
     uint32_t data_bytes;
+    struct shuttles *shuttles;
 };
 
 static inline bool ring_streams(const struct ring *ring) {
@@ -131,11 +137,36 @@ static inline size_t cell_total(const struct cell *cell) {
     return total;
 }
 
-/* The piece that belongs to the next cell. It stays valid until that cell is consumed. */
-static inline const char *ring_take_piece(struct ring_reader *reader, uint32_t bytes) {
+static inline int64_t cell_note(const struct cell *cell) {
+    int64_t note;
+    memcpy(&note, cell->body + CELL_NOTE, sizeof note);
+    return note;
+}
+
+static inline void cell_set_note(struct cell *cell, int64_t note) {
+    memcpy(cell->body + CELL_NOTE, &note, sizeof note);
+}
+
+static inline enum trial label_trial(struct label label) {
+    return label.detail == IN_SHUTTLE ? TRIAL_NONE : label.detail;
+}
+
+/* The piece that belongs to the next cell. It stays valid until `ring_leave_piece`. */
+static inline const char *ring_take_piece(struct ring_reader *reader, struct label label) {
+    if (label.detail == IN_SHUTTLE)
+        return segment_at((segment_offset)cell_note(ring_cell(reader->ring, reader->next.cells)));
+    uint32_t bytes = label.bytes;
     uint32_t start = ring_place_piece(reader->next.data, bytes, reader->data_bytes);
     reader->next.data = start + (uint32_t)round_up(bytes, CACHE_LINE);
     return reader->ring->data + (start & (reader->data_bytes - 1));
+}
+
+static inline void ring_leave_piece(struct ring_reader *reader, struct label label,
+                                    const char *piece) {
+    if (label.detail == IN_SHUTTLE)
+        shuttle_keep(reader->shuttles, (segment_offset)(piece - segment_base));
+    else if (label.bytes >= LONG_PIECE && reader->shuttles)
+        shuttle_earn(reader->shuttles);
 }
 
 static inline void ring_advance(struct ring_reader *reader) {
@@ -153,6 +184,11 @@ static inline void ring_consume(struct ring_reader *reader) {
 /* Claims a cell and a piece of `bytes` (which may be 0), or returns false if there is no room. */
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place);
 
+/* Claims a cell with a shuttle, for a piece that follows a header of this length. Returns where to
+ * put the piece, or NULL if there is no shuttle or no cell. */
+char *ring_reserve_shuttle(struct ring_writer *writer, size_t header_bytes, size_t bytes,
+                           struct position *place);
+
 /* The reader copies one piece out while the writer copies the next in. Shorter ones start that
  * sooner, but lose more in cells and fences (shm/pingpong-mid, shm/halo-mid). */
 enum { PIECE_BYTES = 16 << 10 };
@@ -161,7 +197,7 @@ enum { PIECE_BYTES = 16 << 10 };
  * wait for the first (shm/pingpong-large). */
 static inline uint32_t ring_piece_bytes(const struct ring_writer *writer, size_t total) {
     enum { LONG_PAYLOAD = 256 << 10 };
-    return total >= LONG_PAYLOAD && !writer->shared ? 3 * PIECE_BYTES : PIECE_BYTES;
+    return total >= LONG_PAYLOAD && !writer->shared ? SHUTTLE_BYTES : PIECE_BYTES;
 }
 
 enum { PIECES_PER_TRIAL = 127 };

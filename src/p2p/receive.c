@@ -83,6 +83,12 @@ int p2p_irecv(const struct buffer *room, int source, int tag, struct context *co
     return SL_SUCCESS;
 }
 
+static NOINLINE void copy_piece(struct ring_reader *reader, struct label label, char *room) {
+    const char *piece = ring_take_piece(reader, label);
+    copy_from_peer(room, piece, label.bytes);
+    ring_leave_piece(reader, label, piece);
+}
+
 static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, int tag,
                                         const struct context *context, struct status *status) {
     struct p2p_state *p2p = context->p2p;
@@ -95,17 +101,16 @@ static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, i
     struct label label;
     const struct cell *cell = wait_briefly_for_cell(peer, &label);
     if (!cell || label.kind != PACKET_EAGER || label.bytes > room->bytes) return false;
-    if (label.form != CELL_WHOLE &&
-        (label.form != CELL_FIRST || label.detail != TRIAL_NONE || cell_total(cell) != label.bytes))
+    if (UNLIKELY(label.form != CELL_WHOLE) &&
+        (label.form != CELL_FIRST || label_trial(label) || cell_total(cell) != label.bytes))
         return false;
     struct envelope envelope;
     memcpy(&envelope, cell->body, sizeof envelope);
     if (!pattern_fits((struct envelope){context->id, source, tag}, envelope)) return false;
-    if (label.form == CELL_WHOLE)
+    if (LIKELY(label.form == CELL_WHOLE))
         copy_short(room->base, cell->body + sizeof envelope, label.bytes);
     else
-        copy_from_peer(room->base, ring_take_piece(peer->link.return_ring, label.bytes),
-                       label.bytes);
+        copy_piece(peer->link.return_ring, label, room->base);
     ring_consume(peer->link.return_ring);
     credit_matched(peer, label.bytes);
     tally_message(&peer->traffic.received, label.bytes);

@@ -14,6 +14,7 @@ struct shm_connection {
 
     struct reassembly in;
     struct copy_costs copy_costs;
+    struct shuttles shuttles;
 };
 
 struct shm_source {

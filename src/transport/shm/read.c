@@ -26,11 +26,10 @@ static void empty_piece(struct ring *ring, struct shm_connection *connection,
         sink_write(sink, connection->in.received, piece, label.bytes);
         return;
     }
-    int64_t start = label.detail ? clock_nanoseconds() : 0;
+    int64_t start = label_trial(label) ? clock_nanoseconds() : 0;
     copy_from_peer(sink->buffer.base + connection->in.received, piece, label.bytes);
-    if (!label.detail) return;
-    int64_t writing;
-    memcpy(&writing, cell->body + CELL_TIME, sizeof writing);
+    if (!label_trial(label)) return;
+    int64_t writing = cell_note(cell);
     struct copy_costs *costs = &connection->copy_costs;
     /* Streaming has to win clearly, since it takes memory bandwidth that other ranks could use. */
     trial_record(costs, label.detail, writing + clock_nanoseconds() - start, label.bytes, 125);
@@ -40,7 +39,7 @@ static void empty_piece(struct ring *ring, struct shm_connection *connection,
 
 static void read_piece(struct ring_reader *reader, struct shm_connection *connection,
                        const struct cell *cell, struct label label) {
-    const char *piece = ring_take_piece(reader, label.bytes);
+    const char *piece = ring_take_piece(reader, label);
     struct link *link = connection->link;
     bool sound = !link->failed;
     if (sound && label.form == CELL_FIRST) {
@@ -54,6 +53,7 @@ static void read_piece(struct ring_reader *reader, struct shm_connection *connec
         return;
     }
     empty_piece(reader->ring, connection, cell, piece, label);
+    ring_leave_piece(reader, label, piece);
     reassembly_count(&connection->in, label.bytes);
 }
 

@@ -18,6 +18,11 @@ static struct position position_reached(struct ring *ring) {
     return position_of(atomic_load_explicit(&ring->consumed, memory_order_acquire));
 }
 
+/* Ranks that share processors share caches too, and have less memory to spare. */
+static struct shuttles *shuttles_of(struct shm_connection *connection) {
+    return host_is_crowded() ? NULL : &connection->shuttles;
+}
+
 void shm_use_inbox(struct shm_connection *connection) {
     struct ring *inbox = segment_inbox(connection->link->local_rank, connection->link->endpoint);
     connection->link->ring = NULL;
@@ -46,7 +51,8 @@ void shm_claim_ring(struct shm_connection *connection) {
                                               .next = position_reached(ring),
                                               .consumed = position_reached(ring),
                                               .data_bytes = pair_ring_data(number),
-                                              .doorbell = connection->writer.doorbell};
+                                              .doorbell = connection->writer.doorbell,
+                                              .shuttles = shuttles_of(connection)};
     shm_offer_short_cut(connection);
 }
 
@@ -55,10 +61,11 @@ void shm_follow_to_ring(struct shm_connection *connection, uint32_t number) {
     struct shm_source *source = shm_endpoints[connection->link->endpoint].sources_end++;
     struct ring *ring = segment_pair_ring(job.local_rank, number);
     segment_prefault(ring, sizeof *ring);
-    *source = (struct shm_source){.reader = {ring, position_reached(ring), pair_ring_data(number)},
-                                  .connection = connection,
-                                  .number = (uint8_t)number,
-                                  .cells_seen = position_reached(ring).cells - 1};
+    *source = (struct shm_source){
+        .reader = {ring, position_reached(ring), pair_ring_data(number), shuttles_of(connection)},
+        .connection = connection,
+        .number = (uint8_t)number,
+        .cells_seen = position_reached(ring).cells - 1};
     connection->link->return_ring = &source->reader;
 }
 

@@ -16,7 +16,7 @@ static struct label fill_piece(struct ring_writer *writer, struct cell *cell, ch
                                struct packet *packet, uint32_t bytes) {
     bool first = !packet->position, streamable = bytes >= LONG_PIECE && !packet->payload.type &&
                                                  !writer->shared && !host_is_crowded();
-    bool has_room = !first || packet->header_bytes <= CELL_TIME;
+    bool has_room = !first || packet->header_bytes <= CELL_NOTE;
     enum trial trial = streamable && has_room ? ring_next_trial(writer) : TRIAL_NONE;
     writer->long_pieces += streamable;
     size_t offset = frame_advance(packet, bytes);
@@ -27,11 +27,19 @@ static struct label fill_piece(struct ring_writer *writer, struct cell *cell, ch
         buffer_read(&packet->payload, offset, piece, bytes);
     if (trial) {
         atomic_thread_fence(memory_order_seq_cst); /* Counts stores that are still on their way. */
-        int64_t nanoseconds = clock_nanoseconds() - start;
-        memcpy(cell->body + CELL_TIME, &nanoseconds, sizeof nanoseconds);
+        cell_set_note(cell, clock_nanoseconds() - start);
     }
     if (first) cell_open_payload(cell, packet->header, packet->header_bytes, packet->payload.bytes);
     return (struct label){.form = first ? CELL_FIRST : CELL_MORE, .detail = trial};
+}
+
+static struct label fill_shuttle(struct cell *cell, char *shuttle, struct packet *packet,
+                                 uint32_t bytes) {
+    bool first = !packet->position;
+    buffer_read(&packet->payload, frame_advance(packet, bytes), shuttle, bytes);
+    cell_set_note(cell, shuttle - segment_base);
+    if (first) cell_open_payload(cell, packet->header, packet->header_bytes, packet->payload.bytes);
+    return (struct label){.form = first ? CELL_FIRST : CELL_MORE, .detail = IN_SHUTTLE};
 }
 
 static bool send_fragment(struct link *link, struct packet *packet) {
@@ -41,11 +49,14 @@ static bool send_fragment(struct link *link, struct packet *packet) {
     uint32_t bytes = (uint32_t)min_size(frame_payload_left(packet),
                                         ring_piece_bytes(writer, packet->payload.bytes));
     struct position place;
-    if (!ring_reserve(writer, whole ? 0 : bytes, &place)) return false;
+    char *shuttle =
+        ring_reserve_shuttle(writer, packet->position ? 0 : packet->header_bytes, bytes, &place);
+    if (!shuttle && !ring_reserve(writer, whole ? 0 : bytes, &place)) return false;
     struct cell *cell = ring_cell(writer->ring, place.cells);
     struct label label =
-        whole ? fill_cell(cell, packet)
-              : fill_piece(writer, cell, ring_piece_at(writer, place), packet, bytes);
+        whole     ? fill_cell(cell, packet)
+        : shuttle ? fill_shuttle(cell, shuttle, packet, bytes)
+                  : fill_piece(writer, cell, ring_piece_at(writer, place), packet, bytes);
     label.kind = packet->kind;
     label.bytes = (uint16_t)bytes;
     shm_publish(connection, place.cells, label);
