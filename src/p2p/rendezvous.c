@@ -13,9 +13,6 @@
  * time is taken to be computing. */
 enum { PATIENCE = 20 * MICROSECOND };
 
-/* The times of shorter messages say more about latency than about copying. */
-enum { SHORTEST_TIMED = 32 << 10 };
-
 struct announcement rendezvous_describe(const struct send *send) {
     const struct buffer *data = &send->packet.payload;
     return (struct announcement){.envelope = send->envelope,
@@ -65,8 +62,8 @@ static void clear_to_send(struct receive *receive) {
     receive->rendezvous.unclaimed = receive->rendezvous.missing = bytes;
     if (is_read_by_helper(receive))
         helper_duty_begin(receive->request.awaited->endpoint);
-    else if (!receive->p2p->copying.count++)
-        receive->p2p->copying.since = copy_clock();
+    else
+        copy_timer_add(&receive->p2p->copying);
     shake(peer, gets ? PACKET_CLEAR_TO_GET : PACKET_CLEAR,
           (struct handshake){receive->rendezvous.send, receive->request.object.index, bytes});
 }
@@ -80,7 +77,7 @@ static void get_at_once(struct receive *receive) {
     enum rdma_status status = link->transport->start_rdma(link, &get);
     assert(status != RDMA_STARTED);
     int64_t spent = copy_clock() - start;
-    receive->p2p->copying.since += spent;
+    copy_timer_leave_out(&receive->p2p->copying, spent);
     if (status == RDMA_DONE && get.bytes >= SHORTEST_TIMED)
         copy_record(&receive->request.awaited->copy_choice, COPY_BY_KERNEL, spent, get.bytes);
     (status == RDMA_DONE ? finish : clear_to_send)(receive);
@@ -172,6 +169,7 @@ static struct sink *clear_arrived(struct link *from, uint8_t kind, const void *h
     struct send *send = announced_send(peer_of_link(from), handshake);
     send->packet.payload.bytes = handshake->bytes;
     clear_undecided(peer_of_link(from));
+    copy_timer_hear(&p2p_of(peer_of_link(from))->copying, PEER_CLEARED);
     /* This end has to agree, since hosts' limits may differ. */
     if (kind == PACKET_CLEAR_TO_GET && !send->packet.payload.type &&
         link_prefers(from, RDMA_GET, handshake->bytes))
@@ -188,17 +186,8 @@ struct receive *rendezvous_claim(struct link *from, uint32_t index, size_t offse
         bytes > receive->rendezvous.unclaimed || offset > receive->request.status.bytes - bytes)
         protocol_violated(from, "data that was not asked for");
     receive->rendezvous.unclaimed -= bytes;
+    copy_timer_hear(&receive->p2p->copying, PEER_SENT_DATA);
     return receive;
-}
-
-static void time_copying(const struct receive *receive) {
-    struct p2p_state *p2p = receive->p2p;
-    p2p->copying.bytes += receive->request.status.bytes;
-    if (--p2p->copying.count) return;
-    if (p2p->copying.bytes >= SHORTEST_TIMED && receive->rendezvous.is_timed)
-        copy_record(&receive->request.awaited->copy_choice, COPY_BY_RING,
-                    copy_clock() - p2p->copying.since, p2p->copying.bytes);
-    p2p->copying.bytes = 0;
 }
 
 void rendezvous_count(struct receive *receive, size_t bytes) {
@@ -209,7 +198,9 @@ void rendezvous_count(struct receive *receive, size_t bytes) {
     if (is_read_by_helper(receive))
         helper_duty_end(receive->request.awaited->endpoint);
     else
-        time_copying(receive);
+        copy_timer_finish(&receive->p2p->copying, receive->request.status.bytes,
+                          receive->rendezvous.is_timed ? &receive->request.awaited->copy_choice
+                                                       : NULL);
     request_complete(&receive->request);
 }
 
@@ -229,6 +220,7 @@ static struct sink *data_arrived(struct link *from, uint8_t kind, const void *he
 }
 
 static void finished_arrived(struct peer *peer, const void *header) {
+    copy_timer_hear(&p2p_of(peer)->copying, PEER_FETCHED);
     request_complete(&announced_send(peer, header)->request);
 }
 

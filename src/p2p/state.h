@@ -13,11 +13,7 @@ struct p2p_state {
     struct list undecided; /* Receives that wait to see whether their senders do. */
 
     /* Long messages that are coming through rings. They overlap, so they are timed together. */
-    struct {
-        int count;
-        int64_t since;
-        size_t bytes;
-    } copying;
+    struct copy_timer copying;
 
     struct list flows;
     struct list holding;   /* Of struct flow, by `held.flows`: peers for which it holds sends. */
