@@ -174,6 +174,12 @@ int connector_start(void) {
     return SL_SUCCESS;
 }
 
+void connector_stop_accepting(void) {
+    pthread_mutex_lock(&connector_mutex);
+    accept_close();
+    pthread_mutex_unlock(&connector_mutex);
+}
+
 void connector_stop(void) {
     pthread_mutex_lock(&connector_mutex);
     connector.stopping = true;
@@ -181,7 +187,6 @@ void connector_stop(void) {
     pthread_mutex_unlock(&connector_mutex);
     pthread_join(connector.thread, NULL);
     LIST_FOR_EACH (node, &peers) forget(CONTAINER_OF(node, struct connector_peer, all));
-    accept_close();
     keys_close();
     connector_discard(&connector.timer);
     for (int endpoint = 0; endpoint < ENDPOINTS; endpoint++)

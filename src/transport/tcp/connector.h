@@ -14,7 +14,8 @@ int connector_start(void);
 /* Gives a descriptor that is readable while the endpoint has events, or -1. */
 int connector_open_endpoint(int endpoint);
 
-/* Closes every socket, also those handed over. */
+/* In this order. The second closes every socket, also those handed over. */
+void connector_stop_accepting(void);
 void connector_stop(void);
 
 /* An event for the process will follow, unless it has come already. */

@@ -130,6 +130,9 @@ static NOINLINE bool take_events(struct tcp_endpoint *tcp) {
             connection_dial(connection);
         } else if (let_go(connection, event.failure)) {
             connection->foreign.refused = connection->foreign.contact->key_number != MEMBERS_KEY;
+        } else if (process_is_foreign(event.process) && tcp_drop_tokens(connection)) {
+            connection->state =
+                UNUSED; /* It may have finalised, and the program sent it nothing. */
         } else {
             fatal("cannot reach %s; tried %s. Check for a firewall, or choose a network with the "
                   "setting tcp_include",
@@ -284,6 +287,7 @@ static void close_endpoint(struct tcp_endpoint *tcp) {
 }
 
 static void close_transport(void) {
+    connector_stop_accepting(); /* A later client would get no goodbye. */
     for (int number = 0; number < ENDPOINTS; number++)
         if (states[number]) begin_closing_endpoint(states[number]);
     for (int number = 0; number < ENDPOINTS; number++)

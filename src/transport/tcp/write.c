@@ -124,6 +124,14 @@ static bool write_queue(struct connection *connection) {
     return written;
 }
 
+bool tcp_drop_tokens(struct connection *connection) {
+    LIST_FOR_EACH_ITEM (const struct packet, packet, &connection->queue, queue)
+        if (packet->kind != PACKET_TOKEN) return false;
+    advance_queue(connection, SIZE_MAX);
+    connection->copies = 0;
+    return true;
+}
+
 static bool can_write(const struct connection *connection) {
     return !list_empty(&connection->queue) &&
            (connection->state == CLOSED || (connection->state == OPEN && !connection->full));

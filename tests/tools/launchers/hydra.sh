@@ -6,6 +6,10 @@ program=$PROGRAMS/standard/programs/whereabouts
 hydra=$PEERS/mpich/usr/bin/mpiexec.hydra
 host=$(uname -n)
 
+# Hydra dies of SIGPIPE if it passes on the end of its input to a job that has just failed.
+mkfifo input
+exec 0<>input
+
 expect_equal "$("$hydra" -n 1 "$program" : -n 2 "$program")" "$host/3/0 $host/3/1 $host/3/1"
 expect_status 7 "$hydra" -n 2 "$program" 7
 expect_failure "leave out mpiexec's -pmi-port" "$hydra" -pmi-port -n 2 "$program"
