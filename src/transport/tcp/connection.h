@@ -79,9 +79,10 @@ void connection_free(struct connection *connection);
 
 bool tcp_post(struct link *link, struct packet *packet);
 
-/* Writes what has been gathered. True if anything moved. */
 /* Empties the queue if it has only tokens, which may be lost (diagnose/standstill.c). */
 bool tcp_drop_tokens(struct connection *connection);
+
+/* Writes what has been gathered. True if anything moved. */
 bool tcp_flush(struct tcp_endpoint *tcp);
 
 /* Has the next tcp_flush write the queue, or drop it if the connection is closed. */

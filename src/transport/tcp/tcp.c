@@ -131,8 +131,8 @@ static NOINLINE bool take_events(struct tcp_endpoint *tcp) {
         } else if (let_go(connection, event.failure)) {
             connection->foreign.refused = connection->foreign.contact->key_number != MEMBERS_KEY;
         } else if (process_is_foreign(event.process) && tcp_drop_tokens(connection)) {
-            connection->state =
-                UNUSED; /* It may have finalised, and the program sent it nothing. */
+            /* It may have finalised, and the program sent it nothing. */
+            connection->state = UNUSED;
         } else {
             fatal("cannot reach %s; tried %s. Check for a firewall, or choose a network with the "
                   "setting tcp_include",
