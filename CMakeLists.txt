@@ -13,7 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 17)
 # Merging neighbouring fields into one wide load stalls when they have just been stored apart.
-set(CMAKE_C_FLAGS_RELEASE "-O2 -g -fno-tree-slp-vectorize")
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g -fno-tree-slp-vectorize -fdata-sections")
 set(CMAKE_C_FLAGS_DEBUG "-Og -g")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)

@@ -20,6 +20,8 @@ function(add_front_end target abi name version)
     target_link_libraries(${target} PRIVATE sluice_core)
     # Functions only: programs hold their own copies of the exported data.
     target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions,--as-needed)
+    # Small variables then share a page or two, and each page costs every rank a fault (start/64).
+    target_link_options(${target} PRIVATE LINKER:--sort-section=alignment)
     if(NOT SLUICE_SANITIZE)
         target_link_options(${target} PRIVATE LINKER:--no-undefined)
     endif()

@@ -294,7 +294,8 @@ static void add_wait(struct observer *observer) {
     } else {
         FOR_EACH_IN (struct item, item, observer->snapshot->items)
             if (item->awaited) return;
-        add(observer, new_item(ITEM_PEER, 0, peer, true));
+        bool leaving = observer->snapshot->summary.leaving && peer == PEER_ANY;
+        add(observer, new_item(leaving ? ITEM_COLLECTIVE : ITEM_PEER, 0, peer, true));
     }
 }
 

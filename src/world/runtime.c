@@ -12,6 +12,8 @@
 #include "engine/ledger.h"
 #include "engine/lock.h"
 #include "engine/request.h"
+#include "engine/wait.h"
+#include "host/layout.h"
 #include "p2p/bsend.h"
 #include "p2p/p2p.h"
 #include "world/diagnosis.h"
@@ -96,8 +98,18 @@ static int start(void) {
     return SL_SUCCESS;
 }
 
+/* A barrier's messages would touch several ranks' inboxes for the first time (start/64). */
+static void await_host(void) {
+    atomic_int *finalizing = &segment_entry(0)->finalizing;
+    if (++*finalizing == job.size) segment_wake_all();
+    struct wait wait = wait_begin(NULL);
+    while (*finalizing < job.size) wait_step(&wait);
+    wait_end(&wait);
+    diagnosis_close();
+}
+
 /* Some ranks may have no MPI_COMM_WORLD, so this makes a communicator of its own. */
-static int await_all_ranks(void) {
+static int await_network(void) {
     struct group *everyone;
     int error = group_of_range(process_of(job.id, 0), 1, job.size, NULL, &everyone);
     if (error) return error;
@@ -108,10 +120,8 @@ static int await_all_ranks(void) {
     error = coll_barrier(comm, COLL_NOW);
     diagnosis_close();
     /* A search for deadlock may have begun to call a rank, which must stay to take the call. */
-    if (!error && (job.host_count > 1 || !settings_allow_transport("shm"))) {
-        engine_flush();
-        error = coll_barrier(comm, COLL_NOW);
-    }
+    if (!error) engine_flush();
+    if (!error) error = coll_barrier(comm, COLL_NOW);
     comm_free(comm);
     return error;
 }
@@ -121,8 +131,10 @@ static void end(void) {
     diagnosis_leaving();
     dynamic_close();
     p2p_drain();
-    /* The others would wait for ever for a rank that left without them. */
-    if (await_all_ranks()) fatal("cannot finalize: %s", error_detail());
+    if (job.host_count == 1 && settings_allow_transport("shm"))
+        await_host();
+    else if (await_network()) /* The others would wait for ever for a rank that left. */
+        fatal("cannot finalize: %s", error_detail());
     comm_close_predefined();
     coll_close();
     p2p_close();

@@ -10,6 +10,7 @@
 
 const struct transport_host *shm_host;
 struct shm_endpoint shm_endpoints[ENDPOINTS];
+static atomic_uint opened; /* As bits, so that closing touches no page of the others. */
 
 static bool open_endpoint(int number) {
     struct shm_endpoint *endpoint = &shm_endpoints[number];
@@ -17,6 +18,7 @@ static bool open_endpoint(int number) {
         must_allocate((size_t)job.local_size, sizeof(struct shm_connection *), "local ranks");
     list_init(&endpoint->blocked);
     endpoint->number = number;
+    opened |= 1U << number;
     endpoint->sources_end = endpoint->sources + 1;
     endpoint->sources->reader = (struct ring_reader){.ring = segment_inbox(job.local_rank, number),
                                                      .data_bytes = segment_layout.inbox_data};
@@ -64,8 +66,8 @@ static void close_transport(void) {
     for (uint32_t number = 0; number < PAIR_RINGS; number++)
         if (own_entry->rings_claimed >> number & 1)
             waiters_wake_each(&segment_pair_ring(job.local_rank, number)->writers);
-    for (struct shm_endpoint *each = shm_endpoints; each < shm_endpoints + ENDPOINTS; each++) {
-        if (!each->connections) continue;
+    for (; opened; opened &= opened - 1) {
+        const struct shm_endpoint *each = &shm_endpoints[__builtin_ctz(opened)];
         waiters_wake_each(&segment_inbox(job.local_rank, each->number)->writers);
         for (int rank = 0; rank < job.local_size; rank++) free(each->connections[rank]);
         free(each->connections);
