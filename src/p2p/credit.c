@@ -132,8 +132,8 @@ void credit_open(void) {
     int64_t budget = (int64_t)min_size(settings.flow_budget, ENDLESS_CREDIT / 2);
     largest_window = budget / 2;
     int64_t others = budget / OTHER_ENDPOINTS_SHARE, each = others / 2 / (ENDPOINTS - 1);
-    peer_first_windows = (struct first_windows){(budget / 2 - others) / job.size,
-                                                each / job.local_size, each / job.size};
+    peer_first_windows =
+        (struct first_windows){budget / 2 / job.size, each / job.local_size, each / job.size};
     pool = budget - others - peer_first_windows.at_first_endpoint * job.size;
     peer_on_signal(PACKET_GRANT, grant_arrived);
     peer_on_signal(PACKET_RECALL, recall_arrived);
