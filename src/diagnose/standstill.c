@@ -253,9 +253,8 @@ static void note_test(const struct vain_test *test) {
 }
 
 /* This stops every thread, so it waits for a token or for an interval to pass. */
-static int64_t when_idle(const struct vain_test *test) {
+static NOINLINE int64_t look_for_standstill(const struct vain_test *test) {
     static _Atomic int64_t next_look;
-    if (LIKELY(!any_arrived && !fetch_holders)) return FOREVER;
     if (test) note_test(test);
     int64_t now = clock_nanoseconds(), until_look = next_look - now;
     if (!any_arrived && until_look > 0) return until_look;
@@ -265,6 +264,10 @@ static int64_t when_idle(const struct vain_test *test) {
     next_look = now + FIRST_INTERVAL;
     relieve_if_busy(now);
     return send_token_if_due(test, now);
+}
+
+static int64_t when_idle(const struct vain_test *test) {
+    return LIKELY(!any_arrived && !fetch_holders) ? FOREVER : look_for_standstill(test);
 }
 
 void standstill_open(void) {

@@ -23,7 +23,7 @@ enum {
     SLOW_YIELD = 3 * MICROSECOND,
     /* After slow yields, this many quick ones in a row show that the rival has gone. */
     QUICK_YIELDS = 64,
-    VAIN_TESTS_PER_YIELD = 1024,
+    VAIN_TESTS_PER_YIELD = 8192,
     /* Programs work between tests, so a crowded rank tests for about as long as a switch takes
      * before it yields (HPC Challenge's RandomAccess). */
     TESTING_TURN = 2 * MICROSECOND,
@@ -323,21 +323,28 @@ void request_wait_pending(struct request *request) {
         wait_for_request(request);
 }
 
-void wait_tested_in_vain(struct endpoint *endpoint, const struct object *owner,
-                         const struct peer *awaited) {
-    struct endpoint *home = endpoint_or_first(endpoint);
-    bool same_loop = home->tests.achievements == home->achievements && home->tests.count;
-    struct vain_test loop = home->tests.loop;
-    loop = (struct vain_test){same_loop && awaited != loop.awaited ? NULL : awaited, owner,
-                              same_loop && (loop.owners_differ || owner != loop.owner)};
-    home->tests.loop = loop;
-    home->tests.achievements = home->achievements;
-    home->tests.count++;
-    report_idle(&loop);
-    if (home->may_spin && (!same_loop || home->tests.count % VAIN_TESTS_PER_YIELD)) return;
+static NOINLINE void end_turn_of_tests(struct endpoint *home, bool same_loop) {
     int64_t now = clock_nanoseconds();
     if (!same_loop) home->tests.turn_began = now;
     if (now - home->tests.turn_began < TESTING_TURN) return;
     yield(home, now);
     home->tests.turn_began = clock_nanoseconds();
+}
+
+/* Field by field: copying the whole would stall on the last test's stores (RandomAccess). */
+ALWAYS_INLINE void wait_tested_in_vain(struct endpoint *endpoint, const struct object *owner,
+                                       const struct peer *awaited) {
+    struct endpoint *home = endpoint_or_first(endpoint);
+    struct vain_test *loop = &home->tests.loop;
+    bool same_loop = home->tests.achievements == home->achievements && home->tests.count;
+    if (UNLIKELY(!same_loop)) {
+        *loop = (struct vain_test){awaited, owner, false};
+        home->tests.achievements = home->achievements;
+    }
+    if (UNLIKELY(awaited != loop->awaited)) loop->awaited = NULL;
+    if (UNLIKELY(owner != loop->owner)) *loop = (struct vain_test){loop->awaited, owner, true};
+    home->tests.count++;
+    report_idle(loop);
+    if (UNLIKELY(!home->may_spin || (home->tests.count % VAIN_TESTS_PER_YIELD == 0 && same_loop)))
+        end_turn_of_tests(home, same_loop);
 }

@@ -34,16 +34,23 @@ static bool reserve_in_inbox(struct ring_writer *writer, uint32_t bytes, struct 
     }
 }
 
+/* In steps, since a pair that trades shuttles may never use most of its ring (RandomAccess). */
+static void prefault_through(const struct ring_writer *writer, uint32_t end) {
+    enum { STEP = 64 << 10 };
+    size_t mapped = round_up(writer->next.data, STEP),
+           needed = min_size(round_up(end, STEP), writer->data_bytes);
+    if (mapped < needed) segment_prefault(writer->ring->data + mapped, needed - mapped);
+}
+
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place) {
     assert(bytes <= writer->data_bytes / 2); /* Or skipping the end could leave no room. */
     if (writer->shared) return reserve_in_inbox(writer, bytes, place);
-    if (UNLIKELY(!writer->next.data) && bytes)
-        segment_prefault(writer->ring->data, writer->data_bytes);
     struct position end;
     *place = place_from(writer->next, bytes, writer->data_bytes, &end);
     if (!fits(writer, end)) look_at_reader(writer);
     if (!fits(writer, end)) return false;
     assert(place->data % writer->data_bytes + bytes <= writer->data_bytes);
+    if (UNLIKELY(writer->next.data < writer->data_bytes)) prefault_through(writer, end.data);
     writer->next = end;
     return true;
 }
