@@ -95,7 +95,7 @@ static void convert_run(struct conversion *conversion, const struct datatype *ba
         for (; numbers--; native += native_bytes, external += external_bytes) {
             if (conversion->encoding)
                 encode_number(basic->format, native, external, external_bytes);
-            else if (basic->family == FAMILY_LOGICAL)
+            else if (basic->family == FAMILY_LOGICAL || basic->family == FAMILY_SIZED_LOGICAL)
                 decode_logical(native, native_bytes, external, external_bytes);
             else
                 decode_number(basic->format, native, native_bytes, external, external_bytes);

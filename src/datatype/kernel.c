@@ -58,23 +58,27 @@ enum { BATCH_BYTES = 128 };
     KIND(min_##name, type, a < b ? a : b) \
     KIND(max_##name, type, a > b ? a : b)
 
+#define TRUTHS(KIND, name, type)                 \
+    KIND(land_##name, type, (a != 0) & (b != 0)) \
+    KIND(lor_##name, type, (a != 0) | (b != 0))  \
+    KIND(lxor_##name, type, (a != 0) ^ (b != 0))
+
 /* Unsigned arithmetic wraps, and gives the signed types' bits too. */
-#define INTEGERS(KIND, bits, signed_type, type)  \
-    ORDERINGS(KIND, int##bits, signed_type)      \
-    ORDERINGS(KIND, uint##bits, type)            \
-    KIND(sum_##bits, type, a + b)                \
-    KIND(prod_##bits, type, 1U * a * b)          \
-    KIND(band_##bits, type, (a & b))             \
-    KIND(bor_##bits, type, a | b)                \
-    KIND(bxor_##bits, type, a ^ b)               \
-    KIND(land_##bits, type, (a != 0) & (b != 0)) \
-    KIND(lor_##bits, type, (a | b) != 0)         \
-    KIND(lxor_##bits, type, (a != 0) ^ (b != 0))
+#define INTEGERS(KIND, bits, signed_type, type) \
+    ORDERINGS(KIND, int##bits, signed_type)     \
+    ORDERINGS(KIND, uint##bits, type)           \
+    KIND(sum_##bits, type, a + b)               \
+    KIND(prod_##bits, type, 1U * a * b)         \
+    KIND(band_##bits, type, (a & b))            \
+    KIND(bor_##bits, type, a | b)               \
+    KIND(bxor_##bits, type, a ^ b)              \
+    TRUTHS(KIND, bits, type)
 
 /* Of two NaNs the processor keeps the first operand's, and the compiler may swap operands in one
  * loop but not in another. So a NaN on the left is made to meet itself. */
 #define REALS(KIND, name, type)                                                       \
     ORDERINGS(KIND, name, type)                                                       \
+    TRUTHS(SCALAR, name, type)                                                        \
     KIND(sum_##name, type, a + (__builtin_isnan(a) ? a : b))                          \
     KIND(prod_##name, type, a *(__builtin_isnan(a) ? a : b))                          \
     static SIGNATURE(prod_complex_##name) {                                           \
@@ -146,6 +150,7 @@ static SIGNATURE(keep_right) {
 #define REAL_ROW(name)                                                                            \
     {                                                                                             \
         OF(MIN) = min_##name, OF(MAX) = max_##name, OF(SUM) = sum_##name, OF(PROD) = prod_##name, \
+        OF(LAND) = land_##name, OF(LOR) = lor_##name, OF(LXOR) = lxor_##name,                     \
         OF(NULL) = prod_complex_##name                                                            \
     }
 

@@ -21,11 +21,11 @@ struct op predefined_ops[OP_CODES_END - OP_NULL] = {EACH_OP(OBJECT_ROW)};
 
 enum domain { ANYTHING, NUMBERS, ORDERED, BITS, TRUTHS, PAIRS };
 
-/* The standard's table, and two things more that programs written for other libraries rely on:
- * characters count as integers, and every integer has a truth value. */
+/* The standard's table, and what Open MPI or MPICH allows beyond it: characters, bytes and logicals
+ * of a stated size count as integers, and every integer and real number has a truth value. */
 enum {
     INTEGERS = 1 << FAMILY_C_INTEGER | 1 << FAMILY_FORTRAN_INTEGER | 1 << FAMILY_ADDRESS |
-               1 << FAMILY_CHARACTER
+               1 << FAMILY_CHARACTER | 1 << FAMILY_BYTE | 1 << FAMILY_SIZED_LOGICAL
 };
 
 static const struct {
@@ -35,8 +35,9 @@ static const struct {
     [NUMBERS] = {INTEGERS | 1 << FAMILY_REAL | 1 << FAMILY_COMPLEX,
                  "integer, floating-point and complex types"},
     [ORDERED] = {INTEGERS | 1 << FAMILY_REAL, "integer and floating-point types"},
-    [BITS] = {INTEGERS | 1 << FAMILY_BYTE, "integer types and MPI_BYTE"},
-    [TRUTHS] = {INTEGERS | 1 << FAMILY_LOGICAL, "integer and logical types"},
+    [BITS] = {INTEGERS, "integer types and MPI_BYTE"},
+    [TRUTHS] = {INTEGERS | 1 << FAMILY_REAL | 1 << FAMILY_LOGICAL,
+                "integer, floating-point and logical types"},
     [PAIRS] = {1 << FAMILY_PAIR, "pair types such as MPI_DOUBLE_INT"},
 };
 

@@ -67,8 +67,9 @@ static void calls_must_suit_the_epoch(struct array *array) {
                 MPI_ERR_TYPE);
     CHECK_CLASS(MPI_Accumulate(ones, 1, MPI_LONG, 0, first, 1, MPI_LONG, MPI_MAXLOC, win),
                 MPI_ERR_OP);
-    CHECK_CLASS(MPI_Accumulate(ones, 1, MPI_BYTE, 0, first, 1, MPI_BYTE, MPI_SUM, win), MPI_ERR_OP);
-    CHECK_EQUAL(MPI_Accumulate(ones, 0, MPI_BYTE, 0, first, 0, MPI_BYTE, MPI_SUM, win),
+    CHECK_CLASS(MPI_Accumulate(ones, 1, MPI_C_BOOL, 0, first, 1, MPI_C_BOOL, MPI_SUM, win),
+                MPI_ERR_OP);
+    CHECK_EQUAL(MPI_Accumulate(ones, 0, MPI_C_BOOL, 0, first, 0, MPI_C_BOOL, MPI_SUM, win),
                 MPI_SUCCESS);
     CHECK_EQUAL(MPI_Accumulate(ones, 0, MPI_DOUBLE, 0, first, 0, MPI_LONG, MPI_SUM, win),
                 MPI_SUCCESS);

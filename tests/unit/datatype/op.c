@@ -78,6 +78,17 @@ TEST(computes_each_operation) {
     EXPECT(LXOR, SHORT, short, 2, 4, 0);
 }
 
+TEST(computes_what_only_other_libraries_allow) {
+    EXPECT(SUM, BYTE, unsigned char, 200, 100, 44);
+    EXPECT(MAX, BYTE, unsigned char, 200, 100, 200);
+    EXPECT(MAX, CHARACTER, unsigned char, 200, 100, 200);
+    EXPECT(BOR, LOGICAL1, int8_t, 0, 1, 1);
+    EXPECT(LOR, INTEGER, int, 0, 5, 1);
+    EXPECT(LAND, DOUBLE, double, 2.5, 0.5, 1);
+    EXPECT(LOR, REAL, float, 0, -0.F, 0);
+    EXPECT(LXOR, LONG_DOUBLE, long double, 0.5, 0, 1);
+}
+
 TEST(locations_prefer_the_lower_index_on_a_tie) {
     struct {
         short value;
@@ -175,6 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bits_depend_on_neither_length_nor_alignment),
         cmocka_unit_test(computes_each_operation),
+        cmocka_unit_test(computes_what_only_other_libraries_allow),
         cmocka_unit_test(locations_prefer_the_lower_index_on_a_tie),
         cmocka_unit_test(refuses_an_operation_that_does_not_suit_the_type),
         cmocka_unit_test(combines_into_either_operand_or_a_third_array),
