@@ -8,6 +8,7 @@
 #include "world/hardware.h"
 #include "world/session.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 static const char resource_key[] = "mpi_hw_resource_type";
@@ -29,7 +30,10 @@ static int split_by_place(struct comm *host, int place, int error, struct comm *
     return error;
 }
 
-static int split_guided(struct comm *comm, const char *resource, int key, struct comm **part) {
+/* A process that is in no one part gets the place `otherwise`; if that is negative, it is left out.
+ */
+static int split_guided(struct comm *comm, const char *resource, int otherwise, int key,
+                        struct comm **part) {
     if (resource && !strcasecmp(resource, "mpi_shared_memory"))
         return split_by_host(comm, true, key, part);
     int level = resource ? hardware_level_named(resource) : -1;
@@ -38,7 +42,7 @@ static int split_guided(struct comm *comm, const char *resource, int key, struct
     if (error || !host) return error;
     int places[HARDWARE_LEVELS] = {0};
     error = hardware_locate(places);
-    return split_by_place(host, places[level], error, part);
+    return split_by_place(host, places[level] < 0 ? otherwise : places[level], error, part);
 }
 
 /* The widest level at which a host's processes are not all in one place, or -1. */
@@ -72,16 +76,26 @@ static int split_unguided(struct comm *comm, int key, struct info *info, struct 
 }
 
 static int split(struct comm *comm, int type, int key, struct info *info, struct comm **part) {
+    /* Open MPI's types, in their order. A process that spans several parts is alone there. */
+    static const char resources[][9] = {"PU",      "Core",    "L1Cache", "L2Cache",
+                                        "L3Cache", "Package", "NUMANode"};
     const char *pset = info_lookup(info, "mpi_pset_name");
     *part = NULL;
+    if (type >= SL_COMM_TYPE_HWTHREAD && type <= SL_COMM_TYPE_NUMA)
+        return split_guided(comm, resources[type - SL_COMM_TYPE_HWTHREAD], INT_MAX - job.rank, key,
+                            part);
     if (type == SL_COMM_TYPE_RESOURCE_GUIDED && pset) return split_by_pset(comm, pset, key, part);
     switch (type) {
     case SL_UNDEFINED: return split_by_host(comm, false, key, part);
+    case SL_COMM_TYPE_CLUSTER: return comm_split(comm, 0, key, part);
+    case SL_COMM_TYPE_BOARD:
+    case SL_COMM_TYPE_HOST:
+    case SL_COMM_TYPE_CU:
     case SL_COMM_TYPE_SHARED: return split_by_host(comm, true, key, part);
     case SL_COMM_TYPE_HW_UNGUIDED: return split_unguided(comm, key, info, part);
     case SL_COMM_TYPE_HW_GUIDED:
     case SL_COMM_TYPE_RESOURCE_GUIDED:
-        return split_guided(comm, info_lookup(info, resource_key), key, part);
+        return split_guided(comm, info_lookup(info, resource_key), -1, key, part);
     default:
         return FAIL(SL_ERR_ARG, "split_type is neither MPI_UNDEFINED nor an MPI_COMM_TYPE_* value");
     }
