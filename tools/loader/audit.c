@@ -6,6 +6,7 @@
 
 #include <link.h>
 #include <linux/limits.h>
+#include <stdbool.h>
 
 /* A copy, since a program may overwrite its first environment. Each path ends in a zero, and an
  * empty one ends the list. */
@@ -25,12 +26,27 @@ EXPORT unsigned la_version(unsigned version) {
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
+static bool equal(const char *text, const char *other) {
+    const char *rest = after(text, other);
+    return rest && !*rest;
+}
+
+/* Cray's MPICH names its libraries for each compiler and version, as in libmpi_gnu_123.so.12, and
+ * Intel's once had libmpi_mt.so.12. */
+static const char *usual_name(const char *name) {
+    const char *version = name;
+    while (*version && *version != '.') version++;
+    if (!equal(version, ".so.12")) return name;
+    if (after(name, "libmpifort_")) return "libmpifort.so.12";
+    return after(name, "libmpi_") ? "libmpi.so.12" : name;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): link.h fixes the signature. */
 EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
     (void)cookie;
+    const char *wanted = usual_name(file_name(name));
     for (char *path = paths; flag == LA_SER_ORIG && *path; path++) {
-        const char *rest = after(file_name(name), file_name(path));
-        if (rest && !*rest) return path;
+        if (equal(wanted, file_name(path))) return path;
         while (*path) path++;
     }
     return (char *)name;
