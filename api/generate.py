@@ -1,4 +1,4 @@
-"""Generates the front ends from the tables: generate.py GENERATED_DIRECTORY INCLUDE_DIRECTORY."""
+"""Generates the front ends from the tables: generate.py GENERATED_DIRECTORY PREFIX."""
 
 import sys
 from pathlib import Path
@@ -20,20 +20,21 @@ def write(path: Path, text: str) -> None:
         path.write_text(text)
 
 
-def main(generated: Path, include: Path) -> None:
+def main(generated: Path, prefix: Path) -> None:
+    includes = {abi: prefix / f"lib/sluice/{abi}/include" for abi in tables.ABIS}
+    includes["standard"] = prefix / "include"
     sections, handles = tables.read_constants(), tables.read_handles()
     chapters = tables.read_chapters()
     write(generated / "base/constants.h", headers.core_constants(sections))
     for abi in tables.ABIS:
         calls = {c.name: [call for call in c.calls if abi in call.abis] for c in chapters}
         everything = [call for listed in calls.values() for call in listed]
-        header = headers.mpi_header(abi, sections, handles, everything)
         hot_headers = {
             h for c in chapters for h in c.headers if any("hot" in k.flags for k in c.calls)
         }
         hot = [call for call in everything if "hot" in call.flags]
         files = {
-            "mpi.h": header,
+            **dict(headers.headers(abi, sections, handles, everything, public=False)),
             "named_values.h": translations.values_header(abi, sections, handles),
             "typed_handles.h": translations.handles_header(handles),
             "hot.c": wrappers.source(sorted(hot_headers), hot, abi),
@@ -43,14 +44,14 @@ def main(generated: Path, include: Path) -> None:
             files[f"calls/{chapter.name}.c"] = wrappers.source(chapter.headers, rest, abi)
         if abi == "openmpi":
             files["calls/symbols.c"] = translations.openmpi_symbols(handles)
-        if abi == "standard":
-            write(include / "mpi.h", header)
+        for name, text in headers.headers(abi, sections, handles, everything, public=True):
+            write(includes[abi] / name, text)
         for name, text in files.items():
             write(generated / abi / name, text)
         for stale in (generated / abi).glob("calls/*.c"):
             if f"calls/{stale.name}" not in files:
                 stale.unlink()
-    for path, text in fortran_files(generated / "fortran", include):
+    for path, text in fortran_files(generated / "fortran", includes):
         write(path, text)
 
 

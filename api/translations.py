@@ -123,7 +123,7 @@ def predefined_functions(kinds: list[HandleKind], abi: str) -> Iterator[str]:
 
 def values_header(abi: str, sections: list[Section], kinds: list[HandleKind]) -> str:
     lines = ["#pragma once", "", '#include "base/error.h"', '#include "base/object.h"', ""]
-    lines += ["#include <mpi.h>", "", "enum { VALUE_INVALID = INT32_MIN };", ""]
+    lines += ["#include <mpi-ext.h>", "", "enum { VALUE_INVALID = INT32_MIN };", ""]
     for section in sections:
         if section.style:
             lines += section_functions(section, abi)

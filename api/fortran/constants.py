@@ -1,26 +1,26 @@
-"""Writes mpif.h, and the constants and types of the modules. All have the standard ABI's values."""
+"""Writes an interface's mpif.h, and the constants and types of its modules."""
 
 from collections.abc import Iterator
+from ctypes import c_int32
+from dataclasses import dataclass
 from string import Template
 
 from tables import HERE, Constant, HandleKind, Section
 
 from fortran import routines, symbols
 
-# Each sentinel is alone in a common block, whose address the library knows.
+# The library knows their addresses. MPICH's share common blocks, in this order.
 SENTINELS = {
-    "BOTTOM": "integer {}",
-    "IN_PLACE": "integer {}",
-    "BUFFER_AUTOMATIC": "integer, target :: {}",
-    "ARGV_NULL": "character {}(1)",
-    "ARGVS_NULL": "character {}(1, 1)",
-    "ERRCODES_IGNORE": "integer {}(1)",
-    "UNWEIGHTED": "integer {}(1)",
-    "WEIGHTS_EMPTY": "integer {}(1)",
-}
-OLD_STATUSES = {
-    "STATUS_IGNORE": "integer {}(MPI_STATUS_SIZE)",
-    "STATUSES_IGNORE": "integer {}(MPI_STATUS_SIZE, 1)",
+    "BOTTOM": ("integer {}", "mpipriv1"),
+    "IN_PLACE": ("integer {}", "mpipriv1"),
+    "STATUS_IGNORE": ("integer {}(MPI_STATUS_SIZE)", "mpipriv1"),
+    "STATUSES_IGNORE": ("integer {}(MPI_STATUS_SIZE, 1)", "mpipriv2"),
+    "ERRCODES_IGNORE": ("integer {}(1)", "mpipriv2"),
+    "ARGVS_NULL": ("character {}(1, 1)", "mpiprivc"),
+    "ARGV_NULL": ("character {}(1)", "mpiprivc"),
+    "UNWEIGHTED": ("integer {}(1)", "mpifcmb5"),
+    "WEIGHTS_EMPTY": ("integer {}(1)", "mpifcmb9"),
+    "BUFFER_AUTOMATIC": ("integer, target :: {}", "mpifcmba"),
 }
 F08_STATUSES = {
     "STATUS_IGNORE": "type(MPI_Status) {}",
@@ -48,50 +48,8 @@ def c_conversions(handles: list[HandleKind]) -> str:
     return template("conversions.h.in", handles="\n".join(lines))
 
 
-def is_offered(constant: Constant) -> bool:
-    return "standard" in constant.values or constant.name in REMOVED
-
-
 def named_constant(type_name: str, name: str, value: object) -> Iterator[str]:
     yield from (f"{type_name} {name}", f"parameter ({name} = {value})")
-
-
-def numbers(sections: list[Section]) -> Iterator[str]:
-    yield from named_constant("integer", "MPI_INTEGER_KIND", 4)
-    for name in ("ADDRESS", "OFFSET", "COUNT"):
-        yield from named_constant("integer", f"MPI_{name}_KIND", 8)
-    for constant in (constant for section in sections for constant in section.constants):
-        name, value = constant.name, constant.core
-        if not is_offered(constant) or name.startswith("MPI_T_"):
-            continue
-        if name.startswith("MPI_MAX_"):
-            value -= 1  # No terminator.
-        elif name.startswith("MPI_F_"):
-            name, value = name.replace("_F_", "_"), value + (name != "MPI_F_STATUS_SIZE")
-        wide = name == "MPI_DISPLACEMENT_CURRENT"
-        yield from named_constant("integer(MPI_OFFSET_KIND)" if wide else "integer", name, value)
-
-
-def sentinels(declarations: dict[str, str]) -> Iterator[str]:
-    for name, declaration in declarations.items():
-        yield declaration.format("MPI_" + name)
-        yield f"common /mpi_fortran_{name.lower()}/ MPI_{name}"
-
-
-def style_constants(handles: list[HandleKind], modern: bool) -> Iterator[str]:
-    """What differs between mpi_f08 and the two older styles."""
-    for kind in handles:
-        for handle in kind.constants:
-            if not is_offered(handle):
-                continue
-            value = f"{kind.c_type}({handle.core})" if modern else handle.core
-            type_name = f"type({kind.c_type})" if modern else "integer"
-            yield from named_constant(type_name, handle.name, value)
-    for name in ("MPI_SUBARRAYS_SUPPORTED", "MPI_ASYNC_PROTECTS_NONBLOCKING"):
-        yield from named_constant("logical", name, ".true." if modern else ".false.")
-    yield from sentinels(F08_STATUSES if modern else OLD_STATUSES)
-    if not modern:
-        yield from (f"external {name}" for name in symbols.CALLBACKS if not name.endswith("_C"))
 
 
 def sizeof_interface(most_dimensions: int, optional: bool) -> Iterator[str]:
@@ -106,36 +64,122 @@ def sizeof_interface(most_dimensions: int, optional: bool) -> Iterator[str]:
     yield "end interface"
 
 
-def include_file(sections: list[Section], handles: list[HandleKind]) -> str:
-    """Lines start in column 7 and are never continued, which suits fixed and free form."""
-    lines = [*numbers(sections), *sentinels(SENTINELS), *style_constants(handles, modern=False)]
-    for result, names in (
-        ("real(8)", ("WTIME", "WTICK")),
-        ("integer(MPI_ADDRESS_KIND)", ("AINT_ADD", "AINT_DIFF")),
-    ):
-        for both in (f"MPI_{name}, PMPI_{name}" for name in names):
-            lines += [f"{result} {both}", f"external {both}"]
-    lines += sizeof_interface(FORTRAN_77_DIMENSIONS, optional=False)
-    notice = "! MPI for Fortran, as Sluice provides it. Generated from the tables in api/."
-    return "\n".join([notice, *(" " * 6 + line for line in lines)])
+def mpich_f08_symbol(sentinel: str) -> str:
+    if sentinel in ("BOTTOM", "IN_PLACE", *F08_STATUSES):
+        return f"MPIR_F08_MPI_{sentinel}" + "_OBJ" * (sentinel in F08_STATUSES)
+    return f"__mpi_f08_link_constants_MOD_mpi_{sentinel.lower()}"
 
 
-def types_module(sections: list[Section], handles: list[HandleKind]) -> str:
-    types = [kind.c_type for kind in handles]
-    operators = {"==": "equal", "/=": "unequal"}
-    declarations = [*numbers(sections), *sentinels(SENTINELS)]
-    declarations += [f"type, bind(C) :: {name}\n  integer :: MPI_VAL\nend type" for name in types]
-    for operator, word in operators.items():
-        functions = "\n".join(f"  module procedure {name}_{word}" for name in types)
-        declarations.append(f"interface operator({operator})\n{functions}\nend interface")
-        declarations += [f"private {name}_{word}" for name in types]
-    comparisons = [
-        f"elemental logical function {name}_{word}(left, right)\n"
-        f"  type({name}), intent(in) :: left, right\n"
-        f"  {name}_{word} = left%MPI_VAL {operator} right%MPI_VAL\nend function"
-        for name in types
-        for operator, word in operators.items()
-    ]
-    return template(
-        "types.f90.in", declarations="\n".join(declarations), comparisons="\n".join(comparisons)
-    )
+@dataclass(frozen=True)
+class Constants:
+    abi: str
+    sections: list[Section]
+    handles: list[HandleKind]
+
+    def offered(self, constants: list[Constant]) -> Iterator[tuple[str, int]]:
+        for constant in constants:
+            if self.abi in constant.values or constant.name in REMOVED:
+                yield constant.name, c_int32(constant.values.get(self.abi, constant.core)).value
+
+    def numbers(self) -> dict[str, int]:
+        found = {"MPI_INTEGER_KIND": 4} | {
+            f"MPI_{n}_KIND": 8 for n in ("ADDRESS", "OFFSET", "COUNT")
+        }
+        for section in (each for each in self.sections if each.name != "extension"):
+            for name, value in self.offered(section.constants):
+                if name.startswith("MPI_MAX_"):
+                    value -= 1  # No terminator.
+                elif name.startswith("MPI_F_"):
+                    name, value = name.replace("_F_", "_"), value + (name != "MPI_F_STATUS_SIZE")
+                elif (self.abi, section.name) == ("mpich", "keyval"):
+                    value += name != "MPI_KEYVAL_INVALID"  # KEY_IN undoes it.
+                found[name] = value
+        return {name: value for name, value in found.items() if not name.startswith("MPI_T_")}
+
+    def sentinel(self, name: str, modern: bool) -> Iterator[str]:
+        declaration, block = SENTINELS[name]
+        yield (F08_STATUSES.get(name, declaration) if modern else declaration).format("MPI_" + name)
+        if self.abi != "mpich":
+            yield f"common /mpi_fortran_{name.lower()}/ MPI_{name}"
+        elif modern:
+            yield f"bind(C, name='{mpich_f08_symbol(name)}') MPI_{name}"
+        else:
+            yield f"common /{block}/ MPI_{name}"
+
+    def alike(self, modern: bool) -> Iterator[str]:
+        """The standard ABI's two modules share these. A peer's each have their own, since a name
+        that a library's module passes on too is ambiguous unless both say the same origin."""
+        for name, value in self.numbers().items():
+            wide = "(MPI_OFFSET_KIND)" * (name == "MPI_DISPLACEMENT_CURRENT")
+            yield from named_constant("integer" + wide, name, value)
+        for name in SENTINELS:
+            if (self.abi, name) != ("openmpi", "BUFFER_AUTOMATIC") and not self.is_apart(name):
+                yield from self.sentinel(name, modern)
+
+    def is_apart(self, sentinel: str) -> bool:
+        return self.abi == "standard" and sentinel in F08_STATUSES
+
+    def of_style(self, modern: bool) -> Iterator[str]:
+        """What differs between mpi_f08 and the two older styles."""
+        for kind in self.handles:
+            type_name = f"type({kind.c_type})" if modern else "integer"
+            for name, value in self.offered([h for h in kind.constants if h.name[3] != "X"]):
+                yield from named_constant(
+                    type_name, name, f"{kind.c_type}({value})" if modern else value
+                )
+        sections = modern and self.abi != "openmpi"
+        yield from named_constant("logical", "MPI_SUBARRAYS_SUPPORTED", f".{sections}.".lower())
+        yield from named_constant(
+            "logical", "MPI_ASYNC_PROTECTS_NONBLOCKING", f".{modern}.".lower()
+        )
+        for name in filter(self.is_apart, SENTINELS):
+            yield from self.sentinel(name, modern)
+        if not modern:
+            yield from (f"external {name}" for name in symbols.CALLBACKS if not name.endswith("_C"))
+
+    def of_module(self, modern: bool) -> list[str]:
+        return [*([] if self.abi == "standard" else self.alike(modern)), *self.of_style(modern)]
+
+    def include_file(self) -> str:
+        """Lines start in column 7 and are never continued, which suits fixed and free form."""
+        lines = [*self.alike(modern=False), *self.of_style(modern=False)]
+        for result, names in (
+            ("real(8)", ("WTIME", "WTICK")),
+            ("integer(MPI_ADDRESS_KIND)", ("AINT_ADD", "AINT_DIFF")),
+        ):
+            for both in (f"MPI_{name}, PMPI_{name}" for name in names):
+                lines += [f"{result} {both}", f"external {both}"]
+        lines += sizeof_interface(FORTRAN_77_DIMENSIONS, optional=False)
+        notice = "! MPI for Fortran, as Sluice provides it. Generated from the tables in api/."
+        return "\n".join([notice, *(" " * 6 + line for line in lines)])
+
+    def types_module(self) -> str:
+        types = [kind.c_type for kind in self.handles]
+        operators = {"==": "equal", "/=": "unequal"}
+        declarations = list(self.alike(modern=False)) if self.abi == "standard" else []
+        declarations += [
+            f"type, bind(C) :: {name}\n  integer :: MPI_VAL\nend type" for name in types
+        ]
+        for operator, word in operators.items():
+            functions = "\n".join(f"  module procedure {name}_{word}" for name in types)
+            declarations.append(f"interface operator({operator})\n{functions}\nend interface")
+            declarations += [f"private {name}_{word}" for name in types]
+        comparisons = [
+            f"elemental logical function {name}_{word}(left, right)\n"
+            f"  type({name}), intent(in) :: left, right\n"
+            f"  {name}_{word} = left%MPI_VAL {operator} right%MPI_VAL\nend function"
+            for name in types
+            for operator, word in operators.items()
+        ]
+        size = self.numbers()["MPI_STATUS_SIZE"]
+        fields = [
+            "integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR",
+            f"integer, private :: MPI_internal({size - 3})",
+        ]
+        return template(
+            "types.f90.in",
+            status="\n".join(reversed(fields) if self.abi == "mpich" else fields),
+            status_size=size,
+            declarations="\n".join(declarations),
+            comparisons="\n".join(comparisons),
+        )

@@ -8,7 +8,7 @@ import tables
 from fortran import constants, glue, interfaces, routines, symbols
 
 
-def files(generated: Path, include: Path) -> Iterator[tuple[Path, str]]:
+def files(generated: Path, includes: dict[str, Path]) -> Iterator[tuple[Path, str]]:
     sections, handles = tables.read_constants(), tables.read_handles()
     calls = routines.read_calls()
     for abi in tables.ABIS:
@@ -21,8 +21,9 @@ def files(generated: Path, include: Path) -> Iterator[tuple[Path, str]]:
         yield generated / abi / "profiled_calls.c", glue.source(offered, abi, "P")
         yield generated / abi / "data.c", symbols.data_source(handles, abi)
         yield generated / abi / "names.ld", symbols.linker_script(offered, handles, abi)
-    current = [call for call in calls if "standard" in call.abis]
-    yield include / "mpif.h", constants.include_file(sections, handles)
-    yield generated / "sluice_mpi_types.f90", constants.types_module(sections, handles)
-    yield generated / "mpi.f90", interfaces.module(current, handles, modern=False)
-    yield generated / "mpi_f08.f90", interfaces.module(current, handles, modern=True)
+        current = [c for c in offered if "standard" in c.abis and c.name.startswith("MPI_")]
+        values = constants.Constants(abi, sections, handles)
+        yield includes[abi] / "mpif.h", values.include_file()
+        yield generated / abi / "sluice_mpi_types.f90", values.types_module()
+        yield generated / abi / "mpi.f90", interfaces.module(current, values, modern=False)
+        yield generated / abi / "mpi_f08.f90", interfaces.module(current, values, modern=True)

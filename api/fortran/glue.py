@@ -19,7 +19,7 @@ class Glue:
         self.call, self.modern = call, modern
         self.name = routines.f08_name(call, abi) if modern else call.name
         self.descriptors = self.name.endswith("_f08ts")
-        self.bound = modern and abi == "standard" and routines.is_bound_to_c(call)
+        self.bound = modern and routines.is_bound_to_c(call, abi)
         self.parameters = routines.parameters(call)
         self.by_name = {p.name: p for p in self.parameters}
         self.values: dict[str, str] = {}

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from tables import Call, HandleKind, Parameter
+from tables import Call, Parameter
 
 from fortran import constants, routines
 from fortran.routines import form, is_kept
@@ -49,9 +49,8 @@ def base_type(call: Call, p: Parameter, modern: bool) -> str:
 
 def shape(p: Parameter, modern: bool) -> str:
     shapes = {
-        **dict.fromkeys(("integers", "weights", "errcodes", "strings"), "(*)"),
+        **dict.fromkeys(("integers", "weights", "errcodes", "strings", "choice"), "(*)"),
         "ranges": "(3, *)",
-        "choice": "(..)" if modern else "(*)",
         "detached": "" if modern else "(*)",
         "status": "" if modern else "(MPI_STATUS_SIZE)",
         "statuses": "(*)" if modern else "(MPI_STATUS_SIZE, *)",
@@ -73,23 +72,24 @@ def attributes(call: Call, p: Parameter) -> str:
     return ", intent(out)" if p.direction == "out" else ", intent(inout)"
 
 
-def body(call: Call, name: str, modern: bool) -> list[str]:
+def body(call: Call, name: str, abi: str, modern: bool) -> list[str]:
     parameters = routines.parameters(call)
     names = [keyword(p) for p in parameters] + ["ierror"] * routines.has_ierror(call)
     sort = "function" if call.result else "subroutine"
     head = f"{sort} {name}({', '.join(names)})"
-    if modern and routines.is_bound_to_c(call):
+    if modern and routines.is_bound_to_c(call, abi):
         head += f" bind(C, name='{name}')"
     lines = [" &\n    ".join(textwrap.wrap(head, 100)), "import"]
     if call.result:
         lines.append(f"{INTEGERS.get(call.result.c_type, 'real(8)')} :: {name}")
     for p in parameters:
         declared = base_type(call, p, modern)
-        if declared == "type(*)" and not modern:
+        described = form(p) == "choice" and name.endswith("_f08ts")
+        if declared == "type(*)" and not described:
             lines.append(f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {keyword(p)}")
         declared += attributes(call, p) if modern else ""
         declared += ", target" * is_kept(call, p)
-        lines.append(f"{declared} :: {keyword(p)}{shape(p, modern)}")
+        lines.append(f"{declared} :: {keyword(p)}{'(..)' if described else shape(p, modern)}")
     if routines.has_ierror(call):
         lines.append("integer, optional, intent(out) :: ierror" if modern else "integer :: ierror")
     return [*lines, f"end {sort}"]
@@ -109,15 +109,15 @@ def generic(name: str, bodies: dict[str, list[str]], bound: bool = False) -> Ite
         yield "end interface"
 
 
-def old_interfaces(calls: list[Call]) -> Iterator[str]:
+def old_interfaces(calls: list[Call], abi: str) -> Iterator[str]:
     for call in calls:
         if call.large:
             continue
-        bodies = {call.name: body(call, call.name, modern=False)}
+        bodies = {call.name: body(call, call.name, abi, modern=False)}
         if routines.has(call, "pointer"):
             bodies[call.name + "_cptr"] = [
                 "type(c_ptr) :: baseptr" if line.endswith(":: baseptr") else line
-                for line in body(call, call.name + "_cptr", modern=False)
+                for line in body(call, call.name + "_cptr", abi, modern=False)
             ]
         yield from generic(call.name if len(bodies) > 1 else "", bodies)
 
@@ -127,7 +127,7 @@ def kinds(call: Call) -> list[bool]:
     return [call.c_type(p) in INTEGERS for p in routines.parameters(call)]
 
 
-def f08_interfaces(calls: list[Call]) -> Iterator[str]:
+def f08_interfaces(calls: list[Call], abi: str) -> Iterator[str]:
     generics: dict[str, list[Call]] = {}
     for call in calls:
         if call.name.startswith(("MPI_Keyval_", "MPI_Attr_")):
@@ -137,9 +137,9 @@ def f08_interfaces(calls: list[Call]) -> Iterator[str]:
         if all(kinds(call) != kinds(other) for other in listed):
             listed.append(call)
     for name, listed in generics.items():
-        specifics = {routines.f08_name(call, "standard"): call for call in listed}
-        bodies = {specific: body(call, specific, True) for specific, call in specifics.items()}
-        yield from generic(name, bodies, routines.is_bound_to_c(listed[0]))
+        specifics = {routines.f08_name(call, abi): call for call in listed}
+        bodies = {each: body(call, each, abi, True) for each, call in specifics.items()}
+        yield from generic(name, bodies, routines.is_bound_to_c(listed[0], abi))
 
 
 def callbacks() -> Iterator[str]:
@@ -152,11 +152,11 @@ def callbacks() -> Iterator[str]:
         yield "end subroutine\nend interface"
 
 
-def module(calls: list[Call], handles: list[HandleKind], modern: bool) -> str:
+def module(calls: list[Call], values: constants.Constants, modern: bool) -> str:
     return constants.template(
         "mpi_f08.f90.in" if modern else "mpi.f90.in",
-        constants="\n".join(constants.style_constants(handles, modern)),
+        constants="\n".join(values.of_module(modern)),
         callbacks="\n".join(callbacks()),
         sizeof="\n".join(constants.sizeof_interface(routines.MOST_DIMENSIONS, optional=modern)),
-        interfaces="\n".join(f08_interfaces(calls) if modern else old_interfaces(calls)),
+        interfaces="\n".join((f08_interfaces if modern else old_interfaces)(calls, values.abi)),
     )

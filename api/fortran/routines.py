@@ -70,9 +70,10 @@ def is_kept(call: Call, p: Parameter) -> bool:
     return form(p) == "choice" and (outlasts or p.kind.name in ("memory", "location"))
 
 
-def is_bound_to_c(call: Call) -> bool:
-    """In our own mpi_f08. Otherwise gfortran would pass a temporary copy of `a%x`."""
-    return any(form(p) == "choice" and is_kept(call, p) for p in parameters(call))
+def is_bound_to_c(call: Call, abi: str) -> bool:
+    """In the standard mpi_f08. Otherwise gfortran would pass a temporary copy of `a%x`."""
+    kept = any(form(p) == "choice" and is_kept(call, p) for p in parameters(call))
+    return kept and abi == "standard"
 
 
 def f08_name(call: Call, abi: str) -> str:

@@ -59,7 +59,7 @@ def call_aliases(call: Call, abi: str, prefix: str) -> Aliases:
         yield from spellings(prefix + name, function)
         if routines.has(call, "pointer"):
             yield from spellings(f"{prefix}{name}_cptr", function)
-    if abi == "standard" and routines.is_bound_to_c(call):
+    if routines.is_bound_to_c(call, abi):
         return
     if routines.needs_f08_body(call, abi) and not routines.is_hand_written(call):
         function = symbol(prefix + f08_name)

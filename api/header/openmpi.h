@@ -1,5 +1,12 @@
-/* The types and special addresses of Open MPI's interface. */
-typedef struct {
+/* The marks, types and special addresses of Open MPI's interface. */
+#define OPEN_MPI 1
+#ifndef OMPI_MAJOR_VERSION /* Some libraries' headers demand the one that they were built with. */
+#define OMPI_MAJOR_VERSION 4
+#endif
+#define OMPI_MINOR_VERSION 1
+#define OMPI_RELEASE_VERSION 8
+
+typedef struct ompi_status_public_t {
     int MPI_SOURCE;
     int MPI_TAG;
     int MPI_ERROR;
@@ -22,5 +29,14 @@ typedef struct {
 extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
 extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
 
+#define MPI_Aint_add(base, displacement) ((MPI_Aint)((uintptr_t)(base) + (displacement)))
+#define MPI_Aint_diff(first, second) ((MPI_Aint)((uintptr_t)(first) - (uintptr_t)(second)))
+
+typedef void MPI_Handler_function(MPI_Comm *, int *, ...);
+
+int OMPI_C_MPI_COMM_NULL_COPY_FN(MPI_Comm, int, void *, void *, void *, int *);
 int OMPI_C_MPI_COMM_DUP_FN(MPI_Comm, int, void *, void *, void *, int *);
+int OMPI_C_MPI_COMM_NULL_DELETE_FN(MPI_Comm, int, void *, void *);
+#define MPI_COMM_NULL_COPY_FN OMPI_C_MPI_COMM_NULL_COPY_FN
 #define MPI_COMM_DUP_FN OMPI_C_MPI_COMM_DUP_FN
+#define MPI_COMM_NULL_DELETE_FN OMPI_C_MPI_COMM_NULL_DELETE_FN

@@ -6,8 +6,6 @@
 int abi_finalize(void);
 _Noreturn int abi_abort(int code);
 
-#define LIBRARY_VERSION "Sluice " SLUICE_VERSION ", with " INTERFACE_NAME
-
 double abi_wtime(void);
 double abi_wtick(void);
 

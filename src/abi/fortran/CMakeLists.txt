@@ -33,18 +33,22 @@ if(NOT HAVE_FORTRAN)
     return()
 endif()
 
-set(include ${PROJECT_BINARY_DIR}/include)
-foreach(module sluice_mpi_types mpi mpi_f08)
-    set(source ${generated}/fortran/${module}.f90)
-    add_custom_command(OUTPUT ${module}.o BYPRODUCTS ${include}/${module}.mod
-                       COMMAND ${SLUICE_GFORTRAN} -O2 -fPIC -J${include} -c ${source} -o ${module}.o
-                       DEPENDS ${source} ${shared_module} VERBATIM)
-    set(shared_module sluice_mpi_types.o)
-    list(APPEND modules ${module}.o)
-endforeach()
-
-add_fortran_library(fortran_standard standard mpi_abi mpi_fortran 1 common_blocks.c ${modules})
-add_library_name(fortran_standard libmpi_fortran.so)
+add_fortran_library(fortran_standard standard mpi_abi mpi_fortran 1 common_blocks.c)
 # The standard's name is for linking only: at run time it may mean another's bindings over our C.
 add_library_name(fortran_standard libmpifort_abi.so)
-install(FILES ${include}/mpif.h ${include}/mpi.mod ${include}/mpi_f08.mod DESTINATION include)
+
+foreach(abi standard openmpi mpich)
+    cmake_path(SET include NORMALIZE ${PROJECT_BINARY_DIR}/${HOME_${abi}}/include)
+    set(shared_module)
+    foreach(module sluice_mpi_types mpi mpi_f08)
+        set(source ${generated}/fortran/${abi}/${module}.f90)
+        set(object ${abi}_${module}.o)
+        add_custom_command(OUTPUT ${object} BYPRODUCTS ${include}/${module}.mod
+                           COMMAND ${SLUICE_GFORTRAN} -O2 -fPIC -J${include} -c ${source} -o ${object}
+                           DEPENDS ${source} ${shared_module} VERBATIM)
+        set(shared_module ${abi}_sluice_mpi_types.o)
+        target_sources(fortran_${abi} PRIVATE ${object})
+    endforeach()
+    add_library_name(fortran_${abi} libmpi_fortran.so ${abi})
+    install_in_home(${abi} include mpif.h mpi.mod mpi_f08.mod)
+endforeach()

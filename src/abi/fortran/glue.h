@@ -5,6 +5,8 @@
 #include "abi/fortran/support.h"
 #include "binding.h"
 
+#include <mpi-ext.h>
+
 /* How gfortran passes an assumed-rank array to a BIND(C) procedure: its CFI_cdesc_t. */
 struct c_descriptor {
     char *base;

@@ -5,7 +5,11 @@
 
 #include "named_values.h"
 
-#define INTERFACE_NAME "MPICH's ABI"
+/* Libraries read the first line to learn the interface. */
+#define LIBRARY_VERSION                                                                          \
+    "MPICH Version:\t" MPICH_VERSION "\nMPICH Device:\tSluice " SLUICE_VERSION ", with MPICH's " \
+    "ABI"
+
 enum { INTERFACE_ALLOWS_ALIASING = false };
 
 enum { INDEX_BITS = 26, INDEX_MASK = (1 << INDEX_BITS) - 1, EXTRA_INDEX_BIT = 1 << 30 };

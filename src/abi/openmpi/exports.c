@@ -7,14 +7,14 @@ int OMPI_C_MPI_COMM_DUP_FN(MPI_Comm comm, int keyval, void *state, void *value, 
     return attribute_keep(value, copy, keep);
 }
 
-static int copy_nothing(MPI_Comm comm, int keyval, void *state, void *value, void *copy,
-                        int *keep) {
+int OMPI_C_MPI_COMM_NULL_COPY_FN(MPI_Comm comm, int keyval, void *state, void *value, void *copy,
+                                 int *keep) {
     (void)comm, (void)keyval, (void)state, (void)value, (void)copy;
     *keep = false;
     return MPI_SUCCESS;
 }
 
-static int delete_nothing(MPI_Comm comm, int keyval, void *value, void *state) {
+int OMPI_C_MPI_COMM_NULL_DELETE_FN(MPI_Comm comm, int keyval, void *value, void *state) {
     (void)comm, (void)keyval, (void)value, (void)state;
     return MPI_SUCCESS;
 }
@@ -25,14 +25,12 @@ static int delete_nothing(MPI_Comm comm, int keyval, void *value, void *state) {
 EXPORT_AS(OMPI_C_MPI_DUP_FN, OMPI_C_MPI_COMM_DUP_FN);
 EXPORT_AS(OMPI_C_MPI_TYPE_DUP_FN, OMPI_C_MPI_COMM_DUP_FN);
 EXPORT_AS(OMPI_C_MPI_WIN_DUP_FN, OMPI_C_MPI_COMM_DUP_FN);
-EXPORT_AS(OMPI_C_MPI_NULL_COPY_FN, copy_nothing);
-EXPORT_AS(OMPI_C_MPI_COMM_NULL_COPY_FN, copy_nothing);
-EXPORT_AS(OMPI_C_MPI_TYPE_NULL_COPY_FN, copy_nothing);
-EXPORT_AS(OMPI_C_MPI_WIN_NULL_COPY_FN, copy_nothing);
-EXPORT_AS(OMPI_C_MPI_NULL_DELETE_FN, delete_nothing);
-EXPORT_AS(OMPI_C_MPI_COMM_NULL_DELETE_FN, delete_nothing);
-EXPORT_AS(OMPI_C_MPI_TYPE_NULL_DELETE_FN, delete_nothing);
-EXPORT_AS(OMPI_C_MPI_WIN_NULL_DELETE_FN, delete_nothing);
+EXPORT_AS(OMPI_C_MPI_NULL_COPY_FN, OMPI_C_MPI_COMM_NULL_COPY_FN);
+EXPORT_AS(OMPI_C_MPI_TYPE_NULL_COPY_FN, OMPI_C_MPI_COMM_NULL_COPY_FN);
+EXPORT_AS(OMPI_C_MPI_WIN_NULL_COPY_FN, OMPI_C_MPI_COMM_NULL_COPY_FN);
+EXPORT_AS(OMPI_C_MPI_NULL_DELETE_FN, OMPI_C_MPI_COMM_NULL_DELETE_FN);
+EXPORT_AS(OMPI_C_MPI_TYPE_NULL_DELETE_FN, OMPI_C_MPI_COMM_NULL_DELETE_FN);
+EXPORT_AS(OMPI_C_MPI_WIN_NULL_DELETE_FN, OMPI_C_MPI_COMM_NULL_DELETE_FN);
 
 typedef void cxx_intercept(void *in, void *inout, int *count, MPI_Datatype *type, callback *user);
 

@@ -5,7 +5,10 @@
 
 #include "named_values.h"
 
-#define INTERFACE_NAME "Open MPI's ABI"
+/* Libraries read the start to learn the interface. The numbers are those of api/header/openmpi.h.
+ */
+#define LIBRARY_VERSION "Open MPI v4.1.8, package: Sluice " SLUICE_VERSION ", with Open MPI's ABI"
+
 /* Open MPI mostly lets a collective send from its receive buffer, so programs do. */
 enum { INTERFACE_ALLOWS_ALIASING = true };
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define INTERFACE_NAME "the standard ABI"
+#define LIBRARY_VERSION "Sluice " SLUICE_VERSION ", with the standard ABI"
 enum { INTERFACE_ALLOWS_ALIASING = false };
 
 /* The request that stands for finished operations has a predefined object's index, but the program

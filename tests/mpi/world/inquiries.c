@@ -12,6 +12,11 @@ static void names_its_versions(void) {
     CHECK(100 * major + minor >= 100 * MPI_VERSION + MPI_SUBVERSION);
     MPI_Get_library_version(text, &length);
     CHECK(length == (int)strlen(text) && strstr(text, "Sluice"));
+#if defined(OPEN_MPI)
+    CHECK(strstr(text, "Open MPI v4.1.") == text);
+#elif defined(MPICH)
+    CHECK(strstr(text, "MPICH Version:\t5.0.2\n") == text);
+#endif
 }
 
 static void the_clock_counts_seconds(void) {

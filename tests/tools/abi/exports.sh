@@ -9,7 +9,7 @@ exported() {
 }
 
 declared() {
-    grep -E '^(extern|[A-Za-z_]+ [A-Za-z_0-9]+\()' "$PREFIX/generated/$1/mpi.h" | grep -v '^typedef' |
+    grep -hE '^(extern|[A-Za-z_]+ [A-Za-z_0-9]+\()' "$PREFIX/generated/$1"/mpi{,-ext}.h | grep -v '^typedef' |
         grep -oP '\w+(?=\()|\w+(?=\[\d+\];)|(?<=\*|const )MPI_\w+(?=[,;])' | sort -u
 }
 
@@ -18,7 +18,7 @@ expect_equal "$(exported libmpi_abi.so.1 | grep -v _IGNORE | grep -c ^MPI_)" 664
 expect_equal "$(exported libmpi_abi.so.1 | grep -c '^PMPI_.*_c$')" 161
 expect_equal "$(exported libmpi.so.12)" "$(declared mpich)"
 extras=$(comm -3 <(exported libmpi.so.40) <(declared openmpi))
-expect_equal "$(grep -c '^OMPI_C_MPI_.*_FN$' <<<"$extras")" 11
+expect_equal "$(grep -c '^OMPI_C_MPI_.*_FN$' <<<"$extras")" 9
 expect_equal "$(grep -v '^OMPI_C_MPI_.*_FN$' <<<"$extras")" ompi_op_set_cxx_callback
 
 # mpi4py tells the interfaces apart by these.

@@ -35,11 +35,11 @@ END
 }
 
 compare() {
-    local ours=$PREFIX/generated/$1 theirs=$headers/$1 library=$2
+    local ours=$PREFIX/lib/sluice/$1/include theirs=$headers/$1 library=$2
     # Debian's MPICH is older than the one whose version we report, and lacks 16-byte integers.
-    comm -12 <(expand "$ours" -dD | grep -oP '(^#define |^ +)\KMPIX?_[A-Z0-9_]+\b(?= )' | sort -u) \
-        <(expand "$theirs" -dD | grep -oP '\bMPIX?_\w+' | sort -u) |
-        grep -vxE 'MPI_(VERSION|INTEGER16)' | sed 's/.*/show("&", (long)&);/' >statements
+    comm -12 <(expand "$ours" -dD | grep -oP '(^#define |^ +)\K(MPIX?|OMPI_COMM)_[A-Z0-9_]+\b(?= )' | sort -u) \
+        <(expand "$theirs" -dD | grep -oP '\b(MPIX?|OMPI_COMM)_\w+' | sort -u) |
+        grep -vxE 'MPI_(VERSION|INTEGER16|INCLUDED|AINT_FMT_.*)' | sed 's/.*/show("&", (long)&);/' >statements
     for type in MPI_{Status,Aint,Count,Offset,Comm,File,Fint}; do
         echo "show(\"$type\", sizeof($type));"
     done >>statements
@@ -52,6 +52,17 @@ compare() {
         grep -vE '_(function|fn)(_c)?$' | sort -u >their-names
     nm -D --defined-only "$PREFIX/lib/$library" | awk '{ print $3 }' | sort >our-names
     expect_equal "$(comm -23 their-names our-names)" ""
+
+    # C++ libraries have the types in their functions' names.
+    for include in "$ours" "$theirs"; do
+        c++ -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX -I "$include" -c -xc++ - -o named.o <<'END'
+#include <mpi.h>
+void take(MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_File, MPI_Group, MPI_Info, MPI_Message, MPI_Op,
+          MPI_Request, MPI_Status, MPI_Win, MPI_Aint, MPI_Fint) {}
+END
+        nm named.o | grep -o '_Z4take.*'
+    done >mangled
+    expect_equal "$(uniq -c mangled | awk '{ print $1 }')" 2
 
     # A prototype that differs is a conflict. Those left out differ in const alone, or are
     # macros there.
@@ -66,7 +77,7 @@ compare mpich libmpi.so.12
 # Fortran programs have Open MPI's numbers compiled in.
 sed -nE 's/.*parameter \((MPI_\w+)=([0-9]+)\).*/\1 \2/p' "$headers"/openmpi/mpif-{,io-}handles.h |
     sort >their-numbers
-sed -nE 's/^#define (MPI_\w+) \(\(MPI_(\w+)\)ompi_.*/show("\1", MPI_\2_c2f(\1));/p' \
+sed -nE 's/^#define (MPI_\w+) \(\(MPI_(\w+)\)&ompi_.*/show("\1", MPI_\2_c2f(\1));/p' \
     "$PREFIX/generated/openmpi/mpi.h" | sed s/MPI_Datatype_/MPI_Type_/ |
     run "$PREFIX/generated/openmpi" libmpi.so.40 | sort >our-numbers
 join our-numbers their-numbers >both
