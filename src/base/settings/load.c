@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* SLUICE_* variables that are not settings, by their first word. */
-static const char OTHER_VARIABLES[] = "JOB TEST CC CXX FC";
+static const char OTHER_VARIABLES[] = "JOB TEST CC CXX FC ABI";
 
 static const char *after(const char *prefix, const char *text) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;

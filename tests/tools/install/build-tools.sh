@@ -38,6 +38,18 @@ for way in cc:size.c:mpi-c c++:size.cpp:mpi-cxx gfortran:size.f90:mpi-fort; do
     expect_built ./by-pkg-config
 done
 
+# A peer's interface has a prefix of its own.
+abi=openmpi
+expect_status 0 cmake -S project -B for-openmpi -G Ninja "-DMPI_HOME=$home/lib/sluice/openmpi"
+expect_contains "$output" 'styles: TRUE TRUE TRUE'
+expect_status 0 ninja -C for-openmpi
+expect_built "${programs[@]/#/for-openmpi/}"
+abi=mpich
+PKG_CONFIG_PATH=$home/lib/sluice/mpich/lib/pkgconfig expect_status 0 meson setup for-mpich project
+expect_status 0 ninja -C for-mpich
+expect_built "${programs[@]/#/for-mpich/}"
+abi=standard
+
 cd project
 autoconf
 expect_status 0 on_path ./configure

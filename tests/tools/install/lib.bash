@@ -14,13 +14,17 @@ install_and_move() {
     PATH=${PATH#"$PREFIX/bin:"}
 }
 
-# expect_built PROGRAM...: each finds the library in $home, needs no other MPI's, and runs.
+# expect_built PROGRAM...: each finds the library of $abi in $home, needs no other MPI's, and runs.
 expect_built() {
-    local program libraries
+    local program libraries library=libmpi_abi.so.1 version=5
+    case ${abi-} in
+    openmpi) library=libmpi.so.40 version=3 ;;
+    mpich) library=libmpi.so.12 ;;
+    esac
     for program; do
         libraries=$(ldd "$program")
-        expect_contains "$libraries" "libmpi_abi.so.1 => $home/lib/"
-        [[ $libraries != *libmpi.so* ]] || fail "$program needs another MPI: $libraries"
-        expect_equal "$("$program")" 'MPI 5 of 1'
+        expect_contains "$libraries" "$library => $home/lib/"
+        [[ ${libraries//"$library"/} != *libmpi@(|_abi).so* ]] || fail "$program needs another MPI: $libraries"
+        expect_equal "$("$program")" "MPI $version of 1"
     done
 }

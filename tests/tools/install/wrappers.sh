@@ -28,6 +28,35 @@ mkdir other
 echo 'int MPI_Init(void) { return 1; }' | cc -shared -xc - -o other/libmpi.so
 LIBRARY_PATH=other mpicc size.o -lmpi -lmpich -o named
 expect_built ./named
+mpicc size.o -Lother -lmpi -o named
+expect_built ./named
+
+cat >marks.c <<'END'
+#include <mpi.h>
+#include <mpi-ext.h>
+#include <stdio.h>
+int main(void) {
+#if defined(OPEN_MPI) && defined(OMPI_HAVE_MPI_EXT_CUDA)
+    printf("openmpi %d", OMPI_MAJOR_VERSION);
+#elif defined(MPICH_NAME)
+    printf("mpich %d", MPICH_NUMVERSION == MPICH_CALC_VERSION(5, 0, 2, MPICH_RELEASE_TYPE_PATCH, 0));
+#else
+    printf("standard %d", MPI_ABI_VERSION);
+#endif
+    return MPIX_CUDA_AWARE_SUPPORT || MPIX_Query_cuda_support() || MPIX_Query_rocm_support();
+}
+END
+for marks in 'openmpi 4' 'mpich 1' 'standard 1'; do
+    abi=${marks% *}
+    mpicxx "--abi=$abi" -Wall -Wextra -Wcast-qual -pedantic -Werror -xc++ marks.c -o marks
+    expect_status 0 ./marks
+    expect_equal "$output" "$marks"
+    SLUICE_ABI=$abi mpicc -std=c99 -Wall -pedantic -Werror "$project/size.c" -Lother -lmpi -o chosen
+    expect_built ./chosen
+done
+expect_equal "$(SLUICE_ABI=mpich mpicc --showme:libs --abi=openmpi)" mpi_openmpi
+expect_equal "$("$home/lib/sluice/mpich/bin/mpicc" --showme:libs)" mpi_mpich
+expect_failure "unknown ABI 'intel'" mpicc --abi=intel size.o
 
 mv "$home" again
 expect_equal "$(again/bin/mpirun -n 1 ./plain)" 'MPI 5 of 1'

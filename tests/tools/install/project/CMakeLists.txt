@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(size C CXX Fortran)
-find_package(MPI 5.0 REQUIRED)
+find_package(MPI 3.1 REQUIRED)
 message(STATUS "launcher: ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 message(STATUS "styles: ${MPI_Fortran_HAVE_F77_HEADER} ${MPI_Fortran_HAVE_F90_MODULE} "
                "${MPI_Fortran_HAVE_F08_MODULE}")
