@@ -1,5 +1,6 @@
 #include "abi/raise.h"
 
+#include "abi/clash.h"
 #include "abi/environment.h"
 #include "abi/error_codes.h"
 #include "base/error.h"
@@ -49,6 +50,7 @@ static int invoke_handler(struct object *owner, int code) {
         const char *text = "unknown error code";
         abi_error_string(code, &text);
         warn_user("%s", text);
+        clash_report();
         abi_abort(code);
     }
     owner = responsible(owner);
