@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct thread_name {
@@ -83,5 +84,5 @@ void thread_adoption_end(const struct adoption *before) {
 
 pid_t thread_id(void) {
     static _Thread_local pid_t id;
-    return id ? id : (id = gettid());
+    return id ? id : (id = (pid_t)syscall(SYS_gettid));
 }

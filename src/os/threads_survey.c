@@ -47,7 +47,7 @@ static struct pass look(bool (*is_excused)(pid_t thread)) {
         pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
         if (!thread) continue;
         pass.listed++;
-        if (thread == gettid() || (is_excused && is_excused(thread)) ||
+        if (thread == thread_id() || (is_excused && is_excused(thread)) ||
             thread_is_ours(getpid(), thread))
             continue;
         enum threads_state state = state_of(thread);
@@ -63,7 +63,7 @@ static struct pass look(bool (*is_excused)(pid_t thread)) {
 enum threads_state threads_survey(bool (*is_excused)(pid_t thread)) {
     struct pass first = look(is_excused);
     if (first.state == THREADS_AT_WORK) return THREADS_AT_WORK;
-    long count = status_field(gettid(), "\nThreads:");
+    long count = status_field(thread_id(), "\nThreads:");
     struct pass second = look(is_excused);
     bool steady = first.listed == count && second.listed == count && first.digest == second.digest;
     return steady ? second.state : THREADS_AT_WORK;

@@ -13,6 +13,7 @@
 #include "world/dynamic/port.h"
 
 #include <argz.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -79,6 +80,15 @@ void spawn_close(void) {
     if (!list_empty(&launchers) || first_failure) on_exit(await_children, NULL);
 }
 
+static void close_all_but_streams(posix_spawn_file_actions_t *actions) {
+    DIR *listing = opendir("/proc/self/fd");
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor > STDERR_FILENO) posix_spawn_file_actions_addclose(actions, descriptor);
+    }
+    if (listing) closedir(listing);
+}
+
 /* This thread may be bound to one core or block signals, and the children should inherit neither.
  * Returns an errno value. */
 static int start_unbound(char **arguments, char **variables, pid_t *pid) {
@@ -88,7 +98,7 @@ static int start_unbound(char **arguments, char **variables, pid_t *pid) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    close_all_but_streams(&actions);
     sigset_t none;
     posix_spawnattr_t attributes;
     sigemptyset(&none);
