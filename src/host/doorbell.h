@@ -5,7 +5,8 @@
  * The ringer uses no fence, which would stall every send until its cache line had crossed. So its
  * store may still be on its way while it reads "not armed" and the sleeper looks in vain. A store
  * lands within microseconds, and the first sleep after arming lasts at most DOORBELL_FIRST_SLEEP,
- * so the look after that one sees it; any later ringer sees the doorbell armed. */
+ * so the look after that one sees it; any later ringer sees the doorbell armed. On ARM the read may
+ * also run ahead of the store, but only by what the processor has in flight, which is as brief. */
 #pragma once
 
 #include "base/clock.h"

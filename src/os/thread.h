@@ -30,6 +30,6 @@ static inline void processor_relax(void) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
-    __asm__ volatile("yield");
+    __asm__ volatile("isb"); /* `yield` takes no time, and callers count looks to tell it. */
 #endif
 }

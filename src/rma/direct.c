@@ -71,6 +71,7 @@ void direct_access(struct member *member, const struct access *access) {
         copy(&target, &access->data, access->data.bytes);
     } else if (access->action == ACTION_GET) {
         copy(&access->result, &target, access->result.bytes);
+        atomic_thread_fence(memory_order_acquire); /* MPI_Rget is complete with no flush. */
     } else {
         size_t step = UPDATE_STEP - UPDATE_STEP % access->reducer.unit;
         for (size_t offset = 0; offset < target.bytes; offset += step)
@@ -83,7 +84,9 @@ static bool kernel_copy(struct member *member, enum rdma_kind kind, void *local,
                         size_t bytes) {
     struct link *link = &member->peer->link;
     struct rdma rdma = {kind, local, bytes, .remote.address = address};
-    return link->transport->start_rdma(link, &rdma) == RDMA_DONE;
+    bool done = link->transport->start_rdma(link, &rdma) == RDMA_DONE;
+    atomic_thread_fence(memory_order_acquire); /* As in direct_access: a system call is no fence. */
+    return done;
 }
 
 /* The result is written last, so that a refusal leaves everything as it was. */

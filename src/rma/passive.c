@@ -91,6 +91,8 @@ static ALWAYS_INLINE void acquire(struct member *member, enum access_state acces
     }
     if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, access == ACCESS_EXCLUSIVE, true)))
         await_lock(member, access);
+    /* With no lock to take, nothing else parts the epoch from the program's loads and stores. */
+    if (access == ACCESS_UNCHECKED) atomic_thread_fence(memory_order_acq_rel);
     member->access = access;
 }
 
@@ -217,13 +219,14 @@ int win_unlock_all(struct window *window) {
     return epoch_outcome(window);
 }
 
-/* The fence completes stores to memory that is mapped. */
+/* The full fence completes stores to memory that is mapped. The other keeps gets, the kernel's
+ * copies and the program's own stores ahead of what follows, which x86 does unasked. */
 static ALWAYS_INLINE int end_flush(enum flush_kind kind, struct window *window) {
     if (kind == FLUSH_REMOTE && window->stored) {
         window->stored = false;
         atomic_thread_fence(memory_order_seq_cst);
     } else {
-        atomic_thread_fence(memory_order_acquire);
+        atomic_thread_fence(memory_order_acq_rel);
     }
     let_others_on(window);
     return epoch_outcome(window);

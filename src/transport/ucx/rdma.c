@@ -156,9 +156,13 @@ enum rdma_status ucx_start_rdma(struct link *link, struct rdma *rdma) {
     /* UCX itself would have the kernel copy all but the shortest. */
     if (key->is_mapped && !(rdma->kind & RDMA_ATOMICS)) {
         void *far = (void *)(rdma->remote.address + key->shift);
-        if (rdma->kind == RDMA_GET) memcpy(rdma->local, far, rdma->bytes);
+        if (rdma->kind == RDMA_GET) {
+            memcpy(rdma->local, far, rdma->bytes);
+            atomic_thread_fence(memory_order_acquire); /* It may be the look at a lock. */
+            return RDMA_DONE;
+        }
         if (rdma->kind == RDMA_PUT) memcpy(far, rdma->local, rdma->bytes);
-        if (rdma->kind != RDMA_GET && !rdma->lazy) atomic_thread_fence(memory_order_seq_cst);
+        if (!rdma->lazy) atomic_thread_fence(memory_order_seq_cst);
         return RDMA_DONE;
     }
     rdma->position = (uintptr_t)connection;
