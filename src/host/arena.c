@@ -28,9 +28,19 @@ segment_offset segment_allocate(size_t bytes) {
     return taken ? arena_start + offset : 0;
 }
 
+/* qemu-user reports success and does nothing, so it has to be seen to work once. */
+static bool give_back(char *block, size_t bytes) {
+    static atomic_bool works;
+    bool checks = !works;
+    if (checks) *block = 1;
+    if (madvise(block, bytes, MADV_REMOVE) || (checks && *block)) return false;
+    works = true;
+    return true;
+}
+
 /* Free memory is kept zeroed. */
 void segment_free(segment_offset offset, size_t bytes) {
-    if (bytes < GIVEN_BACK || madvise(segment_at(offset), bytes, MADV_REMOVE))
+    if (bytes < GIVEN_BACK || !give_back(segment_at(offset), bytes))
         memset(segment_at(offset), 0, bytes);
     pthread_mutex_lock(&mutex);
     buddy_return(&arena, offset - arena_start, bytes);

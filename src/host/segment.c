@@ -12,7 +12,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, ROOMY_HOST_RANKS = 256, ROOMY_INBOX = 256 << 10, TIGHT_INBOX = 64 << 10 };
+enum { ROOMY_HOST_RANKS = 256, ROOMY_INBOX = 256 << 10, TIGHT_INBOX = 64 << 10 };
+
+/* MADV_POPULATE_WRITE. Kernels before 5.14 refuse it, which costs only speed. */
+enum { POPULATE_WRITE = 23 };
 
 char *segment_base;
 struct segment_layout segment_layout;
@@ -23,10 +26,11 @@ static bool may_share;
 static struct segment_layout lay_out(size_t ranks) {
     struct segment_layout layout = {.inbox_data =
                                         ranks <= ROOMY_HOST_RANKS ? ROOMY_INBOX : TIGHT_INBOX};
-    layout.inboxes = round_up(ENTRIES_OFFSET + ranks * sizeof(struct rank_entry), PAGE);
+    size_t page = (size_t)getpagesize();
+    layout.inboxes = round_up(ENTRIES_OFFSET + ranks * sizeof(struct rank_entry), page);
     layout.pair_rings =
         layout.inboxes + ENDPOINTS * ranks * (sizeof(struct ring) + layout.inbox_data);
-    layout.arenas = layout.pair_rings + ranks * pair_ring_offset(PAIR_RINGS);
+    layout.arenas = round_up(layout.pair_rings + ranks * pair_ring_offset(PAIR_RINGS), page);
     layout.bytes = layout.arenas + ranks * SEGMENT_ARENA_BYTES;
     return layout;
 }
@@ -66,6 +70,11 @@ bool host_reaches(process_id process) {
            (rank == job.rank || (may_share && boot_host_of(rank) == job.host));
 }
 
+/* On ARM a page may have 16 or 64 KiB, and then rings begin in the middle of one. */
+static char *page_of(const char *address) {
+    return segment_at((segment_offset)(address - segment_base) & -(size_t)getpagesize());
+}
+
 /* The policy stays with the file, and is only a wish, so a refusal costs nothing but speed. */
 void segment_keep_near(void *start, size_t bytes) {
     enum { NODES_MAX = 1024 };
@@ -73,12 +82,13 @@ void segment_keep_near(void *start, size_t bytes) {
     uint64_t nodes[NODES_MAX / 64] = {0};
     if (node < 0 || node >= NODES_MAX) return;
     nodes[node / 64] = (uint64_t)1 << node % 64;
-    syscall(SYS_mbind, start, bytes, MPOL_PREFERRED, nodes, node + 2, 0);
+    char *first = page_of(start), *end = page_of((char *)start + bytes);
+    syscall(SYS_mbind, first, end - first, MPOL_PREFERRED, nodes, node + 2, 0);
 }
 
 void segment_prefault(void *start, size_t bytes) {
-    size_t skew = (uintptr_t)start % PAGE;
-    if (!host_is_crowded()) madvise((char *)start - skew, bytes + skew, MADV_POPULATE_WRITE);
+    char *first = page_of(start);
+    if (!host_is_crowded()) madvise(first, (size_t)((char *)start - first) + bytes, POPULATE_WRITE);
 }
 
 void segment_close(void) {

@@ -27,7 +27,7 @@ segment_offset segment_allocate(size_t bytes);
 /* Only the rank that allocated it frees it, once no other rank will touch it. */
 void segment_free(segment_offset offset, size_t bytes);
 
-/* Has these whole pages lie on this rank's NUMA node, whoever touches them first. */
+/* Has the pages that end in this range lie on this rank's NUMA node, whoever touches them first. */
 void segment_keep_near(void *start, size_t bytes);
 
 /* Maps pages that are about to be used one after another, which is several times cheaper than a
