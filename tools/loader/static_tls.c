@@ -32,6 +32,11 @@ static long system_call(long number, long first, long second, long third, long f
                      : "=a"(result)
                      : "a"(number), "D"(first), "S"(second), "d"(third), "r"(r10)
                      : "rcx", "r11", "memory");
+#elif defined(__aarch64__)
+    register long x0 __asm__("x0") = first, x1 __asm__("x1") = second, x2 __asm__("x2") = third;
+    register long x3 __asm__("x3") = fourth, x8 __asm__("x8") = number;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x8) : "memory");
+    result = x0;
 #else
     (void)number, (void)first, (void)second, (void)third, (void)fourth;
 #endif
@@ -87,10 +92,20 @@ static void restart(void) {
     system_call(SYS_execve, (long)program, (long)arguments, (long)changed, 0);
 }
 
-static bool has_static_storage(const struct link_map *library) {
+static size_t dynamic_value(const struct link_map *library, long tag) {
     for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag; entry++)
-        if (entry->d_tag == DT_FLAGS) return entry->d_un.d_val & DF_STATIC_TLS;
-    return false;
+        if (entry->d_tag == tag) return entry->d_un.d_val;
+    return 0;
+}
+
+static bool has_static_storage(const struct link_map *library) {
+#ifdef __aarch64__ /* Its linker sets no flag. The loader has made the address absolute. */
+    const ElfW(Rela) *relocations = (void *)dynamic_value(library, DT_RELA);
+    size_t count = dynamic_value(library, DT_RELASZ) / sizeof *relocations;
+    for (size_t i = dynamic_value(library, DT_RELACOUNT); i < count; i++)
+        if (ELF64_R_TYPE(relocations[i].r_info) == R_AARCH64_TLS_TPREL) return true;
+#endif
+    return dynamic_value(library, DT_FLAGS) & DF_STATIC_TLS;
 }
 
 static size_t storage_bytes(const char *path) {
