@@ -34,6 +34,9 @@ if(NOT SLUICE_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     add_compile_definitions(NDEBUG)
 endif()
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wall> $<$<COMPILE_LANGUAGE:C>:-Wextra>)
+# ARM would fuse multiplications with additions in some loops and not in others, and then the bits
+# of a reduction would depend on how it was cut up.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>)
 if(SLUICE_WERROR)
     add_compile_options(-Werror)
     add_link_options(-Werror)
@@ -54,10 +57,17 @@ include_directories(src ${PROJECT_BINARY_DIR}/generated)
 add_subdirectory(src)
 
 file(GLOB parts CONFIGURE_DEPENDS src/abi/CMakeLists.txt tools/*/CMakeLists.txt)
+if(CMAKE_CROSSCOMPILING)
+    list(FILTER parts EXCLUDE REGEX /tools/manual/) # It runs the commands for their --help.
+endif()
 foreach(part IN LISTS parts)
     cmake_path(GET part PARENT_PATH directory)
     add_subdirectory(${directory})
 endforeach()
+
+set(modulefile ${PROJECT_BINARY_DIR}/share/modulefiles/sluice/${PROJECT_VERSION})
+configure_file(packaging/modulefile ${modulefile} @ONLY)
+install(FILES ${modulefile} DESTINATION share/modulefiles/sluice)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

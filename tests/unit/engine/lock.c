@@ -104,6 +104,7 @@ static bool helper_falls_back_on_the_mutex(void) {
 }
 
 TEST(a_refused_barrier_turns_the_lock_into_a_mutex) {
+    if (prctl(PR_GET_SECCOMP) < 0) skip(); /* qemu-user has no filters. */
     holds_in_new_processes(stays_exact_with_no_barrier);
     holds_in_new_processes(helper_falls_back_on_the_mutex);
 }
