@@ -9,7 +9,7 @@
 #   make deb        make a Debian package, in build/
 #   make archive    make an archive for hosts with glibc 2.28 or later, in build/
 #   make lint       run the linters, on FILES if given
-#   make docs       bring the table in docs/settings.md up to date
+#   make docs       bring the tables in docs/settings.md and docs/flags.md up to date
 
 BUILD ?= build
 PREFIX = /opt/sluice
@@ -92,6 +92,8 @@ lint: all
 docs: all
 	scripts/settings-page $(BUILD) >$(BUILD)/settings.md
 	cp $(BUILD)/settings.md docs/settings.md
+	scripts/flags-page $(BUILD) >$(BUILD)/flags.md
+	cp $(BUILD)/flags.md docs/flags.md
 
 clean:
 	cmake --build $(BUILD) --target clean

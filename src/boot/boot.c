@@ -70,6 +70,7 @@ int boot_join(void) {
     if (error == JOIN_TAKEN) error = (chosen = &boot_alone)->join();
     if (error) return error;
     method = chosen;
+    if (!job.launch_id) job.launch_id = job.id;
     environment_set(JOINED_VARIABLE, digest, true);
     error_join_job(job.rank, boot_abort);
     return SL_SUCCESS;

@@ -17,7 +17,8 @@ struct seat {
 
 /* Fixed once boot_join has succeeded. A process started alone is a job of one. */
 struct job {
-    uint32_t id; /* Random, never 0, and the same on all ranks. */
+    uint32_t id;        /* Random, never 0, and the same on all ranks. */
+    uint32_t launch_id; /* What users know it by. Programs that its ranks run in turn share this. */
     int rank, size;
     int host, host_count; /* Hosts are numbered from 0 in order of their lowest rank. */
     struct placement placement;
@@ -41,6 +42,8 @@ static inline bool process_is_foreign(process_id process) {
     return process_job(process) != job.id;
 }
 
+/* Before the settings are read: finds the launcher of a process whose variables were cleared. */
+int boot_search_ancestors(void);
 /* Fills `job`. Afterwards, programs that this process starts are separate jobs. */
 int boot_join(void);
 

@@ -29,6 +29,9 @@ void boot_write_layout(struct bytes *layout, int ranks, const int *host_of_rank,
  * stays where it is until the method leaves. */
 int boot_read_layout(struct reader layout);
 
+/* Sets the variables that mpirun gave the rank whose first process is `ancestor`. */
+int boot_fetch_variables(const char *socket_name, int ancestor);
+
 /* The processors that this process may use, after its affinity and its cgroup's quota. */
 int boot_usable_processors(void);
 

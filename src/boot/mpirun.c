@@ -1,4 +1,5 @@
 /* Joining a job that Sluice's mpirun started. */
+#include "base/environment.h"
 #include "base/error.h"
 #include "boot/ledger.h"
 #include "boot/method.h"
@@ -53,7 +54,7 @@ static int ask(uint32_t kind, const void *data, size_t bytes, uint32_t expected,
         !receive(bytes_reserve(answer, header.bytes), header.bytes, fd))
         return lost_launcher();
     answer->length = header.bytes;
-    if (header.kind == expected && *fd < 0)
+    if (header.kind == expected && *fd < 0 && expected != RANK_VARIABLES)
         return FAIL(SL_ERR_OTHER, "no descriptor is free for shared memory; raise `ulimit -n`");
     if (header.kind == expected) return SL_SUCCESS;
     if (header.kind == RANK_TAKEN) return JOIN_TAKEN;
@@ -80,7 +81,9 @@ static int read_welcome(struct reader *rest) {
     job.launcher_pid = socket_peer_pid(launcher);
     job.appnum = get_int(rest);
     job.program_size = get_int(rest);
-    job.id = (uint32_t)get_int(rest);
+    uint32_t earlier_programs = (uint32_t)get_int(rest);
+    job.launch_id = (uint32_t)get_int(rest);
+    job.id = (uint32_t)(((uint64_t)job.launch_id - 1 + earlier_programs) % UINT32_MAX + 1);
     get_exactly(rest, job.secret, sizeof job.secret);
     job.size = get_int_between(rest, job.rank + 1, INT_MAX);
     job.universe_size = get_int(rest);
@@ -95,15 +98,9 @@ static int read_welcome(struct reader *rest) {
     return error ? error : boot_read_layout(layout);
 }
 
-static int connect_to_launcher(void) {
-    const char *contact = getenv(LAUNCHER_VARIABLE);
-    char *name = NULL;
-    long rank = contact ? strtol(contact, &name, 10) : -1;
-    if (rank < 0 || rank >= INT_MAX || *name != ':')
-        return FAIL(SL_ERR_OTHER, LAUNCHER_VARIABLE " was changed; only mpirun should set it");
-    job.rank = (int)rank;
+static int connect_to(const char *name) {
     struct sockaddr_un address;
-    socklen_t length = launcher_address(name + 1, &address);
+    socklen_t length = launcher_address(name, &address);
     launcher = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (launcher < 0)
         return FAIL(SL_ERR_OTHER, "cannot make a socket to reach mpirun: %s", strerror(errno));
@@ -117,9 +114,34 @@ static int connect_to_launcher(void) {
     return FAIL(SL_ERR_OTHER, "mpirun's socket belongs to another user; a rank must keep its user");
 }
 
+static int connect_to_launcher(void) {
+    const char *contact = getenv(LAUNCHER_VARIABLE);
+    char *name = NULL;
+    long rank = contact ? strtol(contact, &name, 10) : -1;
+    if (rank < 0 || rank >= INT_MAX || *name != ':')
+        return FAIL(SL_ERR_OTHER, LAUNCHER_VARIABLE " was changed; only mpirun should set it");
+    job.rank = (int)rank;
+    return connect_to(name + 1);
+}
+
 static void disconnect(void) {
     if (launcher >= 0) close(launcher);
     launcher = -1;
+}
+
+int boot_fetch_variables(const char *socket_name, int ancestor) {
+    struct bytes answer = {0};
+    int error = connect_to(socket_name);
+    if (!error)
+        error = ask(CALLER_ASKS_VARIABLES, &ancestor, sizeof ancestor, RANK_VARIABLES, &answer,
+                    &(int){-1});
+    disconnect();
+    for (struct reader texts = reader_of(&answer); !error && texts.length && !texts.failed;) {
+        char *value = (char *)get_text(&texts), *name = strsep(&value, "=");
+        if (value) environment_set(name, value, true);
+    }
+    bytes_free(&answer);
+    return error;
 }
 
 static bool offered(void) {

@@ -20,7 +20,10 @@
  * than mpirun's. */
 #define FREE_SLOTS_VARIABLE "SLUICE_JOB_FREE_SLOTS"
 
-enum { PROTOCOL_VERSION = 3, MESSAGE_MAX_BYTES = 64 << 20 };
+#define KEEPER_NAME "sluice-keeper"
+#define SOCKET_PREFIX "sluice-at-"
+
+enum { PROTOCOL_VERSION = 4, MESSAGE_MAX_BYTES = 64 << 20 };
 
 /* Leads every message. Between a rank and mpirun, `node` and `job` are unused. */
 struct header {
@@ -43,9 +46,11 @@ enum {
     RANK_TAKEN,   /* The rank is running already, so the caller is a program that it started. */
     RANK_REFUSED, /* The reason. */
     RANK_TABLE, /* Carries the descriptor of the layout, or of the hosts' records with an index. */
+    RANK_VARIABLES, /* Texts, each NAME=VALUE. */
     RANK_KINDS,
     /* From the inspector, in place of a join: start its agent on this connection. */
-    CALLER_INSPECTS = 100
+    CALLER_INSPECTS = 100,
+    CALLER_ASKS_VARIABLES, /* The id of its ancestor that the keeper started. See ancestors.c. */
 };
 
 /* Returned in place of an error class by a join that was answered RANK_TAKEN. */

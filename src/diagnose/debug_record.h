@@ -10,6 +10,7 @@
 /* Where a rank keeps what a snapshot is made of. The pointers hold in that rank only. */
 struct roots {
     process_id identity;
+    uint32_t launch_id;
     const struct wait_state *waits;
     const struct engine_lock *lock;
     const struct endpoint *endpoints;

@@ -64,7 +64,7 @@ void diagnosis_open(void) {
     roots.program = program_invocation_short_name;
     struct debug_record *record = debug_record_of(job.local_rank);
     record->layout = observe_layout();
-    record->job_id = job.id;
+    record->job_id = roots.launch_id = job.launch_id;
     record->started = clock_date();
     record->size = job.size;
     record->local_size = job.local_size;

@@ -355,8 +355,8 @@ bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
     summary->pid = entry->pid;
     summary->leaving = record->leaving;
     /* The pid may be another process's by now, or in another namespace. */
-    if (!OBSERVE(pid, observer.roots, record->roots) ||
-        roots->identity != process_of(record->job_id, entry->rank))
+    if (!OBSERVE(pid, observer.roots, record->roots) || roots->launch_id != record->job_id ||
+        process_rank(roots->identity) != entry->rank)
         return false;
     observe_name(pid, summary->host, roots->host, sizeof summary->host);
     observe_name(pid, summary->program, roots->program, sizeof summary->program);

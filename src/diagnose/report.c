@@ -64,7 +64,7 @@ static int run_inspector(char *path, char *verdict, const struct bytes *snapshot
     int input = memfd_create("snapshots", MFD_CLOEXEC);
     if (input < 0) return errno;
     char id[16], size[16];
-    snprintf(id, sizeof id, "%08x", job.id);
+    snprintf(id, sizeof id, "%08x", job.launch_id);
     snprintf(size, sizeof size, "%d", job.size);
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);

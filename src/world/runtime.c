@@ -80,7 +80,8 @@ bool world_is_running(void) {
 /* No rank waits for another here. */
 static int start(void) {
     runtime.state = ENDED; /* A start that fails half-way cannot be tried again. */
-    int error = load_settings();
+    int error = boot_search_ancestors();
+    if (!error) error = load_settings();
     if (!error) error = boot_join();
     if (error) return error;
     if (job.rank == 0) settings_warn();

@@ -88,7 +88,8 @@ static bool read_subtree(struct reader *reader) {
         struct words command = subtree_command(&subtree, subtree.first_node + node);
         words_free(&command);
     }
-    struct words *lists[] = {&subtree.names, &subtree.users, &subtree.ports, &subtree.shell};
+    struct words *lists[] = {&subtree.names, &subtree.users, &subtree.ports, &subtree.shell,
+                             &subtree.attach};
     for (size_t i = 0; i < COUNT_OF(lists); i++) words_free(lists[i]);
     free(subtree.agent);
     return !reader->failed;
@@ -101,17 +102,17 @@ static bool read_messages(const char *input, size_t bytes) {
 
 static void write_messages(struct bytes *sample) {
     struct words two = {(char *[]){"a", "b", NULL}, 2};
-    put_subtree(sample, &(struct subtree){0, two, two, two, two, false, "/it's", 1, 1, 1, NULL}, 0,
-                2);
-    put_launch(
-        sample,
-        &(struct launch){.size = 3,
-                         .program_count = 1,
-                         .programs = &(struct program){3, "/", "bin", two, two, {"core", "", 1, 1}},
-                         .directory = "/",
-                         .host_names = two,
-                         .node_of_host = (int[]){1, 0},
-                         .host_of_rank = (int[]){0, 1, 1}});
+    put_subtree(sample,
+                &(struct subtree){0, two, two, two, two, false, "/it's", 1, 1, 1, two, NULL}, 0, 2);
+    put_launch(sample,
+               &(struct launch){
+                   .size = 3,
+                   .program_count = 1,
+                   .programs = &(struct program){3, "/", "bin", two, two, {"core", "", "", 1, 1}},
+                   .directory = "/",
+                   .host_names = two,
+                   .node_of_host = (int[]){1, 0},
+                   .host_of_rank = (int[]){0, 1, 1}});
 }
 
 const struct target launcher_message = {"launcher_message", read_messages,

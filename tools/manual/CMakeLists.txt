@@ -29,7 +29,8 @@ set(wrappers mpicxx mpic++ mpiCC)
 if(HAVE_FORTRAN)
     list(APPEND wrappers mpifort mpif90 mpif77)
 endif()
-add_manual_page(mpirun 1 PARTS ${bin}/mpirun running.md clusters.md report.md ALIASES mpiexec
+add_manual_page(mpirun 1 PARTS ${bin}/mpirun running.md clusters.md report.md flags.md
+                ALIASES mpiexec
                 DEPENDS mpirun)
 add_manual_page(mpicc 1 PARTS ${bin}/mpicc compiling.md ALIASES ${wrappers} DEPENDS ${bin}/mpicc)
 add_manual_page(sluice 1 PARTS ${bin}/sluice "settings.md@Seeing the values" stuck.md

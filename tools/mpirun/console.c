@@ -61,7 +61,7 @@ static void *write_batches(void *unused) {
         for (struct reader batch = {writing.data, writing.length, false}; batch.length;) {
             struct piece piece = get_piece(&batch);
             int error = write_all(piece.fd, piece.text, piece.bytes);
-            if (!first_error && (piece.fd == STDOUT_FILENO || error == EPIPE)) first_error = error;
+            if (!first_error && (piece.fd != STDERR_FILENO || error == EPIPE)) first_error = error;
         }
         output_error = first_error;
         eventfd_write(batch_done.fd, 1);

@@ -1,6 +1,7 @@
 /* Sending and receiving a job's description. */
 #include "launch.h"
 
+#include "base/compiler.h"
 #include "messages.h"
 
 #include <limits.h>
@@ -31,6 +32,7 @@ void put_launch(struct bytes *bytes, const struct launch *launch) {
         put_words(bytes, &program->variables);
         put_text(bytes, program->binding.unit);
         put_text(bytes, program->binding.domain);
+        put_text(bytes, program->binding.list);
         put_int(bytes, program->binding.units_per_rank);
         put_int(bytes, program->binding.ranks_per_domain);
     }
@@ -40,6 +42,14 @@ void put_launch(struct bytes *bytes, const struct launch *launch) {
     put_ints(bytes, launch->node_of_host, launch->host_names.count);
     put_ints(bytes, launch->host_of_rank, launch->size);
     put_words(bytes, &launch->processor_lists);
+    const char *texts[] = {launch->restriction, launch->exclusion, launch->ranking, launch->memory};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) put_text(bytes, texts[i] ? texts[i] : "");
+    const struct rank_options *options = &launch->rank_options;
+    put_int(bytes, options->umask);
+    put_int(bytes, options->gpus);
+    put_int(bytes, options->merges_errors);
+    put_int(bytes, options->report_exits);
+    put_int(bytes, options->survive);
     put_int(bytes, launch->reports_bindings);
     put_int(bytes, launch->input_rank);
     put_int(bytes, launch->input_inherited);
@@ -65,6 +75,7 @@ struct launch get_launch(struct reader *reader) {
         program->variables = get_words(reader);
         program->binding.unit = text_copy(get_text(reader));
         program->binding.domain = text_copy(get_text(reader));
+        program->binding.list = text_copy(get_text(reader));
         program->binding.units_per_rank = get_int_between(reader, 1, INT_MAX);
         program->binding.ranks_per_domain = get_int_between(reader, 1, INT_MAX);
         reader->failed |= !program->arguments.count;
@@ -76,8 +87,16 @@ struct launch get_launch(struct reader *reader) {
     launch.node_of_host = get_ints(reader, &hosts, INT_MAX);
     launch.host_of_rank = get_ints(reader, &launch.size, hosts - 1);
     launch.processor_lists = get_words(reader);
+    char **texts[] = {&launch.restriction, &launch.exclusion, &launch.ranking, &launch.memory};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) *texts[i] = text_copy(get_text(reader));
+    struct rank_options *options = &launch.rank_options;
+    options->umask = get_int(reader);
+    options->gpus = get_int_between(reader, 0, SHRT_MAX);
+    options->merges_errors = get_int(reader);
+    options->report_exits = get_int(reader);
+    options->survive = get_int(reader);
     launch.reports_bindings = get_int(reader);
-    launch.input_rank = get_int_between(reader, NO_RANK, launch.size - 1);
+    launch.input_rank = get_int_between(reader, EVERY_RANK, launch.size - 1);
     launch.input_inherited = get_int(reader);
     launch.has_terminals = get_int(reader);
     launch.rows = get_int_between(reader, 0, USHRT_MAX);
@@ -98,9 +117,12 @@ void launch_free(struct launch *launch) {
         words_free(&launch->programs[i].variables);
         free(launch->programs[i].binding.unit);
         free(launch->programs[i].binding.domain);
+        free(launch->programs[i].binding.list);
     }
     free(launch->programs);
-    free(launch->directory);
+    char *texts[] = {launch->directory, launch->restriction, launch->exclusion, launch->ranking,
+                     launch->memory};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) free(texts[i]);
     words_free(&launch->variables);
     words_free(&launch->host_names);
     free(launch->node_of_host);

@@ -6,19 +6,28 @@
 /* Hardware objects have hwloc's names, and "" stands for none. */
 #define EQUAL_SHARE "share" /* As a unit: the default, a part of the host for each rank. */
 
+#define PROCESSOR "os" /* As a unit: one as the kernel numbers them. */
 struct binding {
     char *unit;   /* What a rank is bound to. */
     char *domain; /* What ranks are dealt over. */
+    char *list;   /* Or else the units of each rank in turn, parted by bars. */
     int units_per_rank, ranks_per_domain;
 };
 
 struct program {
     int ranks;
-    char *directory;
+    char *directory;   /* "" for mpirun's own. */
     char *search_path; /* Folders to try first, with colons between them. */
     struct words arguments;
     struct words variables; /* NAME=VALUE */
     struct binding binding;
+};
+
+struct rank_options {
+    int umask; /* Or -1. */
+    int gpus;  /* For each, or 0. */
+    bool merges_errors, report_exits;
+    bool survive; /* Each other's failures. */
 };
 
 struct launch {
@@ -30,9 +39,13 @@ struct launch {
     struct words variables;   /* For every program; its own take precedence. */
     struct words host_names;  /* In order of their lowest rank. */
     int *node_of_host, *host_of_rank;
-    struct words processor_lists; /* A rank file's, by rank, or empty. */
+    struct words processor_lists;  /* A rank file's, by rank, or empty. */
+    char *restriction, *exclusion; /* The only cores to use, and processors not to. */
+    char *ranking;                 /* The object that a host's ranks go round. */
+    char *memory; /* "local", or "bind:" or "interleave:" and NUMA nodes as in a binding's list. */
+    struct rank_options rank_options;
     bool reports_bindings;
-    int input_rank;       /* Who gets standard input, or NO_RANK. */
+    int input_rank;       /* Who gets standard input, or NO_RANK or EVERY_RANK. */
     bool input_inherited; /* It reads mpirun's own descriptor. */
     bool has_terminals;   /* Standard output is a pseudo-terminal, of this size if that is not 0. */
     int rows, columns;

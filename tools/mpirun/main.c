@@ -20,7 +20,7 @@ int main(int count, char **arguments) {
         agent_run(step_run_task(arguments[2], arguments[3]));
     }
     static struct plan plan;
-    if (options_parse(arguments + 1, &plan.options) || options_load_settings(&plan.options) ||
+    if (options_parse(arguments + 1, &plan.options) || options_load_defaults(&plan.options) ||
         options_settle(&plan.options) || plan_choose_nodes(&plan) ||
         (plan.options.report && report_check_path(plan.options.report)))
         fatal("%s", error_detail());

@@ -13,7 +13,7 @@
 #include "boot/protocol.h"
 #include "boot/wire.h"
 
-enum { EVERY_NODE = -1, NO_RANK = -1 };
+enum { EVERY_NODE = -1, NO_RANK = -1, EVERY_RANK = -2 };
 
 enum {
     /* Over one link of the tree. */
@@ -38,10 +38,11 @@ enum {
     REPORT_COUNT,   /* Answers KEEPER_SURVEY. */
     REPORT_STARTED, /* Each rank's number, pid and program, which is "" if it is as the last. */
     REPORT_LEDGER,
-    REPORT_OUTPUT, /* A struct output_label, and then the bytes. */
-    REPORT_INPUT_TAKEN,
-    REPORT_JOINED,       /* The host's first rank to start MPI. */
-    REPORT_NEVER_JOINED, /* The host's first rank to end well without doing so. */
+    REPORT_OUTPUT,      /* A struct output_label, and then the bytes. */
+    REPORT_INPUT_TAKEN, /* Whether any of the host's ranks still reads. */
+    /* Each has a count of MPI programs. Ranks run them in step. */
+    REPORT_JOINED, /* The host's first rank to start that many. */
+    REPORT_LEFT,   /* A rank has ended well after so few, and none here did after fewer. */
     REPORT_RECORD,
     REPORT_FAILURE, /* See put_failure. */
     REPORT_DONE,    /* The job's ranks on this host have gone, and their output has been sent. */

@@ -4,16 +4,20 @@
 #include "output.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "console.h"
 #include "plumbing/loop.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { WAIT_SECONDS = 3, WAITING_MAX_BYTES = 8 << 20 };
@@ -26,6 +30,8 @@ struct piece {
 
 /* A file that output goes to. Both descriptors may lead to the same one. */
 struct destination {
+    int fd; /* If it is none of mpirun's own. */
+    char *path;
     struct piece last;    /* What was written last, if it left a line open. */
     bool at_margin;       /* It ended in a carriage return. */
     struct piece cut;     /* The preview that was cut off last. */
@@ -37,7 +43,9 @@ struct destination {
 
 static struct destination destinations[2];
 static bool share_file;
-static enum tag_style tag_style;
+static const struct launch *launch;
+static struct output_options options;
+static struct destination **files; /* By rank and stream, if there are any. */
 static int prompting_rank = NO_RANK;
 
 static bool continues(const struct piece *piece, const struct piece *earlier) {
@@ -48,29 +56,53 @@ static bool shows_preview(const struct destination *to) {
     return to->last.bytes && to->last.label.kind == OUTPUT_PREVIEW;
 }
 
-static void write_tagged(const struct piece *piece, const char *text, size_t bytes, bool is_begun) {
-    char tag[48];
-    int fd = piece->label.fd;
-    if (tag_style == TAG_MPICH)
-        snprintf(tag, sizeof tag, "[%d] ", piece->rank);
-    else
-        snprintf(tag, sizeof tag, "[1,%d]<%s>:", piece->rank,
-                 fd == STDOUT_FILENO ? "stdout" : "stderr");
+/* Ends with a NUL, which the length leaves out. */
+static void expand(struct bytes *text, const char *pattern, int rank, int fd) {
+    int host = launch->host_of_rank[rank], width = snprintf(NULL, 0, "%d", launch->size - 1);
+    for (const char *c = pattern; *c; c++) {
+        char own[32] = {*c};
+        const char *part = own;
+        switch (*c == '%' && c[1] ? *++c : '%') {
+        case 'r': snprintf(own, sizeof own, "%d", rank); break;
+        case 'R': snprintf(own, sizeof own, "%0*d", width, rank); break;
+        case 'p': snprintf(own, sizeof own, "%d", host); break;
+        case 't': snprintf(own, sizeof own, "%lld", (long long)time(NULL)); break;
+        case 'g': part = "0"; break;
+        case 'h': part = launch->host_names.items[host]; break;
+        case 's': part = fd == STDOUT_FILENO ? "stdout" : "stderr"; break;
+        case '_': part = " "; break;
+        case '%': break;
+        default: own[1] = *c;
+        }
+        bytes_append(text, part, strlen(part));
+    }
+    *(char *)bytes_reserve(text, 1) = '\0';
+}
+
+static void write_tagged(int fd, const struct piece *piece, const char *text, size_t bytes,
+                         bool is_begun) {
+    struct bytes tag = {0};
+    char date[32];
+    if (options.has_time)
+        bytes_append(&tag, ctime_r(&(time_t){time(NULL)}, date),
+                     sizeof "Thu Jan  1 00:00:00 1970" - 1);
+    expand(&tag, options.tag, piece->rank, piece->label.fd);
     struct bytes tagged = {0};
     for (const char *end = text + bytes; text < end; is_begun = false) {
         const char *newline = memchr(text, '\n', (size_t)(end - text));
         const char *next = newline ? newline + 1 : end;
-        if (!is_begun) bytes_append(&tagged, tag, strlen(tag));
+        if (!is_begun) bytes_append(&tagged, tag.data, tag.length);
         bytes_append(&tagged, text, (size_t)(next - text));
         text = next;
     }
     console_write(fd, tagged.data, tagged.length);
     bytes_free(&tagged);
+    bytes_free(&tag);
 }
 
 /* Nothing is put between untagged OUTPUT_LINES, which may be binary. */
 static bool needs_new_line(const struct destination *to, const struct piece *piece, char first) {
-    if (tag_style != TAG_NONE || piece->rank == NO_RANK) return true;
+    if (options.tag || piece->rank == NO_RANK) return true;
     if (to->last.label.kind == OUTPUT_REDRAW && piece->label.kind == OUTPUT_REDRAW)
         return !to->at_margin && first != '\r';
     return to->last.label.kind != OUTPUT_LINES;
@@ -78,6 +110,7 @@ static bool needs_new_line(const struct destination *to, const struct piece *pie
 
 static void write_piece(struct destination *to, const struct piece *piece, const char *text) {
     size_t seen = 0;
+    int fd = to->fd ? to->fd : piece->label.fd;
     bool is_begun = continues(piece, &to->last);
     if (is_begun && shows_preview(to)) seen = min_size(to->last.bytes, piece->bytes);
     if (continues(piece, &to->cut)) {
@@ -88,13 +121,13 @@ static void write_piece(struct destination *to, const struct piece *piece, const
         if (shown == piece->bytes || seen == piece->bytes) return;
     }
     if (!is_begun && to->last.bytes && needs_new_line(to, piece, *text)) {
-        console_write(to->last.label.fd, "\n", 1);
+        console_write(to->fd ? to->fd : to->last.label.fd, "\n", 1);
         if (shows_preview(to)) to->cut = to->last;
     }
-    if (tag_style == TAG_NONE || piece->rank == NO_RANK)
-        console_write(piece->label.fd, text + seen, piece->bytes - seen);
+    if (!options.tag || piece->rank == NO_RANK)
+        console_write(fd, text + seen, piece->bytes - seen);
     else
-        write_tagged(piece, text + seen, piece->bytes - seen, is_begun);
+        write_tagged(fd, piece, text + seen, piece->bytes - seen, is_begun);
     to->last = text[piece->bytes - 1] == '\n' ? (struct piece){0} : *piece;
     to->at_margin = text[piece->bytes - 1] == '\r';
 }
@@ -145,6 +178,13 @@ bool output_take(int node, int rank, struct reader *body) {
     piece.bytes = body->length;
     if (body->failed || !piece.bytes) return false;
     struct destination *to = destination_of(piece.label.fd);
+    struct destination *file =
+        files && rank != NO_RANK ? files[2 * rank + piece.label.fd - 1] : NULL;
+    if (file && piece.label.kind != OUTPUT_PREVIEW) write_piece(file, &piece, body->data);
+    if (file && !options.copies) {
+        console_flush(node, piece.bytes);
+        return true;
+    }
     if (continues(&piece, &to->next)) to->next.bytes = 0;
     if (shows_preview(to) && !continues(&piece, &to->last)) {
         wait_in_line(to, &piece, body->data);
@@ -178,12 +218,47 @@ void output_finish(void) {
     console_flush(EVERY_NODE, 0);
 }
 
-void output_open(enum tag_style style, int input_rank) {
-    tag_style = style;
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const struct destination *)a)->path, ((const struct destination *)b)->path);
+}
+
+/* Streams whose patterns give the same name share the file. */
+static int open_file(int rank, int fd) {
+    static void *opened;
+    struct bytes path = {0};
+    expand(&path, options.files[fd - 1], rank, fd);
+    struct destination *file = array_new(1, sizeof *file), **found;
+    file->path = path.data;
+    if (!(found = tsearch(file, &opened, compare_paths))) fatal("no memory for the ranks' files");
+    files[2 * rank + fd - 1] = *found;
+    if (*found != file) {
+        free(file->path);
+        free(file);
+        return SL_SUCCESS;
+    }
+    for (char *slash = path.data; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path.data, 0777);
+    }
+    file->fd = open(path.data, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return file->fd >= 0 ? SL_SUCCESS
+                         : FAIL(SL_ERR_ARG, "cannot write %s: %s", path.data, strerror(errno));
+}
+
+int output_open(const struct output_options *given, const struct launch *job) {
+    options = *given;
+    launch = job;
+    if (options.has_time && !options.tag) options.tag = "<%s>:";
     struct stat input, output, errors;
     share_file = !fstat(STDOUT_FILENO, &output) && !fstat(STDERR_FILENO, &errors) &&
                  output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
     if (isatty(STDIN_FILENO) ||
         (!fstat(STDIN_FILENO, &input) && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode))))
-        prompting_rank = input_rank;
+        prompting_rank = job->input_rank == EVERY_RANK ? 0 : job->input_rank;
+    if (options.files[0] || options.files[1])
+        files = array_new(2 * job->size, sizeof(struct destination *));
+    int error = SL_SUCCESS;
+    for (int i = 0; files && !error && i < 2 * job->size; i++)
+        if (options.files[i % 2]) error = open_file(i / 2, i % 2 + 1);
+    return error;
 }

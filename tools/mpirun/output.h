@@ -2,13 +2,19 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "launch.h"
 #include "messages.h"
 
-enum tag_style { TAG_NONE, TAG_OPEN_MPI, TAG_MPICH };
+/* In a pattern, %r is the rank, %R that with leading zeroes, %h its host, %p the host's number, %g
+ * 0 for the job, %t the seconds since 1970, %s the stream and %_ a space. Any may be NULL. */
+struct output_options {
+    const char *tag, *files[2];
+    bool has_time;
+    bool copies; /* What goes to files is shown too. */
+};
 
-/* The rank that reads mpirun's standard input may be prompting for it. */
-void output_open(enum tag_style style, int input_rank);
-
+/* Returns an error class. The rank that reads mpirun's standard input may be prompting for it. */
+int output_open(const struct output_options *given, const struct launch *job);
 /* Takes the body of a REPORT_OUTPUT. Returns whether it made sense. */
 bool output_take(int node, int rank, struct reader *body);
 

@@ -1,12 +1,14 @@
-/* The commands that start agents: ssh and its like, or srun. */
+/* The commands that start agents: ssh and its like, or a batch system's own. */
 #include "subtree.h"
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/word.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <wordexp.h>
 
 /* Open MPI's users write alternatives, as in "ssh : rsh". The first is taken. */
@@ -19,12 +21,61 @@ static void add_shell_words(struct words *words, const char *setting, const char
     wordfree(&split);
 }
 
-void subtree_choose(struct subtree *subtree, bool in_slurm_job) {
+/* Adds the path of a program that is in the folder, which may be NULL, or else in PATH. */
+static bool add_program(struct words *words, const char *folder, const char *name) {
+    const char *path = getenv("PATH");
+    char *folders = text_format("%s:%s", folder ? folder : "", path ? path : "");
+    int before = words->count;
+    for (struct word rest = word_of(folders), each;
+         words->count == before && word_next(&rest, ":", &each);) {
+        char *file = text_format("%.*s/%s", (int)each.length, each.start, name);
+        if (*file == '/' && !access(file, X_OK)) words_add(words, file);
+        free(file);
+    }
+    free(folders);
+    return words->count > before;
+}
+
+static const char *variable(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value ? value : otherwise;
+}
+
+/* PBS's own way of starting a task carries neither its input nor its output. So ssh does that, and
+ * the agent is then attached to the job. */
+static void choose_attachment(struct words *attach) {
+    char *folder = text_format("%s/bin", variable("PBS_EXEC", "/opt/pbs")),
+         *job = getenv("PBS_JOBID");
+    if (job && add_program(attach, folder, "pbs_attach"))
+        words_add_all(attach, (char *[]){"-j", job, NULL});
+    else if (job && add_program(attach, NULL, "pbs_track"))
+        words_add_all(attach, (char *[]){"-j", job, "--", NULL});
+    free(folder);
+}
+
+static void choose_shell(struct words *shell, enum batch_system batch) {
+    char *folder = text_format("%s/bin/%s", variable("SGE_ROOT", ""), variable("ARC", ""));
+    bool found = (batch == BATCH_LSF && add_program(shell, getenv("LSF_BINDIR"), "blaunch")) ||
+                 (batch == BATCH_GRID_ENGINE && add_program(shell, folder, "qrsh"));
+    if (!found) words_add(shell, batch == BATCH_SLURM ? "srun" : "ssh");
+    free(folder);
+}
+
+static bool shell_is(const struct subtree *subtree, const char *name) {
+    return !strcmp(basename(subtree->shell.items[0]), name);
+}
+
+void subtree_choose(struct subtree *subtree, enum batch_system batch) {
     add_shell_words(&subtree->shell, "remote_shell", settings.remote_shell);
-    if (!subtree->shell.count) words_add(&subtree->shell, in_slurm_job ? "srun" : "ssh");
+    if (!subtree->shell.count) choose_shell(&subtree->shell, batch);
+    if (shell_is(subtree, "qrsh")) words_add(&subtree->shell, "-inherit");
     add_shell_words(&subtree->shell, "remote_shell_arguments", settings.remote_shell_arguments);
-    subtree->by_srun = !strcmp(basename(subtree->shell.items[0]), "srun");
-    subtree->fanout = settings.launch_flat ? INT_MAX : (int)settings.launch_fanout;
+    if (batch == BATCH_PBS) choose_attachment(&subtree->attach);
+    subtree->by_srun = shell_is(subtree, "srun");
+    /* Only the job's script is sure to be allowed these. */
+    bool is_flat =
+        settings.launch_flat || shell_is(subtree, "qrsh") || shell_is(subtree, "blaunch");
+    subtree->fanout = is_flat ? INT_MAX : (int)settings.launch_fanout;
     subtree->launch_timeout = (int)settings.launch_timeout;
     subtree->host_timeout = (int)settings.host_timeout;
 }
@@ -36,6 +87,7 @@ void put_subtree(struct bytes *bytes, const struct subtree *subtree, int first, 
         put_words(bytes,
                   &(struct words){columns[i]->items + first - subtree->first_node, end - first});
     put_words(bytes, &subtree->shell);
+    put_words(bytes, &subtree->attach);
     put_text(bytes, subtree->agent);
     put_int(bytes, subtree->fanout);
     put_int(bytes, subtree->launch_timeout);
@@ -48,6 +100,7 @@ struct subtree get_subtree(struct reader *reader) {
     subtree.users = get_words(reader);
     subtree.ports = get_words(reader);
     subtree.shell = get_words(reader);
+    subtree.attach = get_words(reader);
     subtree.agent = text_copy(get_text(reader));
     subtree.fanout = get_int_between(reader, 1, INT_MAX);
     subtree.launch_timeout = get_int_between(reader, 0, INT_MAX);
@@ -60,11 +113,16 @@ struct subtree get_subtree(struct reader *reader) {
 
 /* The remote shell sees only this. Arguments and variables go over the channel, where nothing
  * interprets them. */
-static void add_quoted_agent(struct words *command, const char *path) {
+static void add_quoted_agent(struct words *command, const struct subtree *subtree) {
     struct bytes quoted = {0};
-    for (; *path; path++)
-        bytes_append(&quoted, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
-    words_add_format(command, "exec '%.*s' --agent", (int)quoted.length, quoted.data);
+    for (int i = 0; i <= subtree->attach.count; i++) {
+        bytes_append(&quoted, " '", 2);
+        for (const char *c = i < subtree->attach.count ? subtree->attach.items[i] : subtree->agent;
+             *c; c++)
+            bytes_append(&quoted, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+        bytes_append(&quoted, "'", 1);
+    }
+    words_add_format(command, "exec%.*s --agent", (int)quoted.length, quoted.data);
     bytes_free(&quoted);
 }
 
@@ -108,6 +166,6 @@ struct words subtree_command(const struct subtree *subtree, int node) {
     if (*user) words_add_all(&command, (char *[]){"-l", user, NULL});
     if (*port) words_add_all(&command, (char *[]){"-p", port, NULL});
     words_add(&command, name);
-    add_quoted_agent(&command, subtree->agent);
+    add_quoted_agent(&command, subtree);
     return command;
 }

@@ -3,6 +3,8 @@
 
 #include "plumbing/words.h"
 
+enum batch_system { BATCH_NONE, BATCH_SLURM, BATCH_PBS, BATCH_LSF, BATCH_GRID_ENGINE, BATCH_OTHER };
+
 struct subtree {
     int first_node;
     /* By node, from the first. A user or a port is "" for the default. */
@@ -11,11 +13,12 @@ struct subtree {
     bool by_srun;
     char *agent; /* The path of mpirun, which must be the same on all hosts. */
     int fanout, launch_timeout, host_timeout;
+    struct words attach; /* What goes before the agent, to make it a part of the batch job. */
     const char *lookout; /* What Slurm calls the first node, if that needs a lookout (step.h). */
 };
 
 /* Fills in all but the hosts and the agent, from the settings. */
-void subtree_choose(struct subtree *subtree, bool in_slurm_job);
+void subtree_choose(struct subtree *subtree, enum batch_system batch);
 
 /* Writes the part of the subtree from node `first` up to, but not including, `end`. */
 void put_subtree(struct bytes *bytes, const struct subtree *subtree, int first, int end);

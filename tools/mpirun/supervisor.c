@@ -14,6 +14,7 @@
 #include "tree.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,8 +45,8 @@ static uint8_t secret[JOB_SECRET_BYTES];
 static enum { REACHING_HOSTS, SURVEYING, RUNNING, CLOSING, CLOSED } phase;
 static int awaited; /* Nodes that have yet to finish this phase. */
 static int records_given;
-static bool any_joined, is_ending, is_interrupted, abandons_output, ranks_are_held;
-static int never_joined = NO_RANK;
+static bool is_ending, is_interrupted, abandons_output, ranks_are_held;
+static int most_programs, fewest_programs = INT_MAX, first_to_leave;
 static int exit_status;
 
 static void exit_when_written(void) {
@@ -130,7 +131,7 @@ static void pass_signals(struct timer *timer) {
 static void pass_signal(int signal) {
     static struct timer delay;
     sigaddset(&signals_to_pass, signal);
-    if (!plan->in_slurm_job)
+    if (plan->batch != BATCH_SLURM)
         pass_signals(NULL);
     else if (!timer_is_running(&delay))
         timer_start(&delay, SLURM_SIGNAL_DELAY, pass_signals);
@@ -189,14 +190,21 @@ static void output_written(int error) {
 }
 
 static void start_job(void) {
-    if (plan_make_launch(plan, &launch)) {
+    if (plan_make_launch(plan, &launch) || output_open(&plan->options.output, &launch)) {
         fail(EXIT_FAILURE, true, error_detail());
         return;
     }
     struct bytes message = {0};
+    if (plan->options.display_slots) plan_describe_slots(plan, &message);
+    console_write(STDOUT_FILENO, message.data, message.length);
+    bytes_free(&message);
     if (plan->options.display_map) plan_describe_map(&launch, &message);
     console_write(STDOUT_FILENO, message.data, message.length);
     console_flush(EVERY_NODE, 0);
+    if (plan->options.only_places) {
+        close_down();
+        return;
+    }
     message.length = 0;
     if (launch.keeps_ledgers) sums_init(&sums, launch.size);
     ranks_are_held = debugger_is_present();
@@ -253,12 +261,22 @@ static void take_record(struct node *node, const struct reader *record) {
 }
 
 static void check_all_take_part(void) {
-    if (!any_joined || never_joined == NO_RANK) return;
+    if (most_programs <= fewest_programs) return;
     char *text =
-        text_format("rank %d on %s exited without calling MPI_Init, which other ranks did",
-                    never_joined, launch.host_names.items[launch.host_of_rank[never_joined]]);
+        text_format("rank %d on %s exited without calling MPI_Init%s, which other ranks did",
+                    first_to_leave, launch.host_names.items[launch.host_of_rank[first_to_leave]],
+                    fewest_programs ? " in a further program" : "");
     fail(EXIT_FAILURE, true, text);
     free(text);
+}
+
+static void take_input(int node, bool is_read) {
+    static int answers, readers;
+    bool is_for_all = launch.input_rank == EVERY_RANK;
+    readers += is_read;
+    if (is_for_all && ++answers < launch.host_names.count) return;
+    if (readers) console_forward_input(is_for_all ? EVERY_NODE : node);
+    answers = readers = 0;
 }
 
 static bool hear_running_job(const struct header *header, struct reader *body) {
@@ -272,9 +290,17 @@ static bool hear_running_job(const struct header *header, struct reader *body) {
     case REPORT_LEDGER:
         if (launch.keeps_ledgers) sums_add(&sums, header->rank, body);
         return true;
-    case REPORT_INPUT_TAKEN: console_forward_input(header->node); return true;
-    case REPORT_JOINED: any_joined = true; break;
-    case REPORT_NEVER_JOINED: never_joined = header->rank; break;
+    case REPORT_INPUT_TAKEN: take_input(header->node, get_int(body)); return true;
+    case REPORT_JOINED:
+        most_programs = (int)max_size(most_programs, get_int_between(body, 1, INT_MAX));
+        break;
+    case REPORT_LEFT: {
+        int programs = get_int_between(body, 0, INT_MAX);
+        if (header->rank == NO_RANK || programs >= fewest_programs) return header->rank != NO_RANK;
+        fewest_programs = programs;
+        first_to_leave = header->rank;
+        break;
+    }
     case REPORT_RECORD: take_record(&nodes[header->node], body); return true;
     case REPORT_DONE: release_node(&nodes[header->node]); return true;
     default: return false;
@@ -316,7 +342,6 @@ void supervisor_run(struct plan *given) {
     if (has_keeper) tree_fork_keeper();
     loop_open(signalled);
     console_open(plan->node_count, output_written);
-    output_open(plan->options.tag_style, plan->options.input_rank);
     if (boot_make_identity(&launch.id, secret)) fatal("%s", error_detail());
     static struct timer time_limit;
     if (plan->options.timeout)
@@ -329,7 +354,7 @@ void supervisor_run(struct plan *given) {
         words_add(&subtree.ports, plan->nodes[i]->port ? plan->nodes[i]->port : "");
     }
     subtree.agent = text_format("%s/bin/mpirun", install_prefix());
-    if (plan->node_count > has_keeper) subtree_choose(&subtree, plan->in_slurm_job);
+    if (plan->node_count > has_keeper) subtree_choose(&subtree, plan_starter(plan));
     if (has_keeper && !step_holds_us()) subtree.lookout = plan->nodes[0]->slurm_name;
     awaited = plan->node_count + (subtree.lookout && subtree.by_srun);
     tree_open(&subtree, secret, hear);

@@ -24,7 +24,7 @@ char *settings_name_in(const char *entry, int *precedence) {
         *precedence = PRECEDENCE_OWN_VARIABLE;
         if (word_choice(OTHER_VARIABLES, (struct word){name, strcspn(name, "_=")}) >= 0)
             return NULL;
-    } else if ((name = after("OMPI_MCA_", entry))) {
+    } else if ((name = after("OMPI_MCA_", entry)) || (name = after("PRTE_MCA_", entry))) {
         *precedence = PRECEDENCE_OPEN_MPI_VARIABLE;
     }
     return name && strchr(name, '=') ? text_format("%.*s", (int)strcspn(name, "="), name) : NULL;

@@ -15,7 +15,8 @@ static const char OPEN_MPI_PREFIXES[] =
     "accelerator allocator backtrace bcol bml btl carto coll common compress cpu crcp crs dfs dl "
     "dpm dss errmgr ess event fbtl fcoll filem fs grpcomm hook hwloc if initial installdirs io iof "
     "maffinity mca memchecker memcpy memheap memory mpi mpool mtl notifier num odls ompi oob op "
-    "opal orte osc oshmem paffinity part patcher plm pmix pml prte pstat pubsub ras rcache "
+    "opal orte osc oshmem paffinity part patcher plm pmix pml prefixes prte pstat pubsub ras "
+    "rcache "
     "reachable regx rmaps rml routed rtc rte sbgp schizo scoll sharedfp shmem smsc snapc spml "
     "sshmem sstore state threads timer topo vprotocol";
 

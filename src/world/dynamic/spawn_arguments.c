@@ -54,6 +54,16 @@ static void add_own_hosts(struct bytes *words, int taken, int wanted) {
     }
 }
 
+static bool knows_other_hosts(void) {
+    static const char *const signs[] = {
+        "SLURM_JOB_ID",    "PBS_NODEFILE",   "PE_HOSTFILE",     "LSB_JOBID",
+        "COBALT_NODEFILE", "LOADL_HOSTFILE", "HYDRA_HOST_FILE", "I_MPI_HYDRA_HOST_FILE",
+        "PALS_HOSTFILE",   "PALS_HOSTLIST"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (getenv(signs[i])) return true;
+    return *settings.host_file;
+}
+
 /* With none, mpirun uses a batch job's hosts, a default host file's, or else this one. */
 static bool add_default_hosts(const struct spawn_request *request, struct bytes *words) {
     const char *free_slots = getenv(FREE_SLOTS_VARIABLE);
@@ -62,7 +72,7 @@ static bool add_default_hosts(const struct spawn_request *request, struct bytes 
     else if (job.host_count > 1)
         add_own_hosts(words, request->already_placed, request->total);
     else
-        return getenv("SLURM_JOB_ID") || getenv("HYDRA_HOST_FILE") || *settings.host_file;
+        return knows_other_hosts();
     return true;
 }
 

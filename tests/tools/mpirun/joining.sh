@@ -13,7 +13,25 @@ expect_equal "$(mpirun -n 2 "$act" system 1 '"$act"')" '1 ranks, sum 0'
 expect_equal "$(mpirun -n 2 "$act" system 1 'env -u SLUICE_JOB_JOINED "$act"')" '1 ranks, sum 0'
 expect_equal "$(mpirun -n 2 "$act" system 1 'mpirun -n 3 "$act"')" '3 ranks, sum 3'
 expect_equal "$(mpirun -n 2 mpirun -n 3 "$act")" $'3 ranks, sum 3\n3 ranks, sum 3'
-expect_failure 'has run an MPI program already' mpirun -n 2 sh -c '"$act" && "$act"'
+
+# Programs in turn are jobs of their own, and all ranks must run as many.
+expect_equal "$(mpirun -n 3 sh -c '"$act" && "$act" && "$act"' | uniq -c | xargs)" '3 3 ranks, sum 3'
+expect_equal "$(mpirun -n 2 --mca btl self,tcp sh -c '"$act" && "$act"' | uniq -c | xargs)" '2 2 ranks, sum 1'
+expect_failure 'rank 1 on' mpirun -n 2 sh -c '"$act" && { [ $PMI_RANK = 1 ] || "$act"; }'
+expect_contains "$output" 'without calling MPI_Init in a further program'
+
+# A rank whose variables were cleared gets them back, with its settings. Its child does not.
+expect_equal "$(mpirun -n 2 env -i "$act" : -n 1 "$act")" '3 ranks, sum 3'
+expect_equal "$(mpirun -n 2 env -i sh -c "$act; $act" | uniq)" '2 ranks, sum 1'
+expect_contains "$(mpirun -n 2 --mca show_settings all --mca spin_time 77 env -i "$act" 2>&1)" 77
+expect_equal "$(mpirun -n 2 "$act" system 1 'env -i "$act"')" '1 ranks, sum 0'
+
+# By another name, a link or a wrapper.
+ln -s "$PREFIX/bin/mpirun" link
+printf '#!/bin/sh\nexec ./link "$@"\n' | install /dev/stdin wrapper
+for name in orterun prterun mpiexec.hydra ./link ./wrapper; do
+    expect_equal "$("$name" -n 2 "$act")" '2 ranks, sum 1'
+done
 
 # Callers that say nothing, or nonsense, are no hindrance.
 cat >call.py <<'END'

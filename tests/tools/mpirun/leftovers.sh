@@ -35,6 +35,12 @@ done
 JOB_MARK=$scratch mpirun -n 2 sh -c 'sleep 60 &'
 expect_nothing_left 2
 
+# A daemon outlives a job that ends by itself, and no other.
+JOB_MARK=$scratch mpirun -n 1 sh -c 'setsid -f sleep 60 </dev/null >/dev/null 2>&1'
+kill "$(marked '')" || fail 'the daemon has gone'
+JOB_MARK=$scratch expect_status 3 mpirun -n 1 sh -c 'setsid -f sleep 60; exit 3'
+expect_nothing_left 2
+
 start 2 -n 2 bash -c 'trap "echo noted" USR1; trap "echo saved; exit" TERM; echo ready
     while :; do sleep 0.05; done'
 kill -USR1 "$job"

@@ -187,7 +187,7 @@ void job_find_subtree(struct found_job *job, int *own) {
     if (!job->has_subtree && job->host_count == 1) return;
     bool in_slurm_job = adopt_allocation(job->holder);
     if (!job->has_subtree && read_hosts(job)) {
-        subtree_choose(&job->subtree, in_slurm_job);
+        subtree_choose(&job->subtree, in_slurm_job ? BATCH_SLURM : BATCH_NONE);
         job->has_subtree = true;
         *own = job->host;
     }

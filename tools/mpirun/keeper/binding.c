@@ -20,7 +20,8 @@ static const struct binding *binding_of(const struct rank *rank) {
 
 static bool are_alike(const struct binding *a, const struct binding *b) {
     return !strcmp(a->unit, b->unit) && !strcmp(a->domain, b->domain) &&
-           a->units_per_rank == b->units_per_rank && a->ranks_per_domain == b->ranks_per_domain;
+           !strcmp(a->list, b->list) && a->units_per_rank == b->units_per_rank &&
+           a->ranks_per_domain == b->ranks_per_domain;
 }
 
 /* The first place from `place` on that has none of the processors `taken`, or else `place`. */
@@ -45,6 +46,25 @@ static bool is_asked_for(const struct binding *binding) {
     return *binding->unit && strcmp(binding->unit, EQUAL_SHARE) != 0;
 }
 
+/* Goes round a list with bars. The caller frees the entry. */
+static char *entry_of(const char *list, int turn) {
+    int count = 1;
+    for (const char *c = list; *c; c++) count += *c == '|';
+    for (turn %= count; turn; turn--) list += strcspn(list, "|") + 1;
+    return text_format("%.*s", (int)strcspn(list, "|"), list);
+}
+
+int binding_choose_memory(const struct rank *rank) {
+    const struct local_job *job = rank->job;
+    const char *policy = job->launch.memory, *colon = strchr(policy, ':');
+    if (!*policy) return 0;
+    const struct hardware_module *hardware = module_load("hardware");
+    char *nodes = entry_of(colon ? colon + 1 : "", (int)(rank - job->ranks));
+    const char *problem = hardware->bind_memory(*policy == 'i', nodes, binding_processors(rank));
+    free(nodes);
+    return problem ? FAIL(EXIT_FAILURE, "cannot bind its memory: %s", problem) : 0;
+}
+
 /* A program that is bound in another way than the one before keeps clear of earlier ranks. */
 static int bind_as_asked(struct local_job *job, const struct hardware_module *hardware) {
     const struct binding *previous = NULL;
@@ -59,11 +79,13 @@ static int bind_as_asked(struct local_job *job, const struct hardware_module *ha
             place = 0;
         }
         previous = binding;
-        if (CPU_COUNT_S(sizeof taken, taken.words))
+        if (CPU_COUNT_S(sizeof taken, taken.words) && !*binding->list)
             place = find_free_place(hardware, binding, place, &taken);
         struct processor_set *set = &job->bindings[rank - job->ranks];
-        const char *list = lists->count ? lists->items[rank->number] : "";
+        char *list =
+            lists->count ? text_copy(lists->items[rank->number]) : entry_of(binding->list, place);
         const char *problem = hardware->choose(binding, place++, list, set);
+        free(list);
         if (problem) return FAIL(EXIT_FAILURE, "cannot bind rank %d: %s", rank->number, problem);
         CPU_OR_S(sizeof all, all.words, all.words, set->words);
         bound++;
@@ -110,18 +132,26 @@ static void find_seats(struct local_job *job, const struct hardware_module *hard
 
 /* Ranks get shares only if none on the host has other wishes, and each can have a processor. */
 int binding_choose(struct local_job *job) {
+    const struct launch *launch = &job->launch;
+    const struct hardware_module *hardware = NULL;
+    if (*launch->restriction || *launch->exclusion) {
+        hardware = module_load("hardware");
+        const char *problem = hardware->restrict_to(launch->restriction, launch->exclusion);
+        if (problem) return FAIL(EXIT_FAILURE, "%s", problem);
+    }
     job->host_processors = boot_usable_processors();
     bool asked = false, shares = job->rank_count > 1 && job->rank_count <= job->host_processors;
     for (struct rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
         asked |= is_asked_for(binding_of(rank));
         shares &= !strcmp(binding_of(rank)->unit, EQUAL_SHARE);
     }
-    const struct hardware_module *hardware = NULL;
     if (asked || shares) job->bindings = array_new(job->rank_count, sizeof *job->bindings);
     if (asked || (shares && !take_one_each(job))) {
         hardware = module_load("hardware");
         if (asked && bind_as_asked(job, hardware)) return EXIT_FAILURE;
-        if (asked || hardware->share(job->rank_count, job->bindings)) find_seats(job, hardware);
+        if (!asked) hardware->share(job->rank_count, job->bindings);
+        if (*launch->ranking) hardware->renumber(launch->ranking, job->rank_count, job->bindings);
+        find_seats(job, hardware);
     }
     if (job->launch.reports_bindings) report(job, hardware);
     return 0;

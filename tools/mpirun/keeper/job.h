@@ -26,7 +26,10 @@ struct rank {
     struct child process;
     struct stream streams[2];
     enum { BEFORE_INIT, IN_MPI, FINALISED, ABORTED } stage;
-    struct channel *connection; /* While it is in MPI. */
+    int programs;               /* How often it has started MPI. */
+    int status;                 /* As a shell would give it. */
+    struct channel *connection; /* While it is in Sluice. */
+    struct channel pmi;         /* For a program with another MPI. */
     bool wants_records;
     int exchanges; /* The last whose records it has had. */
     struct timer vanished;
@@ -46,11 +49,14 @@ struct local_job {
     struct bytes welcome;      /* The same for every rank. */
     int layout_fd, records_fd; /* Or -1. */
     int exchanges;
-    bool any_joined, any_never_joined;
+    int most_programs, fewest_programs; /* Of all ranks, and of those that have ended. */
+    int name_fd;                        /* See boot/ancestors.c. */
     struct timer starter;
     struct bytes processes; /* For REPORT_STARTED. */
     int prepared_program;   /* The one that `path` and `environment` are for. */
     char *path;
+    bool may_be_foreign; /* It may start an MPI other than Sluice. */
+    int fixed_variables; /* The rest of `environment` differs from rank to rank. */
     struct words environment;
 };
 
@@ -72,6 +78,8 @@ void keeper_check_done(void);
 
 int start_prepare(struct local_job *job);
 int start_rank(struct rank *rank);
+/* Writes the variables that the rank's Sluice library reads, as texts. */
+void start_put_settings(const struct rank *rank, struct bytes *texts);
 
 /* binding.c */
 
@@ -81,6 +89,9 @@ int binding_count(const char *object);
 int binding_choose(struct local_job *job);
 /* NULL if the rank is not bound. */
 const cpu_set_t *binding_processors(const struct rank *rank);
+
+/* For the processes that the keeper starts next. Returns 0, or records the cause of its failure. */
+int binding_choose_memory(const struct rank *rank);
 
 /* streams.c */
 
@@ -92,10 +103,13 @@ void streams_add_credit(int bytes);
 /* Sends a line of the keeper's own to standard error. */
 void streams_note(const struct local_job *job, const char *line);
 
-/* Returns the descriptor for the rank to read and the caller to close, or -1. */
+/* input.c */
+/* Returns a descriptor for a rank to read and the caller to close, or -1. */
 int input_open(void);
-/* Of what that rank reads, which may be the keeper's own standard input. */
-ino_t input_inode(void);
+/* Once all are open. */
+void input_begin(void);
+/* Whether a rank reads this pipe, which may be the keeper's own standard input. */
+bool input_is(ino_t inode);
 void input_give(const char *data, size_t bytes);
 
 /* leftovers.c */
@@ -114,6 +128,22 @@ int server_open(struct local_job *job);
 void server_admit(struct local_job *job);
 void server_close(struct local_job *job);
 void server_give_records(struct local_job *job, const struct reader *records);
+/* NULL if it has not been started here. */
+struct rank *server_find_rank(const struct local_job *job, int number);
 void server_hang_up(struct rank *rank);
+/* A rank's stages, by whichever protocol it speaks. The second returns as keeper_blame does. */
+void server_rank_joins(struct rank *rank);
+bool server_rank_aborts(struct rank *rank, int code);
 /* Judges how a rank's process ended. */
 void server_rank_ended(struct rank *rank, int wait_status);
+
+/* pmi.c and pmix.c, for other MPIs. Their fences share the supervisor's exchange of records. */
+/* Returns the rank's end of a connection, which the caller closes; or -1. */
+int pmi_open(struct rank *rank);
+/* Adds to `environment` what leads to the server. */
+void pmix_offer(struct local_job *job);
+/* NULL when the job has ended. */
+void pmix_admit(struct local_job *job);
+/* These return whether a fence was waiting for the records. */
+bool pmi_give_records(struct local_job *job, struct reader records);
+bool pmix_give_records(struct reader records);

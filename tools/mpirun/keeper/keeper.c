@@ -73,6 +73,12 @@ static void signal_rank(struct rank *rank, int signal) {
 }
 
 static void retire(struct local_job *job) {
+    for (int i = 0; i < job->started && job->launch.rank_options.report_exits; i++) {
+        char *line = text_format("rank %d on %s ended with status %d\n", job->ranks[i].number,
+                                 job->host_name, job->ranks[i].status);
+        streams_note(job, line);
+        free(line);
+    }
     keeper_report(job, REPORT_DONE, NO_RANK, NULL, 0);
     list_remove(&job->link);
     server_close(job);
@@ -88,6 +94,7 @@ static void retire(struct local_job *job) {
 
 static void check_done(struct timer *timer) {
     if (unfinished_ranks) return;
+    if (!ending.begun) process_spare_daemons();
     if (process_reap()) {
         if (!ending.begun && filter_is_working(getpid()))
             straggler_deadline = loop_time() + STRAGGLER_TIME;
@@ -152,6 +159,7 @@ static void start_some(struct timer *timer) {
         return;
     }
     keeper_report(job, REPORT_STARTED, NO_RANK, job->processes.data, job->processes.length);
+    input_begin();
     if (!holds_ranks) server_admit(job);
 }
 
@@ -170,13 +178,15 @@ static void launch_job(int node, struct reader *body) {
                               .ranks = array_new(count, sizeof *job->ranks),
                               .segment_fd = -1,
                               .layout_fd = -1,
+                              .name_fd = -1,
+                              .fewest_programs = INT_MAX,
                               .records_fd = -1,
                               .listener.fd = -1,
                               .prepared_program = -1};
     for (int rank = 0; rank < launch.size; rank++)
         if (launch.host_of_rank[rank] == host)
-            job->ranks[job->rank_count++] =
-                (struct rank){.job = job, .number = rank, .process.ended = rank_ended};
+            job->ranks[job->rank_count++] = (struct rank){
+                .job = job, .number = rank, .process.ended = rank_ended, .pmi.input.fd = -1};
     list_append(&jobs, &job->link);
     unfinished_ranks += count;
     int status = start_prepare(job);
@@ -272,7 +282,7 @@ static void note_signal(int signal) {
 void keeper_run(int parent_fd) {
     /* With a group and a name of its own, it outlives a SIGKILL aimed at mpirun by either. */
     setpgid(0, 0);
-    prctl(PR_SET_NAME, "sluice-keeper");
+    prctl(PR_SET_NAME, KEEPER_NAME);
     process_adopt_orphans();
     loop_open(note_signal);
     parent = (struct channel){.received = obey, .ended = parent_gone};

@@ -40,8 +40,7 @@ static bool reads_finished_pipe(pid_t pid) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/fd/0", pid);
     struct stat input;
-    if (stat(path, &input) || !S_ISFIFO(input.st_mode) || input.st_ino == input_inode())
-        return false;
+    if (stat(path, &input) || !S_ISFIFO(input.st_mode) || input_is(input.st_ino)) return false;
     struct pollfd end = {.fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     poll(&end, 1, 0);
     close(end.fd);

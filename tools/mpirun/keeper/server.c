@@ -56,34 +56,62 @@ static int compare_rank(const void *number, const void *rank) {
     return (wanted > found) - (wanted < found);
 }
 
+struct rank *server_find_rank(const struct local_job *job, int number) {
+    return bsearch(&number, job->ranks, (size_t)job->started, sizeof *job->ranks, compare_rank);
+}
+
+/* Each program has an id and a segment of its own. The last may still be closing the one before. */
+void server_rank_joins(struct rank *rank) {
+    struct local_job *job = rank->job;
+    rank->stage = IN_MPI;
+    if (++rank->programs <= job->most_programs) return;
+    job->most_programs = rank->programs;
+    keeper_report(job, REPORT_JOINED, rank->number, &rank->programs, sizeof rank->programs);
+    if (rank->programs == 1) return;
+    close(job->segment_fd);
+    if (boot_make_segment(&job->segment_fd)) fatal("%s", error_detail());
+}
+
+bool server_rank_aborts(struct rank *rank, int code) {
+    rank->stage = ABORTED;
+    return keeper_blame(rank, boot_abort_status(code), true, "aborted the job with code %d", code);
+}
+
 static void welcome(struct caller *caller, struct rank *rank) {
     struct local_job *job = caller->job;
     caller->rank = rank;
     rank->connection = &caller->channel;
-    rank->stage = IN_MPI;
+    server_rank_joins(rank);
     int appnum = launch_program_of(&job->launch, rank->number);
-    int own[] = {appnum, job->launch.programs[appnum].ranks};
+    int own[] = {appnum, job->launch.programs[appnum].ranks, rank->programs - 1};
     memcpy(job->welcome.data, own, sizeof own);
     channel_pass_descriptor(&caller->channel, job->segment_fd);
     answer(&caller->channel, RANK_WELCOME, job->welcome.data, job->welcome.length);
-    if (!job->any_joined) keeper_report(job, REPORT_JOINED, rank->number, NULL, 0);
-    job->any_joined = true;
+}
+
+/* For a process whose variables were cleared. If the rank is in MPI, this is its child. */
+static void give_variables(struct caller *caller, pid_t ancestor) {
+    const struct local_job *job = caller->job;
+    struct bytes variables = {0};
+    for (struct rank *rank = job->ranks; rank < job->ranks + job->started; rank++)
+        if (rank->process.pid == ancestor && rank->stage != IN_MPI)
+            start_put_settings(rank, &variables);
+    answer(&caller->channel, RANK_VARIABLES, variables.data, variables.length);
+    bytes_free(&variables);
 }
 
 static void admit(struct caller *caller, int number, int version) {
-    struct local_job *job = caller->job;
-    struct rank *rank =
-        bsearch(&number, job->ranks, (size_t)job->started, sizeof *rank, compare_rank);
+    struct rank *rank = server_find_rank(caller->job, number);
+    /* The news that its last program has left may still be unread. */
+    while (rank && rank->connection && channel_poll(rank->connection)) continue;
     if (version != PROTOCOL_VERSION)
         refuse(caller, "the program's Sluice library and mpirun are of different versions");
     else if (!rank)
         refuse(caller, "this host has no such rank");
-    else if (rank->stage == BEFORE_INIT)
+    else if (rank->stage == BEFORE_INIT || rank->stage == FINALISED)
         welcome(caller, rank);
-    else if (rank->stage == IN_MPI || job->launch.size == 1)
-        answer(&caller->channel, RANK_TAKEN, NULL, 0);
     else
-        refuse(caller, "this rank has run an MPI program already; give each program an mpirun");
+        answer(&caller->channel, RANK_TAKEN, NULL, 0);
 }
 
 /* Frees the contents. */
@@ -109,6 +137,7 @@ static void offer_records(struct rank *rank) {
 }
 
 void server_give_records(struct local_job *job, const struct reader *records) {
+    if (pmi_give_records(job, *records) || pmix_give_records(*records)) return;
     job->exchanges++;
     struct bytes indexed = {0};
     put_indexed(&indexed, job->launch.host_names.count, *records);
@@ -122,7 +151,9 @@ static bool hear_caller(struct channel *channel, const struct header *header, st
     if (!rank) {
         if (header->kind == CALLER_INSPECTS) inspection_start_agent(channel->input.fd);
         if (header->kind == RANK_JOIN) admit(caller_of(channel), header->rank, get_int(body));
-        return header->kind == RANK_JOIN;
+        if (header->kind == CALLER_ASKS_VARIABLES)
+            give_variables(caller_of(channel), get_int(body));
+        return header->kind == RANK_JOIN || header->kind == CALLER_ASKS_VARIABLES;
     }
     switch (header->kind) {
     case RANK_LAYOUT: answer_with_file(channel, rank->job->layout_fd); return true;
@@ -136,12 +167,7 @@ static bool hear_caller(struct channel *channel, const struct header *header, st
         keeper_report(rank->job, REPORT_LEDGER, rank->number, body->data, body->length);
         return true;
     case RANK_LEAVE: rank->stage = FINALISED; return false;
-    case RANK_ABORT: {
-        int code = get_int(body);
-        rank->stage = ABORTED;
-        return keeper_blame(rank, boot_abort_status(code), true, "aborted the job with code %d",
-                            code);
-    }
+    case RANK_ABORT: return server_rank_aborts(rank, get_int(body));
     default: return false;
     }
 }
@@ -160,20 +186,25 @@ static void caller_gone(struct channel *channel, bool damaged) {
 
 void server_rank_ended(struct rank *rank, int wait_status) {
     while (rank->connection && channel_poll(rank->connection)) continue;
+    while (rank->pmi.input.fd >= 0 && channel_poll(&rank->pmi)) continue;
     timer_stop(&rank->vanished);
-    if (rank->stage == ABORTED) return;
     char how[128];
-    int status = process_describe_end(wait_status, how, sizeof how);
+    struct local_job *job = rank->job;
+    int status = rank->status = process_describe_end(wait_status, how, sizeof how);
+    bool ends_job = !job->launch.rank_options.survive;
+    if (rank->stage == ABORTED) return;
     if (rank->stage == IN_MPI) {
-        keeper_blame(rank, status ? status : EXIT_FAILURE, true, "%s%s", how,
+        keeper_blame(rank, status ? status : EXIT_FAILURE, ends_job, "%s%s", how,
                      WIFEXITED(wait_status) ? " without calling MPI_Finalize" : "");
-    } else if (status) {
-        /* Nobody waits for a rank that has finalised, so the others may finish their work. */
-        keeper_blame(rank, status, rank->stage != FINALISED || !WIFEXITED(wait_status), "%s", how);
-    } else if (rank->stage == BEFORE_INIT && !rank->job->any_never_joined) {
-        rank->job->any_never_joined = true;
-        keeper_report(rank->job, REPORT_NEVER_JOINED, rank->number, NULL, 0);
+        return;
     }
+    /* Nobody waits for a rank that has finalised, so the others may finish their work. */
+    if (status)
+        keeper_blame(rank, status,
+                     ends_job && (rank->stage != FINALISED || !WIFEXITED(wait_status)), "%s", how);
+    if (rank->programs >= job->fewest_programs) return;
+    job->fewest_programs = rank->programs;
+    keeper_report(job, REPORT_LEFT, rank->number, &rank->programs, sizeof rank->programs);
 }
 
 static void accept_callers(struct watch *listener) {
@@ -198,8 +229,8 @@ static void accept_callers(struct watch *listener) {
 static void write_welcome(struct local_job *job) {
     const struct launch *launch = &job->launch;
     struct bytes *welcome = &job->welcome;
-    put_int(welcome, 0); /* The program's number and size, which differ by rank. */
-    put_int(welcome, 0);
+    /* The program's number and size, and those that the rank has run, are filled in for each. */
+    for (int i = 0; i < 3; i++) put_int(welcome, 0);
     put_int(welcome, (int)launch->id);
     put_block(welcome, keeper_secret, sizeof keeper_secret);
     put_int(welcome, launch->size);
@@ -224,16 +255,18 @@ int server_open(struct local_job *job) {
                  ? -1
                  : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     job->listener = (struct watch){.fd = fd, .ready = accept_callers};
-    snprintf(job->socket_name, sizeof job->socket_name, "sluice-%" PRIx64, name);
+    snprintf(job->socket_name, sizeof job->socket_name, SOCKET_PREFIX "%" PRIx64, name);
     struct sockaddr_un address;
     socklen_t length = launcher_address(job->socket_name, &address);
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN))
         return FAIL(SL_ERR_OTHER, "cannot make a Unix socket: %s", strerror(errno));
+    job->name_fd = memfd_create(job->socket_name, MFD_CLOEXEC);
     return boot_make_segment(&job->segment_fd);
 }
 
 void server_admit(struct local_job *job) {
     if (job->listener.fd >= 0) loop_watch(&job->listener, EPOLLIN);
+    pmix_admit(job);
 }
 
 void server_close(struct local_job *job) {
@@ -241,9 +274,13 @@ void server_close(struct local_job *job) {
         struct caller *caller = CONTAINER_OF(link, struct caller, link);
         if (caller->job == job) dismiss(caller);
     }
-    for (int i = 0; i < job->started; i++) timer_stop(&job->ranks[i].vanished);
+    for (int i = 0; i < job->started; i++) {
+        timer_stop(&job->ranks[i].vanished);
+        if (job->ranks[i].pmi.input.fd >= 0) channel_close(&job->ranks[i].pmi);
+    }
     loop_close(&job->listener);
-    int files[] = {job->segment_fd, job->layout_fd, job->records_fd};
+    pmix_admit(NULL);
+    int files[] = {job->segment_fd, job->layout_fd, job->records_fd, job->name_fd};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i] >= 0) close(files[i]);
     bytes_free(&job->welcome);

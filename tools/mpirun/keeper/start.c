@@ -1,11 +1,14 @@
 /* What a rank starts with: its program, environment, streams and processors. */
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/word.h"
 #include "keeper/job.h"
 #include "loader/redirect.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +19,21 @@
 enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
 enum { DESCRIPTORS_PER_RANK = 3, OWN_DESCRIPTORS = 32 };
 
-/* These end the list that prepare_environment makes, and change from rank to rank. */
-static const char *const rank_names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"};
+/* These change from rank to rank. */
+static const char *const rank_names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
+                                         "PALS_RANKID"};
 static const char *const local_rank_names[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
-                                               "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID"};
-enum { RANK_VARIABLES = COUNT_OF(rank_names) + COUNT_OF(local_rank_names) + 1 };
+                                               "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID",
+                                               "PMI_LOCAL_RANK", "PALS_LOCAL_RANKID"};
+
+/* Commands that hide this installation from what they start. */
+static const char CONTAINERS[] =
+    "apptainer singularity podman podman-hpc docker shifter sarus ch-run enroot bwrap unshare";
 
 static size_t descriptors_needed(const struct local_job *job) {
-    return (size_t)job->rank_count * DESCRIPTORS_PER_RANK + OWN_DESCRIPTORS;
+    return (size_t)job->rank_count *
+               (DESCRIPTORS_PER_RANK + (job->launch.input_rank == EVERY_RANK)) +
+           OWN_DESCRIPTORS;
 }
 
 int start_prepare(struct local_job *job) {
@@ -33,6 +43,7 @@ int start_prepare(struct local_job *job) {
                     "%d ranks on one host need %zu descriptors, and the hard limit (ulimit -Hn) is "
                     "%zu",
                     job->rank_count, needed, process_descriptor_limit());
+    if (job->launch.rank_options.umask >= 0) umask((mode_t)job->launch.rank_options.umask);
     return binding_choose(job) || server_open(job) ? EXIT_FAILURE : 0;
 }
 
@@ -42,25 +53,42 @@ static void set_number(const char *name, int value) {
     environment_set(name, text, true);
 }
 
-static void set_job_variables(const struct local_job *job, int program) {
+static void set_job_variables(const struct local_job *job, const char *directory) {
     /* Left by a launcher that started mpirun itself. */
-    static const char *const stale[] = {LAUNCHER_VARIABLE, JOINED_VARIABLE, "PMI_FD", "PMI_PORT",
-                                        "PMIX_NAMESPACE"};
+    static const char *const stale[] = {LAUNCHER_VARIABLE, JOINED_VARIABLE,     "PMI_FD",
+                                        "PMI_PORT",        "PMIX_NAMESPACE",    "PMIX_HOSTNAME",
+                                        "PMIX_GDS_MODULE", "PMIX_SECURITY_MODE"};
     for (size_t i = 0; i < COUNT_OF(stale); i++) unsetenv(stale[i]);
+    for (char **each = environ; *each;) {
+        char *name =
+            fnmatch("PMIX_SERVER_URI*=*", *each, 0) ? NULL : strndup(*each, strcspn(*each, "="));
+        if (!name || unsetenv(name)) each++;
+        free(name);
+    }
     for (size_t i = 0; i < COUNT_OF(rank_names); i++) unsetenv(rank_names[i]);
     for (size_t i = 0; i < COUNT_OF(local_rank_names); i++) unsetenv(local_rank_names[i]);
     set_number("OMPI_COMM_WORLD_SIZE", job->launch.size);
     set_number("PMI_SIZE", job->launch.size);
     set_number("OMPI_COMM_WORLD_LOCAL_SIZE", job->rank_count);
     set_number("MPI_LOCALNRANKS", job->rank_count);
+    set_number("PMI_LOCAL_SIZE", job->rank_count);
+    set_number("PALS_LOCAL_SIZE", job->rank_count);
+    set_number("PALS_NODEID", job->launch.host_of_rank[job->ranks->number]);
+    if (job->launch.rank_options.gpus) unsetenv("CUDA_VISIBLE_DEVICES");
     set_number("OMPI_UNIVERSE_SIZE", job->launch.universe_size);
-    const char *directory = job->launch.programs[program].directory;
     if (strcmp(directory, job->launch.directory) != 0) environment_set("PWD", directory, true);
+}
+
+static bool starts_container(const struct program *program) {
+    for (char **word = program->arguments.items; *word; word++)
+        if (word_choice(CONTAINERS, word_of(basename(*word))) >= 0 || !fnmatch("*.sif", *word, 0))
+            return true;
+    return false;
 }
 
 /* Builds it with the C library's own calls, on a copy of the keeper's. They may free any array that
  * they made earlier, so the keeper's own is moved out of their reach. */
-static int prepare_environment(struct local_job *job, int program) {
+static int prepare_environment(struct local_job *job, int program, const char *directory) {
     static struct words own;
     if (!own.items) words_add_all(&own, environ);
     char **copy = environ = array_new(own.count + 1, sizeof *copy);
@@ -71,26 +99,64 @@ static int prepare_environment(struct local_job *job, int program) {
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (int i = 0; i < lists[list]->count; i++)
             if (putenv(lists[list]->items[i])) fatal("no memory for the ranks' variables");
-    set_job_variables(job, program);
+    set_job_variables(job, directory);
     int error = job->launch.redirect_libraries ? redirect_to_sluice() : SL_SUCCESS;
+    /* The loader would complain in every process that it cannot find the library. */
+    if (starts_container(&job->launch.programs[program])) unsetenv("LD_AUDIT");
     words_free(&job->environment);
     words_add_all(&job->environment, environ);
-    for (int i = 0; i < RANK_VARIABLES; i++) words_add(&job->environment, "");
 
     environ = own.items;
     free(copy);
     return error;
 }
 
-static void set_rank_variables(const struct rank *rank) {
-    struct local_job *job = rank->job;
-    char **variable = job->environment.items + job->environment.count - RANK_VARIABLES;
-    for (int i = 0; i < RANK_VARIABLES; i++) free(variable[i]);
+static char *contact_of(const struct rank *rank) {
+    return text_format(LAUNCHER_VARIABLE "=%d:%s", rank->number, rank->job->socket_name);
+}
+
+static void set_rank_variables(const struct rank *rank, int pmi_fd) {
+    struct words *variables = &rank->job->environment;
+    int local = (int)(rank - rank->job->ranks), gpus = rank->job->launch.rank_options.gpus;
+    while (variables->count > rank->job->fixed_variables)
+        free(variables->items[--variables->count]);
     for (size_t i = 0; i < COUNT_OF(rank_names); i++)
-        *variable++ = text_format("%s=%d", rank_names[i], rank->number);
+        words_add_format(variables, "%s=%d", rank_names[i], rank->number);
     for (size_t i = 0; i < COUNT_OF(local_rank_names); i++)
-        *variable++ = text_format("%s=%d", local_rank_names[i], (int)(rank - job->ranks));
-    *variable = text_format(LAUNCHER_VARIABLE "=%d:%s", rank->number, job->socket_name);
+        words_add_format(variables, "%s=%d", local_rank_names[i], local);
+    if (pmi_fd >= 0) words_add_format(variables, "PMI_FD=%d", pmi_fd);
+    words_adopt(variables, contact_of(rank));
+    if (gpus) words_add_format(variables, "CUDA_VISIBLE_DEVICES=%d", local * gpus);
+    for (int gpu = 1; gpu < gpus; gpu++) {
+        char *shorter = variables->items[--variables->count];
+        words_add_format(variables, "%s,%d", shorter, local * gpus + gpu);
+        free(shorter);
+    }
+}
+
+void start_put_settings(const struct rank *rank, struct bytes *texts) {
+    const struct launch *launch = &rank->job->launch;
+    char *const *lists[] = {
+        environ, launch->variables.items,
+        launch->programs[launch_program_of(launch, rank->number)].variables.items};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (char *const *each = lists[list]; each && *each; each++)
+            if (!fnmatch("SLUICE_*=*", *each, 0) || !fnmatch("????_MCA_*=*", *each, 0) ||
+                !fnmatch("HOME=*", *each, 0))
+                put_text(texts, *each);
+    char *contact = contact_of(rank);
+    put_text(texts, contact);
+    free(contact);
+}
+
+/* A program names the libraries that it needs near its start. */
+static bool needs_mpi_library(const char *path) {
+    static char start[16 << 10];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = read(fd, start, sizeof start);
+    close(fd);
+    return got > SELFMAG && !memcmp(start, ELFMAG, SELFMAG) &&
+           memmem(start, (size_t)got, "\0libmpi", 7);
 }
 
 /* Keeps the file as job->path if it can be run, or if it is the first that exists at all. */
@@ -131,27 +197,39 @@ static const char *path_variable(const struct local_job *job) {
 static int prepare_program(struct local_job *job, int index) {
     const struct program *program = &job->launch.programs[index];
     const char *name = program->arguments.items[0];
-    if (chdir(program->directory))
-        return FAIL(EXIT_FAILURE, "cannot enter the directory %s: %s", program->directory,
-                    strerror(errno));
-    if (prepare_environment(job, index)) return EXIT_FAILURE;
+    const char *directory = *program->directory ? program->directory : job->launch.directory,
+               *home = getenv("HOME");
+    bool is_missing = chdir(directory);
+    if (is_missing && (*program->directory || !home || chdir(home)))
+        return FAIL(EXIT_FAILURE, "cannot enter the directory %s: %s", directory, strerror(errno));
+    if (is_missing) {
+        char *note = text_format("mpirun: %s cannot enter %s, so its ranks start in %s\n",
+                                 job->host_name, directory, home);
+        streams_note(job, note);
+        free(note);
+        directory = home;
+    }
+    if (prepare_environment(job, index, directory)) return EXIT_FAILURE;
     free(job->path);
     job->path = NULL;
     bool runs = (*program->search_path &&
                  try_folders(job, program->search_path, job->launch.directory, name)) ||
                 (!strchr(name, '/') && try_folders(job, path_variable(job), ".", name)) ||
-                try_folder(job, program->directory, name) ||
-                try_folder(job, job->launch.directory, name);
+                try_folder(job, directory, name) || try_folder(job, job->launch.directory, name);
     if (!runs && !job->path) return FAIL(NOT_FOUND, "%s: program not found", name);
     job->prepared_program = index;
+    job->may_be_foreign = !job->launch.redirect_libraries || !needs_mpi_library(job->path);
+    if (job->may_be_foreign) pmix_offer(job);
+    job->fixed_variables = job->environment.count;
     return 0;
 }
 
 static int open_input(const struct rank *rank, bool *must_close) {
     static int nothing = -1;
     const struct launch *launch = &rank->job->launch;
-    *must_close = rank->number == launch->input_rank && !launch->input_inherited;
-    if (rank->number == launch->input_rank) return *must_close ? input_open() : STDIN_FILENO;
+    bool reads = rank->number == launch->input_rank || launch->input_rank == EVERY_RANK;
+    *must_close = reads && !launch->input_inherited;
+    if (reads) return *must_close ? input_open() : STDIN_FILENO;
     if (nothing < 0) nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     return nothing;
 }
@@ -161,8 +239,11 @@ int start_rank(struct rank *rank) {
     int index = launch_program_of(&job->launch, rank->number);
     bool as_before = index == job->prepared_program;
     int status = as_before ? 0 : prepare_program(job, index);
+    if (!status) status = binding_choose_memory(rank);
     if (status) return status;
-    set_rank_variables(rank);
+    size_t spare = (process_descriptor_limit() - descriptors_needed(job)) / (size_t)job->rank_count;
+    int pmi_fd = job->may_be_foreign && spare >= 2 ? pmi_open(rank) : -1;
+    set_rank_variables(rank, pmi_fd);
 
     bool must_close;
     int input = open_input(rank, &must_close), output[2] = {-1, -1}, errors[2] = {-1, -1};
@@ -170,19 +251,19 @@ int start_rank(struct rank *rank) {
                           stream_make(rank, STDERR_FILENO, errors)
                       ? errno
                       : 0;
-    struct command command = {.path = job->path,
-                              .arguments = job->launch.programs[index].arguments.items,
-                              .environment = job->environment.items,
-                              .directory = job->launch.programs[index].directory,
-                              .streams = {input, output[1], errors[1]},
-                              .processors = binding_processors(rank),
-                              .own_group = true};
-    bool has_spare =
-        descriptors_needed(job) + (size_t)job->rank_count <= process_descriptor_limit();
-    int lifeline = has_spare ? lifeline_open() : -1;
+    struct command command = {
+        .path = job->path,
+        .arguments = job->launch.programs[index].arguments.items,
+        .environment = job->environment.items,
+        .streams = {input, output[1],
+                    job->launch.rank_options.merges_errors ? output[1] : errors[1]},
+        .processors = binding_processors(rank),
+        .own_group = true};
+    int lifeline = spare ? lifeline_open() : -1;
     if (!failure) failure = process_start(&rank->process, &command);
     lifeline_attach(lifeline, rank->process.pid);
     if (must_close) close(input);
+    if (pmi_fd >= 0) close(pmi_fd);
     close(output[1]);
     close(errors[1]);
     if (failure) {

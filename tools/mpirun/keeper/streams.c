@@ -1,4 +1,4 @@
-/* Ranks' standard streams: output goes up in whole lines, and input comes down to one rank. */
+/* Ranks' output, which goes up in whole lines. */
 #include "base/clock.h"
 #include "keeper/job.h"
 
@@ -183,42 +183,4 @@ void streams_note(const struct local_job *job, const char *line) {
     append(&piece, line, strlen(line));
     send_piece(job, NO_RANK, (struct output_label){STDERR_FILENO, OUTPUT_LINES}, &piece);
     bytes_free(&piece);
-}
-
-/* The supervisor sends one block of input, and the next when this one has been taken. */
-static struct watch input = {.fd = -1};
-static struct bytes pending_input;
-static struct stat input_file;
-
-static void write_input(struct watch *watch) {
-    ssize_t written = write(watch->fd, pending_input.data, pending_input.length);
-    if (written < 0 && errno != EAGAIN) {
-        loop_close(watch);
-        return;
-    }
-    if (written > 0) bytes_drop_front(&pending_input, (size_t)written);
-    loop_watch(watch, pending_input.length ? EPOLLOUT : 0);
-    if (!pending_input.length) keeper_report(NULL, REPORT_INPUT_TAKEN, NO_RANK, NULL, 0);
-}
-
-int input_open(void) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC)) return -1;
-    fcntl(ends[1], F_SETFL, O_NONBLOCK);
-    fstat(ends[0], &input_file);
-    input = (struct watch){.fd = ends[1], .ready = write_input};
-    keeper_report(NULL, REPORT_INPUT_TAKEN, NO_RANK, NULL, 0);
-    return ends[0];
-}
-
-ino_t input_inode(void) {
-    if (!input_file.st_ino) fstat(STDIN_FILENO, &input_file);
-    return input_file.st_ino;
-}
-
-void input_give(const char *data, size_t bytes) {
-    if (!bytes) loop_close(&input);
-    if (input.fd < 0) return;
-    bytes_append(&pending_input, data, bytes);
-    write_input(&input);
 }

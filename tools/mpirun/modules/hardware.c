@@ -1,6 +1,7 @@
 /* Chooses ranks' processors with hwloc. */
 #include "modules/hardware.h"
 
+#include <errno.h>
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
 #include <stdio.h>
@@ -34,6 +35,15 @@ static hwloc_obj_type_t type_of(const char *object) {
     if (hwloc_type_sscanf(object, &type, NULL, 0)) return HWLOC_OBJ_MACHINE;
     if (hwloc_get_nbobjs_by_type(topology, type) > 0) return type;
     return type == HWLOC_OBJ_CORE ? HWLOC_OBJ_PU : HWLOC_OBJ_MACHINE;
+}
+
+static const char NO_HARDWARE[] = "hwloc cannot read this host's hardware";
+
+static hwloc_cpuset_t bitmap_of(const cpu_set_t *processors) {
+    hwloc_cpuset_t bitmap = hwloc_bitmap_alloc();
+    hwloc_cpuset_from_glibc_sched_affinity(topology, bitmap, processors,
+                                           sizeof(struct processor_set));
+    return bitmap;
 }
 
 static int count(const char *object) {
@@ -78,8 +88,7 @@ static bool add_listed(const char *list, hwloc_obj_type_t type, hwloc_const_cpus
     valid = valid &&
             (everything || (!hwloc_bitmap_iszero(indexes) && hwloc_bitmap_last(indexes) < found));
     if (!valid)
-        snprintf(problem, sizeof problem,
-                 "the rank file asks for %s %s, and those here are 0 to %d",
+        snprintf(problem, sizeof problem, "there is no %s %s, and those here are 0 to %d",
                  type == HWLOC_OBJ_PACKAGE ? "package" : "core", list, found - 1);
     hwloc_bitmap_free(indexes);
     return valid;
@@ -106,20 +115,105 @@ static bool add_slots(char *slots, const char *unit, hwloc_cpuset_t chosen) {
     return valid;
 }
 
+/* Reads a list or a mask of the kernel's numbers, all of which must be among `present`. */
+static bool read_numbers(const char *list, const char *what, hwloc_const_bitmap_t present,
+                         hwloc_bitmap_t numbers) {
+    bool is_mask = !strncasecmp(list, "0x", 2);
+    if (!(is_mask ? hwloc_bitmap_taskset_sscanf : hwloc_bitmap_list_sscanf)(numbers, list) &&
+        !hwloc_bitmap_iszero(numbers) && hwloc_bitmap_isincluded(numbers, present))
+        return true;
+    int used =
+        snprintf(problem, sizeof problem, "there is no %s %.80s, and those here are ", what, list);
+    hwloc_bitmap_list_snprintf(problem + used, sizeof problem - (size_t)used, present);
+    return false;
+}
+
+static void deal_processors(int each, int turn, hwloc_const_cpuset_t all, hwloc_cpuset_t chosen) {
+    int total = hwloc_bitmap_weight(all), first = (int)((int64_t)turn * each % total), index = 0;
+    for (int number = -1; (number = hwloc_bitmap_next(all, number)) >= 0; index++)
+        if ((index - first + total) % total < each) hwloc_bitmap_set(chosen, (unsigned)number);
+}
+
 static const char *choose(const struct binding *binding, int turn, const char *list,
                           struct processor_set *chosen) {
     char *slots = load() ? strdup(list) : NULL;
-    if (!slots) return "hwloc cannot read this host's hardware";
+    if (!slots) return NO_HARDWARE;
+    hwloc_const_cpuset_t all = hwloc_topology_get_topology_cpuset(topology);
     hwloc_cpuset_t set = hwloc_bitmap_alloc();
-    if (!*list) deal(binding, turn, set);
-    bool valid = !*list || add_slots(slots, binding->unit, set);
+    bool by_number = !strcmp(binding->unit, PROCESSOR), valid = true;
+    if (*list)
+        valid = by_number ? read_numbers(list, "processor", all, set)
+                          : add_slots(slots, binding->unit, set);
+    else if (by_number)
+        deal_processors(binding->units_per_rank, turn, all, set);
+    else
+        deal(binding, turn, set);
     hwloc_cpuset_to_glibc_sched_affinity(topology, set, chosen->words, sizeof *chosen);
     hwloc_bitmap_free(set);
     free(slots);
     return valid ? NULL : problem;
 }
 
-static bool share(int ranks, struct processor_set *shares) {
+struct place {
+    int earlier, object; /* Sets in the same object that come before it, and that object. */
+    struct processor_set set;
+};
+
+static int compare_places(const void *first, const void *second) {
+    const struct place *a = first, *b = second;
+    return a->earlier != b->earlier ? a->earlier - b->earlier : a->object - b->object;
+}
+
+static void renumber(const char *object, int ranks, struct processor_set *sets) {
+    struct place *places = calloc((size_t)ranks, sizeof *places);
+    for (int rank = 0; places && rank < ranks; rank++) {
+        hwloc_cpuset_t processors = bitmap_of(sets[rank].words);
+        hwloc_obj_t first = next_within(processors, type_of(object), NULL);
+        places[rank] = (struct place){0, first ? (int)first->logical_index : 0, sets[rank]};
+        for (int other = 0; other < rank; other++)
+            places[rank].earlier += places[other].object == places[rank].object;
+        hwloc_bitmap_free(processors);
+    }
+    if (places) qsort(places, (size_t)ranks, sizeof *places, compare_places);
+    for (int rank = 0; places && rank < ranks; rank++) sets[rank] = places[rank].set;
+    free(places);
+}
+
+static const char *restrict_to(const char *cores, const char *excluded_processors) {
+    if (!load()) return NO_HARDWARE;
+    hwloc_cpuset_t kept = hwloc_bitmap_alloc(), excluded = hwloc_bitmap_alloc();
+    hwloc_const_cpuset_t all = hwloc_topology_get_topology_cpuset(topology);
+    bool valid = add_listed(*cores ? cores : "*", type_of("core"), all, kept);
+    bool is_read =
+        !*excluded_processors || !hwloc_bitmap_list_sscanf(excluded, excluded_processors);
+    hwloc_bitmap_andnot(kept, kept, excluded);
+    bool is_left = is_read && !hwloc_set_cpubind(topology, kept, HWLOC_CPUBIND_PROCESS) &&
+                   !hwloc_topology_restrict(topology, kept, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS);
+    hwloc_bitmap_free(kept);
+    hwloc_bitmap_free(excluded);
+    return !valid    ? problem
+           : is_left ? NULL
+                     : "the list of processors to exclude is malformed, or leaves none";
+}
+
+static const char *bind_memory(bool interleaves, const char *nodes, const cpu_set_t *processors) {
+    if (!load()) return NO_HARDWARE;
+    hwloc_const_nodeset_t all = hwloc_topology_get_topology_nodeset(topology);
+    hwloc_bitmap_t own = processors ? bitmap_of(processors) : hwloc_bitmap_alloc_full(),
+                   set = hwloc_bitmap_alloc();
+    if (!*nodes) hwloc_cpuset_to_nodeset(topology, own, set);
+    bool valid = !*nodes || read_numbers(nodes, "NUMA node", all, set);
+    bool is_bound =
+        valid && !hwloc_set_membind(
+                     topology, set, interleaves ? HWLOC_MEMBIND_INTERLEAVE : HWLOC_MEMBIND_BIND,
+                     HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET | HWLOC_MEMBIND_STRICT);
+    const char *cause = !valid ? problem : is_bound ? NULL : strerror(errno);
+    hwloc_bitmap_free(own);
+    hwloc_bitmap_free(set);
+    return cause;
+}
+
+static void share(int ranks, struct processor_set *shares) {
     const char *unit = ranks <= count("core") ? "core" : "pu";
     int units = count(unit);
     hwloc_cpuset_t set = ranks <= units && load() ? hwloc_bitmap_alloc() : NULL;
@@ -130,15 +224,12 @@ static bool share(int ranks, struct processor_set *shares) {
                             hwloc_get_obj_by_type(topology, type_of(unit), (unsigned)next)->cpuset);
         hwloc_cpuset_to_glibc_sched_affinity(topology, set, shares[rank].words, sizeof *shares);
     }
-    bool shared = set;
     hwloc_bitmap_free(set);
-    return shared;
 }
 
 static struct seat locate(const struct processor_set *set) {
     static const char *const parts[SEAT_LEVELS] = {"package", "numanode", "l3cache"};
-    hwloc_cpuset_t processors = hwloc_bitmap_alloc();
-    hwloc_cpuset_from_glibc_sched_affinity(topology, processors, set->words, sizeof *set);
+    hwloc_cpuset_t processors = bitmap_of(set->words);
     struct seat seat = {.own_node = -1};
     for (int level = 0; level < SEAT_LEVELS; level++) {
         hwloc_obj_t part = next_within(processors, type_of(parts[level]), NULL);
@@ -152,12 +243,11 @@ static struct seat locate(const struct processor_set *set) {
 }
 
 static void describe(const struct processor_set *set, char *text, size_t room) {
-    hwloc_cpuset_t processors = hwloc_bitmap_alloc();
-    hwloc_cpuset_from_glibc_sched_affinity(topology, processors, set->words, sizeof *set);
+    hwloc_cpuset_t processors = bitmap_of(set->words);
     size_t used = (size_t)snprintf(text, room, "is bound to processors ");
     hwloc_bitmap_list_snprintf(text + used, room - used, processors);
     hwloc_bitmap_free(processors);
 }
 
-__attribute__((visibility("default")))
-const struct hardware_module module = {count, choose, share, locate, describe};
+__attribute__((visibility("default"))) const struct hardware_module module = {
+    count, choose, share, renumber, restrict_to, bind_memory, locate, describe};

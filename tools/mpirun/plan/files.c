@@ -103,7 +103,7 @@ static int take_host_line(struct reading *reading, char *line) {
     if (host->max_slots && slots > host->max_slots)
         return FAIL(SL_ERR_ARG, "slots=%d is more than max_slots=%d", slots, host->max_slots);
     if (!slots && !earlier_maximum) slots = host->max_slots;
-    return host_list_add(reading->hosts, host, slots);
+    return host_list_add(reading->hosts, host, reading->hosts->is_sequence ? 1 : slots);
 }
 
 int host_file_read(struct host_list *list, const char *path, const struct host_list *allocation) {

@@ -55,14 +55,22 @@ static int compare_hosts(const void *a, const void *b) {
     return strcasecmp(((const struct host *)a)->name, ((const struct host *)b)->name);
 }
 
-static struct host *host_named(char *name) {
-    if (is_own_name(name)) return host_local();
+static struct host *find_known(char *name) {
     struct host **found = tfind(&(struct host){.name = name}, &known, compare_hosts);
-    if (found) return *found;
+    return found ? *found : NULL;
+}
+
+static struct host *add_known(const char *name, struct host *same_as) {
     struct host *host = array_new(1, sizeof *host);
-    *host = (struct host){.name = text_copy(name), .node = -1};
+    *host = (struct host){.name = text_copy(name), .same_as = same_as, .node = -1};
     if (!tsearch(host, &known, compare_hosts)) fatal("no memory for the list of hosts");
     return host;
+}
+
+static struct host *host_named(char *name) {
+    if (is_own_name(name)) return host_local();
+    struct host *host = find_known(name);
+    return !host ? add_known(name, NULL) : host->same_as ? host->same_as : host;
 }
 
 /* A name goes on ssh's command line, where a leading dash would make it a flag. */
@@ -143,6 +151,20 @@ int host_list_add(struct host_list *list, struct host *host, int slots) {
     return SL_SUCCESS;
 }
 
+/* A batch script runs on the first host, whose own name may lack the domain. */
+int host_list_allocate(struct host_list *list, char *name, int slots) {
+    char *brief = text_format("%.*s", (int)strcspn(name, "."), name);
+    bool has_domain = strlen(brief) < strlen(name) && isalpha((unsigned char)*name);
+    if (has_domain && !list->count && is_own_name(brief) && !find_known(name))
+        add_known(name, host_local());
+    struct host *host, *twin = has_domain ? find_known(brief) : NULL;
+    int error = host_parse(name, list, &host, &(int){0});
+    if (!error && has_domain && !twin) add_known(brief, host);
+    if (!error && twin && twin->same_as != host) twin->same_as = NULL;
+    free(brief);
+    return error ? error : host_list_add(list, host, slots);
+}
+
 int host_list_parse(struct host_list *list, const char *text, const struct host_list *allocation) {
     char *copy = text_copy(text);
     int error = SL_SUCCESS;
@@ -165,13 +187,16 @@ static void describe_login(const struct host *host, struct bytes *text) {
     free(entry);
 }
 
-static void visit_for_login(const void *node, VISIT visit, void *text) {
-    if (visit == postorder || visit == leaf) describe_login(*(struct host *const *)node, text);
+static struct bytes *logins; /* twalk passes no argument. */
+
+static void visit_for_login(const void *node, VISIT visit, int depth) {
+    (void)depth;
+    if (visit == postorder || visit == leaf) describe_login(*(struct host *const *)node, logins);
 }
 
 void hosts_describe_logins(struct bytes *text) {
-    describe_login(host_local(), text);
-    twalk_r(known, visit_for_login, text);
+    describe_login(host_local(), logins = text);
+    twalk(known, visit_for_login);
 }
 
 void hosts_inherit_logins(const char *text) {

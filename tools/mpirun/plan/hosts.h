@@ -1,7 +1,9 @@
-/* Hosts, and the lists of them that users and Slurm give. Functions return SL_ERR_* classes. */
+/* Hosts, and the lists of them that users and batch systems give. Functions return SL_ERR_*
+ * classes. */
 #pragma once
 
 #include "plumbing/words.h"
+#include "subtree.h"
 
 enum { HOSTS_MAX = 1 << 17 };
 
@@ -12,9 +14,10 @@ enum { HOSTS_TEXT_MAX = 64 << 10 };
 struct host {
     char *name, *user, *port; /* The last two may be NULL. */
     char *slurm_name;         /* Only for this host, and only if it is in the allocation. */
+    struct host *same_as;     /* If this is only a name for that one. */
     bool is_local, is_excluded;
     int max_slots; /* 0 for no limit. */
-    int *objects;  /* By program: its cores, or whatever else was surveyed. Or NULL. */
+    int *objects;  /* The answers to the plan's survey, or NULL. */
     int ranks;     /* Placed on it so far. */
     int node;      /* -1 if it takes no part. */
     /* The list that it was last added to, and where. */
@@ -36,6 +39,7 @@ struct host_list {
     /* MPICH's way: repeats stay apart, and ranks past the last slot start again at the first. */
     bool is_mpich;
     bool bare_means_cores;
+    bool is_sequence; /* Also MPICH's way, and each line of a file is one slot. */
 };
 
 struct host *host_local(void);
@@ -49,6 +53,8 @@ int host_set_user(struct host *host, const char *user);
 /* With 0 slots, the host is bare. */
 int host_list_add(struct host_list *list, struct host *host, int slots);
 
+/* For a batch job's hosts, which users may then call by their short names. */
+int host_list_allocate(struct host_list *list, char *name, int slots);
 /* A comma list, as --host takes. */
 int host_list_parse(struct host_list *list, const char *text, const struct host_list *allocation);
 
@@ -73,6 +79,9 @@ struct rank_file {
 };
 
 int rank_file_read(struct rank_file *file, const char *path, const struct host_list *allocation);
+
+/* batch.c. It leaves the list empty outside a batch job. */
+int batch_read_allocation(struct host_list *list, enum batch_system *system);
 
 /* slurm.c */
 

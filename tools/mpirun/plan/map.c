@@ -4,16 +4,25 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* How many the host has of what a program's ranks are dealt over. */
+static int domains_of(const struct host *host, int program) {
+    return host->objects ? host->objects[2 * program + 1] : 1;
+}
 
 static int slots_of(const struct plan *plan, int program, const struct share *share) {
     const struct policy *policy = &plan->options.programs[program].policy;
-    int objects = share->host->objects ? share->host->objects[program] : 0;
+    int objects = share->host->objects ? share->host->objects[2 * program] : 0;
+    bool is_open = share->is_bare && plan->lists[program]->bare_means_cores;
     int64_t slots = share->slots;
     if (policy->ranks_per_host)
         slots = policy->ranks_per_host;
     else if (policy->ranks_per_object && objects)
-        slots = (int64_t)policy->ranks_per_object * objects;
-    else if (share->is_bare && plan->lists[program]->bare_means_cores && objects)
+        slots = (int64_t)policy->ranks_per_object * domains_of(share->host, program);
+    else if (is_open && plan->default_slots)
+        slots = plan->default_slots;
+    else if (is_open && objects)
         slots = objects / policy->binding.units_per_rank;
     /* A count of the program's own is on top of the ranks of the programs before it. */
     if (policy->mapping_was_chosen && (policy->ranks_per_host || policy->ranks_per_object))
@@ -26,13 +35,21 @@ static bool is_full(const struct host *host) {
     return host->max_slots && host->ranks >= host->max_slots;
 }
 
-/* Goes once through the list, giving each share up to `turn` ranks (its slots if 0), and notes the
- * share of each. Returns how many it placed. */
+/* What a share gets at each turn. A number from 0 is a program, and means one for each domain. */
+enum { TURN_OF_ONE = -1, TURN_OF_SLOTS = -2 };
+
+static int turn_of(const struct share *share, int turn) {
+    return turn == TURN_OF_ONE     ? 1
+           : turn == TURN_OF_SLOTS ? share->room
+                                   : domains_of(share->host, turn);
+}
+
+/* Goes once through the list, and notes the share of each rank. Returns how many it placed. */
 static int deal_round(struct host_list *list, int turn, bool past_slots, int wanted, int *order) {
     int placed = 0;
     for (int i = 0; i < list->count; i++) {
         struct share *share = &list->shares[i];
-        for (int given = 0; given < (turn ? turn : share->room) && placed < wanted; given++) {
+        for (int given = 0; given < turn_of(share, turn) && placed < wanted; given++) {
             if (is_full(share->host) || (!past_slots && share->used >= share->room)) break;
             share->used++;
             share->host->ranks++;
@@ -42,23 +59,40 @@ static int deal_round(struct host_list *list, int turn, bool past_slots, int wan
     return placed;
 }
 
+/* Numbers the same places anew, by turns. */
+static void renumber(const struct host_list *list, int turn, int *order, int ranks) {
+    int *left = array_new(list->count, sizeof *left);
+    for (int rank = 0; rank < ranks; rank++) left[order[rank]]++;
+    for (int rank = 0, i = 0; rank < ranks; i = (i + 1) % list->count)
+        for (int given = 0; left[i] && given < turn_of(&list->shares[i], turn); given++, left[i]--)
+            order[rank++] = i;
+    free(left);
+}
+
 static int compare_ints(const void *a, const void *b) {
     return *(const int *)a - *(const int *)b;
 }
 
 /* Free slots are filled first. Open MPI then spreads the rest evenly and keeps each host's ranks
  * together; MPICH goes through the slots again. */
-static int place_program(struct plan *plan, struct host_list *list, const struct policy *policy,
-                         int ranks) {
+static int place_program(struct plan *plan, int program, int ranks) {
     const struct options *options = &plan->options;
+    const struct policy *policy = &options->programs[program].policy;
+    struct host_list *list = plan->lists[program];
     int *order = array_new(ranks, sizeof *order), placed = 0;
-    bool wraps = (list->is_mpich || policy->ranks_per_host) && !policy->map_by_host;
+    bool goes_round = policy->map_by_host || policy->spans,
+         wraps = (list->is_mpich || policy->ranks_per_host) && !goes_round;
     for (int past_slots = false; past_slots <= !options->forbids_oversubscription; past_slots++) {
-        int turn = policy->map_by_host || (past_slots && !wraps), more;
-        while ((more = deal_round(list, turn, past_slots, ranks - placed, order + placed)))
+        int turn = policy->spans                          ? program
+                   : goes_round || (past_slots && !wraps) ? TURN_OF_ONE
+                                                          : TURN_OF_SLOTS;
+        for (int more; (more = deal_round(list, turn, past_slots, ranks - placed, order + placed));)
             placed += more;
     }
-    if (!wraps && !policy->map_by_host) qsort(order, (size_t)placed, sizeof *order, compare_ints);
+    if (options->host_order > RANK_BY_SLOT)
+        renumber(list, options->host_order == RANK_BY_HOST ? TURN_OF_ONE : program, order, placed);
+    else if (options->host_order == RANK_BY_SLOT || (!wraps && !goes_round))
+        qsort(order, (size_t)placed, sizeof *order, compare_ints);
     for (int i = 0; i < placed; i++) {
         plan->host_of_rank = array_grow(plan->host_of_rank, plan->size, sizeof(struct host *));
         plan->host_of_rank[plan->size++] = list->shares[order[i]].host;
@@ -102,11 +136,19 @@ int plan_place_ranks(struct plan *plan) {
         int64_t wanted = *ranks ? *ranks : free_slots ? free_slots : 1;
         if (plan->size + wanted > RANKS_MAX)
             return FAIL(SL_ERR_ARG, "a job can have at most %d ranks", RANKS_MAX);
-        int error =
-            place_program(plan, list, &plan->options.programs[i].policy, *ranks = (int)wanted);
+        int error = place_program(plan, i, *ranks = (int)wanted);
         if (error) return error;
     }
     return SL_SUCCESS;
+}
+
+void plan_describe_slots(const struct plan *plan, struct bytes *text) {
+    const struct host_list *list = plan->lists[0];
+    for (const struct share *share = list->shares; share < list->shares + list->count; share++) {
+        char *line = text_format("%s: slots=%d\n", share->host->name, slots_of(plan, 0, share));
+        bytes_append(text, line, strlen(line));
+        free(line);
+    }
 }
 
 void plan_describe_map(const struct launch *launch, struct bytes *text) {

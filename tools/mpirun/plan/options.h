@@ -1,4 +1,4 @@
-/* The command line, in Open MPI's spelling or MPICH's. */
+/* The command line, in the spelling of any launcher that flag_table.c knows. */
 #pragma once
 
 #include "launch.h"
@@ -11,6 +11,8 @@ struct policy {
     int ranks_per_host;
     int ranks_per_object; /* --map-by ppr:N:OBJECT, where the object is binding.domain. */
     bool map_by_host, has_units_per_rank;
+    bool spans;       /* Each host in turn gets a rank for each of its binding.domain. */
+    bool is_sequence; /* Each line of the host file is one rank. */
     bool mapping_was_chosen, binding_was_chosen;
     struct binding binding;
 };
@@ -35,21 +37,44 @@ struct options {
     struct policy policy;
     struct program_options line_defaults;
     bool is_past_common_flags;
-    const char *config_file, *rank_file, *report;
+    const char *config_file, *rank_file, *report, *directory, *search_path;
+    const char *unsent;                  /* Patterns of variables' names, with commas. */
+    const char *default_slots;           /* A number or an object. */
+    const char *restriction, *exclusion; /* Lists of cores, and of processors. */
+    const char *ranking, *memory;        /* As in struct launch. */
+    enum { RANK_AS_MAPPED, RANK_BY_SLOT, RANK_BY_HOST, RANK_BY_SPAN } host_order;
     bool forbids_oversubscription, counts_threads, skips_local_host;
-    bool display_map, reports_bindings;
-    enum tag_style tag_style;
-    int timeout, input_rank;
+    bool ignores_batch, host_file_is_default, orders_restriction;
+    bool display_map, display_slots, reports_bindings, only_places;
+    struct output_options output;
+    struct rank_options ranks;
+    int timeout, input_rank, depth, universe_size;
 };
 
-/* Returns an error class. Exits after --help or --version. Options point into `arguments`. */
+/* These return an error class. Options point into `arguments`. Exits after --help or --version. */
 int options_parse(char **arguments, struct options *options);
+/* Loads the settings, and takes what they and other launchers' variables say. */
+int options_load_defaults(struct options *options);
 
-/* Loads the settings, and puts their files' -x variables beneath the command line's. */
-int options_load_settings(struct options *options);
+/* apply.c. `flag` is as the user wrote it. */
+struct flag;
+int options_apply(struct options *options, const struct flag *row, const char *flag, char **values);
+/* NAME, NAME*, NAME=VALUE, or NAME with a separate value. */
+int options_export(struct words *variables, bool is_global, const char *text, const char *value);
 
-/* policy.c: the values of --map-by and --bind-to, and what follows from the two together. */
+/* policy.c: Open MPI's and MPICH's values for placing and binding, and what follows from them. */
 int options_map_by(struct options *options, struct policy *policy, const char *text);
+int options_rank_by(struct options *options, const char *text);
 int options_bind_to(struct options *options, struct policy *policy, const char *text);
-/* Completes each program's policy from the common one, and that from the loaded settings. */
+/* hwloc's name for what the user calls an object, or NULL. */
+char *object_named(const char *word);
+/* Completes each program's policy from the common one. */
 int options_settle(struct options *options);
+
+/* pinning.c: bindings by list, and the values of PALS and Intel MPI. */
+/* `text` has an entry for each rank, parted by `between`. With "-" for that, ranges are too. */
+int binding_take_list(struct policy *policy, char *unit, const char *text, const char *between);
+int options_cpu_bind(struct options *options, struct policy *policy, const char *text);
+int options_pin_domain(struct options *options, struct policy *policy, const char *text);
+int options_pin_list(struct options *options, struct policy *policy, const char *text);
+int options_memory_bind(struct options *options, const char *text);

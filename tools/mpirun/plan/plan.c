@@ -1,8 +1,10 @@
-/* Gathers the hosts from flags, files and Slurm, and describes the job for the keepers. */
+/* Gathers the hosts from flags, files and the batch system, and describes the job for the keepers.
+ */
 #include "plan/plan.h"
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/word.h"
 #include "boot/method.h"
 #include "messages.h"
 
@@ -20,11 +22,19 @@ static void set_allocation(struct plan *plan, const struct host_list *list) {
             share->is_bare && list->bare_means_cores ? -1 : share->slots;
 }
 
+/* Other batch systems leave it to ssh to refuse. */
 static int check_allocated(const struct plan *plan, const struct host *host) {
-    if (!plan->allocation.count || host->allocated_slots || (host->is_local && plan->in_slurm_job))
+    if (!plan->allocation.count || host->allocated_slots || plan->batch > BATCH_SLURM ||
+        (host->is_local && plan->batch))
         return SL_SUCCESS;
     return FAIL(SL_ERR_ARG, "the host %s is not in %s", host->name,
-                plan->in_slurm_job ? "this Slurm job's allocation" : "the host file");
+                plan->batch ? "this Slurm job's allocation" : "the host file");
+}
+
+enum batch_system plan_starter(const struct plan *plan) {
+    for (int node = 0; node < plan->node_count; node++)
+        if (!plan->nodes[node]->allocated_slots && !plan->nodes[node]->is_local) return BATCH_NONE;
+    return plan->batch;
 }
 
 /* A list chooses among the allocated hosts, and a bare name keeps its allocated slots. */
@@ -45,13 +55,15 @@ static int read_program_hosts(struct plan *plan, const struct program_options *p
     int error = SL_SUCCESS;
     if (program->host_file) {
         struct host_list *file = program->hosts.count ? array_new(1, sizeof *file) : list;
-        *file = (struct host_list){.is_mpich = program->file_is_mpich};
+        bool is_sequence = program->policy.is_sequence;
+        *file = (struct host_list){.is_mpich = program->file_is_mpich || is_sequence,
+                                   .is_sequence = is_sequence};
         error = host_file_read(file, program->host_file, &plan->allocation);
-        if (!error && plan->in_slurm_job) error = narrow_allocation(plan, file);
+        if (!error && plan->batch) error = narrow_allocation(plan, file);
         if (!error && !plan->allocation.count) set_allocation(plan, file);
     }
     if (error || !program->hosts.count) return error;
-    list->is_mpich = program->hosts_are_mpich;
+    list->is_mpich = program->hosts_are_mpich || program->policy.is_sequence;
     for (int i = 0; i < program->hosts.count && !error; i++)
         error = host_list_parse(list, program->hosts.items[i], &plan->allocation);
     return error ? error : narrow_allocation(plan, list);
@@ -80,7 +92,7 @@ static int read_lists(struct plan *plan) {
             names_hosts || i == 0 ? array_new(1, sizeof *list) : plan->lists[i - 1];
         if (names_hosts) {
             error = read_program_hosts(plan, program, list);
-        } else if (i == 0 && plan->in_slurm_job) {
+        } else if (i == 0 && plan->batch) {
             *list = plan->allocation;
         } else if (i == 0) {
             list->bare_means_cores = true;
@@ -97,11 +109,14 @@ static bool needs_survey(const struct plan *plan) {
     for (int i = 0; i < options->program_count; i++) {
         const struct host_list *list = plan->lists[i];
         const struct policy *policy = &options->programs[i].policy;
+        bool spans = policy->spans || options->host_order == RANK_BY_SPAN;
+        if (spans && list->count > 1) return true;
         if (policy->ranks_per_host) continue;
         if (list->count == 1 && options->programs[i].ranks && !options->forbids_oversubscription)
             continue;
         for (int share = 0; share < list->count; share++)
-            if (policy->ranks_per_object || (list->shares[share].is_bare && list->bare_means_cores))
+            if (policy->ranks_per_object ||
+                (list->shares[share].is_bare && list->bare_means_cores && !plan->default_slots))
                 return true;
     }
     return false;
@@ -121,29 +136,33 @@ static int read_rank_file(struct plan *plan) {
     if (!plan->allocation.count && plan->options.programs[0].hosts.count)
         plan->allocation = *plan->lists[0];
     int error = rank_file_read(&plan->rank_file, plan->options.rank_file, &plan->allocation);
-    for (int rank = 0; plan->in_slurm_job && rank < plan->rank_file.count && !error; rank++)
+    for (int rank = 0; plan->batch && rank < plan->rank_file.count && !error; rank++)
         if (plan->rank_file.ranks[rank].host)
             error = check_allocated(plan, plan->rank_file.ranks[rank].host);
     return error;
 }
 
-static void use_default_host_file(struct program_options *program) {
-    if (program->host_file || program->hosts.count) return;
-    const char *mpich_file = getenv("HYDRA_HOST_FILE");
-    program->file_is_mpich = !*settings.host_file;
-    const char *path = program->file_is_mpich ? mpich_file : settings.host_file;
-    if (path && *path) program->host_file = path;
+/* A batch job's hosts come before a default file's. */
+static int read_allocation(struct plan *plan) {
+    static struct host_list batch;
+    struct program_options *first = plan->options.programs;
+    int error =
+        plan->options.ignores_batch ? SL_SUCCESS : batch_read_allocation(&batch, &plan->batch);
+    set_allocation(plan, &batch);
+    if (plan->batch && plan->options.host_file_is_default) first->host_file = NULL;
+    if (!plan->batch && !first->host_file && !first->hosts.count && *settings.host_file)
+        first->host_file = settings.host_file;
+    return error;
 }
 
 int plan_choose_nodes(struct plan *plan) {
     struct options *options = &plan->options;
     unsetenv(FREE_SLOTS_VARIABLE); /* An outer job's. */
-    static struct host_list slurm;
-    int error = slurm_read_allocation(&slurm);
+    const char *slot = options->counts_threads ? "pu" : "core", *wish = options->default_slots;
+    if (wish && !text_to_int(wish, 1, &plan->default_slots) && !(slot = object_named(wish)))
+        return FAIL(SL_ERR_ARG, "the default slots are a number or an object, not \"%s\"", wish);
+    int error = read_allocation(plan);
     if (error) return error;
-    plan->in_slurm_job = slurm.count;
-    set_allocation(plan, &slurm);
-    if (!plan->in_slurm_job) use_default_host_file(&options->programs[0]);
     error = read_lists(plan);
     if (!error && options->rank_file) error = read_rank_file(plan);
     for (int i = 0; i < options->program_count && !error; i++)
@@ -159,36 +178,73 @@ int plan_choose_nodes(struct plan *plan) {
         for (int rank = 0; rank < plan->size; rank++) add_node(plan, plan->host_of_rank[rank]);
         return error;
     }
-    const char *slot = options->counts_threads ? "pu" : "core";
     for (int i = 0; i < options->program_count; i++) {
         const struct policy *policy = &options->programs[i].policy;
-        words_add(&plan->survey, policy->ranks_per_object ? policy->binding.domain : slot);
+        bool is_ranked =
+            options->host_order == RANK_BY_SPAN && options->ranking && !policy->ranks_per_object;
+        words_add(&plan->survey, slot);
+        words_add(&plan->survey, is_ranked ? options->ranking : policy->binding.domain);
         for (int share = 0; share < plan->lists[i]->count; share++)
             add_node(plan, plan->lists[i]->shares[share].host);
     }
     return SL_SUCCESS;
 }
 
-/* Another host has its own values for these. In a Slurm job, srun also assigns its devices. */
+/* Another host has its own values for these. A batch system also assigns its devices. */
 static bool belongs_to_host(const struct plan *plan, const char *variable) {
-    static const char *const patterns[] = {
-        "HOSTNAME=*",        "HOST=*",          "DISPLAY=*",
-        "XAUTHORITY=*",      "SSH_*",           "XDG_RUNTIME_DIR=*",
-        "XDG_SESSION_*",     "DBUS_*",          "KRB5CCNAME=*",
-        "SLURMD_NODENAME=*", "SLURM_NODEID=*",  "SLURM_PROCID=*",
-        "SLURM_LOCALID=*",   "SLURM_GTIDS=*",   "SLURM_TASK_PID=*",
-        "SLURM_TOPOLOGY_*",  "SLURM_CPU_BIND*", "SLURM_CPUS_ON_NODE=*",
-        "SLURM_STEP_ID=*",   "SLURM_STEPID=*"};
+    static const char *const patterns[] = {"HOSTNAME=*",
+                                           "HOST=*",
+                                           "DISPLAY=*",
+                                           "XAUTHORITY=*",
+                                           "SSH_*",
+                                           "XDG_RUNTIME_DIR=*",
+                                           "XDG_SESSION_*",
+                                           "DBUS_*",
+                                           "KRB5CCNAME=*",
+                                           "SLURMD_NODENAME=*",
+                                           "SLURM_NODEID=*",
+                                           "SLURM_PROCID=*",
+                                           "SLURM_LOCALID=*",
+                                           "SLURM_GTIDS=*",
+                                           "SLURM_TASK_PID=*",
+                                           "SLURM_TOPOLOGY_*",
+                                           "SLURM_CPU_BIND*",
+                                           "SLURM_CPUS_ON_NODE=*",
+                                           "SLURM_STEP_ID=*",
+                                           "SLURM_STEPID=*",
+                                           "PBS_*NODENUM=*",
+                                           "PBS_TASKNUM=*",
+                                           "LSF_PM_*",
+                                           "LSB_BIND_*",
+                                           "SGE_BINDING=*",
+                                           "K_MPI_JOB_ROLE=*",
+                                           "NVIDIA_VISIBLE_DEVICES=*",
+                                           "NVIDIA_DRIVER_CAPABILITIES=*"};
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (!fnmatch(patterns[i], variable, 0)) return true;
-    return plan->in_slurm_job && !fnmatch("*_VISIBLE_DEVICES=*", variable, 0);
+    if (plan->batch == BATCH_GRID_ENGINE && !fnmatch("TMP*=*", variable, 0)) return true;
+    return plan->batch && !fnmatch("*_VISIBLE_DEVICES=*", variable, 0);
+}
+
+/* All ranks need the same settings. */
+static bool is_kept_back(const char *patterns, const char *variable) {
+    if (!patterns || !fnmatch("SLUICE_*", variable, 0) || !fnmatch("????_MCA_*", variable, 0))
+        return false;
+    bool fits = false;
+    for (struct word rest = word_of(patterns), name; !fits && word_next(&rest, ",", &name);) {
+        char *pattern = text_format("%.*s=*", (int)name.length, name.start);
+        fits = !fnmatch(pattern, variable, 0);
+        free(pattern);
+    }
+    return fits;
 }
 
 /* The local keeper has inherited the environment, so only other hosts need it sent. */
 static void describe_variables(const struct plan *plan, struct launch *launch) {
     bool has_remote = plan->node_count > plan->nodes[0]->is_local;
     for (char **variable = environ; has_remote && *variable; variable++)
-        if (strchr(*variable, '=') && !belongs_to_host(plan, *variable))
+        if (strchr(*variable, '=') && !belongs_to_host(plan, *variable) &&
+            !is_kept_back(plan->options.unsent, *variable))
             words_add(&launch->variables, *variable);
     words_add_all(&launch->variables, plan->options.variables.items);
 }
@@ -229,17 +285,14 @@ static int describe_programs(const struct options *options, struct launch *launc
     launch->programs = array_new(options->program_count, sizeof *launch->programs);
     for (int i = 0; i < options->program_count; i++) {
         const struct program_options *program = &options->programs[i];
-        const char *given = program->directory;
-        char *directory = !given          ? launch->directory
+        const char *given = program->directory ? program->directory : options->directory,
+                   *path = program->search_path ? program->search_path : options->search_path;
+        char *directory = !given          ? ""
                           : *given == '/' ? text_copy(given)
                                           : text_format("%s/%s", launch->directory, given);
         launch->programs[i] =
-            (struct program){program->ranks,
-                             directory,
-                             text_copy(program->search_path ? program->search_path : ""),
-                             program->arguments,
-                             program->variables,
-                             program->policy.binding};
+            (struct program){program->ranks,     directory,          text_copy(path ? path : ""),
+                             program->arguments, program->variables, program->policy.binding};
     }
     return SL_SUCCESS;
 }
@@ -278,7 +331,13 @@ int plan_make_launch(struct plan *plan, struct launch *launch) {
         int processors = boot_usable_processors();
         if (processors > launch->universe_size) launch->universe_size = processors;
     }
+    if (options->universe_size) launch->universe_size = options->universe_size;
     launch->processor_lists = plan->processor_lists;
+    launch->restriction = (char *)options->restriction;
+    launch->exclusion = (char *)options->exclusion;
+    launch->ranking = (char *)options->ranking;
+    launch->memory = (char *)options->memory;
+    launch->rank_options = options->ranks;
     launch->reports_bindings = options->reports_bindings;
     launch->keeps_ledgers = options->report;
     launch->redirect_libraries = settings.redirect_libraries;
@@ -286,7 +345,7 @@ int plan_make_launch(struct plan *plan, struct launch *launch) {
      * the rank itself, which then takes no more than it needs. */
     bool is_terminal = isatty(STDIN_FILENO);
     launch->input_rank = options->input_rank;
-    launch->input_inherited = options->input_rank != NO_RANK && !is_terminal &&
+    launch->input_inherited = options->input_rank >= 0 && !is_terminal &&
                               plan->host_of_rank[options->input_rank]->is_local;
     launch->has_terminals = settings.output_terminal;
     struct winsize size = {0};

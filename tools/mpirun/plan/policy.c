@@ -1,6 +1,5 @@
-/* The values of --map-by and --bind-to. */
+/* The values of --map-by, --rank-by and --bind-to. */
 #include "base/error.h"
-#include "base/settings.h"
 #include "plan/options.h"
 
 #include <stdlib.h>
@@ -8,19 +7,23 @@
 
 #define OBJECTS "hwthread, core, l1cache, l2cache, l3cache, numa, socket or package"
 
-/* hwloc's name for what the user calls an object, or NULL. */
-static char *object_named(const char *word) {
-    static char *const names[][2] = {{"hwthread", "pu"},     {"core", "core"},
-                                     {"l1cache", "l1cache"}, {"l2cache", "l2cache"},
-                                     {"l3cache", "l3cache"}, {"numa", "numanode"},
-                                     {"socket", "package"},  {"package", "package"}};
-    for (size_t i = 0; word && i < COUNT_OF(names); i++)
-        if (!strcasecmp(word, names[i][0])) return names[i][1];
-    return NULL;
+/* Open MPI lets a word be cut short. */
+static bool is(const char *word, const char *wanted) {
+    enum { SHORTEST = 4 };
+    return word && !strncasecmp(word, wanted, max_size(strlen(word), SHORTEST));
 }
 
-static bool is(const char *word, const char *wanted) {
-    return word && !strcasecmp(word, wanted);
+char *object_named(const char *word) {
+    static char *const names[][2] = {
+        {"hwthreads", "pu"},     {"threads", "pu"},       {"cores", "core"},
+        {"l1cache", "l1cache"},  {"l1dcache", "l1cache"}, {"l1icache", "l1cache"},
+        {"l2cache", "l2cache"},  {"l2ucache", "l2cache"}, {"l3cache", "l3cache"},
+        {"l3ucache", "l3cache"}, {"l4cache", "l4cache"},  {"numas", "numanode"},
+        {"sockets", "package"},  {"packages", "package"}, {"board", "machine"},
+        {"machine", "machine"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is(word, names[i][0])) return names[i][1];
+    return NULL;
 }
 
 static bool take_pattern(struct policy *policy, char **rest) {
@@ -40,8 +43,14 @@ static bool take_modifier(struct options *options, struct policy *policy, const 
         policy->has_units_per_rank = true;
         return text_to_int(word + 3, 1, &policy->binding.units_per_rank);
     }
-    if (!strncasecmp(word, "file=", 5))
+    if (!strncasecmp(word, "file=", 5) && policy->is_sequence)
+        options->programs->host_file = word + 5;
+    else if (!strncasecmp(word, "file=", 5))
         options->rank_file = word + 5;
+    else if (is(word, "span"))
+        return policy->spans = *policy->binding.domain && !policy->ranks_per_object;
+    else if (is(word, "ordered"))
+        options->orders_restriction = true;
     else if (is(word, "nooversubscribe"))
         options->forbids_oversubscription = true;
     else if (is(word, "hwtcpus"))
@@ -51,7 +60,8 @@ static bool take_modifier(struct options *options, struct policy *policy, const 
     else if (is(word, "display"))
         options->display_map = true;
     else
-        return is(word, "oversubscribe") || is(word, "corecpus");
+        return is(word, "oversubscribe") || is(word, "corecpus") || is(word, "inherit") ||
+               is(word, "noinherit");
     return true;
 }
 
@@ -66,6 +76,10 @@ int options_map_by(struct options *options, struct policy *policy, const char *t
         valid = take_pattern(policy, &rest);
     else if (is(first, "node"))
         policy->map_by_host = true;
+    else if (is(first, "seq") || is(first, "sequential"))
+        policy->is_sequence = true;
+    else if (!strncasecmp(first, "pe-list=", 8))
+        options->restriction = first + 8;
     else if (object_named(first))
         policy->binding.domain = object_named(first);
     else
@@ -73,23 +87,48 @@ int options_map_by(struct options *options, struct policy *policy, const char *t
     for (const char *word; valid && (word = strsep(&rest, ":,"));)
         valid = take_modifier(options, policy, word);
     if (valid && (options->rank_file || !is(first, "rankfile"))) return SL_SUCCESS;
-    return FAIL(SL_ERR_ARG,
-                "cannot map by \"%s\"; give slot, node, an object (" OBJECTS "), ppr:N:OBJECT or "
-                "rankfile:file=FILE, and then any of :PE=N, :OVERSUBSCRIBE, :NOOVERSUBSCRIBE, "
-                ":HWTCPUS and :NOLOCAL",
-                text);
+    return FAIL(
+        SL_ERR_ARG,
+        "cannot map by \"%s\"; give slot, node, seq, an object (" OBJECTS
+        "), ppr:N:OBJECT, pe-list=CORES or "
+        "rankfile:file=FILE, and then any of :PE=N, :SPAN, :OVERSUBSCRIBE, :NOOVERSUBSCRIBE, "
+        ":HWTCPUS and :NOLOCAL",
+        text);
+}
+
+/* Ranks go round the objects of a host, and with span round those of all hosts. */
+int options_rank_by(struct options *options, const char *text) {
+    char *copy = text_copy(text), *rest = copy;
+    const char *first = strsep(&rest, ":");
+    bool fills = is(first, "fill") || is(rest, "fill"),
+         spans = is(first, "span") || is(rest, "span");
+    options->ranking = fills ? "pu" : object_named(first);
+    options->host_order = is(first, "node") ? RANK_BY_HOST : spans ? RANK_BY_SPAN : RANK_BY_SLOT;
+    bool valid =
+        (options->ranking || is(first, "slot") || is(first, "node") || is(first, "span")) &&
+        (!rest || fills || spans);
+    free(copy);
+    return valid ? SL_SUCCESS
+                 : FAIL(SL_ERR_ARG, "cannot rank by \"%s\"; give slot, node, fill, span, " OBJECTS,
+                        text);
 }
 
 int options_bind_to(struct options *options, struct policy *policy, const char *text) {
+    if (!strncasecmp(text, "user:", 5)) return binding_take_list(policy, PROCESSOR, text + 5, ",");
     char *copy = text_copy(text), *rest = copy;
     const char *first = strsep(&rest, ":");
     policy->binding_was_chosen = true;
-    policy->binding.unit = is(first, "none") ? "" : object_named(first);
+    policy->binding.list = "";
+    policy->binding.unit = is(first, "none") || is(first, "cpu-list") ? ""
+                           : is(first, "rr")                          ? PROCESSOR
+                                                                      : object_named(first);
     bool valid = policy->binding.unit;
     /* MPICH writes core:2 for two cores a rank. */
     for (const char *word; valid && (word = strsep(&rest, ":,"));) {
         options->reports_bindings |= is(word, "report");
-        valid = is(word, "report") || is(word, "overload-allowed") || is(word, "if-supported") ||
+        options->orders_restriction |= is(word, "ordered");
+        valid = is(word, "report") || is(word, "ordered") || is(word, "no-overload") ||
+                is(word, "overload-allowed") || is(word, "if-supported") ||
                 text_to_int(word, 1, &policy->binding.units_per_rank);
     }
     free(copy);
@@ -105,6 +144,7 @@ static void inherit(struct policy *policy, const struct policy *common) {
     const struct policy *binder = own.binding_was_chosen ? &own : common;
     policy->binding_was_chosen = binder->binding_was_chosen;
     policy->binding.unit = binder->binding.unit;
+    policy->binding.list = binder->binding.list;
     if (!policy->has_units_per_rank && !binder->has_units_per_rank)
         policy->binding.units_per_rank = binder->binding.units_per_rank;
 }
@@ -114,10 +154,17 @@ static int settle(struct options *options, struct policy *policy) {
     struct binding *binding = &policy->binding;
     bool by_processor = !strcmp(binding->domain, "core") || !strcmp(binding->domain, "pu");
     options->counts_threads |= !strcmp(binding->domain, "pu") && !policy->ranks_per_object;
+    char *unit = options->counts_threads ? "pu" : "core";
+    if (options->orders_restriction && options->restriction)
+        return binding_take_list(policy, unit, options->restriction, "-");
     if (!policy->binding_was_chosen && (policy->has_units_per_rank || options->rank_file))
-        binding->unit = options->counts_threads ? "pu" : "core";
+        binding->unit = unit;
+    else if (!policy->binding_was_chosen && (options->depth || options->restriction))
+        binding->unit = options->depth ? PROCESSOR : "";
     else if (!policy->binding_was_chosen)
         binding->unit = by_processor || !*binding->domain ? EQUAL_SHARE : binding->domain;
+    if (options->depth && (!strcmp(binding->unit, PROCESSOR) || !strcmp(binding->unit, "core")))
+        binding->units_per_rank = options->depth;
     if (by_processor && binding->units_per_rank > 1) binding->domain = "";
     if (options->rank_file &&
         (policy->ranks_per_host || policy->ranks_per_object || policy->map_by_host))
@@ -128,16 +175,11 @@ static int settle(struct options *options, struct policy *policy) {
 
 int options_settle(struct options *options) {
     struct policy *common = &options->policy;
-    bool is_mapped = common->mapping_was_chosen || options->rank_file;
-    if (!is_mapped && *settings.map_by && options_map_by(options, common, settings.map_by))
-        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("map_by")), error_detail());
-    if (!common->binding_was_chosen && *settings.bind_to &&
-        options_bind_to(options, common, settings.bind_to))
-        return FAIL(SL_ERR_ARG, "%s: %s", setting_source(settings_find("bind_to")), error_detail());
     int error = SL_SUCCESS;
     for (int i = 0; i < options->program_count && !error; i++) {
         inherit(&options->programs[i].policy, common);
         error = settle(options, &options->programs[i].policy);
     }
+    if (options->orders_restriction) options->restriction = NULL;
     return error;
 }

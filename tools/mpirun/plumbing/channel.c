@@ -54,6 +54,12 @@ void channel_send(struct channel *channel, struct header header, const void *bod
     if (was_idle) flush(channel);
 }
 
+void channel_send_text(struct channel *channel, const char *text) {
+    if (channel->input.fd < 0) return;
+    bytes_append(&channel->outgoing, text, strlen(text));
+    flush(channel);
+}
+
 void channel_pass_descriptor(struct channel *channel, int fd) {
     channel->passed_fd = fd;
 }
@@ -85,6 +91,16 @@ static bool deliver(struct channel *channel) {
     return true;
 }
 
+static bool deliver_lines(struct channel *channel) {
+    struct bytes *incoming = &channel->incoming;
+    for (char *end; (end = memchr(incoming->data, '\n', incoming->length));) {
+        *end = '\0';
+        if (!channel->received_line(channel, incoming->data)) return false;
+        bytes_drop_front(incoming, (size_t)(end + 1 - incoming->data));
+    }
+    return incoming->length < READ_BYTES;
+}
+
 static bool end(struct channel *channel, bool damaged) {
     channel_close(channel);
     channel->ended(channel, damaged);
@@ -95,7 +111,7 @@ bool channel_feed(struct channel *channel, const char *data, size_t bytes) {
     bytes_append(&channel->incoming, data, bytes);
     if (channel->marker && !skip_to_marker(channel)) return true;
     channel->heard = true;
-    return deliver(channel) || end(channel, true);
+    return (channel->received_line ? deliver_lines : deliver)(channel) || end(channel, true);
 }
 
 bool channel_poll(struct channel *channel) {

@@ -16,6 +16,8 @@ struct channel {
      * and feeds it to the channels that it is for. */
     void (*encode)(struct bytes *outgoing, const char *data, size_t bytes);
     void (*decode)(const char *data, size_t bytes);
+    /* If set, the messages are lines of text, and this takes each in place of `received`. */
+    bool (*received_line)(struct channel *channel, char *line);
     bool heard; /* Set whenever bytes arrive after the marker. */
 
     struct watch input, output; /* `output` is unused on a socket. */
@@ -31,6 +33,7 @@ void channel_close(struct channel *channel);
 /* Fills in header.bytes. A message to a closed or broken channel is dropped. */
 void channel_send(struct channel *channel, struct header header, const void *body, size_t bytes);
 
+void channel_send_text(struct channel *channel, const char *text);
 /* Sends a descriptor, which the caller keeps open, with the next message. */
 void channel_pass_descriptor(struct channel *channel, int fd);
 

@@ -57,7 +57,6 @@ static int become(const struct command *command, pid_t parent) {
     }
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (command->streams[fd] != fd && dup2(command->streams[fd], fd) < 0) return errno;
-    if (command->directory && chdir(command->directory)) return errno;
     if (command->processors &&
         sched_setaffinity(0, PROCESSOR_SETS * sizeof(cpu_set_t), command->processors))
         return errno;
@@ -120,6 +119,12 @@ void process_adopt_orphans(void) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+static bool spares_daemons;
+
+void process_spare_daemons(void) {
+    spares_daemons = true;
+}
+
 /* One round: the children of those killed become ours, for the next. */
 static bool kill_children(void) {
     DIR *processes = opendir("/proc");
@@ -129,7 +134,9 @@ static bool kill_children(void) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         siginfo_t ignored;
         bool is_child = pid > 0 && !waitid(P_PID, (id_t)pid, &ignored, WEXITED | WNOHANG | WNOWAIT);
-        if (is_child && getpgid(pid) != own_group && !kill(pid, SIGKILL)) last = pid;
+        if (!is_child || getpgid(pid) == own_group || (spares_daemons && getsid(pid) != getsid(0)))
+            continue;
+        if (!kill(pid, SIGKILL)) last = pid;
     }
     closedir(processes);
     int wait_status;

@@ -15,7 +15,6 @@ struct child {
 struct command {
     const char *path; /* Searched for in PATH if it has no slash. */
     char *const *arguments, *const *environment;
-    const char *directory;       /* NULL to stay. */
     int streams[3];              /* Standard input, output and error. */
     const cpu_set_t *processors; /* PROCESSOR_SETS of them, or NULL. */
     /* Otherwise it shares our process group, so that it can ask for a password, and is deaf to the
@@ -48,6 +47,8 @@ void process_adopt_orphans(void);
 /* Kills every child outside our own process group and all that descends from it, and waits until
  * they have gone. */
 void process_kill_descendants(void);
+/* From now on, that spares children that lead or have joined another session: daemons. */
+void process_spare_daemons(void);
 
 /* Writes "exited with status 3" or the like, and returns the status that a shell would give. */
 int process_describe_end(int wait_status, char *text, size_t room);

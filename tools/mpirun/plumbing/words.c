@@ -31,20 +31,20 @@ bool text_to_int(const char *text, int least, int *value) {
     return true;
 }
 
-static void adopt(struct words *words, char *text) {
+void words_adopt(struct words *words, char *text) {
     words->items = array_grow(words->items, words->count, sizeof *words->items);
     words->items[words->count++] = text;
     words->items[words->count] = NULL;
 }
 
 void words_add(struct words *words, const char *text) {
-    adopt(words, text_copy(text));
+    words_adopt(words, text_copy(text));
 }
 
 void words_add_format(struct words *words, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    adopt(words, text_format_list(format, arguments));
+    words_adopt(words, text_format_list(format, arguments));
     va_end(arguments);
 }
 

@@ -11,6 +11,8 @@ struct words {
 };
 
 void words_add(struct words *words, const char *text);
+/* Takes over a text on the heap. */
+void words_adopt(struct words *words, char *text);
 void words_add_format(struct words *words, const char *format, ...) PRINTF_LIKE(2, 3);
 void words_add_all(struct words *words, char *const *texts);
 void words_free(struct words *words);
