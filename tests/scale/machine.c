@@ -399,7 +399,8 @@ static void build_host(struct host *host, int size) {
     host->entered = must_allocate((size_t)job.host_processors, sizeof *host->entered, "counts");
     host->seats = must_allocate((size_t)size, sizeof *host->seats, "seats");
     struct processor_set *shares = must_allocate((size_t)size, sizeof *shares, "shares");
-    if (!module.share(size, shares)) errx(1, "%d ranks do not fit on a host", size);
+    module.share(size, shares);
+    if (!CPU_COUNT_S(sizeof *shares, shares->words)) errx(1, "%d ranks do not fit on a host", size);
     for (int index = 0; index < size; index++) host->seats[index] = module.locate(&shares[index]);
     free(shares);
 }

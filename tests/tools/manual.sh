@@ -36,7 +36,7 @@ offers() {
     printf '%s\n' "${COMPREPLY[@]}" | LC_ALL=C sort -u | xargs
 }
 mkdir work
-expect_equal "$(offers 'mpirun -n 4 --host')" '--host --hostfile --hosts'
+expect_equal "$(offers 'mpirun -n 4 --host')" '--host --hostfile --hostlist --hosts --hosts-group'
 expect_equal "$(offers 'mpiexec -hostf')" '-hostfile'
 expect_equal "$(offers 'mpirun -H a:2,b:2 -mca btl_tcp_if_')" 'btl_tcp_if_exclude btl_tcp_if_include'
 expect_equal "$(offers 'mpirun --mca btl tcp --bind-to so')" socket

@@ -25,12 +25,13 @@ function(add_manual_page name section)
 endfunction()
 
 set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set(launchers mpiexec mpiexec.hydra orterun prterun)
 set(wrappers mpicxx mpic++ mpiCC)
 if(HAVE_FORTRAN)
     list(APPEND wrappers mpifort mpif90 mpif77)
 endif()
 add_manual_page(mpirun 1 PARTS ${bin}/mpirun running.md clusters.md report.md flags.md
-                ALIASES mpiexec
+                ALIASES ${launchers}
                 DEPENDS mpirun)
 add_manual_page(mpicc 1 PARTS ${bin}/mpicc compiling.md ALIASES ${wrappers} DEPENDS ${bin}/mpicc)
 add_manual_page(sluice 1 PARTS ${bin}/sluice "settings.md@Seeing the values" stuck.md
@@ -40,7 +41,7 @@ add_manual_page(sluice.conf 5 PARTS settings.md)
 
 # bash-completion loads the file that has the command's name.
 configure_file(completion.bash ${completions}/sluice COPYONLY)
-foreach(name mpirun mpiexec ompi_info mpicc ${wrappers})
+foreach(name mpirun ${launchers} ompi_info mpicc ${wrappers})
     file(CREATE_LINK sluice ${completions}/${name} SYMBOLIC)
 endforeach()
 install(DIRECTORY ${pages} ${PROJECT_BINARY_DIR}/share/bash-completion DESTINATION share)

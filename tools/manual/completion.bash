@@ -46,7 +46,7 @@ _sluice_complete() {
     word=${words[-1]%.}
     words=("${words[@]:1:${#words[@]}-2}")
     case ${1##*/} in
-    mpirun* | mpiexec*) operand=PROGRAM ;;
+    mpirun* | mpiexec* | ?rterun*) operand=PROGRAM ;;
     sluice)
         if ((${#words[@]} == 0)); then
             _sluice_offer "$word" < <("${command[@]}" --help 2>/dev/null | awk '/^  sluice / { print $2 }')
@@ -91,4 +91,4 @@ _sluice_complete() {
 
 # The Debian package adds .sluice to the names that other MPIs have.
 complete -o default -F _sluice_complete sluice ompi_info{,.sluice} \
-    mpi{run,exec,cc,cxx,c++,CC,fort,f90,f77}{,.sluice}
+    {o,p}rterun{,.sluice} mpi{run,exec,exec.hydra,cc,cxx,c++,CC,fort,f90,f77}{,.sluice}

@@ -21,5 +21,5 @@ if built_with FABRIC; then expect_contains "$(grep '^  fabric ' <<<"$output")" n
 
 expect_contains "$(sluice info --ranks 4 --hosts 1 --mca btl ^verbs)" 'tcp     not needed by this job'
 expect_contains "$(sluice info --ranks 8192 --hosts 64)" 'router  used: '
-expect_equal "$(sluice info port_ | grep -o '^[a-z_]*')" $'tcp_first_port\ntcp_port_count'
+expect_equal "$(sluice info _port | grep -o '^[a-z_]*')" $'tcp_first_port\ntcp_port_count'
 expect_failure "no setting is called 'colour'" sluice info colour

@@ -33,7 +33,8 @@ if built_with PMIX && [[ -e /$system/libmpi.so.40 ]]; then
     programs+=(./open-mpi)
 fi
 
-export UCX_TLS=tcp,self UCX_LOG_LEVEL=fatal OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp
+# MPICH 4.0 can hang in MPI_Finalize over TCP, under any launcher.
+export UCX_TLS=posix,self UCX_LOG_LEVEL=fatal OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp
 inside=(unshare --mount sh -c 'mount -t tmpfs hidden "$0" && exec "$@"' "$PREFIX/lib")
 for program in "${programs[@]}"; do
     expect_equal "$(mpirun -H node1:2,node2 --map-by node -n 2 "${inside[@]}" "$program" : \

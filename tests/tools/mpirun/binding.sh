@@ -55,4 +55,4 @@ SLUICE_BIND_TO=cor expect_failure 'SLUICE_BIND_TO: cannot bind to "cor"' mpirun 
 printf 'rank %s\n' '1=localhost slot=1:0-1' '0=localhost slot=2,7' '2=localhost slot=0:0;1:*' >ranks
 expect_equal "$(places --rankfile ranks)" '4-5,14-15 8-11 0-1,8-15'
 echo 'rank 0=localhost slot=0:4' >ranks
-expect_failure 'asks for core 4, and those here are 0 to 3' mpirun --map-by rankfile:file=ranks true
+expect_failure 'there is no core 4, and those here are 0 to 3' mpirun --map-by rankfile:file=ranks true
