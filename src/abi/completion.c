@@ -46,6 +46,12 @@ static void store_empty(MPI_Status *status) {
     status->MPI_ERROR = MPI_SUCCESS;
 }
 
+static COLD int report_interruption(void) {
+    return FAIL(SL_ERR_PROC_FAILED_PENDING,
+                "a member has died, which the receive from MPI_ANY_SOURCE may be waiting for; it "
+                "stays pending, and can be waited for after MPIX_Comm_ack_failed");
+}
+
 /* Hands a complete request over to the program, and returns its error. */
 static ALWAYS_INLINE int finish(struct batch batch, int position, struct request *request,
                                 MPI_Status *status) {
@@ -57,7 +63,10 @@ static ALWAYS_INLINE int finish(struct batch batch, int position, struct request
         int free_error = grequest_dispose(request);
         if (free_error) error = free_error;
     }
-    if (UNLIKELY(error)) blame(request->owner);
+    if (UNLIKELY(error)) {
+        blame(request->owner);
+        if (request_pending(request)) return report_interruption();
+    }
     if (batch.retired && request_retire(request)) batch.retired[position] = MPI_REQUEST_NULL;
     return error;
 }
@@ -122,11 +131,26 @@ static bool in_vain(const struct search *search) {
     return search->found == MPI_UNDEFINED && search->passed;
 }
 
+/* An interrupted request counts as complete, though it is not retired. */
+static COLD bool find_interrupted(struct batch batch, struct search *search) {
+    for (int i = 0; i < batch.count; i++) {
+        struct request *request = request_in(batch.handles[i]);
+        if (!request || !request_is_interrupted(request)) continue;
+        search->found = search->wanted == REQUEST_COMPLETE ? i : MPI_UNDEFINED;
+        return true;
+    }
+    return false;
+}
+
+static ALWAYS_INLINE bool goes_on(struct batch batch, struct search *search) {
+    return in_vain(search) && !(UNLIKELY(deaths.count) && find_interrupted(batch, search));
+}
+
 static ALWAYS_INLINE int test(struct batch batch, struct search *search) {
     int error = scan(batch, search);
     if (error || !in_vain(search)) return error;
     if (engine_poll(endpoint_in(search->scope)) || lock_is_threaded()) error = scan(batch, search);
-    if (!error && in_vain(search))
+    if (!error && goes_on(batch, search))
         wait_tested_in_vain(endpoint_in(search->scope), NULL, search->awaited);
     return error;
 }
@@ -140,7 +164,7 @@ static void set_followers(struct batch batch, struct wait *follower) {
 
 static int wait_for_any(struct batch batch, struct search *search) {
     int error = scan(batch, search);
-    if (error || !in_vain(search)) return error;
+    if (error || !goes_on(batch, search)) return error;
     struct wait wait =
         wait_begin_for(endpoint_in(search->scope), WAIT_ANY_REQUEST, NULL, search->awaited);
     do {
@@ -152,7 +176,7 @@ static int wait_for_any(struct batch batch, struct search *search) {
             wait_step(&wait);
         }
         error = scan(batch, search);
-    } while (!error && in_vain(search));
+    } while (!error && goes_on(batch, search));
     wait_end(&wait);
     return error;
 }
@@ -176,7 +200,7 @@ static ALWAYS_INLINE int finish_all(struct batch batch, MPI_Status *statuses) {
             store_empty(status_at(statuses, i));
             continue;
         }
-        request_wait(request);
+        if (request_pending(request)) request_wait_interruptibly(request);
         /* The other requests may never complete, and the job is about to end anyway. */
         bool last = UNLIKELY(request->status.error) && errors_are_fatal_for(request->owner);
         error = finish_among_others(batch, i, request, status_at(statuses, i));
@@ -198,7 +222,7 @@ static int finish_some(struct batch batch, const struct search *search, int *don
         struct request *request;
         int error = look_up(batch, i, &request);
         if (error) return error;
-        if (!request || request_pending(request)) continue;
+        if (!request || (request_pending(request) && !request_is_interrupted(request))) continue;
         error = finish_among_others(batch, i, request, status_at(statuses, *done));
         if (error) outcome = error;
         indexes[(*done)++] = i;
@@ -211,8 +235,9 @@ static ALWAYS_INLINE int test_any(struct batch batch, int *index, int *flag, MPI
     int error = test(batch, &search);
     if (error) return error;
     *index = search.found;
-    *flag = !in_vain(&search);
-    return finish_any(batch, &search, status);
+    error = finish_any(batch, &search, status);
+    *flag = !in_vain(&search) && error != SL_ERR_PROC_FAILED_PENDING;
+    return error;
 }
 
 static int test_all(struct batch batch, int *flag, MPI_Status *statuses) {
@@ -235,7 +260,7 @@ int abi_wait(MPI_Request *handle, MPI_Status *status) {
         store_empty(status);
         return check_optional_request("request", *handle, request);
     }
-    request_wait(request);
+    if (request_pending(request)) request_wait_interruptibly(request);
     return finish(to_retire(1, handle), 0, request, status);
 }
 

@@ -12,10 +12,13 @@ struct deferred_item {
 struct deferred_work deferred_work;
 
 void defer(void (*function)(void *), void *argument) {
-    if (!deferred_work.needed) {
+    if (deferred_work.needed)
+        defer_anyway(function, argument);
+    else
         function(argument);
-        return;
-    }
+}
+
+void defer_anyway(void (*function)(void *), void *argument) {
     struct deferred_item *item = must_allocate_bytes(sizeof *item, "deferred work");
     *item = (struct deferred_item){deferred_work.newest, function, argument};
     while (!atomic_compare_exchange_weak(&deferred_work.newest, &item->next, item)) continue;
@@ -24,7 +27,7 @@ void defer(void (*function)(void *), void *argument) {
 void deferred_run(void) {
     while (deferred_pending()) {
         struct deferred_item *item = deferred_work.newest;
-        deferred_work.newest = item->next;
+        if (!atomic_compare_exchange_weak(&deferred_work.newest, &item, item->next)) continue;
         item->function(item->argument);
         free(item);
     }

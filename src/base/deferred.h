@@ -15,10 +15,11 @@ extern INTERNAL struct deferred_work deferred_work;
 
 /* Calls the function now, unless putting it off is `needed`. Safe in any thread. */
 void defer(void (*function)(void *), void *argument);
+void defer_anyway(void (*function)(void *), void *argument);
 
 static inline bool deferred_pending(void) {
     return atomic_load_explicit(&deferred_work.newest, memory_order_relaxed);
 }
 
-/* In no particular order, while no other thread can defer any. */
+/* In no particular order, by one thread at a time. */
 void deferred_run(void);

@@ -54,4 +54,5 @@ static void leave(void) {
     bytes_free(&own_record);
 }
 
-const struct boot_method boot_alone = {NULL, join, exchange, host_record, leave, NULL};
+const struct boot_method boot_alone = {
+    .join = join, .exchange = exchange, .host_record = host_record, .leave = leave};

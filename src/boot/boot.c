@@ -86,6 +86,14 @@ void boot_leave(void) {
     job.segment_fd = -1;
 }
 
+void boot_tell_stage(enum boot_stage stage) {
+    method->tell_stage(stage);
+}
+
+int boot_next_death(void) {
+    return method->next_death();
+}
+
 void boot_abort(int code) {
     fflush(NULL);
     if (method && method->end_job) method->end_job(code);

@@ -34,6 +34,7 @@ struct job {
     int launcher_pid; /* Of mpirun's process on this host; 0 if there is none that this one sees. */
     uint8_t secret[JOB_SECRET_BYTES];
     bool keeps_ledger; /* For `mpirun --report`, until it is handed in. */
+    bool survives;     /* Its ranks outlive each other: see engine/deaths.h. */
 };
 
 extern INTERNAL struct job job;
@@ -49,6 +50,13 @@ int boot_join(void);
 
 /* Tells the launcher that this rank has finalised. */
 void boot_leave(void);
+
+/* These two only if `job.survives`. From the first stage on, the launcher tells of all deaths. */
+enum boot_stage { STAGE_LISTENING, STAGE_FINALIZING };
+void boot_tell_stage(enum boot_stage stage);
+
+/* Waits for a rank to die. Negative once all the living are finalising. */
+int boot_next_death(void);
 
 /* Ends the whole job with this code. Works before boot_join too. */
 _Noreturn void boot_abort(int code);

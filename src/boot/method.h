@@ -17,6 +17,8 @@ struct boot_method {
     /* The rest may be NULL. `end_job` returns once the launcher has been told. */
     void (*leave)(void);
     void (*end_job)(int code);
+    void (*tell_stage)(enum boot_stage stage);
+    int (*next_death)(void);
 };
 
 extern const struct boot_method boot_by_mpirun, boot_by_pmi, boot_alone;

@@ -89,6 +89,7 @@ static int read_welcome(struct reader *rest) {
     job.universe_size = get_int(rest);
     job.host_processors = get_int(rest);
     job.keeps_ledger = get_int(rest);
+    job.survives = get_int(rest);
     size_t bytes;
     const struct seat *seats = get_block(rest, &bytes);
     job.seats = bytes ? seats : NULL;
@@ -182,6 +183,17 @@ static void end_job(int code) {
     if (!tell(RANK_ABORT, &code, sizeof code)) receive(&code, sizeof code, &code);
 }
 
+static void tell_stage(enum boot_stage stage) {
+    tell(stage == STAGE_LISTENING ? RANK_LISTENS : RANK_FINALIZES, NULL, 0);
+}
+
+static int next_death(void) {
+    struct header header;
+    bool named = receive(&header, sizeof header, &(int){-1}) && header.kind == RANK_DIED &&
+                 header.rank < job.size;
+    return named ? header.rank : -1;
+}
+
 static int exchange(const void *record, size_t bytes) {
     return ask_for_file(RANK_EXCHANGE, record, record ? bytes : 0, &records);
 }
@@ -192,4 +204,5 @@ static struct reader host_record(int host) {
     return record;
 }
 
-const struct boot_method boot_by_mpirun = {offered, join, exchange, host_record, leave, end_job};
+const struct boot_method boot_by_mpirun = {offered, join,    exchange,   host_record,
+                                           leave,   end_job, tell_stage, next_death};

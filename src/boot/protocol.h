@@ -41,12 +41,15 @@ enum {
     RANK_LEDGER,   /* See ledger.h. */
     RANK_LEAVE,
     RANK_ABORT, /* The code. */
+    RANK_LISTENS,
+    RANK_FINALIZES,
     /* To a rank. */
     RANK_WELCOME, /* See read_welcome. Carries the segment's descriptor. */
     RANK_TAKEN,   /* The rank is running already, so the caller is a program that it started. */
     RANK_REFUSED, /* The reason. */
     RANK_TABLE, /* Carries the descriptor of the layout, or of the hosts' records with an index. */
     RANK_VARIABLES, /* Texts, each NAME=VALUE. */
+    RANK_DIED,      /* The header names it, or nobody once all the living are finalising. */
     RANK_KINDS,
     /* From the inspector, in place of a join: start its agent on this connection. */
     CALLER_INSPECTS = 100,

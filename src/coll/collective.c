@@ -1,11 +1,13 @@
 /* Runs a collective's stages, in the caller's wait or as a task, and keeps its memory. */
 #include "coll/collective.h"
 
+#include "base/deferred.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "coll/node/channel.h"
 #include "coll/passes.h"
+#include "comm/revoke.h"
 #include "engine/wait.h"
 #include "p2p/p2p.h"
 #include "p2p/revoked.h"
@@ -23,6 +25,11 @@ struct extra_memory {
 struct detached {
     struct collective collective;
     _Alignas(ALIGNMENT) char spare[256];
+};
+
+struct doom {
+    struct comm *comm;
+    uint32_t number;
 };
 
 /* Memory. */
@@ -76,9 +83,34 @@ void coll_close(void) {
 
 /* Messages. */
 
+/* The others may be waiting for this rank, and the notice goes by the first endpoint. */
+static void tell_of_doom(void *argument) {
+    struct doom *doom = argument;
+    comm_doom_collectives(doom->comm, doom->number);
+    object_release(&doom->comm->object);
+    free(doom);
+}
+
+static COLD void succumb(struct collective *collective) {
+    struct comm *comm = collective->comm;
+    bool is_news = !comm->collective.revoked;
+    comm_break_collectives(comm);
+    if (!is_news) return;
+    struct doom *doom = must_allocate_bytes(sizeof *doom, "revocations");
+    *doom = (struct doom){comm, collective->number};
+    object_retain(&comm->object);
+    defer(tell_of_doom, doom);
+}
+
+/* What a death has left unfilled must not be passed on. */
+static COLD void note_failure(struct collective *collective, int error) {
+    collective_fail(collective, error);
+    collective->broken = true;
+    if (error == SL_ERR_PROC_FAILED) succumb(collective);
+}
+
 static void end_message(struct collective *collective, struct request *request) {
-    collective_fail(collective, request->status.error);
-    collective->broken |= request->status.error != SL_SUCCESS;
+    if (UNLIKELY(request->status.error)) note_failure(collective, request->status.error);
     collective->unfilled -= request->status.bytes; /* A send's status counts none. */
     request_retire(request);
 }
@@ -91,8 +123,7 @@ static void message_completed(struct request *request) {
 
 static void follow_message(struct collective *collective, int error, struct request *request) {
     if (error) {
-        collective_fail(collective, error);
-        collective->broken = true;
+        note_failure(collective, error);
     } else if (request_listen(request, message_completed, collective)) {
         collective->messages++;
     } else {
@@ -141,7 +172,7 @@ static void start(struct collective *collective) {
 }
 
 static COLD enum step abandon(struct collective *collective) {
-    collective->error = SL_ERR_REVOKED;
+    collective->error = collective->comm->collective.revoked;
     for (; collective->current < collective->stage_count; collective->current++) {
         struct stage *stage = &collective->stages[collective->current];
         if (turn_is_held(&stage->turn)) channel_dequeue(&stage->turn);
@@ -161,7 +192,7 @@ static void take_step(struct collective *collective, struct stage *stage, enum s
     collective->current++;
 }
 
-static enum step advance(struct collective *collective) {
+static enum step run_stages(struct collective *collective) {
     while (!collective->messages || collective->watching) {
         if (UNLIKELY(collective->comm->collective.revoked))
             return collective->messages ? STEP_QUEUED : abandon(collective);
@@ -187,11 +218,28 @@ static enum step advance(struct collective *collective) {
     return STEP_QUEUED;
 }
 
+static COLD bool waits_in_vain(const struct collective *collective) {
+    const struct comm *comm = collective->comm;
+    /* A step goes on starting messages after one of them has failed. */
+    if (comm->collective.revoked ||
+        (comm->failures.doomed && (int32_t)(collective->number - comm->failures.doomed_from) >= 0))
+        return true;
+    return collective->watching && channel_awaits_dead(collective->channel);
+}
+
+static enum step advance(struct collective *collective) {
+    enum step step = run_stages(collective);
+    if (step == STEP_DONE || LIKELY(!deaths.count) || !waits_in_vain(collective)) return step;
+    succumb(collective);
+    return run_stages(collective);
+}
+
 static COLD int describe(int error) {
     if (error == SL_ERR_TRUNCATE)
         return FAIL(error, "the ranks disagree on how much data this collective moves; give them "
                            "counts and datatypes that match");
     if (error == SL_ERR_REVOKED) return report_revoked();
+    if (error == SL_ERR_PROC_FAILED) return report_death(NULL);
     if (error == SL_ERR_NO_MEM) return FAIL(error, "out of memory for a collective's data");
     return FAIL(error, "a message of this collective failed");
 }
@@ -263,6 +311,10 @@ static void report(struct request *request) {
     if (request->status.error) describe(request->status.error);
 }
 
+static void wake(struct request *request) {
+    task_wake(&CONTAINER_OF(request, struct collective, request)->task);
+}
+
 static int refuse_cancel(struct request *request) {
     (void)request;
     return FAIL(SL_ERR_REQUEST, "a collective cannot be cancelled; wait for it");
@@ -313,11 +365,13 @@ static int make_request(struct collective *collective) {
     static const struct request_methods methods[] = {
         [COLL_NONBLOCKING] = {.kind = REQUEST_COLLECTIVE,
                               .cancel = refuse_cancel,
-                              .report = report},
+                              .report = report,
+                              .wake = wake},
         [COLL_PERSISTENT] = {.kind = REQUEST_COLLECTIVE,
                              .start = start_request,
                              .cancel = refuse_cancel,
-                             .report = report},
+                             .report = report,
+                             .wake = wake},
     };
     int error = request_init(&collective->request, &methods[collective->form.kind],
                              &collective->comm->object, destroy_request);

@@ -67,6 +67,7 @@ static int *predefined_of_comm(int key) {
     case SL_IO: return &predefined_attributes.io;
     case SL_HOST: return &predefined_attributes.host;
     case SL_WTIME_IS_GLOBAL: return &predefined_attributes.wtime_is_global;
+    case SL_FT: return &predefined_attributes.survives;
     case SL_APPNUM: return &predefined_attributes.appnum;
     case SL_LASTUSEDCODE: return &predefined_attributes.last_used_code;
     case SL_UNIVERSE_SIZE: return &predefined_attributes.universe_size;

@@ -49,7 +49,7 @@ int attribute_preset(struct object *owner, int key, intptr_t value,
 /* What every communicator answers for the predefined keys. Programs get pointers to these, so a
  * front end stores `host`, `io` and `last_used_code` here in its own numbering. */
 struct predefined_attributes {
-    int tag_ub, io, host, wtime_is_global, appnum, last_used_code, universe_size;
+    int tag_ub, io, host, wtime_is_global, appnum, last_used_code, universe_size, survives;
 };
 
 extern INTERNAL struct predefined_attributes predefined_attributes;

@@ -3,10 +3,12 @@
 #include "base/error.h"
 #include "boot/boot.h"
 #include "comm/attribute.h"
+#include "comm/failure.h"
 #include "comm/name.h"
 #include "comm/revoke.h"
 #include "comm/session.h"
 #include "comm/topology.h"
+#include "engine/deaths.h"
 #include "host/host.h"
 #include "p2p/bsend.h"
 #include "p2p/retired.h"
@@ -122,6 +124,8 @@ void comm_set_id(struct comm *comm, uint64_t id) {
             (int)min_size((size_t)endpoints_for(comm->group), (size_t)endpoints_for(comm->remote));
     bind(comm, id, endpoint);
     revocations_apply(comm);
+    if (deaths.count) comm_count_deaths(comm);
+    if (deaths.count && comm->local) comm_count_deaths(comm->local);
 }
 
 struct comm *comm_with_id(uint64_t id) {
@@ -154,10 +158,16 @@ static void set_groups(struct comm *comm, struct group *group, struct group *rem
     if (group->session) comm->user.session_bsend = &group->session->bsend;
 }
 
+void comm_set_groups(struct comm *comm, struct group *group, struct group *remote) {
+    if (comm->remote) group_free(comm->remote);
+    group_free(comm->group);
+    set_groups(comm, group, remote);
+    if (comm->local) comm_set_groups(comm->local, group, NULL);
+}
+
 static void release_parts(struct comm *comm) {
     if (comm->release_coll) comm->release_coll(comm);
     if (comm->local) object_release(&comm->local->object);
-    if (comm->recovery) object_release(&comm->recovery->object);
     if (comm->topology) topology_release(comm->topology);
     if (comm->hints) info_free(comm->hints);
     if (comm->remote) group_free(comm->remote);
@@ -175,19 +185,25 @@ static void destroy(struct object *object) {
     object_delete(object);
 }
 
-int comm_new(struct group *group, struct group *remote, struct errhandler *handler, uint64_t id,
-             struct comm **comm) {
+int comm_new_blank(struct group *group, struct group *remote, struct errhandler *handler,
+                   struct comm **comm) {
     struct comm *made = object_new(sizeof *made, OBJECT_COMM, destroy);
     if (!made) return SL_ERR_NO_MEM;
     made->errhandler = errhandler_retain(handler);
     set_groups(made, group, remote);
-    if (remote && comm_new(group, NULL, &errors_return, 0, &made->local)) {
+    if (remote && comm_new_blank(group, NULL, &errors_return, &made->local)) {
         destroy(&made->object);
         return SL_ERR_NO_MEM;
     }
-    comm_set_id(made, id);
     *comm = made;
     return SL_SUCCESS;
+}
+
+int comm_new(struct group *group, struct group *remote, struct errhandler *handler, uint64_t id,
+             struct comm **comm) {
+    int error = comm_new_blank(group, remote, handler, comm);
+    if (!error) comm_set_id(*comm, id);
+    return error;
 }
 
 static int open_predefined(struct comm *comm, int first, int size, uint64_t id, const char *name) {

@@ -19,16 +19,26 @@ struct comm {
     struct context user, collective;
 
     struct group *group;
-    struct group *remote;  /* NULL in an intracommunicator. */
-    struct comm *local;    /* An intercommunicator's private one over `group`; otherwise NULL. */
-    struct comm *recovery; /* A private twin that is never revoked, or NULL. */
-    bool disconnected;     /* It no longer ties this job to others, however long it lives on. */
-    bool id_recurs;        /* A later one may have its id, and messages for that may come first. */
+    struct group *remote; /* NULL in an intracommunicator. */
+    struct comm *local;   /* An intercommunicator's private one over `group`; otherwise NULL. */
+    bool disconnected;    /* It no longer ties this job to others, however long it lives on. */
+    bool id_recurs;       /* A later one may have its id, and messages for that may come first. */
     struct topology *topology;
     /* The collectives' own. If set, `release_coll` runs as the communicator is destroyed, while
      * its groups are still there. That can be inside a poll, so it may not wait. */
     struct coll_state *coll;
     void (*release_coll)(struct comm *comm);
+    struct {
+        int dead, acknowledged; /* Members: see comm/failure.h. */
+        /* Some member's collective with this number has failed, so none from it on may wait. */
+        bool doomed;
+        uint32_t doomed_from;
+        process_id revoker; /* Whose word of it may not reach the others, if it dies. */
+        uint64_t agreements_begun, agreements_ended;
+        void (*tell)(void *dependant); /* If set, after each death. */
+        void *dependant;
+    } failures;
+
     struct info *hints;
     char *name;
 };
@@ -54,6 +64,12 @@ uint64_t comm_mint_id(void);
  * is NULL for an intracommunicator. */
 int comm_new(struct group *group, struct group *remote, struct errhandler *handler, uint64_t id,
              struct comm **comm);
+
+/* For one whose members are yet to be agreed. It is of no use until it has them, and then its id.
+ */
+int comm_new_blank(struct group *group, struct group *remote, struct errhandler *handler,
+                   struct comm **comm);
+void comm_set_groups(struct comm *comm, struct group *group, struct group *remote);
 
 /* NULL if this process has none. */
 struct comm *comm_with_id(uint64_t id);

@@ -6,6 +6,17 @@
 int comm_revoke(struct comm *comm);
 int comm_is_revoked(const struct comm *comm, int *revoked);
 
+/* After a death. If it was the revoker's, this member passes the word on. */
+void comm_outlive_revoker(struct comm *comm);
+
+/* Has all its collectives end with SL_ERR_PROC_FAILED, in this member and for good. */
+void comm_break_collectives(struct comm *comm);
+
+void comm_wake_collectives(const struct comm *comm);
+
+/* Tells the members that the collective with this number has failed. Needs all locks. */
+void comm_doom_collectives(struct comm *comm, uint32_t number);
+
 /* For a communicator that has just got its id. A quicker member may have revoked it already. */
 void revocations_apply(struct comm *comm);
 

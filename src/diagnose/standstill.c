@@ -172,8 +172,8 @@ static struct sink *token_arrived(struct link *from, uint8_t kind, const void *h
     struct token *token = must_allocate(1, sizeof *token, "questions about standstills");
     memcpy(&token->header, header, sizeof token->header);
     token->from = from->process;
-    token->sink =
-        (struct sink){buffer_of_bytes(bytes_reserve(&token->members, bytes), bytes), token_filled};
+    token->sink = (struct sink){buffer_of_bytes(bytes_reserve(&token->members, bytes), bytes),
+                                .filled = token_filled};
     token->members.length = bytes;
     return &token->sink;
 }

@@ -146,7 +146,7 @@ static struct sink *answer_arrived(struct link *from, uint8_t kind, const void *
     atomic_fetch_or(&host()->findings, *(const uint32_t *)header);
     char *room = bytes ? bytes_reserve(&branch->snapshots, bytes) : NULL;
     branch->snapshots.length = bytes;
-    branch->sink = (struct sink){buffer_of_bytes(room, bytes), branch_answered};
+    branch->sink = (struct sink){buffer_of_bytes(room, bytes), .filled = branch_answered};
     return &branch->sink;
 }
 

@@ -4,6 +4,7 @@
 #include "base/deferred.h"
 #include "base/error.h"
 #include "boot/boot.h"
+#include "engine/deaths.h"
 #include "engine/events.h"
 #include "engine/helper.h"
 #include "engine/roster.h"
@@ -29,7 +30,7 @@ static struct link *link_to(int endpoint, process_id process) {
 }
 
 static void peer_failed(struct link *link, const char *who_and_why) {
-    (void)link;
+    if (death_explains(link->process)) return;
     struct timespec grace = {.tv_sec = LAUNCHER_GRACE_SECONDS};
     while (nanosleep(&grace, &grace)) {
     }
@@ -61,6 +62,7 @@ struct endpoint *engine_use_endpoint(int number) {
         transports_open_endpoint(number);
         lock_add_endpoint(&endpoints[number]);
         events.endpoint_opened(&endpoints[number]);
+        deaths_apply(&endpoints[number]);
         segment_wake(job.local_rank); /* A thread that sleeps has to look after it too. */
     }
     return &endpoints[number];

@@ -1,12 +1,19 @@
 /* All that the engine and point-to-point tell the layers above, besides packets, tasks and the
- * completion of requests. The last three may be NULL. They are set under all locks. */
+ * completion of requests. They are set under all locks. */
 #pragma once
 
 #include "engine/endpoint.h"
 
 struct events {
     void (*endpoint_opened)(struct endpoint *endpoint); /* Any but the first. */
-    /* A wait has polled in vain, or this test has. It may widen the lock. Returns the nanoseconds
+    /* For engine/deaths.h: at each endpoint, and then for the process as a whole. */
+    void (*peer_died)(struct peer *peer);
+    void (*process_died)(void);
+    void (*grace_ended)(void);
+    bool (*has_unacknowledged)(const struct object *owner);
+    /* The rest may be NULL.
+     *
+     * A wait has polled in vain, or this test has. It may widen the lock. Returns the nanoseconds
      * until it next needs calling. */
     int64_t (*idle)(const struct vain_test *test);
     /* Likewise before each sleep, under all locks, when `wait_state.rest` is true. */

@@ -2,7 +2,9 @@
  * the library. While it has a duty it looks once a tick, and steps in if no poll has been made. */
 #include "engine/helper.h"
 
+#include "base/deferred.h"
 #include "boot/boot.h"
+#include "engine/deaths.h"
 #include "engine/state.h"
 #include "host/host.h"
 #include "os/futex.h"
@@ -54,7 +56,8 @@ static void disarm(void) {
 }
 
 static bool poll_each(unsigned bits) {
-    bool moved = false;
+    bool moved = deaths.unread;
+    if (moved) deferred_run();
     FOR_EACH_ENDPOINT_IN (endpoint, bits)
         if (transports_poll(endpoint->number, false)) moved = endpoint->stirred = true;
     return moved;

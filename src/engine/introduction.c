@@ -61,6 +61,10 @@ static void filled(struct sink *sink) {
     defer(take, CONTAINER_OF(sink, struct introduction, sink));
 }
 
+static void cut(struct sink *sink) {
+    free(CONTAINER_OF(sink, struct introduction, sink));
+}
+
 struct sink *introduction_arrived(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
     (void)kind, (void)payload;
@@ -69,6 +73,6 @@ struct sink *introduction_arrived(struct link *from, uint8_t kind, const void *h
         endpoint >= TRANSPORT_ENDPOINTS || endpoint % ENDPOINTS >= (uint64_t)transports_endpoints())
         return NULL;
     struct introduction *far = introduction_new(from->process, endpoint, bytes);
-    far->sink = (struct sink){buffer_of_bytes(far->address, bytes), filled};
+    far->sink = (struct sink){buffer_of_bytes(far->address, bytes), filled, cut};
     return &far->sink;
 }

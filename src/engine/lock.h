@@ -15,7 +15,7 @@ enum { RIVAL_HELPER = 1, RIVAL_THREAD = 2 /* Stays set. */ };
 struct engine_lock {
     atomic_bool threaded;
     bool threads_allowed; /* The program may call MPI from several threads at once. */
-    bool divided;         /* It is threaded, or several endpoints are in use. */
+    bool divided;         /* It is threaded, several endpoints are in use, or a rank has died. */
     bool always_wide;     /* Every call takes all locks. */
     atomic_uchar rivals;
     atomic_int depth;           /* The one thread's. Negative while its wait sleeps. */

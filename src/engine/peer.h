@@ -14,6 +14,7 @@ struct peer {
     /* Flow control's hot counters, in bytes; p2p/credit.h explains them. */
     int64_t credit, owed, window;
     bool holding;       /* Sends to it are held, and no other may pass them. */
+    bool dead;          /* See engine/deaths.h. */
     uint8_t tokens_out; /* See diagnose/standstill.c. */
     int8_t introductions_due;
     uint8_t rail_count; /* 0 until it is needed. */

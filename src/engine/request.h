@@ -3,6 +3,7 @@
 
 #include "base/constants.h"
 #include "base/object.h"
+#include "engine/deaths.h"
 #include "engine/lock.h"
 #include "engine/peer.h"
 
@@ -37,6 +38,10 @@ struct request_methods {
      * fill in the status, and records the text of `status.error` with error_record. */
     void (*report)(struct request *request);
     void (*release)(struct request *request); /* Of request_new's, just before it is freed. */
+    void (*wake)(struct request *request);    /* Has it look at its owner again. */
+    /* Whether a pending one has a wildcard that may be waiting for the dead. It then has the error
+     * SL_ERR_PROC_FAILED_PENDING for now, or, if it `gives_up`, completes as failed. */
+    bool (*interrupt)(struct request *request, bool gives_up);
 };
 
 struct request {
@@ -94,7 +99,14 @@ static inline struct request *request_pending_at(uint32_t slot) {
     return request && request->object.references && request_pending(request) ? request : NULL;
 }
 
+static inline bool request_is_interrupted(struct request *request) {
+    return UNLIKELY(deaths.count) && request_pending(request) && request->methods->interrupt &&
+           request->methods->interrupt(request, false);
+}
+
+/* The second leaves an interrupted request pending. */
 void request_wait_pending(struct request *request);
+void request_wait_interruptibly(struct request *request);
 
 static inline void request_wait(struct request *request) {
     if (request_pending(request)) request_wait_pending(request);

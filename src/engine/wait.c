@@ -175,6 +175,8 @@ static void sleep_on_doorbell(struct wait *wait) {
     limit = (int64_t)min_size((size_t)limit, (size_t)rest(wait, now));
     if (wait->reason == WAIT_OUTSIDER && wait->subject)
         limit = (int64_t)min_size((size_t)limit, *(const size_t *)wait->subject);
+    if (deaths.grace_ends && limit > deaths.grace_ends - now)
+        limit = deaths.grace_ends > now ? deaths.grace_ends - now : 0;
     /* The threads that attend the other endpoints may leave. */
     bool covers_all = wait->armed == endpoints_in_use;
     if (waiters_joined_lately() || !covers_all) wait->phase = ARMED;
@@ -298,11 +300,11 @@ static ALWAYS_INLINE bool completes_soon(struct request *request, struct endpoin
     return !request_pending(request);
 }
 
-static NOINLINE void wait_for_request(struct request *request) {
+static NOINLINE void wait_for_request(struct request *request, bool gives_up) {
     if (completes_soon(request, endpoint_of(&request->object))) return;
     struct wait wait =
         wait_begin_for(endpoint_of(&request->object), WAIT_REQUEST, request, request->awaited);
-    while (request_pending(request)) {
+    while (request_pending(request) && !request_is_interrupted(request)) {
         if (wait_should_follow(&wait)) {
             request->follower = &wait;
             wait_follow(&wait);
@@ -312,15 +314,24 @@ static NOINLINE void wait_for_request(struct request *request) {
         }
     }
     wait_end(&wait);
+    if (gives_up && request_pending(request)) request->methods->interrupt(request, true);
 }
 
-void request_wait_pending(struct request *request) {
+static ALWAYS_INLINE void await_request(struct request *request, bool gives_up) {
     struct endpoint *endpoint = endpoint_of(&request->object);
     /* What it needs has often arrived already, and then there is no wait to set up. */
     if (LIKELY(endpoint) && engine_poll_one(endpoint) && !request_pending(request))
         endpoint->achievements++;
     else
-        wait_for_request(request);
+        wait_for_request(request, gives_up);
+}
+
+void request_wait_pending(struct request *request) {
+    await_request(request, true);
+}
+
+void request_wait_interruptibly(struct request *request) {
+    await_request(request, false);
 }
 
 static NOINLINE void end_turn_of_tests(struct endpoint *home, bool same_loop) {

@@ -65,6 +65,13 @@ void doorbell_ring_own(int endpoint) {
     doorbell_ring(own_doorbell(endpoint));
 }
 
+void doorbell_rouse_all(void) {
+    for (uint32_t armed = own_entry->armed; armed; armed &= armed - 1) {
+        doorbell_wake(own_doorbell(__builtin_ctz(armed)));
+        futex_wake_all(&own_doorbell(__builtin_ctz(armed))->word);
+    }
+}
+
 void segment_wake(int local_rank) {
     atomic_signal_fence(memory_order_seq_cst);
     uint32_t armed = atomic_load_explicit(&segment_entry(local_rank)->armed, memory_order_relaxed);

@@ -43,3 +43,6 @@ extern INTERNAL int doorbell_armings; /* Not yet undone. */
 bool doorbell_sleep(int own, uint32_t ticket, int64_t nanoseconds);
 
 void doorbell_ring_own(int endpoint);
+
+/* Wakes all of this rank's sleepers, even if a ringer has died half way. Safe in any thread. */
+void doorbell_rouse_all(void);

@@ -1,7 +1,9 @@
 #include "host/ring.h"
 
+#include "boot/boot.h"
 #include "host/host.h"
 #include "os/peer_copy.h"
+#include "os/thread.h"
 
 static bool fits(const struct ring_writer *writer, struct position end) {
     return end.cells - writer->consumed.cells <= RING_CELLS &&
@@ -34,6 +36,24 @@ static bool reserve_in_inbox(struct ring_writer *writer, uint32_t bytes, struct 
     }
 }
 
+void ring_end_turn(struct ring *ring) {
+    atomic_store(&ring->holder, 0);
+    waiters_wake(&ring->writers);
+}
+
+static NOINLINE bool reserve_in_turn(struct ring_writer *writer, uint32_t bytes,
+                                     struct position *place) {
+    enum { TRIES = 64 };
+    for (int tries = 0;
+         !atomic_compare_exchange_strong(&writer->ring->holder, &(int){0}, job.local_rank + 1);) {
+        if (++tries == TRIES) return false;
+        processor_relax();
+    }
+    if (reserve_in_inbox(writer, bytes, place)) return true;
+    atomic_store(&writer->ring->holder, 0); /* The reader will wake the others, as it makes room. */
+    return false;
+}
+
 /* In steps, since a pair that trades shuttles may never use most of its ring (RandomAccess). */
 static void prefault_through(const struct ring_writer *writer, uint32_t end) {
     enum { STEP = 64 << 10 };
@@ -44,7 +64,8 @@ static void prefault_through(const struct ring_writer *writer, uint32_t end) {
 
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place) {
     assert(bytes <= writer->data_bytes / 2); /* Or skipping the end could leave no room. */
-    if (writer->shared) return reserve_in_inbox(writer, bytes, place);
+    if (writer->shared)
+        return (writer->guarded ? reserve_in_turn : reserve_in_inbox)(writer, bytes, place);
     struct position end;
     *place = place_from(writer->next, bytes, writer->data_bytes, &end);
     if (!fits(writer, end)) look_at_reader(writer);

@@ -54,9 +54,10 @@ struct position {
 
 /* Lines with different writers are two apart, since processors fetch them in pairs. */
 struct ring {
-    struct waiters writers;                               /* Those who found no room. */
-    _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;   /* A position, by the reader. */
-    _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved;   /* One by an inbox's writers. */
+    struct waiters writers;                             /* Those who found no room. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t consumed; /* A position, by the reader. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t reserved; /* One by an inbox's writers. */
+    atomic_int holder; /* See ring_writer's `guarded`. One more than a local rank, or 0. */
     _Alignas(2 * CACHE_LINE) atomic_bool wants_streaming; /* By the reader, seldom. */
     /* In an inbox, those of its endpoint. The first is read at every send, and seldom written. */
     _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
@@ -74,6 +75,9 @@ struct ring_writer {
     uint32_t data_bytes;      /* A power of two. */
     uint32_t long_pieces;     /* Sent so far, for taking turns at trials. */
     bool shared;
+    /* Where ranks may die, an inbox's writers take turns from reserving to publishing. So the
+     * reader can tell whose a cell is that will never be filled. */
+    bool guarded;
     struct doorbell *doorbell; /* The reader's. */
     struct shuttles *shuttles; /* NULL if the pair uses none. */
 };
@@ -183,6 +187,8 @@ static inline void ring_consume(struct ring_reader *reader) {
 
 /* Claims a cell and a piece of `bytes` (which may be 0), or returns false if there is no room. */
 bool ring_reserve(struct ring_writer *writer, uint32_t bytes, struct position *place);
+
+void ring_end_turn(struct ring *ring);
 
 /* Claims a cell with a shuttle, for a piece that follows a header of this length. Returns where to
  * put the piece, or NULL if there is no shuttle or no cell. */

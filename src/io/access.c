@@ -80,7 +80,8 @@ static int find_place(struct transfer *transfer, enum access_form form, int64_t 
     else if (form & ACCESS_SHARES_POINTER && form & ACCESS_IS_COLLECTIVE)
         error = shared_pointer_divide(file, etypes, &offset);
     else if (form & ACCESS_SHARES_POINTER && etypes)
-        offset = shared_pointer_advance(file, etypes);
+        error =
+            (offset = shared_pointer_advance(file, etypes)) < 0 ? report_death(NULL) : SL_SUCCESS;
     if (!error) error = view_locate(&file->view, offset, transfer->data.bytes, &transfer->stretch);
     if (!error && individual) file->position += etypes;
     return error;

@@ -6,6 +6,7 @@
 #include "datatype/contents.h"
 #include "datatype/external.h"
 #include "datatype/signature.h"
+#include "io/failure.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -5,7 +5,6 @@
 #include "io/representation.h"
 
 /* Beside errno values: the program's conversion function failed. */
-enum { CONVERSION_FAILED = -1 };
 
 struct conversion {
     const struct representation *representation;

@@ -10,6 +10,7 @@
 int error_class_of_errno(int number) {
     switch (number) {
     case CONVERSION_FAILED: return SL_ERR_CONVERSION;
+    case MEMBER_DIED: return SL_ERR_PROC_FAILED;
     case EACCES:
     case EPERM: return SL_ERR_ACCESS;
     case EROFS: return SL_ERR_READ_ONLY;
@@ -31,6 +32,7 @@ int error_class_of_errno(int number) {
 static const char *reason_for(int number) {
     switch (number) {
     case CONVERSION_FAILED: return "the conversion function of the view's representation failed";
+    case MEMBER_DIED: return "a member of its group has died";
     case EMFILE:
         return "Too many open files; each takes a descriptor in every rank, so close some or raise "
                "`ulimit -Hn`";

@@ -3,6 +3,9 @@
 
 #include "base/compiler.h"
 
+/* These stand among the errno values. */
+enum { CONVERSION_FAILED = -1, MEMBER_DIED = -2 };
+
 int error_class_of_errno(int number);
 
 /* Records "cannot ACTION "NAME": REASON" and returns the class. */

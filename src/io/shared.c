@@ -2,8 +2,10 @@
 #include "io/shared.h"
 
 #include "base/constants.h"
+#include "boot/boot.h"
 #include "coll/coll.h"
 #include "datatype/op.h"
+#include "engine/deaths.h"
 #include "engine/helper.h"
 #include "engine/wait.h"
 #include "transport/blame.h"
@@ -14,13 +16,15 @@ struct advance {
     int64_t etypes;
 };
 
+enum { CLOSED = -1 };
+
 /* Unanswered, oldest first. Each file's rank 0 answers in order. */
 static struct list questions = LIST_INIT(questions);
 
 struct question {
     struct list queue;
     const struct peer *asked;
-    int64_t position; /* Negative until the answer has come. */
+    int64_t position;
 };
 
 /* A pointer that would overflow stays at the top, where every access is refused. */
@@ -37,8 +41,13 @@ static int64_t advance_here(struct file *file, int64_t etypes) {
 static void question_arrived(struct peer *peer, const void *header) {
     struct advance advance = *(const struct advance *)header;
     struct file *file = (struct file *)object_at(OBJECT_FILE, (uint32_t)advance.index);
-    if (!file || !file->served || file->comm->user.id != advance.file_id ||
-        group_rank_of(file->comm->group, peer->link.process) == SL_UNDEFINED || advance.etypes < 0)
+    bool is_open = file && file->served && file->comm->user.id == advance.file_id;
+    if (!is_open && job.survives) { /* After a death, ranks close a file without each other. */
+        peer_signal(peer, PACKET_ADVANCED, &(struct advance){.etypes = CLOSED}, sizeof advance);
+        return;
+    }
+    if (!is_open || group_rank_of(file->comm->group, peer->link.process) == SL_UNDEFINED ||
+        advance.etypes < 0)
         protocol_violated(&peer->link,
                           "a bad move of a shared file pointer, or one for a closed file");
     advance.etypes = advance_here(file, advance.etypes);
@@ -48,7 +57,7 @@ static void question_arrived(struct peer *peer, const void *header) {
 static void answer_arrived(struct peer *peer, const void *header) {
     const struct advance *advance = header;
     LIST_FOR_EACH_ITEM (struct question, question, &questions, queue) {
-        if (question->asked != peer || advance->etypes < 0) continue;
+        if (question->asked != peer || advance->etypes < (job.survives ? CLOSED : 0)) continue;
         question->position = advance->etypes;
         list_remove(&question->queue);
         return;
@@ -72,14 +81,15 @@ void shared_pointer_withdraw(struct file *file) {
 int64_t shared_pointer_advance(struct file *file, int64_t etypes) {
     if (file->comm->rank == 0) return advance_here(file, etypes);
     struct peer *first = roster_peer(&file->comm->group->roster, 0);
-    struct question question = {.asked = first, .position = -1};
+    struct question question = {.asked = first, .position = CLOSED};
     struct advance advance = {file->comm->user.id, file->first_index, etypes};
     list_append(&questions, &question.queue);
     peer_on_signal(PACKET_ADVANCED, answer_arrived);
     peer_signal(first, PACKET_ADVANCE, &advance, sizeof advance);
     struct wait wait = wait_begin(NULL); /* Rank 0 answers whatever it is waiting for. */
-    while (question.position < 0) wait_step(&wait);
+    while (!list_empty(&question.queue) && !first->dead) wait_step(&wait);
     wait_end(&wait);
+    list_remove(&question.queue);
     return question.position;
 }
 
@@ -99,6 +109,7 @@ int shared_pointer_divide(struct file *file, int64_t etypes, int64_t *offset) {
     /* The last rank has the total, and so knows that all have finished their earlier accesses. */
     if (comm->rank == comm->size - 1) start = shared_pointer_advance(file, through_me);
     error = coll_bcast_bytes(&start, sizeof start, comm->size - 1, comm, COLL_NOW);
+    if (!error && start < 0) return report_death(NULL);
     *offset = add_saturating(start, through_me - etypes);
     return error;
 }

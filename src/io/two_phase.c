@@ -13,6 +13,7 @@
 #include "coll/coll.h"
 #include "engine/engine.h"
 #include "engine/request.h"
+#include "io/failure.h"
 #include "io/range.h"
 #include "io/window.h"
 #include "io/worker.h"
@@ -84,8 +85,10 @@ static struct coll_form nonblocking(struct two_phase *access) {
 
 /* Ends a stage that has started a collective. */
 static bool then(struct two_phase *access, int error, bool (*stage)(struct two_phase *)) {
-    if (error) fatal("a collective file access cannot go on: %s", error_detail());
-    access->stage = stage;
+    if (error && error != SL_ERR_PROC_FAILED)
+        fatal("a collective file access cannot go on: %s", error_detail());
+    if (error) access->number = MEMBER_DIED;
+    access->stage = error ? NULL : stage;
     return true;
 }
 
@@ -170,10 +173,16 @@ static bool conclude(struct two_phase *access) {
 
 static bool begin_round(struct two_phase *access);
 
-static bool end_round(struct two_phase *access) {
+static void free_round(struct two_phase *access) {
     free(access->my_data);
     free(access->window_data);
     free(access->window_series);
+    access->my_data = access->window_data = NULL;
+    access->window_series = NULL;
+}
+
+static bool end_round(struct two_phase *access) {
+    free_round(access);
     int64_t next = INT64_MAX;
     for (int rank = 0; rank < access->comm->size; rank++)
         if (access->received[rank].next < next) next = access->received[rank].next;
@@ -365,6 +374,7 @@ static void finish(struct two_phase *access) {
     list_remove(&access->queue);
     if (!list_empty(queue)) task_wake(&CONTAINER_OF(queue->next, struct two_phase, queue)->task);
     access->finished(access->transfer, access->number);
+    free_round(access);
     bytes_free(&access->my_series);
     free(access);
 }

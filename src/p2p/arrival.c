@@ -3,6 +3,7 @@
 #include "base/copy.h"
 #include "base/memory.h"
 #include "p2p/credit.h"
+#include "p2p/failure.h"
 #include "p2p/fetch.h"
 #include "p2p/rendezvous.h"
 #include "p2p/retired.h"
@@ -77,6 +78,16 @@ static void filled(struct sink *sink) {
     if (arrival->filling.receive) arrival_deliver(arrival, arrival->filling.receive);
 }
 
+/* It becomes an announcement, whose data will never come. */
+static void cut(struct sink *sink) {
+    struct arrival *arrival = CONTAINER_OF(sink, struct arrival, filling.sink);
+    struct receive *receive = arrival->filling.receive;
+    arrival->form = ARRIVAL_ANNOUNCED;
+    if (!receive) return;
+    arrival_free(arrival);
+    message_fail(&receive->request);
+}
+
 static void store(struct arrival *arrival) {
     unexpected_add(&arrival->p2p->queues, &arrival->unexpected);
     if (UNLIKELY(arrival->peer->endpoint->followers))
@@ -102,7 +113,7 @@ static struct sink *store_eager(struct peer *peer, struct envelope envelope, con
         memcpy(arrival->data, payload, bytes);
         return NULL;
     }
-    arrival->filling.sink = (struct sink){buffer_of_bytes(arrival->data, bytes), filled};
+    arrival->filling.sink = (struct sink){buffer_of_bytes(arrival->data, bytes), filled, cut};
     arrival->filling.receive = NULL;
     return &arrival->filling.sink;
 }
@@ -182,6 +193,15 @@ bool arrival_withdraw(struct peer *peer, uint32_t send) {
     return false;
 }
 
+void arrivals_lose(const struct peer *peer) {
+    LIST_FOR_EACH_ITEM (struct arrival, arrival, &p2p_of(peer)->queues.unexpected.order,
+                        unexpected.order) {
+        if (arrival->peer != peer || arrival->form != ARRIVAL_ANNOUNCED) continue;
+        arrival_unqueue(arrival);
+        arrival_free(arrival);
+    }
+}
+
 static void free_when_filled(struct sink *sink) {
     arrival_free(CONTAINER_OF(sink, struct arrival, filling.sink));
 }
@@ -197,7 +217,7 @@ void arrivals_drop(struct p2p_state *p2p, uint64_t context) {
         }
         arrival_unqueue(arrival);
         if (arrival->form == ARRIVAL_FILLING)
-            arrival->filling.sink.filled = free_when_filled;
+            arrival->filling.sink.filled = arrival->filling.sink.cut = free_when_filled;
         else
             arrival_free(arrival);
     }

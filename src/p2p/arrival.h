@@ -48,5 +48,8 @@ void arrival_match_announced(struct receive *receive, struct peer *peer,
 /* Drops the announcement of this send, if it is still stored. */
 bool arrival_withdraw(struct peer *peer, uint32_t send);
 
+/* Drops the announcements of a peer that has died. */
+void arrivals_lose(const struct peer *peer);
+
 /* Drops a context's stored messages. Announcements stay, since senders may yet cancel them. */
 void arrivals_drop(struct p2p_state *p2p, uint64_t context);

@@ -78,7 +78,19 @@ static int cancel(struct request *request) {
 }
 
 static void report(struct request *request) {
-    if (request->status.error) request_status(failed_part((struct compound *)request));
+    if (request->status.error && !request_pending(request))
+        request_status(failed_part((struct compound *)request));
+}
+
+/* An exchange whose send is under way cannot give up before that has ended. */
+static bool interrupt(struct request *request, bool gives_up) {
+    struct request *receive = ((struct compound *)request)->receive;
+    if (!request_is_interrupted(receive)) return false;
+    request->status = receive->status;
+    if (!gives_up) return true;
+    receive->methods->interrupt(receive, true);
+    request_wait(request);
+    return true;
 }
 
 static ALWAYS_INLINE int start(struct request *request, enum side side) {
@@ -106,9 +118,13 @@ static int start_receive(struct request *request) {
 
 static const struct request_methods persistent_methods[] = {
     [SENDER] = {.start = start_send, .cancel = cancel, .report = report, .release = release},
-    [RECEIVER] = {.start = start_receive, .cancel = cancel, .report = report, .release = release}};
+    [RECEIVER] = {.start = start_receive,
+                  .cancel = cancel,
+                  .report = report,
+                  .release = release,
+                  .interrupt = interrupt}};
 static const struct request_methods exchange_methods = {
-    .cancel = cancel, .report = report, .release = release};
+    .cancel = cancel, .report = report, .release = release, .interrupt = interrupt};
 
 int p2p_persistent_init(enum side side, const struct buffer *buffer, int rank, int tag,
                         struct context *context, enum send_mode mode, struct request **request) {

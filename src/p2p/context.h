@@ -7,7 +7,7 @@ struct context {
     uint64_t id;           /* The same in all members, and in no other context of theirs. */
     int rank;              /* What this process's messages carry as their source. */
     bool is_collective;    /* Its messages are parts of collectives. */
-    bool revoked;          /* See p2p/revoked.h. */
+    uint16_t revoked;      /* The error that ends all in it, or 0. See p2p/revoked.h. */
     struct peer **peers;   /* The roster's, at the endpoint. */
     struct p2p_state *p2p; /* The endpoint's. */
     struct endpoint *endpoint;

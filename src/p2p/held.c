@@ -5,6 +5,7 @@
 #include "engine/events.h"
 #include "engine/helper.h"
 #include "p2p/credit.h"
+#include "p2p/failure.h"
 #include "p2p/overflow.h"
 #include "p2p/rendezvous.h"
 
@@ -221,6 +222,11 @@ static void relief_arrived(struct peer *peer, const void *header) {
 }
 
 void held_add(struct send *send) {
+    if (UNLIKELY(send->request.awaited->dead)) {
+        send->stage = SEND_MOVING;
+        message_fail(&send->request);
+        return;
+    }
     struct flow *flow = flow_of(send->request.awaited);
     struct held *held = must_allocate_bytes(sizeof *held, "sends that wait for credit");
     *held = (struct held){.envelope = send->envelope, .send = send};
@@ -249,6 +255,13 @@ void held_cancel(struct send *send) {
     if (send->held == flow->held.offered) return; /* The verdict decides. */
     withdraw(flow, send->held);
     advance(flow);
+}
+
+void held_lose(struct flow *flow) {
+    flow->held.offered = NULL;
+    while (!list_empty(&flow->held.order)) message_fail(&unhold(flow, oldest(flow))->request);
+    if (flow->peer->holding) end_holding(flow);
+    held_close(flow);
 }
 
 void held_credit_arrived(struct peer *peer) {

@@ -12,6 +12,9 @@ void held_add(struct send *send);
 void held_cancel(struct send *send);
 void held_credit_arrived(struct peer *peer);
 
+/* Fails those for a peer that has died. */
+void held_lose(struct flow *flow);
+
 enum overflow_pace {
     OVERFLOW_DOUBLING, /* As much again as has been set aside. */
     OVERFLOW_SLOW,     /* 4 MiB a second, however often it is asked. */

@@ -5,6 +5,7 @@
 #include "engine/events.h"
 #include "p2p/arrival.h"
 #include "p2p/credit.h"
+#include "p2p/failure.h"
 #include "p2p/fetch.h"
 #include "p2p/held.h"
 #include "p2p/rendezvous.h"
@@ -61,6 +62,7 @@ struct peer *context_first_use(const struct context *context, int rank) {
 void p2p_open(void) {
     open_state(FIRST_ENDPOINT);
     events.endpoint_opened = open_state;
+    events.peer_died = p2p_lose;
     arrivals_open();
     rendezvous_open();
     credit_open();

@@ -142,6 +142,8 @@ static int start(struct request *request) {
 static void report(struct request *request) {
     const struct partitioned *self = (struct partitioned *)request;
     if (request->status.error == SL_ERR_REVOKED) report_revoked();
+    if (request->status.error == SL_ERR_PROC_FAILED)
+        report_death(context_peer(self->parent, self->rank));
     if (request->status.error == SL_ERR_TRUNCATE)
         error_record(
             "the partitions from rank %d have %zu bytes, and the receive has room for only %zu",

@@ -95,7 +95,7 @@ static void begin_piece(struct peer *peer, struct long_send *message) {
                                     .memory = MEMORY_HOST,
                                     .allowed = RDMA_GET,
                                     .endpoint = peer_on_rail(peer, (int)rail)->link.endpoint};
-    bool registered = transport->register_region(&piece->region);
+    bool registered = !peer->dead && transport->register_region(&piece->region);
     piece->description = (struct piece){message->receive,     slot,       offset, bytes,
                                         piece->region.remote, registered, rail};
     if (registered)
@@ -129,16 +129,25 @@ void pieces_send(struct send *send, uint32_t receive) {
     advance(peer);
 }
 
+static void take_back(struct peer *peer, struct piece_out *piece, bool got) {
+    peer->link.transport->release_region(&piece->region);
+    piece->description.registered = false;
+    (got ? end_piece : send_in_packet)(peer, piece);
+    advance(peer);
+}
+
+void pieces_lose(struct peer *peer) {
+    for (int slot = 0; peer->pieces && slot < peer->pieces->slot_count; slot++)
+        if (peer->pieces->slots[slot].description.registered)
+            take_back(peer, &peer->pieces->slots[slot], true);
+}
+
 static void answer_arrived(struct peer *peer, const void *header) {
     const struct piece_answer *answer = header;
     if (!peer->pieces || answer->slot >= (uint32_t)peer->pieces->slot_count ||
         !peer->pieces->slots[answer->slot].description.registered)
         protocol_violated(&peer->link, "an answer about data that was not offered");
-    struct piece_out *piece = &peer->pieces->slots[answer->slot];
-    peer->link.transport->release_region(&piece->region);
-    piece->description.registered = false;
-    (answer->got ? end_piece : send_in_packet)(peer, piece);
-    advance(peer);
+    take_back(peer, &peer->pieces->slots[answer->slot], answer->got);
 }
 
 struct piece_in {
@@ -151,15 +160,22 @@ struct piece_in {
 };
 
 static void end_arrival(struct piece_in *piece, bool done) {
-    if (done)
-        rendezvous_count(piece->receive, piece->get.bytes);
-    else
-        piece->receive->rendezvous.unclaimed += piece->get.bytes;
+    struct receive *receive = piece->receive;
+    if (done && !receive->request.awaited->dead) {
+        rendezvous_count(receive, piece->get.bytes);
+    } else {
+        receive->rendezvous.unclaimed += piece->get.bytes;
+        rendezvous_fail_if_cut_off(receive);
+    }
     free(piece);
 }
 
 static void data_filled(struct sink *sink) {
     end_arrival(CONTAINER_OF(sink, struct piece_in, sink), true);
+}
+
+static void cut(struct sink *sink) {
+    end_arrival(CONTAINER_OF(sink, struct piece_in, sink), false);
 }
 
 static void answer(struct piece_in *piece, bool got) {
@@ -204,7 +220,7 @@ static struct sink *piece_arrived(struct link *from, uint8_t kind, const void *h
         .rail = rail,
         .get = {RDMA_GET, place, told->bytes, told->remote, .completed = get_completed},
         .sink = {buffer_of_bytes(told->registered ? piece->packed_key : place, bytes),
-                 told->registered ? key_filled : data_filled}};
+                 told->registered ? key_filled : data_filled, cut}};
     return &piece->sink;
 }
 

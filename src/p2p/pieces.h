@@ -10,5 +10,8 @@
 
 void pieces_open(void);
 
+/* Takes back what was offered to a peer that has died. */
+void pieces_lose(struct peer *peer);
+
 /* Moves a contiguous send's data to the peer's receive with this index, and completes the send. */
 void pieces_send(struct send *send, uint32_t receive);

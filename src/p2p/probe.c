@@ -1,6 +1,7 @@
 /* Probes, matched probes and the receives that follow those. */
 #include "engine/wait.h"
 #include "p2p/arrival.h"
+#include "p2p/failure.h"
 #include "p2p/fetch.h"
 #include "p2p/p2p.h"
 #include "p2p/revoked.h"
@@ -47,8 +48,9 @@ int p2p_iprobe(int source, int tag, struct context *context, int *found, struct 
     struct peer *peer = source_peer(context, source);
     engine_poll(context->endpoint);
     *found = look(context->p2p, (struct envelope){context->id, source, tag}, peer, status);
-    if (!*found) wait_tested_in_vain(context->endpoint, context->owner, peer);
-    return SL_SUCCESS;
+    if (*found) return SL_SUCCESS;
+    wait_tested_in_vain(context->endpoint, context->owner, peer);
+    return probe_failure(context, peer);
 }
 
 void probes_rouse(struct endpoint *endpoint, const struct envelope *message) {
@@ -64,10 +66,12 @@ int p2p_probe(int source, int tag, struct context *context, struct status *statu
     struct envelope pattern = {context->id, source, tag};
     struct wait wait = wait_begin_for(context->endpoint, WAIT_PROBE, &pattern, peer);
     /* Held messages have to be asked for again and again. */
-    while (!context->revoked && !look(context->p2p, pattern, peer, status))
+    int error;
+    while (!(error = check_not_revoked(context)) && !look(context->p2p, pattern, peer, status) &&
+           !(error = probe_failure(context, peer)))
         (wait_should_follow(&wait) && !fetch_needed(context->p2p) ? wait_follow : wait_step)(&wait);
     wait_end(&wait);
-    return check_not_revoked(context);
+    return error;
 }
 
 /* Takes the next message that fits, the way a receive would. With a sighting to go by, it gives up

@@ -6,6 +6,7 @@
 #include "os/peer_copy.h"
 #include "p2p/arrival.h"
 #include "p2p/credit.h"
+#include "p2p/failure.h"
 #include "p2p/fetch.h"
 #include "p2p/p2p.h"
 #include "p2p/revoked.h"
@@ -42,14 +43,29 @@ static void report_truncation(struct request *request) {
                  receive->sink.buffer.bytes);
 }
 
-const struct request_methods receive_methods = {.kind = REQUEST_RECEIVE, .cancel = cancel};
+static bool interrupt(struct request *request, bool gives_up) {
+    struct receive *receive = (struct receive *)request;
+    if (receive->matched || request->awaited || !wildcard_is_in_doubt(request->owner)) return false;
+    request->status = STATUS_EMPTY;
+    request->status.error = SL_ERR_PROC_FAILED_PENDING;
+    if (gives_up) receive_fail_posted(receive);
+    return true;
+}
+
+const struct request_methods receive_methods = {
+    .kind = REQUEST_RECEIVE, .cancel = cancel, .interrupt = interrupt};
 const struct request_methods receive_truncated_methods = {.report = report_truncation};
 
 static void sink_filled(struct sink *sink) {
     request_complete(&CONTAINER_OF(sink, struct receive, sink)->request);
 }
 
+static void sink_cut(struct sink *sink) {
+    message_fail(&CONTAINER_OF(sink, struct receive, sink)->request);
+}
+
 struct sink *receive_sink(struct receive *receive) {
+    receive->sink.cut = sink_cut;
     receive->sink.filled = sink_filled;
     return &receive->sink;
 }
@@ -122,7 +138,8 @@ static ALWAYS_INLINE bool receive_short(const struct buffer *room, int source, i
 static NOINLINE int receive_and_wait(const struct buffer *room, int source, int tag,
                                      struct context *context, struct status *status) {
     struct request *request;
-    if (UNLIKELY(context->revoked)) return report_revoked(); /* While it watched the ring. */
+    if (UNLIKELY(context->revoked))
+        return check_not_revoked(context); /* While it watched the ring. */
     int error = p2p_irecv(room, source, tag, context, &request);
     return error ? error : request_finish(request, status);
 }

@@ -5,6 +5,7 @@
 #include "engine/helper.h"
 #include "host/host.h"
 #include "p2p/arrival.h"
+#include "p2p/failure.h"
 #include "p2p/pieces.h"
 
 #include <assert.h>
@@ -123,7 +124,9 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
     receive->rendezvous.send = announcement->send;
     receive->rendezvous.is_timed = readable;
     receive->rendezvous.address = announcement->address;
-    if (!bytes) {
+    if (UNLIKELY(peer->dead)) {
+        message_fail(&receive->request);
+    } else if (!bytes) {
         finish(receive);
     } else if (local_rank >= 0 && local_rank == job.local_rank) {
         copy_from_self(receive);
@@ -149,16 +152,19 @@ static struct send *announced_send(struct peer *peer, const struct handshake *ha
     return send;
 }
 
+static void decide_to_clear(struct receive *receive) {
+    list_remove(&receive->rendezvous.undecided);
+    task_cancel(&receive->rendezvous.task);
+    clear_to_send(receive);
+}
+
 /* A peer that has answered is at hand. It should not have to wait while this rank copies its own
  * message (raw/halo-large). Such receives are recent, so the first few are enough to look at. */
 static void clear_undecided(const struct peer *peer) {
     int left = 32;
     LIST_FOR_EACH_ITEM (struct receive, receive, &p2p_of(peer)->undecided, rendezvous.undecided) {
         if (!left--) return;
-        if (receive->request.awaited != peer) continue;
-        list_remove(&receive->rendezvous.undecided);
-        task_cancel(&receive->rendezvous.task);
-        clear_to_send(receive);
+        if (receive->request.awaited == peer) decide_to_clear(receive);
     }
 }
 
@@ -190,10 +196,7 @@ struct receive *rendezvous_claim(struct link *from, uint32_t index, size_t offse
     return receive;
 }
 
-void rendezvous_count(struct receive *receive, size_t bytes) {
-    assert(receive->cleared &&
-           bytes <= receive->rendezvous.missing - receive->rendezvous.unclaimed);
-    if ((receive->rendezvous.missing -= bytes)) return;
+static void end_clearance(struct receive *receive) {
     receive->cleared = false;
     if (is_read_by_helper(receive))
         helper_duty_end(receive->request.awaited->endpoint);
@@ -201,12 +204,37 @@ void rendezvous_count(struct receive *receive, size_t bytes) {
         copy_timer_finish(&receive->p2p->copying, receive->request.status.bytes,
                           receive->rendezvous.is_timed ? &receive->request.awaited->copy_choice
                                                        : NULL);
+}
+
+void rendezvous_fail_if_cut_off(struct receive *receive) {
+    if (!receive->cleared || !receive->request.awaited->dead ||
+        receive->rendezvous.unclaimed != receive->rendezvous.missing)
+        return;
+    end_clearance(receive);
+    message_fail(&receive->request);
+}
+
+void rendezvous_lose(const struct peer *peer) {
+    LIST_FOR_EACH_ITEM (struct receive, receive, &p2p_of(peer)->undecided, rendezvous.undecided)
+        if (receive->request.awaited == peer) decide_to_clear(receive);
+}
+
+void rendezvous_count(struct receive *receive, size_t bytes) {
+    assert(receive->cleared &&
+           bytes <= receive->rendezvous.missing - receive->rendezvous.unclaimed);
+    if ((receive->rendezvous.missing -= bytes)) return;
+    end_clearance(receive);
     request_complete(&receive->request);
 }
 
 static void data_filled(struct sink *sink) {
     struct receive *receive = CONTAINER_OF(sink, struct receive, sink);
     rendezvous_count(receive, receive->request.status.bytes);
+}
+
+static void data_cut(struct sink *sink) {
+    struct receive *receive = CONTAINER_OF(sink, struct receive, sink);
+    receive->rendezvous.unclaimed = receive->rendezvous.missing;
 }
 
 static struct sink *data_arrived(struct link *from, uint8_t kind, const void *header,
@@ -216,6 +244,7 @@ static struct sink *data_arrived(struct link *from, uint8_t kind, const void *he
         rendezvous_claim(from, ((const struct handshake *)header)->receive, 0, bytes);
     if (bytes != receive->request.status.bytes) protocol_violated(from, "too little data");
     receive->sink.filled = data_filled;
+    receive->sink.cut = data_cut;
     return &receive->sink;
 }
 

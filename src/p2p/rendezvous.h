@@ -21,6 +21,11 @@ void rendezvous_cancel(struct send *send);
 struct receive *rendezvous_claim(struct link *from, uint32_t index, size_t offset, size_t bytes);
 void rendezvous_count(struct receive *receive, size_t bytes);
 
+/* Once the sender has died: the first has its receives stop waiting for it to come. The second
+ * fails one that has asked for data, unless the network may still write some. */
+void rendezvous_lose(const struct peer *peer);
+void rendezvous_fail_if_cut_off(struct receive *receive);
+
 /* Gets the data for a receive that is bound to this announcement. */
 void rendezvous_begin(struct receive *receive, struct peer *peer,
                       const struct announcement *announcement);

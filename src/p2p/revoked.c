@@ -11,7 +11,10 @@ void describe_revocation(void) {
 
 static void report(struct request *request) {
     request->status.cancelled = false;
-    describe_revocation();
+    if (request->status.error == SL_ERR_REVOKED)
+        describe_revocation();
+    else
+        report_death(NULL);
 }
 
 static const struct request_methods abandoned_methods = {.report = report};
@@ -22,20 +25,25 @@ static struct request *pending_in(const struct request_pool *pool, uint32_t inde
     return request && request->owner == owner && request_pending(request) ? request : NULL;
 }
 
-static void abandon_receive(struct receive *receive) {
-    if (receive->matched) return;
+static bool is_meant(const struct context *context, struct envelope envelope) {
+    return !context->is_collective || envelope.context == context->id;
+}
+
+static void abandon_receive(struct receive *receive, const struct context *context) {
+    if (receive->matched || !is_meant(context, receive->posted.pattern)) return;
     posted_remove(&receive->p2p->queues, &receive->posted);
     receive->matched = true;
     receive->claimed = NULL;
     receive->request.status = STATUS_EMPTY;
-    receive->request.status.error = SL_ERR_REVOKED;
+    receive->request.status.error = context->revoked;
     receive->request.methods = &abandoned_methods;
     request_complete(&receive->request);
 }
 
-static void abandon_send(struct request *send) {
+static void abandon_send(struct request *send, const struct context *context) {
+    if (!is_meant(context, ((struct send *)send)->envelope)) return;
     int (*cancel)(struct request *) = send->methods->cancel;
-    send->status.error = SL_ERR_REVOKED;
+    send->status.error = context->revoked;
     send->methods = &abandoned_methods;
     if (cancel) cancel(send);
 }
@@ -47,8 +55,8 @@ void p2p_abandon(const struct context *context) {
     for (uint32_t slot = 0; slot < object_tables[OBJECT_REQUEST].used; slot++) {
         struct request *request =
             pending_in(&context->p2p->receives, OBJECT_FIRST_INDEX + slot, owner);
-        if (request) abandon_receive((struct receive *)request);
+        if (request) abandon_receive((struct receive *)request, context);
         request = pending_in(&context->p2p->sends, OBJECT_FIRST_INDEX + slot, owner);
-        if (request) abandon_send(request);
+        if (request) abandon_send(request, context);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "base/compiler.h"
 #include "base/constants.h"
+#include "engine/deaths.h"
 #include "p2p/context.h"
 
 COLD void describe_revocation(void);
@@ -14,9 +15,11 @@ static inline int report_revoked(void) {
 }
 
 static inline int check_not_revoked(const struct context *context) {
-    return UNLIKELY(context->revoked) ? report_revoked() : SL_SUCCESS;
+    if (LIKELY(!context->revoked)) return SL_SUCCESS;
+    return context->revoked == SL_ERR_REVOKED ? report_revoked() : report_death(NULL);
 }
 
-/* Makes its owner's unmatched receives and unfinished sends end with SL_ERR_REVOKED. A send ends
- * once its receiver has answered, since that may be reading the data. */
+/* Makes unmatched receives and unfinished sends end with the context's error: its own, if it is for
+ * collectives, and otherwise all its owner's. A send ends once its receiver has answered, since
+ * that may be reading the data. */
 void p2p_abandon(const struct context *context);

@@ -1,6 +1,7 @@
 /* Point-to-point's part of an endpoint. */
 #pragma once
 
+#include "engine/engine.h"
 #include "engine/pool.h"
 #include "p2p/match.h"
 
@@ -18,6 +19,8 @@ struct p2p_state {
     struct list flows;
     struct list holding;   /* Of struct flow, by `held.flows`: peers for which it holds sends. */
     struct list borrowers; /* Of struct flow, by `borrowed.borrowers`: the longest unasked first. */
+    struct task examiner;  /* See failure.c. It has seen the receives up to this number. */
+    uint64_t examined;
     struct object no_owner; /* For requests of no communicator. */
 };
 

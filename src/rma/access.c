@@ -18,6 +18,7 @@ struct location {
 /* For a member that has no epoch of its own. */
 static NOINLINE int enter_common_epoch(struct member *member, struct location where) {
     struct window *window = member->window;
+    if (window->failed) return window_outcome(window);
     if (window->locked_all)
         passive_lock_late(member);
     else if (window->fenced)
@@ -91,7 +92,10 @@ static ALWAYS_INLINE int perform(struct member *member, const struct access *acc
                         member->rank);
         return kernel_access(member, access) ? SL_SUCCESS : origin_access(member, access, request);
     }
-    if (UNLIKELY(!epoch_reached(member))) epoch_await(member);
+    if (UNLIKELY(!epoch_reached(member))) {
+        epoch_await(member);
+        if (window->failed) return window_outcome(window);
+    }
     int error = UNLIKELY(window->flavor == SL_WIN_FLAVOR_DYNAMIC)
                     ? check_own_attachments(member, access)
                     : SL_SUCCESS;

@@ -16,15 +16,14 @@ int win_post(struct group *group, int assertion, struct window *window) {
     if (error) return error;
     window->posted = true;
     window->completions_due += group->roster.size;
-    if (assertion & SL_MODE_NOCHECK) return SL_SUCCESS;
-    for (int place = 0; place < group->roster.size; place++)
+    for (int place = 0; !(assertion & SL_MODE_NOCHECK) && place < group->roster.size; place++)
         origin_signal(member_at(window, group, place), ACTION_POST, 0);
-    return SL_SUCCESS;
+    return window_outcome(window);
 }
 
 static void await_post(struct member *member) {
     struct wait wait = wait_begin(member->peer);
-    while (!member->posts) wait_step(&wait);
+    while (!member->posts && !member->window->failed) wait_step(&wait);
     wait_end(&wait);
     member->posts--;
 }
@@ -41,7 +40,7 @@ int win_start(struct group *group, int assertion, struct window *window) {
         if (!(assertion & SL_MODE_NOCHECK)) await_post(member);
         member->access = ACCESS_STARTED;
     }
-    return SL_SUCCESS;
+    return window_outcome(window);
 }
 
 int win_complete(struct window *window) {
@@ -67,7 +66,7 @@ static int require_posted(const struct window *window) {
 }
 
 static bool is_exposed(const struct window *window) {
-    return window->completions_due > 0 || window->answers_leaving;
+    return (window->completions_due > 0 && !window->failed) || window->answers_leaving;
 }
 
 int win_wait(struct window *window) {
@@ -77,7 +76,7 @@ int win_wait(struct window *window) {
     while (is_exposed(window)) wait_step(&wait);
     wait_end(&wait);
     window->posted = false;
-    return SL_SUCCESS;
+    return window_outcome(window);
 }
 
 int win_test(struct window *window, int *done) {
@@ -87,5 +86,5 @@ int win_test(struct window *window, int *done) {
     window->posted = is_exposed(window);
     *done = !window->posted;
     if (!*done) wait_tested_in_vain(window->endpoint, &window->object, NULL);
-    return SL_SUCCESS;
+    return window_outcome(window);
 }

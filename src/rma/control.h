@@ -5,6 +5,7 @@
  * Dekker's algorithm, a rank takes its own side's, and then looks at the other. */
 #pragma once
 
+#include "engine/deaths.h"
 #include "host/segment.h"
 #include "os/thread.h"
 
@@ -68,12 +69,15 @@ static inline void control_end_update(struct control *control) {
     atomic_store_explicit(&control->updating, false, memory_order_release);
 }
 
-/* False while an adapter updates. Packet handlers call this too, so it cannot be an ordinary wait.
- * Nor need it be: a holder on this host does a bounded piece of work and waits for nothing. */
+/* False while an adapter updates, or the holder may be among the dead that the next poll will hear
+ * of. Packet handlers call this too, so it cannot be an ordinary wait. Nor need it be: a holder on
+ * this host does a bounded piece of work and waits for nothing. */
 static inline bool control_try_update(struct control *control) {
     for (int spins = 0; atomic_exchange(&control->updating, true);)
-        while (atomic_load_explicit(&control->updating, memory_order_relaxed))
+        while (atomic_load_explicit(&control->updating, memory_order_relaxed)) {
+            if (deaths.unread) return false;
             ++spins < CONTROL_SPINS ? processor_relax() : (void)sched_yield();
+        }
     if (LIKELY(!atomic_load(&control->by_adapter[GUARD_UPDATE]))) return true;
     control_end_update(control);
     return false;

@@ -6,6 +6,7 @@
 #include "boot/boot.h"
 #include "coll/coll.h"
 #include "host/host.h"
+#include "rma/failure.h"
 #include "rma/offload.h"
 #include "rma/target.h"
 #include "world/dynamic/dynamic.h"
@@ -61,6 +62,7 @@ static int window_new(int flavor, const struct info *info, struct comm *comm,
     if (error) return error;
     window->endpoint = window->comm->user.endpoint;
     window->object.endpoint = window->comm->object.endpoint;
+    if (job.survives) window_watch_for_deaths(window);
     return SL_SUCCESS;
 }
 
@@ -196,6 +198,9 @@ int win_create(int flavor, void *base, int64_t size, int64_t unit, const struct 
         error = share_block(window, info);
     else if (!error && window->all_direct)
         error = confirm_direct(window);
+    /* Others may have made theirs, so a failed one stays, to take what they send. */
+    if (window && window->comm && (window->failed || error == SL_ERR_PROC_FAILED))
+        return window_fail_on(window, SL_ERR_PROC_FAILED);
     if (!error) error = set_attributes(window);
     if (!error) error = win_set_info(window, info);
     if (error) {
@@ -212,17 +217,21 @@ int win_create(int flavor, void *base, int64_t size, int64_t unit, const struct 
 }
 
 int win_free(struct window *window) {
-    int error = epoch_require_closed(window, EPOCH_ANY);
+    int error = window->failed ? SL_SUCCESS : epoch_require_closed(window, EPOCH_ANY);
     if (!error) error = attribute_delete_all(&window->object);
     if (error) return error;
     /* After this and the barrier, no packet is left that could reach a later window's index. */
     await_zero(window, &window->releases, NULL);
     origin_await_answers(window);
-    error = coll_barrier(window->comm, COLL_NOW);
-    if (error) return error;
+    error = window->failed ? SL_ERR_PROC_FAILED : coll_barrier(window->comm, COLL_NOW);
     await_zero(window, &window->answers_leaving, NULL);
-    error = comm_part_from_foreign(window->comm);
-    if (error) return error;
+    if (!error) error = comm_part_from_foreign(window->comm);
+    if (window_fail_on(window, error) == SL_ERR_PROC_FAILED) {
+        origin_send_deferred(window); /* Which drops them. */
+        window_await_silence(window);
+    } else if (error) {
+        return error;
+    }
     discard(window);
     return SL_SUCCESS;
 }

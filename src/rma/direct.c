@@ -14,18 +14,22 @@ enum {
     LARGEST_KERNEL_UPDATE = 8 << 10,
 };
 
-/* An adapter's update takes a few round trips. */
-static void begin_update(struct member *member) {
+/* An adapter's update takes a few round trips. False if the window fails meanwhile. */
+static bool begin_update(struct member *member) {
     static const size_t longest_sleep = 50 * MICROSECOND;
-    if (LIKELY(control_try_update(member->control))) return;
-    atomic_fetch_add(&member->control->update_waiters, 1);
+    struct control *control = member->control;
+    if (LIKELY(control_try_update(control))) return true;
+    atomic_fetch_add(&control->update_waiters, 1);
     do {
         struct wait wait =
             wait_begin_for(member->window->endpoint, WAIT_OUTSIDER, &longest_sleep, NULL);
-        while (atomic_load(&member->control->by_adapter[GUARD_UPDATE])) wait_step(&wait);
+        while (!member->window->failed &&
+               (atomic_load(&control->by_adapter[GUARD_UPDATE]) || deaths.unread))
+            wait_step(&wait);
         wait_end(&wait);
-    } while (!control_try_update(member->control));
-    atomic_fetch_sub(&member->control->update_waiters, 1);
+    } while (!member->window->failed && !control_try_update(control));
+    atomic_fetch_sub(&control->update_waiters, 1);
+    return !member->window->failed;
 }
 
 /* The part of the access that starts at `offset`, with the origin's side packed where need be. */
@@ -41,7 +45,7 @@ static void update_part(const struct access *access, const struct buffer *target
         .old_bytes = buffer_share(&access->result, offset, step),
     };
     if (access->data.type) buffer_read(&access->data, offset, operand, update.operand_bytes);
-    if (shared) begin_update(shared);
+    if (shared && !begin_update(shared)) return;
     update_apply(&update, target, offset);
     if (shared) control_end_update(shared->control);
     if (update.old_bytes) buffer_write(&access->result, offset, old, update.old_bytes);
@@ -74,7 +78,7 @@ void direct_access(struct member *member, const struct access *access) {
         atomic_thread_fence(memory_order_acquire); /* MPI_Rget is complete with no flush. */
     } else {
         size_t step = UPDATE_STEP - UPDATE_STEP % access->reducer.unit;
-        for (size_t offset = 0; offset < target.bytes; offset += step)
+        for (size_t offset = 0; offset < target.bytes && member->control; offset += step)
             update_part(access, &target, offset, step, member);
     }
 }
@@ -92,7 +96,7 @@ static bool kernel_copy(struct member *member, enum rdma_kind kind, void *local,
 /* The result is written last, so that a refusal leaves everything as it was. */
 static bool kernel_update(struct member *member, const struct access *access, uintptr_t address) {
     alignas(CACHE_LINE) char old[LARGEST_KERNEL_UPDATE], updated[LARGEST_KERNEL_UPDATE];
-    begin_update(member);
+    if (!begin_update(member)) return false;
     bool done = kernel_copy(member, RDMA_GET, old, address, access->target.bytes) &&
                 (!update_copy(access, old, updated) ||
                  kernel_copy(member, RDMA_PUT, updated, address, access->data.bytes));

@@ -1,5 +1,6 @@
 /* What the three kinds of synchronisation share. */
 #include "engine/wait.h"
+#include "rma/origin.h"
 #include "rma/target.h"
 
 #include <inttypes.h>
@@ -14,6 +15,10 @@ int epoch_report_open(unsigned kinds) {
 }
 
 int epoch_report_fault(struct window *window) {
+    if (window->failed) { /* The program gets its buffers back. */
+        await_zero(window, &window->unfinished, NULL);
+        return report_death(NULL);
+    }
     struct fault fault = window->fault;
     window->fault.bytes = 0;
     return FAIL(SL_ERR_RMA_RANGE,
@@ -30,16 +35,17 @@ void epoch_advance(struct window *window) {
 }
 
 void epoch_await(struct member *member) {
-    atomic_fetch_add(&member->control->waiters, 1);
+    struct control *control = member->control;
+    atomic_fetch_add(&control->waiters, 1);
     struct wait wait = wait_begin(member->peer);
-    while (!epoch_reached(member)) wait_step(&wait);
+    while (!member->window->failed && !epoch_reached(member)) wait_step(&wait);
     wait_end(&wait);
-    atomic_fetch_sub(&member->control->waiters, 1);
+    atomic_fetch_sub(&control->waiters, 1);
 }
 
 void epoch_catch_up(struct window *window) {
     for (struct member *member = window->first_member; member; member = member->next) {
-        if (!member->revealed) continue;
+        if (!member->revealed || window->failed) continue;
         if (!epoch_reached(member)) epoch_await(member);
         if (window->locked_all && !member->access) passive_lock_late(member);
     }

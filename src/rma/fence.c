@@ -8,6 +8,7 @@
 #include "coll/coll.h"
 #include "engine/wait.h"
 #include "host/host.h"
+#include "rma/failure.h"
 #include "rma/origin.h"
 
 #include <stdlib.h>
@@ -26,9 +27,9 @@ static int barrier_on_host(struct window *window) {
     _Atomic uint64_t *arrivals = &member_of(window, 0)->control->arrivals;
     if (atomic_fetch_add(arrivals, 1) + 1 == everyone) segment_wake_all();
     struct wait wait = wait_begin_for(window->endpoint, WAIT_WINDOW, window, NULL);
-    while (atomic_load(arrivals) < everyone) wait_step(&wait);
+    while (atomic_load(arrivals) < everyone && !window->failed) wait_step(&wait);
     wait_end(&wait);
-    return SL_SUCCESS;
+    return window_outcome(window);
 }
 
 static int count_in_shared_memory(struct window *window, uint64_t *expected) {
@@ -98,12 +99,15 @@ static int close_epoch(struct window *window) {
     uint64_t expected = 0;
     int error = origin_send_deferred(window);
     if (window->flavor == SL_WIN_FLAVOR_DYNAMIC) origin_flush_all(window); /* To hear of faults. */
+    if (!error) error = window_outcome(window);
     if (!error) error = count_operations(window, &expected);
     if (error) return error;
     struct wait wait = wait_begin_for(window->endpoint, WAIT_WINDOW, window, NULL);
-    while (window->counted < expected || window->unfinished || window->answers_leaving)
+    while (!window->failed &&
+           (window->counted < expected || window->unfinished || window->answers_leaving))
         wait_step(&wait);
     wait_end(&wait);
+    if (window->failed) return window_outcome(window);
     assert(window->counted == expected && !window->deferred_count);
     window->counted = 0;
     /* The program's own loads and stores must come after the packets of every rank. */
@@ -123,7 +127,7 @@ int win_fence(int assertion, struct window *window) {
                  "MPI_MODE_NOPRECEDE is asserted, but operations were issued since the last fence");
     /* A program's own loads and stores in a shared window cannot be made to wait. */
     if (!error && (closes || window->flavor == SL_WIN_FLAVOR_SHARED)) error = close_epoch(window);
-    if (error) return error;
+    if (error) return window_fail_on(window, error);
     window->fenced = !(assertion & SL_MODE_NOSUCCEED);
     window->fence_used = false;
     epoch_advance(window);

@@ -118,7 +118,7 @@ struct sink *offload_take_keys(struct link *from, uint8_t kind, const void *head
     member->offload.answered = true;
     struct arriving_keys *arriving = must_allocate_bytes(sizeof *arriving + bytes, "windows");
     *arriving = (struct arriving_keys){
-        {buffer_of_bytes(arriving->packed, bytes), keys_filled}, member, *keys};
+        {buffer_of_bytes(arriving->packed, bytes), .filled = keys_filled}, member, *keys};
     return &arriving->sink;
 }
 

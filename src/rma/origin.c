@@ -1,5 +1,6 @@
 #include "rma/origin.h"
 
+#include "boot/boot.h"
 #include "engine/wait.h"
 #include "rma/offload.h"
 #include "rma/packet.h"
@@ -86,14 +87,15 @@ static void send_operation(struct operation operation, struct rma_packet *packet
 }
 
 void origin_signal(struct member *member, enum action action, unsigned flags) {
+    if (UNLIKELY(member->window->failed)) return;
     send_operation((struct operation){.action = (uint8_t)action, .flags = (uint8_t)flags},
                    rma_packet_new(member, 0), NULL);
 }
 
 static void await_done(struct member *member, uint64_t cost) {
-    assert(cost <= member->asked);
+    assert(cost <= member->asked || member->window->failed);
     struct wait wait = wait_begin_for(member->peer->endpoint, WAIT_TARGET, member, member->peer);
-    while (member->done < cost) wait_step(&wait);
+    while (member->done < cost && !member->window->failed) wait_step(&wait);
     wait_end(&wait);
 }
 
@@ -105,10 +107,12 @@ void await_zero(const struct window *window, const size_t *count, struct peer *a
 }
 
 /* At most half the credit is ever sent without asking, so the answer that this needs will come. */
-static void await_credit(struct member *member) {
-    while (member->sent - member->done > member->window->credit ||
-           member->regions >= STEPS_IN_FLIGHT)
+static int await_credit(struct member *member) {
+    struct window *window = member->window;
+    while (!window->failed &&
+           (member->sent - member->done > window->credit || member->regions >= STEPS_IN_FLIGHT))
         await_done(member, member->done + 1);
+    return window_outcome(window);
 }
 
 void origin_await_answer(struct member *member) {
@@ -180,12 +184,24 @@ static void fetch_filled(struct sink *sink) {
     free(fetch);
 }
 
+static void fetch_cut(struct sink *sink) {
+    struct fetch *fetch = CONTAINER_OF(sink, struct fetch, sink);
+    if (fetch->transfer) fetch->transfer->request.status.error = SL_ERR_PROC_FAILED;
+    sink->buffer.bytes = 0;
+    fetch->done = fetch->member->done; /* So that no flush takes it for done. */
+    fetch_filled(sink);
+}
+
+void origin_give_up(struct member *member) {
+    LIST_DRAIN (struct fetch, fetch, &member->fetches, queue) fetch_cut(&fetch->sink);
+}
+
 static struct fetch *fetch_new(struct member *member, const struct buffer *result, size_t offset,
                                size_t bytes, struct transfer *transfer) {
     bool staged = result->type && offset;
     struct fetch *fetch =
         must_allocate_bytes(sizeof *fetch + (staged ? bytes : 0), "one-sided fetches");
-    *fetch = (struct fetch){.sink.filled = fetch_filled,
+    *fetch = (struct fetch){.sink = {.filled = fetch_filled, .cut = fetch_cut},
                             .member = member,
                             .transfer = transfer,
                             .result = *result,
@@ -240,7 +256,7 @@ static bool lands_in_place(const struct member *member, const struct access *acc
 }
 
 static bool suits_rdma(const struct member *member, const struct access *access) {
-    return access->action <= ACTION_GET &&
+    return access->action <= ACTION_GET && !job.survives &&
            link_prefers(&member->peer->link, rdma_kind_for(access->action), access->target.bytes) &&
            !access->target.type && !access->data.type && !access->result.type;
 }
@@ -259,8 +275,8 @@ static int send_access(struct member *member, const struct access *access,
     bool by_rdma = suits_rdma(member, access);
     uint64_t sent_before = member->sent;
     for (size_t offset = 0, step; offset < access->target.bytes; offset += step) {
-        await_credit(member); /* Other threads may send here, but not from here on. */
-        int error = type && type != member->type_sent ? define_type(member, type) : SL_SUCCESS;
+        int error = await_credit(member); /* Other threads may send here, but not from here on. */
+        if (!error && type && type != member->type_sent) error = define_type(member, type);
         if (error) return error;
         operation.offset = type ? offset : 0;
         operation.address = (int64_t)((uintptr_t)access->target.base + offset - operation.offset);
@@ -312,9 +328,14 @@ static int defer(struct member *member, const struct access *access) {
     return ++window->deferred_count < MOST_DEFERRED ? SL_SUCCESS : origin_send_deferred(window);
 }
 
+static void report(struct request *request) {
+    if (request->status.error) report_death(NULL);
+}
+
 static int send_with_request(struct member *member, const struct access *access,
                              struct request **request) {
-    struct transfer *transfer = request_new(sizeof *transfer, NULL, &member->window->object);
+    static const struct request_methods methods = {.report = report};
+    struct transfer *transfer = request_new(sizeof *transfer, &methods, &member->window->object);
     if (!transfer) return SL_ERR_NO_MEM;
     transfer->unfinished = 1;
     int error = offload_access(member, access, transfer) ? SL_SUCCESS
@@ -355,6 +376,7 @@ static struct sink *take_answer(struct link *from, uint8_t kind, const void *hea
     const struct answer *answer = header;
     struct member *member = member_sending(from, answer->window, answer->rank);
     struct fetch *fetch = LIST_FIRST(struct fetch, &member->fetches, queue);
+    if (UNLIKELY(member->window->failed)) return NULL;
     if (answer->refused) {
         resend(member, fetch);
         return NULL;

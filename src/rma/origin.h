@@ -18,6 +18,9 @@ int origin_access(struct member *member, const struct access *access, struct req
 /* Sends what was kept for the fence. */
 int origin_send_deferred(struct window *window);
 
+/* Ends the fetches whose data has not begun to come, once the window has failed. */
+void origin_give_up(struct member *member);
+
 /* Sends an operation that has no data. */
 void origin_signal(struct member *member, enum action action, unsigned flags);
 

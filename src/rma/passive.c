@@ -1,6 +1,7 @@
 /* Locks and flushes. Within a host, the origin takes the target's lock itself. Elsewhere its
  * adapter does, or the lock is a packet that the operations follow without waiting. */
 #include "base/clock.h"
+#include "boot/boot.h"
 #include "engine/engine.h"
 #include "engine/wait.h"
 #include "rma/offload.h"
@@ -45,25 +46,28 @@ static ALWAYS_INLINE bool try_lock(struct member *member, bool exclusive, bool c
 }
 
 /* Under MPI_Win_lock_all, another thread may take it first. */
-static NOINLINE void await_lock(struct member *member, enum access_state access) {
+static NOINLINE int await_lock(struct member *member, enum access_state access) {
     bool exclusive = access == ACCESS_EXCLUSIVE;
     struct control *control = member->control;
     int64_t since = clock_nanoseconds();
     atomic_fetch_add(&control->waiters, 1);
     atomic_fetch_add(&control->exclusives, exclusive);
     struct wait wait = wait_begin_for(member->peer->endpoint, WAIT_TARGET, member, NULL);
-    while (!member->access && !try_lock(member, exclusive, clock_nanoseconds() - since < COURTESY))
+    while (!member->access && !member->window->failed &&
+           !try_lock(member, exclusive, clock_nanoseconds() - since < COURTESY))
         wait_step(&wait);
     member->access = access;
     wait_end(&wait);
     atomic_fetch_sub(&control->exclusives, exclusive);
     atomic_fetch_sub(&control->waiters, 1);
+    return window_outcome(member->window);
 }
 
 /* The adapter may be used once the lock is held, and the target has left its last fence. */
 static NOINLINE void acquire_remote(struct member *member, enum access_state access) {
     struct window *window = member->window;
-    bool exclusive = access == ACCESS_EXCLUSIVE, offloads = offload_ask_keys(member),
+    bool exclusive = access == ACCESS_EXCLUSIVE,
+         offloads = !job.survives && offload_ask_keys(member),
          locked = offloads && access != ACCESS_UNCHECKED && offload_lock(member, exclusive);
     if (member->access) { /* As in await_lock. */
         if (locked) offload_unlock(member, exclusive);
@@ -84,16 +88,17 @@ static NOINLINE void acquire_remote(struct member *member, enum access_state acc
     if (at_once) origin_await_answer(member);
 }
 
-static ALWAYS_INLINE void acquire(struct member *member, enum access_state access) {
+static ALWAYS_INLINE int acquire(struct member *member, enum access_state access) {
     if (!member->control) {
         acquire_remote(member, access);
-        return;
+        return window_outcome(member->window);
     }
     if (access != ACCESS_UNCHECKED && UNLIKELY(!try_lock(member, access == ACCESS_EXCLUSIVE, true)))
-        await_lock(member, access);
+        return await_lock(member, access);
     /* With no lock to take, nothing else parts the epoch from the program's loads and stores. */
     if (access == ACCESS_UNCHECKED) atomic_thread_fence(memory_order_acq_rel);
     member->access = access;
+    return SL_SUCCESS;
 }
 
 void passive_lock_late(struct member *member) {
@@ -156,10 +161,9 @@ int win_lock(int type, int rank, int assertion, struct window *window) {
     member->locker = this_thread();
     window->last_locked = member;
     window->fenced = false;
-    acquire(member, assertion                ? ACCESS_UNCHECKED
-                    : type == SL_LOCK_SHARED ? ACCESS_SHARED
-                                             : ACCESS_EXCLUSIVE);
-    return SL_SUCCESS;
+    return acquire(member, assertion                ? ACCESS_UNCHECKED
+                           : type == SL_LOCK_SHARED ? ACCESS_SHARED
+                                                    : ACCESS_EXCLUSIVE);
 }
 
 static ALWAYS_INLINE int find_locked(struct window *window, int rank, struct member **member) {
@@ -200,7 +204,7 @@ int win_lock_all(int assertion, struct window *window) {
     else
         for (int rank = 0; rank < window->size; rank++) passive_lock_late(member_of(window, rank));
     if (UNLIKELY(window->any_revealed)) epoch_catch_up(window);
-    return SL_SUCCESS;
+    return window_outcome(window);
 }
 
 int win_unlock_all(struct window *window) {

@@ -215,6 +215,11 @@ static void resume_member(struct member *member) {
     list_remove(&member->blocked);
 }
 
+void target_give_up(struct member *member) {
+    LIST_DRAIN (struct arrival, arrival, &member->kept, queue) free(arrival);
+    list_remove(&member->blocked);
+}
+
 void target_resume_blocked(struct window *window) {
     window->resume_again = true;
     if (window->resuming) return;
@@ -249,6 +254,10 @@ static void put_landed(struct sink *sink) {
     free(arrival);
 }
 
+static void arrival_cut(struct sink *sink) {
+    free(CONTAINER_OF(sink, struct arrival, sink));
+}
+
 static struct sink *take_operation(struct link *from, uint8_t kind, const void *header,
                                    const void *payload, size_t bytes) {
     (void)kind;
@@ -267,6 +276,7 @@ static struct sink *take_operation(struct link *from, uint8_t kind, const void *
     if (!bytes) payload = "";
     if (next && payload && carry_out(member, operation, payload, bytes)) return NULL;
 
+    if (member->window->failed) return NULL;
     struct buffer place = buffer_of_bytes(member->rdma.local, bytes);
     if (next && operation->action == ACTION_PUT && !operation->offset && !operation->bytes)
         in_place = operation_locate(member, operation, bytes, &place, &(struct block){0});
@@ -276,9 +286,9 @@ static struct sink *take_operation(struct link *from, uint8_t kind, const void *
         must_allocate_bytes(sizeof *arrival + (in_place ? 0 : bytes), "one-sided packets");
     arrival->member = member;
     arrival->operation = *operation;
-    arrival->sink = in_place
-                        ? (struct sink){place, put_landed}
-                        : (struct sink){buffer_of_bytes(arrival->payload, bytes), arrival_filled};
+    arrival->sink = in_place ? (struct sink){place, put_landed, arrival_cut}
+                             : (struct sink){buffer_of_bytes(arrival->payload, bytes),
+                                             arrival_filled, arrival_cut};
     return &arrival->sink;
 }
 

@@ -8,6 +8,9 @@ void target_open(void);
 
 void target_resume_blocked(struct window *window);
 
+/* Drops the kept operations, once the window has failed. */
+void target_give_up(struct member *member);
+
 /* Tries the kept operations again, after a change that may let some through. */
 static inline void target_resume(struct window *window) {
     if (!list_empty(&window->blocked)) target_resume_blocked(window);

@@ -6,6 +6,7 @@
 #include "engine/helper.h"
 #include "host/host.h"
 #include "rma/offload.h"
+#include "rma/target.h"
 #include "world/world.h"
 
 #include <assert.h>
@@ -57,7 +58,7 @@ void member_map(struct member *member) {
     const struct exposure *exposure = member->exposure;
     if (member->tried_mapping || !member->control) return;
     lock_widen(); /* Windows share their mappings. */
-    if (member->tried_mapping) return;
+    if (member->tried_mapping || !member->control) return;
     member->tried_mapping = true;
     if (member->rank == window->rank)
         member->mapped = window->base;
@@ -79,6 +80,7 @@ struct member *member_sending(const struct link *from, uint32_t index, int rank)
 
 static void member_destroy(struct member *member) {
     const struct window *window = member->window;
+    target_give_up(member);
     if (member->mapped && !window->block && member->rank != window->rank)
         slab_unmap(&member->exposure->shared.slab);
     if (member->type_sent) object_release_shared(&member->type_sent->object);
@@ -102,6 +104,7 @@ void window_release_parts(struct window *window) {
     if (window->block && !window->allocation) slab_unmap(&window->block_slab);
     free_mem(window->allocation);
     ranges_free(&window->attached);
+    if (window->comm) window->comm->failures.tell = NULL;
     if (window->comm) comm_free(window->comm);
     if (window->hints) info_free(window->hints);
     free(window->members);

@@ -64,6 +64,7 @@ struct member {
     } offload;
 
     /* As an origin. */
+    bool is_silent;       /* See failure.h. */
     uint64_t carried_out; /* Cost. */
     size_t answers_leaving;
     bool awaits_answers; /* Its unlock is kept until they have left. */
@@ -92,6 +93,7 @@ struct window {
     char *base;
     struct control *control;
     bool made;               /* Until then, operations are kept. */
+    bool failed;             /* See failure.h. */
     bool control_is_private; /* The arena was full. */
 
     /* The same in all ranks. */
@@ -216,6 +218,11 @@ COLD int epoch_report_fault(struct window *window);
 /* Ends a call that completes operations: fails if a target has refused one. */
 static inline int epoch_outcome(struct window *window) {
     return UNLIKELY(window->fault.bytes) ? epoch_report_fault(window) : SL_SUCCESS;
+}
+
+/* For the calls that report no faults. */
+static inline int window_outcome(struct window *window) {
+    return UNLIKELY(window->failed) ? epoch_report_fault(window) : SL_SUCCESS;
 }
 
 /* Does for the revealed members what the window's last fence or MPI_Win_lock_all put off. */

@@ -35,7 +35,8 @@ int network_choose(const struct transport_host *host, const struct transport **c
     bool tried = false;
     for (int own = 0;;) {
         while (!tried && own < NONE) {
-            int error = candidates[own]->open(host, &tried);
+            bool suits = !job.survives || candidates[own]->abandon;
+            int error = suits ? candidates[own]->open(host, &tried) : SL_SUCCESS;
             if (error && !tried) return error;
             snprintf(failure, sizeof failure, "%s", error ? error_detail() : "");
             own += !tried;

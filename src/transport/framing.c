@@ -29,6 +29,12 @@ bool frame_push(struct list *packets, struct link *link, fragment_sender *send) 
     return moved;
 }
 
+void reassembly_cut(struct reassembly *reassembly) {
+    struct sink *sink = reassembly_missing(reassembly) ? reassembly->sink : NULL;
+    *reassembly = (struct reassembly){0};
+    if (sink && sink->cut) sink->cut(sink);
+}
+
 ALWAYS_INLINE size_t reassembly_take(struct reassembly *reassembly, struct link *from,
                                      const char *data, size_t available) {
     size_t head_bytes = 0;

@@ -105,6 +105,9 @@ static inline void reassembly_count(struct reassembly *reassembly, size_t bytes)
         reassembly->sink->filled(reassembly->sink);
 }
 
+/* For a peer that has died. */
+void reassembly_cut(struct reassembly *reassembly);
+
 #define FRAME_MALFORMED SIZE_MAX
 #define FRAME_MALFORMED_TEXT "it sent a malformed packet"
 

@@ -37,12 +37,16 @@ enum packet_kind {
 
     PACKET_INTRODUCTION, /* engine/introduction.c */
     PACKET_REVOKE,       /* comm/revoke.c */
+    PACKET_AGREEMENT,    /* world/agreement.c */
 
     /* rma/protocol.h */
     PACKET_RMA_OPERATION,
     PACKET_RMA_ANSWER,
     PACKET_RMA_FAULT,
     PACKET_RMA_KEYS,
+    /* rma/failure.c */
+    PACKET_RMA_FAREWELL,
+    PACKET_RMA_SILENT,
 
     /* io/shared.c */
     PACKET_ADVANCE,

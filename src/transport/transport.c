@@ -26,6 +26,10 @@ void link_fail(const struct transport_host *host, struct link *link, const char 
     host->peer_failed(link, text);
 }
 
+void sink_free(struct sink *sink) {
+    free(sink);
+}
+
 void packet_free(struct packet *packet) {
     free(packet);
 }

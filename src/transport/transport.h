@@ -37,7 +37,11 @@ void packet_free(struct packet *packet);
 struct sink {
     struct buffer buffer;
     void (*filled)(struct sink *sink);
+    void (*cut)(struct sink *sink); /* Optional: in its place, if the sender dies first. */
 };
+
+/* The `cut` of a sink that begins a block on the heap. */
+void sink_free(struct sink *sink);
 
 enum memory_kind { MEMORY_HOST = 1, MEMORY_DEVICE = 2 };
 
@@ -147,7 +151,7 @@ struct transport_host {
     void (*needs_polling)(int endpoint);
     /* The same within tens of microseconds, at the price of waking a thread. See burst.h. */
     void (*needs_polling_soon)(int endpoint);
-    /* Through link_fail, so once for a link. The engine ends the job. */
+    /* Through link_fail, so once for a link. It returns only if the job outlives the peer. */
     void (*peer_failed)(struct link *link, const char *who_and_why);
 };
 
@@ -179,6 +183,9 @@ struct transport {
     /* Only if its regions have packed keys. */
     bool (*open_key)(struct link *link, struct remote_key *remote, const void *packed);
     void (*close_key)(struct remote_key remote);
+    /* The peer has died. Hands on what has arrived and cuts the rest, for good. Packets for it are
+     * dropped and called sent. A job that outlives deaths uses no transport without this. */
+    void (*abandon)(struct link *link);
     /* Moves what it can without blocking. True if anything moved. */
     bool (*poll)(int endpoint);
     /* True while packets are waiting to leave, or RDMA to complete. */

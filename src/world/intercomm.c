@@ -37,6 +37,7 @@ static int swap(struct context *context, int other, int tag, const void *mine, s
 static struct context leaders_context(const struct comm *bridge) {
     struct context context = bridge->collective;
     context.id = bridge->user.id + CONTEXT_LEADERS;
+    context.revoked = bridge->user.revoked; /* The bridge's dead do not matter to the leaders. */
     return context;
 }
 
@@ -89,7 +90,9 @@ int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, 
     struct comm *made = NULL;
     if (local->rank == local_leader)
         theirs.error = exchange_groups(local->group, bridge, remote_leader, tag, &theirs, &members);
-    error = bcast_remote_group(local, local_leader, &theirs, &members);
+    int spreading = bcast_remote_group(local, local_leader, &theirs, &members);
+    /* The other leader may go on, and must not wait for this one. */
+    error = local->rank == local_leader ? theirs.error : spreading;
     if (!error) error = group_of_processes(members, theirs.size, local->group->session, &remote);
     if (!error) error = check_disjoint(local->group, remote, SL_ERR_COMM);
     if (!error) error = comm_new(local->group, remote, local->errhandler, theirs.id, &made);
@@ -98,7 +101,7 @@ int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, 
     if (error) return error;
     struct context leaders = local->rank == local_leader ? leaders_context(bridge) : made->user;
     error = foreign_introduce(made, local, local_leader, &leaders, remote_leader, tag);
-    return comm_hand_over(made, error, inter);
+    return comm_hand_over(made, error ? error : spreading, inter);
 }
 
 /* Everyone knows both groups, so the leaders have nothing to do. */

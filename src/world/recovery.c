@@ -1,55 +1,140 @@
 #include "world/recovery.h"
 
-#include "coll/coll.h"
-#include "datatype/op.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "comm/attribute.h"
+#include "comm/failure.h"
+#include "comm/revoke.h"
+#include "engine/deaths.h"
+#include "engine/events.h"
+#include "world/agreement.h"
 #include "world/create.h"
 
-static int open_recovery_comm(struct comm *comm) {
-    if (comm->recovery) return SL_SUCCESS;
-    uint64_t id = comm_derive_id(comm->user.id, "recovery", sizeof "recovery");
-    return comm_new(comm->group, comm->remote, &errors_return, id, &comm->recovery);
-}
+#include <stdlib.h>
 
-int comm_shrink(struct comm *comm, struct comm **shrunk) {
-    uint64_t id;
-    int error = open_recovery_comm(comm);
-    if (!error) error = comm_agree_on_id(comm->recovery, &id);
-    return error ? error : comm_new(comm->group, comm->remote, comm->errhandler, id, shrunk);
-}
-
-struct agreement {
+struct recovery {
     struct request request;
-    int own_flag; /* An intercommunicator cannot reduce in place. */
+    int *flag;
+    struct comm *shrunk; /* Holds a reference. */
 };
 
-static void reduction_completed(struct request *reduction) {
-    struct agreement *agreement = reduction->listener;
-    agreement->request.status.error = reduction->status.error;
-    request_retire(reduction);
-    request_complete(&agreement->request);
+static void report(struct request *request) {
+    if (request->status.error == SL_ERR_PROC_FAILED)
+        error_record("a member has died, and not all had acknowledged that with "
+                     "MPIX_Comm_ack_failed; the flag is agreed nevertheless");
+}
+
+static const struct request_methods methods = {.report = report};
+
+/* As in struct ballot. */
+static int side_of(const struct comm *comm) {
+    return comm->remote && !comm_is_first_group(comm);
+}
+
+static void flag_agreed(struct request *request, const struct ballot *decision) {
+    const struct comm *comm = (struct comm *)request->owner;
+    *((struct recovery *)request)->flag = decision->flags[comm->remote && !side_of(comm)];
+    for (int member = 0; member < comm->size + (comm->remote ? comm->addressable : 0); member++)
+        if (ballot_marks(decision, member) == (MARK_DEAD | MARK_UNACKNOWLEDGED))
+            request->status.error = SL_ERR_PROC_FAILED;
+    request_complete(request);
 }
 
 int comm_iagree(struct comm *comm, int *flag, struct request **request) {
-    int error = open_recovery_comm(comm);
-    if (error) return error;
-    struct agreement *agreement = request_new(sizeof *agreement, NULL, &comm->object);
-    if (!agreement) return SL_ERR_NO_MEM;
-    agreement->own_flag = *flag;
-    struct request *reduction;
-    error = coll_allreduce(&agreement->own_flag, flag, 1, DATATYPE(INT), OP(BAND), comm->recovery,
-                           (struct coll_form){COLL_NONBLOCKING, &reduction});
-    if (error) {
-        object_release(&agreement->request.object);
-        return error;
-    }
-    *request = &agreement->request;
-    reduction->listener = agreement;
-    if (!request_listen(reduction, reduction_completed, agreement)) reduction_completed(reduction);
+    struct recovery *recovery = request_new(sizeof *recovery, &methods, &comm->object);
+    if (!recovery) return SL_ERR_NO_MEM;
+    recovery->flag = flag;
+    agreement_start(*request = &recovery->request, *flag, UINT64_MAX, flag_agreed);
     return SL_SUCCESS;
 }
 
 int comm_agree(struct comm *comm, int *flag) {
-    int own_flag = *flag, error = open_recovery_comm(comm);
-    if (error) return error;
-    return coll_allreduce(&own_flag, flag, 1, DATATYPE(INT), OP(BAND), comm->recovery, COLL_NOW);
+    struct request *request;
+    int error = comm_iagree(comm, flag, &request);
+    return error ? error : request_finish(request, NULL);
+}
+
+/* A process that failed here alone would leave the others with a communicator that it lacks. */
+static struct group *survivors_of(const struct group *group, const struct ballot *decision,
+                                  int first_member) {
+    process_id *members = must_allocate((size_t)group->roster.size + 1, sizeof *members, "groups");
+    int count = 0;
+    for (int rank = 0; rank < group->roster.size; rank++)
+        if (!(ballot_marks(decision, first_member + rank) & MARK_DEAD))
+            members[count++] = roster_process(&group->roster, rank);
+    struct group *survivors = NULL;
+    group_of_processes(members, count, group->session, &survivors);
+    free(members);
+    return must_have(survivors);
+}
+
+static void survivors_agreed(struct request *request, const struct ballot *decision) {
+    const struct comm *comm = (struct comm *)request->owner;
+    struct comm *shrunk = ((struct recovery *)request)->shrunk;
+    int side = side_of(comm);
+    struct group *group = survivors_of(comm->group, decision, side * comm->addressable),
+                 *remote =
+                     comm->remote ? survivors_of(comm->remote, decision, !side * comm->size) : NULL;
+    comm_set_groups(shrunk, group, remote);
+    comm_set_id(shrunk, decision->id);
+    group_free(group);
+    if (remote) group_free(remote);
+    object_release(&shrunk->object);
+    request_complete(request);
+}
+
+int comm_ishrink(struct comm *comm, struct comm **shrunk, struct request **request) {
+    struct comm *made = NULL;
+    int error = comm_new_blank(comm->group, comm->remote, comm->errhandler, &made);
+    struct recovery *recovery =
+        error ? NULL : request_new(sizeof *recovery, &methods, &comm->object);
+    if (!recovery) return comm_hand_over(made, SL_ERR_NO_MEM, shrunk);
+    *shrunk = recovery->shrunk = made;
+    object_retain(&made->object);
+    agreement_start(*request = &recovery->request, ~0, comm_mint_id(), survivors_agreed);
+    return SL_SUCCESS;
+}
+
+int comm_shrink(struct comm *comm, struct comm **shrunk) {
+    struct request *request;
+    int error = comm_ishrink(comm, shrunk, &request);
+    return error ? error : request_finish(request, NULL);
+}
+
+static void hear_of_death(struct comm *comm) {
+    comm_count_deaths(comm);
+    comm_outlive_revoker(comm);
+    if (comm->failures.doomed) comm_wake_collectives(comm);
+    if (comm->failures.tell) comm->failures.tell(comm->failures.dependant);
+}
+
+static void process_died(void) {
+    comms_visit(hear_of_death);
+    agreements_hear_of_death();
+}
+
+static void grace_ended(void) {
+    comms_visit(comm_count_deaths);
+}
+
+static bool has_unacknowledged(const struct object *owner) {
+    const struct comm *comm = (const struct comm *)owner;
+    return owner->kind == OBJECT_COMM && comm->failures.dead > comm->failures.acknowledged;
+}
+
+void recovery_open(void) {
+    revocations_open();
+    agreements_open();
+    events.process_died = process_died;
+    events.grace_ended = grace_ended;
+    events.has_unacknowledged = has_unacknowledged;
+    predefined_attributes.survives = job.survives;
+    if (job.survives) deaths_open();
+}
+
+void recovery_close(void) {
+    revocations_close();
+    agreements_close();
+    deaths_close();
 }

@@ -7,7 +7,7 @@
 #include "boot/protocol.h"
 #include "coll/coll.h"
 #include "comm/attribute.h"
-#include "comm/revoke.h"
+#include "engine/deaths.h"
 #include "engine/engine.h"
 #include "engine/ledger.h"
 #include "engine/lock.h"
@@ -19,6 +19,7 @@
 #include "world/diagnosis.h"
 #include "world/dynamic/dynamic.h"
 #include "world/dynamic/foreign.h"
+#include "world/recovery.h"
 #include "world/slab.h"
 #include "world/small_blocks.h"
 #include "world/world.h"
@@ -91,7 +92,7 @@ static int start(void) {
     p2p_open();
     if (job.keeps_ledger) ledger_open();
     diagnosis_open();
-    revocations_open();
+    recovery_open();
     predefined_attributes.appnum = job.appnum;
     predefined_attributes.universe_size = job.universe_size;
     predefined_attributes.wtime_is_global = job.size == 1; /* Each rank's starts from 0. */
@@ -106,6 +107,12 @@ static void await_host(void) {
     struct wait wait = wait_begin(NULL);
     while (*finalizing < job.size) wait_step(&wait);
     wait_end(&wait);
+    diagnosis_close();
+}
+
+/* Only the launcher can tell that no survivor will need this rank again. */
+static void await_survivors(void) {
+    deaths_await_survivors();
     diagnosis_close();
 }
 
@@ -132,14 +139,16 @@ static void end(void) {
     diagnosis_leaving();
     dynamic_close();
     p2p_drain();
-    if (job.host_count == 1 && settings_allow_transport("shm"))
+    if (job.survives)
+        await_survivors();
+    else if (job.host_count == 1 && settings_allow_transport("shm"))
         await_host();
     else if (await_network()) /* The others would wait for ever for a rank that left. */
         fatal("cannot finalize: %s", error_detail());
     comm_close_predefined();
     coll_close();
     p2p_close();
-    revocations_close();
+    recovery_close();
     boot_leave();
     datatypes_finalize();
     small_blocks_trim();

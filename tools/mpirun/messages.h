@@ -33,6 +33,7 @@ enum {
     KEEPER_SIGNAL, /* A signal to pass on. */
     KEEPER_END,    /* A signal, and the milliseconds before it and from it to SIGKILL. */
 
+    KEEPER_DEATH, /* The header is as RANK_DIED's. */
     /* To the supervisor. */
     REPORT_READY,   /* An agent has started. */
     REPORT_COUNT,   /* Answers KEEPER_SURVEY. */
@@ -44,10 +45,14 @@ enum {
     REPORT_JOINED, /* The host's first rank to start that many. */
     REPORT_LEFT,   /* A rank has ended well after so few, and none here did after fewer. */
     REPORT_RECORD,
+    REPORT_LISTENING, /* All the host's ranks have got through MPI_Init. */
+    REPORT_FINALIZES,
+    REPORT_DEATH,   /* One that the others outlive: as REPORT_FAILURE. */
     REPORT_FAILURE, /* See put_failure. */
     REPORT_DONE,    /* The job's ranks on this host have gone, and their output has been sent. */
     REPORT_SIGNAL,  /* One that Slurm has sent to the job's steps. */
-    REPORT_LOST,    /* How many nodes, from this one on, are out of reach, and why. */
+    REPORT_LOST, /* How many nodes, from this one on, are out of reach, whether by silence, and why.
+                  */
 };
 
 struct output_label {

@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "boot/method.h"
 #include "console.h"
+#include "deaths.h"
 #include "debugger.h"
 #include "inspection.h"
 #include "report/report.h"
@@ -26,12 +27,14 @@ enum {
     /* After SIGKILL is due, how long an interrupted mpirun waits for output to be read. */
     OUTPUT_PATIENCE = 500 * MILLISECOND,
     SLURM_SIGNAL_DELAY = 250 * MILLISECOND,
+    /* For the keeper of a host whose agent has gone to remove its ranks. */
+    LOSS_DELAY = 50 * MILLISECOND,
     TIMEOUT_STATUS = ETIMEDOUT, /* As Open MPI's. */
 };
 
 struct node {
     bool busy; /* It has ranks, or their output. */
-    bool has_record;
+    bool has_record, listens;
     struct bytes record;
 };
 
@@ -69,6 +72,7 @@ static void write_report(void) {
 }
 
 static void close_down(void) {
+    if (!exit_status) exit_status = deaths_status();
     if (phase == RUNNING && launch.keeps_ledgers) write_report();
     if (phase < CLOSING) phase = CLOSING;
     tree_close(tree_closed);
@@ -207,6 +211,7 @@ static void start_job(void) {
     }
     message.length = 0;
     if (launch.keeps_ledgers) sums_init(&sums, launch.size);
+    deaths_begin(&launch);
     ranks_are_held = debugger_is_present();
     if (ranks_are_held) broadcast(KEEPER_HOLD, NULL, 0);
     put_launch(&message, &launch);
@@ -279,6 +284,38 @@ static void take_input(int node, bool is_read) {
     answers = readers = 0;
 }
 
+static bool take_death(int rank, struct reader *body) {
+    int status = get_int_between(body, 1, 255);
+    get_int(body);
+    const char *text = get_text(body);
+    if (body->failed || is_ending) return true;
+    deaths_note_rank(rank, status);
+    output_say("%s", text);
+    return true;
+}
+
+static void release_node_at(int node) {
+    release_node(&nodes[node]);
+}
+
+/* A silent host's agent may notice the silence a little later, and only then removes its ranks. */
+static void take_loss(int first, struct reader *body) {
+    int count = get_int_between(body, 1, plan->node_count - first);
+    int64_t delay = get_int(body) ? settings.host_timeout * SECOND / 2 : LOSS_DELAY;
+    const char *text = get_text(body);
+    bool is_survived = !is_ending;
+    for (int node = first; node < first + count; node++) is_survived &= nodes[node].listens;
+    if (is_survived)
+        output_say("%s", text);
+    else
+        fail(EXIT_FAILURE, true, text);
+    for (int node = first; node < first + count; node++)
+        if (is_survived && nodes[node].busy)
+            deaths_note_node(node, delay, release_node_at);
+        else
+            release_node_at(node);
+}
+
 static bool hear_running_job(const struct header *header, struct reader *body) {
     if (header->rank < NO_RANK || header->rank >= launch.size) return false;
     switch (header->kind) {
@@ -301,6 +338,11 @@ static bool hear_running_job(const struct header *header, struct reader *body) {
         first_to_leave = header->rank;
         break;
     }
+    case REPORT_LISTENING: return nodes[header->node].listens = true;
+    case REPORT_FINALIZES:
+        if (header->rank != NO_RANK) deaths_note_finalizing(header->rank);
+        return true;
+    case REPORT_DEATH: return header->rank != NO_RANK && take_death(header->rank, body);
     case REPORT_RECORD: take_record(&nodes[header->node], body); return true;
     case REPORT_DONE: release_node(&nodes[header->node]); return true;
     default: return false;
@@ -316,9 +358,7 @@ static bool hear(const struct header *header, struct reader *body) {
         const char *text = get_text(body);
         if (!body->failed) fail(status, ends_job, text);
     } else if (header->kind == REPORT_LOST) {
-        int count = get_int_between(body, 1, plan->node_count - header->node);
-        fail(EXIT_FAILURE, true, get_text(body));
-        for (int i = 0; i < count; i++) release_node(&nodes[header->node + i]);
+        take_loss(header->node, body);
     } else if (header->kind == REPORT_SIGNAL) {
         int signal = get_int_between(body, 1, SIGRTMAX);
         if (!body->failed) pass_signal(signal);
@@ -354,6 +394,7 @@ void supervisor_run(struct plan *given) {
         words_add(&subtree.ports, plan->nodes[i]->port ? plan->nodes[i]->port : "");
     }
     subtree.agent = text_format("%s/bin/mpirun", install_prefix());
+    settings.launch_flat |= plan->options.ranks.survive; /* Or a host would take others along. */
     if (plan->node_count > has_keeper) subtree_choose(&subtree, plan_starter(plan));
     if (has_keeper && !step_holds_us()) subtree.lookout = plan->nodes[0]->slurm_name;
     awaited = plan->node_count + (subtree.lookout && subtree.by_srun);

@@ -65,6 +65,7 @@ static void lose(struct branch *branch, char *reason) {
                           name_of(branch), reason);
     struct bytes report = {0};
     put_int(&report, branch->end - branch->first);
+    put_int(&report, branch->silence.beats >= BEATS_PER_TIMEOUT);
     put_text(&report, text);
     if (is_news)
         listener(&(struct header){(uint32_t)report.length, REPORT_LOST, branch->first, 0, NO_RANK},

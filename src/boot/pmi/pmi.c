@@ -166,4 +166,9 @@ static struct reader host_record(int host) {
     return (struct reader){record->data, record->length, failed};
 }
 
-const struct boot_method boot_by_pmi = {offered, join, exchange, host_record, leave, end_job};
+const struct boot_method boot_by_pmi = {.offered = offered,
+                                        .join = join,
+                                        .exchange = exchange,
+                                        .host_record = host_record,
+                                        .leave = leave,
+                                        .end_job = end_job};

@@ -98,6 +98,15 @@ void channel_dequeue(struct turn *turn) {
     if (next) collective_wake(next->collective);
 }
 
+bool channel_awaits_dead(const struct channel *channel) {
+    const struct team *team = channel->team;
+    for (int member = 0; member < channel->size; member++)
+        if (context_peer(team->context, team_rank(team, member))->dead &&
+            channel->outboxes[member]->finished < channel->round)
+            return true;
+    return false;
+}
+
 /* A rank that failed here could not tell the others, so these few bytes have to be had. */
 static void offer_outbox(struct channel *channel) {
     struct opening *opening = channel->opening = must_allocate(

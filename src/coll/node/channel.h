@@ -90,6 +90,9 @@ static inline bool turn_is_held(const struct turn *turn) {
 void channel_enqueue(struct turn *turn);
 void channel_dequeue(struct turn *turn);
 
+/* Whether a member has died before it finished the round in progress. */
+COLD bool channel_awaits_dead(const struct channel *channel);
+
 /* Waits for the stage's turn, tries to open the channel, and hands over to the right algorithm. */
 algorithm channel_enter;
 

@@ -182,7 +182,8 @@ static struct sink *fragment_arrived(struct link *from, uint8_t kind, const void
     fragment->header = *header;
     fragment->came_by = hop;
     fragment->came_in = (uint8_t)header->lane;
-    fragment->sink = (struct sink){buffer_of_bytes(fragment->body, bytes), fragment_filled};
+    fragment->sink =
+        (struct sink){buffer_of_bytes(fragment->body, bytes), .filled = fragment_filled};
     return &fragment->sink;
 }
 

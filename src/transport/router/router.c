@@ -70,7 +70,9 @@ void router_propose(struct router_room room) {
     struct graph graph = graph_of(job.host_count, (int)settings.router_degree);
     graph.planes =
         (int)min_size(min_size((size_t)job.placement.fewest, MOST_GATEWAYS), (size_t)room.gateways);
-    if (!router_is_needed(job.size - job.local_size, limit.rlim_max, room.fits)) graph.planes = 0;
+    /* A gateway that died would take the living's packets with it. */
+    if (job.survives || !router_is_needed(job.size - job.local_size, limit.rlim_max, room.fits))
+        graph.planes = 0;
     directory_give(DIRECTORY_ROUTER, NULL, 0, &graph, sizeof graph);
     budget_left =
         (int)min_size((size_t)router_direct_budget(limit.rlim_max), (size_t)room.direct_budget);

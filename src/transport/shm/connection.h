@@ -49,6 +49,7 @@ static inline void shm_publish(struct shm_connection *connection, uint32_t cells
                                struct label label) {
     label.sender = (uint16_t)job.local_rank;
     ring_publish(connection->writer.ring, cells, label);
+    if (UNLIKELY(connection->writer.guarded)) ring_end_turn(connection->writer.ring);
     doorbell_ring(connection->writer.doorbell);
 }
 
@@ -62,5 +63,6 @@ static inline void shm_offer_short_cut(struct shm_connection *connection) {
 void shm_use_inbox(struct shm_connection *connection);
 void shm_claim_ring(struct shm_connection *connection);
 void shm_follow_to_ring(struct shm_connection *connection, uint32_t number);
+void shm_take_ring_back(struct link *link);
 void shm_recall_idle_rings(struct shm_endpoint *endpoint);
 packet_handler shm_ring_signal_arrived;

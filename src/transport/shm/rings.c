@@ -2,6 +2,7 @@
  * recalls those that lie idle. Only its writer knows that a ring is not being written, so the
  * writer gives it back, and does so only while it is empty, which keeps the order. */
 #include "base/memory.h"
+#include "boot/boot.h"
 #include "transport/shm/connection.h"
 
 #include <stdlib.h>
@@ -29,6 +30,7 @@ void shm_use_inbox(struct shm_connection *connection) {
     connection->inbox_packets = 0;
     connection->writer = (struct ring_writer){.ring = inbox,
                                               .shared = true,
+                                              .guarded = job.survives,
                                               .data_bytes = segment_layout.inbox_data,
                                               .doorbell = &inbox->doorbell};
 }
@@ -96,7 +98,7 @@ static void give_back(struct shm_connection *connection) {
     send_signal(connection->link, PACKET_RING_RETURN);
 }
 
-static void take_back(struct link *link) {
+void shm_take_ring_back(struct link *link) {
     struct shm_source *source = CONTAINER_OF(link->return_ring, struct shm_source, reader);
     atomic_fetch_and(&own_entry->rings_claimed, ~(1U << source->number));
     *source = *--shm_endpoints[link->endpoint].sources_end;
@@ -110,6 +112,6 @@ struct sink *shm_ring_signal_arrived(struct link *from, uint8_t kind, const void
     if (from->transport == &shm_transport && kind == PACKET_RING_RECALL)
         give_back(from->state);
     else if (from->return_ring)
-        take_back(from);
+        shm_take_ring_back(from);
     return NULL;
 }

@@ -61,6 +61,21 @@ ALWAYS_INLINE bool shm_poll(int number) {
     return moved;
 }
 
+/* Each read takes a cell from every ring, and what the dead sent is in two of them at most. */
+static void abandon(struct link *link) {
+    struct shm_connection *connection = link->state;
+    struct shm_endpoint *endpoint = &shm_endpoints[link->endpoint];
+    struct ring_reader *inbox = &endpoint->sources->reader;
+    atomic_store(&segment_entry(link->local_rank)->closed, true);
+    for (int reads = 0; reads < 2 * RING_CELLS && shm_read(endpoint);) reads++;
+    if (inbox->ring->holder == link->local_rank + 1) {
+        inbox->ring->reserved = position_word(inbox->next);
+        ring_end_turn(inbox->ring);
+    }
+    if (link->return_ring) shm_take_ring_back(link);
+    reassembly_cut(&connection->in);
+}
+
 static void close_transport(void) {
     atomic_store(&own_entry->closed, true);
     for (uint32_t number = 0; number < PAIR_RINGS; number++)
@@ -111,6 +126,7 @@ const struct transport shm_transport = {.name = "shm",
                                         .open_endpoint = open_endpoint,
                                         .attach = attach,
                                         .post = shm_post,
+                                        .abandon = abandon,
                                         .poll = shm_poll,
                                         .busy = busy,
                                         .close = close_transport};

@@ -72,7 +72,7 @@ void connection_watch(struct connection *connection);
 /* After the peer's goodbye. */
 void connection_close(struct connection *connection);
 
-/* Ends the job, unless the peer is foreign and not needed. Then it closes the connection. */
+/* Ends the job, or closes the connection if the job can do without the peer. */
 COLD void connection_lost(struct connection *connection, const char *cause);
 
 void connection_free(struct connection *connection);

@@ -123,7 +123,7 @@ static void check_peers(void) {
     LIST_FOR_EACH_ITEM (struct connector_peer, peer, &peers, all) {
         char name[PROCESS_TEXT];
         if (peer->socket < 0 || !socket_is_cut_off(peer->socket)) continue;
-        if (!process_is_foreign(peer->process))
+        if (!process_is_foreign(peer->process) && !job.survives)
             fatal("lost %s: its host has not answered for %d s (the setting tcp_timeout), so it is "
                   "down or the link is cut",
                   process_describe(peer->process, "", name), (int)settings.tcp_timeout);

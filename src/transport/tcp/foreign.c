@@ -17,6 +17,8 @@ void link_introduce(struct link *link, const struct contact *contact) {
     if (!connection->foreign.contact)
         connection->foreign.contact = must_allocate_bytes(sizeof *contact, "other jobs' addresses");
     *connection->foreign.contact = *contact;
+    /* No launcher tells of another job's deaths, but the end of a connection does. */
+    if (job.survives && connection->state == UNUSED) connection_dial(connection);
 }
 
 void links_devalue(void) {

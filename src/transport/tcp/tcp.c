@@ -120,7 +120,9 @@ static NOINLINE bool take_events(struct tcp_endpoint *tcp) {
     for (struct connector_event event; connector_take_event(tcp->number, &event); any = true) {
         struct connection *connection = tcp_host->link_to(tcp->number, event.process)->state;
         char name[PROCESS_TEXT];
-        if (event.socket >= 0) {
+        if (connection->link->failed) {
+            connection_close(connection);
+        } else if (event.socket >= 0) {
             connection->state = OPEN;
             connection->socket = event.socket;
             connection->foreign.refused = false;
@@ -130,6 +132,8 @@ static NOINLINE bool take_events(struct tcp_endpoint *tcp) {
             connection_dial(connection);
         } else if (let_go(connection, event.failure)) {
             connection->foreign.refused = connection->foreign.contact->key_number != MEMBERS_KEY;
+        } else if (job.survives) {
+            connection_lost(connection, event.failure);
         } else if (process_is_foreign(event.process) && tcp_drop_tokens(connection)) {
             /* It may have finalised, and the program sent it nothing. */
             connection->state = UNUSED;
@@ -185,6 +189,14 @@ static bool poll_transport(int endpoint) {
     if (tcp->favourite) moved |= read_and_rank(tcp->favourite);
     if (tcp->watched) moved |= poll_others(tcp);
     return tcp_flush(tcp) || moved;
+}
+
+static void abandon(struct link *link) {
+    struct connection *connection = link->state;
+    link->failed = true;
+    tcp_read(connection);
+    connection_close(connection);
+    reassembly_cut(&connection->in);
 }
 
 static bool busy(int endpoint) {
@@ -316,6 +328,7 @@ const struct transport tcp_transport = {.name = "tcp",
                                         .attach = attach,
                                         .describe = describe_way,
                                         .post = tcp_post,
+                                        .abandon = abandon,
                                         .poll = poll_transport,
                                         .busy = busy,
                                         .descriptor = descriptor,

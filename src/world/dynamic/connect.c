@@ -24,7 +24,8 @@ int port_join_groups(int root_error, struct comm *bridge, int root, struct comm 
     foreign_review();
     int error = coll_bcast_bytes(&outcome, sizeof outcome, root, comm, COLL_NOW);
     if (!error && outcome.error) error = FAIL(outcome.error, "%s", outcome.text);
-    if (!error) error = intercomm_create(comm, root, bridge, 0, 0, inter);
+    /* The other root is waiting, whatever has become of this one's group. */
+    if (!error || bridge) error = intercomm_create(comm, root, bridge, 0, 0, inter);
     if (bridge) comm_free(bridge);
     return error;
 }

@@ -17,7 +17,6 @@ int comm_part_from_foreign(struct comm *comm) {
     struct request *barrier;
     comm->disconnected = true;
     if (comm->local) comm->local->disconnected = true;
-    if (comm->recovery) comm->recovery->disconnected = true;
     foreign_review();
     int error = coll_barrier(comm, (struct coll_form){COLL_NONBLOCKING, &barrier});
     if (error) return error;
@@ -37,6 +36,7 @@ int comm_disconnect(struct comm *comm) {
     int error = coll_barrier(comm, COLL_NOW);
     bool had_foreign = comm_has_foreign(comm);
     if (!error) error = comm_part_from_foreign(comm);
+    if (error == SL_ERR_PROC_FAILED) error = SL_SUCCESS; /* The tie has ended all the same. */
     if (!error) error = comm_free(comm);
     if (!error && had_foreign && !foreign_review()) contact_revoke(MEMBERS_KEY);
     return error;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "coll/coll.h"
+#include "engine/deaths.h"
 #include "engine/engine.h"
 #include "p2p/p2p.h"
 
@@ -26,6 +27,7 @@ bool group_has_foreign(const struct group *group) {
 struct contacts {
     struct contact *all;
     size_t local_count, count;
+    bool swapped; /* This is a leader, and both have all. */
 };
 
 /* A member that cannot listen gives a contact with no port, so that all fail alike. */
@@ -37,10 +39,14 @@ static int exchange_contacts(struct contacts *contacts, bool from_afar, struct c
     if (own_error) own.port = 0;
     struct buffer ours = buffer_of_bytes(contacts->all, contacts->local_count * sizeof own),
                   theirs = buffer_of_bytes(remote, contacts->count * sizeof own - ours.bytes);
+    memset(remote, 0, theirs.bytes);
     int error = coll_allgather_bytes(&own, contacts->all, sizeof own, local, COLL_NOW);
-    if (!error && local->rank == leader)
-        error = p2p_sendrecv(&ours, other, tag, &theirs, other, tag, bridge, NULL);
+    /* After a death, the leaders still swap, and what is missing shows as zeroes. */
+    if (error) ours.bytes = 0;
+    if (local->rank == leader) p2p_sendrecv(&ours, other, tag, &theirs, other, tag, bridge, NULL);
+    contacts->swapped = !error && contacts->all[contacts->count - 1].process;
     if (!error) error = coll_bcast_bytes(remote, theirs.bytes, leader, local, COLL_NOW);
+    if (!error && !contacts->all[contacts->count - 1].process) error = report_death(NULL);
     if (own_error || error) return own_error ? own_error : error;
     for (struct contact *one = contacts->all; one < contacts->all + contacts->count; one++) {
         if (one->addresses.count > ADDRESSES_MAX || !memchr(one->host, 0, sizeof one->host))
@@ -66,7 +72,8 @@ int foreign_introduce(struct comm *inter, struct comm *local, int leader, struct
     if (!contacts.all) return SL_ERR_NO_MEM;
     /* Nobody listens beyond loopback until the first contacts show a need. */
     int error = exchange_contacts(&contacts, false, local, leader, bridge, other, tag);
-    if (!error && !all_on_one_host(&contacts))
+    if ((!error || (contacts.swapped && error == SL_ERR_PROC_FAILED)) &&
+        !all_on_one_host(&contacts))
         error = exchange_contacts(&contacts, true, local, leader, bridge, other, tag);
     for (struct contact *contact = contacts.all; !error && contact < contacts.all + contacts.count;
          contact++) {
@@ -92,7 +99,9 @@ void foreign_require_awaited(const struct group *group) {
         if (!process_is_foreign(roster_process(&group->roster, rank))) continue;
         struct peer *peer = roster_peer(&group->roster, rank);
         const char *loss = link_loss(&peer->link);
-        if (loss && p2p_awaits(peer))
+        if (loss && p2p_awaits(peer) && job.survives)
+            death_take(peer->link.process);
+        else if (loss && p2p_awaits(peer))
             fatal("lost a process of another job in MPI_Comm_disconnect: %s", loss);
     }
 }

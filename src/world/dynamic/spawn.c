@@ -47,7 +47,7 @@ static void await_launcher(struct async_call *call) {
 
 static void collect(struct launcher *launcher) {
     pthread_join(launcher->call.thread, NULL);
-    if (!first_failure) first_failure = launcher->status;
+    if (!first_failure && !job.survives) first_failure = launcher->status;
     list_remove(&launcher->all);
     free(launcher);
 }
@@ -182,6 +182,7 @@ static int spawn_as_root(struct spawn_request *request, struct comm **bridge) {
     struct bytes words = {0};
     bytes_append(&words, prefix, strlen(prefix));
     bytes_append(&words, "/bin/mpirun", sizeof "/bin/mpirun");
+    if (job.survives) bytes_append(&words, "--keep-going", sizeof "--keep-going");
     char port[PORT_NAME_BYTES];
     error = port_open(spawn_write_arguments(request, &words), port);
     if (!error) {

@@ -113,4 +113,8 @@ static struct reader host_record(int host) {
     return reader_of(&latest->records[host]);
 }
 
-const struct boot_method boot_by_pmi = {offered, join, exchange, host_record, NULL, end_job};
+const struct boot_method boot_by_pmi = {.offered = offered,
+                                        .join = join,
+                                        .exchange = exchange,
+                                        .host_record = host_record,
+                                        .end_job = end_job};

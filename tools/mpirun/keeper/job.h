@@ -31,6 +31,7 @@ struct rank {
     struct channel *connection; /* While it is in Sluice. */
     struct channel pmi;         /* For a program with another MPI. */
     bool wants_records;
+    bool listens;  /* For deaths, and so the others can outlive it. */
     int exchanges; /* The last whose records it has had. */
     struct timer vanished;
 };
@@ -51,6 +52,8 @@ struct local_job {
     int exchanges;
     int most_programs, fewest_programs; /* Of all ranks, and of those that have ended. */
     int name_fd;                        /* See boot/ancestors.c. */
+    int listeners;
+    struct bytes dead; /* The job's ranks, as ints. */
     struct timer starter;
     struct bytes processes; /* For REPORT_STARTED. */
     int prepared_program;   /* The one that `path` and `environment` are for. */
@@ -125,6 +128,7 @@ bool filter_is_working(pid_t ancestor);
 /* server.c */
 
 int server_open(struct local_job *job);
+void server_tell_death(struct local_job *job, int number);
 void server_admit(struct local_job *job);
 void server_close(struct local_job *job);
 void server_give_records(struct local_job *job, const struct reader *records);

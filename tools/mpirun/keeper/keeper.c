@@ -56,7 +56,8 @@ bool keeper_blame(const struct rank *rank, int status, bool ends_job, const char
     char *text = text_format("rank %d on %s %s", rank->number, rank->job->host_name, what);
     struct bytes report = {0};
     put_failure(&report, status, ends_job, text);
-    keeper_report(rank->job, REPORT_FAILURE, rank->number, report.data, report.length);
+    keeper_report(rank->job, ends_job || !rank->listens ? REPORT_FAILURE : REPORT_DEATH,
+                  rank->number, report.data, report.length);
     bytes_free(&report);
     free(text);
     return true;
@@ -259,6 +260,11 @@ static bool obey(struct channel *channel, const struct header *header, struct re
     case KEEPER_RECORDS:
         LIST_FOR_EACH (link, &jobs)
             if (job_at(link)->launch.id == header->job) server_give_records(job_at(link), body);
+        return true;
+    case KEEPER_DEATH:
+        LIST_FOR_EACH (link, &jobs)
+            if (job_at(link)->launch.id == header->job)
+                server_tell_death(job_at(link), header->rank);
         return true;
     case KEEPER_SIGNAL: pass_signal(get_int_between(body, 0, SIGRTMAX)); return true;
     case KEEPER_END: begin_ending(body); return true;

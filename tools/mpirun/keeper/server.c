@@ -8,6 +8,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,6 +148,23 @@ void server_give_records(struct local_job *job, const struct reader *records) {
     for (int i = 0; i < job->started; i++) offer_records(&job->ranks[i]);
 }
 
+static void tell_death(const struct rank *rank, int number) {
+    channel_send(rank->connection, (struct header){.kind = RANK_DIED, .rank = number}, NULL, 0);
+}
+
+void server_tell_death(struct local_job *job, int number) {
+    if (number != NO_RANK) put_int(&job->dead, number);
+    for (struct rank *rank = job->ranks; rank < job->ranks + job->started; rank++)
+        if (rank->listens && rank->connection) tell_death(rank, number);
+}
+
+static void add_listener(struct rank *rank) {
+    struct local_job *job = rank->job;
+    rank->listens = true;
+    for (struct reader dead = reader_of(&job->dead); dead.length;) tell_death(rank, get_int(&dead));
+    if (++job->listeners == job->rank_count) keeper_report(job, REPORT_LISTENING, NO_RANK, NULL, 0);
+}
+
 static bool hear_caller(struct channel *channel, const struct header *header, struct reader *body) {
     struct rank *rank = caller_of(channel)->rank;
     if (!rank) {
@@ -166,15 +185,26 @@ static bool hear_caller(struct channel *channel, const struct header *header, st
     case RANK_LEDGER:
         keeper_report(rank->job, REPORT_LEDGER, rank->number, body->data, body->length);
         return true;
-    case RANK_LEAVE: rank->stage = FINALISED; return false;
+    case RANK_LISTENS: add_listener(rank); return true;
+    case RANK_FINALIZES:
+        keeper_report(rank->job, REPORT_FINALIZES, rank->number, NULL, 0);
+        return true;
+    case RANK_LEAVE:
+        rank->stage = FINALISED;
+        rank->listens = false;
+        return false;
     case RANK_ABORT: return server_rank_aborts(rank, get_int(body));
     default: return false;
     }
 }
 
 static void blame_vanished(struct timer *timer) {
-    keeper_blame(CONTAINER_OF(timer, struct rank, vanished), EXIT_FAILURE, true,
-                 "has gone without calling MPI_Finalize, while its wrapper runs on");
+    const struct rank *rank = CONTAINER_OF(timer, struct rank, vanished);
+    if (rank->listens)
+        kill(-rank->process.pid, SIGKILL); /* It may only have closed its connection. */
+    else
+        keeper_blame(rank, EXIT_FAILURE, true,
+                     "has gone without calling MPI_Finalize, while its wrapper runs on");
 }
 
 static void caller_gone(struct channel *channel, bool damaged) {
@@ -184,8 +214,16 @@ static void caller_gone(struct channel *channel, bool damaged) {
     dismiss(caller_of(channel));
 }
 
+/* Nobody is called dead who can still act, as a program can whose wrapper has ended. */
+static void finish_off(const struct rank *rank) {
+    struct pollfd connection = {.fd = rank->connection->input.fd, .events = POLLRDHUP};
+    pid_t program = socket_peer_pid(connection.fd);
+    if (program > 0 && !kill(program, SIGKILL)) poll(&connection, 1, VANISH_TIME / MILLISECOND);
+}
+
 void server_rank_ended(struct rank *rank, int wait_status) {
     while (rank->connection && channel_poll(rank->connection)) continue;
+    if (rank->connection && rank->listens) finish_off(rank);
     while (rank->pmi.input.fd >= 0 && channel_poll(&rank->pmi)) continue;
     timer_stop(&rank->vanished);
     char how[128];
@@ -194,12 +232,13 @@ void server_rank_ended(struct rank *rank, int wait_status) {
     bool ends_job = !job->launch.rank_options.survive;
     if (rank->stage == ABORTED) return;
     if (rank->stage == IN_MPI) {
+        /* The others may be waiting for it in MPI_Init, or have an MPI that hears of no death. */
+        ends_job |= !rank->listens;
         keeper_blame(rank, status ? status : EXIT_FAILURE, ends_job, "%s%s", how,
                      WIFEXITED(wait_status) ? " without calling MPI_Finalize" : "");
-        return;
-    }
-    /* Nobody waits for a rank that has finalised, so the others may finish their work. */
-    if (status)
+        if (ends_job) return;
+    } else if (status)
+        /* Nobody waits for a rank that has finalised, so the others may finish their work. */
         keeper_blame(rank, status,
                      ends_job && (rank->stage != FINALISED || !WIFEXITED(wait_status)), "%s", how);
     if (rank->programs >= job->fewest_programs) return;
@@ -237,6 +276,7 @@ static void write_welcome(struct local_job *job) {
     put_int(welcome, launch->universe_size);
     put_int(welcome, job->host_processors);
     put_int(welcome, launch->keeps_ledgers);
+    put_int(welcome, launch->rank_options.survive);
     put_block(welcome, job->seats, job->seats ? (size_t)job->rank_count * sizeof *job->seats : 0);
     struct bytes names = {0}, layout = {0};
     int hosts = launch->host_names.count;
@@ -284,4 +324,5 @@ void server_close(struct local_job *job) {
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i] >= 0) close(files[i]);
     bytes_free(&job->welcome);
+    bytes_free(&job->dead);
 }
