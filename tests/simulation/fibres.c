@@ -122,8 +122,11 @@ void fibre_futex_wake(void) {
     }
 }
 
-static bool victim_is_dead(void) {
-    return world.now >= world.time_of_death;
+static int dead_ranks(void) {
+    int count = 0;
+    for (int rank = 0; rank < world.size; rank++)
+        count += world_has_lost(rank) && !fibres[rank].finished;
+    return count;
 }
 
 /* Moves the clock on, to FOREVER if no fibre will ever be due. */
@@ -133,7 +136,8 @@ static struct fibre *next_fibre(void) {
     for (struct fibre *fibre = fibres; fibre < fibres + fibre_count; fibre++) {
         if (fibre->finished) continue;
         int64_t due = fibre->due ? fibre->due(fibre->due_argument) : fibre->deadline;
-        if (due >= first_due || (fibre->rank == world.victim && victim_is_dead())) continue;
+        if (due >= first_due || due >= world.fates[fibre->rank].time || world_has_lost(fibre->rank))
+            continue;
         first = fibre;
         first_due = due;
     }
@@ -149,19 +153,20 @@ static int finished_ranks(void) {
 
 bool fibres_run(void *(*const *mains)(void *)) {
     for (int rank = 0; rank < world.size; rank++) fibre_start(mains[rank], NULL)->rank = rank;
-    for (int turns_left = TURNS_AFTER_DEATH; turns_left; turns_left -= victim_is_dead()) {
-        if (finished_ranks() == world.size) return true;
+    for (int turns_left = TURNS_AFTER_DEATH; turns_left;
+         turns_left -= !world.survives && dead_ranks()) {
         current = next_fibre();
+        if (finished_ranks() + (world.survives ? dead_ranks() : 0) == world.size) return true;
         if (!current || world.now - world.last_progress > HANG) break;
         run_current();
     }
-    bool died = world.time_of_death != FOREVER;
+    bool died = !world.survives && dead_ranks();
     if (died && !finished_ranks()) return true;
     fputs(died ? "MPI_Finalize returned though a rank died before it\n" : "the job hangs\n",
           stderr);
     fprintf(stderr, "give these offsets to addr2line -pfe %s\n", RANK_LIBRARY);
     has_failed = true;
     for (current = fibres; current < fibres + fibre_count; current++)
-        if (current->started && !current->finished) run_current();
+        if (current->started && !current->finished && !world_has_lost(current->rank)) run_current();
     return false;
 }

@@ -1,8 +1,9 @@
-/* Usage: simulate [SEEDS [contract | malformed]]
+/* Usage: simulate [SEEDS [deaths | contract | malformed]]
  *
  * Runs a simulated job for each seed from SLUICE_TEST_SEED on, and prints those that fail. A seed
- * draws the hosts, the wires' faults, the library's settings and the program. With a second
- * argument, three ranks test the transport against the contract instead. */
+ * draws the hosts, the wires' faults, the library's settings and the program. With `deaths`,
+ * the job outlives some of its ranks. With the others, three ranks test the transport against the
+ * contract instead. */
 #include "os/futex.h"
 #include "random.h"
 #include "simulation/world.h"
@@ -100,16 +101,22 @@ static void draw_settings(void) {
     setenv("SLUICE_RMA_FENCE_METHOD", fences[world_roll(COUNT_OF(fences))], true);
 }
 
+static void draw_fates(void) {
+    for (int rank = 0; rank < world.size; rank++)
+        world.fates[rank] = (struct fate){-1, FOREVER, false};
+    int victims = world.survives ? 1 + world_roll(world.size - 1) : !contract && !world_roll(8);
+    for (int step = world_roll(4); victims; victims--, step += world_roll(2))
+        world.fates[world_roll(3) ? world_roll(world.size) : 0].step = step;
+}
+
 static bool simulate(uint64_t seed) {
     world.seed = seed;
     world.chance = random_next(&seed);
     world.now = world.last_progress = SECOND;
-    world.time_of_death = FOREVER;
     draw_hosts();
     draw_wires();
     draw_settings();
-    world.victim = contract || world_roll(8) ? -1 : world_roll(world.size);
-    world.fatal_step = world_roll(4);
+    draw_fates();
     return fibres_run(mains);
 }
 
@@ -136,7 +143,8 @@ int main(int count, char **arguments) {
     int seeds = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1, failures = 0;
     uint64_t *trace =
         mmap(NULL, sizeof *trace, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    contract = count > 2;
+    world.survives = count > 2 && !strcmp(arguments[2], "deaths");
+    contract = count > 2 && !world.survives;
     world.sends_malformed = contract && !strcmp(arguments[2], "malformed");
     load_ranks();
     for (int i = 0; i < seeds; i++) failures += !passes(random_seed() + i, trace);

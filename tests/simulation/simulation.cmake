@@ -14,8 +14,9 @@ target_compile_definitions(${target} PRIVATE RANK_LIBRARY="$<TARGET_FILE:simulat
 set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(${target} simulated_rank)
 add_limited_test(simulation/seeds COMMAND ${target} 100)
+add_limited_test(simulation/deaths COMMAND ${target} 100 deaths)
 add_limited_test(simulation/contract COMMAND ${target} 2 contract)
 add_limited_test(simulation/malformed COMMAND ${target} 1 malformed)
-set_tests_properties(simulation/seeds simulation/contract PROPERTIES TIMEOUT 300)
+set_tests_properties(simulation/seeds simulation/deaths simulation/contract PROPERTIES TIMEOUT 300)
 set_tests_properties(simulation/malformed PROPERTIES PASS_REGULAR_EXPRESSION
                      "lost the connection to rank 1: it sent a malformed packet")

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/list.h"
+#include "os/futex.h"
 
 #pragma GCC visibility push(default)
 
@@ -40,9 +41,17 @@ extern struct world {
     bool sends_malformed;
     bool closed[SIMULATED_RANKS_MAX];
 
-    int victim, fatal_step; /* The victim, if not -1, dies soon after this step of its program. */
-    int64_t time_of_death;
+    bool survives; /* The job outlives deaths, and runs the program that recovers from them. */
+    struct fate {
+        int step; /* It dies soon after this step of its program, unless that is negative. */
+        int64_t time;
+        bool finalizes;
+    } fates[SIMULATED_RANKS_MAX];
 } world;
+
+static inline bool world_has_lost(int rank) {
+    return world.now >= world.fates[rank].time && world.fates[rank].time != FOREVER;
+}
 
 /* From 0 to limit - 1. */
 int world_roll(int limit);

@@ -140,7 +140,7 @@ static unsigned char *send_planned(int index, MPI_Request *request) {
 }
 
 /* Calls `meanwhile`, if given, between batches of receives. */
-static void traffic_round(int messages, int most_bytes, void (*meanwhile)(void)) {
+static inline void traffic_round(int messages, int most_bytes, void (*meanwhile)(void)) {
     MPI_Request sends[MESSAGES_MAX];
     unsigned char *data[MESSAGES_MAX];
     struct receive batch[BATCH];
@@ -163,7 +163,7 @@ static void traffic_round(int messages, int most_bytes, void (*meanwhile)(void))
     MPI_Barrier(WORLD); /* Or a wildcard could take a message of the next round. */
 }
 
-static void traffic_open(uint64_t seed) {
+static inline void traffic_open(uint64_t seed) {
     shared = seed;
     own = random_next(&shared) + rank;
     for (int i = 0; i < COMMS; i++) MPI_Comm_dup(WORLD, &comms[i]);
@@ -171,7 +171,7 @@ static void traffic_open(uint64_t seed) {
     MPI_Type_commit(&every_other_byte);
 }
 
-static void traffic_close(void) {
+static inline void traffic_close(void) {
     for (int i = 0; i < COMMS; i++) MPI_Comm_free(&comms[i]);
     MPI_Type_free(&every_other_byte);
 }

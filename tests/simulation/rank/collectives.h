@@ -18,7 +18,7 @@ enum collective_kind {
 
 struct collective {
     enum collective_kind kind;
-    int members, me, root, count;
+    int members, me, root, count, error;
     bool ordered;
     uint64_t salt, *given, *taken; /* Each has `count` values for every member. */
     MPI_Request request;
@@ -71,7 +71,8 @@ static uint64_t expected_at(const struct collective *call, int block, int index)
 }
 
 #define EITHER(blocking_call, nonblocking_call, ...) \
-    (blocking ? blocking_call(__VA_ARGS__) : nonblocking_call(__VA_ARGS__, &call->request))
+    call->error =                                    \
+        (blocking ? blocking_call(__VA_ARGS__) : nonblocking_call(__VA_ARGS__, &call->request))
 
 static void make_call(struct collective *call, MPI_Comm comm, bool blocking) {
     MPI_Datatype type = MPI_UINT64_T;
@@ -113,12 +114,16 @@ static void collective_start(struct collective *call, MPI_Comm comm, int most_by
     make_call(call, comm, blocking);
 }
 
-static void collective_finish(struct collective *call) {
-    finish_somehow(&call->request, MPI_STATUS_IGNORE);
+static void collective_end(struct collective *call) {
     const uint64_t *taken = call->taken;
-    for (int block = 0; block < call->members; block++)
+    for (int block = 0; !call->error && block < call->members; block++)
         for (int i = 0; i < call->count; i++) CHECK_EQUAL(*taken++, expected_at(call, block, i));
-    CHECK_EQUAL(*taken, 0);
+    CHECK_EQUAL(*taken * !call->error, 0);
     free(call->given);
     free(call->taken);
+}
+
+static inline void collective_finish(struct collective *call) {
+    finish_somehow(&call->request, MPI_STATUS_IGNORE);
+    collective_end(call);
 }

@@ -3,6 +3,7 @@
 #include "boot/protocol.h"
 #include "simulation/rank/collectives.h"
 #include "simulation/rank/epochs.h"
+#include "simulation/rank/survivor.h"
 #include "simulation/world.h"
 
 enum { STEPS = 5, OVERLAPPING = 3, LONGEST_COMPUTATION = 8 * MILLISECOND };
@@ -67,22 +68,31 @@ static void take_step(void) {
     }
 }
 
+static bool meet_fate(int step) {
+    world.last_progress = world.now;
+    struct fate *fate = &world.fates[rank];
+    if (step >= fate->step && fate->step >= 0 && fate->time == FOREVER)
+        fate->time = world.now + world_roll(world.pace << world_roll(12));
+    return step < STEPS;
+}
+
 void *rank_main(void *unused) {
     unsetenv(JOINED_VARIABLE); /* The ranks share one environment. */
     test_start();
     world_join_one_host();
+    if (world.survives) {
+        work_and_survive(world.seed, world.largest_message, NULL, meet_fate);
+        CHECK_EQUAL(test_finish(), 0);
+        return unused;
+    }
     traffic_open(world.seed);
     MPI_Comm_dup(WORLD, &team);
     MPI_Op_create(compose_all, false, &compose_op);
-    for (int step = 0; step < STEPS; step++) {
-        if (rank == world.victim && step == world.fatal_step)
-            world.time_of_death = world.now + world_roll(200 * world.pace);
-        take_step();
-    }
+    for (int step = 0; meet_fate(step); step++) take_step();
     MPI_Op_free(&compose_op);
     MPI_Comm_free(&team);
     traffic_close();
-    while (rank == world.victim) fibre_yield();
+    while (world.fates[rank].step >= 0) fibre_yield();
     CHECK_EQUAL(test_finish(), 0);
     return unused;
 }

@@ -63,9 +63,9 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     return 0;
 }
 
-/* Only the helper runs, since the other threads block on real descriptors. */
+/* Only these two run, since the other threads block on real descriptors. */
 int pthread_setname_np(pthread_t thread, const char *name) {
-    if (!strcmp(name, "sluice-helper"))
+    if (!strcmp(name, "sluice-helper") || !strcmp(name, "sluice-deaths"))
         threads[thread].fibre = fibre_start(threads[thread].run, threads[thread].argument);
     return 0;
 }
@@ -87,6 +87,7 @@ static int join(void) {
                        .rank = fibre_rank(),
                        .size = world.size,
                        .universe_size = world.size,
+                       .survives = world.survives,
                        .host_processors = world.host_processors,
                        .segment_fd = dup(world.segment_of_host[world.host_of[fibre_rank()]])};
     return set_layout(world.host_count, names, world.host_of);
@@ -113,8 +114,40 @@ static struct reader host_record(int host) {
     return reader_of(&latest->records[host]);
 }
 
+static void tell_stage(enum boot_stage stage) {
+    world.fates[job.rank].finalizes = stage == STAGE_FINALIZING;
+}
+
+static bool told[SIMULATED_RANKS_MAX];
+
+static int64_t when_there_is_news(const void *unused) {
+    (void)unused;
+    int64_t due = FOREVER;
+    bool all_finalize = true;
+    for (int rank = 0; rank < world.size; rank++) {
+        if (!told[rank] && world.fates[rank].time < due) due = world.fates[rank].time;
+        all_finalize &= told[rank] || world.fates[rank].finalizes;
+    }
+    return all_finalize ? 0 : due;
+}
+
+/* Each rank hears at a time of its own, and in an order of its own. */
+static int next_death(void) {
+    fibre_wait(when_there_is_news, NULL);
+    fibre_sleep(world_roll(world.pace << world_roll(10)));
+    for (int i = 0, first = world_roll(world.size); i < world.size; i++) {
+        int rank = (first + i) % world.size;
+        if (told[rank] || !world_has_lost(rank)) continue;
+        told[rank] = true;
+        return rank;
+    }
+    return -1;
+}
+
 const struct boot_method boot_by_pmi = {.offered = offered,
                                         .join = join,
                                         .exchange = exchange,
                                         .host_record = host_record,
-                                        .end_job = end_job};
+                                        .end_job = end_job,
+                                        .tell_stage = tell_stage,
+                                        .next_death = next_death};

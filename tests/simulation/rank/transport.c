@@ -25,7 +25,7 @@ static struct list queues[SIMULATED_RANKS_MAX]; /* Packets that have yet to leav
 static struct reassembly arriving[SIMULATED_RANKS_MAX];
 static struct list operations = LIST_INIT(operations); /* Their `position` is when they are due. */
 static struct transport_facts facts;
-static bool armed;
+static bool armed, abandoned[SIMULATED_RANKS_MAX];
 
 static struct fragment *first_fragment(const struct wire *wire) {
     if (list_empty(&wire->fragments)) return NULL;
@@ -33,14 +33,18 @@ static struct fragment *first_fragment(const struct wire *wire) {
     return CONTAINER_OF(wire->fragments.next, struct fragment, queue);
 }
 
+static bool is_gone(int to) {
+    return world.closed[to] || abandoned[to];
+}
+
 static bool has_room(int to) {
-    return world.closed[to] || world.wires[job.rank][to].bytes < world.wire_capacity;
+    return is_gone(to) || world.wires[job.rank][to].bytes < world.wire_capacity;
 }
 
 /* True once all of the packet has left. */
 static bool push(int to, struct packet *packet) {
     struct wire *wire = &world.wires[job.rank][to];
-    while (!world.closed[to] && has_room(to)) {
+    while (!is_gone(to) && has_room(to)) {
         size_t bytes = min_size(frame_payload_left(packet), 1 + world_roll(world.fragment_bytes));
         struct fragment *fragment =
             must_allocate_bytes(sizeof *fragment + FRAME_HEAD_MAX + bytes, "wires");
@@ -51,7 +55,7 @@ static bool push(int to, struct packet *packet) {
         wire->bytes += fragment->cost;
         if (!frame_left(packet)) return true;
     }
-    return world.closed[to];
+    return is_gone(to);
 }
 
 static bool post(struct link *link, struct packet *packet) {
@@ -86,7 +90,7 @@ static bool drain(int from) {
     for (struct fragment *next; (next = first_fragment(wire)) && next->due <= world.now;) {
         list_remove(&next->queue);
         wire->bytes -= next->cost;
-        hand_over(from, next);
+        if (!abandoned[from]) hand_over(from, next);
         free(next);
         moved = true;
         if (!world_roll(32)) break;
@@ -210,6 +214,11 @@ static int descriptor(int endpoint) {
     return -1;
 }
 
+static void abandon(struct link *link) {
+    abandoned[process_rank(link->process)] = true;
+    reassembly_cut(&arriving[process_rank(link->process)]);
+}
+
 static bool attach(struct link *link) {
     link->eager_limit = world.eager_limit;
     return true;
@@ -242,6 +251,7 @@ const struct transport fabric_transport = {.name = "simulated",
                                            .open = open_transport,
                                            .attach = attach,
                                            .post = post,
+                                           .abandon = abandon,
                                            .register_region = register_region,
                                            .release_region = release_region,
                                            .start_rdma = start_rdma,

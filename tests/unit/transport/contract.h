@@ -116,7 +116,7 @@ static struct sink *numbered_arrived(struct link *from, uint8_t kind, const void
     in->data = memset(malloc(2 * bytes + 1), UNTOUCHED, 2 * bytes);
     in->sink = (struct sink){{in->data, description.strided_sink ? every_other_byte : NULL,
                               description.truncated ? bytes / 3 : bytes},
-                             filled};
+                             .filled = filled};
     return &in->sink;
 }
 
@@ -257,7 +257,7 @@ static struct sink *key_arrived(struct link *from, uint8_t kind, const void *hea
     (void)from, (void)kind, (void)payload;
     static struct sink sink;
     exposed = *(const struct exposed *)header;
-    sink = (struct sink){buffer_of_bytes(packed_key, bytes), key_filled};
+    sink = (struct sink){buffer_of_bytes(packed_key, bytes), .filled = key_filled};
     return &sink;
 }
 

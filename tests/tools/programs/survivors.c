@@ -1,0 +1,35 @@
+/* Usage: survivors FILE VICTIM... Each victim is killed at a random moment of a random program. */
+#include "simulation/rank/survivor.h"
+
+#include <signal.h>
+#include <time.h>
+
+static int survivors;
+
+static bool some_are_still_to_die(int round) {
+    (void)round;
+    return crew.members > survivors;
+}
+
+static void die_soon(void) {
+    enum { LATEST_NANOSECONDS = 60000000 };
+    uint64_t chance = random_seed() * 64 + (uint64_t)rank;
+    timer_t timer;
+    struct itimerspec time = {.it_value.tv_nsec = 1 + random_below(&chance, LATEST_NANOSECONDS)};
+    CHECK(!timer_create(CLOCK_MONOTONIC,
+                        &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
+                        &timer));
+    timer_settime(timer, 0, &time, NULL);
+}
+
+int main(int count, char **words) {
+    test_start();
+    survivors = size - (count - 2);
+    for (int i = 2; i < count; i++)
+        if (strtol(words[i], NULL, 10) == rank) die_soon();
+    if (count == 2) survivors = (int)strtol(getenv("SURVIVORS"), NULL, 10);
+    printf("working\n");
+    int left = work_and_survive(random_seed(), 1 << 19, words[1], some_are_still_to_die);
+    if (crew.me == 0) printf("%d survived\n", left);
+    return test_finish();
+}
