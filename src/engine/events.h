@@ -1,5 +1,5 @@
 /* All that the engine and point-to-point tell the layers above, besides packets, tasks and the
- * completion of requests. The last three may be NULL. They are set under all locks. */
+ * completion of requests. The last four may be NULL. They are set under all locks. */
 #pragma once
 
 #include "engine/endpoint.h"
@@ -11,6 +11,8 @@ struct events {
     int64_t (*idle)(const struct vain_test *test);
     /* Likewise before each sleep, under all locks, when `wait_state.rest` is true. */
     int64_t (*resting)(int64_t now);
+    /* Now and then in a loop of failed tests. It may widen the lock. True asks for more calls. */
+    bool (*testing)(const struct vain_test *test, int64_t now);
     /* `peer->holding` has changed. */
     void (*holding_changed)(const struct peer *peer);
 };

@@ -23,6 +23,7 @@ enum {
     SLOW_YIELD = 3 * MICROSECOND,
     /* After slow yields, this many quick ones in a row show that the rival has gone. */
     QUICK_YIELDS = 64,
+    VAIN_TESTS_PER_LOOK = 256,
     VAIN_TESTS_PER_YIELD = 8192,
     /* Programs work between tests, so a crowded rank tests for about as long as a switch takes
      * before it yields (HPC Challenge's RandomAccess). */
@@ -111,7 +112,8 @@ static int64_t rest(const struct wait *wait, int64_t now) {
     struct rest *rest = &wait_state.rest;
     uint64_t achievements = wait_achievements();
     if (rest->achievements != achievements || !rest->since) rest->since = now;
-    *rest = (struct rest){achievements, rest->since, wait->reason, wait->subject, wait->awaited};
+    *rest =
+        (struct rest){achievements, rest->since, wait->reason, wait->subject, wait->awaited, false};
     return events.resting ? events.resting(now) : FOREVER;
 }
 
@@ -327,7 +329,10 @@ static NOINLINE void end_turn_of_tests(struct endpoint *home, bool same_loop) {
     int64_t now = clock_nanoseconds();
     if (!same_loop) home->tests.turn_began = now;
     if (now - home->tests.turn_began < TESTING_TURN) return;
+    bool is_suspect = events.testing && events.testing(&home->tests.loop, now);
+    if (!is_suspect && home->may_spin && home->tests.count % VAIN_TESTS_PER_YIELD) return;
     yield(home, now);
+    home->may_spin &= !is_suspect; /* So every test comes here, until the next yield. */
     home->tests.turn_began = clock_nanoseconds();
 }
 
@@ -345,6 +350,6 @@ ALWAYS_INLINE void wait_tested_in_vain(struct endpoint *endpoint, const struct o
     if (UNLIKELY(owner != loop->owner)) *loop = (struct vain_test){loop->awaited, owner, true};
     home->tests.count++;
     report_idle(loop);
-    if (UNLIKELY(!home->may_spin || (home->tests.count % VAIN_TESTS_PER_YIELD == 0 && same_loop)))
+    if (UNLIKELY(!home->may_spin || (home->tests.count % VAIN_TESTS_PER_LOOK == 0 && same_loop)))
         end_turn_of_tests(home, same_loop);
 }

@@ -52,6 +52,7 @@ struct rest {
     enum wait_reason reason;
     const void *subject;
     const struct peer *awaited;
+    bool in_tests; /* It is no wait, but a loop of tests that gets nowhere. */
 };
 
 /* Written only by a wait that has spun for a while. */
