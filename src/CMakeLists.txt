@@ -10,6 +10,7 @@ find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
 target_link_libraries(sluice_core PUBLIC ${INIH_LIBRARY} ${SODIUM_LIBRARY} Threads::Threads m
                       ${CMAKE_DL_LIBS})
 target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a:libsodium.a)
+target_link_options(sluice_core INTERFACE -static-libgcc) # For its unwinder.
 
 optional_core_part(PMIX pmix boot/pmi/pmix_store
                    "srun --mpi=pmix and Open MPI's mpirun cannot start Sluice's programs")

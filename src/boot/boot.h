@@ -50,6 +50,9 @@ int boot_join(void);
 /* Tells the launcher that this rank has finalised. */
 void boot_leave(void);
 
+/* For mpirun to show once the job has ended. False if there is none. Safe in a signal handler. */
+bool boot_hand_in_last_snapshot(const struct bytes *snapshot);
+
 /* Ends the whole job with this code. Works before boot_join too. */
 _Noreturn void boot_abort(int code);
 

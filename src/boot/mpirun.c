@@ -171,6 +171,10 @@ void boot_hand_in_ledger(const void *ledger, size_t bytes) {
     tell(RANK_LEDGER, ledger, bytes);
 }
 
+bool boot_hand_in_last_snapshot(const struct bytes *snapshot) {
+    return launcher >= 0 && !tell(RANK_LAST_SNAPSHOT, snapshot->data, snapshot->length);
+}
+
 static void leave(void) {
     tell(RANK_LEAVE, NULL, 0);
     bytes_free(&welcome);

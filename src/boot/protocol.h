@@ -23,7 +23,7 @@
 #define KEEPER_NAME "sluice-keeper"
 #define SOCKET_PREFIX "sluice-at-"
 
-enum { PROTOCOL_VERSION = 4, MESSAGE_MAX_BYTES = 64 << 20 };
+enum { PROTOCOL_VERSION = 5, MESSAGE_MAX_BYTES = 64 << 20 };
 
 /* Leads every message. Between a rank and mpirun, `node` and `job` are unused. */
 struct header {
@@ -35,10 +35,11 @@ struct header {
 
 enum {
     /* From a rank. */
-    RANK_JOIN = 1, /* PROTOCOL_VERSION. */
-    RANK_LAYOUT,   /* For one that is too long to come with the welcome. */
-    RANK_EXCHANGE, /* The host's record from local rank 0, nothing from the others. */
-    RANK_LEDGER,   /* See ledger.h. */
+    RANK_JOIN = 1,      /* PROTOCOL_VERSION. */
+    RANK_LAYOUT,        /* For one that is too long to come with the welcome. */
+    RANK_EXCHANGE,      /* The host's record from local rank 0, nothing from the others. */
+    RANK_LEDGER,        /* See ledger.h. */
+    RANK_LAST_SNAPSHOT, /* See diagnose/dying.h. */
     RANK_LEAVE,
     RANK_ABORT, /* The code. */
     /* To a rank. */

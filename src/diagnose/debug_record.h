@@ -3,9 +3,17 @@
 #pragma once
 
 #include "comm/comm.h"
+#include "diagnose/snapshot.h"
 #include "engine/wait.h"
 #include "host/layout.h"
 #include "p2p/state.h"
+
+/* Only the rank itself can ask Python for its frames, so it notes those of a long wait. */
+struct python_note {
+    int64_t since; /* That of the rest in which it was taken. */
+    pid_t thread;
+    char *traceback;
+};
 
 /* Where a rank keeps what a snapshot is made of. The pointers hold in that rank only. */
 struct roots {
@@ -19,6 +27,7 @@ struct roots {
     const struct comm *predefined[2];
     const _Atomic size_t *aside;
     const char *host, *program;
+    struct python_note python;
 };
 
 enum { DEBUG_RECORD_MARK = 0x534c4345 };
@@ -39,10 +48,12 @@ struct debug_record {
     /* The rank's last snapshot of itself, for local rank 0 to read once it has answered. */
     segment_offset snapshot;
     size_t snapshot_bytes;
+    atomic_bool is_dying; /* The snapshot is its last, and has yet to be shown. */
 
     /* Used in local rank 0's debug record only. See sweep.c. */
     _Atomic uint32_t wave, findings;
     atomic_int unanswered;
+    atomic_bool showing_deaths;
 };
 
 _Static_assert(sizeof(struct debug_record) <= sizeof((struct rank_entry *)0)->debug_record,

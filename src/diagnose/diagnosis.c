@@ -5,11 +5,14 @@
 #include "boot/boot.h"
 #include "boot/protocol.h"
 #include "boot/wire.h"
+#include "diagnose/dying.h"
 #include "diagnose/failure_detector.h"
 #include "diagnose/observe.h"
+#include "diagnose/own_stack.h"
 #include "diagnose/standstill.h"
 #include "diagnose/sweep.h"
 #include "engine/events.h"
+#include "os/futex.h"
 #include "p2p/overflow.h"
 #include "world/diagnosis.h"
 
@@ -26,9 +29,23 @@ static struct roots roots = {.waits = &wait_state,
                              .predefined = {&comm_world, &comm_self},
                              .aside = &overflow_bytes};
 
+/* Returns the nanoseconds until it needs calling again. */
+static int64_t note_python_stack(int64_t now) {
+    enum { LONG_REST = 100 * MILLISECOND };
+    struct python_note *note = &roots.python;
+    int64_t since = wait_state.rest.since;
+    if (!own_stack_may_be_python() || note->since == since) return FOREVER;
+    if (now - since < LONG_REST) return since + LONG_REST - now;
+    if (!note->traceback) note->traceback = malloc(PYTHON_STACK_BYTES);
+    note->thread = note->traceback && own_stack_in_python(note->traceback) ? thread_id() : 0;
+    note->since = since;
+    return FOREVER;
+}
+
 static int64_t when_resting(int64_t now) {
     FOR_EACH_ENDPOINT (endpoint) posted_date_new(&endpoint->p2p->queues);
-    return (int64_t)min_size((size_t)failure_detector_poll(now), (size_t)sweep_take_part(now));
+    size_t limit = min_size((size_t)note_python_stack(now), (size_t)failure_detector_poll(now));
+    return (int64_t)min_size(limit, (size_t)sweep_take_part(now));
 }
 
 /* In the order of the setting's choices. */
@@ -77,7 +94,9 @@ void diagnosis_open(void) {
     record->mark = DEBUG_RECORD_MARK;
     sweep_open();
     standstill_open();
+    dying_open();
     events.resting = when_resting;
+    events.testing = sweep_take_part_in_tests;
 }
 
 void diagnosis_leaving(void) {
@@ -86,6 +105,10 @@ void diagnosis_leaving(void) {
 
 void diagnosis_close(void) {
     events.resting = NULL;
+    events.testing = NULL;
+    free(roots.python.traceback);
+    roots.python = (struct python_note){0};
+    dying_close();
     sweep_close();
     standstill_close();
 }

@@ -299,12 +299,29 @@ static void add_wait(struct observer *observer) {
     }
 }
 
-bool observe_is_inside(pid_t pid, const struct engine_lock *address, bool *inside) {
+pid_t observe_python(pid_t pid, const struct roots *roots, char traceback[PYTHON_STACK_BYTES]) {
+    int64_t since;
+    OBSERVE(pid, since, &roots->waits->rest.since);
+    if (since != roots->python.since ||
+        !observe_bytes(pid, traceback, roots->python.traceback, PYTHON_STACK_BYTES))
+        return 0;
+    traceback[PYTHON_STACK_BYTES - 1] = '\0';
+    return roots->python.thread;
+}
+
+bool observe_is_inside(pid_t pid, const struct roots *roots, bool *inside) {
     struct engine_lock lock;
-    if (!OBSERVE(pid, lock, address)) return false;
+    if (!OBSERVE(pid, lock, roots->lock)) return false;
     *inside = lock.depth;
     for (int number = 0; number < ENDPOINTS; number++)
         *inside |= lock.endpoints[number].mutex.taken;
+    /* A thread that waits has let go of its lock. */
+    unsigned in_use = 0;
+    if (lock.threaded) observe_bytes(pid, &in_use, roots->endpoints_in_use, sizeof in_use);
+    for (; in_use && !*inside; in_use &= in_use - 1) {
+        const struct list *waits = &roots->endpoints[__builtin_ctz(in_use)].waits, *first;
+        *inside = observe_bytes(pid, &first, &waits->next, sizeof(void *)) && first != waits;
+    }
     return true;
 }
 
@@ -333,7 +350,7 @@ static void read_activity(struct observer *observer, uint64_t achievements,
     struct wait_state waits;
     bool inside = false;
     OBSERVE(observer->pid, waits, observer->roots.waits);
-    observe_is_inside(observer->pid, observer->roots.lock, &inside);
+    observe_is_inside(observer->pid, &observer->roots, &inside);
     summary->taken = clock_nanoseconds();
     summary->waited = waits.waited;
     summary->state = inside ? STATE_IN_MPI : STATE_COMPUTING;

@@ -22,5 +22,9 @@ void observe_name(pid_t pid, char *to, const char *from, size_t room);
 bool observe_rank(pid_t pid, const struct rank_entry *entry, size_t limit,
                   struct snapshot *snapshot);
 
+/* Copies the Python frames of the wait that the rank is in, if it has noted them. Returns their
+ * thread, or 0. */
+pid_t observe_python(pid_t pid, const struct roots *roots, char traceback[PYTHON_STACK_BYTES]);
+
 /* Whether a thread of the rank is in an MPI call. False if its lock cannot be read. */
-bool observe_is_inside(pid_t pid, const struct engine_lock *address, bool *inside);
+bool observe_is_inside(pid_t pid, const struct roots *roots, bool *inside);

@@ -5,14 +5,10 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "diagnose/observe.h"
+#include "diagnose/own_stack.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <execinfo.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <link.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,37 +16,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* They keep a snapshot to a page or two. */
-enum { ITEMS_PER_QUEUE = 16, FRAMES = 32 };
+enum { GATHERING_MICROSECONDS = 200000, TURN_MICROSECONDS = 5000 };
 
-static void add_own_stack(struct snapshot *snapshot) {
-    void *returns[FRAMES];
-    char path[PATH_MAX];
-    const struct link_map *named = NULL;
-    int count = backtrace(returns, FRAMES);
-    for (int i = 0; i < count; i++) {
-        char *call = (char *)returns[i] - 1;
-        Dl_info symbol;
-        struct link_map *module;
-        if (!dladdr1(call, &symbol, (void **)&module, RTLD_DL_LINKMAP) || !module) continue;
-        if (module != named && !realpath(*module->l_name ? module->l_name : "/proc/self/exe", path))
-            snprintf(path, sizeof path, "%s (deleted)", symbol.dli_fname);
-        named = module;
-        snapshot_add_frame(snapshot, 0, path, (uintptr_t)call - module->l_addr);
-    }
+static void post_snapshot(const struct bytes *packed) {
+    struct debug_record *record = debug_record_of(job.local_rank);
+    if (record->snapshot) segment_free(record->snapshot, record->snapshot_bytes);
+    record->snapshot = segment_allocate(packed->length);
+    record->snapshot_bytes = record->snapshot ? packed->length : 0;
+    memcpy(segment_at(record->snapshot), packed->data, record->snapshot_bytes);
 }
 
 void report_own_snapshot(void) {
     struct snapshot snapshot = {0};
     struct bytes packed = {0};
     observe_rank(OBSERVE_SELF, segment_entry(job.local_rank), ITEMS_PER_QUEUE, &snapshot);
-    add_own_stack(&snapshot);
+    own_stack_add(&snapshot, false);
     put_snapshot(&packed, &snapshot);
-    struct debug_record *record = debug_record_of(job.local_rank);
-    if (record->snapshot) segment_free(record->snapshot, record->snapshot_bytes);
-    record->snapshot = segment_allocate(packed.length);
-    record->snapshot_bytes = record->snapshot ? packed.length : 0;
-    memcpy(segment_at(record->snapshot), packed.data, record->snapshot_bytes);
+    post_snapshot(&packed);
     bytes_free(&packed);
     snapshot_free(&snapshot);
     /* The job may be about to end, and the program's last words often explain why. */
@@ -59,36 +41,73 @@ void report_own_snapshot(void) {
     funlockfile(stdout);
 }
 
-/* A program of its own, so that no rank ever loads elfutils. Returns an errno. */
-static int run_inspector(char *path, char *verdict, const struct bytes *snapshots) {
-    int input = memfd_create("snapshots", MFD_CLOEXEC);
-    if (input < 0) return errno;
-    char id[16], size[16];
+static int file_with(const struct bytes *snapshots) {
+    int file = memfd_create("snapshots", MFD_CLOEXEC);
+    if (file < 0 || write(file, snapshots->data, snapshots->length) >= 0) return file;
+    close(file);
+    return -1;
+}
+
+/* A program of its own, so that no rank ever loads elfutils. Closes the file. */
+static bool run_inspector(char *verdict, int snapshots) {
+    if (snapshots < 0) return false;
+    char path[PATH_MAX], id[16], size[16];
+    snprintf(path, sizeof path, "%s/" INSPECTOR_PATH, install_prefix() ? install_prefix() : "");
     snprintf(id, sizeof id, "%08x", job.launch_id);
-    snprintf(size, sizeof size, "%d", job.size);
-    posix_spawn_file_actions_t streams;
-    posix_spawn_file_actions_init(&streams);
-    posix_spawn_file_actions_adddup2(&streams, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
-    pid_t inspector = 0;
-    int error =
-        pwrite(input, snapshots->data, snapshots->length, 0) < 0
-            ? errno
-            : posix_spawn(&inspector, path, &streams, NULL,
-                          (char *[]){path, "--standstill", verdict, id, size, NULL}, environ);
-    if (!error) TEMP_FAILURE_RETRY(waitpid(inspector, NULL, 0));
-    posix_spawn_file_actions_destroy(&streams);
-    close(input);
-    return error;
+    snprintf(size, sizeof size, "%d", job.size ? job.size : 1);
+    char *arguments[] = {path, "--snapshots", verdict, id, size, NULL};
+    lseek(snapshots, 0, SEEK_SET);
+    /* posix_spawn's file actions allocate. */
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t inspector = access(path, X_OK) ? -1 : vfork();
+    if (!inspector) {
+        dup2(snapshots, STDIN_FILENO);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        execv(path, arguments);
+        _exit(EXIT_FAILURE);
+    }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    if (inspector > 0) TEMP_FAILURE_RETRY(waitpid(inspector, NULL, 0));
+    close(snapshots);
+    return inspector > 0;
 }
 
 void report_standstill(const struct bytes *snapshots, bool proved) {
     bool ends = proved && settings.on_deadlock == DEADLOCK_END;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" INSPECTOR_PATH, install_prefix() ? install_prefix() : "");
-    int error = run_inspector(path, ends ? "ended" : proved ? "kept" : "suspected", snapshots);
-    if (error)
-        warn_user("%s: all ranks are blocked; to say where, Sluice needs to run %s: %s",
-                  proved ? "deadlock" : "possible deadlock", path, strerror(error));
+    if (!run_inspector(ends ? "ended" : proved ? "kept" : "suspected", file_with(snapshots)))
+        warn_user("%s: all ranks are blocked; to say where, Sluice needs to run %s/" INSPECTOR_PATH
+                  ": %s",
+                  proved ? "deadlock" : "possible deadlock", install_prefix(), strerror(errno));
     if (ends) boot_abort(DEADLOCK_STATUS);
+}
+
+static void show_deaths_of_host(void) {
+    bool taken[job.local_size];
+    int file = memfd_create("snapshots", MFD_CLOEXEC);
+    for (int i = 0; i < job.local_size; i++) {
+        const struct debug_record *record = debug_record_of(i);
+        taken[i] = record->is_dying;
+        if (taken[i] && write(file, segment_at(record->snapshot), record->snapshot_bytes) < 0)
+            warn_user("cannot say where rank %d was", segment_entry(i)->rank);
+    }
+    run_inspector("died", file);
+    for (int i = 0; i < job.local_size; i++)
+        if (taken[i]) debug_record_of(i)->is_dying = false;
+}
+
+/* Each stays until it has been shown, since a launcher may kill the rest when the first goes. */
+void report_death(const struct bytes *snapshot, bool in_job) {
+    if (!in_job || job.local_size == 1) {
+        run_inspector("died", file_with(snapshot));
+        return;
+    }
+    post_snapshot(snapshot);
+    atomic_bool *is_dying = &debug_record_of(job.local_rank)->is_dying,
+                *showing = &debug_record_of(0)->showing_deaths;
+    *is_dying = true;
+    for (usleep(GATHERING_MICROSECONDS); *is_dying; usleep(TURN_MICROSECONDS)) {
+        if (atomic_exchange(showing, true)) continue;
+        if (*is_dying) show_deaths_of_host();
+        *showing = false;
+    }
 }

@@ -1,7 +1,5 @@
 #include "diagnose/snapshot.h"
 
-#include <string.h>
-
 void snapshot_add_frame(struct snapshot *snapshot, int thread, const char *path, uint64_t address) {
     struct bytes *paths = &snapshot->paths;
     size_t at = 0;
@@ -10,6 +8,13 @@ void snapshot_add_frame(struct snapshot *snapshot, int thread, const char *path,
     if (at == paths->length) bytes_append(paths, path, strlen(path) + 1);
     struct frame frame = {address, (uint32_t)at, thread};
     bytes_append(&snapshot->frames, &frame, sizeof frame);
+}
+
+bool snapshot_add_python(struct snapshot *snapshot, int thread, char *traceback) {
+    size_t before = snapshot->frames.length;
+    for (char *line; (line = strsep(&traceback, "\n")) && traceback;)
+        if (strstr(line, PYTHON_FRAME) == line) snapshot_add_frame(snapshot, thread, line, 0);
+    return snapshot->frames.length > before;
 }
 
 void put_snapshot(struct bytes *bytes, const struct snapshot *snapshot) {

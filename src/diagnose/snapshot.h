@@ -5,7 +5,10 @@
 #include "boot/wire.h"
 #include "engine/peer.h"
 
-enum { NAME_BYTES = 64, UNKNOWN_AGE = -1 };
+#include <signal.h>
+#include <string.h>
+
+enum { NAME_BYTES = 64, UNKNOWN_AGE = -1, PYTHON_STACK_BYTES = 16 << 10 };
 enum { PEER_ANY = -1, PEER_OUTSIDE = -2 };
 
 enum rank_state {
@@ -65,6 +68,18 @@ struct frame {
     int32_t thread;
 };
 
+/* What a rank is dying of. */
+struct death {
+    bool has_come, has_address;
+    int32_t signal; /* 0 for a fatal MPI error. */
+    uint64_t address;
+};
+
+/* Whether a signal is one by which time limits end a job. */
+static inline bool is_termination(int signal) {
+    return signal == SIGTERM || signal == SIGXCPU;
+}
+
 struct summary {
     int32_t rank, pid;
     uint32_t state;
@@ -75,6 +90,7 @@ struct summary {
     struct traffic traffic;
     uint64_t queued[QUEUES]; /* All of them, though `items` may have only the first few. */
     uint64_t queue_bytes;    /* In unexpected messages and sends set aside. */
+    struct death death;
 };
 
 struct snapshot {
@@ -88,6 +104,17 @@ struct snapshot {
          each && (const char *)each < (array).data + (array).length; each++)
 
 void snapshot_add_frame(struct snapshot *snapshot, int thread, const char *path, uint64_t address);
+
+/* A Python frame has the interpreter's line about it for a path, which starts with this. */
+#define PYTHON_FRAME "  File \""
+
+/* Python's frames take the place of this function's, and of all that called it. */
+static inline bool runs_python(const char *symbol) {
+    return symbol && strstr(symbol, "PyEval_Eval");
+}
+
+/* Cuts the traceback up. False if it has no frames. */
+bool snapshot_add_python(struct snapshot *snapshot, int thread, char *traceback);
 
 void put_snapshot(struct bytes *bytes, const struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);

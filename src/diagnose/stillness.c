@@ -11,12 +11,18 @@
 #include "rma/window.h"
 #include "world/dynamic/foreign.h"
 
+#include <sys/resource.h>
+
 /* Threads that use more than this share of a processor are at work, and arouse no suspicion. */
 enum { IDLE_PERCENT = 5 };
 
 /* A loop that uses more processor time than this for each test is computing between them. One that
  * sleeps between them uses 10 to 50 us. */
 enum { WORK_PER_TEST = 200 * MICROSECOND };
+
+/* The processor time that a loop which only spins may use for each test, and each context switch.
+ */
+enum { SPIN_PER_TEST = 10 * MICROSECOND, SPIN_PER_SWITCH = 100 * MICROSECOND };
 
 uint64_t stillness_activity(void) {
     uint64_t sum = peers_traffic().sent.messages;
@@ -65,20 +71,6 @@ static bool has_long_been_idle(int64_t now) {
     return is_idle = !is_first_look && now - idle_since >= settings.suspicion_delay * MILLISECOND;
 }
 
-int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful) {
-    int64_t delay = settings.deadlock_delay * MILLISECOND;
-    int64_t rested = now - wait_state.rest.since;
-    if (rested < delay) return delay - rested;
-    if (engine_is_busy()) return delay;
-    if (is_open_to_outsiders()) return FOREVER;
-    /* At any level, another thread may open a session. Once the lock is threaded, one that looks
-     * parked may be waiting for that. */
-    enum threads_state threads = threads_survey(NULL);
-    *doubtful = has_generalized_request() ||
-                threads > (lock_expects_threads() ? THREADS_NONE : THREADS_PARKED);
-    return *doubtful && (proof_only || !has_long_been_idle(now)) ? delay : 0;
-}
-
 static bool is_in_a_wait(pid_t thread) {
     FOR_EACH_ENDPOINT (endpoint)
         LIST_FOR_EACH (node, &endpoint->waits)
@@ -93,17 +85,61 @@ static bool waits_for_outsider(void) {
     return false;
 }
 
+/* Such a thread looks parked, but only until the caller lets go of the locks. */
+static bool has_thread_at_lock(void) {
+    FOR_EACH_ENDPOINT (endpoint)
+        if (fair_mutex_has_line(&engine_lock.endpoints[endpoint->number].mutex)) return true;
+    return false;
+}
+
+/* At any level, another thread may open a session. */
+bool stillness_has_doubt(void) {
+    return has_generalized_request() || waits_for_outsider() ||
+           threads_survey(NULL) > THREADS_PARKED || has_thread_at_lock();
+}
+
+int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful) {
+    int64_t delay = settings.deadlock_delay * MILLISECOND;
+    int64_t rested = now - wait_state.rest.since;
+    if (rested < delay) return delay - rested;
+    if (engine_is_busy()) return delay;
+    if (is_open_to_outsiders()) return FOREVER;
+    bool spins = wait_state.rest.in_tests;
+    *doubtful = spins || stillness_has_doubt();
+    return *doubtful && (proof_only || !(spins || has_long_been_idle(now))) ? delay : 0;
+}
+
+static uint64_t count_tests(void) {
+    uint64_t sum = 0;
+    FOR_EACH_ENDPOINT (endpoint) sum += endpoint->tests.count;
+    return sum;
+}
+
 /* One-sided calls on shared memory count as tests, since a program may poll a flag with them. */
 static bool may_be_accessing(const struct object *owner) {
     return owner && owner->kind == OBJECT_WINDOW && !((const struct window *)owner)->posted;
+}
+
+int64_t stillness_spinning_since(const struct vain_test *test, int64_t now) {
+    static uint64_t activity_then;
+    static int64_t since, work_then;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    uint64_t activity = stillness_activity();
+    int64_t work = time_used(CLOCK_PROCESS_CPUTIME_ID) - (int64_t)count_tests() * SPIN_PER_TEST -
+                   (usage.ru_nvcsw + usage.ru_nivcsw) * SPIN_PER_SWITCH;
+    if (!since || activity != activity_then || work > work_then || may_be_accessing(test->owner))
+        since = now;
+    activity_then = activity;
+    work_then = work;
+    return since;
 }
 
 bool stillness_is_doubtful(const struct vain_test *test) {
     static uint64_t tests_then;
     static int64_t used_then;
     static bool computes;
-    uint64_t tests_now = 0;
-    FOR_EACH_ENDPOINT (endpoint) tests_now += endpoint->tests.count;
+    uint64_t tests_now = count_tests();
     int64_t tests = (int64_t)(tests_now - tests_then);
     if (tests) computes = (time_used(CLOCK_THREAD_CPUTIME_ID) - used_then) / tests > WORK_PER_TEST;
     bool doubtful = engine_is_busy() || waits_for_outsider() ||

@@ -12,6 +12,12 @@ uint64_t stillness_activity(void);
  * counts if `proof_only`. */
 int64_t stillness_due(int64_t now, bool proof_only, bool *doubtful);
 
+/* Whether something besides another rank might yet end the wait. */
+bool stillness_has_doubt(void);
+
+/* Since when the rank has done nothing but test in vain, as far as the calls of this show. */
+int64_t stillness_spinning_since(const struct vain_test *test, int64_t now);
+
 /* Whether the rank may be getting somewhere, though its activity does not show it. `test` is as for
  * events.idle; a loop is judged by what it did since the last call. */
 bool stillness_is_doubtful(const struct vain_test *test);

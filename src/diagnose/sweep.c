@@ -25,7 +25,7 @@
 
 #include <string.h>
 
-enum { FAN_OUT = 4 };
+enum { FAN_OUT = 4, LOOK_AT_TESTS = 100 * MILLISECOND };
 
 /* A wave is a word: one of these, PROOF_ONLY once a suspicion has been printed, and a count. */
 enum question { GATHER = 1, CHECK, FLUSH, CONFIRM };
@@ -123,7 +123,10 @@ static int64_t take_own_part(int64_t now) {
             call_network_peers(&engine_use_endpoint(number)->peers.all);
         return 0;
     }
-    if (question_of(wave) == CONFIRM) report_own_snapshot();
+    if (question_of(wave) == CONFIRM) {
+        own.doubtful |= wait_state.rest.in_tests || stillness_has_doubt();
+        report_own_snapshot();
+    }
     return answer(own.doubtful ? DOUBTFUL : 0);
 }
 
@@ -230,6 +233,24 @@ int64_t sweep_take_part(int64_t now) {
     if (settings.on_deadlock == DEADLOCK_IGNORE) return FOREVER;
     int64_t as_leader = job.local_rank ? FOREVER : lead_host(now), as_rank = take_own_part(now);
     return as_leader < as_rank ? as_leader : as_rank;
+}
+
+bool sweep_take_part_in_tests(const struct vain_test *test, int64_t now) {
+    static _Atomic int64_t next_look;
+    static atomic_bool is_suspect;
+    if (now < next_look || settings.on_deadlock == DEADLOCK_IGNORE) return is_suspect;
+    next_look = now + LOOK_AT_TESTS;
+    lock_widen();
+    int64_t since = stillness_spinning_since(test, now);
+    is_suspect = now - since >= settings.suspicion_delay * MILLISECOND;
+    if (!is_suspect) return false;
+    /* Only for the moment: nothing would tell that the loop has ended. */
+    struct rest before = wait_state.rest;
+    wait_state.rest =
+        (struct rest){wait_achievements(), since, WAIT_ANY_REQUEST, NULL, test->awaited, true};
+    sweep_take_part(now);
+    wait_state.rest = before;
+    return true;
 }
 
 void sweep_open(void) {

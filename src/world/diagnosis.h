@@ -4,6 +4,9 @@
 /* Once point-to-point is open. */
 void diagnosis_open(void);
 
+/* An error in the calling thread's MPI call is about to end the job. Works at any time. */
+void diagnosis_fatal_error(void);
+
 /* The rank has begun to leave its job. */
 void diagnosis_leaving(void);
 

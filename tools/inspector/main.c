@@ -1,8 +1,9 @@
-/* The inspector. `sluice` hands its commands over to this program, and a job its deadlock report.
+/* The inspector. `sluice` hands its commands over to this program, and a job its reports.
  */
 #include "base/error.h"
 #include "base/prefix.h"
 #include "base/settings.h"
+#include "diagnose/report.h"
 #include "plumbing/loop.h"
 #include "plumbing/process.h"
 #include "reach/gather.h"
@@ -22,6 +23,7 @@ static const char *const command_names[COMMANDS] = {"ps", "queues", "stacks", "w
 static struct {
     bool json, all;
     bool for_mpirun; /* Say nothing of a job that is not using MPI. */
+    bool relayed;    /* By ask_slurm. */
     const char *job;
     double interval;
     int count; /* Of top's frames; 0 for no end. */
@@ -48,6 +50,8 @@ static void parse_options(char **words) {
             options.json = true;
         } else if (!strcmp(*words, "--for-mpirun")) {
             options.for_mpirun = true;
+        } else if (!strcmp(*words, "--relayed")) {
+            options.relayed = true;
         } else if (!strcmp(*words, "--all") && command == QUEUES_COMMAND) {
             options.all = true;
         } else if (!strcmp(*words, "--count") && command == TOP) {
@@ -70,26 +74,48 @@ static bool is_named(const struct found_job *job, const char *name) {
     return !strcmp(job->program, name) || !strncasecmp(say("%08x", job->id), name, strlen(name));
 }
 
-static void choose_jobs(void) {
+/* From a login node: runs the same command on the Slurm job's first node, if there is an srun. */
+static void ask_slurm(char **arguments) {
+    struct words srun = {0};
+    words_add_all(&srun, (char *[]){"srun", "--jobid", (char *)options.job, "--overlap",
+                                    "--nodes=1", "--ntasks=1", "--relative=0", "--mpi=none",
+                                    "--quiet", "--unbuffered", "--input=none", NULL});
+    words_add_format(&srun, "%s/" INSPECTOR_PATH, install_prefix());
+    words_add_all(&srun, arguments + 1);
+    words_add(&srun, "--relayed");
+    execvp("srun", srun.items);
+    words_free(&srun);
+}
+
+static void choose_jobs(char **arguments) {
     struct found_jobs jobs = jobs_find();
     chosen = array_new(jobs.count, sizeof *chosen);
-    for (int i = 0; i < jobs.count; i++)
+    bool is_number = options.job && !options.for_mpirun && text_to_int(options.job, 1, &(int){0});
+    for (int i = 0; is_number && i < jobs.count; i++) {
+        const char *id = job_slurm_id(&jobs.items[i]);
+        if (id && !strcmp(id, options.job)) chosen[chosen_count++] = &jobs.items[i];
+    }
+    bool by_slurm = chosen_count;
+    for (int i = 0; !by_slurm && i < jobs.count; i++)
         if (!options.job || is_named(&jobs.items[i], options.job))
             chosen[chosen_count++] = &jobs.items[i];
+    bool asks_slurm = is_number && !chosen_count && !options.relayed;
     if (jobs.foreign && !options.for_mpirun && (!chosen_count || !options.job))
         warn_user("process %d uses another version of Sluice, whose own tools can show its job",
                   jobs.foreign);
     if (chosen_count == 1 || (command == PS && (chosen_count || !options.job))) return;
     if (options.for_mpirun) end(EXIT_SUCCESS);
     if (!chosen_count)
-        warn_user("you have no job%s on this host",
-                  options.job ? say(" called '%s'", options.job) : "");
+        warn_user("you have no job%s on this host%s",
+                  options.job ? say(" called '%s'", options.job) : "",
+                  asks_slurm ? "; trying Slurm" : "");
     else
         warn_user("%d jobs are running here; say which, as in `sluice %s %08x`:", chosen_count,
                   command_names[command], chosen[0]->id);
     for (int i = 0; i < chosen_count; i++)
         fprintf(stderr, "  %08x  %s, %d %s\n", chosen[i]->id, chosen[i]->program, chosen[i]->size,
                 agreeing(chosen[i]->size, "rank", "ranks"));
+    if (asks_slurm) ask_slurm(arguments);
     end(EXIT_FAILURE);
 }
 
@@ -175,8 +201,21 @@ static void signalled(int signal) {
         end(128 + signal);
 }
 
+static void show_last_snapshots(const struct picture *picture) {
+    struct ranks failed = {0};
+    bool terminated = false;
+    for (int rank = 0; rank < picture->size; rank++) {
+        const struct death *death = &picture->ranks[rank].summary.death;
+        terminated |= is_termination(death->signal);
+        if (death->has_come && !is_termination(death->signal)) ranks_add(&failed, rank);
+    }
+    if (failed.count) show_deaths(picture, &failed);
+    if (terminated) show_why(picture, JOB_TERMINATED);
+    ranks_free(&failed);
+}
+
 /* The arguments are the verdict and the job's id and size. The snapshots are on standard input. */
-static _Noreturn void report_standstill_found(char **arguments) {
+static _Noreturn void report_snapshots(char **arguments) {
     int size;
     if (!text_to_int(arguments[2], 1, &size)) end(EXIT_USAGE);
     struct picture picture = picture_new((uint32_t)strtoul(arguments[1], NULL, 16), size);
@@ -185,9 +224,12 @@ static _Noreturn void report_standstill_found(char **arguments) {
         input.length += got;
     struct reader reader = {input.data, input.length, false};
     while (reader.length && !reader.failed) picture_add(&picture, &reader);
-    show_why(&picture, !strcmp(arguments[0], "ended")  ? JOB_ENDED
-                       : !strcmp(arguments[0], "kept") ? JOB_KEPT
-                                                       : JOB_SUSPECTED);
+    if (!strcmp(arguments[0], "died"))
+        show_last_snapshots(&picture);
+    else
+        show_why(&picture, !strcmp(arguments[0], "ended")  ? JOB_ENDED
+                           : !strcmp(arguments[0], "kept") ? JOB_KEPT
+                                                           : JOB_SUSPECTED);
     end(EXIT_SUCCESS);
 }
 
@@ -197,15 +239,15 @@ int main(int count, char **arguments) {
     setvbuf(stdout, NULL, _IOFBF, 0);
     if (count == 2 && !strcmp(arguments[1], "--agent")) agent_serve(false);
     if (count == 2 && !strcmp(arguments[1], "--keepers-agent")) agent_serve(true);
-    if (count == 5 && !strcmp(arguments[1], "--standstill")) report_standstill_found(arguments + 2);
+    if (count == 5 && !strcmp(arguments[1], "--snapshots")) report_snapshots(arguments + 2);
     while (command < COMMANDS && (count < 2 || strcmp(arguments[1], command_names[command]) != 0))
         command++;
     if (command == COMMANDS || !install_prefix()) fatal("run this program through `sluice`");
     parse_options(arguments + 2);
     if (settings_load()) fatal("%s", error_detail());
+    choose_jobs(arguments);
     process_prepare();
     loop_open(signalled);
-    choose_jobs();
     if (command == PS) {
         if (!chosen_count && !options.json) puts("You have no job on this host.");
         list_next_job();

@@ -96,12 +96,27 @@ static char *demangled(const char *symbol) {
     return name;
 }
 
+/* From `  File "PATH", line NUMBER in FUNCTION`. */
+static void read_python_frame(const char *text, struct place *place) {
+    char *file = harmless_copy(text + strlen(PYTHON_FRAME));
+    char *end = strstr(file, "\", line "), *function = end ? strstr(end, " in ") : NULL;
+    *place = (struct place){file, "", "Python", file, .is_python = true};
+    if (!function) return;
+    place->function = function + strlen(" in ");
+    place->line = (int)strtol(end + strlen("\", line "), NULL, 10);
+    *end = '\0';
+}
+
 const struct place *place_of(const struct snapshot *snapshot, const struct frame *frame) {
     static void *places;
     bool is_new;
     const char *path = snapshot->paths.data + frame->module;
     struct place *place = &look_up(&places, path, frame->address, &is_new)->place;
     if (!is_new) return place;
+    if (strstr(path, PYTHON_FRAME) == path) {
+        read_python_frame(path, place);
+        return place;
+    }
     Dwfl_Module *module = module_at(path);
     GElf_Sym entry = {0};
     GElf_Off offset = 0;
@@ -134,12 +149,18 @@ static const char *as_mpi_call(const char *symbol) {
     return strncasecmp(symbol, "mpi_", 4) == 0 ? symbol : NULL;
 }
 
-static bool is_sluices(const struct place *place) {
-    return starts_with(basename(place->module), "libmpi");
+bool is_sluices(const struct place *place) {
+    return !place->is_python && starts_with(basename(place->module), "libmpi");
 }
 
-static bool is_systems(const struct place *place) {
-    return starts_with(place->module, "/usr/lib") || starts_with(place->module, "/lib");
+/* How surely this is the program's own code, and not an installed library's. */
+static int ownership(const struct place *place) {
+    const char *path = place->module;
+    if (is_sluices(place)) return -1;
+    if (starts_with(path, "/usr/lib") || starts_with(path, "/lib") || strstr(path, "python3") ||
+        *path == '[')
+        return 2 * place->is_python;
+    return place->file ? 3 : 1;
 }
 
 static bool is_start_up(const struct place *place) {
@@ -181,12 +202,13 @@ struct site site_of(const struct snapshot *snapshot) {
     struct stack chosen = {0}, stack;
     for (size_t cursor = 0; !chosen.call && next_stack(snapshot, &cursor, &stack);)
         if (stack.call || !chosen.innermost) chosen = stack;
-    struct site site = {chosen.call, chosen.depth ? place_of(snapshot, chosen.innermost) : NULL};
-    /* A rank inside the C library or the like is better known by the program's line that went
-     * there. */
-    for (int at = 0; !site.call && at < chosen.depth; at++) {
+    struct site site = {.call = chosen.call};
+    for (int at = 0; at < chosen.depth; at++) {
         const struct place *place = place_of(snapshot, chosen.innermost + at);
-        if (!is_systems(place) && *place->module == '/') return (struct site){NULL, place};
+        if (!site.place || ownership(place) > ownership(site.place)) site.place = place;
     }
+    const struct place *caller = site.place ? place_of(snapshot, chosen.innermost) : NULL;
+    if (site.call && caller != site.place && !strstr(caller->module, "mpi4py"))
+        site.library = caller;
     return site;
 }

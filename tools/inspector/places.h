@@ -9,10 +9,13 @@ struct place {
     const char *function; /* For people: the inlined one, if any. Never empty. */
     const char *file;     /* NULL without debug information. */
     int line;
+    bool is_python;
 };
 
 /* Lasts for ever. */
 const struct place *place_of(const struct snapshot *snapshot, const struct frame *frame);
+
+bool is_sluices(const struct place *place);
 
 /* "main at ring.c:12", or "main in ring". */
 const char *say_place(const struct place *place);
@@ -27,10 +30,11 @@ struct stack {
 /* Gives the thread at `*cursor`, which starts at 0. False when there is no other. */
 bool next_stack(const struct snapshot *snapshot, size_t *cursor, struct stack *stack);
 
-/* Where a rank is, going by its thread in MPI or else its first. Either may be NULL. */
+/* Where a rank is, going by its thread in MPI or else its first. Each may be NULL. */
 struct site {
     const char *call;
-    const struct place *place;
+    const struct place *place;   /* In the program's own code, if the stack reaches that. */
+    const struct place *library; /* What made the call on its behalf. */
 };
 
 struct site site_of(const struct snapshot *snapshot);

@@ -3,11 +3,13 @@
 #include "base/clock.h"
 #include "base/prefix.h"
 #include "diagnose/report.h"
+#include "diagnose/snapshot.h"
 #include "plumbing/loop.h"
 #include "plumbing/process.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -60,6 +62,7 @@ void inspection_start_agent(int socket) {
     free(path);
 }
 
+static int snapshots = -1; /* A file. */
 static struct child inspector;
 static struct timer limit;
 static void (*when_done)(void);
@@ -75,21 +78,54 @@ static void stop_inspector(struct timer *timer) {
     kill(inspector.pid, SIGKILL);
 }
 
-void inspection_explain(uint32_t job_id, void (*done)(void)) {
-    char *path = text_format("%s/" INSPECTOR_PATH, install_prefix());
-    char *id = text_format("%08x", job_id);
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+/* Closes the input. It may finish after an mpirun that has to go. */
+static bool start_inspector(char **arguments, int input, void (*done)(void)) {
+    char *path = arguments[0] = text_format("%s/" INSPECTOR_PATH, install_prefix());
     when_done = done;
     inspector.ended = inspector_ended;
     struct command command = {.path = path,
-                              .arguments = (char *[]){path, "why", "--for-mpirun", id, NULL},
+                              .arguments = arguments,
                               .environment = environ,
-                              .streams = {nothing, STDERR_FILENO, STDERR_FILENO}};
-    if (process_start(&inspector, &command))
-        done();
-    else
-        timer_start(&limit, (int64_t)EXPLANATION_SECONDS * SECOND, stop_inspector);
-    close(nothing);
+                              .streams = {input, STDERR_FILENO, STDERR_FILENO},
+                              .outlives_us = input == snapshots};
+    bool started = !process_start(&inspector, &command);
+    if (started) timer_start(&limit, (int64_t)EXPLANATION_SECONDS * SECOND, stop_inspector);
+    close(input);
     free(path);
+    return started;
+}
+
+void inspection_explain(uint32_t job_id, void (*done)(void)) {
+    char *id = text_format("%08x", job_id);
+    if (!start_inspector((char *[]){NULL, "why", "--for-mpirun", id, NULL},
+                         open("/dev/null", O_RDONLY | O_CLOEXEC), done))
+        done();
     free(id);
+}
+
+bool inspection_take_snapshot(struct reader snapshot, bool unasked, bool explained) {
+    struct summary summary = {0};
+    get_exactly(&(struct reader){snapshot.data, snapshot.length, false}, &summary, sizeof summary);
+    bool terminated = is_termination(summary.death.signal);
+    if (terminated && !unasked &&
+        !(explained && memmem(snapshot.data, snapshot.length, PYTHON_FRAME, strlen(PYTHON_FRAME))))
+        return true;
+    if (snapshots < 0) snapshots = memfd_create("snapshots", MFD_CLOEXEC);
+    return write(snapshots, snapshot.data, snapshot.length) > 0 && terminated;
+}
+
+bool inspection_show_snapshots(const struct launch *launch, void (*done)(void)) {
+    static bool has_begun;
+    if (snapshots < 0 || has_begun) return has_begun && inspector.pid;
+    if (inspector.pid) { /* It is still explaining, and calls back first. */
+        when_done = done;
+        return true;
+    }
+    char id[16], size[16];
+    snprintf(id, sizeof id, "%08x", launch->id);
+    snprintf(size, sizeof size, "%d", launch->size);
+    lseek(snapshots, 0, SEEK_SET);
+    has_begun = true;
+    return start_inspector((char *[]){NULL, "--snapshots", "died", id, size, NULL}, snapshots,
+                           done);
 }

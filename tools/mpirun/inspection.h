@@ -26,3 +26,11 @@ void inspection_start_agent(int socket);
 
 /* Has `sluice why` describe the job on standard error, and calls back when it has or cannot. */
 void inspection_explain(uint32_t job_id, void (*done)(void));
+
+/* Keeps a dying rank's snapshot. That of one that a signal terminated is kept only if `unasked`, or
+ * if it has Python frames and the job is `explained` already, since `why` cannot see those. Returns
+ * whether this is such a rank. */
+bool inspection_take_snapshot(struct reader snapshot, bool unasked, bool explained);
+
+/* Has the snapshots shown. True until that is over, when it calls back. */
+bool inspection_show_snapshots(const struct launch *launch, void (*done)(void));

@@ -38,6 +38,7 @@ enum {
     REPORT_COUNT,   /* Answers KEEPER_SURVEY. */
     REPORT_STARTED, /* Each rank's number, pid and program, which is "" if it is as the last. */
     REPORT_LEDGER,
+    REPORT_LAST_SNAPSHOT,
     REPORT_OUTPUT,      /* A struct output_label, and then the bytes. */
     REPORT_INPUT_TAKEN, /* Whether any of the host's ranks still reads. */
     /* Each has a count of MPI programs. Ranks run them in step. */

@@ -46,11 +46,14 @@ static enum { REACHING_HOSTS, SURVEYING, RUNNING, CLOSING, CLOSED } phase;
 static int awaited; /* Nodes that have yet to finish this phase. */
 static int records_given;
 static bool is_ending, is_interrupted, abandons_output, ranks_are_held;
+static bool is_terminated; /* By a signal from outside, as at a batch system's time limit. */
 static int most_programs, fewest_programs = INT_MAX, first_to_leave;
 static int exit_status;
 
 static void exit_when_written(void) {
-    if (phase == CLOSED && (console_is_idle() || abandons_output)) _exit(exit_status);
+    if (phase != CLOSED) return;
+    bool is_written = console_is_idle() && !inspection_show_snapshots(&launch, exit_when_written);
+    if (is_written || abandons_output) _exit(exit_status);
 }
 
 static void tree_closed(void) {
@@ -148,6 +151,7 @@ static void signalled(int signal) {
         if (first_time && clock_nanoseconds() - first_time < OUTPUT_PATIENCE / 2) break;
         first_time = clock_nanoseconds();
         if (!is_ending) output_say("ending the job on signal %d (%s)", signal, strsignal(signal));
+        is_terminated |= signal == SIGTERM && !is_ending;
         interrupt(128 + signal, signal);
         break;
     }
@@ -290,6 +294,13 @@ static bool hear_running_job(const struct header *header, struct reader *body) {
     case REPORT_LEDGER:
         if (launch.keeps_ledgers) sums_add(&sums, header->rank, body);
         return true;
+    case REPORT_LAST_SNAPSHOT: {
+        /* A batch system's signal may reach a rank before it reaches mpirun. */
+        bool unasked = is_terminated || !is_ending;
+        is_terminated |=
+            inspection_take_snapshot(*body, unasked, exit_status == TIMEOUT_STATUS) && unasked;
+        return true;
+    }
     case REPORT_INPUT_TAKEN: take_input(header->node, get_int(body)); return true;
     case REPORT_JOINED:
         most_programs = (int)max_size(most_programs, get_int_between(body, 1, INT_MAX));

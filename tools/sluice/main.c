@@ -47,7 +47,7 @@ static const struct argument {
     {"--names", "print only the names of all settings"},
     {"--markdown", "print the manual's table of settings"},
     {"--output FILE", "where to write the report (default: a new sluice-network-ID.txt)"},
-    {"JOB", "a job's program or the start of its id; not needed while only one runs"},
+    {"JOB", "a job's program, Slurm id or the start of its id; not needed if only one runs"},
     {"--json", "print JSON"},
     {"--all", "list long queues in full"},
     {"--interval SECONDS", "the time between frames (default: 1)"},

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "diagnose/observe.h"
+#include "os/kernel_file.h"
 #include "os/socket.h"
 #include "reach/jobs.h"
 #include "reach/unwind.h"
@@ -21,7 +22,7 @@ enum { LAUNCHER_MILLISECONDS = 10000 };
 
 struct local_rank {
     struct rank_entry entry;
-    const struct engine_lock *lock;
+    struct roots roots;
     bool has_started;
     uint32_t samples, samples_in_mpi;
 };
@@ -35,12 +36,9 @@ static bool read_entries(const struct found_job *job, struct local_rank *ranks) 
     bool allowed = true;
     for (int i = 0; i < job->local_size; i++) {
         struct local_rank *rank = &ranks[i];
-        struct roots roots;
         rank->has_started = job_read_entry(job, i, &rank->entry);
         if (!rank->has_started) continue;
-        if (OBSERVE(rank->entry.pid, roots, record_at(rank)->roots))
-            rank->lock = roots.lock;
-        else
+        if (!OBSERVE(rank->entry.pid, rank->roots, record_at(rank)->roots))
             allowed &= errno != EPERM;
     }
     return allowed;
@@ -56,7 +54,7 @@ static void sample(struct local_rank *ranks, int count, int64_t nanoseconds) {
                         &(struct timespec){due / SECOND, due % SECOND}, NULL);
         for (int i = 0; i < count; i++) {
             bool inside;
-            if (!observe_is_inside(ranks[i].entry.pid, ranks[i].lock, &inside)) continue;
+            if (!observe_is_inside(ranks[i].entry.pid, &ranks[i].roots, &inside)) continue;
             ranks[i].samples++;
             ranks[i].samples_in_mpi += inside;
         }
@@ -65,11 +63,8 @@ static void sample(struct local_rank *ranks, int count, int64_t nanoseconds) {
 
 /* The letter that ps shows, and 'Z' for a process that has gone. */
 static char process_state(pid_t pid) {
-    char line[256] = "";
-    FILE *file = fopen(say("/proc/%d/stat", pid), "re");
-    if (!file) return 'Z';
-    size_t length = fread(line, 1, sizeof line - 1, file);
-    fclose(file);
+    char line[256];
+    size_t length = kernel_file_read(line, sizeof line, "/proc/%d/stat", pid);
     const char *name_end = memrchr(line, ')', length);
     return name_end ? name_end[2] : 'Z';
 }
@@ -92,7 +87,7 @@ static struct snapshot take_snapshot(const struct local_rank *rank,
     if (state == 'T' || state == 't') summary->state = STATE_STOPPED;
     summary->samples = rank->samples;
     summary->samples_in_mpi = rank->samples_in_mpi;
-    if (question->wants_stacks) unwind_process(entry->pid, &snapshot);
+    if (question->wants_stacks) unwind_process(entry->pid, &rank->roots, &snapshot);
     return snapshot;
 }
 

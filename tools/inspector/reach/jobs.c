@@ -148,22 +148,17 @@ struct found_jobs jobs_find(void) {
     return found;
 }
 
-/* srun needs the job's allocation. True if it has one. */
-static bool adopt_allocation(pid_t holder) {
+const char *job_slurm_id(const struct found_job *job) {
     static const char name[] = "SLURM_JOB_ID=";
-    FILE *environment = fopen(say("/proc/%d/environ", holder), "re");
+    FILE *environment = fopen(say("/proc/%d/environ", job->holder), "re");
     char *variable = NULL;
+    const char *id = NULL;
     size_t room = 0;
-    bool has_one = false;
-    while (environment && !has_one && getdelim(&variable, &room, '\0', environment) > 0)
-        has_one = strncmp(variable, name, strlen(name)) == 0;
-    if (has_one) {
-        setenv("SLURM_JOB_ID", variable + strlen(name), true);
-        setenv("SLURM_JOBID", variable + strlen(name), true);
-    }
+    while (environment && !id && getdelim(&variable, &room, '\0', environment) > 0)
+        if (!strncmp(variable, name, strlen(name))) id = say("%s", variable + strlen(name));
     free(variable);
     if (environment) fclose(environment);
-    return has_one;
+    return id;
 }
 
 static bool read_hosts(struct found_job *job) {
@@ -185,7 +180,11 @@ static bool read_hosts(struct found_job *job) {
 void job_find_subtree(struct found_job *job, int *own) {
     *own = job->has_subtree && job->starts_here ? 0 : -1;
     if (!job->has_subtree && job->host_count == 1) return;
-    bool in_slurm_job = adopt_allocation(job->holder);
+    const char *in_slurm_job = job_slurm_id(job);
+    if (in_slurm_job) { /* srun needs the job's allocation. */
+        setenv("SLURM_JOB_ID", in_slurm_job, true);
+        setenv("SLURM_JOBID", in_slurm_job, true);
+    }
     if (!job->has_subtree && read_hosts(job)) {
         subtree_choose(&job->subtree, in_slurm_job ? BATCH_SLURM : BATCH_NONE);
         job->has_subtree = true;

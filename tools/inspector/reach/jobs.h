@@ -30,6 +30,9 @@ struct found_jobs {
 
 struct found_jobs jobs_find(void);
 
+/* The id of the Slurm job that it runs in, or NULL. */
+const char *job_slurm_id(const struct found_job *job);
+
 /* False if that rank has not started MPI. */
 bool job_read_entry(const struct found_job *job, int local_rank, struct rank_entry *entry);
 

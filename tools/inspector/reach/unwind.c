@@ -1,6 +1,7 @@
 #include "reach/unwind.h"
 
 #include "base/clock.h"
+#include "diagnose/observe.h"
 #include "os/thread.h"
 #include "plumbing/words.h"
 
@@ -18,6 +19,7 @@ struct walk {
     Dwfl *session;
     struct snapshot *snapshot;
     int thread, depth;
+    char *python; /* The thread's traceback, or NULL. */
 };
 
 static int add_frame(Dwfl_Frame *frame, void *argument) {
@@ -27,6 +29,9 @@ static int add_frame(Dwfl_Frame *frame, void *argument) {
     if (!dwfl_frame_pc(frame, &address, &is_running_there)) return DWARF_CB_ABORT;
     if (!is_running_there) address--;
     Dwfl_Module *module = dwfl_addrmodule(walk->session, address);
+    if (module && walk->python && runs_python(dwfl_module_addrname(module, address)) &&
+        snapshot_add_python(walk->snapshot, walk->thread, walk->python))
+        return DWARF_CB_ABORT;
     if (module && dwfl_module_getelf(module, &bias)) {
         const char *path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
         /* The kernel's own code has the pid in its name. */
@@ -52,7 +57,7 @@ static void release_thread(pid_t thread, int status) {
     ptrace(PTRACE_DETACH, thread, NULL, (void *)(intptr_t)(took_a_signal ? WSTOPSIG(status) : 0));
 }
 
-void unwind_process(pid_t pid, struct snapshot *snapshot) {
+void unwind_process(pid_t pid, const struct roots *roots, struct snapshot *snapshot) {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = dwfl_standard_find_debuginfo};
     Dwfl *session = dwfl_begin(&callbacks);
@@ -62,13 +67,17 @@ void unwind_process(pid_t pid, struct snapshot *snapshot) {
     bool ready = threads && !dwfl_linux_proc_report(session, pid) &&
                  !dwfl_report_end(session, NULL, NULL) &&
                  !dwfl_linux_proc_attach(session, pid, true);
+    char python[PYTHON_STACK_BYTES];
+    pid_t in_python =
+        snapshot->summary.state == STATE_WAITING ? observe_python(pid, roots, python) : 0;
     for (const struct dirent *entry; ready && (entry = readdir(threads));) {
         int thread, status;
         if (!text_to_int(entry->d_name, 1, &thread) || thread_is_ours(pid, thread) ||
             !stop_thread(thread, &status))
             continue;
-        dwfl_getthread_frames(session, thread, add_frame,
-                              &(struct walk){session, snapshot, thread, 0});
+        dwfl_getthread_frames(
+            session, thread, add_frame,
+            &(struct walk){session, snapshot, thread, 0, thread == in_python ? python : NULL});
         release_thread(thread, status);
     }
     if (threads) closedir(threads);

@@ -5,10 +5,12 @@
 
 #include <jansson.h>
 
-enum verdict_on_job { JOB_RUNNING, JOB_SUSPECTED, JOB_KEPT, JOB_ENDED };
+enum verdict_on_job { JOB_RUNNING, JOB_SUSPECTED, JOB_KEPT, JOB_ENDED, JOB_TERMINATED };
 
 void show_why(const struct picture *picture, enum verdict_on_job verdict);
 json_t *why_as_json(const struct picture *picture);
+
+void show_deaths(const struct picture *picture, const struct ranks *ranks);
 
 /* With `every_rank`, a line for each rank however many there are. */
 void show_ranks(const struct picture *picture, bool every_rank);

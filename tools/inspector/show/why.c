@@ -104,6 +104,7 @@ static const char *say_whereabouts(const struct picture *picture, int rank) {
     const struct snapshot *snapshot = &picture->ranks[rank];
     struct site site = site_of(snapshot);
     const char *place = site.place ? say_place(site.place) : NULL;
+    if (site.library) place = say("%s through %s", place, say_place(site.library));
     const char *in_call = say("in %s%s", site.call ? site.call : "an MPI call",
                               place && site.call ? say(", called from %s", place) : "");
     const char *outside = place ? say(" in %s", place) : "";
@@ -152,8 +153,13 @@ static void show_place(const struct picture *picture, const struct fold *place, 
     folds_free(&variants);
 }
 
-static void show_places(const struct picture *picture, bool timed) {
-    struct folds places = picture_fold(picture, NULL, say_whereabouts);
+static void show_places(const struct picture *picture, enum verdict_on_job verdict) {
+    bool timed = verdict == JOB_RUNNING || verdict == JOB_TERMINATED;
+    struct ranks seen = {0};
+    for (int rank = 0; rank < picture->size; rank++)
+        if (verdict != JOB_TERMINATED || state_of(picture, rank) != STATE_UNSEEN)
+            ranks_add(&seen, rank);
+    struct folds places = picture_fold(picture, &seen, say_whereabouts);
     int others = 0;
     for (int i = 0; i < places.count; i++) {
         if (i < PLACES_SHOWN)
@@ -163,6 +169,9 @@ static void show_places(const struct picture *picture, bool timed) {
     }
     if (others)
         printf("  %d more %s elsewhere\n", others, agreeing(others, "rank is", "ranks are"));
+    if (seen.count < picture->size)
+        puts("  The others have ended, handle the signal themselves, or report elsewhere.");
+    ranks_free(&seen);
     folds_free(&places);
 }
 
@@ -208,23 +217,27 @@ void show_why(const struct picture *picture, enum verdict_on_job verdict) {
     const char *program = *picture->program ? picture->program : "the job";
     if (verdict == JOB_RUNNING)
         puts(say_job(picture));
+    else if (verdict == JOB_TERMINATED)
+        printf("\nWhen the signal came to end %s:\n", program);
     else if (verdict == JOB_SUSPECTED)
-        printf("\nPossible deadlock: every rank of %s has long been blocked.\n", program);
+        printf("\nPossible deadlock: every rank of %s has long been blocked, or tested in vain.\n",
+               program);
     else if (picture->size == 1)
         printf("\nDeadlock: the only rank of %s cannot go on.\n", program);
     else
         printf("\nDeadlock: none of the %d ranks of %s can go on.\n", picture->size, program);
     putchar('\n');
-    show_places(picture, verdict == JOB_RUNNING);
+    show_places(picture, verdict);
+    bool stands_still = verdict != JOB_RUNNING && verdict != JOB_TERMINATED;
     if (verdict == JOB_RUNNING) show_culprits(picture);
-    const char *cause = likely_cause(picture, verdict != JOB_RUNNING || all_have_settled(picture));
+    const char *cause = likely_cause(picture, stands_still || all_have_settled(picture));
     if (cause) {
         putchar('\n');
         print_wrapped(say("Likely cause: %s", cause));
     }
     if (verdict == JOB_SUSPECTED)
-        puts(
-            "\nAnother thread could still end a wait, so the job goes on. This is said only once.");
+        puts("\nA thread or a loop could still do something else, so the job goes on. This is said "
+             "only once.");
     else if (verdict == JOB_KEPT)
         printf("\nThe job is kept alive. `sluice ps %08x` lists its processes.\n", picture->id);
     else if (verdict == JOB_ENDED)

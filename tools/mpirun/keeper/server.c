@@ -166,6 +166,9 @@ static bool hear_caller(struct channel *channel, const struct header *header, st
     case RANK_LEDGER:
         keeper_report(rank->job, REPORT_LEDGER, rank->number, body->data, body->length);
         return true;
+    case RANK_LAST_SNAPSHOT:
+        keeper_report(rank->job, REPORT_LAST_SNAPSHOT, rank->number, body->data, body->length);
+        return true;
     case RANK_LEAVE: rank->stage = FINALISED; return false;
     case RANK_ABORT: return server_rank_aborts(rank, get_int(body));
     default: return false;
