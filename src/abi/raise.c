@@ -4,6 +4,7 @@
 #include "abi/environment.h"
 #include "abi/error_codes.h"
 #include "base/error.h"
+#include "world/diagnosis.h"
 #include "world/runtime.h"
 
 struct handler_holder default_file = {
@@ -51,6 +52,7 @@ static int invoke_handler(struct object *owner, int code) {
         abi_error_string(code, &text);
         warn_user("%s", text);
         clash_report();
+        diagnosis_fatal_error();
         abi_abort(code);
     }
     owner = responsible(owner);
