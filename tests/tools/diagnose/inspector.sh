@@ -2,6 +2,7 @@
 # `sluice ps`, `queues`, `why`, `stacks` and `top` describe a running job, as does mpirun --timeout.
 # test: timeout=180
 source "$SOURCE/tests/tools/diagnose/lib.bash"
+export SLURM_CONF=/dev/null # An id may be all digits, and srun must not look for a cluster.
 
 start mpirun -n 4 --mca on_deadlock keep "$stuck" tag
 eventually 'The job is kept alive' cat log
@@ -43,7 +44,14 @@ expect_status 0 sluice ps --json "$name"
 expect_json '[rank["state"] for rank in job["ranks"]] == ["waiting", "computing", "waiting"]'
 finish
 
-rm go
+# Once a second thread has called MPI, a waiting one holds no lock. The job also has a Slurm id.
+start env SLURM_JOB_ID=$$ mpirun -n 2 --mca on_deadlock keep "$stuck" idle-caller allowed
+eventually 'The job is kept alive' cat log
+expect_status 0 sluice top --count 1 --interval 0.05 $$
+expect_says "$name, 2 ranks" 'waits for 1 100%' 'collective 100%'
+stop
+
+rm -f go
 for limit in 1 4 16; do # Until the ranks have had time to get there.
     expect_status 110 mpirun -n 2 --timeout $limit "$stuck" slow
     [[ $output != *'Everyone else'*await_go* ]] || break

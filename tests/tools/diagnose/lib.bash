@@ -9,9 +9,10 @@ stuck=$PWD/$name
 job=
 trap '[[ -z $job ]] || kill "$job" 2>/dev/null; wait; rm -rf "$scratch"' EXIT
 
-# The line of stuck.c that has this "at:" comment, as a report names it.
+# at MARK [FILE]: the line of stuck.c, or that file, with this "at:" comment, as a report names it.
 at() {
-    echo "stuck.c:$(grep -n "at: $1 " "$SOURCE/tests/tools/programs/stuck.c" | cut -d: -f1)"
+    local file=${2-stuck.c}
+    echo "$file:$(grep -n "at: $1 " "$SOURCE/tests/tools/programs/$file" | cut -d: -f1)"
 }
 
 # expect_says PART...: $output has each, wherever its lines are broken.

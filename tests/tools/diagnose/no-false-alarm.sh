@@ -38,6 +38,18 @@ sleep 0.4
 finish
 expect_equal "$(grep -c 'Possible deadlock' log)" 1
 
+# So it is where ranks only spin, but not where they work between their tests.
+start mpirun -n 3 --mca suspicion_delay 50 "$stuck" spins
+eventually 'so the job goes on' cat log
+expect_says "rank 0 is in MPI_Test, called from spins at $(at spins)" 'from rank 1 with tag 7' \
+    "rank 1 is in MPI_Iprobe, called from spins at $(at probes)" 'rank 2 is in MPI_Barrier'
+finish
+expect_equal "$(grep -c 'Possible deadlock' log)" 1
+start mpirun -n 2 --mca suspicion_delay 50 "$stuck" works
+sleep 2.5
+finish
+expect_equal "$(<log)" ''
+
 # Nor is a thread that has yet to open a session, or threads that hand over to each other.
 for case in late-session 'relay allowed'; do
     read -ra words <<<"$case"

@@ -5,6 +5,8 @@ source "$SOURCE/tests/tools/diagnose/lib.bash"
 
 expect_classic_deadlocks mpirun -n 4
 expect_status 35 mpirun -n 4 "$stuck" idle-team
+expect_status 35 mpirun -n 4 "$stuck" idle-team with-threads-allowed
+expect_status 35 mpirun -n 4 "$stuck" idle-caller with-threads-allowed
 expect_status 35 mpirun -n 4 "$stuck" tag with-threads-allowed
 expect_deadlock lock mpirun -n 4 --mca btl self,tcp --mca btl_tcp_if_include lo
 expect_says 'which rank 1 holds while it waits in MPI_Recv'

@@ -1,4 +1,4 @@
-/* Starting MPI changes no signal's handler or mask, and not the affinity. */
+/* Without catch_signals, starting MPI changes no signal's handler or mask, nor the affinity. */
 #include "mpi/check.h"
 
 #include <sched.h>
@@ -28,6 +28,7 @@ static void note(struct habits *habits) {
 
 int main(void) {
     static struct habits before, after;
+    setenv("SLUICE_CATCH_SIGNALS", "0", 1);
     note(&before);
     test_start();
     MPI_Barrier(MPI_COMM_WORLD);

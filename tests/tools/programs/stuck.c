@@ -106,6 +106,29 @@ static void polling(void) {
     after(probe_until_go);
 }
 
+static void spins(void) {
+    MPI_Request request;
+    if (rank < 2) MPI_Irecv(data, 1, MPI_INT, rank ^ 1, 7, WORLD, &request);
+    while (rank == 0 && access("go", F_OK))
+        MPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE); /* at: spins */
+    while (rank == 1 && access("go", F_OK))
+        MPI_Iprobe(0, 9, WORLD, &(int){0}, MPI_STATUS_IGNORE); /* at: probes */
+    if (rank < 2) SEND(rank ^ 1, 7);
+    if (rank < 2) MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+}
+
+static void work_between_probes(void) {
+    while (access("go", F_OK)) {
+        MPI_Iprobe(0, 9, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+        for (volatile int i = 0; i < LONG / 2; i++) continue;
+    }
+}
+
+static void works(void) {
+    after(work_between_probes);
+}
+
 static void flood(void) {
     if (rank == 1) await_go();
     for (int i = 0; i < FLOOD; i++) {
@@ -202,6 +225,17 @@ static void idle_team(void) {
     tag();
 }
 
+static void *call_then_park(void *unused) {
+    MPI_Iprobe(0, 9, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    return park(unused);
+}
+
+static void idle_caller(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, call_then_park, NULL);
+    tag();
+}
+
 static void server(void) {
     char port[MPI_MAX_PORT_NAME] = "";
     MPI_Comm client;
@@ -223,10 +257,13 @@ static const struct {
              {"lock", lock},
              {"slow", slow},
              {"polling", polling},
+             {"spins", spins},
+             {"works", works},
              {"flood", flood},
              {"threads", threads},
              {"relay", relay},
              {"idle-team", idle_team},
+             {"idle-caller", idle_caller},
 #if MPI_VERSION >= 4
              {"late-session", late_session},
 #endif
