@@ -121,12 +121,12 @@ static bool is_fortrans(void (*handler)(int)) {
 void dying_open(void) {
     rank_pid = segment_entry(job.local_rank)->pid;
     if (!settings.catch_signals) return;
-    struct sigaction ours = {.sa_sigaction = on_signal,
-                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART},
-                     before;
+    struct sigaction ours = {.sa_sigaction = on_signal}, before;
     sigaddset(&ours.sa_mask, SIGTERM);
     sigaddset(&ours.sa_mask, SIGXCPU);
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        ours.sa_flags =
+            SA_SIGINFO | SA_NODEFER | SA_RESTART | (signals[i] == SIGSEGV ? SA_ONSTACK : 0);
         if (sigaction(signals[i], &ours, &before) || before.sa_handler == SIG_DFL) continue;
         if (is_fortrans(before.sa_handler))
             fortran_handlers[i] = before.sa_handler;

@@ -36,10 +36,10 @@ struct walk {
     int depth;
     uintptr_t last;
     const struct link_map *named;
-    char path[PATH_MAX], python[PYTHON_STACK_BYTES];
 };
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument) {
+    static char path[PATH_MAX], python[PYTHON_STACK_BYTES]; /* A signal stack may be small. */
     struct walk *walk = argument;
     int is_running_there;
     uintptr_t address = _Unwind_GetIPInfo(context, &is_running_there);
@@ -51,15 +51,15 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     if (walk->in_handler || address == walk->last ||
         !dladdr1((void *)address, &symbol, (void **)&module, RTLD_DL_LINKMAP) || !module)
         return _URC_NO_REASON;
-    if (runs_python(symbol.dli_sname) && own_stack_in_python(walk->python) &&
-        snapshot_add_python(walk->snapshot, 0, walk->python))
+    if (runs_python(symbol.dli_sname) && own_stack_in_python(python) &&
+        snapshot_add_python(walk->snapshot, 0, python))
         return _URC_END_OF_STACK;
     if (module != walk->named &&
-        !realpath(*module->l_name ? module->l_name : "/proc/self/exe", walk->path))
-        snprintf(walk->path, sizeof walk->path, "%s (deleted)", symbol.dli_fname);
+        !realpath(*module->l_name ? module->l_name : "/proc/self/exe", path))
+        snprintf(path, sizeof path, "%s (deleted)", symbol.dli_fname);
     walk->named = module;
     walk->last = address;
-    snapshot_add_frame(walk->snapshot, 0, walk->path, address - module->l_addr);
+    snapshot_add_frame(walk->snapshot, 0, path, address - module->l_addr);
     return ++walk->depth < FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

@@ -82,16 +82,17 @@ void report_standstill(const struct bytes *snapshots, bool proved) {
 }
 
 static void show_deaths_of_host(void) {
-    bool taken[job.local_size];
+    const int count = job.local_size;
+    bool taken[count];
     int file = memfd_create("snapshots", MFD_CLOEXEC);
-    for (int i = 0; i < job.local_size; i++) {
+    for (int i = 0; i < count; i++) {
         const struct debug_record *record = debug_record_of(i);
         taken[i] = record->is_dying;
         if (taken[i] && write(file, segment_at(record->snapshot), record->snapshot_bytes) < 0)
             warn_user("cannot say where rank %d was", segment_entry(i)->rank);
     }
     run_inspector("died", file);
-    for (int i = 0; i < job.local_size; i++)
+    for (int i = 0; i < count; i++)
         if (taken[i]) debug_record_of(i)->is_dying = false;
 }
 

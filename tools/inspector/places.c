@@ -207,8 +207,10 @@ struct site site_of(const struct snapshot *snapshot) {
         const struct place *place = place_of(snapshot, chosen.innermost + at);
         if (!site.place || ownership(place) > ownership(site.place)) site.place = place;
     }
-    const struct place *caller = site.place ? place_of(snapshot, chosen.innermost) : NULL;
-    if (site.call && caller != site.place && !strstr(caller->module, "mpi4py"))
-        site.library = caller;
+    for (int at = 0; site.call && !site.library && at < chosen.depth; at++) {
+        const struct place *place = place_of(snapshot, chosen.innermost + at);
+        if (place == site.place || strstr(place->module, "mpi4py")) break;
+        if (*place->symbol && !is_sluices(place)) site.library = place;
+    }
     return site;
 }
