@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { SIGNAL_STACK_BYTES = 256 << 10, ARRAY_BYTES = 4 << 20, PATIENCE_SECONDS = 20 };
@@ -55,7 +56,7 @@ static void leave_snapshot(struct death death) {
 
 /* The first thread to come reports, and holds up the others. */
 static void report_once(struct death death) {
-    pid_t nobody = NOBODY, self = gettid();
+    pid_t nobody = NOBODY, self = (pid_t)syscall(SYS_gettid);
     if (reporter == self && escape && !is_termination(death.signal)) siglongjmp(*escape, 1);
     if (atomic_compare_exchange_strong(&reporter, &nobody, self)) {
         signal(SIGALRM, SIG_DFL); /* It dies even if a lock is never let go. */
