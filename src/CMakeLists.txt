@@ -1,5 +1,5 @@
 # The core: everything beneath the front ends.
-set(layers base os boot datatype host transport engine p2p comm coll world rma io diagnose)
+set(layers base os boot memory datatype host transport engine p2p comm coll world rma io diagnose)
 list(TRANSFORM layers APPEND /*.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 add_library(sluice_core STATIC ${sources})

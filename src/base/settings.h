@@ -60,6 +60,9 @@ static inline bool settings_allow_transport(const char *name) {
 /* Of the setting rma_adapter. */
 enum { RMA_ADAPTER_AUTO, RMA_ADAPTER_OFF, RMA_ADAPTER_ON };
 
+/* Of the settings gpu_support and gpu_rdma. */
+enum { GPU_SUPPORT_AUTO, GPU_SUPPORT_OFF, GPU_SUPPORT_ON };
+
 /* Whether it is the setting `transports` that rules one out. */
 bool settings_leave_out_transport(const char *name);
 

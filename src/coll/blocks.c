@@ -11,10 +11,10 @@ struct blocks blocks_listed(struct collective *collective, const struct coll_blo
         struct datatype *type = typed ? given->types[index] : given->type;
         int64_t offset = given->displacements[index] * (typed ? 1 : type->extent);
         /* Programs give MPI_DATATYPE_NULL with a count of 0. */
-        each[index] =
-            typed && !given->counts[index]
-                ? buffer_of_bytes(NULL, 0)
-                : buffer_moved(buffer_of(given->base, given->counts[index], type), offset);
+        each[index] = typed && !given->counts[index]
+                          ? buffer_of_bytes(NULL, 0)
+                          : buffer_located(buffer_moved(
+                                buffer_shaped(given->base, given->counts[index], type), offset));
     }
     return (struct blocks){.each = each, .count = count};
 }

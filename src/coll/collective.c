@@ -161,6 +161,22 @@ static void take_step(struct collective *collective, struct stage *stage, enum s
     collective->current++;
 }
 
+static bool has_failed_device(const struct blocks *blocks) {
+    bool failed = buffer_outcome(&blocks->first);
+    for (int index = 0; index < blocks->count; index++)
+        failed |= buffer_outcome(&blocks->each[index]);
+    return failed;
+}
+
+static COLD void check_devices(struct collective *collective) {
+    const struct passes *passes = collective->passes;
+    bool failed = passes && (buffer_outcome(&passes->data) || buffer_outcome(&passes->room));
+    for (int index = 0; index < collective->stage_count; index++)
+        failed |= has_failed_device(&collective->stages[index].from) ||
+                  has_failed_device(&collective->stages[index].to);
+    if (failed) collective_fail(collective, SL_ERR_OTHER);
+}
+
 static enum step advance(struct collective *collective) {
     while (!collective->messages || collective->watching) {
         if (UNLIKELY(collective->comm->collective.revoked))
@@ -170,8 +186,9 @@ static enum step advance(struct collective *collective) {
             !collective->may_fall_short)
             collective_fail(collective, SL_ERR_TRUNCATE);
         if (collective->current == collective->stage_count) {
-            if (LIKELY(!collective->passes) || !passes_go_on(collective)) return STEP_DONE;
-            continue;
+            if (UNLIKELY(collective->passes) && passes_go_on(collective)) continue;
+            if (UNLIKELY(gpus.failed)) check_devices(collective);
+            return STEP_DONE;
         }
         struct stage *stage = &collective->stages[collective->current];
         if (!collective->running) {
@@ -192,6 +209,7 @@ static COLD int describe(int error) {
         return FAIL(error, "the ranks disagree on how much data this collective moves; give them "
                            "counts and datatypes that match");
     if (error == SL_ERR_REVOKED) return report_revoked();
+    if (error == SL_ERR_OTHER && gpus.failed) return gpu_report_failure();
     if (error == SL_ERR_NO_MEM) return FAIL(error, "out of memory for a collective's data");
     return FAIL(error, "a message of this collective failed");
 }
@@ -230,7 +248,7 @@ static ALWAYS_INLINE int run_blocking(struct collective *collective) {
     enum step step = stage->on_node(collective, stage);
     channel->looks = 0;
     if (LIKELY(step == STEP_DONE && !(collective->messages | collective->error) &&
-               !collective->memory.extra))
+               !collective->memory.extra && !gpus.failed))
         return SL_SUCCESS;
     turn_init(&stage->turn, collective);
     collective->running = stage->on_node;

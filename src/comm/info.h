@@ -4,6 +4,7 @@
 
 #include "base/indexed_list.h"
 #include "base/object.h"
+#include "memory/gpu.h"
 
 struct info {
     struct object object;
@@ -57,7 +58,7 @@ struct hint {
 };
 
 /* The value of the hint mpi_memory_alloc_kinds. */
-#define MEMORY_KINDS "mpi,system"
+#define MEMORY_KINDS gpus.memory_kinds
 
 /* Copies the known hints from `given` into `*kept`, which is made on first need. */
 int info_keep_hints(const struct hint *known, const struct info *given, struct info **kept);

@@ -1,25 +1,60 @@
-/* A program's buffer seen as a run of packed bytes, which is all that the layers above need. */
+/* A program's buffer seen as a run of packed bytes, which is all that the layers above need.
+ * Only one with no type may be touched by the processor: a GPU's memory always has a type. */
 #pragma once
 
-#include "datatype/datatype.h"
+#include "base/constants.h"
+#include "datatype/device.h"
 
 #include <string.h>
 
 struct buffer {
-    char *base;            /* With no type, the first byte. With one, the program's address. */
-    struct datatype *type; /* NULL when the bytes are contiguous. */
+    char *base; /* With no type, the first byte. With one, the program's address. */
+    struct datatype
+        *type; /* NULL when the bytes are contiguous, or ON_DEVICE if they are a GPU's. */
     size_t bytes;
 };
+
+#define ON_DEVICE DATATYPE(BYTE)
 
 static inline struct buffer buffer_of_bytes(const void *base, size_t bytes) {
     return (struct buffer){.base = (char *)base, .bytes = bytes};
 }
 
-static inline struct buffer buffer_of(const void *base, int64_t count, struct datatype *type) {
+/* For a `base` that is no address of this process. */
+static inline struct buffer buffer_shaped(const void *base, int64_t count, struct datatype *type) {
     size_t bytes = (size_t)count * (size_t)type->size;
     if (LIKELY(type->dense) || (count == 1 && type->one_block))
         return buffer_of_bytes((const void *)((uintptr_t)base + (uintptr_t)type->true_lb), bytes);
     return (struct buffer){.base = (char *)base, .type = type, .bytes = bytes};
+}
+
+static ALWAYS_INLINE struct buffer buffer_located(struct buffer buffer) {
+    if (UNLIKELY(gpus.possible) && !buffer.type && buffer.bytes && gpu_ask(buffer.base))
+        buffer.type = ON_DEVICE;
+    return buffer;
+}
+
+static ALWAYS_INLINE struct buffer buffer_of(const void *base, int64_t count,
+                                             struct datatype *type) {
+    return buffer_located(buffer_shaped(base, count, type));
+}
+
+/* In place, which keeps fewer registers from a short send. */
+COLD void buffer_ask(struct buffer *buffer);
+
+static ALWAYS_INLINE const struct buffer *buffer_locate(struct buffer *buffer) {
+    if (UNLIKELY(gpus.possible)) buffer_ask(buffer);
+    return buffer;
+}
+
+static inline bool buffer_on_device(const struct buffer *buffer) {
+    return UNLIKELY(gpus.possible) && buffer->type && buffer->bytes &&
+           (buffer->type == ON_DEVICE || device_holds(buffer->type, buffer->base));
+}
+
+/* Copies report nothing. An operation asks this when its last one has ended. */
+static inline int buffer_outcome(const struct buffer *buffer) {
+    return UNLIKELY(gpus.failed) && buffer_on_device(buffer) ? gpu_report_failure() : SL_SUCCESS;
 }
 
 static inline struct buffer buffer_moved(struct buffer buffer, int64_t distance) {

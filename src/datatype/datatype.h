@@ -112,7 +112,7 @@ struct span {
 int datatype_span(const struct datatype *type, int64_t count, struct span *span);
 
 /* Move `bytes` of the packed form of an array of elements at `base`, from `offset` in that form.
- * Finding the offset takes logarithmic time. */
+ * Finding the offset takes logarithmic time. Either side may be in a GPU's memory. */
 void datatype_pack(const struct datatype *type, const void *base, size_t offset, void *to,
                    size_t bytes);
 void datatype_unpack(const struct datatype *type, void *base, size_t offset, const void *from,

@@ -2,9 +2,12 @@
 #include "datatype/pack.h"
 
 #include "base/error.h"
+#include "base/memory.h"
+#include "datatype/device.h"
 #include "datatype/external.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 ALWAYS_INLINE int pack_size(const char *representation, int64_t count, const struct datatype *type,
@@ -18,6 +21,15 @@ ALWAYS_INLINE int pack_size(const char *representation, int64_t count, const str
     return FAIL(count < 0 ? SL_ERR_COUNT : SL_ERR_VALUE_TOO_LARGE,
                 "%" PRId64 " elements of %" PRId64 " bytes do not make from 0 to 2^63 - 1 bytes",
                 count, each);
+}
+
+static COLD void convert_external_on_device(void *data, int64_t count, const struct datatype *type,
+                                            char *packed, size_t bytes, bool packing) {
+    char *copy = must_allocate_bytes(bytes, "staged data");
+    if (!packing) gpu_memcpy(copy, packed, bytes);
+    external_convert(type, data, 0, copy, (size_t)(count * type->size), packing);
+    if (packing) gpu_memcpy(packed, copy, bytes);
+    free(copy);
 }
 
 /* Converts the elements to or from `*position`, and moves that past them. */
@@ -37,12 +49,16 @@ static ALWAYS_INLINE int convert(const char *representation, void *data, int64_t
                     bytes, size, size - *position);
     if (!bytes) return SL_SUCCESS;
     if (!packed) return FAIL(SL_ERR_ARG, "the packed buffer is a null pointer");
-    if (representation)
+    if (representation && gpu_owns(packed + *position))
+        convert_external_on_device(data, count, type, packed + *position, (size_t)bytes, packing);
+    else if (representation)
         external_convert(type, data, 0, packed + *position, (size_t)(count * type->size), packing);
     else if (packing)
         datatype_pack(type, data, 0, packed + *position, (size_t)bytes);
     else
         datatype_unpack(type, data, 0, packed + *position, (size_t)bytes);
+    if (UNLIKELY(gpus.failed) && (device_holds(type, data) || gpu_ask(packed)))
+        return gpu_report_failure();
     *position += bytes;
     return SL_SUCCESS;
 }

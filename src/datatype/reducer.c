@@ -1,11 +1,13 @@
 /* Applies an operation to data in either form. Kernels want packed data and users' functions want
  * it laid out, so each gets a copy when the data comes in the other form. */
 #include "base/error.h"
+#include "base/memory.h"
 #include "datatype/buffer.h"
 #include "datatype/op.h"
 #include "datatype/operands.h"
 
 #include <stdalign.h>
+#include <stdlib.h>
 
 enum { CHUNK = 4096 };
 
@@ -76,6 +78,22 @@ void reducer_accumulate(const struct reducer *reducer, const void *packed, void 
     }
 }
 
+static COLD int reduce_on_host(const struct reducer *reducer, struct buffer from,
+                               struct buffer to) {
+    size_t step = min_size(from.bytes, max_size(STAGING_BYTES / reducer->unit, 1) * reducer->unit);
+    char *left = allocate_bytes(2 * step, "copies of a GPU's operands");
+    if (!left) return SL_ERR_NO_MEM;
+    for (size_t done = 0; done < from.bytes; done += step) {
+        size_t bytes = buffer_share(&from, done, step);
+        buffer_read(&from, done, left, bytes);
+        buffer_read(&to, done, left + step, bytes);
+        reducer_combine_packed(reducer, left, left + step, left + step, bytes);
+        buffer_write(&to, done, left + step, bytes);
+    }
+    free(left);
+    return gpus.failed ? gpu_report_failure() : SL_SUCCESS;
+}
+
 int reduce_local(const void *in, void *inout, int64_t count, struct datatype *type, struct op *op) {
     struct reducer reducer;
     int error = reducer_init(&reducer, op, type);
@@ -83,6 +101,9 @@ int reduce_local(const void *in, void *inout, int64_t count, struct datatype *ty
     if (in == inout && in && count && type->size)
         return FAIL(SL_ERR_BUFFER, "the input and the output are the same buffer, at %p", in);
     struct buffer from = buffer_of(in, count, type);
+    if (UNLIKELY(gpus.possible) && from.bytes &&
+        (buffer_on_device(&from) || device_holds(type, inout)))
+        return reduce_on_host(&reducer, from, buffer_of(inout, count, type));
     if (!reducer.kernel || !from.type) {
         if (reducer.kernel)
             reducer_accumulate(&reducer, from.base, inout, 0, from.bytes);

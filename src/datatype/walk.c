@@ -1,6 +1,6 @@
 /* Walks a range of a layout's packed form, to copy its bytes or to list its blocks. A walk keeps no
  * state between calls: it finds its start by division in loops and by bisection in lists. */
-#include "datatype/datatype.h"
+#include "datatype/device.h"
 #include "datatype/strided.h"
 
 #include <string.h>
@@ -102,6 +102,7 @@ static void walk_part_of_turn(struct walk *walk, const struct layout_body *body,
     }
     size_t end = skip + bytes;
     size_t first = item_holding(body, skip), last = item_holding(body, end);
+    if (first > last || last > body->count) __builtin_unreachable(); /* Within the turn. */
     size_t into_first = skip - (size_t)body->starts[first];
     size_t into_last = end - (size_t)body->starts[last];
     if (first == last) {
@@ -190,12 +191,15 @@ static void walk_array(struct walk *walk, const struct datatype *type, uintptr_t
 
 void datatype_pack(const struct datatype *type, const void *base, size_t offset, void *to,
                    size_t bytes) {
+    if (UNLIKELY(gpus.possible) && device_convert(type, base, offset, to, bytes, true)) return;
     struct walk walk = {.action = PACK, .packed = (uintptr_t)to};
     walk_array(&walk, type, (uintptr_t)base, offset, bytes);
 }
 
 void datatype_unpack(const struct datatype *type, void *base, size_t offset, const void *from,
                      size_t bytes) {
+    if (UNLIKELY(gpus.possible) && device_convert(type, base, offset, (char *)from, bytes, false))
+        return;
     struct walk walk = {.action = UNPACK, .packed = (uintptr_t)from};
     walk_array(&walk, type, (uintptr_t)base, offset, bytes);
 }

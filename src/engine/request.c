@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "datatype/buffer.h"
 #include "engine/wait.h"
 
 #include <stdlib.h>
@@ -119,4 +120,16 @@ void *request_new(size_t bytes, const struct request_methods *methods, struct ob
         return request;
     free(request);
     return NULL;
+}
+
+static void report_device_failure(struct request *request) {
+    (void)request;
+    gpu_report_failure();
+}
+
+void request_check_device(struct request *request, const struct buffer *buffer) {
+    static const struct request_methods methods = {.report = report_device_failure};
+    if (buffer && !buffer_on_device(buffer)) return;
+    request->status.error = SL_ERR_OTHER;
+    request->methods = &methods;
 }

@@ -139,3 +139,8 @@ bool request_was_freed(const struct request *request);
 
 /* How many such requests are pending, with those of buffered sends. */
 extern INTERNAL _Atomic size_t requests_left_behind;
+
+/* Once a GPU's driver has failed: gives that error to a request that is about to complete, unless
+ * it has a buffer and that is the host's. */
+struct buffer;
+COLD void request_check_device(struct request *request, const struct buffer *buffer);

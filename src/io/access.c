@@ -102,6 +102,9 @@ static void complete(struct transfer *transfer, int number) {
         note_failure(access, conversion_end(transfer->conversion));
         if (bytes) bytes = conversion_native_bytes(transfer->conversion, bytes);
     }
+    const struct conversion *array = &access->array;
+    if (UNLIKELY(gpus.failed) && bytes && device_holds(array->type, array->memory))
+        note_error(access, gpu_report_failure());
     access->request.status.bytes = bytes;
     request_complete(&access->request);
 }

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "datatype/buffer.h"
 #include "datatype/contents.h"
 #include "datatype/external.h"
 #include "datatype/signature.h"
@@ -65,10 +66,10 @@ static void copy_batch(const struct datatype *to_type, void *to, const struct da
     }
 }
 
-/* For a Fortran array section. The program's function must see the program's own type, and data
- * laid out as that says, so it gets an array of which only the batch's part is there. */
-static int call_function_on_copy(const struct conversion *conversion, struct batch batch) {
-    struct datatype *type = conversion->type->contents->types[0];
+/* For a Fortran array section, or a GPU's memory. The program's function must see its own type, and
+ * data laid out as that says, so it gets an array of which only the batch's part is there. */
+static int call_function_on_copy(const struct conversion *conversion, struct datatype *type,
+                                 struct batch batch) {
     int64_t skipped = batch.first / type->elements;
     int64_t count = (batch.first + batch.count - 1) / type->elements + 1 - skipped;
     struct span span;
@@ -97,7 +98,9 @@ static int convert(struct conversion *conversion, size_t room, size_t *stored_by
         external_convert(type, conversion->memory, batch.offset, conversion->stage, batch.bytes,
                          conversion->writing);
     else if (function_of(conversion) && type->contents && type->contents->stands_in)
-        number = call_function_on_copy(conversion, batch);
+        number = call_function_on_copy(conversion, type->contents->types[0], batch);
+    else if (function_of(conversion) && device_holds(type, conversion->memory))
+        number = call_function_on_copy(conversion, type, batch);
     else if (function_of(conversion))
         number = call_function(conversion, conversion->memory, type, batch);
     else if (conversion->writing)

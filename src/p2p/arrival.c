@@ -51,10 +51,12 @@ void arrival_unqueue(struct arrival *arrival) {
 static ALWAYS_INLINE void deliver_whole(struct receive *receive, const void *data) {
     const struct buffer *room = &receive->sink.buffer;
     size_t bytes = receive->request.status.bytes;
-    if (!room->type && bytes <= COPY_SHORT_MAX)
+    if (!room->type && bytes <= COPY_SHORT_MAX) {
         copy_short(room->base, data, bytes);
-    else
+    } else {
         buffer_write(room, 0, data, bytes);
+        if (UNLIKELY(gpus.failed)) request_check_device(&receive->request, room);
+    }
     request_complete(&receive->request);
 }
 

@@ -24,6 +24,7 @@ struct bsend_buffer {
     char *base;
     size_t size;
     bool automatic;
+    bool on_heap; /* Its messages are: it is automatic, or in a GPU's memory. */
     struct list entries, by_age;
     struct list *newest; /* Space is sought from here on, as the standard's circular queue would. */
     size_t messages, used;
@@ -47,6 +48,7 @@ int bsend_attach(struct bsend_buffer **slot, void *base, int64_t size, bool auto
     *buffer = (struct bsend_buffer){.base = automatic ? NULL : base,
                                     .size = automatic ? 0 : (size_t)size,
                                     .automatic = automatic,
+                                    .on_heap = automatic || gpu_owns(base),
                                     .newest = &buffer->entries};
     list_init(&buffer->entries);
     list_init(&buffer->by_age);
@@ -82,7 +84,7 @@ static struct entry *take_gap(struct bsend_buffer *buffer, size_t bytes) {
  * heap stands in for it then. */
 static struct entry *reserve(struct bsend_buffer *buffer, size_t bytes) {
     if (!buffer->automatic && bytes > buffer->size - buffer->used) return NULL;
-    struct entry *entry = buffer->automatic ? NULL : take_gap(buffer, bytes);
+    struct entry *entry = buffer->on_heap ? NULL : take_gap(buffer, bytes);
     if (!entry) {
         entry = allocate_bytes(bytes, "buffered messages");
         if (!entry) return NULL;
@@ -159,7 +161,8 @@ int bsend_start(const struct buffer *data, int dest, int tag, struct context *co
     buffer_read(data, 0, entry + 1, data->bytes);
     struct buffer copy = buffer_of_bytes(entry + 1, data->bytes);
     struct request *request = &request_finished;
-    int error = p2p_isend(&copy, dest, tag, context, SEND_STANDARD, &request);
+    int error = buffer_outcome(data);
+    if (!error) error = p2p_isend(&copy, dest, tag, context, SEND_STANDARD, &request);
     if (request_listen(request, entry_sent, entry)) {
         requests_left_behind++;
     } else {

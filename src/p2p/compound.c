@@ -169,7 +169,9 @@ int p2p_isendrecv_replace(const struct buffer *data, int dest, int send_tag, int
     if (!copy) return SL_ERR_NO_MEM;
     buffer_read(data, 0, copy, data->bytes);
     struct buffer packed = buffer_of_bytes(copy, data->bytes);
-    int error = p2p_isendrecv(&packed, dest, send_tag, data, source, recv_tag, context, request);
+    int error = buffer_outcome(data);
+    if (!error)
+        error = p2p_isendrecv(&packed, dest, send_tag, data, source, recv_tag, context, request);
     if (error)
         free(copy);
     else

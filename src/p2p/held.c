@@ -190,7 +190,7 @@ static bool set_aside(struct flow *flow, struct send *send) {
     flow->held.aside += bytes;
     flow->held.allowance -= (int64_t)bytes;
     list_remove(&send->bufferable);
-    request_complete(&send->request);
+    p2p_complete(&send->request, &send->packet.payload);
     return true;
 }
 

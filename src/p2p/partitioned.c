@@ -81,7 +81,7 @@ static void end_part(struct part *part, struct request *transfer) {
         buffer_write(&self->buffer, offset, self->packed + offset, status.bytes);
     part->done = true;
     self->request.status.bytes += status.bytes;
-    count_down(self, status.error);
+    count_down(self, status.error ? status.error : buffer_outcome(&self->buffer));
 }
 
 static void transferred(struct request *transfer) {
@@ -142,6 +142,7 @@ static int start(struct request *request) {
 static void report(struct request *request) {
     const struct partitioned *self = (struct partitioned *)request;
     if (request->status.error == SL_ERR_REVOKED) report_revoked();
+    if (request->status.error == SL_ERR_OTHER && gpus.failed) gpu_report_failure();
     if (request->status.error == SL_ERR_TRUNCATE)
         error_record(
             "the partitions from rank %d have %zu bytes, and the receive has room for only %zu",

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/helper.h"
+#include "memory/ipc.h"
 #include "p2p/rendezvous.h"
 
 #include <assert.h>
@@ -13,10 +14,15 @@ enum { PIECES_PER_RAIL = 4 };
 /* A shorter share is not worth another adapter's round trip. */
 enum { SHORTEST_STRIPE = 64 << 10 };
 
+/* Filling and draining the pipeline each take a piece's time, so a message has many. */
+enum { STAGED_PIECES = 16, SHORTEST_STAGED = 64 << 10 };
+
 struct long_send {
     struct list queue;
     struct send *send;
     uint32_t receive;
+    enum piece_way way;  /* The best that has not failed. */
+    bool is_staged;      /* At either end. */
     size_t begun, ended; /* Bytes. */
 };
 
@@ -25,6 +31,8 @@ struct piece_out {
     struct piece description;
     struct region region;
     struct packet packet;
+    struct gpu_stream stream;
+    struct task task;
 };
 
 /* A peer has one while messages to it are moving. */
@@ -39,13 +47,14 @@ static void end_piece(struct peer *peer, struct piece_out *piece) {
     struct long_send *message = piece->message;
     struct send *send = message->send;
     piece->message = NULL;
+    if (piece->stream.staging) staging_return(&piece->stream);
     peer->pieces->used--;
     message->ended += piece->description.bytes;
     assert(message->ended <= message->begun);
     if (message->ended < send->packet.payload.bytes) return;
     free(message);
     if (!send->blocking) helper_duty_end(send->request.awaited->endpoint);
-    request_complete(&send->request);
+    p2p_complete(&send->request, &send->packet.payload);
 }
 
 static void advance(struct peer *peer);
@@ -57,49 +66,88 @@ static void piece_sent(struct packet *packet) {
     advance(peer);
 }
 
-static void send_in_packet(struct peer *peer, struct piece_out *piece) {
-    piece->packet =
-        (struct packet){.payload = buffer_of_bytes(piece->region.base, piece->region.bytes),
-                        .sent = piece_sent,
-                        .kind = PACKET_PIECE,
-                        .header_bytes = sizeof piece->description};
+static void post_data(struct peer *peer, struct piece_out *piece, const char *data) {
+    piece->packet = (struct packet){.payload = buffer_of_bytes(data, piece->description.bytes),
+                                    .sent = piece_sent,
+                                    .kind = PACKET_PIECE,
+                                    .header_bytes = sizeof piece->description};
     memcpy(piece->packet.header, &piece->description, sizeof piece->description);
     if (peer_post(peer, &piece->packet)) end_piece(peer, piece);
 }
 
+static enum task_state stage_and_post(struct task *task) {
+    struct piece_out *piece = CONTAINER_OF(task, struct piece_out, task);
+    const struct buffer *data = &piece->message->send->packet.payload;
+    struct peer *peer = piece->message->send->request.awaited;
+    if (!piece->stream.staging) {
+        if (staging_take(&piece->stream, piece->description.bytes, true))
+            device_start(&piece->stream, data->type, data->base, piece->description.offset,
+                         piece->description.bytes, true);
+        return TASK_MOVING;
+    }
+    if (!gpu_test(&piece->stream)) return TASK_MOVING;
+    post_data(peer, piece, piece->stream.staging);
+    advance(peer);
+    return TASK_BLOCKED;
+}
+
+static void send_in_packet(struct peer *peer, struct piece_out *piece) {
+    const struct buffer *data = &piece->message->send->packet.payload;
+    piece->description.way = PIECE_DATA;
+    if (!data->type) {
+        post_data(peer, piece, data->base + piece->description.offset);
+        return;
+    }
+    task_init(&piece->task, peer->endpoint, stage_and_post);
+    task_wake(&piece->task);
+}
+
 /* With a copy of the key, which the answer may free before the packet is called sent. */
-static void offer(struct peer *peer, const struct piece_out *piece) {
-    struct packet packet = {.payload = piece->region.packed_key,
-                            .kind = PACKET_PIECE,
-                            .header_bytes = sizeof piece->description};
+static void offer(struct peer *peer, const struct piece_out *piece, struct buffer key) {
+    struct packet packet = {
+        .payload = key, .kind = PACKET_PIECE, .header_bytes = sizeof piece->description};
     memcpy(packet.header, &piece->description, sizeof piece->description);
     struct packet *copy = packet_copy(&packet);
     if (peer_post(peer, copy)) free(copy);
 }
 
+static size_t piece_bytes(struct peer *peer, const struct long_send *message, size_t total) {
+    size_t rails = (size_t)peer_rail_count(peer), most = total;
+    if (message->way == PIECE_PACKED_KEY)
+        most = min_size(max_size((total + rails - 1) / rails, SHORTEST_STRIPE),
+                        peer->link.transport->facts->longest_region);
+    if (!message->is_staged || message->way == PIECE_IPC_KEY) return most;
+    size_t share = round_up(total / STAGED_PIECES + 1, SHORTEST_STAGED);
+    return min_size(most, min_size(share, STAGING_BYTES));
+}
+
 static void begin_piece(struct peer *peer, struct long_send *message) {
-    const struct transport *transport = peer->link.transport;
     const struct buffer *data = &message->send->packet.payload;
     uint32_t slot = 0, rails = (uint32_t)peer_rail_count(peer), rail = peer->pieces->turn++ % rails;
     while (peer->pieces->slots[slot].message) slot++;
-    assert(slot < PIECES_PER_RAIL * rails && !data->type);
+    assert(slot < PIECES_PER_RAIL * rails);
     struct piece_out *piece = &peer->pieces->slots[slot];
+    struct ipc_key key;
+    if (message->way == PIECE_IPC_KEY && !ipc_export(data->base, &key)) message->way = PIECE_DATA;
     size_t offset = message->begun,
-           stripe = max_size((data->bytes + rails - 1) / rails, SHORTEST_STRIPE),
-           bytes = buffer_share(data, offset, min_size(stripe, transport->facts->longest_region));
+           bytes = buffer_share(data, offset, piece_bytes(peer, message, data->bytes));
     if ((message->begun += bytes) == data->bytes) list_remove(&message->queue);
     peer->pieces->used++;
     piece->message = message;
-    piece->region = (struct region){.base = data->base + offset,
+    piece->region = (struct region){.base = buffer_moved(*data, (int64_t)offset).base,
                                     .bytes = bytes,
-                                    .memory = MEMORY_HOST,
+                                    .memory = data->type ? MEMORY_DEVICE : MEMORY_HOST,
                                     .allowed = RDMA_GET,
                                     .endpoint = peer_on_rail(peer, (int)rail)->link.endpoint};
-    bool registered = transport->register_region(&piece->region);
-    piece->description = (struct piece){message->receive,     slot,       offset, bytes,
-                                        piece->region.remote, registered, rail};
+    bool registered =
+        message->way == PIECE_PACKED_KEY && peer->link.transport->register_region(&piece->region);
+    if (message->way == PIECE_PACKED_KEY && !registered && data->type) message->way = PIECE_DATA;
+    piece->description = (struct piece){message->receive,     slot,         offset, bytes,
+                                        piece->region.remote, message->way, rail};
     if (registered)
-        offer(peer, piece);
+        offer(peer, piece, piece->region.packed_key);
+    else if (message->way == PIECE_IPC_KEY)
+        offer(peer, piece, buffer_of_bytes(&key, sizeof key));
     else
         send_in_packet(peer, piece);
 }
@@ -113,7 +161,8 @@ static void advance(struct peer *peer) {
     peer->pieces = NULL;
 }
 
-void pieces_send(struct send *send, uint32_t receive) {
+void pieces_send(struct send *send, const struct handshake *answer, bool gets) {
+    bool maps = answer->can_map && send->packet.payload.type == ON_DEVICE;
     struct peer *peer = send->request.awaited;
     if (!peer->pieces) {
         size_t slots = PIECES_PER_RAIL * (size_t)peer_rail_count(peer);
@@ -123,7 +172,12 @@ void pieces_send(struct send *send, uint32_t receive) {
         list_init(&peer->pieces->waiting);
     }
     struct long_send *message = must_allocate_bytes(sizeof *message, "long messages");
-    *message = (struct long_send){.send = send, .receive = receive};
+    *message = (struct long_send){.send = send,
+                                  .receive = answer->receive,
+                                  .way = maps   ? PIECE_IPC_KEY
+                                         : gets ? PIECE_PACKED_KEY
+                                                : PIECE_DATA,
+                                  .is_staged = answer->is_staged || send->packet.payload.type};
     list_append(&peer->pieces->waiting, &message->queue);
     if (!send->blocking) helper_duty_begin(send->request.awaited->endpoint);
     advance(peer);
@@ -132,12 +186,19 @@ void pieces_send(struct send *send, uint32_t receive) {
 static void answer_arrived(struct peer *peer, const void *header) {
     const struct piece_answer *answer = header;
     if (!peer->pieces || answer->slot >= (uint32_t)peer->pieces->slot_count ||
-        !peer->pieces->slots[answer->slot].description.registered)
+        peer->pieces->slots[answer->slot].description.way == PIECE_DATA)
         protocol_violated(&peer->link, "an answer about data that was not offered");
     struct piece_out *piece = &peer->pieces->slots[answer->slot];
-    peer->link.transport->release_region(&piece->region);
-    piece->description.registered = false;
-    (answer->got ? end_piece : send_in_packet)(peer, piece);
+    struct long_send *message = piece->message;
+    bool was_mapped = piece->description.way == PIECE_IPC_KEY;
+    if (!was_mapped) peer->link.transport->release_region(&piece->region);
+    piece->description.way = PIECE_DATA;
+    if (was_mapped && !answer->got) { /* It was the whole message, which now needs cutting. */
+        message->way = PIECE_DATA;
+        message->begun = piece->description.bytes = 0;
+        list_append(&peer->pieces->waiting, &message->queue);
+    }
+    (answer->got || was_mapped ? end_piece : send_in_packet)(peer, piece);
     advance(peer);
 }
 
@@ -147,10 +208,15 @@ struct piece_in {
     struct link *rail;
     struct rdma get;
     struct sink sink;
-    char packed_key[];
+    size_t offset;
+    struct gpu_stream stream; /* For a room that has a type. */
+    struct ipc_mapping *mapping;
+    struct task task;
+    _Alignas(struct ipc_key) char packed_key[];
 };
 
 static void end_arrival(struct piece_in *piece, bool done) {
+    if (piece->stream.staging) staging_return(&piece->stream);
     if (done)
         rendezvous_count(piece->receive, piece->get.bytes);
     else
@@ -158,30 +224,83 @@ static void end_arrival(struct piece_in *piece, bool done) {
     free(piece);
 }
 
-static void data_filled(struct sink *sink) {
-    end_arrival(CONTAINER_OF(sink, struct piece_in, sink), true);
-}
-
-static void answer(struct piece_in *piece, bool got) {
+static void answer(const struct piece_in *piece, bool got) {
     peer_signal(piece->receive->request.awaited, PACKET_PIECE_ANSWER,
                 &(struct piece_answer){piece->slot, got}, sizeof(struct piece_answer));
-    end_arrival(piece, got);
+}
+
+static enum task_state await_device(struct task *task) {
+    struct piece_in *piece = CONTAINER_OF(task, struct piece_in, task);
+    if (!gpu_test(&piece->stream)) return TASK_MOVING;
+    if (piece->mapping) {
+        ipc_release(piece->mapping);
+        answer(piece, true);
+    }
+    end_arrival(piece, true);
+    return TASK_BLOCKED;
+}
+
+/* Once the pool is spent, the link has to wait for the device. */
+static void follow_copy(struct piece_in *piece) {
+    if (piece->stream.number == SHARED_STREAM) gpu_wait(&piece->stream);
+    task_init(&piece->task, piece->receive->request.awaited->endpoint, await_device);
+    if (await_device(&piece->task) != TASK_BLOCKED) task_wake(&piece->task);
+}
+
+static void data_filled(struct sink *sink) {
+    struct piece_in *piece = CONTAINER_OF(sink, struct piece_in, sink);
+    const struct buffer *room = &piece->receive->sink.buffer;
+    if (!room->type) {
+        end_arrival(piece, true);
+        return;
+    }
+    device_start(&piece->stream, room->type, room->base, piece->offset, piece->get.bytes, false);
+    follow_copy(piece);
+}
+
+static void refuse(struct piece_in *piece) {
+    answer(piece, false);
+    end_arrival(piece, false);
+}
+
+static void ipc_key_filled(struct sink *sink) {
+    struct piece_in *piece = CONTAINER_OF(sink, struct piece_in, sink);
+    piece->mapping = ipc_start_copy(
+        &piece->stream, piece->receive->sink.buffer.base + piece->offset, piece->rail->process,
+        (const struct ipc_key *)piece->packed_key, piece->get.bytes);
+    (piece->mapping ? follow_copy : refuse)(piece);
 }
 
 static void get_completed(struct rdma *get, bool done) {
     struct piece_in *piece = CONTAINER_OF(get, struct piece_in, get);
     link_close_key(piece->rail, get->remote);
-    answer(piece, done);
+    if (done) {
+        answer(piece, true);
+        data_filled(&piece->sink);
+    } else {
+        refuse(piece);
+    }
 }
 
 static void key_filled(struct sink *sink) {
     struct piece_in *piece = CONTAINER_OF(sink, struct piece_in, sink);
     if (!link_open_key(piece->rail, &piece->get.remote, piece->packed_key, sink->buffer.bytes)) {
-        answer(piece, false);
+        refuse(piece);
         return;
     }
     enum rdma_status status = piece->rail->transport->start_rdma(piece->rail, &piece->get);
     if (status != RDMA_STARTED) get_completed(&piece->get, status == RDMA_DONE);
+}
+
+static bool was_asked_for(const struct link *from, const struct receive *receive,
+                          const struct piece *told, size_t bytes) {
+    const struct datatype *type = receive->sink.buffer.type;
+    if (told->way == PIECE_IPC_KEY)
+        return type == ON_DEVICE && from->local_rank >= 0 && bytes == sizeof(struct ipc_key);
+    if (type && told->bytes > STAGING_BYTES) return false;
+    if (told->way == PIECE_DATA) return bytes == told->bytes;
+    return told->way == PIECE_PACKED_KEY && bytes <= PACKED_KEY_MAX &&
+           link_prefers(from, RDMA_GET, receive->request.status.bytes);
 }
 
 static struct sink *piece_arrived(struct link *from, uint8_t kind, const void *header,
@@ -189,22 +308,26 @@ static struct sink *piece_arrived(struct link *from, uint8_t kind, const void *h
     (void)kind, (void)payload;
     const struct piece *told = header;
     struct receive *receive = rendezvous_claim(from, told->receive, told->offset, told->bytes);
-    if (receive->sink.buffer.type ||
-        (told->registered ? bytes > PACKED_KEY_MAX ||
-                                !link_prefers(from, RDMA_GET, receive->request.status.bytes)
-                          : bytes != told->bytes))
+    if (!was_asked_for(from, receive, told, bytes))
         protocol_violated(from, "data in a way that was not asked for");
     struct link *rail = &peer_on_rail(peer_of_link(from), (int)told->rail)->link;
+    bool is_key = told->way != PIECE_DATA, maps = told->way == PIECE_IPC_KEY;
     struct piece_in *piece =
-        must_allocate_bytes(sizeof *piece + (told->registered ? bytes : 0), "long messages");
-    char *place = receive->sink.buffer.base + told->offset;
+        must_allocate_bytes(sizeof *piece + (is_key ? bytes : 0), "long messages");
+    struct gpu_stream stream = {0};
+    if (receive->sink.buffer.type) staging_take(&stream, maps ? 0 : told->bytes, false);
+    char *place = stream.staging ? stream.staging : receive->sink.buffer.base + told->offset;
     *piece = (struct piece_in){
         .receive = receive,
         .slot = told->slot,
         .rail = rail,
+        .offset = told->offset,
+        .stream = stream,
         .get = {RDMA_GET, place, told->bytes, told->remote, .completed = get_completed},
-        .sink = {buffer_of_bytes(told->registered ? piece->packed_key : place, bytes),
-                 told->registered ? key_filled : data_filled}};
+        .sink = {buffer_of_bytes(is_key ? piece->packed_key : place, bytes), maps ? ipc_key_filled
+                                                                             : is_key
+                                                                                 ? key_filled
+                                                                                 : data_filled}};
     return &piece->sink;
 }
 

@@ -16,14 +16,19 @@ struct announcement {
 
 struct handshake {
     uint32_t send, receive;
-    uint64_t bytes;
+    uint64_t bytes : 62;
+    uint64_t is_staged : 1; /* The data is for a GPU, so it is to come in short pieces, */
+    uint64_t can_map : 1;   /* or as an IPC key. */
 };
+
+/* A piece's payload. */
+enum piece_way { PIECE_DATA, PIECE_PACKED_KEY, PIECE_IPC_KEY };
 
 struct piece {
     uint32_t receive, slot; /* Indexes: the receiver's and the sender's. */
     uint64_t offset, bytes;
     struct remote_key remote;
-    uint32_t registered, rail; /* The payload is then the packed key, and otherwise the data. */
+    uint32_t way, rail;
 };
 
 struct piece_answer {

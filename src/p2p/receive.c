@@ -46,7 +46,7 @@ const struct request_methods receive_methods = {.kind = REQUEST_RECEIVE, .cancel
 const struct request_methods receive_truncated_methods = {.report = report_truncation};
 
 static void sink_filled(struct sink *sink) {
-    request_complete(&CONTAINER_OF(sink, struct receive, sink)->request);
+    p2p_complete(&CONTAINER_OF(sink, struct receive, sink)->request, &sink->buffer);
 }
 
 struct sink *receive_sink(struct receive *receive) {

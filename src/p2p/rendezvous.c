@@ -1,6 +1,7 @@
 #include "p2p/rendezvous.h"
 
 #include "base/clock.h"
+#include "base/settings.h"
 #include "boot/boot.h"
 #include "engine/helper.h"
 #include "host/host.h"
@@ -13,11 +14,21 @@
  * time is taken to be computing. */
 enum { PATIENCE = 20 * MICROSECOND };
 
+/* Below this, staging costs less than the first mapping would ever repay. */
+enum { SHORTEST_MAPPED = 32 << 10 };
+
+/* Whether the link can get the data from where it is. */
+static bool is_exposable(const struct link *link, const struct buffer *data) {
+    return !data->type ||
+           (data->type == ON_DEVICE && link->transport->facts->memory_kinds & MEMORY_DEVICE);
+}
+
 struct announcement rendezvous_describe(const struct send *send) {
+    bool exposable = is_exposable(&send->request.awaited->link, &send->packet.payload);
     const struct buffer *data = &send->packet.payload;
     return (struct announcement){.envelope = send->envelope,
                                  .bytes = data->bytes,
-                                 .address = data->type ? 0 : (uintptr_t)data->base,
+                                 .address = exposable ? (uintptr_t)data->base : 0,
                                  .send = send->request.object.index,
                                  .sender_blocks = send->blocking};
 }
@@ -45,7 +56,7 @@ void rendezvous_cancel(struct send *send) {
 static void finish(struct receive *receive) {
     shake(receive->request.awaited, PACKET_FINISHED,
           (struct handshake){.send = receive->rendezvous.send});
-    request_complete(&receive->request);
+    p2p_complete(&receive->request, &receive->sink.buffer);
 }
 
 /* A network's sender may wait to hear that its data has been read, while this rank computes. */
@@ -56,7 +67,12 @@ static bool is_read_by_helper(const struct receive *receive) {
 static void clear_to_send(struct receive *receive) {
     struct peer *peer = receive->request.awaited;
     size_t bytes = receive->request.status.bytes;
-    bool gets = receive->rendezvous.address && !receive->sink.buffer.type &&
+    const struct buffer *room = &receive->sink.buffer;
+    bool is_staged = buffer_on_device(room);
+    bool can_map = room->type == ON_DEVICE && !is_read_by_helper(receive) &&
+                   bytes >= SHORTEST_MAPPED && settings.gpu_ipc;
+    bool gets = receive->rendezvous.address &&
+                (!room->type || (is_staged && is_read_by_helper(receive))) &&
                 link_prefers(&peer->link, RDMA_GET, bytes);
     receive->cleared = true;
     receive->rendezvous.unclaimed = receive->rendezvous.missing = bytes;
@@ -65,7 +81,8 @@ static void clear_to_send(struct receive *receive) {
     else
         copy_timer_add(&receive->p2p->copying);
     shake(peer, gets ? PACKET_CLEAR_TO_GET : PACKET_CLEAR,
-          (struct handshake){receive->rendezvous.send, receive->request.object.index, bytes});
+          (struct handshake){receive->rendezvous.send, receive->request.object.index, bytes,
+                             is_staged, can_map});
 }
 
 /* Shared memory's get needs no registration, and so no help from the sender. */
@@ -125,7 +142,7 @@ void rendezvous_begin(struct receive *receive, struct peer *peer,
     receive->rendezvous.address = announcement->address;
     if (!bytes) {
         finish(receive);
-    } else if (local_rank >= 0 && local_rank == job.local_rank) {
+    } else if (peer->link.local_rank >= 0 && peer->link.local_rank == job.local_rank) {
         copy_from_self(receive);
     } else if (readable && prefers_kernel(receive, bytes, is_at_hand)) {
         get_at_once(receive);
@@ -171,9 +188,11 @@ static struct sink *clear_arrived(struct link *from, uint8_t kind, const void *h
     clear_undecided(peer_of_link(from));
     copy_timer_hear(&p2p_of(peer_of_link(from))->copying, PEER_CLEARED);
     /* This end has to agree, since hosts' limits may differ. */
-    if (kind == PACKET_CLEAR_TO_GET && !send->packet.payload.type &&
-        link_prefers(from, RDMA_GET, handshake->bytes))
-        pieces_send(send, handshake->receive);
+    bool gets = kind == PACKET_CLEAR_TO_GET && is_exposable(from, &send->packet.payload) &&
+                link_prefers(from, RDMA_GET, handshake->bytes);
+    if (handshake->bytes &&
+        (gets || handshake->is_staged || buffer_on_device(&send->packet.payload)))
+        pieces_send(send, handshake, gets);
     else
         send_post(send, PACKET_DATA, handshake, sizeof *handshake);
     return NULL;
@@ -201,7 +220,7 @@ void rendezvous_count(struct receive *receive, size_t bytes) {
         copy_timer_finish(&receive->p2p->copying, receive->request.status.bytes,
                           receive->rendezvous.is_timed ? &receive->request.awaited->copy_choice
                                                        : NULL);
-    request_complete(&receive->request);
+    p2p_complete(&receive->request, &receive->sink.buffer);
 }
 
 static void data_filled(struct sink *sink) {
@@ -221,7 +240,8 @@ static struct sink *data_arrived(struct link *from, uint8_t kind, const void *he
 
 static void finished_arrived(struct peer *peer, const void *header) {
     copy_timer_hear(&p2p_of(peer)->copying, PEER_FETCHED);
-    request_complete(&announced_send(peer, header)->request);
+    struct send *send = announced_send(peer, header);
+    p2p_complete(&send->request, &send->packet.payload);
 }
 
 static void cancel_arrived(struct peer *peer, const void *header) {

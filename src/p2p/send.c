@@ -55,7 +55,7 @@ int64_t send_cost(const struct send *send) {
 }
 
 static void packet_sent(struct packet *packet) {
-    request_complete(&CONTAINER_OF(packet, struct send, packet)->request);
+    p2p_complete(&CONTAINER_OF(packet, struct send, packet)->request, &packet->payload);
 }
 
 void send_post(struct send *send, uint8_t kind, const void *header, size_t header_bytes) {
@@ -64,7 +64,7 @@ void send_post(struct send *send, uint8_t kind, const void *header, size_t heade
     send->packet.header_bytes = (uint8_t)header_bytes;
     send->packet.sent = packet_sent;
     copy_short(send->packet.header, header, header_bytes);
-    if (peer_post(send->request.awaited, &send->packet)) request_complete(&send->request);
+    if (peer_post(send->request.awaited, &send->packet)) packet_sent(&send->packet);
 }
 
 void send_launch(struct send *send) {
@@ -127,10 +127,13 @@ static bool is_quiet_self(const struct peer *peer) {
            peer->traffic.sent.messages == peer->traffic.received.messages;
 }
 
-static void copy_to_self(struct peer *peer, const struct buffer *room, const struct buffer *data) {
+/* After a driver's failure, the usual way tells which operations it concerns. */
+static bool copy_to_self(struct peer *peer, const struct buffer *room, const struct buffer *data) {
     buffer_copy(room, data, data->bytes);
+    if (UNLIKELY(gpus.failed)) return false;
     tally_message(&peer->traffic.sent, data->bytes);
     tally_message(&peer->traffic.received, data->bytes);
+    return true;
 }
 
 /* Periodic boundaries make a rank its own neighbour. Then one copy is enough. */
@@ -138,10 +141,11 @@ static bool send_to_posted(struct peer *peer, struct envelope envelope, const st
     struct match_queues *queues = &p2p_of(peer)->queues;
     struct posted *posted = posted_find(queues, envelope);
     struct receive *receive = posted ? receive_of(posted) : NULL;
-    if (!receive || receive->claiming || data->bytes > receive->sink.buffer.bytes) return false;
+    if (!receive || receive->claiming || data->bytes > receive->sink.buffer.bytes ||
+        !copy_to_self(peer, &receive->sink.buffer, data))
+        return false;
     posted_remove(queues, posted);
     receive_bind(receive, envelope, data->bytes);
-    copy_to_self(peer, &receive->sink.buffer, data);
     request_complete(&receive->request);
     return true;
 }
@@ -154,8 +158,7 @@ bool send_to_own_receive(const struct buffer *data, int tag, const struct buffer
     if (!is_quiet_self(peer) || data->bytes > room->bytes || posted_find(queues, envelope) ||
         unexpected_find(queues, envelope))
         return false;
-    copy_to_self(peer, room, data);
-    return true;
+    return copy_to_self(peer, room, data);
 }
 
 static NOINLINE int start(const struct buffer *data, int dest, int tag, struct context *context,

@@ -1,6 +1,7 @@
 /* Point-to-point's part of an endpoint. */
 #pragma once
 
+#include "datatype/buffer.h"
 #include "engine/pool.h"
 #include "p2p/match.h"
 
@@ -20,6 +21,12 @@ struct p2p_state {
     struct list borrowers; /* Of struct flow, by `borrowed.borrowers`: the longest unasked first. */
     struct object no_owner; /* For requests of no communicator. */
 };
+
+/* For a send or a receive whose data has moved. */
+static ALWAYS_INLINE void p2p_complete(struct request *request, const struct buffer *buffer) {
+    if (UNLIKELY(buffer->type) && gpus.failed) request_check_device(request, buffer);
+    request_complete(request);
+}
 
 static inline struct p2p_state *p2p_of(const struct peer *peer) {
     return peer->endpoint->p2p;

@@ -55,7 +55,7 @@ static ALWAYS_INLINE int locate(struct window *window, struct location where, st
                  __builtin_add_overflow(start, span.offset, &first) || first < 0 ||
                  first > member->exposure->size - span.bytes))
         return report_range(member, where);
-    *target = buffer_of((void *)(uintptr_t)start, where.count, where.type);
+    *target = buffer_shaped((void *)(uintptr_t)start, where.count, where.type);
     return LIKELY(member->access) ? SL_SUCCESS : enter_common_epoch(member, where);
 }
 
@@ -95,8 +95,9 @@ static ALWAYS_INLINE int perform(struct member *member, const struct access *acc
     int error = UNLIKELY(window->flavor == SL_WIN_FLAVOR_DYNAMIC)
                     ? check_own_attachments(member, access)
                     : SL_SUCCESS;
-    if (!error) direct_access(member, access);
-    return error;
+    if (error) return error;
+    direct_access(member, access);
+    return UNLIKELY(gpus.failed) ? gpu_report_failure() : SL_SUCCESS;
 }
 
 /* As with a message, the receiving side may have room to spare. */
@@ -186,8 +187,9 @@ NOINLINE int access_swap(const void *origin, const void *compare, void *result,
     struct access access = {.action = ACTION_SWAP,
                             .data = buffer_of(origin, 1, type),
                             .result = buffer_of(result, 1, type),
-                            .reducer.unit = (size_t)type->size,
-                            .compare = compare};
+                            .reducer.unit = (size_t)type->size};
+    assert(access.data.bytes <= sizeof access.compare);
+    gpu_memcpy(access.compare, compare, access.data.bytes);
     int error =
         locate(window, (struct location){rank, displacement, 1, type}, &member, &access.target);
     return error ? error : perform(member, &access, NULL);

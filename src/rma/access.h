@@ -11,7 +11,7 @@ struct access {
     struct buffer data;   /* What goes there; no longer than the target. */
     struct buffer result; /* What comes back; likewise. */
     struct reducer reducer;
-    const void *compare;
+    char compare[16];
 };
 
 /* The most that is updated under one hold of `control->updating`. */
@@ -26,8 +26,11 @@ struct update {
     size_t old_bytes;
 };
 
-static inline void update_apply(const struct update *update, const struct buffer *target,
-                                size_t offset) {
+/* direct.c */
+COLD void update_on_device(const struct update *update, const struct buffer *target, size_t offset);
+
+static inline void update_on_host(const struct update *update, const struct buffer *target,
+                                  size_t offset) {
     if (update->old_bytes) buffer_read(target, offset, update->old, update->old_bytes);
     if (!update->operand_bytes) return;
     if (!update->reducer) {
@@ -40,6 +43,11 @@ static inline void update_apply(const struct update *update, const struct buffer
         char *place = target->base + offset;
         update->reducer->kernel(update->operand, place, place, update->operand_bytes);
     }
+}
+
+static inline void update_apply(const struct update *update, const struct buffer *target,
+                                size_t offset) {
+    (buffer_on_device(target) ? update_on_device : update_on_host)(update, target, offset);
 }
 
 /* access.c: as the calls in rma.h, with no short cut. */

@@ -4,9 +4,15 @@
 #include "boot/boot.h"
 #include "rma/access.h"
 
-/* NULL unless the short cut applies. */
+static COLD bool any_on_device(const struct member *member, const void *const own[3]) {
+    return member->exposure->on_device || gpu_ask(own[0]) || gpu_ask(own[1]) || gpu_ask(own[2]);
+}
+
+/* NULL unless the short cut applies. The three pointers are the origin's buffers, or NULL. */
 static ALWAYS_INLINE char *mapped_place(const struct window *window, int rank, int64_t displacement,
-                                        int64_t count, const struct datatype *type, size_t *bytes) {
+                                        int64_t count, const struct datatype *type, size_t *bytes,
+                                        const void *origin, const void *result,
+                                        const void *compare) {
     struct member *member = (unsigned)rank < (unsigned)window->size ? window->members[rank] : NULL;
     size_t start;
     if (UNLIKELY(
@@ -16,6 +22,8 @@ static ALWAYS_INLINE char *mapped_place(const struct window *window, int rank, i
             __builtin_mul_overflow((size_t)count, (size_t)type->size, bytes) ||
             start > (size_t)member->exposure->size ||
             *bytes > (size_t)member->exposure->size - start))
+        return NULL;
+    if (UNLIKELY(gpus.possible) && any_on_device(member, (const void *[]){origin, result, compare}))
         return NULL;
     return member->mapped + start;
 }
@@ -32,9 +40,10 @@ ALWAYS_INLINE int win_put(const void *origin, int64_t count, struct datatype *ty
                           int64_t displacement, int64_t target_count, struct datatype *target_type,
                           struct window *window, struct request **request) {
     size_t bytes = 0;
-    char *place = type == target_type && count == target_count && !request
-                      ? mapped_place(window, rank, displacement, count, type, &bytes)
-                      : NULL;
+    char *place =
+        type == target_type && count == target_count && !request
+            ? mapped_place(window, rank, displacement, count, type, &bytes, origin, NULL, NULL)
+            : NULL;
     if (UNLIKELY(!place))
         return access_put(origin, count, type, rank, displacement, target_count, target_type,
                           window, request);
@@ -47,9 +56,10 @@ ALWAYS_INLINE int win_get(void *origin, int64_t count, struct datatype *type, in
                           int64_t displacement, int64_t target_count, struct datatype *target_type,
                           struct window *window, struct request **request) {
     size_t bytes = 0;
-    char *place = type == target_type && count == target_count && !request
-                      ? mapped_place(window, rank, displacement, count, type, &bytes)
-                      : NULL;
+    char *place =
+        type == target_type && count == target_count && !request
+            ? mapped_place(window, rank, displacement, count, type, &bytes, origin, NULL, NULL)
+            : NULL;
     if (UNLIKELY(!place))
         return access_get(origin, count, type, rank, displacement, target_count, target_type,
                           window, request);
@@ -70,8 +80,8 @@ static ALWAYS_INLINE bool update_mapped(const void *origin, void *result, int64_
                                         struct op *op, struct window *window) {
     enum { LONGEST_FETCHED = 1 << 10 };
     size_t bytes = 0;
-    char old[LONGEST_FETCHED],
-        *place = mapped_place(window, rank, displacement, count, type, &bytes);
+    char old[LONGEST_FETCHED], *place = mapped_place(window, rank, displacement, count, type,
+                                                     &bytes, origin, result, NULL);
     if (UNLIKELY(!place || bytes > (result ? LONGEST_FETCHED : UPDATE_STEP)) ||
         (UNLIKELY(window->last_reducer.op != op || window->last_reducer.type != type) &&
          !learn_reducer(window, op, type)))
@@ -142,7 +152,8 @@ int win_compare_and_swap(const void *origin, const void *compare, void *result,
                     datatype_name(type));
     size_t bytes = 0;
     uint64_t old = 0, expected = 0;
-    char *place = mapped_place(window, rank, displacement, 1, type, &bytes);
+    char *place =
+        mapped_place(window, rank, displacement, 1, type, &bytes, origin, result, compare);
     if (UNLIKELY(!place || bytes > sizeof old ||
                  !control_try_update(window->members[rank]->control)))
         return access_swap(origin, compare, result, type, rank, displacement, window);

@@ -45,9 +45,9 @@ bool operation_locate(const struct member *member, const struct operation *opera
     const struct window *window = member->window;
     bool typed = operation->flags & OPERATION_TYPED,
          dynamic = window->flavor == SL_WIN_FLAVOR_DYNAMIC;
-    *place =
+    *place = buffer_located(
         buffer_moved((struct buffer){window->base, typed ? member->type_received : NULL, bytes},
-                     operation->address);
+                     operation->address));
     struct span span;
     int64_t size = window->exposures[window->rank].size, first;
     if ((typed && !place->type) || !find_span(place, operation->offset, &span) ||

@@ -84,6 +84,7 @@ static int prepare(struct window *window, const struct info *info, struct exposu
         window->base = window->allocation;
     }
     mine->base = (uintptr_t)window->base;
+    mine->on_device = mine->size && gpu_owns(window->base);
     if (mine->size) mine->shared = shareable_locate(window->base, (size_t)mine->size);
     return error;
 }
@@ -189,7 +190,7 @@ int win_create(int flavor, void *base, int64_t size, int64_t unit, const struct 
     if (!error) {
         struct exposure mine = {.size = size, .unit = unit, .index = window->object.index};
         window->base = base;
-        mine.error = prepare(window, info, &mine);
+        mine.error = (int16_t)prepare(window, info, &mine);
         error = exchange(window, &mine);
     }
     if (!error && flavor == SL_WIN_FLAVOR_SHARED)

@@ -1,10 +1,12 @@
 /* Operations that need nothing of the target: loads and stores, and the kernel's copy. */
 #include "base/clock.h"
+#include "base/memory.h"
 #include "engine/wait.h"
 #include "host/host.h"
 #include "rma/access.h"
 
 #include <stdalign.h>
+#include <stdlib.h>
 
 enum {
     /* In an active epoch the target will come to take packets, so only long copies gain. */
@@ -26,6 +28,15 @@ static void begin_update(struct member *member) {
         wait_end(&wait);
     } while (!control_try_update(member->control));
     atomic_fetch_sub(&member->control->update_waiters, 1);
+}
+
+void update_on_device(const struct update *update, const struct buffer *target, size_t offset) {
+    size_t bytes = max_size(update->old_bytes, update->operand_bytes);
+    struct buffer part = buffer_of_bytes(must_allocate_bytes(bytes, "staged data"), bytes);
+    buffer_read(target, offset, part.base, bytes);
+    update_on_host(update, &part, 0);
+    buffer_write(target, offset, part.base, update->operand_bytes);
+    free(part.base);
 }
 
 /* The part of the access that starts at `offset`, with the origin's side packed where need be. */
@@ -65,7 +76,7 @@ static void copy(const struct buffer *to, const struct buffer *from, size_t byte
 }
 
 void direct_access(struct member *member, const struct access *access) {
-    struct buffer target = buffer_moved(access->target, (uintptr_t)member->mapped);
+    struct buffer target = buffer_located(buffer_moved(access->target, (uintptr_t)member->mapped));
     member->window->stored |= access->action != ACTION_GET;
     if (access->action == ACTION_PUT) {
         copy(&target, &access->data, access->data.bytes);
@@ -106,8 +117,8 @@ bool kernel_access(struct member *member, const struct access *access) {
     bool passive = member->access >= ACCESS_UNCHECKED;
     size_t least = access->action == ACTION_PUT && !host_is_crowded() ? SMALLEST_ROOMY_KERNEL_PUT
                                                                       : SMALLEST_ACTIVE_KERNEL_COPY;
-    if (!member->control || access->target.type || window->flavor == SL_WIN_FLAVOR_DYNAMIC ||
-        (!passive && access->target.bytes < least))
+    if (!member->control || member->exposure->on_device || access->target.type ||
+        window->flavor == SL_WIN_FLAVOR_DYNAMIC || (!passive && access->target.bytes < least))
         return false;
     int local_rank = member->peer->link.local_rank;
     if ((!host_is_crowded() && host_rank_is_waiting(local_rank, window->object.endpoint)) ||

@@ -45,13 +45,13 @@ bool offload_allocate(struct window *window, size_t bytes, size_t alignment) {
 }
 
 /* Only its target knows what is attached to a dynamic window. */
-static bool may_offload(const struct member *member) {
-    return member->peer->link.transport->facts->window_kinds &&
+static bool may_offload(const struct member *member, const struct exposure *target) {
+    return member->peer->link.transport->facts->window_kinds && !target->on_device &&
            member->window->flavor != SL_WIN_FLAVOR_DYNAMIC;
 }
 
 bool offload_ask_keys(struct member *member) {
-    if (!may_offload(member)) return false;
+    if (!may_offload(member, member->exposure)) return false;
     if (!member->offload.asked) origin_signal(member, ACTION_KEYS, OPERATION_ANSWER);
     member->offload.asked = true;
     return member->offload.kinds || !member->offload.answered;
@@ -65,7 +65,7 @@ void offload_send_keys(struct member *member) {
     static const struct window_regions none;
     struct window *window = member->window;
     const struct transport *transport = member->peer->link.transport;
-    if (!window->regions && may_offload(member))
+    if (!window->regions && may_offload(member, &window->exposures[window->rank]))
         register_regions(window, transport, (size_t)window->exposures[window->rank].size);
     const struct window_regions *regions =
         window->regions && window->regions->transport == transport ? window->regions : &none;

@@ -42,7 +42,9 @@ void origin_begin_part(struct member *member, struct transfer *transfer) {
 }
 
 static void release_transfer(struct transfer *transfer) {
-    if (transfer && --transfer->unfinished == 0) request_complete(&transfer->request);
+    if (!transfer || --transfer->unfinished) return;
+    if (UNLIKELY(gpus.failed)) request_check_device(&transfer->request, NULL);
+    request_complete(&transfer->request);
 }
 
 void origin_end_part(struct member *member, struct transfer *transfer) {

@@ -66,7 +66,8 @@ static struct rma_packet *update(struct member *member, const struct operation *
     if (operation->action == ACTION_SWAP) {
         update.compare = payload + bytes;
     } else {
-        struct datatype *type = place->type ? place->type : &predefined_types[operation->basic];
+        struct datatype *type =
+            operation->flags & OPERATION_TYPED ? place->type : &predefined_types[operation->basic];
         if (reducer_init_accumulate(&reducer, op_predefined(operation->op), type) ||
             (uint32_t)bytes % (uint32_t)reducer.unit ||
             (operation->offset && operation->offset % reducer.unit))
@@ -96,7 +97,8 @@ static void start_rdma(struct member *member, enum rdma_kind kind, const struct 
     struct rdma *rdma = &member->rdma;
     *rdma = (struct rdma){kind, place->base, place->bytes, .completed = rdma_completed};
     memcpy(&rdma->remote, key, sizeof rdma->remote);
-    bool opened = link->local_rank < 0 && link->transport->facts->rdma_kinds & kind &&
+    bool opened = link->local_rank < 0 && !place->type &&
+                  link->transport->facts->rdma_kinds & kind &&
                   link_open_key(link, &rdma->remote, key + sizeof rdma->remote,
                                 key_bytes - sizeof rdma->remote);
     enum rdma_status status = opened ? link->transport->start_rdma(link, rdma) : RDMA_REFUSED;
@@ -268,6 +270,7 @@ static struct sink *take_operation(struct link *from, uint8_t kind, const void *
     if (next && payload && carry_out(member, operation, payload, bytes)) return NULL;
 
     struct buffer place = buffer_of_bytes(member->rdma.local, bytes);
+    if (in_place) place = buffer_located(place);
     if (next && operation->action == ACTION_PUT && !operation->offset && !operation->bytes)
         in_place = operation_locate(member, operation, bytes, &place, &(struct block){0});
     if (!in_place && bytes > MOST_CREDIT / STEPS_IN_FLIGHT && operation->action != ACTION_DEFINE)

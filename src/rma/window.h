@@ -17,7 +17,8 @@ struct exposure {
     struct shareable_address shared; /* In a shared window, only `offset`: into the block. */
     segment_offset control;          /* 0 if its arena was full. */
     uint32_t index;
-    int error;
+    int16_t error;
+    bool on_device; /* Then only its owner reaches it. */
 };
 
 enum access_state {
@@ -215,6 +216,7 @@ COLD int epoch_report_fault(struct window *window);
 
 /* Ends a call that completes operations: fails if a target has refused one. */
 static inline int epoch_outcome(struct window *window) {
+    if (UNLIKELY(gpus.failed)) return gpu_report_failure();
     return UNLIKELY(window->fault.bytes) ? epoch_report_fault(window) : SL_SUCCESS;
 }
 

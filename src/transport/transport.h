@@ -96,7 +96,7 @@ enum rdma_status { RDMA_DONE, RDMA_STARTED, RDMA_REFUSED };
 /* Fixed once the transport is open. */
 struct transport_facts {
     size_t inline_bytes;   /* Of header and payload that have a cheaper way, or 0. */
-    unsigned memory_kinds; /* That payloads and regions may be. */
+    unsigned memory_kinds; /* That regions may be. Payloads are read by buffer_read. */
     unsigned rdma_kinds;   /* The kinds that it offers, if any. */
     unsigned window_kinds; /* Those that can be trusted, and that need no help from the target. */
     bool allocates;        /* Memory of its own choice serves windows better. */

@@ -14,6 +14,7 @@
 #include "engine/request.h"
 #include "engine/wait.h"
 #include "host/layout.h"
+#include "memory/gpu.h"
 #include "p2p/bsend.h"
 #include "p2p/p2p.h"
 #include "world/diagnosis.h"
@@ -84,6 +85,7 @@ static int start(void) {
     if (!error) error = boot_join();
     if (error) return error;
     if (job.rank == 0) settings_warn();
+    gpu_open();
     error = engine_open();
     if (job.rank == 0) settings_show();
     if (error) return error;

@@ -88,16 +88,18 @@ static int start(const struct transport_host *host) {
         endpoints = info->domain_attr->ep_cnt / 2 / (size_t)job.local_size;
     inject_bytes = inject;
     ofi.key = provider_job_key();
-    ofi.facts = (struct transport_facts){.memory_kinds = MEMORY_HOST,
-                                         .rdma_kinds = ofi.provider.rdma_kinds,
-                                         .window_kinds = ofi.provider.window_kinds,
-                                         .rdma_threshold = (size_t)settings.fabric_copy_limit + 1,
-                                         .longest_region =
-                                             min_size(LONGEST_REGION, info->ep_attr->max_msg_size),
-                                         .message_nanoseconds = 2000,
-                                         .byte_picoseconds = 80,
-                                         .endpoints = (int)min_size(endpoints, ENDPOINTS),
-                                         .rails = ofi.provider.rail_count};
+    ofi.facts = (struct transport_facts){
+        .memory_kinds =
+            MEMORY_HOST |
+            (info->caps & FI_HMEM && settings.gpu_rdma == GPU_SUPPORT_ON ? MEMORY_DEVICE : 0),
+        .rdma_kinds = ofi.provider.rdma_kinds,
+        .window_kinds = ofi.provider.window_kinds,
+        .rdma_threshold = (size_t)settings.fabric_copy_limit + 1,
+        .longest_region = min_size(LONGEST_REGION, info->ep_attr->max_msg_size),
+        .message_nanoseconds = 2000,
+        .byte_picoseconds = 80,
+        .endpoints = (int)min_size(endpoints, ENDPOINTS),
+        .rails = ofi.provider.rail_count};
     datagram_open(host, &(struct datagram_network){
                             .title = ofi.provider.title,
                             .most_bytes = min_size(longest, LONGEST_MESSAGE) - sizeof ofi.key,

@@ -92,8 +92,8 @@ static struct fi_info *list_offers(const char *provider, uint64_t more_caps, boo
     hints->ep_attr->type = FI_EP_RDM;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
     hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
-    hints->domain_attr->mr_mode =
-        FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+    hints->domain_attr->mr_mode = FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY |
+                                  FI_MR_ENDPOINT | (more_caps & FI_HMEM ? FI_MR_HMEM : 0);
     if (unified)
         hints->domain_attr->control_progress = hints->domain_attr->data_progress = PROGRESS_UNIFIED;
     if (provider) hints->fabric_attr->prov_name = must_have(strdup(provider));
@@ -213,10 +213,14 @@ static void take_best(const char *provider, bool between_hosts, struct provider 
         if ((extras[i].caps & FI_ATOMIC && !wants_atomics) ||
             (extras[i].unified && libfabric.version() < FI_VERSION(2, 0)))
             continue;
+        const char *name = best->fabric_attr->prov_name;
         struct fi_info *richer =
-            list_offers(best->fabric_attr->prov_name, extras[i].caps, extras[i].unified);
+            gpus.possible && settings.gpu_rdma == GPU_SUPPORT_ON
+                ? list_offers(name, extras[i].caps | FI_HMEM, extras[i].unified)
+                : NULL;
+        if (!richer) richer = list_offers(name, extras[i].caps, extras[i].unified);
         const struct fi_info *better = pick(richer, between_hosts);
-        if (better && !strcmp(better->fabric_attr->prov_name, best->fabric_attr->prov_name) &&
+        if (better && !strcmp(better->fabric_attr->prov_name, name) &&
             !strcmp(better->domain_attr->name, best->domain_attr->name))
             take_rails(better, chosen);
         libfabric.freeinfo(richer);

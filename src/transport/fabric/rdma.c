@@ -8,6 +8,19 @@
 
 enum { MOST_LOCKED = 64 << 20 };
 
+static int register_on_device(struct fid_domain *domain, const struct region *region,
+                              uint64_t access, uint64_t key, struct fid_mr **handle) {
+    struct gpu_allocation found;
+    if (!gpu_locate(region->base, &found) || found.is_managed) return -FI_EINVAL;
+    struct fi_mr_attr wanted = {.mr_iov = &(struct iovec){region->base, region->bytes},
+                                .iov_count = 1,
+                                .access = access,
+                                .requested_key = key,
+                                .iface = FI_HMEM_CUDA + found.vendor, /* ROCm's is the next. */
+                                .device.cuda = found.ordinal};
+    return fi_mr_regattr(domain, &wanted, 0, handle);
+}
+
 bool fabric_register(struct region *region) {
     static atomic_uint count;
     const struct port *port = &ofi.ports[region->endpoint];
@@ -19,8 +32,12 @@ bool fabric_register(struct region *region) {
     uint64_t key = ofi.key + count++;
     if (domain->mr_key_size < sizeof key) key &= ((uint64_t)1 << 8 * domain->mr_key_size) - 1;
     struct fid_mr *handle;
-    if (region->memory != MEMORY_HOST || (locks && ofi.registered + region->bytes > MOST_LOCKED) ||
-        fi_mr_reg(port->domain, region->base, region->bytes, access, 0, key, 0, &handle, NULL))
+    if (!(region->memory & ofi.facts.memory_kinds) ||
+        (locks && ofi.registered + region->bytes > MOST_LOCKED) ||
+        (region->memory == MEMORY_DEVICE
+             ? register_on_device(port->domain, region, access, key, &handle)
+             : fi_mr_reg(port->domain, region->base, region->bytes, access, 0, key, 0, &handle,
+                         NULL)))
         return false;
     if (domain->mr_mode & FI_MR_ENDPOINT &&
         (fi_mr_bind(handle, &port->handle->fid, 0) || fi_mr_enable(handle))) {

@@ -111,6 +111,14 @@ static int check_devices(void) {
                 ucx.title, needs_adapter ? "RDMA adapter" : "network device");
 }
 
+/* Without an adapter, UCX would only stage the data as we do. */
+static bool reads_gpus(void) {
+    ucp_context_attr_t facts = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    return gpus.possible && settings.gpu_rdma == GPU_SUPPORT_ON && ucx.has_adapter &&
+           ucp.context_query(ucx.context, &facts) == UCS_OK &&
+           facts.memory_types & (1U << UCS_MEMORY_TYPE_CUDA | 1U << UCS_MEMORY_TYPE_ROCM);
+}
+
 int ucx_make_context(void) {
     ucp_params_t wanted = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
@@ -132,6 +140,7 @@ int ucx_make_context(void) {
     }
     thread_adoption_end(&adoption);
     environment_withdraw(variables);
+    if (!error && reads_gpus()) ucx.facts.memory_kinds |= MEMORY_DEVICE;
     return error ? error : check_devices();
 }
 

@@ -38,7 +38,8 @@ static bool pack(struct region *region, ucp_mem_h memory) {
     return true;
 }
 
-/* Without an adapter, UCX would serve a window on the program's own memory by messages. */
+/* Without an adapter, UCX would serve a window on the program's own memory by messages. It finds
+ * out for itself what kind the memory is. */
 bool ucx_register(struct region *region) {
     bool allocates = !region->base;
     ucp_mem_map_params_t wanted = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
@@ -48,7 +49,7 @@ bool ucx_register(struct region *region) {
                                    .length = region->bytes,
                                    .flags = allocates ? UCP_MEM_MAP_ALLOCATE : 0};
     ucp_mem_h memory;
-    if (region->memory != MEMORY_HOST ||
+    if (!(region->memory & ucx.facts.memory_kinds) ||
         (allocates
              ? allocated >= MOST_ALLOCATED
              : region->lasting && !ucx.has_adapter && settings.rma_adapter != RMA_ADAPTER_ON) ||

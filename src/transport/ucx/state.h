@@ -8,7 +8,7 @@
 /* clang-format off */
 #define EACH_UCP_FUNCTION(X) \
     X(get_version_string) X(config_read) X(config_release) X(init_version) X(cleanup) \
-    X(context_print_info) X(dt_create_generic) X(dt_destroy) \
+    X(context_query) X(context_print_info) X(dt_create_generic) X(dt_destroy) \
     X(worker_create) X(worker_destroy) X(worker_query) X(worker_release_address) \
     X(worker_set_am_recv_handler) X(worker_progress) X(worker_get_efd) X(worker_arm) \
     X(ep_create) X(ep_print_info) X(ep_flush_nbx) X(am_send_nbx) X(request_free) \

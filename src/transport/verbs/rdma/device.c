@@ -153,7 +153,8 @@ void device_take_sizes(int rails) {
     longest -= longest % SHORTEST_REGION;
     rails = (int)min_size((size_t)rails, (size_t)verbs.sizing.endpoints);
     verbs.facts = (struct transport_facts){
-        .memory_kinds = MEMORY_HOST,
+        .memory_kinds = MEMORY_HOST |
+                        (gpus.possible && settings.gpu_rdma != GPU_SUPPORT_OFF ? MEMORY_DEVICE : 0),
         .rdma_kinds = verbs_rdma_kinds(verbs.rails),
         .window_kinds = adapter_window_kinds(verbs_rdma_kinds(verbs.rails), ~0U),
         .rdma_threshold = longest ? (size_t)settings.verbs_rdma_threshold : SIZE_MAX,

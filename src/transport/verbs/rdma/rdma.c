@@ -48,11 +48,12 @@ int rdma_access(unsigned kinds) {
            (kinds & RDMA_ATOMICS ? IBV_ACCESS_REMOTE_ATOMIC : 0);
 }
 
+/* A GPU's memory is refused unless its driver has a peer-memory module. */
 bool rdma_register(struct region *region) {
     int access = rdma_access(region->allowed & verbs.facts.rdma_kinds) |
                  (region->allowed == RDMA_GET ? 0 : IBV_ACCESS_LOCAL_WRITE);
     struct ibv_mr *pinned = region->handle =
-        region->memory == MEMORY_HOST
+        region->memory & verbs.facts.memory_kinds
             ? pin(region->endpoint, region->base, region->bytes, access, region->lasting)
             : NULL;
     if (pinned) region->remote = (struct remote_key){(uintptr_t)region->base, pinned->rkey};
