@@ -33,7 +33,7 @@ static inline int *weights_in(const int *weights) {
     return weights ? (int *)weights : MPI_WEIGHTS_EMPTY;
 }
 
-#define PACKED(base, count, type) ((const struct buffer[]){buffer_of(base, count, type)})
+#define PACKED(base, count, type) buffer_locate((struct buffer[]){buffer_shaped(base, count, type)})
 #define as_list(value) ((__typeof__(value)[]){value})
 #define as_address(pointer) ((intptr_t)(pointer))
 #define give(output, value) (*(output) = (value), SL_SUCCESS)
