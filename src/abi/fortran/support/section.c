@@ -48,11 +48,15 @@ static struct section *add_section(struct fortran_call *call, const struct secti
     return call->strided = section;
 }
 
+static void copy_bytes(const struct section *section, void *to, const void *from, size_t bytes) {
+    section->on_device ? gpu_memcpy(to, from, bytes) : (void)memcpy(to, from, bytes);
+}
+
 static void copy_in(const struct section *section) {
     const struct section_shape *shape = &section->shape;
     for (int64_t at = 0; at < shape->bytes; at += shape->run)
-        memcpy(section->copy + at, shape->base + section_displacement(shape, at),
-               (size_t)shape->run);
+        copy_bytes(section, section->copy + at, shape->base + section_displacement(shape, at),
+                   (size_t)shape->run);
     if (section->before) memcpy(section->before, section->copy, (size_t)shape->bytes);
 }
 
@@ -63,7 +67,7 @@ static void copy_out(const struct section *section) {
         char *to = shape->base + section_displacement(shape, at);
         const char *now = section->copy + at, *before = section->before + at;
         for (size_t i = 0; i < (size_t)shape->run; i += size)
-            if (memcmp(now + i, before + i, size) != 0) memcpy(to + i, now + i, size);
+            if (memcmp(now + i, before + i, size) != 0) copy_bytes(section, to + i, now + i, size);
     }
     memcpy(section->before, section->copy, (size_t)shape->bytes);
 }
@@ -84,6 +88,7 @@ void *sluice_section_copy(struct fortran_call *call, const struct descriptor *ar
     if (!section) return NULL;
     section->copy = (char *)section->room;
     if (written) section->before = section->copy + shape.bytes;
+    section->on_device = gpu_owns(shape.base);
     section->element_bytes = array->element_bytes;
     copy_in(section);
     return section->copy;
