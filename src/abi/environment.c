@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "boot/boot.h"
 #include "io/representation.h"
+#include "memory/gpu.h"
 #include "world/world.h"
 
 #include <stdio.h>
@@ -109,3 +110,13 @@ int abi_get_fortran_booleans(int size, void *true_value, void *false_value, int 
 int abi_refuse_fortran_change(void) {
     return FAIL(SL_ERR_ABI, "Fortran's types are already set, to those of gfortran");
 }
+
+#ifdef MPIX_GPU_SUPPORT_CUDA
+int abi_query_gpu(int type, int *is_supported) {
+    if (type < MPIX_GPU_SUPPORT_CUDA || type > MPIX_GPU_SUPPORT_HIP)
+        return FAIL(SL_ERR_ARG, "gpu_type is %d; it must be an MPIX_GPU_SUPPORT_ constant", type);
+    *is_supported = type != MPIX_GPU_SUPPORT_ZE &&
+                    gpu_is_supported(type == MPIX_GPU_SUPPORT_CUDA ? GPU_CUDA : GPU_ROCM);
+    return SL_SUCCESS;
+}
+#endif

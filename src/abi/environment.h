@@ -17,4 +17,5 @@ int abi_get_fortran_booleans(int size, void *true_value, void *false_value, int 
 /* Fortran's types are fixed, as gfortran's, when the library is built. */
 int abi_refuse_fortran_change(void);
 
-#define DEVICES_SUPPORTED false /* Buffers must be in the host's memory. */
+#define ZE_SUPPORTED false /* Intel's GPUs are not. */
+int abi_query_gpu(int type, int *is_supported);

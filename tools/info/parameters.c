@@ -53,7 +53,7 @@ static void name_entry(struct entry *entry, struct word name) {
 /* Open MPI prints sizes with no suffix, and switches as true or false. */
 static void trace(struct entry *entry) {
     const struct setting *setting = entry->setting;
-    entry->now = (struct provenance){.value = "false", .source = "default"};
+    entry->now = (struct provenance){.value = "true", .source = "default"};
     if (setting == &cuda_support) return;
     setting_trace(setting, &entry->now);
     const void *field = (char *)&settings + setting->offset;

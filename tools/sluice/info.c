@@ -4,6 +4,7 @@
 #include "base/settings/provenance.h"
 #include "base/word.h"
 #include "commands.h"
+#include "memory/gpu.h"
 #include "transports.h"
 
 #include <stdio.h>
@@ -94,6 +95,19 @@ static void print_unused_names(void) {
         printf("%s  %s  (%s)\n", i ? "" : "\nGiven, but of no effect in Sluice\n", name, source);
 }
 
+static void print_gpus(void) {
+    static const char *const names[] = {[GPU_CUDA] = "CUDA", [GPU_ROCM] = "ROCm"};
+    printf("\nGPU memory\n");
+    for (int vendor = 0; vendor < GPU_VENDORS; vendor++) {
+        const char *sign = gpu_find_driver(vendor);
+        printf("  %s  %s%s\n", names[vendor],
+               sign                                      ? "a driver was found, by "
+               : settings.gpu_support == GPU_SUPPORT_OFF ? "turned off by gpu_support"
+                                                         : "no driver was found",
+               sign ? sign : "");
+    }
+}
+
 static int describe_job(struct job_shape *shape, enum style style, char **words) {
     const struct forecast *forecast;
     int error = forecast_make(shape, &forecast);
@@ -105,6 +119,7 @@ static int describe_job(struct job_shape *shape, enum style style, char **words)
            install_prefix() ? install_prefix() : "no prefix");
     error = print_transports(shape, forecast);
     if (error) return error;
+    print_gpus();
     print_section("Settings from options, variables and files", false, style);
     print_unused_names();
     print_section("Defaults", true, style);

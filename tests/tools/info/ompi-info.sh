@@ -51,7 +51,7 @@ expect_equal "$(grep ':btl_openib_eager_limit:value:' <<<"$output" | cut -d: -f7
 
 expect_status 0 ompi_info -a --parseable --mca btl_tcp_eager_limit 4k
 for line in mca:btl:tcp:param:btl_tcp_eager_limit:value:4096 'mca:btl:tcp:version:"mca:2.1.0"' \
-    mca:mpi:base:param:mpi_built_with_cuda_support:value:false "path:prefix:$PWD/site" \
+    mca:mpi:base:param:mpi_built_with_cuda_support:value:true "path:prefix:$PWD/site" \
     mca:sluice:base:param:single_copy:value:true mca:btl:base:param:btl:source:default; do
     grep -qxF "$line" <<<"$output" || fail "no line $line"
 done

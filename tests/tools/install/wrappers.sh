@@ -43,7 +43,7 @@ int main(void) {
 #else
     printf("standard %d", MPI_ABI_VERSION);
 #endif
-    return MPIX_CUDA_AWARE_SUPPORT || MPIX_Query_cuda_support() || MPIX_Query_rocm_support();
+    return !MPIX_CUDA_AWARE_SUPPORT || MPIX_Query_cuda_support() > 1 || MPIX_Query_rocm_support() > 1;
 }
 END
 for marks in 'openmpi 4' 'mpich 1' 'standard 1'; do
