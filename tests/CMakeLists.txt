@@ -99,6 +99,7 @@ add_library(mock_lustre MODULE lab/mock-lustre.c)
 set_target_properties(mock_lustre PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(tests mock_lustre)
 
+include(lab/mock-gpu/mock.cmake)
 add_each(unit c add_unit_test)
 add_each(tools sh add_script_test)
 include(fuzz/fuzz.cmake)

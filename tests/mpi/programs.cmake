@@ -71,6 +71,12 @@ function(spread_over_hosts ranks)
     set(hosts ${hosts} PARENT_SCOPE)
 endfunction()
 
+# The same program, with its buffers on a mock GPU. The arguments after `ranks` go to mpirun.
+function(add_gpu_run vendor name ranks)
+    add_mpi_run(${vendor} standard ${name} ${ranks} -x ASAN_OPTIONS=verify_asan_link_order=0
+                -x LD_PRELOAD=$<TARGET_FILE:on-device>:$<TARGET_FILE:mock-${vendor}> ${ARGN})
+endfunction()
+
 function(add_mpi_test source name)
     set(option_ranks 2)
     set(option_needs 1.0)
@@ -89,6 +95,14 @@ function(add_mpi_test source name)
         add_mpi_run(${first} ${first} ${name} ${ranks})
     endforeach()
     add_mpi_run(threaded ${first} ${name} ${most} -x TEST_THREADED=1)
+    if(first STREQUAL "standard" AND name MATCHES "^(p2p|requests|datatype|coll|rma|io)/"
+       AND NOT name MATCHES "huge")
+        add_gpu_run(cuda ${name} ${most})
+        if(NOT "tcp" IN_LIST option_skip)
+            add_gpu_run(hip ${name} ${most} -x TEST_GPU_MIXED=1 --mca btl self,tcp
+                        --mca btl_tcp_if_include lo)
+        endif()
+    endif()
     if(most GREATER 1)
         add_mpi_run(budget ${first} ${name} ${most} --mca flow_budget 1)
     endif()

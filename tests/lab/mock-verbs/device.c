@@ -226,6 +226,7 @@ static size_t pages_bytes(const void *start, size_t bytes) {
 }
 
 static bool is_mapped(void *start, size_t bytes) {
+    start = (void *)((uintptr_t)start & ~GPU_BIT);
     return !msync((char *)start - (uintptr_t)start % (size_t)getpagesize(),
                   pages_bytes(start, bytes), MS_ASYNC);
 }
@@ -235,6 +236,8 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int 
     REQUIRE(bytes && is_mapped(start, bytes));
     REQUIRE(!(access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)) ||
             access & IBV_ACCESS_LOCAL_WRITE);
+    errno = EFAULT;
+    if ((uintptr_t)start & GPU_BIT && !getenv("MOCK_VERBS_PEER_MEMORY")) return NULL;
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
     struct region *regions = fabric->nodes[node_of(domain->context)].regions;

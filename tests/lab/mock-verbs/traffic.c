@@ -15,7 +15,7 @@ static bool one_in(int odds) {
 }
 
 static void transfer(int node, uint64_t address, void *data, size_t bytes, bool to_node) {
-    struct iovec near = {data, bytes}, far = {(void *)(uintptr_t)address, bytes};
+    struct iovec near = {data, bytes}, far = {(void *)(uintptr_t)(address & ~GPU_BIT), bytes};
     ssize_t done = (to_node ? process_vm_writev : process_vm_readv)(fabric->nodes[node].process,
                                                                     &near, 1, &far, 1, 0);
     REQUIRE(done == (ssize_t)bytes || errno == ESRCH);

@@ -1,5 +1,5 @@
 /* Collectives on long data, with and without gaps, take memory for a pass and not for all of it. */
-/* test: ranks=1,2,4 settings=coll_shared_after=3 skip=budget timeout=300 */
+/* test: ranks=1,2,4 settings=coll_shared_after=3 skip=budget,cuda timeout=300 */
 #include "mpi/coll/forms.h"
 #include "mpi/flow/memory.h"
 

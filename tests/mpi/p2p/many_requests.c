@@ -1,5 +1,5 @@
 /* Requests are limited by memory only: more are live here than a pool of 2^20 would hold. */
-/* test: abis=standard,mpich skip=budget,hosts */
+/* test: abis=standard,mpich skip=budget,hosts,cuda,hip */
 #include "messages.h"
 
 enum { RECEIVES = 1000000, SENDS = 100000 };

@@ -1,5 +1,5 @@
 /* What is particular to shared and dynamic windows, and the attributes of all. */
-/* test: ranks=1,4 */
+/* test: ranks=1,4 skip=cuda,hip */
 #include "mpi/info.h"
 #include "windows.h"
 

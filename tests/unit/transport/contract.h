@@ -157,7 +157,7 @@ TEST(ranks_that_all_speak_first_reach_each_other) {
     const struct transport *used =
         peer_with(job.rank == SENDER ? RECEIVER : SENDER)->link.transport;
     if (job.rank != BYSTANDER) assert_string_equal(used->name, transport);
-    assert_int_equal(used->facts->memory_kinds, MEMORY_HOST);
+    assert_true(used->facts->memory_kinds & MEMORY_HOST);
     assert_true(used->facts->message_nanoseconds && used->facts->byte_picoseconds);
 }
 
