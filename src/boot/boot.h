@@ -58,6 +58,9 @@ void boot_tell_stage(enum boot_stage stage);
 /* Waits for a rank to die. Negative once all the living are finalising. */
 int boot_next_death(void);
 
+/* For mpirun to show once the job has ended. False if there is none. Safe in a signal handler. */
+bool boot_hand_in_last_snapshot(const struct bytes *snapshot);
+
 /* Ends the whole job with this code. Works before boot_join too. */
 _Noreturn void boot_abort(int code);
 

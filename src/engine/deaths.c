@@ -130,7 +130,7 @@ void deaths_close(void) {
     deaths = (struct deaths){0};
 }
 
-int report_death(const struct peer *peer) {
+int report_dead_peer(const struct peer *peer) {
     char name[PROCESS_TEXT];
     return FAIL(SL_ERR_PROC_FAILED, "%s has died; MPIX_Comm_shrink gathers the survivors",
                 peer ? process_describe(peer->link.process, "", name) : "a member");

@@ -43,4 +43,4 @@ static inline bool process_is_dead(process_id process) {
 }
 
 /* Records the cause, and returns SL_ERR_PROC_FAILED. With no peer, it is some member. */
-COLD int report_death(const struct peer *peer);
+COLD int report_dead_peer(const struct peer *peer);

@@ -18,6 +18,8 @@ struct events {
     int64_t (*idle)(const struct vain_test *test);
     /* Likewise before each sleep, under all locks, when `wait_state.rest` is true. */
     int64_t (*resting)(int64_t now);
+    /* Now and then in a loop of failed tests. It may widen the lock. True asks for more calls. */
+    bool (*testing)(const struct vain_test *test, int64_t now);
     /* `peer->holding` has changed. */
     void (*holding_changed)(const struct peer *peer);
 };

@@ -80,8 +80,8 @@ static int find_place(struct transfer *transfer, enum access_form form, int64_t 
     else if (form & ACCESS_SHARES_POINTER && form & ACCESS_IS_COLLECTIVE)
         error = shared_pointer_divide(file, etypes, &offset);
     else if (form & ACCESS_SHARES_POINTER && etypes)
-        error =
-            (offset = shared_pointer_advance(file, etypes)) < 0 ? report_death(NULL) : SL_SUCCESS;
+        error = (offset = shared_pointer_advance(file, etypes)) < 0 ? report_dead_peer(NULL)
+                                                                    : SL_SUCCESS;
     if (!error) error = view_locate(&file->view, offset, transfer->data.bytes, &transfer->stretch);
     if (!error && individual) file->position += etypes;
     return error;
@@ -103,6 +103,9 @@ static void complete(struct transfer *transfer, int number) {
         note_failure(access, conversion_end(transfer->conversion));
         if (bytes) bytes = conversion_native_bytes(transfer->conversion, bytes);
     }
+    const struct conversion *array = &access->array;
+    if (UNLIKELY(gpus.failed) && bytes && device_holds(array->type, array->memory))
+        note_error(access, gpu_report_failure());
     access->request.status.bytes = bytes;
     request_complete(&access->request);
 }

@@ -109,7 +109,7 @@ int shared_pointer_divide(struct file *file, int64_t etypes, int64_t *offset) {
     /* The last rank has the total, and so knows that all have finished their earlier accesses. */
     if (comm->rank == comm->size - 1) start = shared_pointer_advance(file, through_me);
     error = coll_bcast_bytes(&start, sizeof start, comm->size - 1, comm, COLL_NOW);
-    if (!error && start < 0) return report_death(NULL);
+    if (!error && start < 0) return report_dead_peer(NULL);
     *offset = add_saturating(start, through_me - etypes);
     return error;
 }

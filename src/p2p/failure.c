@@ -12,7 +12,7 @@
 #include "p2p/send.h"
 
 static void report(struct request *request) {
-    report_death(request->awaited);
+    report_dead_peer(request->awaited);
 }
 
 static void mark_failed(struct request *request) {

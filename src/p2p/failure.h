@@ -21,5 +21,5 @@ bool wildcard_is_in_doubt(const struct object *owner);
 static inline int probe_failure(const struct context *context, const struct peer *source) {
     if (LIKELY(!deaths.count)) return SL_SUCCESS;
     bool fails = source ? source->dead : wildcard_is_in_doubt(context->owner);
-    return fails ? report_death(source) : SL_SUCCESS;
+    return fails ? report_dead_peer(source) : SL_SUCCESS;
 }

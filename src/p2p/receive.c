@@ -57,7 +57,7 @@ const struct request_methods receive_methods = {
 const struct request_methods receive_truncated_methods = {.report = report_truncation};
 
 static void sink_filled(struct sink *sink) {
-    request_complete(&CONTAINER_OF(sink, struct receive, sink)->request);
+    p2p_complete(&CONTAINER_OF(sink, struct receive, sink)->request, &sink->buffer);
 }
 
 static void sink_cut(struct sink *sink) {

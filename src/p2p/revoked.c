@@ -14,7 +14,7 @@ static void report(struct request *request) {
     if (request->status.error == SL_ERR_REVOKED)
         describe_revocation();
     else
-        report_death(NULL);
+        report_dead_peer(NULL);
 }
 
 static const struct request_methods abandoned_methods = {.report = report};

@@ -16,7 +16,7 @@ static inline int report_revoked(void) {
 
 static inline int check_not_revoked(const struct context *context) {
     if (LIKELY(!context->revoked)) return SL_SUCCESS;
-    return context->revoked == SL_ERR_REVOKED ? report_revoked() : report_death(NULL);
+    return context->revoked == SL_ERR_REVOKED ? report_revoked() : report_dead_peer(NULL);
 }
 
 /* Makes unmatched receives and unfinished sends end with the context's error: its own, if it is for

@@ -17,7 +17,7 @@ int epoch_report_open(unsigned kinds) {
 int epoch_report_fault(struct window *window) {
     if (window->failed) { /* The program gets its buffers back. */
         await_zero(window, &window->unfinished, NULL);
-        return report_death(NULL);
+        return report_dead_peer(NULL);
     }
     struct fault fault = window->fault;
     window->fault.bytes = 0;

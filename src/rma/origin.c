@@ -43,7 +43,9 @@ void origin_begin_part(struct member *member, struct transfer *transfer) {
 }
 
 static void release_transfer(struct transfer *transfer) {
-    if (transfer && --transfer->unfinished == 0) request_complete(&transfer->request);
+    if (!transfer || --transfer->unfinished) return;
+    if (UNLIKELY(gpus.failed)) request_check_device(&transfer->request, NULL);
+    request_complete(&transfer->request);
 }
 
 void origin_end_part(struct member *member, struct transfer *transfer) {
@@ -329,7 +331,7 @@ static int defer(struct member *member, const struct access *access) {
 }
 
 static void report(struct request *request) {
-    if (request->status.error) report_death(NULL);
+    if (request->status.error) report_dead_peer(NULL);
 }
 
 static int send_with_request(struct member *member, const struct access *access,

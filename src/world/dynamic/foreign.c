@@ -46,7 +46,7 @@ static int exchange_contacts(struct contacts *contacts, bool from_afar, struct c
     if (local->rank == leader) p2p_sendrecv(&ours, other, tag, &theirs, other, tag, bridge, NULL);
     contacts->swapped = !error && contacts->all[contacts->count - 1].process;
     if (!error) error = coll_bcast_bytes(remote, theirs.bytes, leader, local, COLL_NOW);
-    if (!error && !contacts->all[contacts->count - 1].process) error = report_death(NULL);
+    if (!error && !contacts->all[contacts->count - 1].process) error = report_dead_peer(NULL);
     if (own_error || error) return own_error ? own_error : error;
     for (struct contact *one = contacts->all; one < contacts->all + contacts->count; one++) {
         if (one->addresses.count > ADDRESSES_MAX || !memchr(one->host, 0, sizeof one->host))

@@ -27,7 +27,7 @@ static struct channel parent;
 static struct list jobs = LIST_INIT(jobs);
 static int unfinished_ranks; /* Running, or still to be started. */
 static bool holds_ranks;
-static bool is_stopped;
+static bool is_stopped, has_blamed;
 static int64_t signalled_until[NSIG];
 static int64_t straggler_deadline;
 static struct {
@@ -48,6 +48,7 @@ void keeper_report(const struct local_job *job, uint32_t kind, int rank, const v
 
 bool keeper_blame(const struct rank *rank, int status, bool ends_job, const char *format, ...) {
     if (ending.begun) return false;
+    has_blamed |= ends_job;
     char what[2048];
     va_list arguments;
     va_start(arguments, format);
@@ -95,7 +96,7 @@ static void retire(struct local_job *job) {
 
 static void check_done(struct timer *timer) {
     if (unfinished_ranks) return;
-    if (!ending.begun) process_spare_daemons();
+    process_spare_daemons(!ending.begun && !has_blamed);
     if (process_reap()) {
         if (!ending.begun && filter_is_working(getpid()))
             straggler_deadline = loop_time() + STRAGGLER_TIME;
@@ -228,6 +229,7 @@ static void release_if(struct rank *rank, int stage) {
 
 static void begin_ending(struct reader *body) {
     ending.begun = true;
+    process_spare_daemons(false);
     ending.signal = get_int_between(body, 1, SIGRTMAX);
     int delay = get_int(body);
     ending.kill_delay = get_int(body);

@@ -185,6 +185,9 @@ static bool hear_caller(struct channel *channel, const struct header *header, st
     case RANK_LEDGER:
         keeper_report(rank->job, REPORT_LEDGER, rank->number, body->data, body->length);
         return true;
+    case RANK_LAST_SNAPSHOT:
+        keeper_report(rank->job, REPORT_LAST_SNAPSHOT, rank->number, body->data, body->length);
+        return true;
     case RANK_LISTENS: add_listener(rank); return true;
     case RANK_FINALIZES:
         keeper_report(rank->job, REPORT_FINALIZES, rank->number, NULL, 0);

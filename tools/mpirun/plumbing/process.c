@@ -121,8 +121,8 @@ void process_adopt_orphans(void) {
 
 static bool spares_daemons;
 
-void process_spare_daemons(void) {
-    spares_daemons = true;
+void process_spare_daemons(bool spares) {
+    spares_daemons = spares;
 }
 
 /* One round: the children of those killed become ours, for the next. */

@@ -47,8 +47,8 @@ void process_adopt_orphans(void);
 /* Kills every child outside our own process group and all that descends from it, and waits until
  * they have gone. */
 void process_kill_descendants(void);
-/* From now on, that spares children that lead or have joined another session: daemons. */
-void process_spare_daemons(void);
+/* Whether that spares children that lead or have joined another session: daemons. */
+void process_spare_daemons(bool spares);
 
 /* Writes "exited with status 3" or the like, and returns the status that a shell would give. */
 int process_describe_end(int wait_status, char *text, size_t room);
