@@ -33,6 +33,7 @@ static inline size_t pair_ring_offset(uint32_t number) {
 struct rank_entry {
     _Alignas(2 * CACHE_LINE) _Atomic uint32_t armed; /* The doorbells that are, as bits. */
     atomic_bool closed;
+    atomic_bool mistaken;           /* Local rank 0's only: a rank is reporting a mistake. */
     atomic_int finalizing;          /* Local rank 0's only: how many ranks are. */
     _Atomic uint32_t rings_claimed; /* As bits: see transport/shm/rings.c. */
     /* Written once, before the rank's first packet. */
