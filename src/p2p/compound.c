@@ -110,6 +110,10 @@ static const struct request_methods persistent_methods[] = {
 static const struct request_methods exchange_methods = {
     .cancel = cancel, .report = report, .release = release};
 
+struct request *p2p_receiving_part(struct request *request) {
+    return request->methods->release == release ? ((struct compound *)request)->receive : request;
+}
+
 int p2p_persistent_init(enum side side, const struct buffer *buffer, int rank, int tag,
                         struct context *context, enum send_mode mode, struct request **request) {
     struct compound *compound =

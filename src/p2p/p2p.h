@@ -50,6 +50,9 @@ int p2p_sendrecv_replace(const struct buffer *data, int dest, int send_tag, int 
 int p2p_isendrecv_replace(const struct buffer *data, int dest, int send_tag, int source,
                           int recv_tag, struct context *context, struct request **request);
 
+/* The plain receive within a started request that receives. */
+struct request *p2p_receiving_part(struct request *request);
+
 /* The status and the message are written only if one is found. */
 int p2p_probe(int source, int tag, struct context *context, struct status *status);
 int p2p_iprobe(int source, int tag, struct context *context, int *found, struct status *status);
