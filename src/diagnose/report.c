@@ -90,5 +90,8 @@ void report_standstill(const struct bytes *snapshots, bool proved) {
     if (error)
         warn_user("%s: all ranks are blocked; to say where, Sluice needs to run %s: %s",
                   proved ? "deadlock" : "possible deadlock", path, strerror(error));
+    if (settings.check == 1) /* On, and not just warning. */
+        warn_user("the checker buffers no send: a rank that waits in one has sent a message that "
+                  "is never received, or the program finishes only thanks to buffering");
     if (ends) boot_abort(DEADLOCK_STATUS);
 }
