@@ -1,8 +1,11 @@
 # The core: everything beneath the front ends.
-set(layers base os boot datatype host transport engine p2p comm coll world rma io diagnose)
+set(layers base os boot datatype host transport engine p2p comm coll world rma io diagnose check)
 list(TRANSFORM layers APPEND /*.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 add_library(sluice_core STATIC ${sources})
+# The checker must not sway what is inlined into the short paths, nor lie among them.
+list(FILTER sources INCLUDE REGEX /src/check/[^/]*$)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 # Linked in statically: every shared library adds to each rank's start-up time.
 find_library(INIH_LIBRARY NAMES libinih.a inih REQUIRED)
