@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import checker
 import headers
 import tables
 import translations
@@ -33,15 +34,17 @@ def main(generated: Path, prefix: Path) -> None:
             h for c in chapters for h in c.headers if any("hot" in k.flags for k in c.calls)
         }
         hot = [call for call in everything if "hot" in call.flags]
+        checked = [call for call in everything if checker.Checked(call).is_needed()]
         files = {
             **dict(headers.headers(abi, sections, handles, everything, public=False)),
             "named_values.h": translations.values_header(abi, sections, handles),
             "typed_handles.h": translations.handles_header(handles),
-            "hot.c": wrappers.source(sorted(hot_headers), hot, abi),
+            "hot.c": wrappers.source(sorted(hot_headers), hot, abi, checked),
+            "calls/checked.c": checker.source([h for c in chapters for h in c.headers], checked),
         }
         for chapter in chapters:
             rest = [call for call in calls[chapter.name] if "hot" not in call.flags]
-            files[f"calls/{chapter.name}.c"] = wrappers.source(chapter.headers, rest, abi)
+            files[f"calls/{chapter.name}.c"] = wrappers.source(chapter.headers, rest, abi, checked)
         if abi == "openmpi":
             files["calls/symbols.c"] = translations.openmpi_symbols(handles)
         for name, text in headers.headers(abi, sections, handles, everything, public=True):

@@ -25,8 +25,9 @@ CONDITIONS = {
 class Wrapper:
     """The core's form of parameter `x` is the local variable `x_`, where the two differ."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, has_checking_form: bool = False) -> None:
         self.call = call
+        self.has_checking_form = has_checking_form
         self.parameters = call.declared()
         self.by_name = {p.name: p for p in call.parameters}
         comms = [p for p in self.parameters if p.kind.check == "live_comm" and p.direction != "out"]
@@ -285,6 +286,29 @@ class Wrapper:
         blocks = self.own_block(first, second) + self.own_block(second, first)
         self.step(conditions, f"check_apart({', '.join(blocks)})")
 
+    def entry(self) -> Iterator[str]:
+        """Hooks and the checking form are reached only when the quick way to the lock fails."""
+        call = self.call
+        if "tool" in call.flags:
+            yield "engine_enter();"
+            return
+        scope = self.scope() if call.flags & {"endpoint", "collective"} else "ALL_ENDPOINTS"
+        any_thread = str("anytime" in call.flags).lower()
+        slowly = f'call_enter("{call.name}", {scope}, {any_thread}, __builtin_return_address(0))'
+        if self.has_checking_form:
+            yield f"extern __typeof__(P{call.name}) checked_{call.name} COLD INTERNAL;"
+            yield f"if (!lock_enter_alone() && {slowly})"
+            yield f"    return checked_{call.name}({', '.join(p.name for p in self.parameters)});"
+        else:
+            yield f"if (!lock_enter_alone()) {slowly};"
+
+    def backing_call(self) -> str:
+        arguments = ", ".join(map(self.argument, self.call.arguments))
+        return self.call.function + ("" if self.call.function.isupper() else f"({arguments})")
+
+    def backing(self) -> Iterator[str]:
+        yield f"error = {self.backing_call()};"
+
     def body(self) -> Iterator[str]:
         call, flags = self.call, self.call.flags
         if call.result:
@@ -292,10 +316,8 @@ class Wrapper:
             yield f"return {call.function}{listed};"
             return
         unlocked = flags & {"unlocked", "query"}
-        if flags & {"endpoint", "collective"}:
-            yield f"if (!lock_enter_alone()) lock_enter_threaded({self.scope()});"
-        elif not unlocked:
-            yield "engine_enter();"
+        if not unlocked:
+            yield from self.entry()
         for p in sorted(self.parameters, key=self.check_order):
             getattr(self, "add_" + self.shape(p))(p)
             if p.kind.core_check and p.direction != "out":
@@ -305,7 +327,7 @@ class Wrapper:
         yield from self.locals
         if "tool" not in flags:
             yield f"struct object *owner = {self.owner()};"
-        yield from self.checked_call()
+        yield from self.guarded_call()
         if "tool" in flags:
             if "unlocked" not in flags:
                 yield "engine_leave();"
@@ -314,7 +336,7 @@ class Wrapper:
             ending = "call_end_unlocked" if unlocked else "call_end"
             yield f'return {ending}(error, "{call.name}", owner);'
 
-    def checked_call(self) -> Iterator[str]:
+    def guarded_call(self) -> Iterator[str]:
         scratch = any(p.length and self.converts(p) for p in self.parameters)
         if scratch:
             yield from ("struct scratch scratch;", "scratch_init(&scratch);")
@@ -325,10 +347,7 @@ class Wrapper:
             yield f"int error = {'SL_SUCCESS' if anytime else 'check_running()'};"
         yield from self.steps
         yield "if (LIKELY(!error)) {"
-        arguments = ", ".join(map(self.argument, self.call.arguments))
-        listed = "" if self.call.function.isupper() else f"({arguments})"
-        yield f"    error = {self.call.function}{listed};"
-        yield from ("    " + line for line in self.endings)
+        yield from ("    " + line for line in [*self.backing(), *self.endings])
         yield "}"
         if self.results:
             yield from ("if (LIKELY(!error)) {", *("    " + line for line in self.results), "}")
@@ -336,10 +355,11 @@ class Wrapper:
             yield "scratch_release(&scratch);"
 
 
-def definition(call: Call, abi: str) -> str:
+def definition(call: Call, abi: str, has_checking_form: bool) -> str:
     """The function has its profiling name. Its other names are weak, so a tool can replace them."""
     own = "P" + call.name
-    lines = [prototype(call, own) + " {", *("    " + line for line in Wrapper(call).body()), "}"]
+    body = Wrapper(call, has_checking_form).body()
+    lines = [prototype(call, own) + " {", *("    " + line for line in body), "}"]
     aliases = [prefix + name for name in call.names(abi) for prefix in ("", "P")]
     lines += [
         f'extern __typeof__({own}) {name} __attribute__((weak, alias("{own}")));'
@@ -349,6 +369,7 @@ def definition(call: Call, abi: str) -> str:
     return "\n".join(lines)
 
 
-def source(headers: list[str], calls: list[Call], abi: str) -> str:
+def source(headers: list[str], calls: list[Call], abi: str, checked: list[Call]) -> str:
     includes = "\n".join(f'#include "{header}"' for header in ["abi/wrapper.h", *headers])
-    return "\n\n".join([includes, *(definition(call, abi) for call in calls)])
+    names = {call.name for call in checked}
+    return "\n\n".join([includes, *(definition(call, abi, call.name in names) for call in calls)])

@@ -3,7 +3,9 @@
 #include "abi/error_codes.h"
 #include "abi/raise.h"
 #include "base/clock.h"
+#include "base/settings.h"
 #include "boot/boot.h"
+#include "check/calls.h"
 #include "io/representation.h"
 #include "world/world.h"
 
@@ -20,6 +22,11 @@ static void release_front_end(void) {
 __attribute__((destructor)) static void release_at_exit(void) {
     release_front_end();
     if (!world_is_running()) error_codes_clear();
+}
+
+int abi_started(int error) {
+    if (UNLIKELY(settings.check) && !error) check_open();
+    return error;
 }
 
 int abi_finalize(void) {

@@ -3,6 +3,9 @@
 
 #include "abi/handles.h"
 
+/* Follows a call that may have started MPI, and passes on its result. */
+int abi_started(int error);
+
 int abi_finalize(void);
 _Noreturn int abi_abort(int code);
 

@@ -4,6 +4,8 @@
 #include "abi/environment.h"
 #include "abi/error_codes.h"
 #include "base/error.h"
+#include "check/calls.h"
+#include "check/interpose.h"
 #include "world/runtime.h"
 
 struct handler_holder default_file = {
@@ -64,6 +66,18 @@ static int invoke_handler(struct object *owner, int code) {
     return code;
 }
 
+NOINLINE bool call_enter(const char *call, int scope, bool any_thread, void *return_address) {
+    bool interposed = interposers;
+    if (UNLIKELY(interposed)) interpose_enter(call, return_address, any_thread);
+    lock_enter_threaded(scope);
+    return interposed && check_mode;
+}
+
+NOINLINE void call_leave(void) {
+    engine_leave();
+    if (UNLIKELY(interposers)) interpose_leave();
+}
+
 int call_fail(int error, const char *call, struct object *owner) {
     lock_widen();
     struct object *kept = blamed;
@@ -82,7 +96,7 @@ int call_fail(int error, const char *call, struct object *owner) {
         code = invoke_handler(owner, code);
     }
     if (kept) object_release(kept);
-    engine_leave();
+    call_leave();
     return code;
 }
 

@@ -1,4 +1,4 @@
-/* Ending a call: letting go of the lock, and giving an error to the right handler. */
+/* Beginning and ending a call: the lock, the hooks, and giving an error to the right handler. */
 #pragma once
 
 #include "abi/handles.h"
@@ -16,18 +16,31 @@ extern INTERNAL struct handler_holder default_file;
 #define STAND_IN(name, handler) \
     (&(struct handler_holder){{.index = name##_NULL_INDEX, .kind = OBJECT_##name}, handler}.object)
 
+/* Takes the lock where lock_enter_alone could not, and runs the hooks of check/interpose.h. True if
+ * the call is to go on in its checking form. */
+bool call_enter(const char *call, int scope, bool any_thread, void *return_address);
+void call_leave(void);
+
+/* For a call that is written by hand. */
+static ALWAYS_INLINE void call_begin_here(const char *call) {
+    if (!lock_enter_alone()) call_enter(call, ALL_ENDPOINTS, false, __builtin_return_address(0));
+}
+
 /* Invokes the owner's handler, lets go of the lock, and returns the program's error code. */
 COLD int call_fail(int error, const char *call, struct object *owner);
 
 static ALWAYS_INLINE int call_end(int error, const char *call, struct object *owner) {
     if (UNLIKELY(error)) return call_fail(error, call, owner);
-    engine_leave();
+    if (UNLIKELY(lock_is_threaded()))
+        call_leave();
+    else
+        lock_add_depth(-1);
     return MPI_SUCCESS;
 }
 
-static inline int call_end_unlocked(int error, const char *call, struct object *owner) {
+static ALWAYS_INLINE int call_end_unlocked(int error, const char *call, struct object *owner) {
     if (LIKELY(!error)) return MPI_SUCCESS;
-    engine_enter();
+    if (!lock_enter_alone()) call_enter(call, ALL_ENDPOINTS, true, __builtin_return_address(0));
     return call_fail(error, call, owner);
 }
 

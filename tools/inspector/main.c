@@ -7,6 +7,7 @@
 #include "plumbing/process.h"
 #include "reach/gather.h"
 #include "show/show.h"
+#include "sites.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -198,6 +199,7 @@ int main(int count, char **arguments) {
     if (count == 2 && !strcmp(arguments[1], "--agent")) agent_serve(false);
     if (count == 2 && !strcmp(arguments[1], "--keepers-agent")) agent_serve(true);
     if (count == 5 && !strcmp(arguments[1], "--standstill")) report_standstill_found(arguments + 2);
+    if (count == 3 && !strcmp(arguments[1], "--sites")) end(print_with_places(arguments[2]));
     while (command < COMMANDS && (count < 2 || strcmp(arguments[1], command_names[command]) != 0))
         command++;
     if (command == COMMANDS || !install_prefix()) fatal("run this program through `sluice`");

@@ -1,0 +1,30 @@
+/* Hooks around the program's calls, at no cost while there are none.
+ *
+ * A call already branches when its lock is threaded. Interposing makes the lock so for good, and
+ * the hooks run on that slow path. Queries that take no lock, and the tool interface, have none. */
+#pragma once
+
+#include "check/site.h"
+
+/* Both run outside the lock, for the program's own calls but not for those of its callbacks.
+ * `any_thread` is for a call that the standard allows at every thread level. */
+struct interposer {
+    void (*enter)(const struct site *site, bool any_thread);
+    void (*leave)(const struct site *site);
+    const struct interposer *next;
+};
+
+extern INTERNAL const struct interposer *_Atomic interposers;
+
+/* In the call that starts MPI. */
+void interpose(struct interposer *interposer);
+
+/* For the front ends, while there are interposers. */
+void interpose_enter(const char *call, void *return_address, bool any_thread);
+void interpose_leave(void);
+
+/* Of this thread's outermost call. */
+const struct site *interposed_site(void);
+
+/* Whether this thread's call comes from a callback. */
+bool interposed_in_callback(void);
