@@ -128,7 +128,7 @@ int win_fetch_and_op(const void *origin, void *result, struct datatype *type, in
                                       op, window, NULL);
 }
 
-int win_compare_and_swap(const void *origin, const void *compare, void *result,
+ALWAYS_INLINE int win_compare_and_swap(const void *origin, const void *compare, void *result,
                          struct datatype *type, int rank, int64_t displacement,
                          struct window *window) {
     if (rank == SL_PROC_NULL) return SL_SUCCESS;

@@ -170,7 +170,7 @@ static ALWAYS_INLINE int find_locked(struct window *window, int rank, struct mem
     return FAIL(SL_ERR_RMA_SYNC, "rank %d is not locked; MPI_Win_lock begins an epoch", rank);
 }
 
-int win_unlock(int rank, struct window *window) {
+ALWAYS_INLINE int win_unlock(int rank, struct window *window) {
     if (rank == SL_PROC_NULL) return SL_SUCCESS;
     struct member *member;
     int error = epoch_require_closed(window, EPOCH_LOCK_ALL);
