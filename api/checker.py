@@ -151,8 +151,7 @@ class Checked(Wrapper):
         return text if re.fullmatch(r"check\w+", text) else super().argument(text)
 
     def entry(self) -> Iterator[str]:
-        """The usual form has taken the lock."""
-        yield from ()
+        yield "engine_enter();"
 
     def backing(self) -> Iterator[str]:
         yield f'struct checked *checked = checked_begin("{self.call.name}");'

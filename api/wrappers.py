@@ -294,13 +294,15 @@ class Wrapper:
             return
         scope = self.scope() if call.flags & {"endpoint", "collective"} else "ALL_ENDPOINTS"
         any_thread = str("anytime" in call.flags).lower()
-        slowly = f'call_enter("{call.name}", {scope}, {any_thread}, __builtin_return_address(0))'
+        hooks = f'call_interposed("{call.name}", {any_thread})'
+        yield "if (!lock_enter_alone()) {"
         if self.has_checking_form:
-            yield f"extern __typeof__(P{call.name}) checked_{call.name} COLD INTERNAL;"
-            yield f"if (!lock_enter_alone() && {slowly})"
-            yield f"    return checked_{call.name}({', '.join(p.name for p in self.parameters)});"
+            given = ", ".join(p.name for p in self.parameters)
+            yield f"    extern __typeof__(P{call.name}) checked_{call.name} COLD INTERNAL;"
+            yield f"    if ({hooks} && check_mode) return checked_{call.name}({given});"
         else:
-            yield f"if (!lock_enter_alone()) {slowly};"
+            yield f"    {hooks};"
+        yield from (f"    lock_enter_threaded({scope});", "}")
 
     def backing_call(self) -> str:
         arguments = ", ".join(map(self.argument, self.call.arguments))

@@ -36,6 +36,8 @@ function(add_front_end target abi name version)
     # Only the calls marked hot are worth inlining the core into. A call may ignore a parameter.
     set_source_files_properties(${calls} PROPERTIES COMPILE_OPTIONS
                                 "-Wno-unused-parameter;-g1;$<$<CONFIG:Release>:-Os;-fno-lto>")
+    # The checking forms are many, and their time goes in the checker.
+    set_property(SOURCE ${generated}/${abi}/calls/checked.c APPEND PROPERTY COMPILE_OPTIONS -Og)
     target_include_directories(${target} PRIVATE ${abi} ${generated}/${abi})
     target_link_libraries(${target} PRIVATE sluice_core)
     # Functions only: programs hold their own copies of the exported data.

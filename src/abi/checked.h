@@ -2,7 +2,6 @@
 #pragma once
 
 #include "abi/wrapper.h"
-#include "check/calls.h"
 
 /* Before a wait or test. The second frees `*before`, and returns `error` or a mistake's class. */
 int check_waiting(struct checked *checked, int count, const MPI_Request *handles,

@@ -229,7 +229,7 @@ static int test_some(struct batch batch, int *done, int *indexes, MPI_Status *st
     return error ? error : finish_some(batch, &search, done, indexes, statuses);
 }
 
-int abi_wait(MPI_Request *handle, MPI_Status *status) {
+ALWAYS_INLINE int abi_wait(MPI_Request *handle, MPI_Status *status) {
     struct request *request = request_in(*handle);
     if (UNLIKELY(!request || request->state == REQUEST_INACTIVE)) {
         store_empty(status);
@@ -239,11 +239,11 @@ int abi_wait(MPI_Request *handle, MPI_Status *status) {
     return finish(to_retire(1, handle), 0, request, status);
 }
 
-int abi_waitall(int count, MPI_Request *handles, MPI_Status *statuses) {
+ALWAYS_INLINE int abi_waitall(int count, MPI_Request *handles, MPI_Status *statuses) {
     return finish_all(to_retire(count, handles), statuses);
 }
 
-int abi_waitany(int count, MPI_Request *handles, int *index, MPI_Status *status) {
+ALWAYS_INLINE int abi_waitany(int count, MPI_Request *handles, int *index, MPI_Status *status) {
     struct search search = {.wanted = REQUEST_COMPLETE};
     int error = wait_for_any(to_retire(count, handles), &search);
     if (error) return error;
@@ -257,7 +257,7 @@ int abi_waitsome(int count, MPI_Request *handles, int *done, int *indexes, MPI_S
     return error ? error : finish_some(to_retire(count, handles), &search, done, indexes, statuses);
 }
 
-int abi_test(MPI_Request *handle, int *flag, MPI_Status *status) {
+ALWAYS_INLINE int abi_test(MPI_Request *handle, int *flag, MPI_Status *status) {
     int index;
     return test_any(to_retire(1, handle), &index, flag, status);
 }
@@ -266,7 +266,7 @@ int abi_testall(int count, MPI_Request *handles, int *flag, MPI_Status *statuses
     return test_all(to_retire(count, handles), flag, statuses);
 }
 
-int abi_testany(int count, MPI_Request *handles, int *index, int *flag, MPI_Status *status) {
+ALWAYS_INLINE int abi_testany(int count, MPI_Request *handles, int *index, int *flag, MPI_Status *status) {
     return test_any(to_retire(count, handles), index, flag, status);
 }
 

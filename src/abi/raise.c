@@ -4,8 +4,6 @@
 #include "abi/environment.h"
 #include "abi/error_codes.h"
 #include "base/error.h"
-#include "check/calls.h"
-#include "check/interpose.h"
 #include "world/runtime.h"
 
 struct handler_holder default_file = {
@@ -64,13 +62,6 @@ static int invoke_handler(struct object *owner, int code) {
     lock_return_from_callback(yielded);
     errhandler_free(handler);
     return code;
-}
-
-NOINLINE bool call_enter(const char *call, int scope, bool any_thread, void *return_address) {
-    bool interposed = interposers;
-    if (UNLIKELY(interposed)) interpose_enter(call, return_address, any_thread);
-    lock_enter_threaded(scope);
-    return interposed && check_mode;
 }
 
 NOINLINE void call_leave(void) {

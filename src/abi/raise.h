@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/handles.h"
+#include "check/interpose.h"
 
 /* An object with nothing but an error handler. */
 struct handler_holder {
@@ -16,15 +17,21 @@ extern INTERNAL struct handler_holder default_file;
 #define STAND_IN(name, handler) \
     (&(struct handler_holder){{.index = name##_NULL_INDEX, .kind = OBJECT_##name}, handler}.object)
 
-/* Takes the lock where lock_enter_alone could not, and runs the hooks of check/interpose.h. True if
- * the call is to go on in its checking form. */
-bool call_enter(const char *call, int scope, bool any_thread, void *return_address);
-void call_leave(void);
+/* Where lock_enter_alone has failed: runs the hooks, and says whether there are any. */
+static ALWAYS_INLINE bool call_interposed(const char *call, bool any_thread) {
+    if (LIKELY(!interposers)) return false;
+    interpose_enter(call, __builtin_return_address(0), any_thread);
+    return true;
+}
 
 /* For a call that is written by hand. */
-static ALWAYS_INLINE void call_begin_here(const char *call) {
-    if (!lock_enter_alone()) call_enter(call, ALL_ENDPOINTS, false, __builtin_return_address(0));
+static ALWAYS_INLINE void call_enter(const char *call, bool any_thread) {
+    call_interposed(call, any_thread);
+    engine_enter();
 }
+
+/* Lets go of the lock, and runs the hooks. */
+void call_leave(void);
 
 /* Invokes the owner's handler, lets go of the lock, and returns the program's error code. */
 COLD int call_fail(int error, const char *call, struct object *owner);
@@ -40,7 +47,7 @@ static ALWAYS_INLINE int call_end(int error, const char *call, struct object *ow
 
 static ALWAYS_INLINE int call_end_unlocked(int error, const char *call, struct object *owner) {
     if (LIKELY(!error)) return MPI_SUCCESS;
-    if (!lock_enter_alone()) call_enter(call, ALL_ENDPOINTS, true, __builtin_return_address(0));
+    call_enter(call, true);
     return call_fail(error, call, owner);
 }
 

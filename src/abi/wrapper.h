@@ -7,6 +7,7 @@
 #include "abi/scratch.h"
 #include "abi/significance.h"
 #include "abi/status.h"
+#include "check/calls.h"
 #include "coll/coll.h"
 #include "comm/session.h"
 #include "p2p/bsend.h"

@@ -20,8 +20,8 @@ extern INTERNAL const struct interposer *_Atomic interposers;
 void interpose(struct interposer *interposer);
 
 /* For the front ends, while there are interposers. */
-void interpose_enter(const char *call, void *return_address, bool any_thread);
-void interpose_leave(void);
+COLD void interpose_enter(const char *call, void *return_address, bool any_thread);
+COLD void interpose_leave(void);
 
 /* Of this thread's outermost call. */
 const struct site *interposed_site(void);

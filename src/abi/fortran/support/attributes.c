@@ -51,7 +51,7 @@ int sluice_create_keyval(const char *name, enum object_kind kind, bool wide, pro
         .extra_state = extra_state,
         .language = language_of(wide),
     };
-    call_begin_here(name);
+    call_enter(name, false);
     int error = check_running();
     if (!error) error = keyval_create(kind, &callbacks, key);
     return call_end(error, name, NULL);
@@ -69,7 +69,7 @@ static int find_owner(enum object_kind kind, int number, struct object **owner) 
 int sluice_set_attr(const char *name, enum object_kind kind, bool wide, int owner, int key,
                     MPI_Aint value) {
     struct object *object;
-    call_begin_here(name);
+    call_enter(name, false);
     int error = find_owner(kind, owner, &object);
     if (!error) error = attribute_set(object, keyval_in(key), value, language_of(wide));
     return call_end(error, name, object);
@@ -79,7 +79,7 @@ int sluice_get_attr(const char *name, enum object_kind kind, bool wide, int owne
                     void *value, int *found) {
     struct object *object;
     intptr_t stored;
-    call_begin_here(name);
+    call_enter(name, false);
     attributes_publish();
     int error = find_owner(kind, owner, &object);
     if (!error) error = attribute_get(object, keyval_in(key), &stored, found, language_of(wide));

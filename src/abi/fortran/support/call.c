@@ -12,7 +12,7 @@ void *sluice_take(struct fortran_call *call, int64_t count, size_t size) {
 }
 
 int sluice_refuse(struct fortran_call *call, const char *name, enum object_kind kind, int owner) {
-    call_begin_here(name);
+    call_enter(name, false);
     return call_fail(call->error, name, kind < OBJECT_KINDS ? object_of_number(kind, owner) : NULL);
 }
 

@@ -58,7 +58,7 @@ int sluice_grequest_start(procedure *query, procedure *release, procedure *cance
     const struct generalized_callbacks callbacks = {query,      release,   cancel,     extra_state,
                                                     call_query, call_free, call_cancel};
     struct request *made;
-    call_begin_here("MPI_Grequest_start");
+    call_enter("MPI_Grequest_start", false);
     int error = check_running();
     if (!error) error = grequest_start(&callbacks, &made);
     if (!error) *request = number_of_object(&made->object);
