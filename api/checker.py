@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from headers import prototype
 from tables import HERE, Call, Parameter, rows
-from wrappers import Wrapper
+from wrappers import Wrapper, checking_form
 
 STEPS = [row.split(None, 2) for row in rows(HERE / "checker.txt")]
 # Objects that the program should free.
@@ -174,5 +174,6 @@ def source(headers: list[str], calls: list[Call]) -> str:
     parts = ["\n".join(f'#include "{header}"' for header in ["abi/checked.h", *headers])]
     for call in calls:
         body = ("    " + line for line in Checked(call).body())
-        parts.append("\n".join([prototype(call, "checked_" + call.name) + " {", *body, "}"]))
+        head = prototype(call, "checked_" + call.name) + " {"
+        parts.append("\n".join([checking_form(call), head, *body, "}"]))
     return "\n\n".join(parts)

@@ -22,6 +22,12 @@ CONDITIONS = {
 }
 
 
+def checking_form(call: Call) -> str:
+    """Declares it. In a stack, its symbol reads as a compiler's clone of the call."""
+    own = "P" + call.name
+    return f'extern __typeof__({own}) checked_{call.name} __asm__("{own}.checked") COLD INTERNAL;'
+
+
 class Wrapper:
     """The core's form of parameter `x` is the local variable `x_`, where the two differ."""
 
@@ -298,7 +304,7 @@ class Wrapper:
         yield "if (!lock_enter_alone()) {"
         if self.has_checking_form:
             given = ", ".join(p.name for p in self.parameters)
-            yield f"    extern __typeof__(P{call.name}) checked_{call.name} COLD INTERNAL;"
+            yield "    " + checking_form(call)
             yield f"    if ({hooks} && check_mode) return checked_{call.name}({given});"
         else:
             yield f"    {hooks};"

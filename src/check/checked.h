@@ -34,6 +34,7 @@ struct checked {
 
     struct half halves[2];  /* By enum side. */
     struct list unresolved; /* Among the receives that have not yet asked for their notes. */
+    uint64_t turn;          /* In the order of posting. */
     struct list orphans;    /* Among those that the program freed while they were active. */
     struct awaited_note *note; /* The one that it has asked for. */
     bool partitioned, posted_late;

@@ -39,7 +39,7 @@ static unsigned families_of(enum op_code code) {
     if (code >= OP_SUM && code <= OP_PROD) return integers | 1 << FAMILY_REAL | 1 << FAMILY_COMPLEX;
     if (code >= OP_BAND && code <= OP_BXOR) return integers | 1 << FAMILY_BYTE;
     if (code < OP_LAND || code > OP_LXOR) return ~0U;
-    return 1 << FAMILY_C_INTEGER | 1 << FAMILY_LOGICAL | 1 << FAMILY_SIZED_LOGICAL;
+    return 1 << FAMILY_C_INTEGER | 1 << FAMILY_ADDRESS | 1 << FAMILY_LOGICAL | 1 << FAMILY_SIZED_LOGICAL;
 }
 
 int check_reduction(struct checked *checked, struct op *op, int64_t count, struct datatype *type) {
@@ -152,7 +152,7 @@ static struct phrase phrase_of(const struct terms *terms, enum difference differ
 static int judge_terms(const struct comparison *comparison, struct object *owner) {
     static const char subjects[][16] = {"", "order", "root", "operation", "count or type"};
     static const int classes[] = {SL_SUCCESS, SL_ERR_OTHER, SL_ERR_ROOT,
-                                  SL_ERR_OP,  SL_ERR_COUNT, SL_ERR_ARG};
+                                  SL_ERR_OP,  SL_ERR_TRUNCATE, SL_ERR_ARG};
     const struct claim *all = &comparison->all;
     enum difference difference = difference_of(&all->terms, &comparison->terms);
     if (difference) {

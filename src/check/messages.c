@@ -2,6 +2,7 @@
  * notes in the order in which they were posted, which is the order in which they matched. */
 #include "check/checked.h"
 
+#include "base/hash.h"
 #include "p2p/arrival.h"
 #include "world/dynamic/foreign.h"
 
@@ -10,7 +11,15 @@ struct awaited_note {
     struct note note;
 };
 
-static struct list unresolved;
+/* Receives that have not asked yet, oldest first, by a hash of their tag. */
+static struct list *unresolved_with(int tag) {
+    enum { BITS = 12, WILD = 1 << BITS };
+    static struct list *lists;
+    if (!lists) lists = must_allocate(WILD + 1, sizeof *lists, "the checker's queues");
+    struct list *list = &lists[tag == SL_ANY_TAG ? WILD : hash_bits((uint64_t)tag, BITS)];
+    if (!list->next) list_init(list);
+    return list;
+}
 
 /* Another job may not be checking. */
 static bool has_notes(const struct comm *comm, int rank) {
@@ -65,23 +74,35 @@ void message_started(struct checked *checked) {
     if (checked->partitioned) return;
     if (checked->halves[SENDER].type) send_note(checked, ASIDE_NOTES);
     if (!checked->halves[RECEIVER].type) return;
-    if (!unresolved.next) list_init(&unresolved);
+    static uint64_t posted;
+    checked->turn = posted++;
     checked->posted_late = receive_in(checked)->matched;
-    list_append(&unresolved, &checked->unresolved);
+    list_append(unresolved_with(checked->halves[RECEIVER].tag), &checked->unresolved);
 }
 
-/* Of the receives that have matched, up to `last` or else all. */
-static void resolve(const struct checked *last) {
-    if (!unresolved.next || (last && list_empty(&last->unresolved))) return;
-    LIST_FOR_EACH_ITEM (struct checked, each, &unresolved, unresolved) {
+static bool has_message(const struct receive *receive) {
+    const struct status *status = &receive->request.status;
+    return receive->matched && !status->cancelled &&
+           (!status->error || status->error == SL_ERR_TRUNCATE);
+}
+
+static uint64_t turn_at(const struct list *node, const struct list *head) {
+    return node == head ? UINT64_MAX : CONTAINER_OF(node, struct checked, unresolved)->turn;
+}
+
+/* Asks for the notes of the receives that have matched this tag, and were posted before a turn. */
+static void resolve(int tag, uint64_t before) {
+    struct list *heads[] = {unresolved_with(tag), unresolved_with(SL_ANY_TAG)},
+                *next[] = {heads[0]->next, heads[1]->next};
+    while (true) {
+        int older = turn_at(next[1], heads[1]) < turn_at(next[0], heads[0]);
+        if (turn_at(next[older], heads[older]) >= before) return;
+        struct checked *each = CONTAINER_OF(next[older], struct checked, unresolved);
         const struct receive *receive = receive_in(each);
-        const struct status *status = &receive->request.status;
-        if (receive->matched || !request_pending(&receive->request)) {
-            list_remove(&each->unresolved);
-            if (!status->cancelled && (!status->error || status->error == SL_ERR_TRUNCATE))
-                each->note = ask_for_note(each->comm, ASIDE_NOTES, status->source, status->tag);
-        }
-        if (each == last) break;
+        next[older] = next[older]->next;
+        if (!has_message(receive) || receive->request.status.tag != tag) continue;
+        list_remove(&each->unresolved);
+        each->note = ask_for_note(each->comm, ASIDE_NOTES, receive->request.status.source, tag);
     }
 }
 
@@ -112,7 +133,9 @@ static int compare(const struct site *site, struct object *owner, const struct n
 
 int message_completed(struct checked *checked, struct object *owner) {
     struct elements room = {checked->halves[RECEIVER].type, checked->halves[RECEIVER].count};
-    resolve(checked);
+    if (!list_empty(&checked->unresolved) && has_message(receive_in(checked)))
+        resolve(receive_in(checked)->request.status.tag, checked->turn + 1);
+    list_remove(&checked->unresolved);
     if (!checked->note) return SL_SUCCESS;
     struct note note = take_note(checked);
     if (checked->partitioned) return compare(checked->site, owner, &note, room, true);
@@ -143,7 +166,7 @@ void check_probed(struct checked *checked, struct comm *comm, struct message *co
                  const struct status *status) {
     if (!*message || !has_notes(comm, status->source)) return;
     struct checked *probe = checked_begin(checked->call);
-    resolve(NULL);
+    resolve(status->tag, UINT64_MAX);
     check_half(probe, RECEIVER, comm, status->source, status->tag, (int64_t)status->bytes, DATATYPE(BYTE));
     probe->note = ask_for_note(comm, ASIDE_NOTES, status->source, status->tag);
     *holding_of(OBJECT_MESSAGE, ((struct object *)*message)->index) =
@@ -182,7 +205,7 @@ void messages_report_unreceived(struct checked *checked, struct comm *comm) {
     if (!arrival) return;
     struct envelope lost = arrival->unexpected.envelope;
     if (is_in_doubt(comm, lost.source, lost.tag)) return;
-    resolve(NULL);
+    resolve(lost.tag, UINT64_MAX);
     checked->note = ask_for_note(comm, ASIDE_NOTES, lost.source, lost.tag);
     struct note note = take_note(checked);
     mistake(

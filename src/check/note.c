@@ -15,6 +15,9 @@ struct run {
     bool untyped;
 };
 
+/* Of nested types. It spares the stack, and what lies deeper matches anything. */
+enum { DEEPEST = 64 };
+
 static const struct run EMPTY_RUN = {.power = 1};
 
 static struct run join(struct run first, struct run second) {
@@ -29,10 +32,10 @@ static struct run repeat(struct run run, uint64_t times) {
     return all;
 }
 
-static struct run run_of_array(const struct datatype *type, uint64_t bytes);
+static struct run run_of_array(const struct datatype *type, uint64_t bytes, int depth);
 
 /* The first `bytes` of one element. */
-static struct run run_of_element(const struct datatype *type, uint64_t bytes) {
+static struct run run_of_element(const struct datatype *type, uint64_t bytes, int depth) {
     size_t length = signature_length(type);
     if (!length) {
         uint64_t stored = bytes << 8 | (type->size == 1 ? 0 : type->format);
@@ -43,21 +46,22 @@ static struct run run_of_element(const struct datatype *type, uint64_t bytes) {
     for (size_t i = 0; i < length && bytes; i++) {
         struct member member = signature_member(type, i);
         uint64_t taken = min_size(bytes, (uint64_t)(member.count * member.type->size));
-        run = join(run, run_of_array(member.type, taken));
+        run = join(run, run_of_array(member.type, taken, depth + 1));
         bytes -= taken;
     }
     return run;
 }
 
-static struct run run_of_array(const struct datatype *type, uint64_t bytes) {
+static struct run run_of_array(const struct datatype *type, uint64_t bytes, int depth) {
+    if (depth > DEEPEST) return (struct run){.power = 1, .untyped = true};
     if (!bytes || !type->size) return EMPTY_RUN;
     uint64_t size = (uint64_t)type->size;
-    struct run run = bytes < size ? EMPTY_RUN : repeat(run_of_element(type, size), bytes / size);
-    return bytes % size ? join(run, run_of_element(type, bytes % size)) : run;
+    struct run run = bytes < size ? EMPTY_RUN : repeat(run_of_element(type, size, depth), bytes / size);
+    return bytes % size ? join(run, run_of_element(type, bytes % size, depth)) : run;
 }
 
 struct signature signature_of_bytes(const struct datatype *type, uint64_t bytes) {
-    struct run run = run_of_array(type, bytes);
+    struct run run = run_of_array(type, bytes, 0);
     uint32_t basic = bytes && type->basic ? (uint32_t)(type->basic - predefined_types) : SLOT_NONE;
     return (struct signature){run.hash, bytes, basic, run.untyped};
 }
