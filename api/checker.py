@@ -132,7 +132,9 @@ class Checked(Wrapper):
                 batch = f"{p.length or 1}, {p.name}"
                 may_wait = int(not self.value("flag", "indx", "indices"))
                 self.before.append(f"error = check_waiting(checked, {batch}, &before);")
-                self.last.append(f"if (before) error = check_waited(error, {batch}, before, {may_wait});")
+                self.last.append(
+                    f"if (before) error = check_waited(error, {batch}, before, {may_wait});"
+                )
                 self.locals.append("struct request **before = NULL;")
             elif p.kind.c_type not in OWNED or p.length or not p.kind.translation:
                 continue
@@ -160,7 +162,8 @@ class Checked(Wrapper):
             given = [self.argument(a) for a in self.call.arguments if a != "status"]
             status = self.argument("status") if self.value("status") else "NULL"
             yield "struct request *started;"
-            yield f"error = {self.call.function.replace('_', '_i', 1)}({', '.join(given)}, &started);"
+            nonblocking = self.call.function.replace("_", "_i", 1)
+            yield f"error = {nonblocking}({', '.join(given)}, &started);"
             yield f"if (!error) error = check_blocking(checked, started, {status});"
         else:
             yield f"if (!error) error = {self.backing_call()};"

@@ -266,7 +266,8 @@ int abi_testall(int count, MPI_Request *handles, int *flag, MPI_Status *statuses
     return test_all(to_retire(count, handles), flag, statuses);
 }
 
-ALWAYS_INLINE int abi_testany(int count, MPI_Request *handles, int *index, int *flag, MPI_Status *status) {
+ALWAYS_INLINE int abi_testany(int count, MPI_Request *handles, int *index, int *flag,
+                              MPI_Status *status) {
     return test_any(to_retire(count, handles), index, flag, status);
 }
 

@@ -45,10 +45,12 @@ static int read_symbols(struct dl_phdr_info *program, size_t size, void *unused)
     const ElfW(Ehdr) *head = (void *)image;
     const ElfW(Shdr) *sections = (void *)(image + head->e_shoff);
     /* Not so where the loader or an emulator was run, with the program as its argument. */
-    bool same = head->e_phnum == program->dlpi_phnum &&
-                !memcmp(image + head->e_phoff, program->dlpi_phdr, head->e_phnum * head->e_phentsize);
+    bool same =
+        head->e_phnum == program->dlpi_phnum &&
+        !memcmp(image + head->e_phoff, program->dlpi_phdr, head->e_phnum * head->e_phentsize);
     for (int i = 0; same && i < head->e_shnum && (char *)&sections[i + 1] <= image + bytes; i++)
-        if (sections[i].sh_type == SHT_SYMTAB) add_variables(image, &sections[i], program->dlpi_addr);
+        if (sections[i].sh_type == SHT_SYMTAB)
+            add_variables(image, &sections[i], program->dlpi_addr);
     munmap(image, bytes);
     return 1;
 }

@@ -37,17 +37,17 @@ void check_memory(struct checked *checked, const void *base, int64_t bytes);
 #define CHECKED_SEND_STANDARD (check_mode == CHECK_ON ? SEND_SYNCHRONOUS : SEND_STANDARD)
 
 void check_half(struct checked *checked, enum side side, struct comm *comm, int rank, int tag,
-                   int64_t count, struct datatype *type);
+                int64_t count, struct datatype *type);
 
 /* A blocking call has been made as a nonblocking one. */
 int check_blocking(struct checked *checked, struct request *request, struct status *status);
 
 void check_probed(struct checked *checked, struct comm *comm, struct message *const *message,
-                 const struct status *status);
+                  const struct status *status);
 void check_claimed(struct checked *checked, struct message *message, int64_t count,
                    struct datatype *type);
-void check_partitioned(struct checked *checked, enum side side, struct comm *comm, int rank, int tag,
-                       int partitions, int64_t count, struct datatype *type);
+void check_partitioned(struct checked *checked, enum side side, struct comm *comm, int rank,
+                       int tag, int partitions, int64_t count, struct datatype *type);
 void check_unreceived(struct checked *checked, struct comm *comm);
 
 /* Requests, which may be NULL */
@@ -63,7 +63,14 @@ void check_freeing(struct request *request);
 
 /* Collectives */
 
-enum exchange { EXCHANGE_BCAST, EXCHANGE_GATHER, EXCHANGE_SCATTER, EXCHANGE_ALLGATHER, EXCHANGE_ALLTOALL, EXCHANGE_NEIGHBOR };
+enum exchange {
+    EXCHANGE_BCAST,
+    EXCHANGE_GATHER,
+    EXCHANGE_SCATTER,
+    EXCHANGE_ALLGATHER,
+    EXCHANGE_ALLTOALL,
+    EXCHANGE_NEIGHBOR
+};
 
 void check_same(struct checked *checked, const char *name, int64_t value);
 int check_reduction(struct checked *checked, struct op *op, int64_t count, struct datatype *type);
@@ -71,8 +78,8 @@ void check_reduce_scatter(struct checked *checked, const void *send, void *recv,
                           const int64_t *counts, int64_t count, struct datatype *type,
                           struct comm *comm);
 int check_together(struct checked *checked, struct comm *comm, int root, bool blocking);
-void check_blocks(struct checked *checked, enum exchange operation, struct comm *comm,
-                  int root, bool blocking);
+void check_blocks(struct checked *checked, enum exchange operation, struct comm *comm, int root,
+                  bool blocking);
 
 /* One-sided communication */
 

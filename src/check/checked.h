@@ -32,10 +32,10 @@ struct checked {
     } operands[USES];
     struct list flights;
 
-    struct half halves[2];  /* By enum side. */
-    struct list unresolved; /* Among the receives that have not yet asked for their notes. */
-    uint64_t turn;          /* In the order of posting. */
-    struct list orphans;    /* Among those that the program freed while they were active. */
+    struct half halves[2];     /* By enum side. */
+    struct list unresolved;    /* Among the receives that have not yet asked for their notes. */
+    uint64_t turn;             /* In the order of posting. */
+    struct list orphans;       /* Among those that the program freed while they were active. */
     struct awaited_note *note; /* The one that it has asked for. */
     bool partitioned, posted_late;
 
@@ -115,4 +115,4 @@ void orphans_reap(void);
 
 /* windows.c */
 
-void window_log_free(void *log);
+void window_log_free(void *state);

@@ -39,7 +39,8 @@ static unsigned families_of(enum op_code code) {
     if (code >= OP_SUM && code <= OP_PROD) return integers | 1 << FAMILY_REAL | 1 << FAMILY_COMPLEX;
     if (code >= OP_BAND && code <= OP_BXOR) return integers | 1 << FAMILY_BYTE;
     if (code < OP_LAND || code > OP_LXOR) return ~0U;
-    return 1 << FAMILY_C_INTEGER | 1 << FAMILY_ADDRESS | 1 << FAMILY_LOGICAL | 1 << FAMILY_SIZED_LOGICAL;
+    return 1 << FAMILY_C_INTEGER | 1 << FAMILY_ADDRESS | 1 << FAMILY_LOGICAL |
+           1 << FAMILY_SIZED_LOGICAL;
 }
 
 int check_reduction(struct checked *checked, struct op *op, int64_t count, struct datatype *type) {
@@ -105,9 +106,9 @@ static void conclude_in_time(struct comparison *comparison, int failure) {
 }
 
 void comparisons_detach(struct checked *checked, bool wait) {
-    for (struct comparison *first;
-         wait && (first = LIST_FIRST(struct comparison, &checked->comparisons, of_call));) {
-        struct request *request = first->request;
+    while (wait && !list_empty(&checked->comparisons)) {
+        struct request *request =
+            CONTAINER_OF(checked->comparisons.next, struct comparison, of_call)->request;
         object_retain(&request->object);
         request_wait(request);
         object_release(&request->object);
@@ -151,13 +152,14 @@ static struct phrase phrase_of(const struct terms *terms, enum difference differ
 
 static int judge_terms(const struct comparison *comparison, struct object *owner) {
     static const char subjects[][16] = {"", "order", "root", "operation", "count or type"};
-    static const int classes[] = {SL_SUCCESS, SL_ERR_OTHER, SL_ERR_ROOT,
+    static const int classes[] = {SL_SUCCESS, SL_ERR_OTHER,    SL_ERR_ROOT,
                                   SL_ERR_OP,  SL_ERR_TRUNCATE, SL_ERR_ARG};
     const struct claim *all = &comparison->all;
     enum difference difference = difference_of(&all->terms, &comparison->terms);
     if (difference) {
         const char *name = comparison->same_name ? comparison->same_name : "arguments";
-        mistake(comparison->site, comm_is_inter(comparison->comm) ? NULL : owner, classes[difference],
+        mistake(comparison->site, comm_is_inter(comparison->comm) ? NULL : owner,
+                classes[difference],
                 "the ranks of a collective disagree on its %s\n  %s has %s\n  %s has %s",
                 difference == IN_ARGUMENTS ? name : subjects[difference], all->site,
                 phrase_of(&all->terms, difference, true).text, comparison->site->text,
@@ -182,9 +184,9 @@ int check_together(struct checked *checked, struct comm *comm, int root, bool bl
     if (comm->rank == 0) own->terms = *terms, memcpy(own->site, checked->site->text, SITE_BYTES);
     comparison->same_name = checked->same_name;
     comparison->judge = judge_terms;
-    conclude_in_time(comparison,
-                     coll_allreduce(own, &comparison->all, sizeof *own / sizeof(uint64_t),
-                                    DATATYPE(UINT64_T), OP(BOR), comm, form_of(comparison, blocking)));
+    conclude_in_time(comparison, coll_allreduce(own, &comparison->all,
+                                                sizeof *own / sizeof(uint64_t), DATATYPE(UINT64_T),
+                                                OP(BOR), comm, form_of(comparison, blocking)));
     if (!blocking || !checked->error) return SL_SUCCESS;
     /* The ranks that agree with rank 0 leave the report to those that do not. */
     if (!comm_is_inter(comm)) coll_barrier(comm, COLL_NOW);
@@ -197,23 +199,25 @@ static int judge_blocks(const struct comparison *comparison, struct object *owne
         if (!*own->site || !*sent->site || signatures_match(own->signature, sent->signature))
             continue;
         bool as_long = own->signature.bytes == sent->signature.bytes;
-        return mistake(comparison->site, owner, as_long ? SL_ERR_TYPE : SL_ERR_TRUNCATE,
-                       "the ranks of a collective disagree on its %s\n  %s sends %s\n  %s receives %s",
-                       as_long ? "type signature" : "count", sent->site,
-                       signature_phrase(sent->signature).text, own->site,
-                       signature_phrase(own->signature).text);
+        return mistake(
+            comparison->site, owner, as_long ? SL_ERR_TYPE : SL_ERR_TRUNCATE,
+            "the ranks of a collective disagree on its %s\n  %s sends %s\n  %s receives %s",
+            as_long ? "type signature" : "count", sent->site,
+            signature_phrase(sent->signature).text, own->site,
+            signature_phrase(own->signature).text);
     }
     return SL_SUCCESS;
 }
 
-static int exchange(enum exchange operation, struct note *out, struct note *in,
-                    struct comm *comm, int root, struct coll_form form) {
+static int exchange(enum exchange operation, struct note *out, struct note *in, struct comm *comm,
+                    int root, struct coll_form form) {
     const struct coll_blocks *one = ONE_BLOCK(out, sizeof *out, DATATYPE(BYTE)),
                              *each = EQUAL_BLOCKS(out, sizeof *out, DATATYPE(BYTE)),
                              *room = ONE_BLOCK(in, sizeof *in, DATATYPE(BYTE)),
                              *rooms = EQUAL_BLOCKS(in, sizeof *in, DATATYPE(BYTE));
     switch (operation) {
-    case EXCHANGE_BCAST: return coll_bcast_bytes(*out->site ? out : in, sizeof *in, root, comm, form);
+    case EXCHANGE_BCAST:
+        return coll_bcast_bytes(*out->site ? out : in, sizeof *in, root, comm, form);
     case EXCHANGE_GATHER: return coll_gather(one, rooms, root, comm, form);
     case EXCHANGE_SCATTER: return coll_scatter(each, room, root, comm, form);
     case EXCHANGE_ALLGATHER: return coll_allgather(one, rooms, comm, form);
@@ -222,10 +226,11 @@ static int exchange(enum exchange operation, struct note *out, struct note *in,
     }
 }
 
-void check_blocks(struct checked *checked, enum exchange operation, struct comm *comm,
-                  int root, bool blocking) {
+void check_blocks(struct checked *checked, enum exchange operation, struct comm *comm, int root,
+                  bool blocking) {
     if (comm_has_foreign(comm)) return;
-    const struct operand *recv = &checked->operands[USE_WRITE], *send = &checked->operands[USE_READ];
+    const struct operand *recv = &checked->operands[USE_WRITE],
+                         *send = &checked->operands[USE_READ];
     bool to_all = operation == EXCHANGE_ALLGATHER || operation == EXCHANGE_ALLTOALL;
     int first = 0, in = recv->count ? recv->count : 1, out = send->count;
     if (to_all && !send->count) { /* In place. */
@@ -237,7 +242,8 @@ void check_blocks(struct checked *checked, enum exchange operation, struct comm 
     struct note *expected = comparison->notes, *come = expected + in, *sent = come + in;
     for (int i = 0; i < recv->count; i++)
         note_fill(&expected[i], checked->site, operand_block(recv, i));
-    for (int i = 0; i < out; i++) note_fill(&sent[i], checked->site, operand_block(send, first + i));
+    for (int i = 0; i < out; i++)
+        note_fill(&sent[i], checked->site, operand_block(send, first + i));
     comparison->count = in;
     comparison->judge = judge_blocks;
     conclude_in_time(comparison,

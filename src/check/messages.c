@@ -27,7 +27,7 @@ static bool has_notes(const struct comm *comm, int rank) {
 }
 
 void check_half(struct checked *checked, enum side side, struct comm *comm, int rank, int tag,
-                   int64_t count, struct datatype *type) {
+                int64_t count, struct datatype *type) {
     checked->comm = comm;
     if (!has_notes(comm, rank)) return;
     checked->halves[side] = (struct half){type, count, rank, tag};
@@ -163,11 +163,12 @@ int check_blocking(struct checked *checked, struct request *request, struct stat
 }
 
 void check_probed(struct checked *checked, struct comm *comm, struct message *const *message,
-                 const struct status *status) {
+                  const struct status *status) {
     if (!*message || !has_notes(comm, status->source)) return;
     struct checked *probe = checked_begin(checked->call);
     resolve(status->tag, UINT64_MAX);
-    check_half(probe, RECEIVER, comm, status->source, status->tag, (int64_t)status->bytes, DATATYPE(BYTE));
+    check_half(probe, RECEIVER, comm, status->source, status->tag, (int64_t)status->bytes,
+               DATATYPE(BYTE));
     probe->note = ask_for_note(comm, ASIDE_NOTES, status->source, status->tag);
     *holding_of(OBJECT_MESSAGE, ((struct object *)*message)->index) =
         (struct holding){checked->site, 1, probe};
@@ -183,14 +184,14 @@ void check_claimed(struct checked *checked, struct message *message, int64_t cou
     const struct half *found = &probe->halves[RECEIVER];
     if (note.signature.bytes == (uint64_t)found->count &&
         !is_in_doubt(probe->comm, found->rank, found->tag))
-        checked->error =
-            compare(checked->site, &probe->comm->object, &note, (struct elements){type, count}, false);
+        checked->error = compare(checked->site, &probe->comm->object, &note,
+                                 (struct elements){type, count}, false);
     checked_free(probe);
 }
 
 /* They match once, in the order in which they were made. */
-void check_partitioned(struct checked *checked, enum side side, struct comm *comm, int rank, int tag,
-                       int partitions, int64_t count, struct datatype *type) {
+void check_partitioned(struct checked *checked, enum side side, struct comm *comm, int rank,
+                       int tag, int partitions, int64_t count, struct datatype *type) {
     checked->partitioned = true;
     check_half(checked, side, comm, rank, tag, partitions * count, type);
     if (checked->halves[SENDER].type) send_note(checked, ASIDE_PARTITIONED);
@@ -208,10 +209,10 @@ void messages_report_unreceived(struct checked *checked, struct comm *comm) {
     resolve(lost.tag, UINT64_MAX);
     checked->note = ask_for_note(comm, ASIDE_NOTES, lost.source, lost.tag);
     struct note note = take_note(checked);
-    mistake(
-        checked->site, NULL, SL_ERR_OTHER,
-        "a message was never received\n  %s sent %s with tag %d\n  %s came without a receive for it",
-        note.site, signature_phrase(note.signature).text, lost.tag, checked->site->text);
+    mistake(checked->site, NULL, SL_ERR_OTHER,
+            "a message was never received\n  %s sent %s with tag %d\n  %s came without a receive "
+            "for it",
+            note.site, signature_phrase(note.signature).text, lost.tag, checked->site->text);
 }
 
 void check_unreceived(struct checked *checked, struct comm *comm) {

@@ -56,7 +56,8 @@ static struct run run_of_array(const struct datatype *type, uint64_t bytes, int 
     if (depth > DEEPEST) return (struct run){.power = 1, .untyped = true};
     if (!bytes || !type->size) return EMPTY_RUN;
     uint64_t size = (uint64_t)type->size;
-    struct run run = bytes < size ? EMPTY_RUN : repeat(run_of_element(type, size, depth), bytes / size);
+    struct run run =
+        bytes < size ? EMPTY_RUN : repeat(run_of_element(type, size, depth), bytes / size);
     return bytes % size ? join(run, run_of_element(type, bytes % size, depth)) : run;
 }
 

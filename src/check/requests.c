@@ -53,7 +53,8 @@ int checked_end(struct checked *checked, int error, struct request **request) {
     }
     checked->request = *request;
     object_retain(&(*request)->object);
-    *holding_of(OBJECT_REQUEST, (*request)->object.index) = (struct holding){checked->site, 1, checked};
+    *holding_of(OBJECT_REQUEST, (*request)->object.index) =
+        (struct holding){checked->site, 1, checked};
     check_started(*request);
     return SL_SUCCESS;
 }
@@ -91,7 +92,8 @@ int check_tested(struct request *request, bool freed, bool may_wait) {
 void check_seen(struct request *request) {
     struct checked *checked = record_of(request);
     if (!checked || request_pending(request)) return;
-    LIST_FOR_EACH_ITEM (struct flight, flight, &checked->flights, of_call) flight_land(flight, true);
+    LIST_FOR_EACH_ITEM (struct flight, flight, &checked->flights, of_call)
+        flight_land(flight, true);
 }
 
 void check_cancelling(struct request *request) {

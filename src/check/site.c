@@ -103,8 +103,9 @@ static const struct site *python_site(const struct site *native) {
         int line = python.PyFrame_GetLineNumber(frame);
         uint64_t key = comm_derive_id(native->key + ((uint64_t)line << 32), file, strlen(file));
         if (!(site = known(key)))
-            site = add((struct site){.key = key, native->call, CALLER_PYTHON},
-                       text_format("%s at %s:%d", python_text(code, "co_name"), basename(file), line));
+            site =
+                add((struct site){.key = key, native->call, CALLER_PYTHON},
+                    text_format("%s at %s:%d", python_text(code, "co_name"), basename(file), line));
         python.Py_DecRef(code);
     }
     python.PyGILState_Release(state);

@@ -15,7 +15,8 @@ struct site {
     char text[SITE_BYTES];
 };
 
-/* Looks past Fortran's and Python's bindings. It may take Python's lock, so call it outside ours. */
+/* Looks past Fortran's and Python's bindings. It may take Python's lock, so call it outside ours.
+ */
 const struct site *site_find(const char *call, void *return_address);
 
 /* Prints a text that has sites in it on standard error. */

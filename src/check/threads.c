@@ -13,11 +13,11 @@ static const struct site *_Atomic inside;
 static _Thread_local bool is_inside;
 
 static void enter(const struct site *site, bool any_thread) {
-    if (any_thread || !world_is_running()) return;
-    int level = runtime_thread_level();
-    /* A session has no main thread. */
-    bool has_main = world_initialized() && !object_tables[OBJECT_SESSION].used;
-    if (has_main && !world_is_thread_main() &&
+    /* Each session has a level of its own, and a call does not say which it is for. */
+    bool has_sessions = __atomic_load_n(&object_tables[OBJECT_SESSION].used, __ATOMIC_RELAXED);
+    if (any_thread || has_sessions || !world_is_running()) return;
+    int level = world_thread_level();
+    if (!world_is_thread_main() &&
         (level < SL_THREAD_SERIALIZED || !strcmp(site->call, "MPI_Finalize")))
         mistake(site, NULL, SL_ERR_OTHER,
                 "a call breaks the thread level, %s\n  %s is not in the thread that started MPI",

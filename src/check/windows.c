@@ -91,8 +91,11 @@ void check_target(struct checked *checked, struct window *window, int rank, int6
                             .from = clock_nanoseconds(),
                             .target = rank,
                             .host = job.host,
-                            .effect = op ? EFFECT_UPDATE : writes ? EFFECT_PUT : EFFECT_GET,
-                            .element = type->basic && type->basic->size > 1 ? type->basic->format : 0,
+                            .effect = op       ? EFFECT_UPDATE
+                                      : writes ? EFFECT_PUT
+                                               : EFFECT_GET,
+                            .element =
+                                type->basic && type->basic->size > 1 ? type->basic->format : 0,
                             .fetches = fetches,
                             .writes = writes};
     intervals_list(&log->open, &access, sizeof access, MOST_OPEN,

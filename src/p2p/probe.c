@@ -117,7 +117,7 @@ static bool hand_out(struct message *message, struct message **result, struct st
 }
 
 ALWAYS_INLINE int p2p_mprobe(int source, int tag, struct context *context, struct message **result,
-               struct status *status) {
+                             struct status *status) {
     if (source == SL_PROC_NULL) return probe_nobody(result, status);
     struct envelope pattern = {context->id, source, tag};
     struct message *message = message_take(context, pattern);

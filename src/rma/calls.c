@@ -129,8 +129,8 @@ int win_fetch_and_op(const void *origin, void *result, struct datatype *type, in
 }
 
 ALWAYS_INLINE int win_compare_and_swap(const void *origin, const void *compare, void *result,
-                         struct datatype *type, int rank, int64_t displacement,
-                         struct window *window) {
+                                       struct datatype *type, int rank, int64_t displacement,
+                                       struct window *window) {
     if (rank == SL_PROC_NULL) return SL_SUCCESS;
     int error = check_element("origin_addr", origin, type);
     if (!error) error = check_element("compare_addr", compare, type);

@@ -6,9 +6,9 @@ checked=(mpirun -n 4 --mca check 1 --mca deadlock_delay 50)
 
 expect_marked_lines() {
     local line
-    for line in $(grep -nE "/\* (\w+ )*$1 (\w+ )*\*/$" "$SOURCE/tests/tools/programs/mistakes.c" | cut -d: -f1); do
+    while IFS=: read -r line _; do
         [[ $output =~ mistakes\.c:$line([^0-9]|$) ]] || fail "$1: no line $line in '$output'"
-    done
+    done < <(grep -nE "/\* (\w+ )*$1 (\w+ )*\*/$" "$SOURCE/tests/tools/programs/mistakes.c")
 }
 
 # finds ABI NAME WORDS
