@@ -9,17 +9,18 @@ passes() {
     [[ $output != *mistake* ]] || fail "a false alarm in $2: $output"
 }
 
-for program in abi/callbacks io/pointers p2p/buffered p2p/cancel p2p/completion \
-    p2p/modes p2p/ordering p2p/persistent p2p/probe p2p/threads requests/generalized \
-    requests/partitioned datatype/exchange world/any_thread; do
-    passes 2 $program
+for program in abi/callbacks comm/attributes requests/generalized; do passes 1 $program; done
+for program in p2p/{buffered,cancel,completion,modes,ordering,threads} datatype/exchange \
+    world/any_thread; do
+    passes 2 "$program"
 done
-for program in coll/intercomm coll/movement coll/neighbors coll/overlapping coll/reductions \
-    comm/create rma/synchronization rma/transfers rma/window_kinds; do
-    passes 3 $program
+for program in p2p/{persistent,probe} requests/partitioned; do passes 3 "$program"; done
+for program in io/pointers rma/{transfers,window_kinds}; do passes 4 "$program"; done
+for program in coll/{intercomm,movement,overlapping,reductions} comm/create rma/synchronization; do
+    passes 5 "$program"
 done
-passes 1 comm/attributes
+passes 6 coll/neighbors
 passes 2 p2p/ordering --mca flow_budget 1
-passes 2 p2p/persistent --mca eager_limit 0
+passes 3 p2p/persistent --mca eager_limit 0
 passes 3 coll/movement --mca btl self,tcp --mca btl_tcp_if_include lo
-passes 3 rma/synchronization --mca btl self,tcp --mca btl_tcp_if_include lo
+passes 2 rma/synchronization --mca btl self,tcp --mca btl_tcp_if_include lo
