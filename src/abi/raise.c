@@ -66,6 +66,11 @@ static int invoke_handler(struct object *owner, int code) {
     return code;
 }
 
+NOINLINE void call_leave(void) {
+    engine_leave();
+    if (UNLIKELY(interposers)) interpose_leave();
+}
+
 int call_fail(int error, const char *call, struct object *owner) {
     lock_widen();
     struct object *kept = blamed;
@@ -84,7 +89,7 @@ int call_fail(int error, const char *call, struct object *owner) {
         code = invoke_handler(owner, code);
     }
     if (kept) object_release(kept);
-    engine_leave();
+    call_leave();
     return code;
 }
 

@@ -1,7 +1,8 @@
-/* Ending a call: letting go of the lock, and giving an error to the right handler. */
+/* Beginning and ending a call: the lock, the hooks, and giving an error to the right handler. */
 #pragma once
 
 #include "abi/handles.h"
+#include "check/interpose.h"
 
 /* An object with nothing but an error handler. */
 struct handler_holder {
@@ -16,18 +17,37 @@ extern INTERNAL struct handler_holder default_file;
 #define STAND_IN(name, handler) \
     (&(struct handler_holder){{.index = name##_NULL_INDEX, .kind = OBJECT_##name}, handler}.object)
 
+/* Where lock_enter_alone has failed: runs the hooks, and says whether there are any. */
+static ALWAYS_INLINE bool call_interposed(const char *call, bool any_thread) {
+    if (LIKELY(!interposers)) return false;
+    interpose_enter(call, __builtin_return_address(0), any_thread);
+    return true;
+}
+
+/* For a call that is written by hand. */
+static ALWAYS_INLINE void call_enter(const char *call, bool any_thread) {
+    call_interposed(call, any_thread);
+    engine_enter();
+}
+
+/* Lets go of the lock, and runs the hooks. */
+void call_leave(void);
+
 /* Invokes the owner's handler, lets go of the lock, and returns the program's error code. */
 COLD int call_fail(int error, const char *call, struct object *owner);
 
 static ALWAYS_INLINE int call_end(int error, const char *call, struct object *owner) {
     if (UNLIKELY(error)) return call_fail(error, call, owner);
-    engine_leave();
+    if (UNLIKELY(lock_is_threaded()))
+        call_leave();
+    else
+        lock_add_depth(-1);
     return MPI_SUCCESS;
 }
 
-static inline int call_end_unlocked(int error, const char *call, struct object *owner) {
+static ALWAYS_INLINE int call_end_unlocked(int error, const char *call, struct object *owner) {
     if (LIKELY(!error)) return MPI_SUCCESS;
-    engine_enter();
+    call_enter(call, true);
     return call_fail(error, call, owner);
 }
 
