@@ -359,6 +359,9 @@ class Wrapper:
         yield "}"
         if self.results:
             yield from ("if (LIKELY(!error)) {", *("    " + line for line in self.results), "}")
+        outputs = [(p.name, p.direction) for p in self.parameters]
+        if ("request", "out") in outputs and self.call.name.startswith(("MPI_I", "MPI_R")):
+            yield "if (UNLIKELY(error)) error = put_off_failure(error, owner, request);"
         if scratch:
             yield "scratch_release(&scratch);"
 

@@ -4,6 +4,7 @@
 #include "abi/environment.h"
 #include "abi/error_codes.h"
 #include "base/error.h"
+#include "p2p/revoked.h"
 #include "world/diagnosis.h"
 #include "world/runtime.h"
 
@@ -69,6 +70,13 @@ static int invoke_handler(struct object *owner, int code) {
 NOINLINE void call_leave(void) {
     engine_leave();
     if (UNLIKELY(interposers)) interpose_leave();
+}
+
+int put_off_failure(int error, struct object *owner, MPI_Request *handle) {
+    if (!handle || (error != SL_ERR_REVOKED && error != SL_ERR_PROC_FAILED)) return error;
+    struct request *request = request_failed(error, owner);
+    *handle = request_out(request);
+    return request ? SL_SUCCESS : SL_ERR_NO_MEM;
 }
 
 int call_fail(int error, const char *call, struct object *owner) {

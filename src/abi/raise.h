@@ -33,6 +33,9 @@ static ALWAYS_INLINE void call_enter(const char *call, bool any_thread) {
 /* Lets go of the lock, and runs the hooks. */
 void call_leave(void);
 
+/* A call that starts an operation leaves a death or a revocation for its request to report. */
+COLD int put_off_failure(int error, struct object *owner, MPI_Request *handle);
+
 /* Invokes the owner's handler, lets go of the lock, and returns the program's error code. */
 COLD int call_fail(int error, const char *call, struct object *owner);
 

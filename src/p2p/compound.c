@@ -95,11 +95,12 @@ static bool interrupt(struct request *request, bool gives_up) {
 
 static ALWAYS_INLINE int start(struct request *request, enum side side) {
     struct compound *self = (struct compound *)request;
-    if (self->context->revoked) return report_revoked();
     drop_parts(self);
     struct request *part;
     int error =
-        side == SENDER
+        UNLIKELY(self->context->revoked)
+            ? ((part = request_failed(SL_ERR_REVOKED, request->owner)) ? SL_SUCCESS : SL_ERR_NO_MEM)
+        : side == SENDER
             ? p2p_isend(&self->buffer, self->rank, self->tag, self->context, self->mode, &part)
             : p2p_irecv(&self->buffer, self->rank, self->tag, self->context, &part);
     if (error) return error;

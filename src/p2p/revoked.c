@@ -19,6 +19,14 @@ static void report(struct request *request) {
 
 static const struct request_methods abandoned_methods = {.report = report};
 
+struct request *request_failed(int error, struct object *owner) {
+    struct request *request = request_new(sizeof *request, &abandoned_methods, owner);
+    if (!request) return NULL;
+    request->status.error = error;
+    request->state = REQUEST_COMPLETE;
+    return request;
+}
+
 static struct request *pending_in(const struct request_pool *pool, uint32_t index,
                                   const struct object *owner) {
     struct request *request = pool_find(pool, index);

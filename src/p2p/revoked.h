@@ -19,6 +19,9 @@ static inline int check_not_revoked(const struct context *context) {
     return context->revoked == SL_ERR_REVOKED ? report_revoked() : report_dead_peer(NULL);
 }
 
+/* A request that has ended with SL_ERR_REVOKED or SL_ERR_PROC_FAILED; NULL if out of memory. */
+struct request *request_failed(int error, struct object *owner);
+
 /* Makes unmatched receives and unfinished sends end with the context's error: its own, if it is for
  * collectives, and otherwise all its owner's. A send ends once its receiver has answered, since
  * that may be reading the data. */

@@ -62,7 +62,8 @@ void fuzz_start_job(void) {
         REQUIRE(
             !set_layout(4, (const char *[]){"a", "b", "c", "d"}, (int[]){0, 0, 1, 1, 2, 2, 3, 3}));
         for (int rank = 0; rank < RANKS; rank++)
-            sinks[rank] = (struct sink){buffer_of_bytes(malloc(SINK_BYTES), SINK_BYTES), filled};
+            sinks[rank] =
+                (struct sink){buffer_of_bytes(malloc(SINK_BYTES), SINK_BYTES), .filled = filled};
     }
     for (int rank = 0; rank < RANKS; rank++)
         fuzz_links[rank] =

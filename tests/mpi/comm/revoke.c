@@ -62,7 +62,8 @@ static int restart_a_receive(MPI_Comm comm) {
     MPI_Request request;
     int error = MPI_Recv_init(data, 1, MPI_INT, 0, 0, comm, &request);
     if (error) return error;
-    if (!MPI_Start(&request)) CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
+    CHECK_CLASS(MPI_Start(&request), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
     error = MPI_Start(&request);
     MPI_Request_free(&request);
     return error;
@@ -71,6 +72,9 @@ static int restart_a_receive(MPI_Comm comm) {
 static void recover_and_free(MPI_Comm comm, int members) {
     MPI_Comm shrunk;
     int flag = rank < 2 ? 0xf0 | 1 << rank : 0xff, one = 1, total;
+    MPI_Request request;
+    CHECK_CLASS(MPI_Irecv(data, 1, MPI_INT, 0, 0, comm, &request), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
     CHECK_CLASS(MPI_Barrier(comm), MPIX_ERR_REVOKED);
     CHECK_CLASS(MPI_Send(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, comm), MPIX_ERR_REVOKED);
     CHECK_CLASS(MPIX_Comm_agree(comm, &flag), MPI_SUCCESS);

@@ -210,10 +210,13 @@ try '*not "soon"*' status --runtime-options timeout=soon -n 1 true
 try '*launch_timeout*' status --spawn-timeout soon true
 try '*launch_timeout*' status I_MPI_JOB_STARTUP_TIMEOUT=soon -n 1 true
 try 'status 3' survives -q
-for way in --keep-going -disable-auto-cleanup '--with-ft ulfm' '--runtime-options recoverable' 'failure_ends_job=off -q'; do
+for way in --keep-going -disable-auto-cleanup '--with-ft ulfm' '--runtime-options recoverable' 'failure_ends_job=off -q' \
+    'fault_tolerance=on -q'; do
     # shellcheck disable=SC2086
     try 'alive status 3' survives $way
 done
+checking() { mpirun "$@" -n 1 printenv SLUICE_CHECK; }
+try 1 checking --check
 try '*page.html*status 1' status --report missing/page.html true
 for way in --display-map --display-devel-map '--display map' 'display_map=on -q'; do
     # shellcheck disable=SC2086

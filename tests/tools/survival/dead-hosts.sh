@@ -11,7 +11,7 @@ for seed in 1 2 3; do
 done
 
 start_working() {
-    SURVIVORS=4 mpirun "${hosts[@]}" "$survivors" "$PWD/file" >log 2>&1 &
+    JOB_MARK=$scratch SURVIVORS=4 mpirun "${hosts[@]}" "$survivors" "$PWD/file" >log 2>&1 &
     job=$!
     eventually 30 has_lines 6 working
 }

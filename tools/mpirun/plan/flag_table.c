@@ -185,6 +185,7 @@ const struct flag flags[] = {
     {SAME_AS, "display-devel-map display-diffable-map display-topo", "", "--display-map"},
     {SAME_AS, "display-devel-allocation", "", "--display-allocation"},
     {SAME_AS, "prot", "", "--report-bindings"},
+    {SAME_AS, "check check_mpi", "", "--mca check 1"},
     {SAME_AS, "spawn-timeout", "SECONDS", "--mca launch_timeout $1"},
     {KEYWORDS, "display", "KEYWORD,...", "Open MPI 5's choices of what to print"},
     {SAME_AS, "display:map display:map-devel display:topo display:cpus", "", "--display-map"},

@@ -67,7 +67,7 @@ static int print_names(const struct flag *flag, bool are_flags, const char *quot
 void flags_print_help(void) {
     enum { HELP_COLUMN = 30 };
     puts("Usage: mpirun [FLAG]... PROGRAM [ARGUMENT]... [: [FLAG]... PROGRAM [ARGUMENT]...]...\n"
-         "Starts an MPI job, on this host or on several.");
+         "Starts an MPI job, on this host or on several. With --check, it finds the mistakes.");
     for (const struct flag *flag = flags; flag->names; flag++) {
         if (flag->action == HEADING) printf("\n%s:\n", flag->text);
         if (flag->action >= SAME_AS || flag->action == KEYWORDS || strchr(flag->names, ':'))
