@@ -7,6 +7,7 @@
 #include "boot/boot.h"
 #include "engine/engine.h"
 #include "engine/events.h"
+#include "engine/helper.h"
 #include "engine/state.h"
 #include "engine/wait.h"
 #include "host/doorbell.h"
@@ -29,7 +30,10 @@ static struct {
 
 static void bury(struct peer *peer) {
     if (peer->dead) return;
-    peer->link.transport->abandon(&peer->link);
+    for (struct peer *rail = peer; rail; rail = rail->next_rail) {
+        rail->link.transport->abandon(&rail->link);
+        if (rail->introductions_due > 0) helper_duty_end(FIRST_ENDPOINT);
+    }
     peer->dead = peer->link.failed = true;
     events.peer_died(peer);
     peer->endpoint->stirred = true;
@@ -62,6 +66,7 @@ void death_take(process_id process) {
     FOR_EACH_ENDPOINT (endpoint) bury_at(endpoint, process);
     deaths.all = must_have(realloc(deaths.all, (deaths.count + 1) * sizeof *deaths.all));
     deaths.all[deaths.count++] = process;
+    deaths.in_job += !process_is_foreign(process);
     if (!grace.step) task_init(&grace, FIRST_ENDPOINT, end_grace);
     deaths.grace_ends = clock_nanoseconds() + DEATH_GRACE;
     task_wake(&grace);
@@ -71,6 +76,7 @@ void death_take(process_id process) {
 /* Some updates of windows were put off for this, also if it is no news. */
 static void take_report(void *process) {
     deaths.unread--;
+    deaths.named += !process_is_foreign((uintptr_t)process);
     if (process_is_dead((uintptr_t)process)) events.process_died();
     death_take((uintptr_t)process);
 }
@@ -94,7 +100,8 @@ static void *listen_to_launcher(void *unused) {
     return unused;
 }
 
-/* A connection breaks before the launcher speaks. It knows nothing of other jobs. */
+/* A connection breaks before the launcher speaks, also if the peer has heard first that all may
+ * close. It knows nothing of other jobs. */
 bool death_explains(process_id process) {
     if (!job.survives) return false;
     if (news.ended) return true;
@@ -103,9 +110,9 @@ bool death_explains(process_id process) {
         return true;
     }
     _Atomic uint32_t *named = &news.named[process_rank(process)];
-    for (int64_t left = 3 * settings.host_timeout; left && !*named; left--)
-        futex_wait(named, false, SECOND);
-    return *named;
+    for (int64_t left = 300 * settings.host_timeout; left && !*named && !news.ended; left--)
+        futex_wait(named, false, SECOND / 100);
+    return *named || news.ended;
 }
 
 void deaths_open(void) {

@@ -14,6 +14,7 @@ struct deaths {
     size_t overdue;     /* How many of them DEATH_GRACE has passed for. */
     int64_t grace_ends; /* For the rest, or 0. */
     atomic_int unread;
+    uint32_t in_job, named; /* An agreement may tell of one before the launcher names it. */
 };
 
 extern INTERNAL struct deaths deaths;
@@ -35,6 +36,12 @@ void deaths_apply(struct endpoint *endpoint);
 
 /* For a link that has failed: false unless the job may go on, since its process has died. */
 bool death_explains(process_id process);
+
+/* No known death has more to do here. The launcher names them to all in one order, so ranks for
+ * which this holds, and that have as many `in_job`, know of the same ones. */
+static inline bool deaths_are_settled(void) {
+    return !deaths.unread && !deaths.grace_ends && deaths.in_job == deaths.named;
+}
 
 /* The caller holds the first endpoint's lock. */
 static inline bool process_is_dead(process_id process) {

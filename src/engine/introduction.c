@@ -4,6 +4,7 @@
 #include "base/deferred.h"
 #include "base/memory.h"
 #include "boot/boot.h"
+#include "engine/deaths.h"
 #include "engine/helper.h"
 #include "engine/state.h"
 
@@ -33,7 +34,8 @@ static struct peer *peer_named(const struct introduction *introduction) {
 /* The helper looks out for the answer, since packets may be waiting for it. */
 static void send_own(void *argument) {
     struct introduction *own = argument;
-    if (++peer_named(own)->introductions_due == 1) helper_duty_begin(FIRST_ENDPOINT);
+    if (!process_is_dead(own->process) && ++peer_named(own)->introductions_due == 1)
+        helper_duty_begin(FIRST_ENDPOINT);
     if (peer_post(peer_of(own->process), &own->packet)) free(own);
 }
 
@@ -50,9 +52,9 @@ void introduction_send(struct link *link, const void *address, size_t bytes) {
 
 static void take(void *argument) {
     struct introduction *far = argument;
-    struct peer *peer = peer_named(far);
-    if (peer->introductions_due-- == 1) helper_duty_end(FIRST_ENDPOINT);
-    if (peer->link.transport->introduced)
+    struct peer *peer = process_is_dead(far->process) ? NULL : peer_named(far);
+    if (peer && peer->introductions_due-- == 1) helper_duty_end(FIRST_ENDPOINT);
+    if (peer && peer->link.transport->introduced)
         peer->link.transport->introduced(&peer->link, far->address, far->sink.buffer.bytes);
     free(far);
 }
