@@ -121,3 +121,9 @@ ALWAYS_INLINE bool sequence_take(struct sequence *sequence, struct link *from, u
 void sequence_close(struct sequence *sequence) {
     LIST_FOR_EACH (node, &sequence->early) free(early_at(node));
 }
+
+void sequence_cut(struct sequence *sequence) {
+    sequence_close(sequence);
+    list_init(&sequence->early);
+    reassembly_cut(&sequence->reassembly);
+}

@@ -132,3 +132,7 @@ struct sequence {
 bool sequence_take(struct sequence *sequence, struct link *from, uint32_t number, const char *data,
                    size_t bytes);
 void sequence_close(struct sequence *sequence);
+void sequence_cut(struct sequence *sequence); /* For a peer that has died. */
+
+/* Before that, so many polls may hand on what it sent. Others may never leave the network quiet. */
+enum { POLLS_BEFORE_CUT = 64 };
