@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -38,6 +39,15 @@ void fabric_lock(void) {
 void fabric_unlock(void) {
     flock(fabric_file, LOCK_UN);
     pthread_mutex_unlock(&mutex);
+}
+
+void mock_verbs_kill(union sigval unused) {
+    (void)unused;
+    fabric_lock();
+    for (struct pair *pair = fabric->pairs + fabric->pair_count; pair > fabric->pairs; pair--)
+        if (fabric->nodes[pair->node].process == getpid() && pair->state < IBV_QPS_ERR)
+            pair->state = IBV_QPS_ERR;
+    raise(SIGKILL);
 }
 
 static void map_fabric(void) {

@@ -19,6 +19,10 @@
 
 #pragma GCC visibility push(default)
 #include <infiniband/verbs.h>
+#include <signal.h>
+
+/* Kills this process as SIGKILL would, but not while it is doing the device's work for others. */
+void mock_verbs_kill(union sigval unused);
 #pragma GCC visibility pop
 
 #include <stdbool.h>

@@ -1,6 +1,7 @@
 /* Usage: survivors FILE VICTIM... Each victim is killed at a random moment of a random program. */
 #include "simulation/rank/survivor.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <time.h>
 
@@ -12,13 +13,15 @@ static bool some_are_still_to_die(int round) {
 }
 
 static void die_soon(void) {
-    enum { LATEST_NANOSECONDS = 60000000 };
+    const char *given = getenv("LATEST_DEATH"); /* Up to 2000 ms, for slow networks. */
+    int latest = 1000000 * (given ? (int)strtol(given, NULL, 10) : 60);
     uint64_t chance = random_seed() * 64 + (uint64_t)rank;
     timer_t timer;
-    struct itimerspec time = {.it_value.tv_nsec = 1 + random_below(&chance, LATEST_NANOSECONDS)};
-    CHECK(!timer_create(CLOCK_MONOTONIC,
-                        &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
-                        &timer));
+    struct itimerspec time = {.it_value.tv_nsec = 1 + random_below(&chance, latest)};
+    struct sigevent death = {.sigev_signo = SIGKILL,
+                             .sigev_notify_function = dlsym(RTLD_DEFAULT, "mock_verbs_kill")};
+    death.sigev_notify = death.sigev_notify_function ? SIGEV_THREAD : SIGEV_SIGNAL;
+    CHECK(!timer_create(CLOCK_MONOTONIC, &death, &timer));
     timer_settime(timer, 0, &time, NULL);
 }
 
