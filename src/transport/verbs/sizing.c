@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/object.h"
 #include "base/settings.h"
+#include "boot/boot.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -239,7 +240,7 @@ int verbs_size(const struct parameters *parameters, struct verbs_demand demand,
     size_for(parameters, demand, sizing);
     bool direct_fits = sizing->needs.fits;
     /* Hosts may differ in their descriptor limits, which therefore have no say in the sizes. */
-    if (router_is_needed(demand.remote_peers, SIZE_MAX, direct_fits))
+    if (!job.survives && router_is_needed(demand.remote_peers, SIZE_MAX, direct_fits))
         size_for_router(parameters, &demand, sizing);
     else
         sizing->needs.direct_budget = demand.peers;

@@ -73,8 +73,13 @@ void datagrams_close(struct verbs_endpoint *own) {
 static void send_datagram(struct connection *connection) {
     if (!connection->address.datagram_queue) return;
     struct ibv_ah_attr path = pairs_path(connection);
-    if (!connection->datagram_path &&
-        !(connection->datagram_path = ibv.create_ah(connection->own->domain, &path)))
+    if (!connection->datagram_path)
+        connection->datagram_path = ibv.create_ah(connection->own->domain, &path);
+    if (!connection->datagram_path && job.survives) { /* RoCE asks the host for its address. */
+        connection_failed(connection, "there is no route to it; check verbs_gid_index");
+        return;
+    }
+    if (!connection->datagram_path)
         fatal("%s has no route to %s (%s); check the settings verbs_include and verbs_gid_index",
               connection->own->port->name, connection_describe(connection), strerror(errno));
     struct slot *slot = pool_take_slot(&connection->own->datagrams.sends);

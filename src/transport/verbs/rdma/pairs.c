@@ -1,6 +1,7 @@
 /* A connection's queue pairs: one for each receive queue, or with XRC one for each direction. */
 #include "base/error.h"
 #include "base/settings.h"
+#include "boot/boot.h"
 #include "transport/verbs/rdma/state.h"
 
 #include <errno.h>
@@ -83,8 +84,12 @@ void pairs_probe_inline(struct verbs_endpoint *own) {
 
 static void modify(const struct connection *connection, struct ibv_qp *pair,
                    struct ibv_qp_attr change, int fields) {
-    if ((errno = ibv.modify_qp(pair, &change, IBV_QP_STATE | fields)))
-        give_up(connection, "to set up a queue pair");
+    if (connection->link->failed || !(errno = ibv.modify_qp(pair, &change, IBV_QP_STATE | fields)))
+        return;
+    /* RoCE asks the peer's host for its address. */
+    if (!job.survives || !(fields & IBV_QP_AV)) give_up(connection, "to set up a queue pair");
+    link_fail(verbs.host, connection->link, "%s: %s", connection_describe(connection),
+              strerror(errno));
 }
 
 static struct ibv_qp *initialised(const struct connection *connection, struct ibv_qp *pair) {
@@ -192,6 +197,7 @@ void pairs_connect(struct connection *connection, const struct pair_numbers *far
             lead_to(connection, queue->queue_pair, far->queues[index], far->first_packet);
     }
     connection->state = CONNECTION_READY;
+    if (connection->link->failed) connection_ended(connection);
 }
 
 static int pair_count(const struct connection *connection) {

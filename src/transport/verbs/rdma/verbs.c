@@ -104,6 +104,19 @@ static bool poll_transport(int endpoint) {
     return true;
 }
 
+/* RDMA ends as its requests are flushed, after which the device leaves their memory alone. */
+static void cut_off(struct connection *connection) {
+    connection->link->failed = true;
+    connection_ended(connection);
+    sequence_cut(&connection->in);
+    send_pending(connection->own);
+}
+
+static void abandon(struct link *link) {
+    for (int polls = 0; polls < POLLS_BEFORE_CUT && poll_transport(link->endpoint);) polls++;
+    cut_off(link->state);
+}
+
 /* The caller polls once more before it sleeps, which finds what came before this. */
 static int descriptor(int endpoint) {
     struct verbs_endpoint *own = verbs.endpoints[endpoint];
@@ -254,8 +267,15 @@ static bool say_goodbyes(struct verbs_endpoint *own) {
            !list_empty(&own->calling);
 }
 
+/* In a job that outlives deaths, no rank needs anything more, and any may die unannounced. */
 static void begin_closing(void) {
     verbs.ending = true;
+    verbs.closing = job.survives;
+    for (int number = 0; job.survives && number < TRANSPORT_ENDPOINTS; number++) {
+        struct verbs_endpoint *own = verbs.endpoints[number];
+        if (!own) continue;
+        LIST_FOR_EACH_ITEM (struct connection, each, &own->connections, all) cut_off(each);
+    }
 }
 
 static void close_transport(void) {
@@ -284,6 +304,7 @@ const struct transport verbs_transport = {.name = "verbs",
                                           .register_region = rdma_register,
                                           .release_region = rdma_release,
                                           .start_rdma = rdma_start,
+                                          .abandon = abandon,
                                           .poll = poll_transport,
                                           .busy = busy,
                                           .descriptor = descriptor,
