@@ -43,17 +43,19 @@ struct debug_record {
     segment_offset names;
     size_t names_bytes;
     uint64_t pid_space; /* Its namespace's inode, if failure_detector.c needs that. */
+    bool survives;
     atomic_bool leaving;
 
-    /* The rank's last snapshot of itself, for local rank 0 to read once it has answered. */
+    /* The rank's last snapshot of itself, for the host's leader to read once it has answered. */
     segment_offset snapshot;
     size_t snapshot_bytes;
     atomic_bool is_dying; /* The snapshot is its last, and has yet to be shown. */
 
-    /* Used in local rank 0's debug record only. See sweep.c. */
-    _Atomic uint32_t wave, findings;
-    atomic_int unanswered;
+    /* Used in local rank 0's debug record only, which outlasts that rank. */
     atomic_bool showing_deaths;
+    _Atomic uint64_t wave; /* See sweep.c. */
+
+    _Atomic uint64_t answer; /* The last wave that the rank has answered, and its findings. */
 };
 
 _Static_assert(sizeof(struct debug_record) <= sizeof((struct rank_entry *)0)->debug_record,

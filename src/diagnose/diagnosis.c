@@ -88,6 +88,7 @@ void diagnosis_open(void) {
     record->host = job.host;
     record->host_count = job.host_count;
     record->roots = &roots;
+    record->survives = job.survives;
     failure_detector_open();
     post_names(record);
     grant_tracing();

@@ -113,7 +113,8 @@ static struct item message_item(enum item_kind kind, struct envelope envelope, i
 /* What the rank waits for has an allowance of its own, so a long queue cannot hide it. */
 static void add(struct observer *observer, struct item item) {
     uint64_t before = item.kind < QUEUES ? observer->snapshot->summary.queued[item.kind]++ : 0;
-    if (before < observer->limit || (item.awaited && observer->awaited++ < observer->limit))
+    if (before < observer->limit || item.kind == ITEM_DEATH ||
+        (item.awaited && observer->awaited++ < observer->limit))
         bytes_append(&observer->snapshot->items, &item, sizeof item);
 }
 
@@ -265,9 +266,12 @@ static void name_window(struct observer *observer, const void *address) {
 }
 
 static void visit_peer(struct observer *observer, const void *address) {
-    struct traffic traffic;
-    OBSERVE(observer->pid, traffic, &CONTAINER_OF(address, struct peer, all)->traffic);
-    traffic_add(&observer->snapshot->summary.traffic, &traffic);
+    const struct peer *peer = CONTAINER_OF(address, struct peer, all);
+    struct peer copy;
+    OBSERVE(observer->pid, copy, peer);
+    traffic_add(&observer->snapshot->summary.traffic, &copy.traffic);
+    if (copy.dead && !copy.link.endpoint)
+        add(observer, new_item(ITEM_DEATH, 0, peer_rank(observer, peer), false));
 }
 
 /* Adds what the rank waits for, unless that is among its requests. */

@@ -20,6 +20,7 @@ enum rank_state {
     STATE_FINALIZED,
     STATE_EXITED,
     STATE_UNREADABLE,
+    STATE_DEAD, /* In a job that outlives it. */
     STATES
 };
 
@@ -36,6 +37,7 @@ enum item_kind {
     ITEM_LOCK,   /* One that the rank has taken or asked for. */
     ITEM_PEER,   /* A wait of which only the peer is known. */
     ITEM_OUTSIDER,
+    ITEM_DEATH, /* The rank knows that `peer` has died. */
     ITEM_KINDS
 };
 

@@ -17,6 +17,7 @@
 #include "boot/boot.h"
 #include "diagnose/awaited.h"
 #include "diagnose/stillness.h"
+#include "engine/deaths.h"
 #include "engine/events.h"
 #include "os/futex.h"
 #include "p2p/fetch.h"
@@ -143,6 +144,8 @@ static void carry(struct token *token, const struct vain_test *test) {
         struct process_span *next = next_to_visit(token);
         if (!next) {
             if (!begin_next_lap(token)) return;
+        } else if (process_is_dead(next->cursor)) {
+            next->cursor++;
         } else if (next->cursor != self()) {
             pass_on(token, way_to(token, next->cursor));
             return;
@@ -166,14 +169,19 @@ static void token_filled(struct sink *sink) {
     if (closed) token_free(token);
 }
 
+static void token_cut(struct sink *sink) {
+    token_free(CONTAINER_OF(sink, struct token, sink));
+}
+
 static struct sink *token_arrived(struct link *from, uint8_t kind, const void *header,
                                   const void *payload, size_t bytes) {
     (void)kind, (void)payload;
     struct token *token = must_allocate(1, sizeof *token, "questions about standstills");
     memcpy(&token->header, header, sizeof token->header);
     token->from = from->process;
+    list_init(&token->all);
     token->sink = (struct sink){buffer_of_bytes(bytes_reserve(&token->members, bytes), bytes),
-                                .filled = token_filled};
+                                token_filled, token_cut};
     token->members.length = bytes;
     return &token->sink;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "comm/comm.h"
+#include "engine/deaths.h"
 #include "engine/engine.h"
 #include "engine/request.h"
 #include "engine/wait.h"
@@ -25,7 +26,7 @@ enum { WORK_PER_TEST = 200 * MICROSECOND };
 enum { SPIN_PER_TEST = 10 * MICROSECOND, SPIN_PER_SWITCH = 100 * MICROSECOND };
 
 uint64_t stillness_activity(void) {
-    uint64_t sum = peers_traffic().sent.messages;
+    uint64_t sum = peers_traffic().sent.messages + deaths.count + deaths.overdue;
     FOR_EACH_ENDPOINT (endpoint) sum += endpoint->achievements + endpoint->dealings;
     return sum;
 }

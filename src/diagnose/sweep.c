@@ -10,98 +10,141 @@
  *
  * If nobody has, then all stood still from the end of GATHER on. Links keep order, so every earlier
  * packet had been handled by the end of FLUSH. Each rank then polled and looked at its condition
- * once more before it confirmed, so nothing is left that could move any of them. */
+ * once more before it confirmed, so nothing is left that could move any of them.
+ *
+ * A wave carries the number of deaths that its sender knows of, and only ranks that know of as many
+ * take part. So each death starts the sweep afresh, in a tree of the survivors, and one that some
+ * have yet to hear of holds it up. */
 #include "diagnose/sweep.h"
 
+#include "base/memory.h"
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "diagnose/debug_record.h"
 #include "diagnose/report.h"
 #include "diagnose/standstill.h"
 #include "diagnose/stillness.h"
+#include "engine/deaths.h"
 #include "engine/engine.h"
 #include "os/futex.h"
 #include "transport/transports.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { FAN_OUT = 4, LOOK_AT_TESTS = 100 * MILLISECOND };
+enum { FAN_OUT = 4, LOOK_AT_TESTS = 100 * MILLISECOND, NOBODY = -1 };
 
-/* A wave is a word: one of these, PROOF_ONLY once a suspicion has been printed, and a count. */
+/* A wave is a word: one of these, PROOF_ONLY once a suspicion has been printed, room for an
+ * answer's findings, a count, and in the upper half the deaths. */
 enum question { GATHER = 1, CHECK, FLUSH, CONFIRM };
-enum { QUESTION_BITS = 7, PROOF_ONLY = 8, NEXT_SWEEP = 16 };
+enum { QUESTION_BITS = 7, PROOF_ONLY = 8, NEXT_SWEEP = 128, DEATHS_SHIFT = 32 };
 
-enum finding { MOVED = 1, DOUBTFUL = 2 };
+enum finding { MOVED = 16, DOUBTFUL = 32, AT_WORK = 64, FINDINGS = MOVED | DOUBTFUL | AT_WORK };
 
 static bool closed;
 
 /* Every rank's part. */
 static struct {
-    uint32_t noticed, answered; /* Waves. */
+    uint64_t noticed, answered; /* Waves. */
     uint64_t activity;          /* When it answered GATHER. */
+    int leader;                 /* The local rank of the host's first survivor. */
     bool doubtful, called;
     atomic_int echoes_due;
 } own;
 
-/* A host beneath this one. */
+/* The answer of a host beneath this one. */
 struct branch {
     struct sink sink;
-    struct bytes snapshots;
+    uint64_t answer;
+    char snapshots[];
 };
 
-/* The part of a host's first rank. */
+/* The part of a host's leader. */
 static struct {
-    uint32_t asked, begun, finished; /* Waves. */
-    int64_t not_before;              /* At rank 0: when the next sweep may begin. */
-    int branches_due;
-    struct branch branches[FAN_OUT];
-    struct packet answer;
+    uint64_t asked, begun, finished; /* Waves. */
+    int64_t not_before;              /* At the root: when the next sweep may begin. */
+    int above, below[FAN_OUT];       /* Ranks. The root has NOBODY above. */
+    int branches, branches_due;
+    uint64_t findings;
     struct bytes snapshots;
 } lead;
 
-static enum question question_of(uint32_t wave) {
+static enum question question_of(uint64_t wave) {
     return wave & QUESTION_BITS;
+}
+
+static bool is_current(uint64_t wave) {
+    return wave && wave >> DEATHS_SHIFT == deaths.in_job;
 }
 
 static struct debug_record *host(void) {
     return debug_record_of(0);
 }
 
-static struct peer *first_rank_of(int host) {
-    return peer_of(process_of(job.id, boot_first_rank_of(host)));
+static int rank_on(int host, int local_rank) {
+    return placement_rank(&job.placement, placement_start(&job.placement, host) + local_rank);
+}
+
+static bool is_dead(int rank) {
+    return process_is_dead(process_of(job.id, rank));
+}
+
+static int leader_of(int host) {
+    for (int local_rank = 0; local_rank < placement_size(&job.placement, host); local_rank++)
+        if (!is_dead(rank_on(host, local_rank))) return rank_on(host, local_rank);
+    return NOBODY;
+}
+
+/* The hosts that have a survivor form a heap. */
+static void find_place_in_tree(void) {
+    own.leader = boot_local_rank_of(leader_of(job.host));
+    own.echoes_due = 0;
+    if (own.leader != job.local_rank) return;
+    int place = 0;
+    for (int other = 0; other < job.host; other++) place += leader_of(other) != NOBODY;
+    lead.above = NOBODY;
+    lead.branches = 0;
+    for (int other = 0, at = 0; other < job.host_count; other++) {
+        int leader = leader_of(other);
+        if (leader == NOBODY) continue;
+        if (place && at == (place - 1) / FAN_OUT) lead.above = leader;
+        if (at && place == (at - 1) / FAN_OUT) lead.below[lead.branches++] = leader;
+        at++;
+    }
+    if (!place) lead.asked = (uint64_t)deaths.in_job << DEATHS_SHIFT | GATHER;
 }
 
 /* A router may add a peer as it posts, even to the last, and that is called too. */
 static void call_network_peers(const struct list *peers) {
     for (struct list *node = peers->next; node != peers; node = node->next) {
         struct peer *peer = CONTAINER_OF(node, struct peer, all);
-        if (process_job(peer->link.process) != job.id || peer->link.local_rank >= 0) continue;
+        if (process_job(peer->link.process) != job.id || peer->link.local_rank >= 0 || peer->dead)
+            continue;
         own.echoes_due++;
-        peer_signal_quietly(peer, PACKET_CALL, NULL, 0);
+        peer_signal_quietly(peer, PACKET_CALL, &own.noticed, sizeof own.noticed);
     }
 }
 
 static void call_arrived(struct peer *from, const void *header) {
-    (void)header;
-    if (!closed) peer_signal_quietly(from, PACKET_ECHO, NULL, 0);
+    if (!closed) peer_signal_quietly(from, PACKET_ECHO, header, sizeof own.noticed);
 }
 
 static void echo_arrived(struct peer *from, const void *header) {
-    (void)from, (void)header;
-    own.echoes_due--;
+    (void)from;
+    if (is_current(*(const uint64_t *)header)) own.echoes_due--;
 }
 
-static int64_t answer(uint32_t findings) {
+static int64_t answer(uint64_t findings) {
     own.answered = own.noticed;
-    atomic_fetch_or(&host()->findings, findings);
-    if (atomic_fetch_sub(&host()->unanswered, 1) == 1) segment_wake(0);
-    return job.local_rank ? FOREVER : 0;
+    debug_record_of(job.local_rank)->answer = own.answered | findings;
+    segment_wake(own.leader);
+    return job.local_rank == own.leader ? 0 : FOREVER;
 }
 
 /* Each of these steps returns the nanoseconds until it needs calling again. */
 static int64_t take_own_part(int64_t now) {
-    uint32_t wave = host()->wave;
-    if (wave == own.answered) return FOREVER;
+    uint64_t wave = host()->wave;
+    if (wave == own.answered || !is_current(wave)) return FOREVER;
     if (wave != own.noticed) {
         own.noticed = wave;
         own.called = false;
@@ -127,89 +170,97 @@ static int64_t take_own_part(int64_t now) {
         own.doubtful |= wait_state.rest.in_tests || stillness_has_doubt();
         report_own_snapshot();
     }
-    return answer(own.doubtful ? DOUBTFUL : 0);
+    /* Survivors that are all in MPI_Finalize wait only for their launcher. */
+    bool is_done = job.survives && debug_record_of(job.local_rank)->leaving;
+    return answer((own.doubtful ? DOUBTFUL : 0) | (is_done ? 0 : AT_WORK));
 }
 
+/* One from before a death may come after one from after it. */
 static void wave_arrived(struct peer *from, const void *header) {
     (void)from;
-    lead.asked = *(const uint32_t *)header;
+    uint64_t wave = *(const uint64_t *)header;
+    if (wave >> DEATHS_SHIFT >= lead.asked >> DEATHS_SHIFT) lead.asked = wave;
+}
+
+static bool answers_wave(uint64_t answer) {
+    return (answer & ~(uint64_t)FINDINGS) == lead.begun;
 }
 
 static void branch_answered(struct sink *sink) {
-    (void)sink;
-    lead.branches_due--;
+    struct branch *branch = CONTAINER_OF(sink, struct branch, sink);
+    if (!closed && answers_wave(branch->answer)) {
+        lead.findings |= branch->answer & FINDINGS;
+        bytes_append(&lead.snapshots, branch->snapshots, sink->buffer.bytes);
+        lead.branches_due--;
+    }
+    free(branch);
 }
 
 static struct sink *answer_arrived(struct link *from, uint8_t kind, const void *header,
                                    const void *payload, size_t bytes) {
-    (void)kind, (void)payload;
-    if (closed) return NULL;
-    struct branch *branch =
-        &lead.branches[(boot_host_of(process_rank(from->process)) - 1) % FAN_OUT];
-    atomic_fetch_or(&host()->findings, *(const uint32_t *)header);
-    char *room = bytes ? bytes_reserve(&branch->snapshots, bytes) : NULL;
-    branch->snapshots.length = bytes;
-    branch->sink = (struct sink){buffer_of_bytes(room, bytes), .filled = branch_answered};
+    (void)from, (void)kind, (void)payload;
+    struct branch *branch = must_allocate_bytes(sizeof *branch + bytes, "snapshots");
+    branch->answer = *(const uint64_t *)header;
+    branch->sink =
+        (struct sink){buffer_of_bytes(branch->snapshots, bytes), branch_answered, sink_free};
     return &branch->sink;
 }
 
 static void begin_wave(void) {
-    lead.begun = lead.asked;
-    host()->findings = 0;
-    host()->unanswered = job.local_size;
-    host()->wave = lead.begun;
+    host()->wave = lead.begun = lead.asked;
+    lead.findings = 0;
+    lead.branches_due = lead.branches;
+    bytes_free(&lead.snapshots);
     segment_wake_all();
-    for (int branch = 1; branch <= FAN_OUT; branch++) {
-        int below = job.host * FAN_OUT + branch;
-        if (below >= job.host_count) break;
-        lead.branches_due++;
-        peer_signal_quietly(first_rank_of(below), PACKET_WAVE, &lead.begun, sizeof lead.begun);
-    }
+    for (int branch = 0; branch < lead.branches; branch++)
+        peer_signal_quietly(peer_of(process_of(job.id, lead.below[branch])), PACKET_WAVE,
+                            &lead.begun, sizeof lead.begun);
 }
 
-static void collect_snapshots(void) {
+/* False until all the host's survivors have answered. */
+static bool collect_answers(void) {
+    for (int local_rank = 0; local_rank < job.local_size; local_rank++)
+        if (!answers_wave(debug_record_of(local_rank)->answer) &&
+            !is_dead(rank_on(job.host, local_rank)))
+            return false;
     for (int local_rank = 0; local_rank < job.local_size; local_rank++) {
         const struct debug_record *record = debug_record_of(local_rank);
-        bytes_append(&lead.snapshots, segment_at(record->snapshot), record->snapshot_bytes);
+        if (is_dead(rank_on(job.host, local_rank))) continue;
+        lead.findings |= record->answer & FINDINGS;
+        if (question_of(lead.begun) == CONFIRM)
+            bytes_append(&lead.snapshots, segment_at(record->snapshot), record->snapshot_bytes);
     }
-    for (struct branch *branch = lead.branches; branch < lead.branches + FAN_OUT; branch++) {
-        bytes_append(&lead.snapshots, branch->snapshots.data, branch->snapshots.length);
-        bytes_free(&branch->snapshots);
-    }
+    return true;
 }
 
-static void answer_sent(struct packet *packet) {
-    bytes_free(&lead.snapshots);
-    packet->sent = NULL;
+static void pass_answer_up(void) {
+    uint64_t answer = lead.begun | lead.findings;
+    struct packet packet = {.payload = buffer_of_bytes(lead.snapshots.data, lead.snapshots.length),
+                            .kind = PACKET_ANSWER,
+                            .header_bytes = sizeof answer};
+    memcpy(packet.header, &answer, sizeof answer);
+    struct packet *copy = packet_copy(&packet);
+    if (peer_post_quietly(peer_of(process_of(job.id, lead.above)), copy)) packet_free(copy);
 }
 
-static void pass_answer_up(uint32_t findings) {
-    struct peer *above = first_rank_of((job.host - 1) / FAN_OUT);
-    lead.answer =
-        (struct packet){.payload = buffer_of_bytes(lead.snapshots.data, lead.snapshots.length),
-                        .sent = answer_sent,
-                        .kind = PACKET_ANSWER,
-                        .header_bytes = sizeof(uint64_t)};
-    memcpy(lead.answer.header, &findings, sizeof findings);
-    if (peer_post_quietly(above, &lead.answer)) answer_sent(&lead.answer);
-}
-
-static void decide(uint32_t findings, int64_t now) {
-    uint32_t wave = lead.finished;
+static void decide(uint64_t findings, int64_t now) {
+    uint32_t wave = (uint32_t)lead.finished;
     if (!(findings & MOVED) && question_of(wave) != CONFIRM) {
-        lead.asked = wave + 1;
+        lead.asked = lead.finished + 1;
         return;
     }
-    if (!(findings & MOVED)) {
+    if (!(findings & MOVED) && findings & AT_WORK) {
         report_standstill(&lead.snapshots, !(findings & DOUBTFUL));
         wave |= PROOF_ONLY;
     }
-    bytes_free(&lead.snapshots);
-    if (findings) lead.asked = ((wave & ~QUESTION_BITS) + NEXT_SWEEP) | GATHER;
+    if (findings & (MOVED | DOUBTFUL))
+        lead.asked = (uint64_t)deaths.in_job << DEATHS_SHIFT |
+                     ((wave & ~QUESTION_BITS) + NEXT_SWEEP) | GATHER;
     lead.not_before = now + settings.deadlock_delay * MILLISECOND;
 }
 
 static int64_t lead_host(int64_t now) {
+    if (!is_current(lead.asked)) return FOREVER;
     if (lead.asked != lead.begun) {
         if (now < lead.not_before) return lead.not_before - now;
         int64_t due = question_of(lead.asked) == GATHER
@@ -218,20 +269,23 @@ static int64_t lead_host(int64_t now) {
         if (!due) begin_wave();
         return due;
     }
-    if (lead.finished == lead.begun || host()->unanswered || lead.branches_due || lead.answer.sent)
-        return FOREVER;
+    if (lead.finished == lead.begun || lead.branches_due || !collect_answers()) return FOREVER;
     lead.finished = lead.begun;
-    if (question_of(lead.begun) == CONFIRM) collect_snapshots();
-    if (job.rank)
-        pass_answer_up(host()->findings);
+    if (lead.above == NOBODY)
+        decide(lead.findings, now);
     else
-        decide(host()->findings, now);
+        pass_answer_up();
+    bytes_free(&lead.snapshots);
     return 0;
 }
 
 int64_t sweep_take_part(int64_t now) {
-    if (settings.on_deadlock == DEADLOCK_IGNORE) return FOREVER;
-    int64_t as_leader = job.local_rank ? FOREVER : lead_host(now), as_rank = take_own_part(now);
+    static uint32_t deaths_in_tree = UINT32_MAX;
+    if (settings.on_deadlock == DEADLOCK_IGNORE || !deaths_are_settled()) return FOREVER;
+    if (deaths_in_tree != deaths.in_job) find_place_in_tree();
+    deaths_in_tree = deaths.in_job;
+    int64_t as_leader = job.local_rank == own.leader ? lead_host(now) : FOREVER,
+            as_rank = take_own_part(now);
     return as_leader < as_rank ? as_leader : as_rank;
 }
 
@@ -254,7 +308,6 @@ bool sweep_take_part_in_tests(const struct vain_test *test, int64_t now) {
 }
 
 void sweep_open(void) {
-    if (job.rank == 0) lead.asked = GATHER;
     peer_on_signal(PACKET_WAVE, wave_arrived);
     packet_handlers[PACKET_ANSWER] = answer_arrived;
     peer_on_signal(PACKET_CALL, call_arrived);
@@ -263,4 +316,5 @@ void sweep_open(void) {
 
 void sweep_close(void) {
     closed = true;
+    bytes_free(&lead.snapshots);
 }

@@ -164,8 +164,11 @@ static const char *departed_peer(const struct picture *picture, int rank, const 
         return say("rank %d waits for a message, but every rank that could send it has called "
                    "MPI_Finalize or exited.",
                    rank);
-    return say("rank %d waits for rank %d, which has already %s.", rank, first,
-               picture->ranks[first].summary.leaving ? "called MPI_Finalize" : "exited");
+    return say("rank %d waits for rank %d, which has already %s.%s", rank, first,
+               picture->ranks[first].summary.leaving ? "called MPI_Finalize" : "exited",
+               count_in_state(picture, STATE_DEAD)
+                   ? " A rank that gives up after a death should call MPIX_Comm_revoke first."
+                   : "");
 }
 
 static const char *cycle_of_waits(const struct picture *picture) {

@@ -43,6 +43,7 @@ static bool has_item(const struct snapshot *snapshot, enum item_kind kind,
 static bool is_needed(const struct picture *picture, int rank, enum need need,
                       const struct scope *scope, const struct item *item) {
     const struct snapshot *snapshot = &picture->ranks[rank];
+    if (state_of(picture, rank) == STATE_DEAD) return false;
     if (need == TO_LEAVE) return !snapshot->summary.leaving;
     if (!scope) return false;
     const struct scope *own = scope_like(snapshot, scope);

@@ -119,12 +119,6 @@ static void choose_jobs(char **arguments) {
     end(EXIT_FAILURE);
 }
 
-static int count_in_state(const struct picture *picture, enum rank_state state) {
-    int count = 0;
-    for (int rank = 0; rank < picture->size; rank++) count += state_of(picture, rank) == state;
-    return count;
-}
-
 static void explain_unreadable(const struct picture *picture) {
     if (count_in_state(picture, STATE_UNREADABLE))
         warn_user("the kernel refuses to show some ranks' memory. Where kernel.yama.ptrace_scope "
@@ -159,7 +153,8 @@ static void show_frame(struct picture picture) {
             "no rank can be seen: none has called MPI_Init yet, or their hosts do not answer");
         end(EXIT_FAILURE);
     }
-    if (count_in_state(&picture, STATE_UNSEEN) + count_in_state(&picture, STATE_EXITED) ==
+    if (count_in_state(&picture, STATE_UNSEEN) + count_in_state(&picture, STATE_EXITED) +
+            count_in_state(&picture, STATE_DEAD) ==
         picture.size) {
         warn_user("the job has ended");
         end(EXIT_SUCCESS);

@@ -70,8 +70,19 @@ void picture_add(struct picture *picture, struct reader *reader) {
             ((struct item *)item)->peer = PEER_ANY;
     if (*summary->program && (!*picture->program || summary->rank == 0))
         memcpy(picture->program, summary->program, NAME_BYTES);
+    if (state_of(picture, summary->rank) == STATE_DEAD) summary->state = STATE_DEAD;
     snapshot_free(&picture->ranks[summary->rank]);
     picture->ranks[summary->rank] = snapshot;
+    /* Only the survivors can speak for a host that has gone. */
+    FOR_EACH_IN (struct item, item, snapshot.items)
+        if (item->kind == ITEM_DEATH && item->peer >= 0)
+            picture->ranks[item->peer].summary.state = STATE_DEAD;
+}
+
+int count_in_state(const struct picture *picture, enum rank_state state) {
+    int count = 0;
+    for (int rank = 0; rank < picture->size; rank++) count += state_of(picture, rank) == state;
+    return count;
 }
 
 struct folds picture_fold(const struct picture *picture, const struct ranks *ranks, rank_key *key) {
@@ -114,7 +125,8 @@ const char *say_state(enum rank_state state) {
         [STATE_UNSEEN] = "unseen",   [STATE_COMPUTING] = "computing",
         [STATE_IN_MPI] = "in MPI",   [STATE_WAITING] = "waiting",
         [STATE_STOPPED] = "stopped", [STATE_FINALIZED] = "finalized",
-        [STATE_EXITED] = "exited",   [STATE_UNREADABLE] = "unreadable"};
+        [STATE_EXITED] = "exited",   [STATE_UNREADABLE] = "unreadable",
+        [STATE_DEAD] = "dead"};
     return names[state];
 }
 

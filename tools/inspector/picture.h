@@ -21,6 +21,8 @@ static inline enum rank_state state_of(const struct picture *picture, int rank) 
     return picture->ranks[rank].summary.state;
 }
 
+int count_in_state(const struct picture *picture, enum rank_state state);
+
 /* Folds some ranks, or with NULL all, by the text that `key` gives for each. */
 typedef const char *rank_key(const struct picture *picture, int rank);
 struct folds picture_fold(const struct picture *picture, const struct ranks *ranks, rank_key *key);

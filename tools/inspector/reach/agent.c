@@ -78,7 +78,9 @@ static struct snapshot take_snapshot(const struct local_rank *rank,
     if (entry->closed || !observe_rank(entry->pid, entry, question->item_limit, &snapshot)) {
         *summary = (struct summary){
             .rank = entry->rank, .pid = entry->pid, .leaving = record_at(rank)->leaving};
-        summary->state = state == 'Z'    ? STATE_EXITED
+        bool has_died = state == 'Z' && record_at(rank)->survives && !summary->leaving;
+        summary->state = has_died        ? STATE_DEAD
+                         : state == 'Z'  ? STATE_EXITED
                          : entry->closed ? STATE_FINALIZED
                                          : STATE_UNREADABLE;
         gethostname(summary->host, sizeof summary->host - 1);

@@ -50,12 +50,12 @@ static void set_integer(json_t *object, const char *key, bool known, int64_t val
 
 json_t *item_as_json(const struct snapshot *snapshot, const struct item *item) {
     static const char *const kinds[ITEM_KINDS] = {
-        [ITEM_RECEIVE] = "receive", [ITEM_SEND] = "send",
-        [ITEM_HELD] = "held send",  [ITEM_UNEXPECTED] = "unexpected",
-        [ITEM_PROBE] = "probe",     [ITEM_COLLECTIVE] = "collective",
-        [ITEM_WINDOW] = "window",   [ITEM_TARGET] = "target",
-        [ITEM_LOCK] = "lock",       [ITEM_PEER] = "other",
-        [ITEM_OUTSIDER] = "outside"};
+        [ITEM_RECEIVE] = "receive",  [ITEM_SEND] = "send",
+        [ITEM_HELD] = "held send",   [ITEM_UNEXPECTED] = "unexpected",
+        [ITEM_PROBE] = "probe",      [ITEM_COLLECTIVE] = "collective",
+        [ITEM_WINDOW] = "window",    [ITEM_TARGET] = "target",
+        [ITEM_LOCK] = "lock",        [ITEM_PEER] = "other",
+        [ITEM_OUTSIDER] = "outside", [ITEM_DEATH] = "death"};
     const struct scope *scope = scope_of(snapshot, item);
     bool message = item->kind <= ITEM_PROBE, internal = message && is_internal(snapshot, item);
     json_t *object = json_pack("{ss ss*}", "kind", kinds[item->kind],

@@ -9,7 +9,7 @@
 
 struct node {
     const char *label;
-    const struct place *place; /* NULL for an MPI call. */
+    const struct place *place; /* NULL for an MPI call, and for the dead. */
     struct ranks ranks;
     struct node *children;
     int count;
@@ -32,7 +32,10 @@ static struct node merge(const struct picture *picture) {
     struct node root = {0};
     for (int rank = 0; rank < picture->size; rank++) {
         const struct snapshot *snapshot = &picture->ranks[rank];
-        if (!snapshot->frames.length) ranks_add(&root.ranks, rank);
+        if (state_of(picture, rank) == STATE_DEAD)
+            descend(&root, NULL, "(dead)", rank);
+        else if (!snapshot->frames.length)
+            ranks_add(&root.ranks, rank);
         struct stack stack;
         for (size_t cursor = 0; next_stack(snapshot, &cursor, &stack);) {
             struct node *node = &root;

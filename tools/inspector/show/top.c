@@ -71,9 +71,10 @@ static void show_row(const struct row *row) {
 void show_top(const struct picture *before, const struct picture *now) {
     struct row *rows = array_new(now->size, sizeof *rows);
     double in_mpi = 0, sent = 0;
+    int survivors = now->size - count_in_state(now, STATE_DEAD);
     for (int rank = 0; rank < now->size; rank++) {
         rows[rank] = row_of(before, now, rank);
-        in_mpi += rows[rank].in_mpi / now->size;
+        in_mpi += rows[rank].in_mpi / survivors;
         sent += rows[rank].sent;
     }
     int shown = now->size;

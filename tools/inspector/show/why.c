@@ -114,6 +114,7 @@ static const char *say_whereabouts(const struct picture *picture, int rank) {
     case STATE_STOPPED: return say("stopped%s", site.call ? say(" %s", in_call) : outside);
     case STATE_FINALIZED: return "past MPI_Finalize";
     case STATE_EXITED: return "gone";
+    case STATE_DEAD: return "dead";
     case STATE_UNREADABLE: return "closed to inspection";
     default: return site.call ? say("busy %s", in_call) : say("computing%s", outside);
     }
@@ -162,7 +163,7 @@ static void show_places(const struct picture *picture, enum verdict_on_job verdi
     struct folds places = picture_fold(picture, &seen, say_whereabouts);
     int others = 0;
     for (int i = 0; i < places.count; i++) {
-        if (i < PLACES_SHOWN)
+        if (i < PLACES_SHOWN || state_of(picture, places.items[i].ranks.items[0]) == STATE_DEAD)
             show_place(picture, &places.items[i], timed);
         else
             others += places.items[i].ranks.count;
@@ -175,18 +176,16 @@ static void show_places(const struct picture *picture, enum verdict_on_job verdi
     folds_free(&places);
 }
 
-static int count_waiting(const struct picture *picture) {
-    int count = 0;
-    for (int rank = 0; rank < picture->size; rank++)
-        count += state_of(picture, rank) == STATE_WAITING;
-    return count;
+static int count_survivors(const struct picture *picture) {
+    return picture->size - count_in_state(picture, STATE_DEAD);
 }
 
 /* Whether it looks like a standstill, which from outside cannot be proved. */
 static bool all_have_settled(const struct picture *picture) {
     for (int rank = 0; rank < picture->size; rank++)
-        if (state_of(picture, rank) != STATE_WAITING ||
-            picture->ranks[rank].summary.resting_for < SECOND)
+        if (state_of(picture, rank) != STATE_DEAD &&
+            (state_of(picture, rank) != STATE_WAITING ||
+             picture->ranks[rank].summary.resting_for < SECOND))
             return false;
     return true;
 }
@@ -194,19 +193,19 @@ static bool all_have_settled(const struct picture *picture) {
 static void show_culprits(const struct picture *picture) {
     struct ranks culprits = graph_culprits(picture);
     struct folds places = picture_fold(picture, &culprits, say_whereabouts);
-    int waiting = count_waiting(picture);
+    int waiting = count_in_state(picture, STATE_WAITING), survivors = count_survivors(picture);
     putchar('\n');
     if (!waiting)
         puts("No rank is waiting.");
-    else if (waiting == picture->size)
-        puts("Every rank is waiting.");
+    else if (waiting == survivors)
+        puts(survivors < picture->size ? "Every survivor is waiting." : "Every rank is waiting.");
     else if (!culprits.count)
         puts("The ranks that wait do not depend on any one that is running.");
     else if (places.count == 1)
-        print_wrapped(
-            say("%s waiting for %s, which %s %s.",
-                waiting + culprits.count == picture->size ? "Everyone else is" : "Others are",
-                say_ranks(&culprits), agreeing(culprits.count, "is", "are"), places.items->key));
+        print_wrapped(say("%s waiting for %s, which %s %s.",
+                          waiting + culprits.count == survivors ? "Everyone else is" : "Others are",
+                          say_ranks(&culprits), agreeing(culprits.count, "is", "are"),
+                          places.items->key));
     else
         print_wrapped(say("Others are waiting for %s.", say_ranks(&culprits)));
     folds_free(&places);
@@ -221,6 +220,9 @@ void show_why(const struct picture *picture, enum verdict_on_job verdict) {
         printf("\nWhen the signal came to end %s:\n", program);
     else if (verdict == JOB_SUSPECTED)
         printf("\nPossible deadlock: every rank of %s has long been blocked, or tested in vain.\n",
+               program);
+    else if (count_survivors(picture) < picture->size)
+        printf("\nDeadlock: no survivor among the %d ranks of %s can go on.\n", picture->size,
                program);
     else if (picture->size == 1)
         printf("\nDeadlock: the only rank of %s cannot go on.\n", program);
