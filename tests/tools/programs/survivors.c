@@ -17,12 +17,13 @@ static void die_soon(void) {
     int latest = 1000000 * (given ? (int)strtol(given, NULL, 10) : 60);
     uint64_t chance = random_seed() * 64 + (uint64_t)rank;
     timer_t timer;
-    struct itimerspec time = {.it_value.tv_nsec = 1 + random_below(&chance, latest)};
+    int delay = 1 + random_below(&chance, latest);
+    struct itimerspec time = {.it_value = {delay / 1000000000, delay % 1000000000}};
     struct sigevent death = {.sigev_signo = SIGKILL,
                              .sigev_notify_function = dlsym(RTLD_DEFAULT, "mock_verbs_kill")};
     death.sigev_notify = death.sigev_notify_function ? SIGEV_THREAD : SIGEV_SIGNAL;
     CHECK(!timer_create(CLOCK_MONOTONIC, &death, &timer));
-    timer_settime(timer, 0, &time, NULL);
+    CHECK(!timer_settime(timer, 0, &time, NULL));
 }
 
 int main(int count, char **words) {
