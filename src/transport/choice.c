@@ -36,6 +36,11 @@ int network_choose(const struct transport_host *host, const struct transport **c
     for (int own = 0;;) {
         while (!tried && own < NONE) {
             bool suits = !job.survives || candidates[own]->abandon;
+            if (!suits && settings_wish(candidates[own]->name) == WISH_ONLY)
+                return FAIL(SL_ERR_OTHER,
+                            "%s cannot outlive a dead rank; let the setting `transports` allow "
+                            "verbs or TCP",
+                            titles[own]);
             int error = suits ? candidates[own]->open(host, &tried) : SL_SUCCESS;
             if (error && !tried) return error;
             snprintf(failure, sizeof failure, "%s", error ? error_detail() : "");

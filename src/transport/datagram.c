@@ -115,7 +115,8 @@ static bool take_fragment(struct datagram_connection *connection, uint16_t numbe
         !sequence_take(&connection->in, connection->link, connection->in.next + ahead, frames,
                        datagrams.closing ? 0 : bytes))
         return false;
-    if ((uint16_t)(connection->in.next - connection->reported) >= datagrams.window / 2)
+    if ((uint16_t)(connection->in.next - connection->reported) >= datagrams.window / 2 &&
+        (connection->link || !job.survives))
         datagram_send_control(connection, DATAGRAM_TAKEN);
     return true;
 }
@@ -150,6 +151,11 @@ bool datagram_poll(int endpoint) {
     own->polls++;
     if (moved) own->quiet_since = 0;
     return moved;
+}
+
+void datagram_abandon(struct link *link) {
+    for (int polls = 0; polls < POLLS_BEFORE_CUT && datagram_poll(link->endpoint);) polls++;
+    datagram_cut_off(link->state);
 }
 
 bool datagram_busy(int endpoint) {

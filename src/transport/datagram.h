@@ -90,6 +90,8 @@ struct datagram_network {
     /* Gives a peer's address in the network's own form, or ends the job. */
     uint64_t (*connect)(const struct datagram_connection *connection, const void *address,
                         size_t bytes);
+    /* For datagram_abandon: stops counting the connection's datagrams. It has no RDMA. */
+    void (*disconnect)(struct datagram_connection *connection);
     /* After DATAGRAM_LEAVING, a later poll calls datagram_sent. The tail does not outlast the call.
      */
     enum datagram_status (*send)(struct datagram *datagram);
@@ -123,6 +125,7 @@ bool datagram_attach(struct link *link);
 void datagram_introduced(struct link *link, const void *address, size_t bytes);
 bool datagram_post(struct link *link, struct packet *packet);
 __typeof__(*(struct transport){0}.inject) datagram_inject;
+void datagram_abandon(struct link *link);
 bool datagram_poll(int endpoint);
 bool datagram_busy(int endpoint);
 int datagram_descriptor(int endpoint);
@@ -146,6 +149,8 @@ static inline struct datagram_connection *datagram_connection(struct datagram_en
 /* Reports the peer as failed, unless the job is closing anyway. */
 COLD void datagram_lost(const struct datagram_connection *connection, const char *cause);
 void datagram_send_control(struct datagram_connection *connection, enum datagram_kind kind);
+/* Takes nothing more from the peer, and drops all that is or will be posted to it. */
+void datagram_cut_off(struct datagram_connection *connection);
 void datagram_push_later(struct datagram_connection *connection);
 /* Sends what has been waiting. True if anything moved. */
 bool datagram_push(struct datagram_endpoint *own);

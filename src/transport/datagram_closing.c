@@ -1,6 +1,9 @@
 /* Libraries cannot tell a closed peer from a slow one, and some drop what is on its way when they
  * close. So no rank closes until all are ready to. "Closing" goes up a tree of the ranks, "release"
- * comes down, and each rank answers "released" so that its parent may go. */
+ * comes down, and each rank answers "released" so that its parent may go.
+ *
+ * A job that outlives deaths needs no tree. Its launcher has said that no rank needs anything more,
+ * and tells of no later death, so a rank waits for nobody. */
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/datagram.h"
@@ -21,7 +24,14 @@ static bool has_time(struct stopwatch *waited) {
 }
 
 void datagram_begin_closing(void) {
-    datagrams.ending = true;
+    datagrams.ending = !job.survives;
+    datagrams.closing = job.survives;
+    for (int number = 0; job.survives && number < TRANSPORT_ENDPOINTS; number++) {
+        struct datagram_endpoint *own = &datagrams.endpoints[number];
+        if (!own->by_rank) continue;
+        LIST_FOR_EACH_ITEM (struct datagram_connection, connection, &own->connections, all)
+            if (connection->link) datagram_cut_off(connection);
+    }
 }
 
 void datagram_await_peers(void) {

@@ -218,6 +218,16 @@ bool datagram_push(struct datagram_endpoint *own) {
     return moved;
 }
 
+void datagram_cut_off(struct datagram_connection *connection) {
+    connection->link->failed = true;
+    sequence_cut(&connection->in);
+    LIST_FOR_EACH_ITEM (struct datagram, datagram, &connection->out.unsent, queue)
+        recycle(datagram);
+    datagrams.network.disconnect(connection);
+    frame_push(&connection->out.packets, connection->link, send_fragment);
+    list_remove(&connection->out.pending);
+}
+
 void datagram_send_control(struct datagram_connection *connection, enum datagram_kind kind) {
     add_datagram(connection, kind, 0);
     connection->reported = (uint16_t)connection->in.next;

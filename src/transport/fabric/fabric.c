@@ -10,6 +10,7 @@
 #include "transport/fabric/ofi.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     /* A provider that injects this much has that as its eager size. Longer messages would go by its
@@ -28,6 +29,21 @@ static size_t inject_bytes;
 
 static void send_completed(struct operation *operation, const char *failure) {
     datagram_sent((struct datagram *)operation, failure);
+}
+
+static void orphan_completed(struct operation *operation, const char *failure) {
+    (void)failure;
+    list_remove(&((struct datagram *)operation)->queue);
+    free(operation);
+}
+
+/* No call is sure to end a send, so the provider keeps each for as long as it likes. */
+static void disconnect(struct datagram_connection *connection) {
+    LIST_FOR_EACH_ITEM (struct datagram, datagram, &connection->own->with_network, queue)
+        if (datagram->connection == connection)
+            ((struct operation *)datagram->context)->completed = orphan_completed;
+    connection->own->datagrams -= connection->out.datagrams;
+    connection->out.datagrams = 0;
 }
 
 static ssize_t send_with_completion(struct fid_ep *handle, struct datagram *datagram,
@@ -94,7 +110,8 @@ static int start(const struct transport_host *host) {
             (info->caps & FI_HMEM && settings.gpu_rdma == GPU_SUPPORT_ON ? MEMORY_DEVICE : 0),
         .rdma_kinds = ofi.provider.rdma_kinds,
         .window_kinds = ofi.provider.window_kinds,
-        .rdma_threshold = (size_t)settings.fabric_copy_limit + 1,
+        /* Nor could a get from a dead peer be made to let go of the program's memory. */
+        .rdma_threshold = job.survives ? SIZE_MAX : (size_t)settings.fabric_copy_limit + 1,
         .longest_region = min_size(LONGEST_REGION, info->ep_attr->max_msg_size),
         .message_nanoseconds = 2000,
         .byte_picoseconds = 80,
@@ -107,6 +124,7 @@ static int start(const struct transport_host *host) {
                             .directory_section = DIRECTORY_FABRIC,
                             .address_of = address_of,
                             .connect = ofi_connect,
+                            .disconnect = disconnect,
                             .send = send_datagram,
                             .progress = progress,
                             .prepare_to_sleep = ofi_prepare_to_sleep});
@@ -149,6 +167,7 @@ const struct transport fabric_transport = {.name = "fabric",
                                            .open_endpoint = open_endpoint,
                                            .describe = describe,
                                            DATAGRAM_METHODS,
+                                           .abandon = datagram_abandon,
                                            .register_region = fabric_register,
                                            .release_region = fabric_release,
                                            .start_rdma = fabric_start_rdma,

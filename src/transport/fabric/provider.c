@@ -31,6 +31,9 @@ struct libfabric libfabric;
 static const char WAKING[] = "tcp net sockets udp verbs";
 static const char UNAIDED_DATA[] = "cxi efa verbs", UNAIDED_ATOMICS[] = "cxi";
 
+/* Those that have been seen to go on when a peer dies. libfabric does not promise that any does. */
+static const char OUTLIVING[] = "tcp net sockets verbs";
+
 uint64_t provider_job_key(void) {
     static const unsigned char purpose[] = "libfabric";
     unsigned char digest[crypto_auth_hmacsha256_BYTES];
@@ -284,7 +287,12 @@ int provider_choose(bool between_hosts, struct provider *chosen) {
     for (char *rest = names, *name; !chosen->rail_count && (name = strsep(&rest, ", \t"));)
         if (*name) take_best(name, between_hosts, chosen);
     free(names);
-    return chosen->rail_count ? SL_SUCCESS : fail_listing_offers(wanted, between_hosts);
+    if (!chosen->rail_count) return fail_listing_offers(wanted, between_hosts);
+    if (!job.survives || is_among(OUTLIVING, chosen->rails[0])) return SL_SUCCESS;
+    provider_free(chosen);
+    return FAIL(SL_ERR_OTHER,
+                "%s is not known to outlive a dead rank; choose among these providers: %s",
+                chosen->title, OUTLIVING);
 }
 
 void provider_free(struct provider *provider) {
