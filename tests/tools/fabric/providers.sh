@@ -14,10 +14,11 @@ through tcp -n 2 "$PROGRAMS/standard/programs/own-signals"
 expect_status 0 through sockets -n 3 --mca rma_adapter on "$contract" fabric
 expect_status 0 through sockets -n 3 --mca rma_adapter on "$PROGRAMS/standard/programs/unhelped"
 
-# It stalls about one run in fifty if its sockets have the kernel's first, small buffer.
+# It stalls about one run in fifty if its sockets have the kernel's first, small buffer. It enlarges
+# that at only one end of a connection.
 start 2 -n 2 --mca btl self,ofi --mca fabric_provider sockets "$ring" idle
 most=$(</proc/sys/net/core/rmem_max)
-expect_contains "$(ss -tnmpO | grep "pid=$(marked PMI_RANK=1),")" \
+expect_contains "$(ss -tnmpO | grep -e "pid=$(marked PMI_RANK=0)," -e "pid=$(marked PMI_RANK=1),")" \
     "rb$((2 * (most < 2097152 ? most : 2097152))),"
 kill "$job"
 finish 143

@@ -215,8 +215,7 @@ for way in --keep-going -disable-auto-cleanup '--with-ft ulfm' '--runtime-option
     # shellcheck disable=SC2086
     try 'alive status 3' survives $way
 done
-checking() { mpirun "$@" -n 1 printenv SLUICE_CHECK; }
-try 1 checking --check
+try '*check = on*' whole --check -n 1 sluice info check
 try '*page.html*status 1' status --report missing/page.html true
 for way in --display-map --display-devel-map '--display map' 'display_map=on -q'; do
     # shellcheck disable=SC2086

@@ -31,7 +31,8 @@ int main(int count, char **words) {
     survivors = size - (count - 2);
     for (int i = 2; i < count; i++)
         if (strtol(words[i], NULL, 10) == rank) die_soon();
-    if (count == 2) survivors = (int)strtol(getenv("SURVIVORS"), NULL, 10);
+    const char *left_by_others = getenv("SURVIVORS"); /* For a test that does the killing. */
+    if (left_by_others) survivors = (int)strtol(left_by_others, NULL, 10);
     printf("working\n");
     int left = work_and_survive(random_seed(), 1 << 19, words[1], some_are_still_to_die);
     if (crew.me == 0) printf("%d survived\n", left);

@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -98,7 +99,7 @@ def try_job(dice: random.Random, circuit: str) -> tuple[str, float]:
             fault = "hangs"
         elif not eventually(none_left):
             fault = "leaves processes"
-        elif job.returncode == 0 or "circuit.c:" in output() or "signal 11" in output():
+        elif job.returncode == 0 or re.search(r"circuit\.c:\d+:|signal 11", output()):
             fault = f"ends wrongly, with status {job.returncode},"
         else:
             return name, time.monotonic() - struck

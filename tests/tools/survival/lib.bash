@@ -14,7 +14,7 @@ judge() {
     runs+=1
     if ((status == 0)) && [[ $output == *completed* ]]; then return; fi
     refusals+=1
-    local disorder='circuit\.c:|signal'
+    local disorder='circuit\.c:[0-9]+:|signal'
     if ((status > 0 && status < 128)) && [[ $output =~ $1 && ! $output =~ $disorder ]]; then return; fi
     faults+=1
     echo "status $status from: ${*:2}"$'\n'"$output" >&2
