@@ -7,7 +7,6 @@ import tables
 
 from fortran import constants, glue, interfaces, routines, symbols
 
-
 OFFERED = ("MPI_", "MPIX_Comm_")
 
 

@@ -6,7 +6,7 @@
 #include "rma/target.h"
 #include "transport/blame.h"
 
-struct farewell {
+struct closing {
     uint64_t comm_id;
     uint32_t window; /* The asker's. */
     int32_t rank;    /* The asked. */
@@ -46,24 +46,24 @@ static void hear_of_death(void *dependant) {
 }
 
 /* This rank may have freed its window already. */
-static void farewell_arrived(struct peer *from, const void *header) {
-    const struct farewell *farewell = header;
+static void closing_arrived(struct peer *from, const void *header) {
+    const struct closing *closing = header;
     for (uint32_t slot = 0; slot < object_tables[OBJECT_WINDOW].used; slot++) {
         struct window *window = (struct window *)object_tables[OBJECT_WINDOW].slots[slot];
         if (window && window->endpoint == from->endpoint &&
-            window->comm->user.id == farewell->comm_id)
+            window->comm->user.id == closing->comm_id)
             window_fail(window);
     }
-    peer_signal(from, PACKET_RMA_SILENT, farewell, sizeof *farewell);
+    peer_signal(from, PACKET_RMA_SILENT, closing, sizeof *closing);
 }
 
 static void silence_arrived(struct peer *from, const void *header) {
-    const struct farewell *farewell = header;
-    member_sending(&from->link, farewell->window, farewell->rank)->is_silent = true;
+    const struct closing *closing = header;
+    member_sending(&from->link, closing->window, closing->rank)->is_silent = true;
 }
 
 void window_watch_for_deaths(struct window *window) {
-    peer_on_signal(PACKET_RMA_FAREWELL, farewell_arrived);
+    peer_on_signal(PACKET_RMA_CLOSING, closing_arrived);
     peer_on_signal(PACKET_RMA_SILENT, silence_arrived);
     window->comm->failures.tell = hear_of_death;
     window->comm->failures.dependant = window;
@@ -72,8 +72,8 @@ void window_watch_for_deaths(struct window *window) {
 
 void window_await_silence(struct window *window) {
     for (int rank = 0; rank < window->size; rank++) {
-        struct farewell farewell = {window->comm->user.id, window->object.index, rank};
-        peer_signal(member_of(window, rank)->peer, PACKET_RMA_FAREWELL, &farewell, sizeof farewell);
+        struct closing closing = {window->comm->user.id, window->object.index, rank};
+        peer_signal(member_of(window, rank)->peer, PACKET_RMA_CLOSING, &closing, sizeof closing);
     }
     struct wait wait = wait_begin_for(window->endpoint, WAIT_WINDOW, window, NULL);
     for (const struct member *member = window->first_member; member; member = member->next)

@@ -45,7 +45,7 @@ enum packet_kind {
     PACKET_RMA_FAULT,
     PACKET_RMA_KEYS,
     /* rma/failure.c */
-    PACKET_RMA_FAREWELL,
+    PACKET_RMA_CLOSING,
     PACKET_RMA_SILENT,
 
     /* io/shared.c */

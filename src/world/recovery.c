@@ -9,7 +9,6 @@
 #include "engine/deaths.h"
 #include "engine/events.h"
 #include "world/agreement.h"
-#include "world/create.h"
 
 #include <stdlib.h>
 
@@ -89,7 +88,10 @@ int comm_ishrink(struct comm *comm, struct comm **shrunk, struct request **reque
     int error = comm_new_blank(comm->group, comm->remote, comm->errhandler, &made);
     struct recovery *recovery =
         error ? NULL : request_new(sizeof *recovery, &methods, &comm->object);
-    if (!recovery) return comm_hand_over(made, SL_ERR_NO_MEM, shrunk);
+    if (!recovery) {
+        if (made) comm_free(made);
+        return SL_ERR_NO_MEM;
+    }
     *shrunk = recovery->shrunk = made;
     object_retain(&made->object);
     agreement_start(*request = &recovery->request, ~0, comm_mint_id(), survivors_agreed);

@@ -42,6 +42,7 @@ sed "s|/var/spool/gridengine|$PWD/spool|; s|^\(min_.id  *\)1000|\10|; s|^\(load_
     edit 's/^hostlist.*/hostlist node1 node2/; s/^slots.*/slots 2/; s/^pe_list.*/pe_list mpi/; s/^load_thr.*/load_thresholds NONE/' -aq all.q
     edit 's/^schedule_interval.*/schedule_interval 0:0:1/' -msconf
     sge_execd
+    # shellcheck disable=SC2029  # it is meant to expand here
     ssh node2 "$(declare -px SGE_ROOT SGE_CELL SGE_QMASTER_PORT SGE_EXECD_PORT); $SGE_ROOT/bin/$arch/sge_execd"
 } >setup 2>&1 || fail "$(<setup)"
 

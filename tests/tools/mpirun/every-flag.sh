@@ -26,7 +26,7 @@ cores() {
     { HWLOC_SYNTHETIC='package:2 core:4 pu:2' mpirun --report-bindings "$@" true 2>&1 || true; } |
         sed -n 's/.*to processors //p; s/.*is not bound/-/p' | paste -sd' '
 }
-prints() { mpirun -n 1 "$@" sh -c 'echo out; sleep 0.02; echo err >&2' 2>errors | cat - errors | paste -sd' '; }
+prints() { { mpirun -n 1 "$@" sh -c 'echo out; sleep 0.02; echo err >&2' 2>errors; cat errors; } | paste -sd' '; }
 files() { mpirun -n 2 "$@" sh -c 'echo o$PMI_RANK; echo e$PMI_RANK >&2' 2>&1 | wc -l && grep -r . logs | sort && rm -r logs; }
 logs() { files "$@" | paste -sd' '; }
 shell() { : >shell.log && mpirun -H a "$@" true && cat shell.log; }

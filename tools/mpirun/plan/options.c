@@ -57,7 +57,7 @@ static int take_rewritten(struct options *options, const char *rewriting, const 
                                           (int)(end - slot - 2), slot + 2)
                             : text_format("%.*s", (int)word.length, word.start));
     }
-    return take_flag(options, &(char **){words});
+    return *words ? take_flag(options, &(char **){words}) : SL_SUCCESS;
 }
 
 static int take_keywords(struct options *options, const struct flag *row, const char *text) {
