@@ -48,26 +48,44 @@ static struct section *add_section(struct fortran_call *call, const struct secti
     return call->strided = section;
 }
 
-static void copy_bytes(const struct section *section, void *to, const void *from, size_t bytes) {
-    section->on_device ? gpu_memcpy(to, from, bytes) : (void)memcpy(to, from, bytes);
+/* On a GPU, the section has a type, so that it moves by 2-D copies. */
+static void move_on_device(const struct section *section, size_t first, size_t end, bool reads) {
+    struct buffer place = buffer_of(section->shape.base, 1, section->type);
+    engine_enter();
+    if (reads)
+        buffer_read(&place, first, section->copy + first, end - first);
+    else
+        buffer_write(&place, first, section->copy + first, end - first);
+    engine_leave();
 }
 
 static void copy_in(const struct section *section) {
     const struct section_shape *shape = &section->shape;
-    for (int64_t at = 0; at < shape->bytes; at += shape->run)
-        copy_bytes(section, section->copy + at, shape->base + section_displacement(shape, at),
-                   (size_t)shape->run);
+    if (section->type) move_on_device(section, 0, (size_t)shape->bytes, true);
+    for (int64_t at = 0; !section->type && at < shape->bytes; at += shape->run)
+        memcpy(section->copy + at, shape->base + section_displacement(shape, at),
+               (size_t)shape->run);
     if (section->before) memcpy(section->before, section->copy, (size_t)shape->bytes);
+}
+
+static void copy_out_to_device(const struct section *section) {
+    size_t first = 0, end = (size_t)section->shape.bytes, size = section->element_bytes;
+    while (first < end && !memcmp(section->copy + first, section->before + first, size))
+        first += size;
+    while (first < end && !memcmp(section->copy + end - size, section->before + end - size, size))
+        end -= size;
+    if (first < end) move_on_device(section, first, end, false);
 }
 
 static void copy_out(const struct section *section) {
     const struct section_shape *shape = &section->shape;
     size_t size = section->element_bytes;
-    for (int64_t at = 0; at < shape->bytes; at += shape->run) {
+    if (section->type) copy_out_to_device(section);
+    for (int64_t at = 0; !section->type && at < shape->bytes; at += shape->run) {
         char *to = shape->base + section_displacement(shape, at);
         const char *now = section->copy + at, *before = section->before + at;
         for (size_t i = 0; i < (size_t)shape->run; i += size)
-            if (memcmp(now + i, before + i, size) != 0) copy_bytes(section, to + i, now + i, size);
+            if (memcmp(now + i, before + i, size) != 0) memcpy(to + i, now + i, size);
     }
     memcpy(section->before, section->copy, (size_t)shape->bytes);
 }
@@ -88,8 +106,13 @@ void *sluice_section_copy(struct fortran_call *call, const struct descriptor *ar
     if (!section) return NULL;
     section->copy = (char *)section->room;
     if (written) section->before = section->copy + shape.bytes;
-    section->on_device = gpu_owns(shape.base);
     section->element_bytes = array->element_bytes;
+    if (gpu_owns(shape.base)) {
+        engine_enter();
+        int error = section_datatype(&shape, shape.bytes, DATATYPE(BYTE), &section->type);
+        engine_leave();
+        if (error) fatal("cannot copy an array section from a GPU: %s", error_detail());
+    }
     copy_in(section);
     return section->copy;
 }

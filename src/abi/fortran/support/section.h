@@ -24,7 +24,6 @@ struct section {
      * back, since those that the call does not cover are still the program's to use. */
     char *before;
     size_t element_bytes;
-    bool on_device;
     /* In a call's first section, once a request owns them all: the request's own behaviour. */
     struct request_methods methods;
     const struct request_methods *inner;
