@@ -341,6 +341,10 @@ class Wrapper:
                 yield "engine_leave();"
             yield "return tool_error_out(error);"
         else:
+            outputs = [(p.name, p.direction) for p in self.parameters]
+            if ("request", "out") in outputs and call.name.startswith(("MPI_I", "MPI_R")):
+                failing = f'call_fail_to_start(error, "{call.name}", owner, request)'
+                yield f"if (UNLIKELY(error)) return {failing};"
             ending = "call_end_unlocked" if unlocked else "call_end"
             yield f'return {ending}(error, "{call.name}", owner);'
 
@@ -359,9 +363,6 @@ class Wrapper:
         yield "}"
         if self.results:
             yield from ("if (LIKELY(!error)) {", *("    " + line for line in self.results), "}")
-        outputs = [(p.name, p.direction) for p in self.parameters]
-        if ("request", "out") in outputs and self.call.name.startswith(("MPI_I", "MPI_R")):
-            yield "if (UNLIKELY(error)) error = put_off_failure(error, owner, request);"
         if scratch:
             yield "scratch_release(&scratch);"
 

@@ -72,11 +72,12 @@ NOINLINE void call_leave(void) {
     if (UNLIKELY(interposers)) interpose_leave();
 }
 
-int put_off_failure(int error, struct object *owner, MPI_Request *handle) {
-    if (!handle || (error != SL_ERR_REVOKED && error != SL_ERR_PROC_FAILED)) return error;
+int call_fail_to_start(int error, const char *call, struct object *owner, MPI_Request *handle) {
+    if (!handle || (error != SL_ERR_REVOKED && error != SL_ERR_PROC_FAILED))
+        return call_fail(error, call, owner);
     struct request *request = request_failed(error, owner);
     *handle = request_out(request);
-    return request ? SL_SUCCESS : SL_ERR_NO_MEM;
+    return call_end(request ? SL_SUCCESS : SL_ERR_NO_MEM, call, owner);
 }
 
 int call_fail(int error, const char *call, struct object *owner) {

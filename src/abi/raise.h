@@ -34,7 +34,7 @@ static ALWAYS_INLINE void call_enter(const char *call, bool any_thread) {
 void call_leave(void);
 
 /* A call that starts an operation leaves a death or a revocation for its request to report. */
-COLD int put_off_failure(int error, struct object *owner, MPI_Request *handle);
+COLD int call_fail_to_start(int error, const char *call, struct object *owner, MPI_Request *handle);
 
 /* Invokes the owner's handler, lets go of the lock, and returns the program's error code. */
 COLD int call_fail(int error, const char *call, struct object *owner);
