@@ -4,6 +4,9 @@
 
 #include "engine/endpoint.h"
 
+struct bytes;
+struct wait;
+
 struct events {
     void (*endpoint_opened)(struct endpoint *endpoint); /* Any but the first. */
     /* For engine/deaths.h: at each endpoint, and then for the process as a whole. */
@@ -20,6 +23,9 @@ struct events {
     int64_t (*resting)(int64_t now);
     /* Now and then in a loop of failed tests. It may widen the lock. True asks for more calls. */
     bool (*testing)(const struct vain_test *test, int64_t now);
+    /* A wait that took steps has ended, in a call that holds all locks of a threaded lock. */
+    void (*waited)(const struct wait *wait);
+    void (*ledger_closing)(struct bytes *profile); /* Appends that: see boot/ledger.h. */
     /* `peer->holding` has changed. */
     void (*holding_changed)(const struct peer *peer);
 };

@@ -290,7 +290,9 @@ void wait_end(struct wait *wait) {
     /* The next in line polls, or comes here too. */
     if (UNLIKELY(home->followers) && !home->pollers && !home->has_standby)
         wait_rouse(CONTAINER_OF(home->waits.next, struct wait, all));
-    if (UNLIKELY(lock_is_threaded()) && wait->was_wide) lock_widen();
+    if (LIKELY(!lock_is_threaded()) || !wait->was_wide) return;
+    lock_widen();
+    if (events.waited) events.waited(wait);
 }
 
 /* What it needs often comes sooner than a wait could be set up (shm/wildcard-tiny). */
