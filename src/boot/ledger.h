@@ -40,13 +40,32 @@ enum ledger_algorithm {
     LEDGER_ALGORITHMS
 };
 
+enum { LEDGER_SITES = 2048 }; /* Of a rank. The first stands for all that found no room. */
+
+/* The timeline has the longest calls of each band's first rank: so many in all, and of one. */
+enum { LEDGER_SPANS = 65536, LEDGER_SPANS_OF_RANK = 8192 };
+
+/* All times are in nanoseconds. */
+struct ledger_span {
+    int64_t date, length; /* Dates are all that hosts' clocks have in common. */
+    int64_t site, rank, thread;
+};
+
+struct ledger_cost {
+    int64_t calls, time, waited;
+    int64_t together; /* The part of `waited` in collectives of the whole job. */
+};
+
 struct ledger_head {
-    int64_t elapsed, waited; /* Nanoseconds. */
+    int64_t elapsed, waited;
+    size_t profile_bytes;
     struct tally sizes[LEDGER_KINDS][LEDGER_SIZE_CLASSES];
     uint64_t runs[LEDGER_OPERATIONS][LEDGER_ALGORITHMS]; /* The calls that used each. */
 };
 
-/* Any number of these follow the head. */
+/* The profile follows the head, in the fields of wire.h: a count of sites; for each its call, its
+ * place, its cost, each band waited for with the time, and -1; and a block of spans. Then come any
+ * number of these. */
 struct ledger_entry {
     uint16_t kind, band;
     uint32_t fetched; /* The data came from the band to this rank, which read it from a window. */

@@ -13,6 +13,7 @@ extern INTERNAL enum check_mode { CHECK_OFF, CHECK_ON, CHECK_WARN } check_mode;
 
 /* Once MPI has started, if the setting asks for it. */
 void check_open(void);
+void profile_open(void); /* Likewise, for `mpirun --report`. */
 
 /* One call, and then the operation that it has left behind. */
 struct checked *checked_begin(const char *call);

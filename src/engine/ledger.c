@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/events.h"
 #include "engine/wait.h"
 
 #include <stdlib.h>
@@ -44,6 +45,8 @@ void ledger_close(void) {
     ledger->head.waited = wait_time_total();
     struct bytes message = {0};
     bytes_append(&message, &ledger->head, sizeof ledger->head);
+    if (events.ledger_closing) events.ledger_closing(&message);
+    ((struct ledger_head *)message.data)->profile_bytes = message.length - sizeof ledger->head;
     for (int column = 0; column < COLUMNS; column++)
         for (int band = 0; band < LEDGER_BANDS; band++) {
             struct ledger_entry entry = {.kind = column == FETCHED ? LEDGER_ONE_SIDED : column,

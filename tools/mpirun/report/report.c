@@ -3,10 +3,14 @@
 
 #include "base/error.h"
 #include "base/prefix.h"
+#include "diagnose/report.h"
+#include "plumbing/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,6 +143,98 @@ static void put_algorithms(FILE *page, const struct sums *sums) {
     putc(']', page);
 }
 
+/* Each that is not 0, as its index and its seconds. */
+static void put_times(FILE *page, const char *name, const int64_t *times, int count) {
+    fprintf(page, ",\"%s\":[", name);
+    for (int i = 0, written = 0; i < count; i++)
+        if (times[i]) fprintf(page, "%s[%d,%.6g]", comma(written++), i, (double)times[i] * 1e-9);
+    putc(']', page);
+}
+
+/* Only the costliest sites have their places and their figures by band in the page. Reading their
+ * debug information must take less time than other hosts wait for a silent mpirun. */
+enum { SITES_SHOWN = 256, NAMING_MILLISECONDS = 10000 };
+
+static bool is_address(const char *place) {
+    const char *end = strstr(place, "]]");
+    return !strncmp(place, "[[", 2) && end && !end[2];
+}
+
+/* A line from the inspector for each site that is an address, or fewer if it fails. */
+static struct bytes name_places(struct site_sums *const *sites, int count) {
+    struct bytes asked = {0}, names = {0};
+    for (int i = 0; i < count; i++)
+        if (is_address(sites[i]->place)) {
+            bytes_append(&asked, sites[i]->place, strlen(sites[i]->place));
+            bytes_append(&asked, "\n", 1);
+        }
+    bytes_append(&asked, "", 1);
+    static struct child inspector; /* The loop reaps it. */
+    char *path = text_format("%s/" INSPECTOR_PATH, install_prefix());
+    int ends[2];
+    if (!pipe2(ends, O_CLOEXEC)) {
+        struct command command = {.path = path,
+                                  .arguments = (char *[]){path, "--sites", asked.data, NULL},
+                                  .environment = environ,
+                                  .streams = {STDIN_FILENO, ends[1], ends[1]}};
+        process_start(&inspector, &command);
+        close(ends[1]);
+        ssize_t got;
+        while (poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, NAMING_MILLISECONDS) > 0 &&
+               (got = read(ends[0], bytes_reserve(&names, BUFSIZ), BUFSIZ)) > 0)
+            names.length += (size_t)got;
+        close(ends[0]);
+    }
+    bytes_append(&names, "", 1);
+    bytes_free(&asked);
+    free(path);
+    return names;
+}
+
+static int costlier_first(const void *a, const void *b) {
+    int64_t first = (*(struct site_sums *const *)a)->cost.time;
+    int64_t second = (*(struct site_sums *const *)b)->cost.time;
+    return (first < second) - (first > second);
+}
+
+static void put_sites(FILE *page, const struct sums *sums) {
+    struct site_sums *order[SUMS_SITES];
+    memcpy(order, sums->sites, sizeof order);
+    qsort(order, (size_t)sums->site_count, sizeof(struct site_sums *), costlier_first);
+    struct bytes names = name_places(order, (int)min_size((size_t)sums->site_count, SITES_SHOWN));
+    char *lines = names.data;
+    fputs(",\n\"sites\":[", page);
+    for (int i = 0; i < sums->site_count; i++) {
+        const struct site_sums *site = order[i];
+        const char *place = i < SITES_SHOWN ? site->place : "";
+        if (is_address(place) && strchr(lines, '\n')) place = strsep(&lines, "\n");
+        fprintf(page, "%s\n{\"number\":%d,\"call\":", comma(i), site->number);
+        put_string(page, site->call);
+        fputs(",\"place\":", page);
+        put_string(page, place);
+        fprintf(page, ",\"ranks\":%d,\"calls\":%" PRId64, site->ranks, site->cost.calls);
+        fprintf(page, ",\"time\":%.9f,\"waited\":%.9f,\"slowest\":[%d,%.9f]",
+                (double)site->cost.time * 1e-9, (double)site->cost.waited * 1e-9,
+                site->slowest_rank, (double)site->slowest_time * 1e-9);
+        put_times(page, "caused", site->caused, *place ? sums->bands : 0);
+        put_times(page, "together", site->together, *place ? sums->bands : 0);
+        putc('}', page);
+    }
+    putc(']', page);
+    put_times(page, "delays", sums->delays, sums->bands * sums->bands);
+    bytes_free(&names);
+}
+
+/* Nanoseconds from the first listed, since JavaScript cannot hold a date so finely. */
+static void put_spans(FILE *page, const struct bytes *bytes) {
+    const struct ledger_span *spans = (const struct ledger_span *)bytes->data;
+    fputs(",\n\"spans\":[", page);
+    for (int i = 0; i < (int)(bytes->length / sizeof *spans); i++)
+        fprintf(page, "%s[%" PRId64 ",%" PRId64 ",%d,%d,%d]", comma(i), spans[i].date - spans->date,
+                spans[i].length, (int)spans[i].site, (int)spans[i].rank, (int)spans[i].thread);
+    putc(']', page);
+}
+
 int report_write(const char *path, const struct launch *launch, const struct sums *sums,
                  int status) {
     FILE *page = fopen(path, "we");
@@ -152,6 +248,8 @@ int report_write(const char *path, const struct launch *launch, const struct sum
     put_traffic(page, sums);
     fputs(",\n", page);
     put_algorithms(page, sums);
+    put_sites(page, sums);
+    put_spans(page, &sums->spans);
     fputs("}</script>\n<script>\n", page);
     fwrite(script.data, 1, script.length, page);
     fputs("</script>\n", page);

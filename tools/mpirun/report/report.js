@@ -131,8 +131,7 @@ function showSummary() {
 function describeBalance() {
     const order = [...finished].sort((a, b) => computed(a) - computed(b));
     const busiest = order.at(-1), median = computed(order[(order.length - 1) >> 1]);
-    const waiting = `Ranks waited ${percent(sum(finished, rank => rank.waited),
-                                            duration * finished.length)} of the time.`;
+    const waiting = `Ranks waited ${share(sum(finished, rank => rank.waited))} of the time.`;
     if (computed(busiest) - median < 0.1 * duration)
         return `${waiting} No rank computed much longer than the median, ${seconds(median)}.`;
     return `${waiting} The busiest, ${whoAndWhere(busiest.number, 1)}, computed for ` +
@@ -172,6 +171,124 @@ function drawTimes() {
             `moved ${bytes(rank.bytes)} in ${plural(rank.messages, "message")}`];
     });
 }
+
+// Call sites and waits. Their times are sums over ranks.
+
+const share = time => percent(time, duration * finished.length);
+const average = time => seconds(time / finished.length);
+const byBand = () => Array(job.bands).fill(0);
+const bandName = band =>
+    `rank${job.bandWidth > 1 ? "s" : ""} ${span(band * job.bandWidth, job.bandWidth)}`;
+const largest = (list, limit) => [...list.entries()].filter(([, time]) => time > 0)
+    .sort((a, b) => b[1] - a[1]).slice(0, limit);
+const sites = mergeSites(), delays = new Float64Array(job.bands ** 2);
+
+// A compiler may make several calls of one line.
+function mergeSites() {
+    const merged = new Map();
+    for (const part of job.sites.filter(part => part.calls)) {
+        const {call, place} = part, key = `${call} ${place}`;
+        const site = merged.get(key) ?? {call, place, ranks: 0, calls: 0, time: 0, waited: 0,
+                                         slowest: [0, 0], caused: byBand(), together: byBand()};
+        merged.set(key, site);
+        site.ranks = Math.max(site.ranks, part.ranks);
+        if (part.slowest[1] > site.slowest[1]) site.slowest = part.slowest;
+        for (const figure of ["calls", "time", "waited"]) site[figure] += part[figure];
+        for (const list of ["caused", "together"])
+            for (const [band, time] of part[list]) site[list][band] += time;
+    }
+    return [...merged.values()].sort((a, b) => b.time - a.time);
+}
+
+// A wait in a collective has no one peer, but whoever comes last waits least. So what a rank waited
+// beyond the least is shared among those that waited less than the mean. Ranks may enter one
+// collective from different lines, so sites that some ranks never reached are pooled by their call.
+function blameCollectives() {
+    const members = byBand(), pools = new Map();
+    for (const rank of finished) members[Math.floor(rank.number / job.bandWidth)]++;
+    for (const site of sites.filter(site => site.together.some(Boolean))) {
+        const key = site.ranks < finished.length ? site.call : site;
+        pools.set(key, [...pools.get(key) ?? [], site]);
+    }
+    for (const pool of pools.values()) {
+        const waited = members.map((_, band) => sum(pool, site => site.together[band]));
+        const each = waited.map((time, band) => members[band] ? time / members[band] : Infinity);
+        const least = Math.min(...each), mean = sum(waited, Number) / finished.length;
+        const late = each.map((time, band) => Math.max(0, mean - time) * members[band]);
+        const lateness = sum(late, Number), latecomers = largest(late);
+        for (const site of pool)
+            for (const [from, time] of largest(site.together))
+                for (const [to, part] of latecomers) {
+                    if (to === from && job.bandWidth === 1) continue;
+                    const blamed = time * (1 - least / each[from]) * part / lateness;
+                    site.caused[to] += blamed;
+                    delays[from * job.bands + to] += blamed;
+                }
+    }
+}
+
+// The band that two thirds of a site's waiting was for, if there is one.
+const culprit = site => largest(site.caused, 1).find(([, time]) => time > site.waited / 1.5)?.[0];
+
+function siteFinding(site) {
+    const where = `${site.call} (${site.place})`, band = culprit(site);
+    const cost = `It took ${share(site.time)} of the job's time: ${plural(site.calls, "call")} ` +
+        `of ${seconds(site.time / site.calls)} on average.`;
+    if (site.waited < site.time / 2)
+        return [site.time, `${where} keeps MPI busy.`, `${cost} Most of that was not waiting, ` +
+            `so look for a way to ${site.time / site.calls < 2e-5 ? "call it less often" :
+                "give it less to do"}.`];
+    if (band === undefined)
+        return [site.time, `Ranks wait in ${where}.`, `${cost} No one rank is mainly to blame. ` +
+            `Rank ${site.slowest[0]} spent longest there, ${seconds(site.slowest[1])}.`];
+    return [site.time, `Ranks wait for ${bandName(band)} in ${where}.`,
+        `${cost} Look at what ${whoAndWhere(band * job.bandWidth, job.bandWidth)} did before it.`];
+}
+
+function showFindings() {
+    const busiest = finished.reduce((most, rank) => computed(rank) > computed(most) ? rank : most);
+    const total = sum(finished, computed), lost = computed(busiest) * finished.length - total;
+    const findings = [...sites.filter(site => site.place).map(siteFinding),
+        [lost, `The work is uneven: rank ${busiest.number} has most.`, "It computed for " +
+         `${seconds(computed(busiest))}, and the average rank for ${average(total)}. ` +
+         `Even shares could save up to ${share(lost)} of the job's time.`],
+    ].filter(([cost]) => cost > 0).sort((a, b) => b[0] - a[0]).slice(0, 3);
+    element("findings").append(...findings.map(([cost, what, more]) =>
+        cost < 0.01 * duration * finished.length ? make("li", `${what} But that costs under 1%.`) :
+            make("li", make("b", what), more)));
+}
+
+function showSitesAndWaits() {
+    fillTable("sites", ["Call", "From", "Calls", "Time", "Share", "Waiting", "Waits for", "Most"],
+        sites.slice(0, 20).map(site => [site.call, site.place || "elsewhere", count(site.calls),
+            average(site.time), share(site.time), percent(site.waited, site.time),
+            culprit(site) === undefined ? "" : bandName(culprit(site)),
+            `${seconds(site.slowest[1])} on rank ${site.slowest[0]}`]));
+    const waited = sum(sites, site => site.waited), caused = byBand();
+    delays.forEach((time, index) => caused[index % job.bands] += time);
+    const figures = time => [seconds(time), percent(time, waited)];
+    fillTable("waits", ["Who", "For", "Time", "Share"], largest(delays, 10).map(([at, time]) =>
+        [bandName(Math.floor(at / job.bands)), bandName(at % job.bands), ...figures(time)]));
+    fillTable("awaited", ["Who", "Time", "Share"],
+              largest(caused, 10).map(([band, time]) => [bandName(band), ...figures(time)]));
+    element("blame").textContent = `${percent(sum(caused, Number), waited)} of the waiting is ` +
+        "put down to a rank, which may itself have been waiting. In collectives it is an estimate.";
+}
+
+// In Chrome's trace format, whose times are microseconds. No two threads share an id.
+function timeline() {
+    const spans = job.spans.sort((a, b) => a[0] - b[0]);
+    const numbered = new Map(job.sites.map(site => [site.number, site]));
+    const names = [...new Set(spans.map(span => span[3]))].map(rank =>
+        ({ph: "M", pid: rank + 1, name: "process_name", args: {name: whoAndWhere(rank, 1)}}));
+    return JSON.stringify({traceEvents: names.concat(spans.map(([at, length, site, rank, thread]) =>
+        ({ph: "X", pid: rank + 1, tid: thread * job.ranks.length + rank + 1,
+          ts: (at - spans[0][0]) / 1e3, dur: length / 1e3, name: numbered.get(site).call,
+          args: {from: numbered.get(site).place}})))});
+}
+
+const saveTimeline = () => Object.assign(make("a"),
+    {href: URL.createObjectURL(new Blob([timeline()])), download: "timeline.json"}).click();
 
 // Traffic.
 
@@ -319,6 +436,11 @@ function draw() {
 }
 
 showSummary();
+for (const [index, time] of job.delays) delays[index] = time;
+blameCollectives();
+showFindings();
+showSitesAndWaits();
+element("save").onclick = saveTimeline;
 element("collectives").hidden = !job.algorithms.length;
 fillTable("algorithms", ["Collective", "Algorithm", "Calls"],
           job.algorithms.map(([operation, algorithm, calls]) => [operation, algorithm, count(calls)]));
