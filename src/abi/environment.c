@@ -27,6 +27,7 @@ __attribute__((destructor)) static void release_at_exit(void) {
 
 int abi_started(int error) {
     if (UNLIKELY(settings.check) && !error) check_open();
+    if (UNLIKELY(job.keeps_ledger) && !error) profile_open();
     return error;
 }
 
