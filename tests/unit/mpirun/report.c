@@ -2,6 +2,8 @@
 #include "report/sums.h"
 #include "unit/unit.h"
 
+#include <stdio.h>
+
 static bool accepts(struct sums *sums, int rank, struct ledger_entry entry, size_t missing) {
     struct bytes ledger = {0};
     bytes_append(&ledger, &(struct ledger_head){.elapsed = 5}, sizeof(struct ledger_head));
@@ -46,11 +48,57 @@ TEST(damaged_ledgers_are_refused) {
     sums_free(&sums);
 }
 
+/* One site, with one delay and one span. */
+static bool accepts_profile(struct sums *sums, int rank, const char *place, int band, int site) {
+    struct bytes profile = {0}, ledger = {0};
+    put_int(&profile, 1);
+    put_text(&profile, "MPI_Recv");
+    put_text(&profile, place);
+    put_block(&profile, &(struct ledger_cost){1, 9, 7, 0}, sizeof(struct ledger_cost));
+    put_int(&profile, band);
+    put_block(&profile, &(int64_t){7}, sizeof(int64_t));
+    put_int(&profile, -1);
+    put_block(&profile, &(struct ledger_span){0, 9, site, rank, 1}, sizeof(struct ledger_span));
+    struct ledger_head head = {.profile_bytes = profile.length};
+    bytes_append(&ledger, &head, sizeof head);
+    bytes_append(&ledger, profile.data, profile.length);
+    struct reader reader = reader_of(&ledger);
+    sums_add(sums, rank, &reader);
+    bytes_free(&ledger);
+    bytes_free(&profile);
+    return !reader.failed;
+}
+
+TEST(sites_stay_bounded) {
+    struct sums sums;
+    sums_init(&sums, 8192);
+    for (int rank = 0; rank < sums.size; rank++) {
+        char place[16];
+        snprintf(place, sizeof place, "line %d", rank);
+        assert_true(accepts_profile(&sums, rank, place, 3, 0));
+    }
+    assert_int_equal(sums.site_count, SUMS_SITES);
+    assert_int_equal(sums.sites[0]->cost.calls, sums.size - SUMS_SITES + 1);
+    assert_int_equal(sums.delays[255 * 256 + 3], 32 * 7);
+    sums_free(&sums);
+}
+
+TEST(damaged_profiles_are_refused) {
+    struct sums sums;
+    sums_init(&sums, 4);
+    assert_false(accepts_profile(&sums, 0, "here", 4, 0));
+    assert_false(accepts_profile(&sums, 1, "here", -2, 0));
+    assert_false(accepts_profile(&sums, 2, "here", 0, 1));
+    sums_free(&sums);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bands_cover_every_rank),
         cmocka_unit_test(neighbouring_ranks_share_a_cell),
         cmocka_unit_test(damaged_ledgers_are_refused),
+        cmocka_unit_test(sites_stay_bounded),
+        cmocka_unit_test(damaged_profiles_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
