@@ -31,3 +31,7 @@ expect_contains "$page" \
 expect_contains "$page" "<b>The work is uneven: rank 2 has most.</b>"
 python3 "$SOURCE/tests/tools/report/waits.py" drawn.html \
     "$(line COSTLY)" "$(line WILD)" "$(line SPLIT)"
+
+# Beyond 256 ranks, the late rank shares its figures with a neighbour.
+mpirun -n 258 --report wide.html ./late
+expect_contains "$(drawn wide.html)" "<b>Ranks wait for ranks 2–3 in MPI_Allreduce"

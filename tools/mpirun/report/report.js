@@ -192,7 +192,8 @@ function mergeSites() {
                                          slowest: [0, 0], caused: byBand(), together: byBand()};
         merged.set(key, site);
         site.ranks = Math.max(site.ranks, part.ranks);
-        if (part.slowest[1] > site.slowest[1]) site.slowest = part.slowest;
+        if (part.slowest[0] === site.slowest[0]) site.slowest[1] += part.slowest[1];
+        else if (part.slowest[1] > site.slowest[1]) site.slowest = part.slowest;
         for (const figure of ["calls", "time", "waited"]) site[figure] += part[figure];
         for (const list of ["caused", "together"])
             for (const [band, time] of part[list]) site[list][band] += time;
@@ -213,9 +214,10 @@ function blameCollectives() {
     for (const pool of pools.values()) {
         const waited = members.map((_, band) => sum(pool, site => site.together[band]));
         const each = waited.map((time, band) => members[band] ? time / members[band] : Infinity);
-        const least = Math.min(...each), mean = sum(waited, Number) / finished.length;
+        const mean = sum(waited, Number) / finished.length;
         const late = each.map((time, band) => Math.max(0, mean - time) * members[band]);
         const lateness = sum(late, Number), latecomers = largest(late);
+        const least = Math.max(0, mean - Math.max(...late)); // As if one rank of a band were late.
         for (const site of pool)
             for (const [from, time] of largest(site.together))
                 for (const [to, part] of latecomers) {
