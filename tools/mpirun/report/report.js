@@ -216,8 +216,10 @@ function blameCollectives() {
         const each = waited.map((time, band) => members[band] ? time / members[band] : Infinity);
         const mean = sum(waited, Number) / finished.length;
         const late = each.map((time, band) => Math.max(0, mean - time) * members[band]);
-        const lateness = sum(late, Number), latecomers = largest(late);
-        const least = Math.max(0, mean - Math.max(...late)); // As if one rank of a band were late.
+        const latest = Math.max(...late), least = Math.max(0, mean - latest);
+        // In a large job, the jitter of the many would outweigh one straggler.
+        const latecomers = largest(late).filter(([, part]) => part > latest / 4);
+        const lateness = sum(latecomers, ([, part]) => part);
         for (const site of pool)
             for (const [from, time] of largest(site.together))
                 for (const [to, part] of latecomers) {
