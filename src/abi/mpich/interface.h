@@ -47,7 +47,7 @@ static inline uint32_t index_of_number(enum object_kind kind, int number) {
     return predefined_index(kind, number);
 }
 
-static inline int number_of_index(enum object_kind kind, uint32_t index) {
+static ALWAYS_INLINE int number_of_index(enum object_kind kind, uint32_t index) {
     if (index < OBJECT_FIRST_INDEX) return predefined_number(index);
     uint32_t extra = index >> INDEX_BITS ? EXTRA_INDEX_BIT : 0;
     return (int)(handle_prefix(kind) | extra | (index & INDEX_MASK));
@@ -58,7 +58,7 @@ static inline uint32_t index_of_handle(enum object_kind kind, any_handle handle)
 }
 
 /* A file's handle is a pointer, so it must not be sign-extended. */
-static inline any_handle handle_of_index(enum object_kind kind, uint32_t index) {
+static ALWAYS_INLINE any_handle handle_of_index(enum object_kind kind, uint32_t index) {
     return (uint32_t)number_of_index(kind, index);
 }
 

@@ -3,6 +3,7 @@
  * object's index made odd, which no such address is. */
 #pragma once
 
+#include "engine/request.h"
 #include "named_values.h"
 
 /* Libraries read the start to learn the interface. The numbers are those of api/header/openmpi.h.
@@ -18,9 +19,11 @@ static inline uint32_t index_of_handle(enum object_kind kind, any_handle handle)
     return LIKELY(handle) ? *(const uint32_t *)handle : 0;
 }
 
-static inline any_handle handle_of_index(enum object_kind kind, uint32_t index) {
-    (void)kind;
+static ALWAYS_INLINE any_handle handle_of_index(enum object_kind kind, uint32_t index) {
     if (index >= OBJECT_FIRST_INDEX) return (any_handle)index << 1 | 1;
+    /* Most short sends give this one. */
+    if (kind == OBJECT_REQUEST && index == REQUEST_FINISHED_INDEX)
+        return (any_handle)ompi_request_empty;
     return (any_handle)predefined_symbol(index);
 }
 
@@ -28,7 +31,7 @@ static inline uint32_t index_of_number(enum object_kind kind, int number) {
     return number >= OBJECT_FIRST_INDEX ? (uint32_t)number : predefined_index(kind, number);
 }
 
-static inline int number_of_index(enum object_kind kind, uint32_t index) {
+static ALWAYS_INLINE int number_of_index(enum object_kind kind, uint32_t index) {
     (void)kind;
     return index >= OBJECT_FIRST_INDEX ? (int)index : predefined_number(index);
 }

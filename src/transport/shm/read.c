@@ -88,7 +88,7 @@ static NOINLINE void drain(struct shm_endpoint *endpoint, struct shm_source *sou
     shm_recall_idle_rings(endpoint);
 }
 
-bool shm_read(struct shm_endpoint *endpoint) {
+ALWAYS_INLINE bool shm_read(struct shm_endpoint *endpoint) {
     bool moved = false;
     struct shm_source *source = endpoint->sources;
     do {
