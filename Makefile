@@ -23,7 +23,7 @@ BUILD_PACKAGES = gcc g++ gfortran libc6-dev cmake ninja-build pkgconf python3 li
                  libpmix-dev libsodium-dev
 TEST_PACKAGES = groff-base libcmocka-dev iproute2 libslurm-dev meson nftables procps spin strace
 TEST_PACKAGES += busybox-static cpio ibverbs-providers kmod qemu-system-x86 xz-utils
-TEST_PACKAGES += autoconf dpkg-dev environment-modules gdb valgrind
+TEST_PACKAGES += autoconf dpkg-dev environment-modules gdb valgrind python3-mpi4py python3-numpy
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: all demo test test-arm64 bench install deb archive lint docs clean
