@@ -342,7 +342,8 @@ class Wrapper:
             yield "return tool_error_out(error);"
         else:
             outputs = [(p.name, p.direction) for p in self.parameters]
-            if ("request", "out") in outputs and call.name.startswith(("MPI_I", "MPI_R")):
+            starts = call.name.startswith(("MPI_I", "MPI_R")) and "_init" not in call.name
+            if starts and ("request", "out") in outputs:
                 failing = f'call_fail_to_start(error, "{call.name}", owner, request)'
                 yield f"if (UNLIKELY(error)) return {failing};"
             ending = "call_end_unlocked" if unlocked else "call_end"

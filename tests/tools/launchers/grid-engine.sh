@@ -34,8 +34,8 @@ sed "s|/var/spool/gridengine|$PWD/spool|; s|^\(min_.id  *\)1000|\10|; s|^\(load_
     spooldefaults usersets $files/util/resources/usersets
     spooldefaults managers root
     sge_qmaster
+    eventually 30 qconf -as node1 # It answers only a while after it has gone into the background.
     qconf -ah node2
-    qconf -as node1
     # Each object is made from its template, by an editor that is a script.
     edit() { printf '#!/bin/sh\nsed -i "%s" "$1"\ntouch -d tomorrow "$1"\n' "$1" | install /dev/stdin editor && EDITOR=$PWD/editor qconf "${@:2}"; }
     edit 's/^slots.*/slots 4/; s/^control_slaves.*/control_slaves TRUE/; s/^allocation_rule.*/allocation_rule 2/' -ap mpi
@@ -52,5 +52,5 @@ mpirun --display-map "$act"
 mpirun -N 1 sh -c 'p=$$; while [ $p -gt 1 ]; do ps -o comm= $p; p=$(ps -o ppid= $p); done | xargs' |
     grep -c 'sluice-keeper.*sge_shepherd.*sge_execd'
 END
-timeout 60 qsub -sync y -V -cwd -j y -o log -S /bin/bash -pe mpi 4 job >/dev/null || fail "$(cat log)"
+timeout 60 qsub -sync y -V -cwd -j y -o log -S /bin/bash -pe mpi 4 job >/dev/null || fail "$(cat setup log)"
 expect_equal "$(sed 's/^node[12]/node/' log | paste -sd,)" 'node: ranks 0-1,node: ranks 2-3,4 ranks, sum 6,2'
