@@ -14,7 +14,9 @@ def extension_module(name: str, calls: list[tables.Call], values: constants.Cons
     """Open MPI's programs take the MPIX_ names from a module of their own."""
     names = [call.name for call in calls] + list(values.numbers())
     uses = [f"use {name}, only: {each}" for each in names if each.startswith("MPIX_")]
-    return "\n".join(["! Generated from the tables in api/.", f"module {name}_ext", *uses, "end module", ""])
+    return "\n".join(
+        ["! Generated from the tables in api/.", f"module {name}_ext", *uses, "end module", ""]
+    )
 
 
 def files(generated: Path, includes: dict[str, Path]) -> Iterator[tuple[Path, str]]:

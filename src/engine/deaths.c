@@ -3,7 +3,6 @@
 #include "base/deferred.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/settings.h"
 #include "boot/boot.h"
 #include "engine/engine.h"
 #include "engine/events.h"
@@ -102,7 +101,7 @@ static void *listen_to_launcher(void *unused) {
 
 /* A connection breaks before the launcher speaks, also if the peer has heard first that all may
  * close. It knows nothing of other jobs. */
-bool death_explains(process_id process) {
+bool death_explains(process_id process, int64_t seconds) {
     if (!job.survives) return false;
     if (news.ended) return true;
     if (process_is_foreign(process)) {
@@ -110,7 +109,7 @@ bool death_explains(process_id process) {
         return true;
     }
     _Atomic uint32_t *named = &news.named[process_rank(process)];
-    for (int64_t left = 300 * settings.host_timeout; left && !*named && !news.ended; left--)
+    for (int64_t left = 100 * seconds; left && !*named && !news.ended; left--)
         futex_wait(named, false, SECOND / 100);
     return *named || news.ended;
 }

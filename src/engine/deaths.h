@@ -34,8 +34,8 @@ void death_take(process_id process);
 /* For an endpoint that is opened late. */
 void deaths_apply(struct endpoint *endpoint);
 
-/* For a link that has failed: false unless the job may go on, since its process has died. */
-bool death_explains(process_id process);
+/* For a process that is out of reach: waits this long to hear that the job has outlived it. */
+bool death_explains(process_id process, int64_t seconds);
 
 /* No known death has more to do here. The launcher names them to all in one order, so ranks for
  * which this holds, and that have as many `in_job`, know of the same ones. */

@@ -3,6 +3,7 @@
 #include "base/constants.h"
 #include "base/deferred.h"
 #include "base/error.h"
+#include "base/settings.h"
 #include "boot/boot.h"
 #include "engine/deaths.h"
 #include "engine/events.h"
@@ -30,7 +31,7 @@ static struct link *link_to(int endpoint, process_id process) {
 }
 
 static void peer_failed(struct link *link, const char *who_and_why) {
-    if (death_explains(link->process)) return;
+    if (death_explains(link->process, 3 * settings.host_timeout)) return;
     struct timespec grace = {.tv_sec = LAUNCHER_GRACE_SECONDS};
     while (nanosleep(&grace, &grace)) {
     }

@@ -1,5 +1,6 @@
 /* Put, get and the atomic operations in general: checks them, and picks the way to the target. */
 #include "engine/ledger.h"
+#include "rma/failure.h"
 #include "rma/origin.h"
 
 #include <inttypes.h>
@@ -75,6 +76,14 @@ static COLD void count_in_ledger(const struct member *member, size_t given, size
     if (fetched) ledger_count_fetched(member->peer->link.process, fetched);
 }
 
+static COLD int report_unmapped(const struct member *member) {
+    if (death_explains(member->peer->link.process, LAUNCHER_GRACE_SECONDS))
+        return window_fail_on(member->window, SL_ERR_PROC_FAILED);
+    return FAIL(SL_ERR_NO_MEM,
+                "cannot map the window of target rank %d; check vm.max_map_count and `ulimit -v`",
+                member->rank);
+}
+
 static ALWAYS_INLINE int perform(struct member *member, const struct access *access,
                                  struct request **request) {
     struct window *window = member->window;
@@ -85,11 +94,7 @@ static ALWAYS_INLINE int perform(struct member *member, const struct access *acc
         count_in_ledger(member, access->data.bytes, access->result.bytes);
     if (UNLIKELY(!member->tried_mapping)) member_map(member);
     if (!member->direct) {
-        if (UNLIKELY(window->all_direct))
-            return FAIL(SL_ERR_NO_MEM,
-                        "cannot map the window of target rank %d; check "
-                        "vm.max_map_count and `ulimit -v`",
-                        member->rank);
+        if (UNLIKELY(window->all_direct)) return report_unmapped(member);
         return kernel_access(member, access) ? SL_SUCCESS : origin_access(member, access, request);
     }
     if (UNLIKELY(!epoch_reached(member))) {

@@ -64,7 +64,8 @@ static int restart_a_receive(MPI_Comm comm) {
     if (error) return error;
     CHECK_CLASS(MPI_Start(&request), MPI_SUCCESS);
     CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
-    error = MPI_Start(&request);
+    CHECK_CLASS(MPI_Start(&request), MPI_SUCCESS);
+    error = MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
     return error;
 }
