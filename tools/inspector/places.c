@@ -198,6 +198,19 @@ bool next_stack(const struct snapshot *snapshot, size_t *cursor, struct stack *s
     return true;
 }
 
+static const struct place *beyond_callback(const struct snapshot *snapshot, struct stack stack,
+                                           const struct place *inner) {
+    bool passed = false, in_library = false;
+    for (int at = 0; at < stack.depth; at++) {
+        const struct place *place = place_of(snapshot, stack.innermost + at);
+        bool is_own = !strcmp(place->module, inner->module);
+        if (in_library && is_own && !is_start_up(place)) return place;
+        passed |= place == inner;
+        in_library |= passed && !is_own;
+    }
+    return NULL;
+}
+
 struct site site_of(const struct snapshot *snapshot) {
     struct stack chosen = {0}, stack;
     for (size_t cursor = 0; !chosen.call && next_stack(snapshot, &cursor, &stack);)
@@ -212,5 +225,7 @@ struct site site_of(const struct snapshot *snapshot) {
         if (place == site.place || strstr(place->module, "mpi4py")) break;
         if (*place->symbol && !is_sluices(place)) site.library = place;
     }
+    if (site.place && !site.place->is_python)
+        site.outer = beyond_callback(snapshot, chosen, site.place);
     return site;
 }

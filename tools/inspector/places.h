@@ -35,6 +35,7 @@ struct site {
     const char *call;
     const struct place *place;   /* In the program's own code, if the stack reaches that. */
     const struct place *library; /* What made the call on its behalf. */
+    const struct place *outer;   /* Where the program entered a library that called `place` back. */
 };
 
 struct site site_of(const struct snapshot *snapshot);

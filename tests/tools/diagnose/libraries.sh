@@ -18,6 +18,13 @@ mpicc -g user.c -o user "$PWD/libsolver.so"
 expect_status 35 mpirun -n 2 ./user
 expect_says 'in MPI_Probe, called from main at user.c:5 through even in libsolver.so'
 
+printf '%s\n' '#include <mpi.h>' '#include <stdlib.h>' \
+    'int compare(const void *a, const void *b) { return MPI_Probe(0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE); }' \
+    'int main(void) { MPI_Init(0, 0);' 'qsort((int[2]){0}, 2, sizeof(int), compare); }' >sorter.c
+mpicc -g sorter.c -o sorter
+expect_status 35 mpirun -n 2 ./sorter
+expect_says 'called from compare at sorter.c:3, in a callback under main at sorter.c:5'
+
 python=/usr/bin/python3
 $python -c 'import mpi4py, numpy' 2>/dev/null || skip 'no mpi4py with NumPy'
 cat >app.py <<'END'

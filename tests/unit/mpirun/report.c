@@ -73,7 +73,7 @@ TEST(sites_stay_bounded) {
     struct sums sums;
     sums_init(&sums, 8192);
     for (int rank = 0; rank < sums.size; rank++) {
-        char place[16];
+        char place[32];
         snprintf(place, sizeof place, "line %d", rank);
         assert_true(accepts_profile(&sums, rank, place, 3, 0));
     }

@@ -105,6 +105,7 @@ static const char *say_whereabouts(const struct picture *picture, int rank) {
     struct site site = site_of(snapshot);
     const char *place = site.place ? say_place(site.place) : NULL;
     if (site.library) place = say("%s through %s", place, say_place(site.library));
+    if (site.outer) place = say("%s, in a callback under %s", place, say_place(site.outer));
     const char *in_call = say("in %s%s", site.call ? site.call : "an MPI call",
                               place && site.call ? say(", called from %s", place) : "");
     const char *outside = place ? say(" in %s", place) : "";
