@@ -14,7 +14,9 @@ find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
 target_link_libraries(sluice_core PUBLIC ${INIH_LIBRARY} ${SODIUM_LIBRARY} Threads::Threads m
                       ${CMAKE_DL_LIBS})
 target_link_options(sluice_core INTERFACE LINKER:--exclude-libs,libinih.a:libsodium.a)
-target_link_options(sluice_core INTERFACE -static-libgcc) # For its unwinder.
+# For the libraries' unwinder. The inspector needs libstdc++, and with it the shared one.
+target_link_options(sluice_core INTERFACE
+                    $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:-static-libgcc>)
 
 optional_core_part(PMIX pmix boot/pmi/pmix_store
                    "srun --mpi=pmix and Open MPI's mpirun cannot start Sluice's programs")
