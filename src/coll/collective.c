@@ -238,9 +238,7 @@ static enum step run_stages(struct collective *collective) {
 static COLD bool waits_in_vain(const struct collective *collective) {
     const struct comm *comm = collective->comm;
     /* A step goes on starting messages after one of them has failed. */
-    if (comm->collective.revoked ||
-        (comm->failures.doomed && (int32_t)(collective->number - comm->failures.doomed_from) >= 0))
-        return true;
+    if (comm->collective.revoked || comm_is_doomed(comm, collective->number)) return true;
     return collective->watching && channel_awaits_dead(collective->channel);
 }
 

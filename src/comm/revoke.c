@@ -43,9 +43,7 @@ void comm_break_collectives(struct comm *comm) {
 
 /* Only a short cut through the grace, so it matters little if a death interrupts it. */
 void comm_doom_collectives(struct comm *comm, uint32_t number) {
-    if (comm->id_recurs ||
-        (comm->failures.doomed && (int32_t)(number - comm->failures.doomed_from) >= 0))
-        return;
+    if (comm->id_recurs || comm_is_doomed(comm, number)) return;
     comm->failures.doomed = true;
     comm->failures.doomed_from = number;
     comm_wake_collectives(comm);

@@ -14,6 +14,11 @@ void comm_break_collectives(struct comm *comm);
 
 void comm_wake_collectives(const struct comm *comm);
 
+/* Whether the collective with this number, or an earlier one, is known to have failed somewhere. */
+static inline bool comm_is_doomed(const struct comm *comm, uint32_t number) {
+    return comm->failures.doomed && (int32_t)(number - comm->failures.doomed_from) >= 0;
+}
+
 /* Tells the members that the collective with this number has failed. Needs all locks. */
 void comm_doom_collectives(struct comm *comm, uint32_t number);
 

@@ -261,7 +261,7 @@ void agreement_start(struct request *request, int flag, uint64_t id, agreement_e
     uint64_t number = comm->failures.agreements_begun++;
     struct agreement *agreement =
         agreement_for(key_of(comm, number), comm->size + remote->roster.size);
-    int side = comm->remote && !comm_is_first_group(comm);
+    int side = ballot_side(comm);
     agreement->earlier = key_of(comm, number - 1);
     agreement->groups[side] = group_retain(comm->group);
     agreement->groups[!side] = group_retain(remote);

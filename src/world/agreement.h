@@ -13,6 +13,11 @@ struct ballot {
     uint8_t marks[];
 };
 
+/* This process's group, as a ballot numbers them. */
+static inline int ballot_side(const struct comm *comm) {
+    return comm->remote && !comm_is_first_group(comm);
+}
+
 enum mark { MARK_DEAD = 1, MARK_UNACKNOWLEDGED = 2 };
 
 static inline unsigned ballot_marks(const struct ballot *ballot, int member) {

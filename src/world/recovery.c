@@ -26,14 +26,9 @@ static void report(struct request *request) {
 
 static const struct request_methods methods = {.report = report};
 
-/* As in struct ballot. */
-static int side_of(const struct comm *comm) {
-    return comm->remote && !comm_is_first_group(comm);
-}
-
 static void flag_agreed(struct request *request, const struct ballot *decision) {
     const struct comm *comm = (struct comm *)request->owner;
-    *((struct recovery *)request)->flag = decision->flags[comm->remote && !side_of(comm)];
+    *((struct recovery *)request)->flag = decision->flags[comm->remote && !ballot_side(comm)];
     for (int member = 0; member < comm->size + (comm->remote ? comm->addressable : 0); member++)
         if (ballot_marks(decision, member) == (MARK_DEAD | MARK_UNACKNOWLEDGED))
             request->status.error = SL_ERR_PROC_FAILED;
@@ -71,7 +66,7 @@ static struct group *survivors_of(const struct group *group, const struct ballot
 static void survivors_agreed(struct request *request, const struct ballot *decision) {
     const struct comm *comm = (struct comm *)request->owner;
     struct comm *shrunk = ((struct recovery *)request)->shrunk;
-    int side = side_of(comm);
+    int side = ballot_side(comm);
     struct group *group = survivors_of(comm->group, decision, side * comm->addressable),
                  *remote =
                      comm->remote ? survivors_of(comm->remote, decision, !side * comm->size) : NULL;
